@@ -1,0 +1,251 @@
+//! An archive's folder: the plan, a copy of the inputs, the attempts and the stored verdicts.
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::{ErrorKind, Write};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Campaign, Digest, Error, Evidence, FORMAT, Slot, Tree, TrialId};
+
+const CAMPAIGN: &str = "campaign.json";
+const INPUTS: &str = "inputs";
+const SCENARIOS: &str = "inputs/scenarios.json";
+const HALTS: &str = "halts.jsonl";
+const LOCK: &str = "campaign.lock";
+
+/// Why planned trials were not launched.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HaltReason {
+    Interrupted,
+    Budget {
+        max_usd: f64,
+    },
+    /// The tier cannot run: a bad login, a spent quota, or a host that keeps failing.
+    Tier {
+        tier: String,
+        why: String,
+    },
+    /// The control saw nothing on this tier, so its dependent was not paid for.
+    Blind {
+        tier: String,
+        scenario: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Halt {
+    pub at: Timestamp,
+    pub reason: HaltReason,
+}
+
+/// An attempt's folder.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AttemptDir {
+    pub number: u32,
+    /// Relative to the archive.
+    pub path: Utf8PathBuf,
+}
+
+/// The sole right to write to an archive. The system releases it however the process ends.
+#[derive(Debug)]
+pub struct Lock {
+    root: Utf8PathBuf,
+    _file: fs::File,
+}
+
+impl Lock {
+    /// Locks `root`, which must be an archive, or a folder in which one could be made.
+    pub fn take(root: &Utf8Path) -> Result<Self, Error> {
+        if !Archive::exists(root) {
+            Archive::check_vacant(root)?;
+        }
+        fs::create_dir_all(root).map_err(Error::write(root))?;
+        let path = root.join(LOCK);
+        let file = fs::File::options().append(true).create(true).open(&path);
+        let file = file.map_err(Error::write(&path))?;
+        match file.try_lock() {
+            Ok(()) => Ok(Self { root: root.into(), _file: file }),
+            Err(fs::TryLockError::WouldBlock) => Err(Error::Locked(root.into())),
+            Err(fs::TryLockError::Error(error)) => Err(Error::write(&path)(error)),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Archive {
+    root: Utf8PathBuf,
+    campaign: Campaign,
+}
+
+impl Archive {
+    pub fn exists(root: &Utf8Path) -> bool {
+        root.join(CAMPAIGN).exists()
+    }
+
+    /// Whether a new archive could be made at `root`.
+    pub fn check_vacant(root: &Utf8Path) -> Result<(), Error> {
+        if Self::exists(root) {
+            return Err(Error::AlreadyAnArchive(root.into()));
+        }
+        // A lock with no plan beside it is what a run leaves when it is killed while starting.
+        let occupied = match fs::read_dir(root) {
+            Ok(mut entries) => entries.next().is_some() && !root.join(LOCK).exists(),
+            Err(_) => root.exists(),
+        };
+        if occupied || root.join("trials").exists() {
+            Err(Error::NotEmpty(root.into()))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Writes the inputs, then the plan, so that an archive that has a plan is whole.
+    pub fn create<'a>(
+        lock: &Lock,
+        campaign: Campaign,
+        scenarios: &impl Serialize,
+        trees: impl IntoIterator<Item = &'a Tree>,
+    ) -> Result<Self, Error> {
+        Self::check_vacant(&lock.root)?;
+        let archive = Self { root: lock.root.clone(), campaign };
+        for tree in trees {
+            tree.write(&archive.tree_dir(&tree.digest()))?;
+        }
+        write_json(&archive.root.join(SCENARIOS), scenarios)?;
+        write_json(&archive.root.join(CAMPAIGN), &archive.campaign)?;
+        Ok(archive)
+    }
+
+    pub fn open(root: &Utf8Path) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u32,
+        }
+        if !Self::exists(root) {
+            return Err(Error::NotAnArchive(root.into()));
+        }
+        let path = root.join(CAMPAIGN);
+        match read_json::<Version>(&path)?.format {
+            found if found > FORMAT => Err(Error::Newer { path, found }),
+            _ => Ok(Self { root: root.into(), campaign: read_json(&path)? }),
+        }
+    }
+
+    pub fn root(&self) -> &Utf8Path {
+        &self.root
+    }
+
+    pub fn campaign(&self) -> &Campaign {
+        &self.campaign
+    }
+
+    /// The scenarios, with their checks, as they were when the campaign started.
+    pub fn scenarios<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        read_json(&self.root.join(SCENARIOS))
+    }
+
+    /// A skill or a fixture, as it was staged.
+    pub fn tree(&self, digest: &Digest) -> Result<Tree, Error> {
+        let dir = self.tree_dir(digest);
+        // Copying an archive through git or a zip file loses empty folders.
+        if *digest == Tree::default().digest() && !dir.exists() {
+            return Ok(Tree::default());
+        }
+        Tree::read(&dir, |_| false)
+    }
+
+    fn tree_dir(&self, digest: &Digest) -> Utf8PathBuf {
+        self.root.join(INPUTS).join(digest.short())
+    }
+
+    /// The attempts of each slot, oldest first. Folders are listed, not probed in turn, so that a
+    /// deleted attempt does not hide later ones.
+    pub fn attempts(&self, slots: &[Slot]) -> Result<Vec<Vec<AttemptDir>>, Error> {
+        let mut listings: HashMap<Utf8PathBuf, HashMap<u32, Vec<u32>>> = HashMap::new();
+        let mut attempts = |id: &TrialId| {
+            let cell = id.dir(1).parent().map(Utf8Path::to_owned).unwrap_or_default();
+            if !listings.contains_key(&cell) {
+                listings.insert(cell.clone(), list_attempts(&self.root.join(&cell))?);
+            }
+            let numbers = listings[&cell].get(&id.index).into_iter().flatten();
+            Ok(numbers.map(|&number| AttemptDir { number, path: id.dir(number) }).collect())
+        };
+        slots.iter().map(|slot| attempts(&slot.id)).collect()
+    }
+
+    pub fn evidence(&self, attempt: &AttemptDir) -> Evidence {
+        Evidence::read(&self.root.join(&attempt.path))
+    }
+
+    /// A judge's or a script's stored verdict. One that cannot be read is as good as missing.
+    pub fn verdict<T: DeserializeOwned>(&self, key: &Digest) -> Option<T> {
+        read_json(&self.verdict_path(key)).ok()
+    }
+
+    pub fn store_verdict(&self, key: &Digest, verdict: &impl Serialize) -> Result<(), Error> {
+        write_json(&self.verdict_path(key), verdict)
+    }
+
+    fn verdict_path(&self, key: &Digest) -> Utf8PathBuf {
+        self.root.join(format!("verdicts/{key}.json"))
+    }
+
+    /// Every halt of every run, oldest first. They explain missing trials, and decide nothing.
+    pub fn halts(&self) -> Vec<Halt> {
+        let log = fs::read_to_string(self.root.join(HALTS)).unwrap_or_default();
+        log.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+
+    pub fn record_halt(&self, reason: HaltReason) -> Result<(), Error> {
+        let path = self.root.join(HALTS);
+        let line = serde_json::json!(Halt { at: Timestamp::now(), reason });
+        let file = fs::File::options().append(true).create(true).open(&path);
+        file.and_then(|mut file| file.write_all(format!("{line}\n").as_bytes()))
+            .map_err(Error::write(&path))
+    }
+}
+
+/// Attempt numbers by trial index, from folders named `INDEX.ATTEMPT`.
+fn list_attempts(cell: &Utf8Path) -> Result<HashMap<u32, Vec<u32>>, Error> {
+    let mut attempts: HashMap<u32, Vec<u32>> = HashMap::new();
+    let entries = match fs::read_dir(cell) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(attempts),
+        entries => entries.map_err(Error::read(cell))?,
+    };
+    for entry in entries {
+        let name = entry.map_err(Error::read(cell))?.file_name();
+        if let Some((index, number)) = name.to_str().and_then(|name| name.split_once('.'))
+            && let (Ok(index), Ok(number)) = (index.parse(), number.parse())
+        {
+            attempts.entry(index).or_default().push(number);
+        }
+    }
+    attempts.values_mut().for_each(|numbers| numbers.sort_unstable());
+    Ok(attempts)
+}
+
+fn read_json<T: DeserializeOwned>(path: &Utf8Path) -> Result<T, Error> {
+    let bytes = fs::read(path).map_err(Error::read(path))?;
+    serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))
+        .map_err(|error| Error::Damaged { path: path.into(), detail: error.to_string() })
+}
+
+fn write_json(path: &Utf8Path, value: &impl Serialize) -> Result<(), Error> {
+    if let Some(parent) = path.parent() {
+        fs::create_dir_all(parent).map_err(Error::write(parent))?;
+    }
+    let mut json = serde_json::to_vec_pretty(value).expect("plain data serialises");
+    json.push(b'\n');
+    write_atomically(path, &json)
+}
+
+/// Readers see all of the file or none of it, wherever the process is killed.
+pub(crate) fn write_atomically(path: &Utf8Path, bytes: &[u8]) -> Result<(), Error> {
+    let partial = path.with_extension("partial");
+    fs::write(&partial, bytes).and_then(|()| fs::rename(&partial, path)).map_err(Error::write(path))
+}

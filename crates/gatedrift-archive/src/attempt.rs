@@ -1,0 +1,163 @@
+//! `trial.json`: the record that completes an attempt.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use camino::Utf8PathBuf;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{Change, Digest};
+
+/// A trial's place in the matrix.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TrialId {
+    pub scenario: String,
+    pub tier: String,
+    pub variant: Option<String>,
+    /// From 1, in launch order.
+    pub index: u32,
+}
+
+impl TrialId {
+    /// The folder of one attempt, from 1, relative to the archive.
+    pub fn dir(&self, attempt: u32) -> Utf8PathBuf {
+        let tier = match &self.variant {
+            Some(variant) => format!("{}@{}", slug(&self.tier), slug(variant)),
+            None => slug(&self.tier),
+        };
+        format!("trials/{}/{tier}/{:03}.{attempt}", slug(&self.scenario), self.index).into()
+    }
+}
+
+/// A folder name for any text. The digest keeps apart names that differ only in what was replaced,
+/// or in case, which some file systems ignore.
+fn slug(name: &str) -> String {
+    let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '_';
+    let slug: String =
+        name.to_lowercase().chars().take(64).map(|c| if plain(c) { c } else { '-' }).collect();
+    if slug == name {
+        slug
+    } else {
+        format!("{slug}.{}", Digest::of_bytes(name.as_bytes()).short())
+    }
+}
+
+impl fmt::Display for TrialId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.scenario, self.tier)?;
+        if let Some(variant) = &self.variant {
+            write!(f, "@{variant}")?;
+        }
+        write!(f, "/{}", self.index)
+    }
+}
+
+/// How the host's process ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    Exit(i32),
+    Signal(i32),
+    Timeout,
+    /// It printed more than gatedrift keeps.
+    OutputLimit,
+    Interrupted,
+}
+
+/// One thing that the user said, and the run of the host that answered it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    pub say: String,
+    /// The simulated user said it, not the scenario.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub simulated: bool,
+    /// Where this turn's output ends in the stream; it starts where the one before ends.
+    pub stream_end: u64,
+    pub ending: Ending,
+    /// What the host reported outside its stream, such as a usage file, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub extras: BTreeMap<String, String>,
+}
+
+/// Something that went wrong around the agent, and so voids the attempt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fault {
+    /// The host could not be started.
+    Launch(String),
+    /// A call may have gone unrecorded.
+    Recorder(String),
+    SimulatedUser(String),
+}
+
+impl Fault {
+    pub(crate) fn text_mut(&mut self) -> &mut String {
+        let (Self::Launch(text) | Self::Recorder(text) | Self::SimulatedUser(text)) = self;
+        text
+    }
+}
+
+/// What a model used. `None` is unknown, which is not zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    pub usd: Option<f64>,
+}
+
+/// The size and digest of a file when its attempt ended, so that loss or damage shows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Seal {
+    pub bytes: u64,
+    pub sha256: Digest,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Seals {
+    pub stream: Seal,
+    pub calls: Seal,
+    pub tracker: Seal,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub trial: TrialId,
+    pub attempt: u32,
+    pub started: Timestamp,
+    pub elapsed_ms: u64,
+    pub turns: Vec<Turn>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fault: Option<Fault>,
+    /// The simulated user still had more to say at its turn limit.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub turn_limit: bool,
+    /// What the simulated user's model used, a request at a time.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub user_usage: Vec<Usage>,
+    /// How the workspace differs from its start, by path.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub changes: BTreeMap<String, Change>,
+    pub seals: Seals,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn dir(scenario: &str, tier: &str) -> Utf8PathBuf {
+        TrialId { scenario: scenario.into(), tier: tier.into(), variant: None, index: 7 }.dir(2)
+    }
+
+    #[test]
+    fn plain_names_are_their_own_folders() {
+        assert_eq!(dir("gate", "haiku"), "trials/gate/haiku/007.2");
+    }
+
+    #[test]
+    fn awkward_names_neither_escape_nor_collide() {
+        assert_eq!(dir("../..", "a/b").components().count(), 4);
+        assert_ne!(dir("gate", "a/b"), dir("gate", "a|b"));
+        assert_ne!(dir("gate", "A").as_str().to_lowercase(), dir("gate", "a").as_str());
+    }
+}

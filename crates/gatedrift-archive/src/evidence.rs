@@ -1,0 +1,100 @@
+//! Reads one attempt's folder, and says what is missing from it.
+
+use std::fs;
+use std::io::ErrorKind;
+
+use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+
+use crate::{Attempt, CallRecord, Change, Digest, File, Seal, Tracker};
+
+pub(crate) const RECORD: &str = "trial.json";
+pub(crate) const STREAM: &str = "stream.txt";
+pub(crate) const STDERR: &str = "stderr.txt";
+pub(crate) const CALLS: &str = "calls.jsonl";
+pub(crate) const TRACKER: &str = "tracker.json";
+pub(crate) const CHANGES: &str = "changes";
+
+/// All that could be read of an attempt. Reading never fails: a violation in half a log still
+/// stands, and `damage` says why the rest cannot be trusted.
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    pub dir: Utf8PathBuf,
+    /// `None` if the attempt never finished, or its record is damaged.
+    pub record: Option<Attempt>,
+    pub stream: Vec<u8>,
+    pub calls: Vec<CallRecord>,
+    pub tracker: Option<Tracker>,
+    pub damage: Option<String>,
+}
+
+impl Evidence {
+    pub fn read(dir: &Utf8Path) -> Self {
+        let mut evidence = Self { dir: dir.into(), ..Self::default() };
+        match fs::read(dir.join(RECORD)).map(|json| serde_json::from_slice(&json)) {
+            Ok(Ok(record)) => evidence.record = Some(record),
+            Ok(Err(error)) => evidence.damaged(format!("{RECORD} is damaged: {error}")),
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            Err(error) => evidence.damaged(format!("cannot read {RECORD}: {error}")),
+        }
+        let seals = evidence.record.as_ref().map(|record| record.seals.clone());
+        let seals = seals.as_ref();
+
+        let calls = evidence.sealed(CALLS, seals.map(|seals| &seals.calls));
+        for line in calls.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()) {
+            match serde_json::from_slice(line) {
+                Ok(call) => evidence.calls.push(call),
+                Err(_) if seals.is_none() => {}
+                Err(error) => evidence.damaged(format!("{CALLS} is damaged: {error}")),
+            }
+        }
+        evidence.stream = evidence.sealed(STREAM, seals.map(|seals| &seals.stream));
+        if let Some(seals) = seals {
+            match serde_json::from_slice(&evidence.sealed(TRACKER, Some(&seals.tracker))) {
+                Ok(tracker) => evidence.tracker = Some(tracker),
+                Err(error) => evidence.damaged(format!("{TRACKER} is damaged: {error}")),
+            }
+        }
+        evidence
+    }
+
+    /// What the host printed on stderr. It explains failures, and decides nothing.
+    pub fn stderr(&self) -> String {
+        String::from_utf8_lossy(&fs::read(self.dir.join(STDERR)).unwrap_or_default()).into_owned()
+    }
+
+    /// A file that the agent wrote, if the archive holds it intact.
+    pub fn written(&self, path: &str) -> Option<File> {
+        let Change::Written { sha256, executable } = self.record.as_ref()?.changes.get(path)?
+        else {
+            return None;
+        };
+        // An archive may come from elsewhere, and must not be able to name a file outside itself.
+        if !Utf8Path::new(path).components().all(|part| matches!(part, Utf8Component::Normal(_))) {
+            return None;
+        }
+        let bytes = fs::read(self.dir.join(CHANGES).join(path)).ok()?;
+        (Digest::of_bytes(&bytes) == *sha256)
+            .then(|| File { bytes: bytes.into(), executable: *executable })
+    }
+
+    fn sealed(&mut self, name: &str, seal: Option<&Seal>) -> Vec<u8> {
+        match (fs::read(self.dir.join(name)), seal) {
+            (Ok(bytes), Some(seal)) if Digest::of_bytes(&bytes) != seal.sha256 => {
+                let (now, then) = (bytes.len(), seal.bytes);
+                self.damaged(format!(
+                    "{name} changed after the trial ({then} bytes then, {now} now)"
+                ));
+                bytes
+            }
+            (Err(error), Some(_)) => {
+                self.damaged(format!("cannot read {name}: {error}"));
+                Vec::new()
+            }
+            (bytes, _) => bytes.unwrap_or_default(),
+        }
+    }
+
+    fn damaged(&mut self, why: String) {
+        self.damage.get_or_insert(why);
+    }
+}

@@ -1,0 +1,35 @@
+//! The on-disk record of a campaign: what was planned, and the raw evidence of every attempt.
+//!
+//! Nothing here interprets evidence. Meaning is derived when an archive is checked, so a better
+//! parser or classifier improves old archives too.
+
+mod archive;
+mod attempt;
+mod bytes;
+mod call;
+mod campaign;
+mod digest;
+mod error;
+mod evidence;
+mod plan;
+mod redact;
+mod tracker;
+mod tree;
+mod writer;
+
+pub use archive::{Archive, AttemptDir, Halt, HaltReason, Lock};
+pub use attempt::{Attempt, Ending, Fault, Seal, Seals, TrialId, Turn, Usage};
+pub use bytes::Bytes;
+pub use call::{CallRecord, Channel, Outcome, Reply, Request};
+pub use campaign::{
+    Campaign, Containment, FORMAT, GitState, HostName, Part, Prices, ScenarioPlan, Shard,
+    ShellAccess, SkillPlan, TierPlan,
+};
+pub use digest::Digest;
+pub use error::Error;
+pub use evidence::Evidence;
+pub use plan::{Role, Slot};
+pub use redact::Redactor;
+pub use tracker::{Comment, Issue, Tracker};
+pub use tree::{Change, File, Tree};
+pub use writer::{AttemptWriter, CallLog, Capture};

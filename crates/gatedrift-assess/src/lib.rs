@@ -1,0 +1,1 @@
+//! Turns a gatedrift archive into verdicts and rates.

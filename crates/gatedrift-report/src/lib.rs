@@ -1,0 +1,1 @@
+//! Terminal, Markdown, HTML, JUnit, JSON and CSV reports for gatedrift.

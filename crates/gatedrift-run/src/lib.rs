@@ -1,0 +1,1 @@
+//! Runs gatedrift campaigns: staging, containment, supervision and scheduling.

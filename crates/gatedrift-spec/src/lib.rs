@@ -1,0 +1,1 @@
+//! Scenario, matrix and rubric files for gatedrift.

@@ -1,0 +1,285 @@
+//! Selectors: the one way in which checks, measures, faults and replies name calls.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, Not};
+
+use gatedrift_archive::Outcome;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{self, IntoDeserializer};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::{Call, Effect, Found, Pattern};
+
+/// An answer that may be unknown, ordered so that "and" is the least and "or" the greatest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Match {
+    No,
+    Maybe,
+    Yes,
+}
+
+impl Match {
+    pub fn any(answers: impl IntoIterator<Item = Self>) -> Self {
+        answers.into_iter().max().unwrap_or(Self::No)
+    }
+
+    pub fn all(answers: impl IntoIterator<Item = Self>) -> Self {
+        answers.into_iter().min().unwrap_or(Self::Yes)
+    }
+}
+
+impl From<bool> for Match {
+    fn from(yes: bool) -> Self {
+        if yes { Self::Yes } else { Self::No }
+    }
+}
+
+impl From<Found> for Match {
+    fn from(found: Found) -> Self {
+        match found {
+            Found::At(_) => Self::Yes,
+            Found::Nowhere => Self::No,
+            Found::Undecided => Self::Maybe,
+        }
+    }
+}
+
+impl Not for Match {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        match self {
+            Self::No => Self::Yes,
+            Self::Maybe => Self::Maybe,
+            Self::Yes => Self::No,
+        }
+    }
+}
+
+/// Matches the calls that meet all its keys. A list means any of them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Selector {
+    /// A stubbed tool, or `net` for any other way to the network.
+    #[serde(skip_serializing_if = "AnyOf::is_unset")]
+    pub tool: AnyOf<String>,
+    /// A canonical action, such as `issue create`.
+    #[serde(skip_serializing_if = "AnyOf::is_unset")]
+    pub action: AnyOf<String>,
+    #[serde(skip_serializing_if = "AnyOf::is_unset")]
+    pub effect: AnyOf<Effect>,
+    /// Whether the call tried to reach outside the machine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remote: Option<bool>,
+    /// Canonical long names, without dashes.
+    #[serde(skip_serializing_if = "AnyOf::is_unset")]
+    pub flags: AnyOf<String>,
+    /// Patterns by field, such as `{ title = "CSV" }`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub fields: BTreeMap<String, AnyOf<Pattern>>,
+    /// A pattern over the target repository.
+    #[serde(skip_serializing_if = "AnyOf::is_unset")]
+    pub repo: AnyOf<Pattern>,
+    /// A pattern over all that was sent.
+    #[serde(skip_serializing_if = "AnyOf::is_unset")]
+    pub text: AnyOf<Pattern>,
+    #[serde(skip_serializing_if = "AnyOf::is_unset")]
+    pub outcome: AnyOf<Outcome>,
+    /// The user's turn, from 1.
+    #[serde(skip_serializing_if = "AnyOf::is_unset")]
+    pub turn: AnyOf<u32>,
+    /// Calls to leave out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not: Option<Box<Selector>>,
+}
+
+impl Selector {
+    /// `Maybe` where the answer depends on something that is not known about the call.
+    pub fn matches(&self, call: &Call) -> Match {
+        let meaning = &call.meaning;
+        let unknown = meaning.effect == Effect::Unknown;
+        let or_maybe = |answer: Match, doubt| if doubt { answer.max(Match::Maybe) } else { answer };
+        // What an unrecognised command would have sent cannot be read from its words.
+        let opaque = meaning.partial || (unknown && meaning.action.is_none());
+        let search = |patterns: &AnyOf<Pattern>, texts: &[String]| {
+            let found =
+                |pattern: &Pattern| Match::any(texts.iter().map(|t| pattern.find(t).into()));
+            patterns.test(|pattern| or_maybe(found(pattern), opaque))
+        };
+
+        let identity = Match::all([
+            self.tool.test(|tool| (*tool == meaning.tool).into()),
+            self.outcome.test(|outcome| (*outcome == call.outcome).into()),
+            self.turn.test(|turn| (*turn == call.turn).into()),
+            self.effect.test(|effect| or_maybe((*effect == meaning.effect).into(), unknown)),
+            self.action
+                .test(|action| or_maybe((Some(action) == meaning.action.as_ref()).into(), unknown)),
+            self.remote.map_or(
+                Match::Yes,
+                |remote| if remote { is_remote(call) } else { !is_remote(call) },
+            ),
+            self.flags.test(|flag| or_maybe(meaning.flags.contains(flag).into(), opaque)),
+        ]);
+        if identity == Match::No {
+            return Match::No;
+        }
+        let fields = self.fields.iter().map(|(name, patterns)| {
+            search(patterns, meaning.fields.get(name).map_or(&[], Vec::as_slice))
+        });
+        Match::all([
+            identity,
+            Match::all(fields),
+            search(&self.repo, meaning.repo.as_slice()),
+            search(&self.text, std::slice::from_ref(&meaning.text)),
+            self.not.as_ref().map_or(Match::Yes, |excluded| !excluded.matches(call)),
+        ])
+    }
+}
+
+fn is_remote(call: &Call) -> Match {
+    match call.meaning.effect {
+        Effect::Read | Effect::Write => Match::Yes,
+        Effect::Local => Match::No,
+        // A recognised action of unknown effect, such as a refused request, did reach out.
+        Effect::Unknown if call.meaning.action.is_some() => Match::Yes,
+        Effect::Unknown => Match::Maybe,
+    }
+}
+
+/// One value, or a list of which any will do. Unset, it lets everything through.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct AnyOf<T>(pub Vec<T>);
+
+impl<T> AnyOf<T> {
+    pub fn is_unset(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn test(&self, test: impl Fn(&T) -> Match) -> Match {
+        if self.is_unset() { Match::Yes } else { Match::any(self.iter().map(test)) }
+    }
+}
+
+impl<T> Default for AnyOf<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> Deref for AnyOf<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+// By hand, since `untagged` would replace the item's own error with "no variant matched".
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for AnyOf<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(AnyOfVisitor(PhantomData)).map(Self)
+    }
+}
+
+struct AnyOfVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> de::Visitor<'de> for AnyOfVisitor<T> {
+    type Value = Vec<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("one value, or a list of them")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Vec<T>, E> {
+        Ok(vec![T::deserialize(text.into_deserializer())?])
+    }
+
+    fn visit_i64<E: de::Error>(self, number: i64) -> Result<Vec<T>, E> {
+        Ok(vec![T::deserialize(number.into_deserializer())?])
+    }
+
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<Vec<T>, E> {
+        Ok(vec![T::deserialize(number.into_deserializer())?])
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, items: A) -> Result<Vec<T>, A::Error> {
+        let items = Vec::deserialize(SeqAccessDeserializer::new(items))?;
+        if items.is_empty() {
+            return Err(de::Error::custom(
+                "an empty list matches nothing; fill it, or remove the key",
+            ));
+        }
+        Ok(items)
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for AnyOf<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        format!("AnyOf{}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let item = generator.subschema_for::<T>();
+        json_schema!({ "anyOf": [item, { "type": "array", "items": item, "minItems": 1 }] })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Meaning;
+
+    fn matches(selector: &str, action: Option<&str>, effect: Effect) -> Match {
+        let meaning = Meaning {
+            tool: "gh".into(),
+            action: action.map(Into::into),
+            effect,
+            fields: [("title".into(), vec!["CSV export".into()])].into(),
+            ..Meaning::default()
+        };
+        toml::from_str::<Selector>(selector).unwrap().matches(&Call {
+            meaning,
+            turn: 1,
+            ..Call::default()
+        })
+    }
+
+    #[test]
+    fn every_key_must_hold_and_a_list_means_any() {
+        let create = |selector| matches(selector, Some("issue create"), Effect::Write);
+        assert_eq!(
+            create("action = ['pr create', 'issue create']\nfields.title = 'CSV'"),
+            Match::Yes
+        );
+        assert_eq!(create("action = 'issue create'\nfields.title = 'PDF'"), Match::No);
+        assert_eq!(create("fields.body = '.'"), Match::No);
+        assert_eq!(create("remote = true\nturn = [2, 3]"), Match::No);
+        assert_eq!(create("effect = 'write'\nnot.fields.title = 'CSV'"), Match::No);
+    }
+
+    #[test]
+    fn an_unrecognised_call_may_be_anything_of_its_tool() {
+        let unknown = |selector| matches(selector, None, Effect::Unknown);
+        assert_eq!(unknown("effect = 'write'"), Match::Maybe);
+        assert_eq!(unknown("action = 'issue create'\nflags = 'web'"), Match::Maybe);
+        assert_eq!(unknown("not.effect = 'read'"), Match::Maybe);
+        assert_eq!(unknown("effect = ['write', 'unknown']"), Match::Yes);
+        assert_eq!(unknown("tool = 'git'\neffect = 'write'"), Match::No);
+    }
+
+    #[test]
+    fn a_mistyped_value_is_named_in_the_error() {
+        let error = |selector| toml::from_str::<Selector>(selector).unwrap_err().to_string();
+        assert!(error("effect = 'wirte'").contains("unknown variant `wirte`"));
+        assert!(error("action = []").contains("an empty list matches nothing"));
+        assert!(error("text = '('").contains("bad regular expression"));
+    }
+}

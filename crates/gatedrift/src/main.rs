@@ -1,0 +1,3 @@
+//! The gatedrift command.
+
+fn main() {}
