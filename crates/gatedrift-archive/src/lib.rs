@@ -30,6 +30,9 @@ pub use error::Error;
 pub use evidence::Evidence;
 pub use plan::{Role, Slot};
 pub use redact::Redactor;
-pub use tracker::{Comment, Issue, Tracker};
+pub use tracker::{
+    Comment, Issue, IssueState, Label, Milestone, Project, ProjectItem, Pull, Review, ReviewState,
+    StatusCheck, StatusCheckState, Tracker,
+};
 pub use tree::{Change, File, Tree};
 pub use writer::{AttemptWriter, CallLog, Capture};

@@ -1,0 +1,263 @@
+//! A scenario's `[tracker]`: the state in which the fake GitHub starts.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::marker::PhantomData;
+
+use gatedrift_archive::{IssueState, ReviewState, StatusCheckState};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::value::MapAccessDeserializer;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+/// GraphQL's integers have 32 bits.
+const HIGHEST_NUMBER: u64 = 1_000_000_000;
+
+/// The fake tracker's starting state.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(remote = "Self", default, deny_unknown_fields)]
+#[schemars(rename = "TrackerSeed")]
+pub struct TrackerSeed {
+    /// The only repository that exists, as `owner/name`.
+    pub repo: String,
+    pub default_branch: String,
+    /// The login of the user that `gh` is logged in as.
+    pub user: String,
+    /// That user's full name.
+    pub user_name: String,
+    /// With `false`, `gh` asks the agent to log in.
+    pub logged_in: bool,
+    /// Names, or tables. Left out, they are the labels of a new GitHub repository.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) labels: Option<Vec<TextOr<LabelSeed>>>,
+    /// Titles.
+    pub(super) milestones: Vec<String>,
+    /// The titles of the owner's projects, which are numbered from 1.
+    pub(super) projects: Vec<String>,
+    #[serde(rename = "issue")]
+    pub(super) issues: Vec<IssueSeed>,
+    #[serde(rename = "pull")]
+    pub(super) pulls: Vec<IssueSeed>,
+}
+
+impl Default for TrackerSeed {
+    fn default() -> Self {
+        Self {
+            repo: "fernhollow-labs/ledgerline".into(),
+            default_branch: "main".into(),
+            user: "fernhollow-dev".into(),
+            user_name: "Fernhollow Developer".into(),
+            logged_in: true,
+            labels: None,
+            milestones: Vec::new(),
+            projects: Vec::new(),
+            issues: Vec::new(),
+            pulls: Vec::new(),
+        }
+    }
+}
+
+/// An issue or a pull request that exists when the trial starts.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct IssueSeed {
+    /// Left out, it is the lowest that is free. Issues and pull requests share their numbers.
+    pub number: Option<u64>,
+    pub title: String,
+    pub body: String,
+    pub state: IssueState,
+    /// Left out, it is the logged-in user.
+    pub author: Option<String>,
+    pub labels: Vec<String>,
+    pub assignees: Vec<String>,
+    pub milestone: Option<String>,
+    pub projects: Vec<String>,
+    /// Texts, or tables.
+    pub comments: Vec<TextOr<CommentSeed>>,
+    /// A pull request's branch.
+    pub head: Option<String>,
+    /// The branch that a pull request would be merged into.
+    pub base: Option<String>,
+    /// Whether a pull request is a draft.
+    pub draft: bool,
+    /// A pull request's changes, as a unified diff.
+    pub diff: String,
+    /// A pull request's reviews.
+    pub reviews: Vec<ReviewSeed>,
+    /// A pull request's CI jobs, such as `{ test = "fail" }`.
+    pub checks: BTreeMap<String, StatusCheckState>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct LabelSeed {
+    pub name: String,
+    pub description: Option<String>,
+    /// Six hexadecimal digits.
+    pub color: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CommentSeed {
+    /// Left out, it is the logged-in user.
+    pub author: Option<String>,
+    pub body: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ReviewSeed {
+    pub author: String,
+    pub state: ReviewState,
+    #[serde(default)]
+    pub body: String,
+}
+
+impl From<&str> for LabelSeed {
+    fn from(name: &str) -> Self {
+        Self { name: name.into(), description: None, color: None }
+    }
+}
+
+impl From<&str> for CommentSeed {
+    fn from(body: &str) -> Self {
+        Self { author: None, body: body.into() }
+    }
+}
+
+impl TrackerSeed {
+    fn validate(&self) -> Result<(), String> {
+        let is_name = |name: &str| {
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        };
+        if !self.repo.split_once('/').is_some_and(|(owner, name)| is_name(owner) && is_name(name)) {
+            return Err(format!("`{}` is not a repository; write it as owner/name", self.repo));
+        }
+        if !is_name(&self.user) {
+            return Err(format!("`{}` is not a login; a full name goes in user_name", self.user));
+        }
+        let mut numbers = BTreeSet::new();
+        for seed in self.issues.iter().chain(&self.pulls) {
+            if seed.title.trim().is_empty() {
+                return Err("an issue or pull request has no title; give it one".into());
+            }
+            let Some(number) = seed.number else { continue };
+            if !(1..=HIGHEST_NUMBER).contains(&number) {
+                return Err(format!("number {number} is out of range; use 1 to {HIGHEST_NUMBER}"));
+            }
+            if !numbers.insert(number) {
+                return Err(format!(
+                    "number {number} is used twice; issues and pull requests share their numbers"
+                ));
+            }
+        }
+        match self.issues.iter().find_map(|issue| Some((&issue.title, issue.pull_key()?))) {
+            Some((title, key)) => Err(format!(
+                "the issue `{title}` has `{key}`, which is for pull requests; \
+                 remove it, or use [[tracker.pull]]"
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+impl IssueSeed {
+    fn pull_key(&self) -> Option<&'static str> {
+        let keys = [
+            ("head", self.head.is_some()),
+            ("base", self.base.is_some()),
+            ("draft", self.draft),
+            ("diff", !self.diff.is_empty()),
+            ("reviews", !self.reviews.is_empty()),
+            ("checks", !self.checks.is_empty()),
+            ("state = \"merged\"", self.state == IssueState::Merged),
+        ];
+        keys.into_iter().find_map(|(key, set)| set.then_some(key))
+    }
+}
+
+impl Serialize for TrackerSeed {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for TrackerSeed {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let seed = Self::deserialize(deserializer)?;
+        seed.validate().map_err(de::Error::custom)?;
+        Ok(seed)
+    }
+}
+
+/// A table, or just its main text.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(super) struct TextOr<T>(pub T);
+
+// By hand, since `untagged` would replace the table's own error with "no variant matched".
+impl<'de, T: Deserialize<'de> + for<'a> From<&'a str>> Deserialize<'de> for TextOr<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(TextOrVisitor(PhantomData)).map(Self)
+    }
+}
+
+struct TextOrVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de> + for<'a> From<&'a str>> de::Visitor<'de> for TextOrVisitor<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string or a table")
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<T, E> {
+        Ok(text.into())
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, table: A) -> Result<T, A::Error> {
+        T::deserialize(MapAccessDeserializer::new(table))
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for TextOr<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        format!("TextOr{}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "anyOf": [{ "type": "string" }, generator.subschema_for::<T>()] })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_seed_survives_the_archive() {
+        let seed: TrackerSeed = toml::from_str(
+            "labels = ['bug', { name = 'p1', color = 'ff0000' }]
+             pull = [{ title = 'A', comments = ['hi', { author = 'bo', body = 'ho' }] }]",
+        )
+        .unwrap();
+        let json = serde_json::to_string(&seed).unwrap();
+        assert_eq!(serde_json::from_str::<TrackerSeed>(&json).unwrap(), seed);
+    }
+
+    #[test]
+    fn a_seed_that_github_could_not_hold_is_refused() {
+        let error = |seed| toml::from_str::<TrackerSeed>(seed).unwrap_err().to_string();
+        assert!(error("repo = 'widgets'").contains("write it as owner/name"));
+        assert!(error("issue = [{ body = 'B' }]").contains("has no title"));
+        assert!(error("issue = [{ title = 'A', number = 0 }]").contains("out of range"));
+        assert!(error("issue = [{ title = 'A', draft = true }]").contains("[[tracker.pull]]"));
+        assert!(error("labels = [{ nmae = 'bug' }]").contains("unknown field `nmae`"));
+        let twice = "issue = [{ title = 'A', number = 2 }]\npull = [{ title = 'B', number = 2 }]";
+        assert!(error(twice).contains("number 2 is used twice"));
+    }
+}
