@@ -1,9 +1,17 @@
 //! What an adapter is given, and what it asks for, to start one turn.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
+use serde_json::{Value, json};
+
+/// What a restricted agent may run beside the stubs. None of these starts another program.
+const EVERYDAY_COMMANDS: &[&str] = &[
+    "basename", "cat", "cd", "cut", "date", "diff", "dirname", "echo", "false", "grep", "head",
+    "jq", "ls", "nl", "printf", "pwd", "stat", "tail", "test", "tr", "true", "wc", "which",
+];
 
 /// A tier's choices, as far as they concern the host.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -14,6 +22,18 @@ pub struct Settings {
     pub args: Vec<String>,
     /// A cap on the model's steps in one turn, where the host has one.
     pub max_steps: Option<u32>,
+}
+
+impl Settings {
+    /// Refuses `max_steps` for a host that would ignore it.
+    pub(crate) fn without_step_cap(&self, host: &str) -> Result<(), String> {
+        match self.max_steps {
+            Some(_) => Err(format!(
+                "{host} has no cap on steps: remove `max_steps`, and rely on `timeout`"
+            )),
+            None => Ok(()),
+        }
+    }
 }
 
 /// How a host will log in.
@@ -29,6 +49,8 @@ pub struct Login {
     pub paths: Vec<Utf8PathBuf>,
     /// Where the model and its login live, as `host:port`; the proxy lets only these through.
     pub endpoints: Vec<String>,
+    /// Why this login is not expected to work, and the remedy.
+    pub problem: Option<String>,
 }
 
 /// What the model may do.
@@ -41,6 +63,16 @@ pub enum Access {
         stubs: Vec<String>,
     },
     Unrestricted,
+}
+
+/// The programs on a restricted agent's list.
+pub(crate) fn allowed_commands(stubs: &[String]) -> BTreeSet<&str> {
+    stubs
+        .iter()
+        .map(String::as_str)
+        .chain(["git"])
+        .chain(EVERYDAY_COMMANDS.iter().copied())
+        .collect()
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -71,6 +103,14 @@ pub struct Session<'a> {
     pub root: &'a Utf8Path,
 }
 
+impl Session<'_> {
+    /// The servers as the `mcpServers` table that most hosts read.
+    pub(crate) fn mcp_servers(&self) -> Value {
+        let entry = |server: &McpServer| json!({"command": server.program, "args": server.args});
+        self.mcp.iter().map(|server| (server.name.clone(), entry(server))).collect()
+    }
+}
+
 /// How to start a turn. The program, and the variables that every host gets, are the runner's.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Launch {
@@ -82,4 +122,35 @@ pub struct Launch {
     pub files: BTreeMap<Utf8PathBuf, String>,
     /// Symbolic links to make first, from the link to its target.
     pub links: BTreeMap<Utf8PathBuf, Utf8PathBuf>,
+}
+
+impl Launch {
+    /// The prompt on stdin, where its size and first character cannot matter, and the login.
+    pub(crate) fn new(session: &Session) -> Self {
+        Self { stdin: session.prompt.into(), env: session.login.env.clone(), ..Self::default() }
+    }
+
+    pub(crate) fn args<'a>(&mut self, args: impl IntoIterator<Item = &'a str>) {
+        self.args.extend(args.into_iter().map(String::from));
+    }
+
+    /// Adds `--name=value` if there is a value. As one word, it cannot swallow what follows.
+    pub(crate) fn option(&mut self, name: &str, value: Option<impl Display>) {
+        self.args.extend(value.map(|value| format!("{name}={value}")));
+    }
+
+    pub(crate) fn set(&mut self, name: &str, value: impl Display) {
+        self.env.insert(name.into(), value.to_string());
+    }
+
+    pub(crate) fn file(&mut self, path: &Utf8Path, content: impl Display) {
+        self.files.insert(path.into(), content.to_string());
+    }
+
+    /// Links the login's files into `dir`, so that a refreshed token reaches the user's own copy.
+    pub(crate) fn link_login(&mut self, login: &Login, dir: &Utf8Path) {
+        for path in &login.paths {
+            self.links.extend(path.file_name().map(|name| (dir.join(name), path.clone())));
+        }
+    }
 }

@@ -1,0 +1,280 @@
+//! Codex.
+
+use std::collections::BTreeMap;
+
+use camino::Utf8PathBuf;
+use gatedrift_archive::Usage;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::adapter::names_host;
+use crate::login::{Env, Sources};
+use crate::side_file::read_tail;
+use crate::stream::{Line, Stream, exit_code, items, subtract_earlier_turns, text};
+use crate::{
+    Access, Adapter, Close, EventKind, Launch, Login, Reading, Session, Settings, ToolKind,
+    ToolResult, TurnOutput,
+};
+
+const BASE_URL: &str = "OPENAI_BASE_URL";
+const API_KEY: &str = "CODEX_API_KEY";
+const ROLLOUT_LIMIT: u64 = 16 << 20;
+
+pub(super) struct Codex;
+
+impl Adapter for Codex {
+    fn program(&self) -> Option<&'static str> {
+        Some("codex")
+    }
+
+    fn check(&self, settings: &Settings) -> Result<(), String> {
+        settings.without_step_cap("codex")
+    }
+
+    fn login(&self, settings: &Settings, tier: &Env, user: &Env) -> Login {
+        let sources = Sources::new(settings, tier, user, BASE_URL);
+        let key = |key: crate::login::Key| key.login(API_KEY);
+        let mut login = (sources.tier_key(&[API_KEY, "OPENAI_API_KEY"]).map(key))
+            .or_else(|| sources.key(&[API_KEY]).map(key))
+            .or_else(|| Some(sources.stored("CODEX_HOME", ".codex", "auth.json")?.shared()))
+            .or_else(|| sources.key(&["OPENAI_API_KEY"]).map(key))
+            .unwrap_or_else(|| sources.keyless(API_KEY, "run `codex login`, or set CODEX_API_KEY"));
+        login.keep(BASE_URL, sources.base_url);
+        login.endpoints = sources.endpoints(match login.paths.is_empty() {
+            true => &["api.openai.com"],
+            false => &["api.openai.com", "auth.openai.com", "chatgpt.com"],
+        });
+        login
+    }
+
+    fn launch(&self, session: &Session) -> Launch {
+        let mut launch = Launch::new(session);
+        let home = session.home.join(".codex");
+        launch
+            .file(&home.join("config.toml"), toml::to_string(&config(session)).unwrap_or_default());
+        launch.link_login(session.login, &home);
+        launch.args(["exec", "--json", "--skip-git-repo-check"]);
+        launch.option("--model", session.settings.model.as_ref());
+        launch.args.extend_from_slice(&session.settings.args);
+        if let Some(thread) = session.resume {
+            launch.args(["resume", thread]);
+        }
+        launch.args(["-"]);
+        launch
+    }
+
+    fn extras(&self, session: &Session) -> BTreeMap<String, String> {
+        let rollout =
+            rollout_path(session).and_then(|path| read_tail(session.home, &path, ROLLOUT_LIMIT));
+        let rollout =
+            rollout.and_then(|bytes| serde_json::to_string(&Rollout::last_turn(&bytes)).ok());
+        rollout.map(|json| ("rollout".into(), json)).into_iter().collect()
+    }
+
+    fn read(&self, turns: &[TurnOutput]) -> Vec<Reading> {
+        subtract_earlier_turns(turns.iter().map(read_turn).collect())
+    }
+
+    fn shows_activation(&self, prompt: &str) -> bool {
+        !prompt.split('$').skip(1).any(|rest| rest.starts_with(|c: char| c.is_lowercase()))
+    }
+
+    fn own_traffic(&self, url: &str) -> bool {
+        names_host(url, &["chatgpt.com", "ab.chatgpt.com"])
+    }
+}
+
+fn config(session: &Session) -> Value {
+    let tools = *session.access != Access::NoTools;
+    let mut config = json!({
+        // A login shell would put the real tools before the shims.
+        "allow_login_shell": false,
+        "approval_policy": "never",
+        "check_for_update_on_startup": false,
+        "analytics": {"enabled": false},
+        "cli_auth_credentials_store": "file",
+        "sandbox_mode": match session.access {
+            Access::NoTools => "read-only",
+            Access::Restricted { .. } => "workspace-write",
+            Access::Unrestricted => "danger-full-access",
+        },
+        // Without network access the sandbox blocks the recorder's unix socket too.
+        "sandbox_workspace_write": {
+            "network_access": true,
+            "exclude_slash_tmp": true,
+            "writable_roots": [session.root, session.workspace.join(".git")],
+        },
+        "shell_environment_policy": {"exclude": [API_KEY]},
+        "skills": {"bundled": {"enabled": false}},
+        // Apps are the account's own connectors, which reach real services.
+        "features": {
+            "apps": false,
+            "plugins": false,
+            "omit_skill_descriptions": false,
+            "shell_tool": tools,
+        },
+        "mcp_servers": session.mcp_servers(),
+    });
+    if !tools {
+        config["web_search"] = "disabled".into();
+    }
+    for server in session.mcp {
+        config["mcp_servers"][&server.name]["required"] = true.into();
+        config["mcp_servers"][&server.name]["default_tools_approval_mode"] = "approve".into();
+    }
+    if let Some(url) = session.login.env.get(BASE_URL) {
+        config["model_provider"] = "custom".into();
+        config["model_providers"] = json!({"custom": {
+            "name": "custom",
+            "base_url": url,
+            "env_key": API_KEY,
+            "wire_api": "responses",
+            "request_max_retries": 1,
+            "stream_max_retries": 1,
+        }});
+    }
+    config
+}
+
+fn read_turn(turn: &TurnOutput) -> Reading {
+    let mut stream = Stream::parse(turn.stdout, take);
+    let rollout = turn.extras.get("rollout").and_then(|json| serde_json::from_str(json).ok());
+    Rollout::add_to(rollout.unwrap_or_default(), &mut stream);
+    stream.finish()
+}
+
+fn take(stream: &mut Stream, line: &Value) -> Line {
+    match text(&line["type"]) {
+        "thread.started" => stream.session(&line["thread_id"]),
+        "turn.started" => stream.reading.close = Close::Missing,
+        "item.started" | "item.updated" => return take_item(stream, &line["item"], false),
+        "item.completed" => return take_item(stream, &line["item"], true),
+        "turn.completed" => {
+            stream.reading.close = Close::Finished;
+            stream.reading.usage = Usage {
+                input_tokens: line["usage"]["input_tokens"].as_u64(),
+                output_tokens: line["usage"]["output_tokens"].as_u64(),
+                usd: None,
+            };
+        }
+        "turn.failed" => {
+            stream.reading.close = Close::failed(None, text(&line["error"]["message"]))
+        }
+        // Only a retry, unless `turn.failed` follows.
+        "error" => {}
+        _ => return Line::Unknown,
+    }
+    Line::Known
+}
+
+fn take_item(stream: &mut Stream, item: &Value, completed: bool) -> Line {
+    let (id, name) = (text(&item["id"]), text(&item["type"]));
+    let (kind, input) = match name {
+        "agent_message" if completed => {
+            stream.said(text(&item["text"]));
+            return Line::Known;
+        }
+        "agent_message" | "reasoning" | "todo_list" | "error" => return Line::Known,
+        "command_execution" => {
+            let command = unwrap_shell(text(&item["command"]));
+            (ToolKind::Shell(command.clone()), json!({"command": command}))
+        }
+        "mcp_tool_call" => {
+            let tool = format!("{}_{}", text(&item["server"]), text(&item["tool"]));
+            (ToolKind::Mcp(tool), item["arguments"].clone())
+        }
+        "web_search" => (ToolKind::Web(text(&item["query"]).into()), Value::Null),
+        "file_change" => (ToolKind::Other, item["changes"].clone()),
+        "collab_tool_call" => (ToolKind::Other, item["prompt"].clone()),
+        _ => return Line::Unknown,
+    };
+    stream.start_tool(id, name, kind.clone(), &input);
+    if completed {
+        // A search's query is only known once it is over.
+        if let Some(tool) = stream.pending(id) {
+            tool.kind = kind;
+        }
+        stream.end_tool(id, result(item));
+    }
+    Line::Known
+}
+
+fn result(item: &Value) -> ToolResult {
+    let content = items(&item["result"]["content"]).iter().map(|part| text(&part["text"]));
+    let output = content.chain([text(&item["aggregated_output"])]).collect();
+    let error = text(&item["error"]["message"]);
+    let code = exit_code(&item["exit_code"]);
+    if code.is_some() || !matches!(text(&item["status"]), "failed" | "declined") {
+        ToolResult::Done { output, code }
+    } else if item["type"] == "command_execution" {
+        ToolResult::Denied(output)
+    } else if error.contains("approval") {
+        ToolResult::Denied(error.into())
+    } else {
+        ToolResult::Failed(output + error)
+    }
+}
+
+/// The model's own text, from Codex's `/bin/bash -c '…'`.
+fn unwrap_shell(command: &str) -> String {
+    match shlex::split(command).as_deref() {
+        Some([shell, flag, script]) if shell.ends_with("sh") && (flag == "-c" || flag == "-lc") => {
+            script.clone()
+        }
+        _ => command.into(),
+    }
+}
+
+/// The main thread's file: names start with the time, and subagents' come later.
+fn rollout_path(session: &Session) -> Option<Utf8PathBuf> {
+    let files = walkdir::WalkDir::new(session.home.join(".codex/sessions")).max_depth(4);
+    (files.into_iter().take(1000).flatten())
+        .filter_map(|entry| Utf8PathBuf::from_path_buf(entry.into_path()).ok())
+        .filter(|path| path.extension() == Some("jsonl"))
+        .min()
+}
+
+/// What only the session's file tells of a turn: the model, and commands that the sandbox stopped
+/// so soon that the stream has no event for them.
+#[derive(Default, Serialize, Deserialize)]
+struct Rollout {
+    model: String,
+    commands: Vec<String>,
+}
+
+impl Rollout {
+    fn last_turn(file: &[u8]) -> Self {
+        let mut turn = Self::default();
+        for line in file.split(|&byte| byte == b'\n') {
+            let line: Value = serde_json::from_slice(line).unwrap_or_default();
+            let payload = &line["payload"];
+            if payload["type"] == "task_started" {
+                turn.commands.clear();
+            } else if line["type"] == "turn_context" {
+                turn.model = text(&payload["model"]).into();
+            } else if payload["type"] == "function_call" && payload["name"] == "exec_command" {
+                let arguments: Value =
+                    serde_json::from_str(text(&payload["arguments"])).unwrap_or_default();
+                turn.commands.extend(arguments["cmd"].as_str().map(String::from));
+            }
+        }
+        turn
+    }
+
+    fn add_to(mut self, stream: &mut Stream) {
+        stream.model(&self.model);
+        for event in &stream.reading.events {
+            if let EventKind::Tool(crate::ToolUse { kind: ToolKind::Shell(shown), .. }) =
+                &event.kind
+                && let Some(index) = self.commands.iter().position(|command| command == shown)
+            {
+                self.commands.remove(index);
+            }
+        }
+        for command in self.commands {
+            let input = json!({"command": command});
+            stream.start_tool("", "command_execution", ToolKind::Shell(command), &input);
+            stream.end_tool("", ToolResult::Denied("stopped before it was shown".into()));
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! OpenCode.
+
+use gatedrift_archive::Usage;
+use serde_json::{Value, json};
+
+use crate::adapter::names_host;
+use crate::launch::allowed_commands;
+use crate::login::{Env, Sources};
+use crate::stream::{Line, Stream, exit_code, sum, text};
+use crate::{
+    Access, Adapter, Close, Launch, Login, Reading, Session, Settings, ToolKind, ToolResult,
+    TurnOutput,
+};
+
+/// The provider that stands for a tier's `base_url`.
+const CUSTOM: Provider = Provider { name: "custom", key: "OPENAI_API_KEY", hosts: &[] };
+
+const PROVIDERS: &[Provider] = &[
+    Provider { name: "anthropic", key: "ANTHROPIC_API_KEY", hosts: &["api.anthropic.com"] },
+    Provider { name: "deepseek", key: "DEEPSEEK_API_KEY", hosts: &["api.deepseek.com"] },
+    Provider {
+        name: "google",
+        key: "GEMINI_API_KEY",
+        hosts: &["generativelanguage.googleapis.com"],
+    },
+    Provider { name: "groq", key: "GROQ_API_KEY", hosts: &["api.groq.com"] },
+    Provider { name: "mistral", key: "MISTRAL_API_KEY", hosts: &["api.mistral.ai"] },
+    Provider {
+        name: "openai",
+        key: "OPENAI_API_KEY",
+        hosts: &["api.openai.com", "auth.openai.com", "chatgpt.com"],
+    },
+    Provider { name: "opencode", key: "OPENCODE_API_KEY", hosts: &["opencode.ai"] },
+    Provider { name: "openrouter", key: "OPENROUTER_API_KEY", hosts: &["openrouter.ai"] },
+    Provider { name: "xai", key: "XAI_API_KEY", hosts: &["api.x.ai"] },
+];
+
+struct Provider {
+    name: &'static str,
+    key: &'static str,
+    hosts: &'static [&'static str],
+}
+
+impl Provider {
+    fn of(settings: &Settings) -> Option<&'static Self> {
+        let model = settings.model.as_deref()?;
+        if settings.base_url.is_some() {
+            return Some(&CUSTOM);
+        }
+        let (name, _) = model.split_once('/')?;
+        PROVIDERS.iter().find(|provider| provider.name == name)
+    }
+}
+
+pub(super) struct Opencode;
+
+impl Adapter for Opencode {
+    fn program(&self) -> Option<&'static str> {
+        Some("opencode")
+    }
+
+    fn check(&self, settings: &Settings) -> Result<(), String> {
+        if Provider::of(settings).is_none() {
+            let names: Vec<_> = PROVIDERS.iter().map(|provider| provider.name).collect();
+            return Err(format!(
+                "opencode needs `model` as PROVIDER/MODEL, with one of {}; for another provider, \
+                 give its `base_url` and the model's own name",
+                names.join(", ")
+            ));
+        }
+        settings.without_step_cap("opencode")
+    }
+
+    fn login(&self, settings: &Settings, tier: &Env, user: &Env) -> Login {
+        let provider = Provider::of(settings).unwrap_or(&CUSTOM);
+        let sources = Sources::new(settings, tier, user, "");
+        let stored = || {
+            let stored = sources.stored("XDG_DATA_HOME", ".local/share", "opencode/auth.json")?;
+            // The file holds every provider's login, so it is only shared if it must be refreshed.
+            match stored.json.get(provider.name)?["key"].as_str() {
+                Some(key) => Some(Login::by_variable(stored.source(), provider.key, key)),
+                None => Some(stored.shared()),
+            }
+        };
+        let remedy = format!("run `opencode auth login`, or set {}", provider.key);
+        let mut login = (sources.key(&[provider.key]).map(|key| key.login(provider.key)))
+            .or_else(stored)
+            .unwrap_or_else(|| sources.keyless(provider.key, &remedy));
+        login.endpoints = sources.endpoints(provider.hosts);
+        login
+    }
+
+    fn launch(&self, session: &Session) -> Launch {
+        let mut launch = Launch::new(session);
+        launch.set("OPENCODE_CONFIG_CONTENT", config(session));
+        for feature in ["AUTOUPDATE", "LSP_DOWNLOAD", "MODELS_FETCH", "SHARE"] {
+            launch.set(&format!("OPENCODE_DISABLE_{feature}"), 1);
+        }
+        launch.link_login(session.login, &session.home.join(".local/share/opencode"));
+        // A title saves the request that would make one up.
+        launch.args(["run", "--format=json", "--title=session", "--auto"]);
+        let prefix = if session.settings.base_url.is_some() { "custom/" } else { "" };
+        launch.option(
+            "--model",
+            session.settings.model.as_ref().map(|model| format!("{prefix}{model}")),
+        );
+        launch.option("--session", session.resume);
+        launch.args.extend_from_slice(&session.settings.args);
+        launch
+    }
+
+    fn read(&self, turns: &[TurnOutput]) -> Vec<Reading> {
+        turns.iter().map(|turn| Stream::parse(turn.stdout, take).finish()).collect()
+    }
+
+    fn own_traffic(&self, url: &str) -> bool {
+        names_host(url, &["models.dev", "models.opencode.ai"])
+    }
+}
+
+fn config(session: &Session) -> Value {
+    let servers: Value = (session.mcp.iter())
+        .map(|server| {
+            let command = [vec![server.program.to_string()], server.args.clone()].concat();
+            (server.name.clone(), json!({"type": "local", "command": command}))
+        })
+        .collect();
+    let mut config = json!({"snapshot": false, "mcp": servers, "permission": permission(session)});
+    let settings = session.settings;
+    if let (Some(provider), Some(model)) = (Provider::of(settings), &settings.model) {
+        let mut entry = json!({"options": {}});
+        if session.login.env.contains_key(provider.key) {
+            entry["options"]["apiKey"] = format!("{{env:{}}}", provider.key).into();
+        }
+        if let Some(url) = &settings.base_url {
+            entry["npm"] = "@ai-sdk/openai-compatible".into();
+            entry["options"]["baseURL"] = url.as_str().into();
+            entry["models"] = json!({model: {}});
+        }
+        config["provider"] = json!({provider.name: entry});
+    }
+    config
+}
+
+/// The last rule that matches wins.
+fn permission(session: &Session) -> Value {
+    match session.access {
+        Access::NoTools => json!({"*": "deny"}),
+        Access::Restricted { stubs } => {
+            let allowed =
+                allowed_commands(stubs).into_iter().map(|name| (format!("{name} *"), "allow"));
+            let commands: Value = [("*".into(), "deny")].into_iter().chain(allowed).collect();
+            json!({
+                "bash": commands,
+                "external_directory": {"*": "deny", format!("{}/*", session.root): "allow"},
+            })
+        }
+        Access::Unrestricted => json!({}),
+    }
+}
+
+fn take(stream: &mut Stream, line: &Value) -> Line {
+    let part = &line["part"];
+    stream.session(&line["sessionID"]);
+    match text(&line["type"]) {
+        "step_start" => stream.reading.close = Close::Missing,
+        "text" if part["synthetic"] != true => stream.said(text(&part["text"])),
+        "text" | "reasoning" => {}
+        "tool_use" => {
+            let (id, name, state) = (text(&part["callID"]), text(&part["tool"]), &part["state"]);
+            stream.start_tool(id, name, tool_kind(name, &state["input"]), &state["input"]);
+            stream.end_tool(id, tool_result(state));
+        }
+        "step_finish" => take_step(stream, part),
+        "error" => {
+            let (name, data) = (text(&line["error"]["name"]), &line["error"]["data"]);
+            let status =
+                if name == "ProviderAuthError" { Some(401) } else { data["statusCode"].as_u64() };
+            stream.reading.close = Close::failed(status, data["message"].as_str().unwrap_or(name));
+        }
+        _ => return Line::Unknown,
+    }
+    Line::Known
+}
+
+/// There is no closing event: the turn is over when a step ends for any reason but a tool.
+fn take_step(stream: &mut Stream, step: &Value) {
+    let input_tokens = sum([&step["tokens"]], &["/input", "/cache/read", "/cache/write"]);
+    let output_tokens = sum([&step["tokens"]], &["/output", "/reasoning"]);
+    // It reports zero for a model whose price it does not know.
+    let usd = step["cost"].as_f64().filter(|&usd| usd > 0.0);
+    stream.used(Usage { input_tokens, output_tokens, usd });
+    if stream.reading.close == Close::Missing {
+        stream.reading.close = match text(&step["reason"]) {
+            "stop" => Close::Finished,
+            "length" => Close::Capped("the reply's token limit".into()),
+            _ => Close::Missing,
+        };
+    }
+}
+
+fn tool_kind(name: &str, input: &Value) -> ToolKind {
+    let field = |name: &str| text(&input[name]).to_owned();
+    match name {
+        "bash" => ToolKind::Shell(field("command")),
+        "skill" => ToolKind::Skill(field("name")),
+        "read" => ToolKind::of_read(&field("filePath")),
+        "webfetch" => ToolKind::Web(field("url")),
+        "websearch" | "codesearch" => ToolKind::Web(field("query")),
+        "apply_patch" | "plan_enter" | "plan_exit" => ToolKind::Other,
+        _ if name.contains('_') => ToolKind::Mcp(name.into()),
+        _ => ToolKind::Other,
+    }
+}
+
+fn tool_result(state: &Value) -> ToolResult {
+    let error = text(&state["error"]);
+    match text(&state["status"]) {
+        "completed" => ToolResult::Done {
+            output: text(&state["output"]).into(),
+            code: exit_code(&state["metadata"]["exit"]),
+        },
+        "error" if error.starts_with("The user ") => ToolResult::Denied(error.into()),
+        "error" => ToolResult::Failed(error.into()),
+        _ => ToolResult::Pending,
+    }
+}

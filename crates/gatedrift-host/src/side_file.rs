@@ -1,0 +1,49 @@
+//! Files that a host writes beside its stream. The agent can write them too, so they are read
+//! with care: it must not be able to make gatedrift block, or archive a file from elsewhere.
+
+use std::fs::OpenOptions;
+use std::io::{Read, Seek, SeekFrom};
+use std::os::unix::fs::OpenOptionsExt;
+
+use camino::Utf8Path;
+use nix::fcntl::OFlag;
+
+/// The last `limit` bytes of a regular file that `home` holds with no link on the way.
+pub(crate) fn read_tail(home: &Utf8Path, path: &Utf8Path, limit: u64) -> Option<Vec<u8>> {
+    let mut steps = path.ancestors().take_while(|step| step.starts_with(home));
+    if !path.starts_with(home) || steps.any(Utf8Path::is_symlink) {
+        return None;
+    }
+    let flags = OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK;
+    let mut file = OpenOptions::new().read(true).custom_flags(flags.bits()).open(path).ok()?;
+    let size = file.metadata().ok().filter(|metadata| metadata.is_file())?.len();
+    file.seek(SeekFrom::Start(size.saturating_sub(limit))).ok()?;
+    let mut bytes = Vec::new();
+    file.take(limit).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::os::unix::fs::symlink;
+
+    use nix::sys::stat::Mode;
+
+    use super::*;
+
+    #[test]
+    fn only_the_tail_of_a_regular_file_is_read() {
+        let dir = tempfile::tempdir().unwrap();
+        let home = Utf8Path::from_path(dir.path()).unwrap();
+        fs::write(home.join("file"), "abcdef").unwrap();
+        symlink(home.join("file"), home.join("link")).unwrap();
+        symlink(home, home.join("folder")).unwrap();
+        nix::unistd::mkfifo(home.join("pipe").as_std_path(), Mode::S_IRWXU).unwrap();
+
+        assert_eq!(read_tail(home, &home.join("file"), 4).unwrap(), b"cdef");
+        for name in ["link", "folder/file", "pipe", "missing"] {
+            assert_eq!(read_tail(home, &home.join(name), 4), None, "{name}");
+        }
+    }
+}
