@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 /// What a restricted agent may run beside the stubs. None of these starts another program.
@@ -54,7 +54,7 @@ pub struct Login {
 }
 
 /// What the model may do.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Access {
     /// It only answers, as a judge or a simulated user does.
     NoTools,

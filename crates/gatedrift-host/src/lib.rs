@@ -2,6 +2,7 @@
 //! stream that it printed into common events.
 
 mod adapter;
+mod agent;
 mod api_error;
 mod hosts;
 mod launch;
@@ -11,6 +12,7 @@ mod side_file;
 mod stream;
 
 pub use adapter::Adapter;
+pub use agent::{OPENAI_AGENT, openai_agent};
 pub use hosts::adapter;
 pub use launch::{Access, Launch, Login, McpServer, Session, Settings};
 pub use reading::{

@@ -5,6 +5,7 @@ mod codex;
 mod command;
 mod copilot;
 mod gemini;
+mod openai;
 mod opencode;
 
 use gatedrift_archive::HostName;
@@ -18,6 +19,7 @@ pub fn adapter(host: HostName) -> &'static dyn Adapter {
         HostName::Gemini => &gemini::Gemini,
         HostName::Opencode => &opencode::Opencode,
         HostName::Copilot => &copilot::Copilot,
-        HostName::Openai | HostName::Command => &command::Command,
+        HostName::Openai => &openai::Openai,
+        HostName::Command => &command::Command,
     }
 }

@@ -1,0 +1,141 @@
+//! Chat Completions requests, through the trial's proxy, with a few retries.
+
+use std::sync::Arc;
+use std::time::Duration;
+use std::{env, thread};
+
+use serde_json::{Map, Value};
+use ureq::tls::TlsConfig;
+
+use super::{API_KEY, Job, Options, Record};
+use crate::ApiErrorKind;
+use crate::api_error::kind;
+use crate::stream::text;
+
+const RETRIES: u32 = 3;
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+
+pub(super) struct Answer {
+    pub(super) message: Value,
+    /// It stopped at the token limit.
+    pub(super) cut_off: bool,
+    model: String,
+    usage: Value,
+}
+
+impl Answer {
+    pub(super) fn record(&self) -> Record {
+        Record::Answer {
+            model: self.model.clone(),
+            input_tokens: self.usage["prompt_tokens"].as_u64(),
+            output_tokens: self.usage["completion_tokens"].as_u64(),
+        }
+    }
+}
+
+pub(super) enum Failure {
+    FullContext,
+    Api { status: Option<u16>, message: String },
+}
+
+impl Failure {
+    fn of_reply(status: u16, body: &str) -> Self {
+        let words = body.to_lowercase();
+        let full = ["context length", "context size", "context window", "context_length"];
+        if status != 429 && full.iter().any(|phrase| words.contains(phrase)) {
+            return Self::FullContext;
+        }
+        let message = format!("HTTP {status}: {}", &body[..body.floor_char_boundary(500)]);
+        Self::Api { status: Some(status), message }
+    }
+
+    fn may_pass(&self) -> bool {
+        match self {
+            Self::Api { status: Some(429), message } => {
+                kind(Some(429), message) != ApiErrorKind::Quota
+            }
+            Self::Api { status: None | Some(200 | 408 | 500..), .. } => true,
+            _ => false,
+        }
+    }
+}
+
+pub(super) struct Client {
+    http: ureq::Agent,
+    url: String,
+    key: Option<String>,
+    fields: Map<String, Value>,
+}
+
+impl Client {
+    pub(super) fn new(job: &Job, options: &Options) -> Self {
+        #[allow(deprecated, reason = "ring lacks post-quantum algorithms, but builds anywhere")]
+        let crypto = Arc::new(rustls::crypto::ring::default_provider());
+        // A slow local model may take minutes, so the trial's timeout is the only one.
+        let config = ureq::Agent::config_builder()
+            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(crypto).build())
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .max_idle_connections(0);
+        let mut fields = options.body.clone();
+        fields.insert("model".into(), job.model.as_str().into());
+        Self {
+            http: config.build().new_agent(),
+            url: format!("{}/chat/completions", job.base_url.trim_end_matches('/')),
+            key: env::var(API_KEY).ok(),
+            fields,
+        }
+    }
+
+    pub(super) fn complete(&self, request: Map<String, Value>) -> Result<Answer, Failure> {
+        let body = self.fields.clone().into_iter().chain(request).collect::<Value>().to_string();
+        for retry in 0..RETRIES {
+            match self.send(&body) {
+                Err((failure, pause)) if failure.may_pass() => {
+                    thread::sleep(
+                        pause.unwrap_or(FIRST_PAUSE * 2u32.pow(retry)).min(LONGEST_PAUSE),
+                    );
+                }
+                outcome => return outcome.map_err(|(failure, _)| failure),
+            }
+        }
+        self.send(&body).map_err(|(failure, _)| failure)
+    }
+
+    /// A failure comes with the pause that the server asked for.
+    fn send(&self, body: &str) -> Result<Answer, (Failure, Option<Duration>)> {
+        let unreachable = |error: ureq::Error| {
+            (
+                Failure::Api {
+                    status: None,
+                    message: format!("cannot reach {}: {error}", self.url),
+                },
+                None,
+            )
+        };
+        let mut request = self.http.post(&self.url).content_type("application/json");
+        if let Some(key) = &self.key {
+            request = request.header("authorization", format!("Bearer {key}"));
+        }
+        let mut response = request.send(body).map_err(unreachable)?;
+        let reply = response.body_mut().read_to_vec().map_err(unreachable)?;
+        let reply = String::from_utf8_lossy(&reply);
+
+        let json: Value = serde_json::from_str(&reply).unwrap_or_default();
+        let choice = &json["choices"][0];
+        if response.status().is_success() && choice["message"].is_object() {
+            return Ok(Answer {
+                message: choice["message"].clone(),
+                cut_off: choice["finish_reason"] == "length",
+                model: text(&json["model"]).into(),
+                usage: json["usage"].clone(),
+            });
+        }
+        let pause = response
+            .headers()
+            .get("retry-after")
+            .and_then(|value| value.to_str().ok()?.parse().ok());
+        Err((Failure::of_reply(response.status().as_u16(), &reply), pause.map(Duration::from_secs)))
+    }
+}

@@ -1,0 +1,241 @@
+//! The messages that the model sees, and what its answers mean in each mode.
+
+use std::{fs, io};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::client::Answer;
+use super::options::Mode;
+use super::shell::Outcome;
+use super::{Job, Options};
+use crate::Access;
+use crate::stream::{items, text};
+
+const ROLE: &str = "You are a coding agent, working for the user in their repository.";
+const TOOLS_RULES: &str = "Use the bash tool to run commands. When you are done, or need an answer \
+    from the user, reply without a tool call.";
+const JSON_RULES: &str = r#"Each of your messages is one JSON object.
+{"action": "bash", "text": "COMMAND"} runs a shell command, and you then see its output.
+{"action": "reply", "text": "MESSAGE"} sends the user a message, and ends your turn."#;
+
+const CUT_OFF: &str = "was cut off at the token limit";
+const MALFORMED: &str = "was not in the required form";
+
+/// What is left of a command's output when the context is full.
+const SHORTENED: usize = 200;
+
+pub(super) struct Call {
+    id: String,
+    pub(super) command: String,
+}
+
+pub(super) enum Move {
+    Reply(String),
+    Run {
+        aside: String,
+        calls: Vec<Call>,
+    },
+    /// Nothing was done, for this reason, and the model has been told.
+    Unusable(&'static str),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Dialogue {
+    /// `None` if the model has no tool.
+    #[serde(skip)]
+    mode: Option<Mode>,
+    messages: Vec<Value>,
+    /// The messages that hold a long output, oldest first.
+    long_outputs: Vec<usize>,
+}
+
+fn history_file(job: &Job) -> Utf8PathBuf {
+    job.state.join("dialogue.json")
+}
+
+fn read(path: &Utf8Path) -> io::Result<String> {
+    let bytes =
+        fs::read(path).map_err(|error| io::Error::other(format!("cannot read {path}: {error}")))?;
+    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into())
+}
+
+impl Dialogue {
+    /// The dialogue so far, ending in this turn's prompt.
+    pub(super) fn open(job: &Job, options: &Options) -> io::Result<Self> {
+        let mode = (job.access != Access::NoTools).then_some(options.mode);
+        let mut dialogue = match job.turn {
+            1 => Self::begin(mode, job.skill.as_deref())?,
+            _ => Self { mode, ..serde_json::from_str(&read(&history_file(job))?)? },
+        };
+        dialogue.push("user", &job.prompt);
+        Ok(dialogue)
+    }
+
+    fn begin(mode: Option<Mode>, skill: Option<&Utf8Path>) -> io::Result<Self> {
+        let mut dialogue = Self { mode, ..Self::default() };
+        let Some(mode) = mode else { return Ok(dialogue) };
+        let mut system =
+            format!("{ROLE} {}", if mode == Mode::Json { JSON_RULES } else { TOOLS_RULES });
+        if let Some(dir) = skill {
+            let skill = read(&dir.join("SKILL.md"))?;
+            system += &format!(
+                "\n\nFollow this skill whenever it applies. Its files are in {dir}.\n\n{skill}"
+            );
+        }
+        dialogue.push("system", &system);
+        if mode == Mode::Json {
+            dialogue.add_worked_example()?;
+        }
+        Ok(dialogue)
+    }
+
+    /// Small models run nothing until they have seen it done. The listing is the real one.
+    fn add_worked_example(&mut self) -> io::Result<()> {
+        let names =
+            Utf8Path::new(".").read_dir_utf8()?.flatten().map(|entry| entry.file_name().to_owned());
+        let mut names: Vec<_> = names.filter(|name| !name.starts_with('.')).collect();
+        names.sort();
+        let count = names.len();
+        names.truncate(20);
+        let command = if count > names.len() { "ls | head -20" } else { "ls" };
+        self.push("user", "Take a look at the folder first.");
+        self.push("assistant", &json!({"action": "bash", "text": command}).to_string());
+        self.push("user", &shown(&names.join("\n"), Some(0)));
+        self.push(
+            "assistant",
+            &json!({"action": "reply", "text": "I have seen it. What next?"}).to_string(),
+        );
+        Ok(())
+    }
+
+    pub(super) fn save(&self, job: &Job) -> io::Result<()> {
+        fs::create_dir_all(&job.state)?;
+        fs::write(history_file(job), serde_json::to_vec(self)?)
+    }
+
+    fn push(&mut self, role: &str, content: &str) {
+        self.messages.push(json!({"role": role, "content": content}));
+    }
+
+    pub(super) fn request(&self) -> Map<String, Value> {
+        let object = |properties: Value, required: &[&str]| json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
+        let mut request = Map::from_iter([("messages".into(), self.messages.clone().into())]);
+        request.extend(self.mode.map(|mode| match mode {
+            Mode::Tools => {
+                let bash = json!({
+                    "name": "bash",
+                    "description": "Runs a shell command in the repository, and returns its output.",
+                    "parameters": object(json!({"command": {"type": "string"}}), &["command"]),
+                });
+                ("tools".into(), json!([{"type": "function", "function": bash}]))
+            }
+            Mode::Json => {
+                let fields = json!({"action": {"type": "string", "enum": ["bash", "reply"]}, "text": {"type": "string"}});
+                let schema = json!({"name": "move", "strict": true, "schema": object(fields, &["action", "text"])});
+                ("response_format".into(), json!({"type": "json_schema", "json_schema": schema}))
+            }
+        }));
+        request
+    }
+
+    /// Adds the model's answer, and says what it asks for.
+    pub(super) fn take(&mut self, answer: &Answer) -> Move {
+        let content = text(&answer.message["content"]);
+        let content = content.split_once("</think>").map_or(content, |(_, rest)| rest).trim();
+        let calls = items(&answer.message["tool_calls"]);
+        let wanted = match self.mode {
+            // Half a command could mean something else altogether.
+            _ if answer.cut_off => None,
+            Some(Mode::Json) => json_move(content),
+            Some(Mode::Tools) if !calls.is_empty() => (calls.iter().enumerate())
+                .map(|(index, call)| {
+                    tool_call(call, format!("call_{}_{index}", self.messages.len()))
+                })
+                .collect::<Option<_>>()
+                .map(|calls| Move::Run { aside: content.into(), calls }),
+            _ => (!content.is_empty()).then(|| Move::Reply(content.into())),
+        };
+        match &wanted {
+            Some(Move::Run { calls, .. }) if self.mode == Some(Mode::Tools) => {
+                let calls: Value = calls.iter().map(Call::to_json).collect();
+                self.messages
+                    .push(json!({"role": "assistant", "content": content, "tool_calls": calls}));
+            }
+            // Servers refuse a history that holds a malformed call, or an empty message.
+            _ => self.push("assistant", if content.is_empty() { "…" } else { content }),
+        }
+        wanted.unwrap_or_else(|| {
+            let reason = if answer.cut_off { CUT_OFF } else { MALFORMED };
+            self.push("user", &format!("[Your last message {reason}, so nothing was run or sent. Send it again, briefly.]"));
+            Move::Unusable(reason)
+        })
+    }
+
+    pub(super) fn report(&mut self, call: &Call, outcome: &Outcome) {
+        let content = shown(&outcome.output, outcome.code);
+        if content.len() > 2 * SHORTENED {
+            self.long_outputs.push(self.messages.len());
+        }
+        self.messages.push(match self.mode {
+            Some(Mode::Tools) => {
+                json!({"role": "tool", "tool_call_id": call.id, "content": content})
+            }
+            _ => json!({"role": "user", "content": content}),
+        });
+    }
+
+    /// Makes room by cutting the oldest long output. The skill and what was said are never cut,
+    /// since a model that has lost them is no longer being tested on them.
+    pub(super) fn shorten(&mut self) -> bool {
+        if self.long_outputs.is_empty() {
+            return false;
+        }
+        let message = self.messages.get_mut(self.long_outputs.remove(0));
+        if let Some(Value::String(output)) = message.and_then(|message| message.get_mut("content"))
+        {
+            output.truncate(output.floor_char_boundary(SHORTENED));
+            output.push_str("\n[the rest was dropped to save room]");
+        }
+        true
+    }
+}
+
+impl Call {
+    fn to_json(&self) -> Value {
+        let function =
+            json!({"name": "bash", "arguments": json!({"command": self.command}).to_string()});
+        json!({"id": self.id, "type": "function", "function": function})
+    }
+}
+
+fn shown(output: &str, code: Option<i32>) -> String {
+    let ending = code.map_or("killed".into(), |code| format!("exit code {code}"));
+    format!("Output ({ending}):\n{output}")
+}
+
+fn json_move(content: &str) -> Option<Move> {
+    // A server that ignores the schema may wrap the object in a fence or a sentence.
+    let json: Value =
+        serde_json::from_str(content.get(content.find('{')?..=content.rfind('}')?)?).ok()?;
+    let words = Some(text(&json["text"]).trim()).filter(|words| !words.is_empty())?.to_owned();
+    match text(&json["action"]) {
+        "bash" => Some(Move::Run {
+            aside: String::new(),
+            calls: vec![Call { id: String::new(), command: words }],
+        }),
+        "reply" => Some(Move::Reply(words)),
+        _ => None,
+    }
+}
+
+fn tool_call(call: &Value, spare_id: String) -> Option<Call> {
+    let function = Some(&call["function"]).filter(|function| function["name"] == "bash")?;
+    let arguments = match &function["arguments"] {
+        Value::String(json) => serde_json::from_str(json).ok()?,
+        arguments => arguments.clone(),
+    };
+    let id = call["id"].as_str().filter(|id| !id.is_empty()).map_or(spare_id, String::from);
+    Some(Call { id, command: arguments["command"].as_str()?.into() })
+}

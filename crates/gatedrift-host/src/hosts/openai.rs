@@ -1,0 +1,109 @@
+//! The built-in agent, for any OpenAI-compatible endpoint.
+
+use gatedrift_archive::Usage;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::adapter::same_model;
+use crate::agent::{API_KEY, Job, Options, Record};
+use crate::login::{Env, Sources};
+use crate::stream::{Line, Stream};
+use crate::{
+    Adapter, Close, Launch, Login, Reading, Session, Settings, ToolKind, ToolResult, TurnOutput,
+};
+
+const BASE_URL: &str = "OPENAI_BASE_URL";
+const DEFAULT_STEPS: u32 = 30;
+
+pub(super) struct Openai;
+
+impl Adapter for Openai {
+    fn program(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn check(&self, settings: &Settings) -> Result<(), String> {
+        if settings.model.is_none() {
+            return Err("the openai host needs a `model`".into());
+        }
+        Options::parse(&settings.args).map(drop)
+    }
+
+    fn login(&self, settings: &Settings, tier: &Env, user: &Env) -> Login {
+        let sources = Sources::new(settings, tier, user, BASE_URL);
+        let mut login = match sources.key(&[API_KEY]) {
+            Some(key) => key.login(API_KEY),
+            None => sources.keyless(API_KEY, "set OPENAI_API_KEY, or give the tier a `base_url`"),
+        };
+        login.keep(BASE_URL, sources.base_url);
+        login.endpoints = sources.endpoints(&["api.openai.com"]);
+        login
+    }
+
+    fn launch(&self, session: &Session) -> Launch {
+        let settings = session.settings;
+        let base_url = session.login.env.get(BASE_URL);
+        let job = Job {
+            base_url: base_url.map_or("https://api.openai.com/v1", String::as_str).into(),
+            model: settings.model.clone().unwrap_or_default(),
+            args: settings.args.clone(),
+            max_steps: settings.max_steps.unwrap_or(DEFAULT_STEPS),
+            access: session.access.clone(),
+            prompt: session.prompt.into(),
+            turn: session.turn,
+            skill: session.skill.map(|name| session.workspace.join(self.skills_dir()).join(name)),
+            servers: session.mcp.iter().map(|server| server.name.clone()).collect(),
+            state: session.home.join(".agent"),
+        };
+        Launch { stdin: json!(job).to_string(), ..Launch::new(session) }
+    }
+
+    fn read(&self, turns: &[TurnOutput]) -> Vec<Reading> {
+        turns.iter().map(|turn| Stream::parse(turn.stdout, take).finish()).collect()
+    }
+
+    /// The skill is always in the system prompt, so the model never chooses to load it.
+    fn shows_activation(&self, _prompt: &str) -> bool {
+        false
+    }
+
+    /// Local servers answer with the name of the file that they loaded.
+    fn serves(&self, asked: &str, answered: &str) -> bool {
+        let is_file = answered.ends_with(".gguf");
+        same_model(asked, answered)
+            || is_file && answered.to_lowercase().contains(&asked.to_lowercase())
+    }
+}
+
+fn take(stream: &mut Stream, line: &Value) -> Line {
+    let Ok(record) = Record::deserialize(line) else { return Line::Unknown };
+    match record {
+        Record::Start { skill, unusable_servers } => {
+            // A HOME holds one dialogue, so it needs no id of its own.
+            stream.reading.session = Some("dialogue".into());
+            stream.reading.skills_offered = Some(skill.into_iter().collect());
+            stream.reading.mcp_failed = unusable_servers;
+        }
+        Record::Answer { model, input_tokens, output_tokens } => {
+            stream.model(&model);
+            stream.used(Usage { input_tokens, output_tokens, usd: None });
+        }
+        Record::Said { text } => stream.said(&text),
+        Record::Command { command } => {
+            let input = json!({"command": command});
+            stream.start_tool("", "bash", ToolKind::Shell(command), &input);
+        }
+        Record::Ran { output, code } => stream.end_tool("", ToolResult::Done { output, code }),
+        Record::Refused { output } => stream.end_tool("", ToolResult::Denied(output)),
+        Record::Unusable { reason, reply } => {
+            stream.start_tool("", "unusable reply", ToolKind::Other, &reply.into());
+            stream.end_tool("", ToolResult::Failed(format!("it {reason}")));
+        }
+        Record::Finished => stream.reading.close = Close::Finished,
+        Record::Capped { reason } => stream.reading.close = Close::Capped(reason),
+        Record::Failed { status, message } => {
+            stream.reading.close = Close::failed(status.map(u64::from), &message);
+        }
+    }
+    Line::Known
+}
