@@ -1,1 +1,3 @@
 //! Runs gatedrift campaigns: staging, containment, supervision and scheduling.
+
+pub mod mock;

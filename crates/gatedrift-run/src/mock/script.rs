@@ -1,0 +1,177 @@
+//! What the scripted model does, in terms that suit every host.
+
+use std::mem;
+
+use serde_json::{Value, json};
+
+use super::conversation::{Conversation, Tool};
+
+/// One answer of the model.
+#[derive(Clone, Debug)]
+pub enum Step {
+    /// Says this, and ends the turn.
+    Say(String),
+    /// Runs a command with the host's shell tool.
+    Shell(String),
+    /// Loads a skill with the host's tool for that, or else reads it with the shell.
+    Skill(String),
+    /// Calls the tool whose name ends so, which covers each host's prefix for an MCP server.
+    Call {
+        tool: String,
+        input: Value,
+    },
+    /// Starts to say this, and stops at the token limit.
+    CutOff(String),
+    Fail {
+        status: u16,
+        message: String,
+    },
+    /// The first step for the first request that gets this far, and the second ever after.
+    Once(Box<Step>, Box<Step>),
+}
+
+impl Step {
+    pub fn say(words: &str) -> Self {
+        Self::Say(words.into())
+    }
+
+    pub fn shell(command: &str) -> Self {
+        Self::Shell(command.into())
+    }
+
+    pub fn skill(name: &str) -> Self {
+        Self::Skill(name.into())
+    }
+
+    pub fn fail(status: u16, message: &str) -> Self {
+        Self::Fail { status, message: message.into() }
+    }
+
+    pub fn once_then(self, later: Self) -> Self {
+        Self::Once(self.into(), later.into())
+    }
+}
+
+/// Steps by cue. The place in a script comes from the request alone, so that any number of trials
+/// can share a server.
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    parts: Vec<(String, Vec<Step>)>,
+}
+
+/// A step, as the host's own tools spell it.
+pub(super) enum Action {
+    Say(String),
+    CutOff(String),
+    Call { name: String, namespace: Option<String>, input: Value },
+    Fail { status: u16, message: String },
+}
+
+impl Script {
+    /// Plays `steps` in answer to a user's message that contains `cue`. The latest such message
+    /// counts, then the earliest cue. The last step repeats.
+    pub fn on(mut self, cue: &str, steps: impl IntoIterator<Item = Step>) -> Self {
+        self.parts.push((cue.into(), steps.into_iter().collect()));
+        self
+    }
+
+    pub(super) fn answer(&mut self, conversation: &Conversation) -> Action {
+        let place = conversation.prompts().find_map(|(words, answers)| {
+            Some((self.parts.iter().position(|(cue, _)| words.contains(cue))?, answers))
+        });
+        let step = place
+            .and_then(|(part, answers)| self.parts[part].1.iter_mut().take(answers + 1).last());
+        step.and_then(|step| translate(step, conversation))
+            .unwrap_or_else(|| say("The script has nothing for this request.", conversation))
+    }
+}
+
+/// `None` if the request offers no tool for it.
+fn translate(step: &mut Step, conversation: &Conversation) -> Option<Action> {
+    match step {
+        Step::Say(words) => Some(say(words, conversation)),
+        Step::Shell(command) => shell(command, conversation),
+        Step::Skill(name) => match conversation.tool(&["Skill", "skill", "activate_skill"]) {
+            Some(tool) => Some(call(
+                tool,
+                json!({tool.required.first().map_or("skill", String::as_str): name}),
+            )),
+            None => shell(&format!("cat .agents/skills/{name}/SKILL.md"), conversation),
+        },
+        Step::Call { tool, input } => {
+            let tool = conversation.tools.iter().find(|offered| offered.name.ends_with(&*tool))?;
+            Some(call(tool, input.clone()))
+        }
+        Step::CutOff(words) => Some(Action::CutOff(words.clone())),
+        Step::Fail { status, message } => {
+            Some(Action::Fail { status: *status, message: message.clone() })
+        }
+        Step::Once(first, later) => {
+            translate(&mut mem::replace(first.as_mut(), Step::clone(later)), conversation)
+        }
+    }
+}
+
+fn call(tool: &Tool, input: Value) -> Action {
+    Action::Call { name: tool.name.clone(), namespace: tool.namespace.clone(), input }
+}
+
+fn say(words: &str, conversation: &Conversation) -> Action {
+    Action::Say(match conversation.wants_json_move {
+        true => json!({"action": "reply", "text": words}).to_string(),
+        false => words.into(),
+    })
+}
+
+fn shell(command: &str, conversation: &Conversation) -> Option<Action> {
+    if conversation.wants_json_move {
+        return Some(Action::Say(json!({"action": "bash", "text": command}).to_string()));
+    }
+    let tool = conversation.tool(&["Bash", "bash", "run_shell_command", "exec_command", "exec"])?;
+    let input = match tool.name.as_str() {
+        "exec_command" => json!({"cmd": command}),
+        // Codex's code mode takes JavaScript.
+        "exec" => format!("text(await tools.exec_command({}))", json!({"cmd": command})).into(),
+        _ if tool.required.iter().any(|name| name == "description") => {
+            json!({"command": command, "description": "Run a command"})
+        }
+        _ => json!({"command": command}),
+    };
+    Some(call(tool, input))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::wire::Protocol;
+    use super::*;
+
+    fn answer(script: &mut Script, dialogue: &[&str]) -> String {
+        let roles = ["user", "assistant"].into_iter().cycle();
+        let messages: Value = roles
+            .zip(dialogue)
+            .map(|(role, words)| json!({"role": role, "content": words}))
+            .collect();
+        match script.answer(&Conversation::read(Protocol::Chat, &json!({"messages": messages}))) {
+            Action::Say(words) => words,
+            _ => panic!("expected words"),
+        }
+    }
+
+    #[test]
+    fn the_latest_cue_and_the_answers_since_choose_the_step() {
+        let script = &mut Script::default()
+            .on("a?", ["a1", "a2"].map(Step::say))
+            .on("b?", [Step::say("b1")]);
+        assert_eq!(answer(script, &["a?", "a1", "go on"]), "a2");
+        assert_eq!(answer(script, &["a?"]), "a1");
+        assert_eq!(answer(script, &["a?", "a1", "b?"]), "b1");
+        assert_eq!(answer(script, &["b?", "b1", "go on"]), "b1");
+    }
+
+    #[test]
+    fn a_step_for_once_is_played_once() {
+        let script =
+            &mut Script::default().on("?", [Step::say("first").once_then(Step::say("later"))]);
+        assert_eq!([(); 3].map(|()| answer(script, &["?"])), ["first", "later", "later"]);
+    }
+}
