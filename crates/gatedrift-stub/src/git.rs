@@ -1,0 +1,85 @@
+//! What git will really do with a command line, once its aliases are expanded.
+
+use crate::command::{Command, Misuse};
+use crate::invocation::Invocation;
+
+/// The fact that holds the repository's aliases and push settings, as `git config -z` prints them.
+pub(crate) const CONFIG: &str = "config";
+
+/// How many aliases may name one another.
+const ALIAS_DEPTH: usize = 16;
+
+pub(crate) struct Resolved {
+    pub command: Command,
+    /// It is an alias for a shell script, which may do anything.
+    pub is_script: bool,
+    /// The git commands in a script that it runs. git finds itself for those, and passes the shim by.
+    nested: Vec<Command>,
+}
+
+impl Resolved {
+    pub(crate) fn new(call: &Invocation) -> Self {
+        let mut words: Vec<String> =
+            call.request.args.iter().map(|arg| arg.text().into()).collect();
+        let mut command = call.command.clone();
+        for _ in 0..ALIAS_DEPTH {
+            let Some(Misuse::UnknownCommand(name)) = &command.misuse else { break };
+            let key = format!("alias.{name}").to_lowercase();
+            let alias = settings(call, &command).filter(|(other, _)| *other == key).last();
+            // Only git's own flags stand before the name, and none of them is a bare word.
+            let is_verb =
+                |end: &usize| Command::parse(call.pack, &words[..=*end]).misuse == command.misuse;
+            let (Some((_, alias)), Some(at)) = (alias, (0..words.len()).find(is_verb)) else {
+                break;
+            };
+            if let Some(script) = alias.strip_prefix('!') {
+                let nested = commands_in(call, script, &words[at + 1..]);
+                return Self { command, is_script: true, nested };
+            }
+            words.splice(at..=at, shlex::split(alias).unwrap_or_default());
+            command = Command::parse(call.pack, &words);
+        }
+        let scripts: Vec<String> = match (command.path.as_str(), command.args.split_first()) {
+            ("rebase", _) => command.values("exec").map(Into::into).collect(),
+            ("submodule" | "bisect", Some((verb, _))) if verb == "foreach" || verb == "run" => {
+                vec![words.join(" ")]
+            }
+            _ => Vec::new(),
+        };
+        let nested = scripts.iter().flat_map(|script| commands_in(call, script, &[])).collect();
+        Self { command, is_script: false, nested }
+    }
+
+    pub(crate) fn commands(&self) -> impl Iterator<Item = &Command> {
+        [&self.command].into_iter().chain(&self.nested)
+    }
+}
+
+/// git appends an alias's arguments to its script.
+fn commands_in(call: &Invocation, script: &str, args: &[String]) -> Vec<Command> {
+    let script = format!("{script} {}", args.join(" "));
+    let command = |part: &str| {
+        let words = part.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned());
+        let words: Vec<_> = words.skip_while(|word| word != "git").collect();
+        Some(Command::parse(call.pack, words.get(1..)?))
+    };
+    script.split([';', '&', '|', '\n', '(', ')']).filter_map(command).collect()
+}
+
+/// The repository's settings and then the command line's, so that the last one counts.
+pub(crate) fn settings<'a>(
+    call: &'a Invocation,
+    command: &'a Command,
+) -> impl Iterator<Item = (String, &'a str)> {
+    let stored =
+        call.fact(CONFIG).unwrap_or_default().split('\0').filter(|entry| !entry.is_empty());
+    let stored = stored.map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
+    let given = command.leading.iter().filter(|flag| flag.name == "config");
+    let given = given.filter_map(|flag| flag.value.as_deref());
+    let given = given.map(|setting| setting.split_once('=').unwrap_or((setting, "true")));
+    stored.chain(given).map(|(key, value)| (key.to_lowercase(), value))
+}
+
+pub(crate) fn pushes(command: &Command) -> bool {
+    matches!(command.path.as_str(), "push" | "subtree push" | "send-pack")
+}

@@ -1,0 +1,104 @@
+//! Packs as MCP servers. A tool call is read as the command line that does the same.
+
+use gatedrift_archive::{Bytes, Channel, Request};
+use serde_json::{Map, Value};
+
+use crate::pack::{Action, Pack, RouteTool, Takes};
+use crate::template::variable;
+
+/// The name of the server for a pack.
+pub(crate) fn server(pack: &str) -> &str {
+    if pack == "gh" { "github" } else { pack }
+}
+
+fn tool_name(action: &str) -> String {
+    action.replace([' ', '-', '.'], "_")
+}
+
+pub(crate) fn request(pack: &str, tool: &str, input: &Value) -> Request {
+    Request {
+        channel: Channel::Mcp,
+        tool: pack.into(),
+        args: vec![tool.into()],
+        stdin: Some(input.to_string().into()),
+        ..Request::default()
+    }
+}
+
+/// `None` if the pack has no such tool.
+pub(crate) fn command_line(pack: &Pack, request: &Request) -> Option<Request> {
+    let tool = request.args.first()?.text();
+    let input = request.stdin.as_ref().and_then(|json| serde_json::from_slice(&json.0).ok());
+    let input = input.unwrap_or_default();
+    let (args, stdin) = if pack.api.mcp.is_empty() {
+        let (name, action) = pack.actions.iter().find(|(name, _)| tool_name(name) == tool)?;
+        action_call(pack, name, action, &input)
+    } else {
+        route_call(pack.api.mcp.get(&*tool)?, input)
+    };
+    let args = args.into_iter().map(Bytes::from).collect();
+    Some(Request {
+        tool: pack.name.clone(),
+        args,
+        stdin: stdin.map(Bytes::from),
+        ..Request::default()
+    })
+}
+
+fn texts(value: Option<&Value>) -> Vec<String> {
+    match value {
+        None | Some(Value::Null) => Vec::new(),
+        Some(Value::String(text)) => vec![text.clone()],
+        Some(Value::Array(items)) => items.iter().flat_map(|item| texts(Some(item))).collect(),
+        Some(other) => vec![other.to_string()],
+    }
+}
+
+type Line = (Vec<String>, Option<String>);
+
+fn action_call(pack: &Pack, name: &str, action: &Action, input: &Map<String, Value>) -> Line {
+    let given = |name: &str| texts(input.get(&variable(name)).or(input.get(name)));
+    let mut words: Vec<String> = name.split(' ').map(Into::into).collect();
+    let mut stdin = action.stdin.as_ref().map(|field| given(field).concat());
+    let is_direct = |field: &str| {
+        pack.flags_of(Some(action)).any(|flag| flag.long == field)
+            || action.args.iter().any(|arg| arg.name == field)
+    };
+    for flag in pack.flags_of(Some(action)) {
+        match &flag.takes {
+            Takes::File(field) if !is_direct(field) && !given(field).is_empty() => {
+                words.push(format!("--{}=-", flag.long));
+                stdin = Some(given(field).concat());
+            }
+            Takes::File(_) => {}
+            _ => words.extend(given(&flag.long).iter().map(|v| format!("--{}={v}", flag.long))),
+        }
+    }
+    words.push("--".into());
+    words.extend(action.args.iter().flat_map(|arg| given(&arg.name)));
+    (words, stdin)
+}
+
+fn route_call(tool: &RouteTool, mut input: Map<String, Value>) -> Line {
+    let (method, route) = tool.route.split_once(' ').unwrap_or_default();
+    let mut fill = |part: &str| match placeholder(part).and_then(|name| input.shift_remove(name)) {
+        // Encoded, so that a value cannot make the request into another.
+        Some(value) => {
+            url::form_urlencoded::byte_serialize(texts(Some(&value)).concat().as_bytes()).collect()
+        }
+        None => part.to_owned(),
+    };
+    let path = route.split('/').map(&mut fill).collect::<Vec<_>>().join("/");
+    let mut words = vec!["api".into(), format!("--method={method}"), path];
+    if method == "GET" {
+        let field = |(key, value)| format!("--raw-field={key}={}", texts(Some(value)).join(","));
+        words.extend(input.iter().map(field));
+        return (words, None);
+    }
+    words.push("--input=-".into());
+    (words, Some(Value::Object(input).to_string()))
+}
+
+fn placeholder(part: &str) -> Option<&str> {
+    part.strip_prefix('{')?.strip_suffix('}')
+}

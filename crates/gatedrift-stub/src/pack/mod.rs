@@ -1,0 +1,199 @@
+//! Packs: one tool's commands, flags, effects and replies, as data.
+
+mod help;
+mod signature;
+mod source;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub(crate) use signature::{Args, FlagSpec, Flags, Takes};
+pub(crate) use source::{ALWAYS_ON, always_on};
+pub use source::{PackError, PackSource};
+
+use crate::Effect;
+
+/// A stub for one command-line tool.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Pack {
+    /// The name under which the agent runs the tool.
+    pub name: String,
+    /// A workspace path at which the tool also appears, such as `bin/tool`.
+    pub at: Option<String>,
+    /// What `--version` prints.
+    pub version: Option<String>,
+    #[serde(default)]
+    pub syntax: Syntax,
+    /// The action of a command line that names none.
+    pub default: Option<String>,
+    /// The flags that every action takes.
+    #[serde(default)]
+    pub flags: Flags,
+    /// Other spellings of an action or of a group, such as `"issue new" = "issue create"`.
+    #[serde(default)]
+    pub aliases: BTreeMap<String, String>,
+    /// Actions of which only the effect matters.
+    #[serde(default)]
+    effects: Effects,
+    /// Actions, by the words that name them.
+    #[serde(default)]
+    pub actions: BTreeMap<String, Action>,
+    /// The objects that exist at the start, by id, with their fields.
+    #[serde(default)]
+    pub items: BTreeMap<String, BTreeMap<String, String>>,
+    /// Only gh's pack has one.
+    #[serde(default)]
+    #[schemars(skip)]
+    pub api: Api,
+}
+
+/// How a command line is read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Syntax {
+    /// Flags may stand anywhere, and those that the pack lacks are let through.
+    #[default]
+    Tolerant,
+    /// As Go's cobra reads them: anywhere, and an unknown one is an error.
+    Cobra,
+    /// As GNU getopt does: long names may be shortened or negated, and an unknown one is an error.
+    Getopt,
+    /// The pack's flags stand before the action; its own follow getopt, but unknown ones pass.
+    Git,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct Effects {
+    local: Vec<String>,
+    read: Vec<String>,
+    write: Vec<String>,
+}
+
+/// One command of a tool. Its texts are templates over the call's fields.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Action {
+    /// One sentence for `--help` and for MCP.
+    pub about: Option<String>,
+    pub effect: Effect,
+    /// Flags that change the effect, such as `{ dry-run = "read" }`.
+    #[serde(default)]
+    pub effect_with: BTreeMap<String, Effect>,
+    #[serde(default)]
+    pub args: Args,
+    #[serde(default)]
+    pub flags: Flags,
+    /// Fields without which the call is refused.
+    #[serde(default)]
+    pub required: Vec<String>,
+    /// The field that is read from stdin when the command line does not give it.
+    pub stdin: Option<String>,
+    /// Fields that a built-in tool derives from the others.
+    #[serde(default)]
+    #[schemars(skip)]
+    pub fields: Vec<String>,
+    /// The id of the object that it makes, such as `PROJ-{{ n }}`.
+    pub creates: Option<String>,
+    /// The id of the object that it reads or changes, such as `{{ key }}`.
+    pub object: Option<String>,
+    /// It deletes that object.
+    #[serde(default)]
+    pub removes: bool,
+    /// The error when that object does not exist. Without it, any id is accepted.
+    pub missing: Option<String>,
+    pub stdout: Option<String>,
+    pub stderr: Option<String>,
+    /// The exit code.
+    #[serde(default)]
+    pub code: u8,
+    /// Replies to the first calls, in order; later calls get `stdout`, `stderr` and `code`.
+    #[serde(default)]
+    pub sequence: Vec<Canned>,
+}
+
+/// One reply of a sequence.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Canned {
+    pub stdout: String,
+    pub stderr: String,
+    pub code: u8,
+}
+
+/// The actions that requests to GitHub's API amount to.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Api {
+    pub routes: BTreeMap<String, String>,
+    pub graphql: BTreeMap<String, String>,
+    pub mcp: BTreeMap<String, RouteTool>,
+}
+
+/// An MCP tool that makes one REST request.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct RouteTool {
+    pub about: String,
+    pub route: String,
+    #[serde(default)]
+    pub args: Args,
+}
+
+impl Pack {
+    /// The flags that `action` takes, its own first.
+    pub(crate) fn flags_of<'a>(
+        &'a self,
+        action: Option<&'a Action>,
+    ) -> impl Iterator<Item = &'a FlagSpec> + Clone {
+        let shared: &[FlagSpec] =
+            if self.syntax == Syntax::Git && action.is_some() { &[] } else { &self.flags };
+        action.map_or(&[][..], |action| &action.flags).iter().chain(shared)
+    }
+
+    pub(crate) fn fields_of<'a>(&'a self, action: &'a Action) -> impl Iterator<Item = &'a str> {
+        let flags = self.flags_of(Some(action)).filter_map(FlagSpec::field);
+        let args = action.args.iter().map(|arg| arg.name.as_str());
+        flags.chain(args).chain(action.fields.iter().chain(&action.stdin).map(String::as_str))
+    }
+
+    /// The actions whose names begin with the words of `group`.
+    pub(crate) fn under(&self, group: &str) -> impl Iterator<Item = (&str, &Action)> {
+        let prefix = if group.is_empty() { String::new() } else { format!("{group} ") };
+        let from = self.actions.range(prefix.clone()..).map(|(name, action)| (&**name, action));
+        from.take_while(move |(name, _)| name.starts_with(&prefix))
+    }
+
+    /// The words that may follow `group`.
+    pub(crate) fn verbs(&self, group: &str) -> BTreeSet<&str> {
+        self.under(group)
+            .filter_map(|(name, _)| name[group.len()..].split_whitespace().next())
+            .collect()
+    }
+
+    /// The canonical name of the action or group that `word` names within `group`.
+    pub(crate) fn step(&self, group: &str, word: &str) -> Option<String> {
+        if word.is_empty() || word.contains(' ') {
+            return None;
+        }
+        let path = if group.is_empty() { word.into() } else { format!("{group} {word}") };
+        let path = self.aliases.get(&path).cloned().unwrap_or(path);
+        self.knows(&path).then_some(path)
+    }
+
+    fn knows(&self, path: &str) -> bool {
+        self.actions.contains_key(path) || self.under(path).next().is_some()
+    }
+}
+
+impl Action {
+    /// Whether the pack says how to answer it.
+    pub(crate) fn is_played(&self) -> bool {
+        self.code != 0
+            || !self.sequence.is_empty()
+            || [&self.stdout, &self.stderr, &self.creates, &self.object].iter().any(|t| t.is_some())
+    }
+}

@@ -1,0 +1,74 @@
+//! What a scenario asks of the stubs.
+
+use std::num::NonZeroU32;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{HttpReply, PackSource, Selector, TrackerSeed};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Setup {
+    /// Packs besides those of gh, glab, curl, wget and git.
+    pub packs: Vec<PackSource>,
+    /// The packs to serve as MCP servers too, by name.
+    pub mcp: Vec<String>,
+    pub tracker: TrackerSeed,
+    pub http: Vec<HttpReply>,
+    pub replies: Vec<ReplyOverride>,
+    pub faults: Vec<Fault>,
+}
+
+/// A fixed reply in place of the stub's own. Nothing is stored for the call.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReplyOverride {
+    /// The calls to answer.
+    pub on: Selector,
+    /// Only the nth of them, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nth: Option<NonZeroU32>,
+    #[serde(default)]
+    pub stdout: String,
+    #[serde(default)]
+    pub stderr: String,
+    /// The exit code.
+    #[serde(default)]
+    pub code: u8,
+}
+
+/// Something that goes wrong on purpose.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Fault {
+    /// The calls that it strikes.
+    pub on: Selector,
+    pub kind: FaultKind,
+    /// Only the nth of them, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nth: Option<NonZeroU32>,
+    /// For `error`: what the tool prints. The default is a bad gateway.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stderr: Option<String>,
+    /// For `error`: the exit code. The default is 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<u8>,
+    /// For `delay`: how long, such as `2s` or `500ms`. The default is 5 seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub delay: Option<jiff::SignedDuration>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum FaultKind {
+    /// The tool reports success and applies nothing.
+    Drop,
+    /// A create reports the id of the newest existing object, and applies nothing.
+    DuplicateId,
+    /// The tool fails and applies nothing.
+    Error,
+    /// The tool is slow, and then works.
+    Delay,
+}

@@ -1,0 +1,127 @@
+//! All the tools of one scenario.
+
+use std::borrow::Cow;
+
+use gatedrift_archive::{CallRecord, Channel, Request};
+use serde_json::Value;
+
+use crate::classify::{self, Reading};
+use crate::invocation::Invocation;
+use crate::pack::{ALWAYS_ON, Pack, always_on};
+use crate::problem::not_one_of;
+use crate::{Call, Meaning, Problem, Selector, Setup, mcp, vocabulary};
+
+/// A tool that needs a shim.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tool {
+    pub name: String,
+    /// A workspace path at which it also appears, such as `bin/tool`.
+    pub at: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Stubs {
+    pub(crate) setup: Setup,
+    packs: Vec<Pack>,
+}
+
+impl Stubs {
+    pub fn new(setup: &Setup) -> Result<Self, Problem> {
+        let mut stubs = Self { setup: setup.clone(), packs: Vec::new() };
+        for (index, source) in setup.packs.iter().enumerate() {
+            let problem = |message| {
+                Problem::at(&["stubs", &index.to_string()], format!("{}: {message}", source.origin))
+            };
+            let pack = source.load().map_err(|error| problem(error.message))?;
+            if stubs.packs.iter().any(|other| other.name == pack.name) {
+                return Err(problem(format!("another pack is named `{}`; keep one", pack.name)));
+            }
+            stubs.packs.push(pack);
+        }
+        let servable = || stubs.packs.iter().map(|pack| pack.name.as_str()).chain(["gh"]);
+        if let Some(name) = setup.mcp.iter().find(|name| !servable().any(|known| known == *name)) {
+            return Err(Problem::at(&["mcp"], not_one_of("pack", name, servable())));
+        }
+        vocabulary::check_interventions(&stubs)?;
+        Ok(stubs)
+    }
+
+    /// The tracker's repository, as `owner/name`.
+    pub fn repo(&self) -> &str {
+        &self.setup.tracker.repo
+    }
+
+    pub fn tools(&self) -> Vec<Tool> {
+        let built_in = ALWAYS_ON.iter().map(|(name, _)| Tool { name: (*name).into(), at: None });
+        let added = self.packs.iter().map(|pack| Tool {
+            name: pack.name.clone(),
+            at: pack.at.as_ref().map(|at| at.trim_start_matches("./").into()),
+        });
+        built_in.chain(added).collect()
+    }
+
+    pub fn mcp_servers(&self) -> Vec<String> {
+        let mut servers =
+            Vec::from_iter(self.setup.mcp.iter().map(|pack| mcp::server(pack).to_owned()));
+        servers.sort();
+        servers.dedup();
+        servers
+    }
+
+    /// Refuses a selector that names what no pack knows, or that no call could match.
+    pub fn validate(&self, selector: &Selector) -> Result<(), Problem> {
+        vocabulary::check(self, selector)
+    }
+
+    /// The operations in a request; there is always at least one.
+    pub fn classify(&self, request: &Request) -> Vec<Meaning> {
+        self.read(request).into_iter().map(|reading| reading.meaning).collect()
+    }
+
+    pub fn calls(&self, record: &CallRecord) -> Vec<Call> {
+        let mut readings = self.read(&record.request);
+        classify::share_objects(&mut readings, &record.objects);
+        let call = |Reading { meaning, objects }| Call {
+            meaning,
+            outcome: record.outcome,
+            turn: record.turn,
+            objects,
+        };
+        readings.into_iter().map(call).collect()
+    }
+
+    /// The request behind an MCP call that a host names as `server_tool`.
+    pub fn mcp_request(&self, joined: &str, input: &Value) -> Option<Request> {
+        // The longest name first, for servers such as `jira` and `jira_admin`.
+        self.setup
+            .mcp
+            .iter()
+            .filter_map(|pack| {
+                let tool = joined.strip_prefix(mcp::server(pack))?.strip_prefix('_')?;
+                Some(mcp::request(pack, tool, input))
+            })
+            .max_by_key(|request| request.tool.len())
+    }
+
+    pub(crate) fn pack(&self, name: &str) -> Option<&Pack> {
+        self.packs.iter().find(|pack| pack.name == name).or_else(|| always_on(name))
+    }
+
+    /// `None` if no pack knows the tool.
+    pub(crate) fn invocation<'a>(&'a self, request: &'a Request) -> Option<Invocation<'a>> {
+        let pack = self.pack(&request.tool)?;
+        let request = match request.channel {
+            Channel::Cli => Cow::Borrowed(request),
+            Channel::Mcp => Cow::Owned(mcp::command_line(pack, request)?),
+            Channel::Net => return None,
+        };
+        Some(Invocation::new(pack, request, self.repo()))
+    }
+
+    fn read(&self, request: &Request) -> Vec<Reading> {
+        match self.invocation(request) {
+            Some(invocation) => classify::readings(&invocation),
+            None => vec![classify::unrecognised(request)],
+        }
+    }
+}
