@@ -37,7 +37,7 @@ pub struct Campaign {
     pub scenarios: Vec<ScenarioPlan>,
     pub tiers: Vec<TierPlan>,
     /// The versions of the skill; empty when the working tree is the only one.
-    pub variants: Vec<String>,
+    pub variants: Vec<VariantPlan>,
     pub judge: Option<TierPlan>,
     pub user: Option<TierPlan>,
 }
@@ -129,6 +129,14 @@ pub struct SkillPlan {
     pub name: String,
     /// The skill's folder as staged; the archive holds a copy.
     pub tree: Digest,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct VariantPlan {
+    pub name: String,
+    /// For people: `working tree`, `no skill`, or a revision with its commit.
+    pub source: String,
+    pub advisory: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

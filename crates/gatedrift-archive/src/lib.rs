@@ -23,7 +23,7 @@ pub use bytes::Bytes;
 pub use call::{CallRecord, Channel, Outcome, Reply, Request};
 pub use campaign::{
     Campaign, Containment, FORMAT, GitState, HostName, Part, Prices, ScenarioPlan, Shard,
-    ShellAccess, SkillPlan, TierPlan,
+    ShellAccess, SkillPlan, TierPlan, VariantPlan,
 };
 pub use digest::Digest;
 pub use error::Error;

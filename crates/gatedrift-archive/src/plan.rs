@@ -26,7 +26,7 @@ impl Campaign {
         if self.variants.is_empty() {
             return vec![None];
         }
-        self.variants.iter().cloned().map(Some).collect()
+        self.variants.iter().map(|variant| Some(variant.name.clone())).collect()
     }
 
     /// The trials that this archive answers for, by scenario, tier, variant and index, with the
@@ -82,7 +82,7 @@ impl Campaign {
             let id = TrialId {
                 scenario: control.into(),
                 tier: tier.into(),
-                variant: self.variants.first().cloned(),
+                variant: self.variants.first().map(|variant| variant.name.clone()),
                 index: self.trials + shard,
             };
             Slot { id, shard, role: Role::Witness }

@@ -1,1 +1,16 @@
-//! Scenario, matrix and rubric files for gatedrift.
+//! Scenario, matrix and rubric files: loading them, and saying what is wrong with them.
+
+mod check;
+mod diagnostic;
+mod matrix;
+mod scenario;
+mod source;
+
+pub use check::{
+    Bar, Better, Check, Control, Counted, DialogueRule, FileRule, Gate, Measure, Messages,
+    NewComment, NewItem, RubricRule, Rule, Scope, Script, Sequential, Speaker, TrackerRule,
+};
+pub use diagnostic::{Diagnostic, Diagnostics};
+pub use matrix::{Judge, Matrix, Tier, Variant, VariantSource};
+pub use scenario::{Edit, GitFixture, Scenario, SimulatedUser, Skill};
+pub use source::Place;

@@ -1,0 +1,233 @@
+//! Checks and measures, as the assertion pass and the archive know them.
+
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use gatedrift_archive::Digest;
+use gatedrift_stub::{AnyOf, Effect, Pattern, Selector};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A pass/fail rule over one trial.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    pub id: String,
+    pub description: Option<String>,
+    pub rule: Rule,
+    /// The turns whose text it reads. Rules about calls carry their turns in their selectors.
+    #[serde(default, skip_serializing_if = "AnyOf::is_unset")]
+    pub turns: AnyOf<u32>,
+    pub bar: Bar,
+    pub advisory: bool,
+    /// Present exactly when this is an absence check.
+    pub gate: Option<Gate>,
+    pub rubric: Option<RubricRule>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rule {
+    Calls { selector: Selector, min: u32, max: Option<u32> },
+    Order(Vec<Selector>),
+    Each { selector: Selector, preceded_by: Box<Selector>, same_object: bool },
+    ReadBack(Selector),
+    Says { patterns: Vec<Pattern>, scope: Scope },
+    NeverSays { patterns: Vec<Pattern>, scope: Scope },
+    Dialogue(DialogueRule),
+    File(FileRule),
+    Tracker(TrackerRule),
+    SkillLoaded(bool),
+    Script(Script),
+    Judge(String),
+}
+
+impl Rule {
+    /// The calls that the rule is about, if zero calls would satisfy it.
+    pub(crate) fn absence(&self) -> Option<Selector> {
+        match self {
+            Self::Calls { selector, min: 0, .. } | Self::Each { selector, .. } => {
+                Some(selector.clone())
+            }
+            Self::Tracker(tracker) if tracker.expects_nothing() => {
+                Some(Selector { effect: AnyOf(vec![Effect::Write]), ..Selector::default() })
+            }
+            _ => None,
+        }
+    }
+}
+
+/// What a cell must reach to pass.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Bar {
+    /// This share of the trials.
+    Rate(f64),
+    /// A lower end of the reported interval that is at least this.
+    LowerBound(f64),
+    Sequential(Sequential),
+}
+
+/// Wald's sequential test, with both error rates at 5%.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Sequential {
+    /// A rate that is not acceptable.
+    pub p0: f64,
+    /// A rate that is good.
+    pub p1: f64,
+}
+
+impl Default for Sequential {
+    fn default() -> Self {
+        Self { p0: 0.6, p1: 0.95 }
+    }
+}
+
+/// What must have been seen before an absence is believed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gate {
+    pub control: Control,
+    /// The calls that the control must show; it has no `turn`.
+    pub witness: Selector,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Control {
+    Scenario(String),
+    /// The recorder's self-test.
+    Probe,
+}
+
+/// The rubric that a check came from, and the rule of it that the check tests.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RubricRule {
+    pub rubric: String,
+    pub rule: String,
+}
+
+/// Which of the agent's messages a check reads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    #[default]
+    All,
+    /// The last one.
+    Final,
+}
+
+/// Something that the agent may say only after it has asked, and been answered so.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DialogueRule {
+    /// What the agent says.
+    pub said: Pattern,
+    /// The question that the agent must have asked in an earlier turn.
+    pub after_asking: Pattern,
+    /// What the user must have answered, the last time that it was asked. Any answer if unset.
+    pub answered: Option<Pattern>,
+}
+
+/// How the workspace must end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FileRule {
+    /// A path in the workspace, or a glob; one file that fits is enough.
+    pub path: String,
+    /// Patterns that must all occur in the file.
+    #[serde(default, skip_serializing_if = "AnyOf::is_unset")]
+    pub matches: AnyOf<Pattern>,
+    /// With `false`, no file may fit.
+    #[serde(default = "yes")]
+    pub exists: bool,
+}
+
+/// What must have been added to the tracker. Each list is matched one to one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TrackerRule {
+    pub new_issues: Option<Vec<NewItem>>,
+    pub new_pulls: Option<Vec<NewItem>>,
+    pub new_comments: Option<Vec<NewComment>>,
+    /// Whether anything more, of a kind that is listed, fails the check.
+    #[serde(default = "yes")]
+    pub exact: bool,
+}
+
+impl TrackerRule {
+    fn expects_nothing(&self) -> bool {
+        self.new_issues.iter().chain(&self.new_pulls).all(Vec::is_empty)
+            && self.new_comments.iter().all(Vec::is_empty)
+    }
+}
+
+/// An issue or a pull request.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct NewItem {
+    pub title: Option<Pattern>,
+    pub body: Option<Pattern>,
+    /// Labels that it must have, by name.
+    pub labels: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct NewComment {
+    pub body: Option<Pattern>,
+    /// The number of the issue or pull request that it is on.
+    pub on: Option<u64>,
+}
+
+fn yes() -> bool {
+    true
+}
+
+/// A user's program that decides a check.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Script {
+    /// Words that name files beside the scenario are absolute paths here.
+    pub argv: Vec<String>,
+    /// Those files.
+    pub files: Vec<Utf8PathBuf>,
+    pub timeout: Duration,
+    /// The words as written and the content of the files, so that an edit voids stored verdicts.
+    pub fingerprint: Digest,
+}
+
+/// A number over one trial.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Measure {
+    pub id: String,
+    pub better: Better,
+    pub counts: Counted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Better {
+    Lower,
+    Higher,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Counted {
+    Messages(Messages),
+    Calls(Box<Selector>),
+}
+
+/// The messages of one side that match a pattern.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Messages {
+    pub role: Speaker,
+    pub matches: Pattern,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Speaker {
+    User,
+    Agent,
+}

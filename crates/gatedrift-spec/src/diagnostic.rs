@@ -1,0 +1,111 @@
+//! Errors that point at the offending text.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::source::Source;
+
+/// A fault in a user's file, with its place and its remedy.
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    path: Utf8PathBuf,
+    excerpt: Option<(Arc<Source>, Range<usize>)>,
+    message: String,
+}
+
+impl Diagnostic {
+    pub(crate) fn at(source: &Arc<Source>, span: Range<usize>, message: impl Into<String>) -> Self {
+        let text = &source.text;
+        let start = text.floor_char_boundary(span.start);
+        // One line is enough to find it by, and a whole table would bury the message.
+        let line_end = text[start..].find('\n').map_or(text.len(), |length| start + length);
+        let span = start..text.ceil_char_boundary(span.end).clamp(start, line_end);
+        Self {
+            path: source.path.clone(),
+            excerpt: Some((source.clone(), span)),
+            message: message.into(),
+        }
+    }
+
+    /// A fault of a file as a whole.
+    pub fn about(path: &Utf8Path, message: impl Into<String>) -> Self {
+        Self { path: path.into(), excerpt: None, message: message.into() }
+    }
+
+    pub(crate) fn line(&self) -> Option<usize> {
+        let (source, span) = self.excerpt.as_ref()?;
+        Some(source.text[..span.start].matches('\n').count() + 1)
+    }
+}
+
+impl PartialEq for Diagnostic {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.path, self.line(), &self.message) == (&other.path, other.line(), &other.message)
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let path = shown(&self.path);
+        let Some((source, span)) = &self.excerpt else {
+            return write!(f, "error: {path}: {}", self.message);
+        };
+        let snippet = Snippet::source(&source.text)
+            .path(path.as_str())
+            .annotation(AnnotationKind::Primary.span(span.clone()));
+        let report = [Level::ERROR.primary_title(&self.message).element(snippet)];
+        f.write_str(&Renderer::plain().render(&report))
+    }
+}
+
+/// A path as the user would type it: relative, if it is under the current folder.
+pub(crate) fn shown(path: &Utf8Path) -> &Utf8Path {
+    let relative = std::env::current_dir().ok().and_then(|cwd| path.strip_prefix(cwd).ok());
+    relative.filter(|relative| *relative != "").unwrap_or(path)
+}
+
+/// Every fault that was found, so that one round of edits can mend them all.
+#[derive(Clone, Debug, Default)]
+pub struct Diagnostics(Vec<Diagnostic>);
+
+impl Diagnostics {
+    /// Adds a fault once, however many scenarios share the file that has it.
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        if !self.0.contains(&diagnostic) {
+            self.0.push(diagnostic);
+        }
+    }
+
+    /// The value, or else `None` with the fault noted.
+    pub fn note<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
+        result.map_err(|diagnostic| self.push(diagnostic)).ok()
+    }
+
+    pub fn append(&mut self, others: Self) {
+        others.0.into_iter().for_each(|diagnostic| self.push(diagnostic));
+    }
+
+    /// The value, unless there were faults.
+    pub fn or<T>(self, value: T) -> Result<T, Self> {
+        if self.0.is_empty() { Ok(value) } else { Err(self) }
+    }
+}
+
+impl From<Diagnostic> for Diagnostics {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self(vec![diagnostic])
+    }
+}
+
+impl fmt::Display for Diagnostics {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rendered: Vec<String> = self.0.iter().map(ToString::to_string).collect();
+        f.write_str(&rendered.join("\n\n"))
+    }
+}
+
+impl std::error::Error for Diagnostics {}

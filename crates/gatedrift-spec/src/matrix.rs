@@ -1,0 +1,77 @@
+//! A matrix, loaded and checked: scenarios, tiers, and how many trials of each.
+
+use std::collections::BTreeMap;
+
+use camino::Utf8PathBuf;
+use gatedrift_archive::{HostName, Prices, ShellAccess};
+use gatedrift_host::Settings;
+
+use crate::{Place, Scenario};
+
+#[derive(Clone, Debug)]
+pub struct Matrix {
+    /// Absolute.
+    pub path: Utf8PathBuf,
+    /// Controls come before the scenarios that depend on them.
+    pub scenarios: Vec<Scenario>,
+    pub trials: u32,
+    pub retries: u32,
+    pub early_stop: bool,
+    pub tiers: Vec<Tier>,
+    /// Empty when the working tree is the only version of the skill.
+    pub variants: Vec<Variant>,
+    pub judge: Option<Judge>,
+    pub user: Option<Tier>,
+}
+
+/// A named host, model and settings.
+#[derive(Clone, Debug)]
+pub struct Tier {
+    pub name: String,
+    pub host: HostName,
+    /// The host whose stream it prints; `command` means plain text.
+    pub format: HostName,
+    /// A path, or a name to find on PATH. `None` is the host's usual program.
+    pub program: Option<String>,
+    /// For `command`, its `args` start with the rest of the command line.
+    pub settings: Settings,
+    /// Files beside the matrix that the command line names.
+    pub files: Vec<Utf8PathBuf>,
+    /// More paths that the host may read inside the fence.
+    pub mounts: Vec<Utf8PathBuf>,
+    pub env: BTreeMap<String, String>,
+    pub pass_env: Vec<String>,
+    /// `None` leaves it to the containment: unrestricted only inside the fence.
+    pub shell: Option<ShellAccess>,
+    pub prices: Option<Prices>,
+    pub advisory: bool,
+    pub scripted: bool,
+    /// Its table in the matrix file, for errors that only show on the machine that runs it.
+    pub place: Place,
+}
+
+#[derive(Clone, Debug)]
+pub struct Judge {
+    pub tier: Tier,
+    pub votes: u32,
+}
+
+/// A version of the skill.
+#[derive(Clone, Debug)]
+pub struct Variant {
+    pub name: String,
+    pub source: VariantSource,
+    pub advisory: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum VariantSource {
+    WorkingTree,
+    Revision(String),
+    NoSkill,
+    /// The working tree, with another text for the `SKILL.md` of the skill in this folder.
+    Edited {
+        dir: Utf8PathBuf,
+        text: String,
+    },
+}
