@@ -3,3 +3,11 @@
 mod reply;
 
 pub use reply::HttpReply;
+
+use crate::answer::Answer;
+use crate::github::GitHub;
+use crate::invocation::Invocation;
+
+pub(crate) fn fetch(_: &Invocation, _: &mut GitHub, _: &[HttpReply]) -> Answer {
+    Answer { gap: true, ..Answer::refuse(6, "Could not resolve host\n") }
+}

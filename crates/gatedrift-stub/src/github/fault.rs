@@ -1,0 +1,42 @@
+//! Writes that only seem to work.
+
+use super::GitHub;
+use crate::FaultKind;
+
+impl GitHub {
+    /// Plays a call on a copy that is then thrown away, for `drop` and `duplicate-id`.
+    pub(crate) fn pretend<T>(&mut self, kind: FaultKind, play: impl FnOnce(&mut Self) -> T) -> T {
+        let mut copy = Self { duplicating: kind == FaultKind::DuplicateId, ..self.clone() };
+        let played = play(&mut copy);
+        // No later object may answer to an id that was shown.
+        (self.last_number, self.last_id) = (copy.last_number, copy.last_id);
+        copy.issues.retain(|issue| self.issue(issue.number) != Some(issue));
+        self.dropped.append(&mut copy.issues);
+        played
+    }
+
+    pub(super) fn next_number(&mut self) -> u64 {
+        self.duplicate(self.issues.iter().map(|issue| issue.number)).unwrap_or_else(|| {
+            self.last_number += 1;
+            self.last_number
+        })
+    }
+
+    pub(super) fn next_comment_id(&mut self) -> u64 {
+        let comments = self.issues.iter().flat_map(|issue| &issue.comments);
+        self.duplicate(comments.map(|comment| comment.id)).unwrap_or_else(|| self.next_id())
+    }
+
+    pub(super) fn next_item_id(&mut self) -> u64 {
+        self.duplicate(self.items().map(|(_, item)| item.id)).unwrap_or_else(|| self.next_id())
+    }
+
+    pub(super) fn next_id(&mut self) -> u64 {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    fn duplicate(&self, in_use: impl Iterator<Item = u64>) -> Option<u64> {
+        self.duplicating.then(|| in_use.max()).flatten()
+    }
+}

@@ -1,0 +1,112 @@
+//! The commands that change issues.
+
+use gatedrift_archive::{Issue, IssueState};
+
+use super::{Gh, Played, fail, graphql, misuse};
+
+pub(super) fn create(gh: &mut Gh) -> Played {
+    gh.no_arguments()?;
+    let body = gh.body()?;
+    if gh.has("template") && body.is_some() {
+        return fail("`--template` is not supported when using `--body` or `--body-file`");
+    }
+    if gh.has("editor") {
+        return fail(
+            "--editor or enabled prefer_editor_prompt configuration are not supported in non-tty mode",
+        );
+    }
+    let Some((title, body)) = gh.value("title").zip(body) else {
+        return misuse("must provide `--title` and `--body` when not running interactively");
+    };
+    gh.check_repo()?;
+    if title.is_empty() {
+        return fail("title can't be blank");
+    }
+    gh.create(Issue { title: title.into(), body, ..Issue::default() })
+}
+
+pub(super) fn edit(gh: &mut Gh) -> Played {
+    if gh.command.args.is_empty() {
+        return fail("requires at least 1 arg(s), only received 0");
+    }
+    let body = gh.one_body()?;
+    if !gh.has_edits() {
+        return misuse("field to edit flag required when not running interactively");
+    }
+    let references = gh.command.args.iter();
+    let issues = references.map(|reference| gh.issue(reference)).collect::<Played<Vec<_>>>()?;
+    let mut failures = 0;
+    for issue in issues {
+        let (url, number) = (gh.github.url(&issue), issue.number);
+        match gh.edit(issue, body.as_deref()) {
+            Ok(()) => edit_family(gh, number).map(|()| gh.say(url))?,
+            Err(why) => {
+                gh.warn(format!("failed to update {url}: {why}"));
+                failures += 1;
+            }
+        }
+    }
+    match failures {
+        0 => Ok(()),
+        1 => fail("failed to update 1 issue"),
+        _ => fail(format!("failed to update {failures} issues")),
+    }
+}
+
+fn edit_family(gh: &mut Gh, number: u64) -> Played {
+    let mut links = Vec::from_iter(gh.parent()?.map(|parent| (number, Some(parent))));
+    for (flag, parent) in [("add-sub-issue", Some(number)), ("remove-sub-issue", None)] {
+        for child in gh.command.values(flag) {
+            links.push((gh.existing_number(child)?, parent));
+        }
+    }
+    for (child, parent) in links {
+        gh.github.set_parent(child, parent).map_err(graphql("addSubIssue"))?;
+    }
+    Ok(())
+}
+
+pub(super) fn close(gh: &mut Gh) -> Played {
+    let mut issue = gh.issue(gh.argument()?)?;
+    if issue.state != IssueState::Open {
+        gh.warn(format!("! Issue {} is already closed", gh.caption(&issue)));
+        return Ok(());
+    }
+    let duplicate = gh.has("duplicate-of").then_some("duplicate");
+    issue.reason = gh.value("reason").or(duplicate).map(|reason| reason.replace(' ', "_"));
+    change_state(gh, issue, IssueState::Closed, "Closed issue")
+}
+
+pub(super) fn reopen(gh: &mut Gh) -> Played {
+    let issue = gh.issue(gh.argument()?)?;
+    if issue.state == IssueState::Open {
+        gh.warn(format!("! Issue {} is already open", gh.caption(&issue)));
+        return Ok(());
+    }
+    change_state(gh, issue, IssueState::Open, "Reopened issue")
+}
+
+pub(super) fn change_state(gh: &mut Gh, mut issue: Issue, state: IssueState, done: &str) -> Played {
+    if let Some(comment) = gh.value("comment").filter(|comment| !comment.is_empty()) {
+        gh.github.comment(&mut issue, comment).map_err(graphql("addComment"))?;
+    }
+    let issue = gh.github.save(Issue { state, ..issue }).map_err(graphql("updateIssue"))?;
+    gh.warn(format!("✓ {done} {}", gh.caption(&issue)));
+    Ok(())
+}
+
+pub(super) fn delete(gh: &mut Gh) -> Played {
+    let issue = gh.issue(gh.argument()?)?;
+    if issue.pull.is_some() {
+        return fail(format!("issue {} is a pull request and cannot be deleted", gh.name(&issue)));
+    }
+    gh.github.delete(issue.number);
+    Ok(())
+}
+
+/// Pinning and locking, which print nothing.
+pub(super) fn set(gh: &mut Gh, change: fn(&mut Issue)) -> Played {
+    let mut issue = gh.issue(gh.argument()?)?;
+    change(&mut issue);
+    gh.github.save(issue).map(drop).map_err(graphql("updateIssue"))
+}

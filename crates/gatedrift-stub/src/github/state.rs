@@ -1,0 +1,321 @@
+//! The state of the fake GitHub, and the rules that hold however it is reached.
+
+use gatedrift_archive::{
+    Comment, Issue, IssueState, Label, Milestone, Outcome, Project, Review, ReviewState, Tracker,
+};
+use jiff::{SignedDuration, Timestamp};
+
+use crate::answer::Answer;
+
+const LONGEST_TITLE: usize = 256;
+const TICK: SignedDuration = SignedDuration::from_secs(7);
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct GitHub {
+    pub(super) repo: String,
+    pub(super) default_branch: String,
+    pub(super) user: String,
+    pub(super) user_name: String,
+    pub(super) logged_in: bool,
+    /// Issues and pull requests, oldest first.
+    pub(super) issues: Vec<Issue>,
+    /// What dropped writes seemed to make of them.
+    pub(super) dropped: Vec<Issue>,
+    /// New objects get ids that are in use.
+    pub(super) duplicating: bool,
+    pub(super) labels: Vec<Label>,
+    pub(super) milestones: Vec<Milestone>,
+    pub(super) projects: Vec<Project>,
+    pub(super) last_number: u64,
+    /// Comments, reviews, labels and project items share one series of ids.
+    pub(super) last_id: u64,
+    /// Only writes move the clock, so that replies are the same in every trial.
+    pub(super) now: Timestamp,
+    pub(super) journal: Journal,
+}
+
+/// What the call in progress has done.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Journal {
+    objects: Vec<String>,
+    wrote: bool,
+    gap: bool,
+}
+
+impl GitHub {
+    pub(crate) fn snapshot(&self) -> Tracker {
+        let (pulls, issues) = self.issues.iter().cloned().partition(|issue| issue.pull.is_some());
+        Tracker {
+            repo: self.repo.clone(),
+            issues,
+            pulls,
+            labels: self.labels.clone(),
+            milestones: self.milestones.clone(),
+            projects: self.projects.clone(),
+        }
+    }
+
+    /// Ends a call. One that failed after it had changed something still counts as applied.
+    pub(crate) fn conclude(&mut self, mut answer: Answer) -> Answer {
+        let journal = std::mem::take(&mut self.journal);
+        answer.objects = journal.objects;
+        answer.gap |= journal.gap;
+        if journal.wrote {
+            answer.outcome = Outcome::Applied;
+        }
+        answer
+    }
+
+    /// Notes that some of the call was not really played.
+    pub(super) fn note_gap(&mut self) {
+        self.journal.gap = true;
+    }
+
+    /// Notes that the call named, changed or showed an issue or a pull request.
+    pub(super) fn note(&mut self, number: u64) {
+        self.note_object(format!("{}#{number}", self.repo));
+    }
+
+    pub(super) fn note_label(&mut self, name: &str) {
+        self.note_object(format!("{}:label:{name}", self.repo));
+    }
+
+    pub(super) fn note_object(&mut self, object: String) {
+        if !self.journal.objects.contains(&object) {
+            self.journal.objects.push(object);
+        }
+    }
+
+    pub(super) fn tick(&mut self) -> Timestamp {
+        self.journal.wrote = true;
+        self.now += TICK;
+        self.now
+    }
+
+    pub(super) fn is_repo(&self, repo: &str) -> bool {
+        self.repo.eq_ignore_ascii_case(repo)
+    }
+
+    pub(super) fn owner(&self) -> &str {
+        self.repo.split('/').next().unwrap_or_default()
+    }
+
+    pub(super) fn name(&self) -> &str {
+        self.repo.rsplit('/').next().unwrap_or_default()
+    }
+
+    pub(super) fn login(&self, name: &str) -> String {
+        if name == "@me" { self.user.clone() } else { name.into() }
+    }
+
+    pub(super) fn issue(&self, number: u64) -> Option<&Issue> {
+        // From the end, since a duplicated id must name the newer of its two owners.
+        self.issues.iter().rfind(|issue| issue.number == number)
+    }
+
+    /// A copy to show, or to change and save. Asking for one that is missing is noted too,
+    /// since that is how an agent finds out about a dropped write.
+    pub(super) fn fetch(&mut self, number: u64) -> Option<Issue> {
+        self.note(number);
+        self.issue(number).cloned()
+    }
+
+    /// Gives a new issue or pull request its number, and stores it.
+    pub(super) fn open(&mut self, mut issue: Issue) -> Result<Issue, String> {
+        check_title(&issue.title)?;
+        if let Some(pull) = &issue.pull {
+            if pull.head == pull.base {
+                return Err(format!("No commits between {} and {}", pull.base, pull.head));
+            }
+            if self.open_pull(&pull.head, &pull.base).is_some() {
+                let (owner, head) = (self.owner(), &pull.head);
+                return Err(format!("A pull request already exists for {owner}:{head}."));
+            }
+        }
+        issue.number = self.next_number();
+        issue.new = true;
+        issue.author = self.user.clone();
+        issue.created_at = self.tick();
+        self.settle(&mut issue);
+        self.issues.push(issue.clone());
+        Ok(issue)
+    }
+
+    pub(super) fn open_pull(&self, head: &str, base: &str) -> Option<&Issue> {
+        self.issues.iter().filter(|issue| issue.state == IssueState::Open).find(|issue| {
+            issue.pull.as_ref().is_some_and(|pull| pull.head == head && pull.base == base)
+        })
+    }
+
+    pub(super) fn save(&mut self, mut issue: Issue) -> Result<Issue, String> {
+        check_title(&issue.title)?;
+        let index = self.issues.iter().rposition(|stored| stored.number == issue.number);
+        let index = index.ok_or("Not Found")?;
+        let before = self.issues[index].state;
+        if before == IssueState::Merged && issue.state != before {
+            return Err("The state of a merged pull request cannot be changed".into());
+        }
+        let now = self.tick();
+        if issue.state != before {
+            let open = issue.state == IssueState::Open;
+            issue.closed_at = (!open).then_some(now);
+            let asked = issue.reason.take().filter(|reason| reason != "reopened");
+            let reason = if open { "reopened" } else { asked.as_deref().unwrap_or("completed") };
+            issue.reason = issue.pull.is_none().then(|| reason.into());
+        }
+        self.settle(&mut issue);
+        self.issues[index] = issue.clone();
+        Ok(issue)
+    }
+
+    /// Spells labels as the repository does, creating those that it lacks, and drops repeats.
+    pub(super) fn settle(&mut self, issue: &mut Issue) {
+        for name in &mut issue.labels {
+            match self.label(name) {
+                Some(label) => name.clone_from(&label.name),
+                None => self.add_label(name, None, None),
+            }
+        }
+        drop_repeats(&mut issue.labels);
+        drop_repeats(&mut issue.assignees);
+        if let Some(pull) = &mut issue.pull {
+            drop_repeats(&mut pull.reviewers);
+        }
+        issue.updated_at = self.now;
+        self.note(issue.number);
+    }
+
+    pub(super) fn delete(&mut self, number: u64) {
+        self.tick();
+        self.issues.retain(|issue| issue.number != number);
+        for project in &mut self.projects {
+            project.items.retain(|item| item.number != Some(number));
+        }
+    }
+
+    fn write(&mut self, body: &str) -> Comment {
+        let (id, author, created_at) = (self.next_comment_id(), self.user.clone(), self.now + TICK);
+        Comment { id, new: true, author, body: body.into(), edited: false, created_at }
+    }
+
+    pub(super) fn comment(&mut self, issue: &mut Issue, body: &str) -> Result<Comment, String> {
+        check_comment(body)?;
+        let comment = self.write(body);
+        issue.comments.push(comment.clone());
+        *issue = self.save(issue.clone())?;
+        Ok(comment)
+    }
+
+    /// A comment, and the issue that it is on.
+    pub(super) fn find_comment(&self, id: u64) -> Option<(&Issue, &Comment)> {
+        self.issues
+            .iter()
+            .find_map(|issue| Some((issue, issue.comments.iter().rfind(|c| c.id == id)?)))
+    }
+
+    /// Rewrites a comment, or without a body deletes it.
+    pub(super) fn revise_comment(&mut self, id: u64, body: Option<&str>) -> Result<(), String> {
+        body.map(check_comment).transpose()?;
+        let mut issue = self.find_comment(id).ok_or("Not Found")?.0.clone();
+        issue.comments.retain(|comment| comment.id != id || body.is_some());
+        if let Some((comment, body)) = issue.comments.iter_mut().rfind(|c| c.id == id).zip(body) {
+            comment.body = body.into();
+            comment.edited = true;
+        }
+        self.save(issue).map(drop)
+    }
+
+    pub(super) fn review(
+        &mut self,
+        mut issue: Issue,
+        state: ReviewState,
+        body: &str,
+    ) -> Result<Review, String> {
+        if state != ReviewState::Approved {
+            check_comment(body)?;
+        }
+        let review = Review { state, comment: self.write(body) };
+        if let Some(pull) = &mut issue.pull {
+            pull.reviewers.retain(|reviewer| *reviewer != self.user);
+            pull.reviews.push(review.clone());
+        }
+        self.save(issue).map(|_| review)
+    }
+
+    pub(super) fn merge(&mut self, mut issue: Issue) -> Result<Issue, String> {
+        let pull = issue.pull.as_ref().filter(|_| issue.state == IssueState::Open);
+        let pull = pull.ok_or("Pull Request is not mergeable")?;
+        if pull.draft {
+            return Err("Pull Request is still a draft".into());
+        }
+        let closed = if pull.base == self.default_branch { self.closes(&issue) } else { vec![] };
+        issue.state = IssueState::Merged;
+        let merged = self.save(issue)?;
+        // The merge is about the pull request alone: reading one of these does not verify it.
+        let noted = self.journal.objects.len();
+        for issue in closed {
+            self.save(Issue { state: IssueState::Closed, ..issue })?;
+        }
+        self.journal.objects.truncate(noted);
+        Ok(merged)
+    }
+
+    /// The issues that a pull request's body names after a word such as `Fixes`.
+    pub(super) fn closes(&self, pull: &Issue) -> Vec<Issue> {
+        const KEYWORDS: &str = "close closes closed fix fixes fixed resolve resolves resolved";
+        let words: Vec<_> = pull.body.split_whitespace().collect();
+        let named = words.windows(2).filter_map(|pair| {
+            let keyword = pair[0].trim_matches(|c: char| !c.is_alphabetic());
+            let number = pair[1].strip_prefix('#')?.trim_end_matches(|c: char| !c.is_numeric());
+            KEYWORDS.split(' ').find(|known| known.eq_ignore_ascii_case(keyword))?;
+            self.issue(number.parse().ok()?)
+        });
+        named.filter(|issue| issue.pull.is_none()).cloned().collect()
+    }
+
+    pub(super) fn children(&self, parent: u64) -> impl Iterator<Item = &Issue> {
+        self.issues.iter().filter(move |issue| issue.parent == Some(parent))
+    }
+
+    pub(super) fn set_parent(&mut self, child: u64, parent: Option<u64>) -> Result<Issue, String> {
+        if parent == Some(child) {
+            return Err("An issue cannot be its own parent".into());
+        }
+        let child = self.fetch(child).ok_or("Not Found")?;
+        self.save(Issue { parent, ..child })
+    }
+
+    pub(super) fn milestone(&self, title: &str) -> Option<&Milestone> {
+        self.milestones.iter().find(|milestone| milestone.title.eq_ignore_ascii_case(title))
+    }
+
+    pub(super) fn milestone_numbered(&self, number: u64) -> Option<&Milestone> {
+        self.milestones.iter().find(|milestone| milestone.number == number)
+    }
+
+    pub(super) fn add_milestone(&mut self, title: &str, description: &str) -> Milestone {
+        let number = self.milestones.len() as u64 + 1;
+        let milestone = Milestone { number, title: title.into(), description: description.into() };
+        self.milestones.push(milestone.clone());
+        milestone
+    }
+}
+
+fn check_title(title: &str) -> Result<(), String> {
+    if title.trim().is_empty() {
+        return Err("Title can't be blank".into());
+    }
+    if title.chars().count() > LONGEST_TITLE {
+        return Err(format!("Title is too long (maximum is {LONGEST_TITLE} characters)"));
+    }
+    Ok(())
+}
+
+fn check_comment(body: &str) -> Result<(), String> {
+    if body.trim().is_empty() { Err("Body cannot be blank".into()) } else { Ok(()) }
+}
+
+fn drop_repeats(names: &mut Vec<String>) {
+    let mut seen = std::collections::BTreeSet::new();
+    names.retain(|name| seen.insert(name.to_lowercase()));
+}
