@@ -1,1 +1,3 @@
 //! Turns a gatedrift archive into verdicts and rates.
+
+pub mod stats;
