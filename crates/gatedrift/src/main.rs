@@ -1,3 +1,12 @@
-//! The gatedrift command.
+//! The `gatedrift` command. Started under a tool's name, the same binary is that tool's shim.
 
-fn main() {}
+mod cli;
+mod commands;
+mod exit;
+mod output;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    cli::main()
+}

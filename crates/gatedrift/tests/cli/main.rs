@@ -1,0 +1,7 @@
+//! gatedrift's behaviour, through the real binary.
+
+#![allow(clippy::unwrap_used)]
+
+mod support;
+
+mod usage;

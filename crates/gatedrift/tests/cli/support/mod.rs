@@ -1,0 +1,45 @@
+//! Throwaway projects, and assertions on what gatedrift made of them.
+
+mod outcome;
+mod project;
+
+use std::env;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+pub(crate) use self::outcome::{Outcome, Results};
+pub(crate) use self::project::Project;
+
+/// The root of the checkout.
+pub(crate) fn repository() -> &'static Utf8Path {
+    Utf8Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+}
+
+/// Says that a test is skipped for want of `what`. In CI nothing may be skipped.
+pub(crate) fn skip(what: &str) {
+    assert!(env::var_os("CI").is_none_or(|ci| ci.is_empty()), "CI lacks {what}");
+    // Past the test harness's capture, so that it is seen when the test passes.
+    let line = format!("skipped {}: needs {what}\n", std::thread::current().name().unwrap_or(""));
+    std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap();
+}
+
+/// A program that `.ci/tools` installs under `target/tools`, or `None` if the test is skipped.
+pub(crate) fn pinned(path: &str) -> Option<Utf8PathBuf> {
+    let program = repository().join("target/tools").join(path);
+    if !program.exists() {
+        skip(&format!("target/tools/{path} (run .ci/tools)"));
+        return None;
+    }
+    Some(program)
+}
+
+/// Whether bubblewrap works here; if not, the test is skipped.
+pub(crate) fn can_fence() -> bool {
+    let mut bwrap = std::process::Command::new("bwrap");
+    bwrap.args(["--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]);
+    let works = bwrap.output().is_ok_and(|output| output.status.success());
+    if !works {
+        skip("bubblewrap with user namespaces");
+    }
+    works
+}
