@@ -11,10 +11,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Campaign, Digest, Error, Evidence, FORMAT, Slot, Tree, TrialId};
 
-const CAMPAIGN: &str = "campaign.json";
-const INPUTS: &str = "inputs";
+pub(crate) const CAMPAIGN: &str = "campaign.json";
+pub(crate) const INPUTS: &str = "inputs";
 const SCENARIOS: &str = "inputs/scenarios.json";
-const HALTS: &str = "halts.jsonl";
+pub(crate) const HALTS: &str = "halts.jsonl";
+pub(crate) const VERDICTS: &str = "verdicts";
 const LOCK: &str = "campaign.lock";
 
 /// Why planned trials were not launched.
@@ -192,7 +193,7 @@ impl Archive {
     }
 
     fn verdict_path(&self, key: &Digest) -> Utf8PathBuf {
-        self.root.join(format!("verdicts/{key}.json"))
+        self.root.join(format!("{VERDICTS}/{key}.json"))
     }
 
     /// Every halt of every run, oldest first. They explain missing trials, and decide nothing.
@@ -235,7 +236,7 @@ fn read_json<T: DeserializeOwned>(path: &Utf8Path) -> Result<T, Error> {
         .map_err(|error| Error::Damaged { path: path.into(), detail: error.to_string() })
 }
 
-fn write_json(path: &Utf8Path, value: &impl Serialize) -> Result<(), Error> {
+pub(crate) fn write_json(path: &Utf8Path, value: &impl Serialize) -> Result<(), Error> {
     if let Some(parent) = path.parent() {
         fs::create_dir_all(parent).map_err(Error::write(parent))?;
     }

@@ -8,9 +8,11 @@ mod attempt;
 mod bytes;
 mod call;
 mod campaign;
+mod difference;
 mod digest;
 mod error;
 mod evidence;
+mod merge;
 mod plan;
 mod redact;
 mod tracker;
@@ -25,9 +27,11 @@ pub use campaign::{
     Campaign, Containment, FORMAT, GitState, HostName, Part, Prices, ScenarioPlan, Shard,
     ShellAccess, SkillPlan, TierPlan, VariantPlan,
 };
+pub use difference::Difference;
 pub use digest::Digest;
 pub use error::Error;
 pub use evidence::Evidence;
+pub use merge::MergeError;
 pub use plan::{Role, Slot};
 pub use redact::Redactor;
 pub use tracker::{
