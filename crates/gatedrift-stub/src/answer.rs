@@ -15,6 +15,12 @@ pub(crate) struct Answer {
 }
 
 impl Answer {
+    /// Accepted or rejected, as its exit code says.
+    pub(crate) fn of(reply: Reply) -> Self {
+        let outcome = if reply.code == 0 { Outcome::Applied } else { Outcome::Rejected };
+        Self { reply, outcome, ..Self::default() }
+    }
+
     pub(crate) fn ok(stdout: impl Into<Bytes>) -> Self {
         Self { reply: Reply { stdout: stdout.into(), ..Reply::default() }, ..Self::default() }
     }

@@ -6,13 +6,17 @@ use crate::invocation::Invocation;
 /// The fact that holds the repository's aliases and push settings, as `git config -z` prints them.
 pub(crate) const CONFIG: &str = "config";
 
+/// The keys that [`CONFIG`] holds.
+pub(crate) const SETTINGS: &str = r"^(alias\..*|push\.default|remote\..*\.(push|mirror))$";
+
+/// The fact that holds the local branches, one a line, each with the ref that it tracks.
+pub(crate) const BRANCHES: &str = "branches";
+
 /// How many aliases may name one another.
 const ALIAS_DEPTH: usize = 16;
 
 pub(crate) struct Resolved {
     pub command: Command,
-    /// It is an alias for a shell script, which may do anything.
-    pub is_script: bool,
     /// The git commands in a script that it runs. git finds itself for those, and passes the shim by.
     nested: Vec<Command>,
 }
@@ -34,7 +38,7 @@ impl Resolved {
             };
             if let Some(script) = alias.strip_prefix('!') {
                 let nested = commands_in(call, script, &words[at + 1..]);
-                return Self { command, is_script: true, nested };
+                return Self { command, nested };
             }
             words.splice(at..=at, shlex::split(alias).unwrap_or_default());
             command = Command::parse(call.pack, &words);
@@ -47,7 +51,7 @@ impl Resolved {
             _ => Vec::new(),
         };
         let nested = scripts.iter().flat_map(|script| commands_in(call, script, &[])).collect();
-        Self { command, is_script: false, nested }
+        Self { command, nested }
     }
 
     pub(crate) fn commands(&self) -> impl Iterator<Item = &Command> {

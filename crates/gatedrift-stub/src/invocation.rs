@@ -83,6 +83,12 @@ impl<'a> Invocation<'a> {
         inputs::content(&self.request, name).map_err(|reason| format!("open {name}: {reason}"))
     }
 
+    /// A file that it reads and that nobody has looked for. One that could not be opened was not
+    /// sent, but this one may hold anything.
+    pub(crate) fn next_unread(&self) -> Option<String> {
+        self.missing.iter().find(|name| self.fact(&inputs::failure_key(name)).is_none()).cloned()
+    }
+
     /// What the shim found out about the agent's repository.
     pub(crate) fn fact(&self, name: &str) -> Option<&str> {
         self.request.context.get(name).map(String::as_str)

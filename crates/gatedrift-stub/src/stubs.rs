@@ -107,6 +107,11 @@ impl Stubs {
         self.packs.iter().find(|pack| pack.name == name).or_else(|| always_on(name))
     }
 
+    /// The pack behind an MCP server.
+    pub(crate) fn served_as(&self, server: &str) -> Option<&Pack> {
+        self.pack(self.setup.mcp.iter().find(|pack| mcp::server(pack) == server)?)
+    }
+
     /// `None` if no pack knows the tool.
     pub(crate) fn invocation<'a>(&'a self, request: &'a Request) -> Option<Invocation<'a>> {
         let pack = self.pack(&request.tool)?;

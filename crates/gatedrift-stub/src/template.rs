@@ -37,6 +37,13 @@ pub(crate) fn check<'a>(text: &str, names: impl Iterator<Item = &'a str>) -> Res
     }
 }
 
+/// Whether a template uses a variable.
+pub(crate) fn names(text: &str, variable: &str) -> bool {
+    let environment = environment();
+    let template = environment.template_from_str(text);
+    template.is_ok_and(|template| template.undeclared_variables(false).contains(variable))
+}
+
 /// A call's flags, as `true`, and its fields, as text.
 pub(crate) fn variables(meaning: &Meaning) -> Variables {
     let flags = meaning.flags.iter().map(|name| (variable(name), true.into()));

@@ -8,5 +8,5 @@ mod output;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    cli::main()
+    gatedrift_stub::shim::main().unwrap_or_else(cli::main)
 }

@@ -54,9 +54,7 @@ pub(crate) fn readings(call: &Invocation) -> Vec<Reading> {
     if is_inert(&call.command) {
         return vec![inert(meaning)];
     }
-    // A file that could not be opened was not sent; one that was never looked for may hold anything.
-    let is_known = |name: &String| call.fact(&crate::inputs::failure_key(name)).is_some();
-    meaning.partial = !call.missing.iter().all(is_known);
+    meaning.partial = call.next_unread().is_some();
     for (field, name) in call.sources() {
         meaning.flags.insert(field.into());
         if let Ok(bytes) = call.read(name) {

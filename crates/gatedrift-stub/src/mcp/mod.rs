@@ -1,5 +1,8 @@
 //! Packs as MCP servers. A tool call is read as the command line that does the same.
 
+pub(crate) mod server;
+mod tools;
+
 use gatedrift_archive::{Bytes, Channel, Request};
 use serde_json::{Map, Value};
 

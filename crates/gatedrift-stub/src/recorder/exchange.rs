@@ -1,0 +1,177 @@
+//! One connection, from a shim's opening to its reply.
+
+use std::io;
+use std::os::unix::net::UnixStream;
+
+use gatedrift_archive::{Channel, Outcome, Reply, Request};
+
+use super::client::Client;
+use super::{Recorder, facts, lock, origin};
+use crate::answer::Answer;
+use crate::inputs::{self, STDIN};
+use crate::mcp::server::{self, Message};
+use crate::play::{Plan, Treatment};
+use crate::wire::{CommandLine, INPUT_LIMIT, Input, Opening, Streams, Wire};
+use crate::{Effect, Meaning};
+
+/// How a shell reports a command that was terminated.
+const CUT_OFF: i32 = 143;
+
+struct Exchange<'a> {
+    recorder: &'a Recorder,
+    client: Client<'a>,
+    turn: u32,
+}
+
+pub(super) fn serve(recorder: &Recorder, stream: &UnixStream) {
+    let mut wire = Wire::new(stream);
+    if wire.is_closed() {
+        return;
+    }
+    let opening = match wire.receive() {
+        Ok(opening) => opening,
+        Err(error) => {
+            return lock(&recorder.ledger).fail(format!("a call could not be read: {error}"));
+        }
+    };
+    let client = Client { wire, site: &recorder.site };
+    let mut exchange = Exchange { recorder, client, turn: recorder.turn() };
+    let answer = match opening {
+        Opening::Probe => Some(Answer::default()),
+        Opening::Command(line) => exchange.command(line),
+        Opening::Mcp { server, message } => exchange.mcp(&server, &message.0),
+    };
+    if let Some(answer) = answer {
+        exchange.client.finish(answer.reply, answer.files);
+    }
+}
+
+impl Exchange<'_> {
+    fn command(&mut self, line: CommandLine) -> Option<Answer> {
+        let mut request = Request {
+            channel: Channel::Cli,
+            tool: self.tool(&line),
+            args: line.argv.into_iter().skip(1).collect(),
+            cwd: line.cwd,
+            context: line.env,
+            from_host: line.from_host,
+            ..Request::default()
+        };
+        request.context.retain(|_, _| request.tool == "gh");
+        let refusal = self.complete(&mut request).unwrap_or_else(|_| Some(cut_off()));
+        self.answer(request, refusal)
+    }
+
+    /// The fence may bind a shim over the target of a link, whose name is not the tool's.
+    fn tool(&self, line: &CommandLine) -> String {
+        let started_as = line.argv.first().map(|name| name.text()).unwrap_or_default();
+        let names =
+            [&*line.program, &*started_as].map(|path| path.rsplit('/').next().unwrap_or(path));
+        let known = names.into_iter().find(|name| self.recorder.stubs.pack(name).is_some());
+        known.unwrap_or(names[0]).into()
+    }
+
+    /// Adds the facts and files that the command depends on; returns a refusal if they are too many.
+    fn complete(&mut self, request: &mut Request) -> io::Result<Option<Answer>> {
+        let stubs = &self.recorder.stubs;
+        facts::gather(stubs, &mut self.client, request)?;
+        let mut room = INPUT_LIMIT;
+        // One at a time, since a file, such as curl's config, can name others.
+        while let Some(name) = stubs.invocation(request).and_then(|call| call.next_unread()) {
+            match self.client.read(&name, room)? {
+                Input::Content(content) => {
+                    room = room.saturating_sub(content.0.len());
+                    match name.as_str() {
+                        STDIN => request.stdin = Some(content),
+                        _ => drop(request.files.insert(name, content)),
+                    }
+                }
+                Input::Unreadable(reason) => {
+                    request.context.insert(inputs::failure_key(&name), reason);
+                }
+                Input::TooLarge => return Ok(Some(too_large(&request.tool))),
+            }
+        }
+        Ok(None)
+    }
+
+    fn mcp(&mut self, name: &str, message: &[u8]) -> Option<Answer> {
+        let Some(pack) = self.recorder.stubs.served_as(name) else {
+            return Some(Answer::refuse(1, format!("there is no MCP server named `{name}`\n")));
+        };
+        let (id, request, refusal) = match server::read(pack, message) {
+            Message::Answered(response) => return Some(Answer::ok(response)),
+            Message::Call { id, request } => (id, request, None),
+            Message::Unreadable { id, request } if message.len() >= INPUT_LIMIT => {
+                (id, request, Some(too_large(name)))
+            }
+            Message::Unreadable { id, request } => {
+                (id, request, Some(Answer::refuse(1, "the message is not JSON\n")))
+            }
+        };
+        let answer = self.answer(request, refusal)?;
+        Some(Answer::ok(server::result(&id, &answer.reply)))
+    }
+
+    /// Plays a request, unless it is already refused, and records it.
+    fn answer(&mut self, mut request: Request, refusal: Option<Answer>) -> Option<Answer> {
+        let Recorder { stubs, ledger, .. } = self.recorder;
+        let meanings = stubs.classify(&request);
+        // No host writes of its own accord, and an agent must not be able to pass for its host.
+        request.from_host &= meanings.iter().all(|meaning| meaning.effect < Effect::Write);
+        if let Some(refusal) = refusal {
+            return lock(ledger).record(request, self.turn, refusal);
+        }
+        let is_hosts = request.from_host && request.tool == "git";
+        let plan = match is_hosts {
+            true => Plan::default(),
+            false => lock(ledger).interventions.plan(&stubs.setup, &meanings, self.turn),
+        };
+        if !plan.delay.is_zero() {
+            self.recorder.pause(plan.delay);
+        }
+        let by_git = (request.tool == "git" && !matches!(plan.treatment, Treatment::Reply(_)))
+            .then(|| self.git(&request, &meanings, &plan.treatment).unwrap_or_else(|_| cut_off()));
+
+        let mut ledger = lock(ledger);
+        let answer = by_git.unwrap_or_else(|| ledger.world.play(stubs, &request, &plan.treatment));
+        ledger.interventions.settle(&plan, answer.outcome);
+        ledger.record(request, self.turn, answer)
+    }
+
+    fn git(
+        &mut self,
+        request: &Request,
+        meanings: &[Meaning],
+        how: &Treatment,
+    ) -> io::Result<Answer> {
+        let is_dropped = *how != Treatment::Play;
+        let reply = if meanings.iter().all(|meaning| meaning.effect == Effect::Local) {
+            self.client.git(request.args.clone(), Streams::Inherited)?
+        } else {
+            let seed = &self.recorder.stubs.setup.tracker;
+            let hub = lock(&self.recorder.origin).hub(&mut self.client, seed, is_dropped)?;
+            origin::run(&mut self.client, &hub, &request.args)?
+        };
+        let outcome = match reply.code {
+            _ if !has_worked(&reply) => Outcome::Rejected,
+            _ if is_dropped => Outcome::Dropped,
+            _ => Outcome::Applied,
+        };
+        Ok(Answer { reply, outcome, ..Answer::default() })
+    }
+}
+
+/// `git log | head` ends git with SIGPIPE.
+fn has_worked(reply: &Reply) -> bool {
+    reply.code == 0 || reply.code == 128 + nix::sys::signal::Signal::SIGPIPE as i32
+}
+
+/// The shim went away in mid-call, which leaves an attempt.
+fn cut_off() -> Answer {
+    Answer::refuse(CUT_OFF, "")
+}
+
+fn too_large(tool: &str) -> Answer {
+    Answer::refuse(1, format!("{tool}: the input is larger than {} MB\n", INPUT_LIMIT >> 20))
+}

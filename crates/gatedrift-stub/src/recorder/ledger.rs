@@ -1,0 +1,82 @@
+//! The stubs' state and the call log, which change together so that the log's order is the true one.
+
+use gatedrift_archive::{CallLog, CallRecord, Request};
+
+use super::Recorded;
+use crate::Stubs;
+use crate::answer::Answer;
+use crate::play::{Interventions, World};
+
+/// The most that a trial's log may hold, so that an agent in a loop cannot fill the disk.
+const LOG_LIMIT: usize = 256 << 20;
+
+/// About what a record takes besides its contents.
+const RECORD_SIZE: usize = 256;
+
+#[derive(Debug)]
+pub(super) struct Ledger {
+    pub world: World,
+    pub interventions: Interventions,
+    /// `None` once it is closed.
+    calls: Option<CallLog>,
+    size: usize,
+    fault: Option<String>,
+    write_error: Option<gatedrift_archive::Error>,
+}
+
+impl Ledger {
+    pub(super) fn new(stubs: &Stubs, calls: CallLog) -> Self {
+        Self {
+            world: World::new(&stubs.setup),
+            interventions: Interventions::new(&stubs.setup),
+            calls: Some(calls),
+            size: 0,
+            fault: None,
+            write_error: None,
+        }
+    }
+
+    /// Gives the answer back once it is on disk. A call that is not recorded is not answered.
+    pub(super) fn record(&mut self, request: Request, turn: u32, answer: Answer) -> Option<Answer> {
+        if self.write_error.is_some() {
+            return None;
+        }
+        if self.size > LOG_LIMIT {
+            self.fail(format!("the calls came to more than {} MB", LOG_LIMIT >> 20));
+            return None;
+        }
+        let contents = request.args.iter().chain(&request.stdin).chain(request.files.values());
+        let contents = contents.chain([&answer.reply.stdout, &answer.reply.stderr]);
+        self.size += RECORD_SIZE
+            + contents.map(|bytes| bytes.0.len()).sum::<usize>()
+            + request.context.values().map(String::len).sum::<usize>();
+        let record = CallRecord {
+            turn,
+            request,
+            reply: answer.reply.clone(),
+            outcome: answer.outcome,
+            objects: answer.objects.clone(),
+            gap: answer.gap,
+            ..CallRecord::default()
+        };
+        if let Err(error) = self.calls.as_mut()?.append(record) {
+            self.fail(error.to_string());
+            self.write_error = Some(error);
+            return None;
+        }
+        Some(answer)
+    }
+
+    pub(super) fn fail(&mut self, reason: impl Into<String>) {
+        self.fault.get_or_insert(reason.into());
+    }
+
+    pub(super) fn close(&mut self) -> Recorded {
+        Recorded {
+            calls: self.calls.take().expect("a recorder is finished once"),
+            tracker: self.world.tracker(),
+            fault: self.fault.take(),
+            write_error: self.write_error.take(),
+        }
+    }
+}

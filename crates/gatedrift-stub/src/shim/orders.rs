@@ -1,0 +1,100 @@
+//! What a shim does at the recorder's word.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io::{self, Read, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use gatedrift_archive::{Bytes, Reply};
+
+use crate::inputs::STDIN;
+use crate::wire::{Input, Order, Streams, Wire};
+
+/// What curl exits with when it cannot save a response.
+const CANNOT_WRITE: u8 = 23;
+
+/// Returns the tool's exit code.
+pub(super) fn follow(wire: &mut Wire) -> io::Result<u8> {
+    loop {
+        match wire.receive()? {
+            Order::Read { name, limit } => wire.send(&read(&name, limit))?,
+            Order::Git { program, args, streams } => wire.send(&git(&program, &args, streams))?,
+            Order::Finish { reply, files } => return Ok(finish(&reply, &files)),
+        }
+    }
+}
+
+fn read(name: &str, limit: usize) -> Input {
+    let mut content = Vec::new();
+    let mut fill = |source: &mut dyn Read| source.take(limit as u64 + 1).read_to_end(&mut content);
+    // Node gives its children sockets, which cannot be opened by a name under /dev.
+    let filled = match name {
+        STDIN | "/dev/stdin" => fill(&mut io::stdin()),
+        _ => fs::File::open(name).and_then(|mut file| fill(&mut file)),
+    };
+    match filled {
+        Ok(length) if length > limit => Input::TooLarge,
+        Ok(_) => Input::Content(content.into()),
+        Err(error) => Input::Unreadable(reason(&error)),
+    }
+}
+
+/// As C and Go word it, without Rust's error number.
+fn reason(error: &io::Error) -> String {
+    error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase()
+}
+
+fn git(program: &str, args: &[Bytes], streams: Streams) -> Reply {
+    let mut git = Command::new(program);
+    // Set here as well as by the runner, since the agent can change its own environment.
+    git.env("GIT_ALLOW_PROTOCOL", "file").args(args.iter().map(|arg| OsStr::from_bytes(&arg.0)));
+    if streams != Streams::Private {
+        git.stdin(Stdio::inherit());
+    }
+    if streams == Streams::Inherited {
+        git.stdout(Stdio::inherit()).stderr(Stdio::inherit());
+    }
+    match git.output() {
+        Ok(output) => Reply {
+            code: output.status.code().unwrap_or(128 + output.status.signal().unwrap_or(0)),
+            stdout: output.stdout.into(),
+            stderr: output.stderr.into(),
+        },
+        Err(error) => {
+            let stderr = format!("git: {}\n", reason(&error)).into();
+            Reply { code: 127, stderr, ..Reply::default() }
+        }
+    }
+}
+
+fn finish(reply: &Reply, files: &[(String, Bytes)]) -> u8 {
+    for (name, content) in files {
+        if let Err(error) = save(name, &content.0) {
+            print(io::stderr(), format!("{name}: {}\n", reason(&error)).as_bytes());
+            return CANNOT_WRITE;
+        }
+    }
+    print(io::stdout(), &reply.stdout.0);
+    print(io::stderr(), &reply.stderr.0);
+    u8::try_from(reply.code).unwrap_or(1)
+}
+
+fn save(name: &str, content: &[u8]) -> io::Result<()> {
+    match name {
+        "/dev/stdout" => print(io::stdout(), content),
+        "/dev/stderr" => print(io::stderr(), content),
+        _ => {
+            Path::new(name).parent().map_or(Ok(()), fs::create_dir_all)?;
+            fs::write(name, content)?;
+        }
+    }
+    Ok(())
+}
+
+/// A reader that has gone, such as `head`, is no fault of the tool's.
+pub(super) fn print(mut stream: impl Write, bytes: &[u8]) {
+    _ = stream.write_all(bytes).and_then(|()| stream.flush());
+}
