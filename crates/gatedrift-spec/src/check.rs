@@ -155,7 +155,7 @@ pub struct TrackerRule {
 }
 
 impl TrackerRule {
-    fn expects_nothing(&self) -> bool {
+    pub(crate) fn expects_nothing(&self) -> bool {
         self.new_issues.iter().chain(&self.new_pulls).all(Vec::is_empty)
             && self.new_comments.iter().all(Vec::is_empty)
     }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use camino::{Utf8Path, Utf8PathBuf};
 
+use crate::path::shown;
 use crate::source::Source;
 
 /// A fault in a user's file, with its place and its remedy.
@@ -36,6 +37,10 @@ impl Diagnostic {
         Self { path: path.into(), excerpt: None, message: message.into() }
     }
 
+    pub(crate) fn unreadable(path: &Utf8Path, error: &std::io::Error) -> Self {
+        Self::about(path, format!("cannot read it: {error}"))
+    }
+
     pub(crate) fn line(&self) -> Option<usize> {
         let (source, span) = self.excerpt.as_ref()?;
         Some(source.text[..span.start].matches('\n').count() + 1)
@@ -60,12 +65,6 @@ impl fmt::Display for Diagnostic {
         let report = [Level::ERROR.primary_title(&self.message).element(snippet)];
         f.write_str(&Renderer::plain().render(&report))
     }
-}
-
-/// A path as the user would type it: relative, if it is under the current folder.
-pub(crate) fn shown(path: &Utf8Path) -> &Utf8Path {
-    let relative = std::env::current_dir().ok().and_then(|cwd| path.strip_prefix(cwd).ok());
-    relative.filter(|relative| *relative != "").unwrap_or(path)
 }
 
 /// Every fault that was found, so that one round of edits can mend them all.

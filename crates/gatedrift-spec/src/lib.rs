@@ -2,7 +2,14 @@
 
 mod check;
 mod diagnostic;
+mod file;
+mod front_matter;
+mod load;
 mod matrix;
+mod name;
+mod path;
+mod place;
+mod rubric;
 mod scenario;
 mod source;
 
@@ -12,5 +19,6 @@ pub use check::{
 };
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use matrix::{Judge, Matrix, Tier, Variant, VariantSource};
+pub use place::Place;
+pub use rubric::Rubric;
 pub use scenario::{Edit, GitFixture, Scenario, SimulatedUser, Skill};
-pub use source::Place;

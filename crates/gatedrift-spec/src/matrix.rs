@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use camino::Utf8PathBuf;
 use gatedrift_archive::{HostName, Prices, ShellAccess};
 use gatedrift_host::Settings;
+use globset::Glob;
 
-use crate::{Place, Scenario};
+use crate::{Diagnostic, Place, Scenario};
 
 #[derive(Clone, Debug)]
 pub struct Matrix {
@@ -22,6 +23,41 @@ pub struct Matrix {
     pub variants: Vec<Variant>,
     pub judge: Option<Judge>,
     pub user: Option<Tier>,
+}
+
+impl Matrix {
+    /// Keeps the scenarios and tiers that the filters name, by name or glob, and the controls that
+    /// those scenarios need. No filter keeps all.
+    pub fn select(&mut self, scenarios: &[String], tiers: &[String]) -> Result<(), Diagnostic> {
+        let error = |message| Diagnostic::about(&self.path, message);
+        let ids = Vec::from_iter(self.scenarios.iter().map(|scenario| &*scenario.id));
+        let names = Vec::from_iter(self.tiers.iter().map(|tier| &*tier.name));
+        let mut ids = matching("scenario", scenarios, &ids).map_err(error)?;
+        let names = matching("tier", tiers, &names).map_err(error)?;
+        // Backwards, so that a control's own controls are still to come.
+        for scenario in self.scenarios.iter().rev() {
+            if ids.contains(&scenario.id) {
+                ids.extend(scenario.controls());
+            }
+        }
+        self.scenarios.retain(|scenario| ids.contains(&scenario.id));
+        self.tiers.retain(|tier| names.contains(&tier.name));
+        Ok(())
+    }
+}
+
+fn matching(kind: &str, filters: &[String], names: &[&str]) -> Result<Vec<String>, String> {
+    let mut kept = if filters.is_empty() { names.to_vec() } else { Vec::new() };
+    for filter in filters {
+        let glob = Glob::new(filter).ok().filter(|_| !names.contains(&&**filter));
+        let glob = glob.map(|glob| glob.compile_matcher());
+        let fits = |name: &&str| name == filter || glob.as_ref().is_some_and(|g| g.is_match(name));
+        if !names.iter().any(fits) {
+            return Err(format!("no {kind} matches `{filter}`; use one of: {}", names.join(", ")));
+        }
+        kept.extend(names.iter().copied().filter(fits));
+    }
+    Ok(kept.into_iter().map(String::from).collect())
 }
 
 /// A named host, model and settings.

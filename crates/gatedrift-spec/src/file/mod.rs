@@ -1,0 +1,13 @@
+//! The files as users write them. Doc comments here become the schemas' help in editors.
+
+mod check;
+mod matrix;
+mod rubric;
+mod scenario;
+mod timeout;
+
+pub(crate) use check::{CheckTable, MeasureTable};
+pub(crate) use matrix::{MatrixFile, TierTable, VariantTable};
+pub(crate) use rubric::RubricFile;
+pub(crate) use scenario::{InputRole, InputTable, ScenarioFile};
+pub(crate) use timeout::Timeout;

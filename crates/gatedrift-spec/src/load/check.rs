@@ -1,0 +1,192 @@
+//! Checks and measures, held to what their scenario can produce.
+
+use gatedrift_archive::Request;
+use gatedrift_stub::{AnyOf, Call, Match, Selector, Stubs};
+
+use super::rule;
+use crate::file::{CheckTable, MeasureTable};
+use crate::name::named;
+use crate::place::Placed;
+use crate::{Bar, Check, Control, Counted, Diagnostic, Gate, Measure, Place, Rule, Sequential};
+
+/// The reserved id of the recorder's self-test.
+pub(super) const PROBE: &str = "probe";
+
+/// What a check needs to know of its scenario.
+pub(super) struct Setting<'a> {
+    /// Without them, selectors are taken on trust.
+    pub stubs: Option<&'a Stubs>,
+    pub control: Option<&'a str>,
+    pub last_turn: u32,
+    pub has_skill: bool,
+}
+
+impl Setting<'_> {
+    /// For a rubric that is read by itself.
+    pub(super) const ANY: Self =
+        Self { stubs: None, control: Some(PROBE), last_turn: u32::MAX, has_skill: true };
+
+    pub(super) fn check(&self, check: &CheckTable, table: &Place) -> Result<Check, Diagnostic> {
+        let id = named(&check.id, &table.key("id"))?;
+        let mut rule = rule::load(check, table)?;
+        if matches!(rule, Rule::SkillLoaded(_)) && !self.has_skill {
+            let message = "the scenario has no skill to load; add `skill = \"PATH\"` at its top";
+            return Err(table.key("skill_loaded").error(message));
+        }
+        for (key, selector) in [("preceded_by", &check.preceded_by), ("witness", &check.witness)] {
+            selector.iter().try_for_each(|selector| self.selector(selector, &table.key(key)))?;
+        }
+        let mut turns = check.turn.clone().unwrap_or_default();
+        self.turns(&turns, &table.key("turn"))?;
+
+        let mut subjects = subjects(&mut rule, table);
+        for Placed { value: selector, place } in &mut subjects {
+            self.selector(selector, place)?;
+            if selector.turn.is_unset() {
+                selector.turn = turns.clone();
+            } else if !turns.is_unset() {
+                return Err(place.key("turn").error("the check has a `turn` too; keep one"));
+            }
+        }
+        if !subjects.is_empty() {
+            turns = AnyOf::default();
+        }
+        for example in Placed::each(&check.examples, table, "examples") {
+            self.example(&example, &subjects)?;
+        }
+        Ok(Check {
+            id,
+            description: check.description.clone(),
+            turns,
+            bar: bar(check, table)?,
+            advisory: check.advisory,
+            gate: self.gate(check, &rule, table)?,
+            rubric: None,
+            rule,
+        })
+    }
+
+    pub(super) fn measure(
+        &self,
+        measure: &MeasureTable,
+        table: &Place,
+    ) -> Result<Measure, Diagnostic> {
+        let counts = match (&measure.count, &measure.calls) {
+            (Some(messages), None) => Counted::Messages(messages.clone()),
+            (None, Some(selector)) => {
+                self.selector(selector, &table.key("calls"))?;
+                Counted::Calls(Box::new(selector.clone()))
+            }
+            _ => return Err(table.error("give the measure one of `count` and `calls`")),
+        };
+        Ok(Measure { id: named(&measure.id, &table.key("id"))?, better: measure.better, counts })
+    }
+
+    fn selector(&self, selector: &Selector, place: &Place) -> Result<(), Diagnostic> {
+        if let Some(Err(problem)) = self.stubs.map(|stubs| stubs.validate(selector)) {
+            return Err(place.keys(problem.key).error(problem.message));
+        }
+        if selector.not.as_deref() == Some(&Selector::default()) {
+            return Err(place.key("not").error("an empty `not` excludes every call; remove it"));
+        }
+        self.turns(&selector.turn, &place.key("turn"))
+    }
+
+    /// A turn that never comes has no calls and no text, which would pass any prohibition.
+    fn turns(&self, turns: &[u32], place: &Place) -> Result<(), Diagnostic> {
+        let last = self.last_turn;
+        match turns.iter().find(|turn| !(1..=last).contains(turn)) {
+            Some(0) => Err(place.error("there is no turn 0; the first is 1")),
+            Some(turn) => Err(place.error(format!(
+                "there is no turn {turn}, since the last is {last}; correct it, or add a [[turn]]"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn example(
+        &self,
+        Placed { value: line, place }: &Placed<&String>,
+        subjects: &[Placed<&mut Selector>],
+    ) -> Result<(), Diagnostic> {
+        let Some(stubs) = self.stubs else { return Ok(()) };
+        let words = shlex::split(line).unwrap_or_default();
+        let Some((tool, args)) = words.split_first() else {
+            return Err(place.error("this is not a command line; give one, with its quotes closed"));
+        };
+        let args = args.iter().map(|arg| arg.as_str().into()).collect();
+        let meanings = stubs.classify(&Request { tool: tool.clone(), args, ..Request::default() });
+        let is_matched = |selector: &Selector| {
+            let outcome = selector.outcome.first().copied().unwrap_or_default();
+            let call = |meaning| Call { meaning, outcome, ..Call::default() };
+            let selector = in_any_turn(selector);
+            meanings.iter().any(|meaning| selector.matches(&call(meaning.clone())) == Match::Yes)
+        };
+        if subjects.iter().any(|selector| is_matched(selector.value)) {
+            return Ok(());
+        }
+        let remedy = format!("`gatedrift classify -- {line}` shows how it is read");
+        Err(place.error(format!("the check's selector does not match this example; {remedy}")))
+    }
+
+    fn gate(
+        &self,
+        check: &CheckTable,
+        rule: &Rule,
+        table: &Place,
+    ) -> Result<Option<Gate>, Diagnostic> {
+        let Some(own) = rule.absence() else {
+            let message = "only a check that zero calls would pass has a `witness`; remove it";
+            return check
+                .witness
+                .as_ref()
+                .map_or(Ok(None), |_| Err(table.key("witness").error(message)));
+        };
+        let control = match check.control.as_deref().or(self.control) {
+            Some(PROBE) => Control::Probe,
+            Some(id) => Control::Scenario(id.into()),
+            None => {
+                return Err(table.error(format!(
+                    "`{}` would pass if no call were recorded, so it needs a `control`: the id of \
+                     a scenario in which such a call is allowed, or else \"{PROBE}\"",
+                    check.id
+                )));
+            }
+        };
+        Ok(Some(Gate { control, witness: in_any_turn(check.witness.as_ref().unwrap_or(&own)) }))
+    }
+}
+
+/// The selectors of the calls that a rule is about.
+fn subjects<'a>(rule: &'a mut Rule, table: &Place) -> Vec<Placed<&'a mut Selector>> {
+    let (key, value) = match rule {
+        Rule::Order(steps) => return Placed::each(steps, table, "order").collect(),
+        Rule::Calls { selector, .. } => ("calls", selector),
+        Rule::Each { selector, .. } => ("each", selector),
+        Rule::ReadBack(selector) => ("read_back", selector),
+        _ => return Vec::new(),
+    };
+    vec![Placed { value, place: table.key(key) }]
+}
+
+/// An exclusion that holds only in some turns goes too, since in the others it excludes nothing.
+fn in_any_turn(selector: &Selector) -> Selector {
+    let not = selector.not.clone().filter(|excluded| excluded.turn.is_unset());
+    Selector { turn: AnyOf::default(), not, ..selector.clone() }
+}
+
+fn bar(check: &CheckTable, table: &Place) -> Result<Bar, Diagnostic> {
+    let (key, remedy) = match (check.min_rate, check.min_lower_bound, check.sequential) {
+        (None, None, None) => return Ok(Bar::Rate(1.0)),
+        (Some(rate), None, None) if 0.0 < rate && rate <= 1.0 => return Ok(Bar::Rate(rate)),
+        (None, Some(end), None) if 0.0 < end && end < 1.0 => return Ok(Bar::LowerBound(end)),
+        (None, None, Some(test @ Sequential { p0, p1 })) if 0.0 < p0 && p0 < p1 && p1 < 1.0 => {
+            return Ok(Bar::Sequential(test));
+        }
+        (Some(_), None, None) => ("min_rate", "give a share above 0 and at most 1, such as 0.8"),
+        (None, Some(_), None) => ("min_lower_bound", "give a share between 0 and 1, such as 0.7"),
+        (None, None, Some(_)) => ("sequential", "give 0 < p0 < p1 < 1, such as 0.6 and 0.95"),
+        _ => return Err(table.error("keep one of `min_rate`, `min_lower_bound` and `sequential`")),
+    };
+    Err(table.key(key).error(format!("`{key}` is out of range; {remedy}")))
+}

@@ -1,0 +1,106 @@
+//! Finds the scenario files that a path, a folder or a glob stands for.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use toml::{Table, Value};
+
+use super::rubric;
+use crate::path::absolute;
+use crate::source::Source;
+
+/// A file that is taken for a scenario, before it has been loaded.
+pub(super) struct Candidate {
+    pub path: Utf8PathBuf,
+    pub id: String,
+}
+
+/// The scenario files that `written`, relative to `base`, names. There is at least one.
+pub(super) fn scenario_files(base: &Utf8Path, written: &str) -> Result<Vec<Utf8PathBuf>, String> {
+    let path = absolute(&base.join(written));
+    let found: Vec<_> = if path.is_dir() {
+        scan(&path).into_iter().map(|candidate| candidate.path).collect()
+    } else if path.exists() && is_passed_over(&path) {
+        return Err(format!(
+            "{path} is not a scenario, since its name starts with `_` or `.`; name a file that extends it"
+        ));
+    } else if path.exists() {
+        vec![path.clone()]
+    } else if written.contains(['*', '?', '[']) {
+        matching(base, written)?
+    } else {
+        return Err(format!("{path} does not exist; name a scenario, a folder of them, or a glob"));
+    };
+    if found.is_empty() {
+        let remedy = "name the folder that holds their .toml files, or use a glob for subfolders";
+        return Err(format!("there are no scenarios in {path}; {remedy}"));
+    }
+    Ok(found)
+}
+
+fn matching(base: &Utf8Path, written: &str) -> Result<Vec<Utf8PathBuf>, String> {
+    let pattern = Utf8PathBuf::from(glob::Pattern::escape(base.as_str())).join(written);
+    let paths = glob::glob(pattern.as_str()).map_err(|error| format!("bad glob: {}", error.msg))?;
+    let paths = paths.filter_map(|path| Utf8PathBuf::try_from(path.ok()?).ok());
+    let paths: Vec<_> = paths.map(|path| absolute(&path)).collect();
+    let mut dirs = Vec::from_iter(
+        paths.iter().filter_map(|path| if path.is_dir() { Some(&**path) } else { path.parent() }),
+    );
+    dirs.sort();
+    dirs.dedup();
+    let is_named =
+        |file: &Utf8PathBuf| paths.iter().any(|p| p == file || Some(&**p) == file.parent());
+    Ok(dirs.into_iter().flat_map(scan).map(|candidate| candidate.path).filter(is_named).collect())
+}
+
+/// The scenarios directly in a folder, by name. A file that cannot be read is among them, so that
+/// its fault is reported and its checks are not quietly left out.
+pub(super) fn scan(dir: &Utf8Path) -> Vec<Candidate> {
+    let entries = dir.read_dir_utf8().into_iter().flatten().flatten();
+    let mut paths = Vec::from_iter(entries.map(|entry| absolute(entry.path())));
+    paths.retain(|path| {
+        path.extension().is_some_and(|e| e.eq_ignore_ascii_case("toml")) && !path.is_dir()
+    });
+    paths.sort();
+    let outlines = Vec::from_iter(paths.iter().map(|path| outline(path)));
+    let used = Vec::from_iter(outlines.iter().flat_map(uses).map(|path| absolute(&dir.join(path))));
+
+    let candidate = |(path, outline): (Utf8PathBuf, &Table)| {
+        if is_passed_over(&path) || used.contains(&path) || is_matrix(outline) || is_pack(outline) {
+            return None;
+        }
+        let id = outline.get("id").and_then(Value::as_str).or(path.file_stem())?.into();
+        Some(Candidate { path, id })
+    };
+    paths.into_iter().zip(&outlines).filter_map(candidate).collect()
+}
+
+fn outline(path: &Utf8Path) -> Table {
+    Source::read(path).map(|source| source.outline().clone()).unwrap_or_default()
+}
+
+fn is_passed_over(path: &Utf8Path) -> bool {
+    path.file_name().is_some_and(|name| name.starts_with(['_', '.']))
+}
+
+fn is_matrix(outline: &Table) -> bool {
+    has_any(outline, &["scenarios", "tier"]) && !has_scenario_keys(outline)
+}
+
+fn is_pack(outline: &Table) -> bool {
+    has_any(outline, &["actions", "effects"]) && !has_scenario_keys(outline)
+}
+
+fn has_scenario_keys(outline: &Table) -> bool {
+    has_any(outline, &["extends", "prompt", "prompt_file", "turn", "check"])
+}
+
+fn has_any(outline: &Table, keys: &[&str]) -> bool {
+    keys.iter().any(|key| outline.contains_key(*key))
+}
+
+/// The files that a scenario uses as packs, rubrics or inputs.
+fn uses(outline: &Table) -> impl Iterator<Item = &str> {
+    let items = |key| outline.get(key).and_then(Value::as_array).into_iter().flatten();
+    let rubrics = items("rubrics").filter_map(Value::as_str).map(|name| rubric::split(name).0);
+    let inputs = items("input").filter_map(|input| input.get("path")?.as_str());
+    items("stubs").filter_map(Value::as_str).chain(rubrics).chain(inputs)
+}

@@ -1,0 +1,107 @@
+//! A matrix, from its file and the scenarios that it names.
+
+use std::ops::RangeInclusive;
+
+use camino::Utf8Path;
+
+use super::scenario::Draft;
+use super::tier::{self, Part};
+use super::{discover, suite};
+use crate::file::{MatrixFile, VariantTable};
+use crate::name::{check_unique, named};
+use crate::place::Placed;
+use crate::source::Source;
+use crate::{Diagnostic, Diagnostics, Judge, Matrix, Place, Tier, Variant, VariantSource};
+
+impl Matrix {
+    pub fn load(path: &Utf8Path) -> Result<Self, Diagnostics> {
+        let source = Source::read(path)?;
+        let (file, top): (MatrixFile, _) = (source.parse()?, source.top());
+        let mut faults = Diagnostics::default();
+
+        let drafts = scenarios(&file, &top, &mut faults);
+        for place in drafts.iter().filter_map(|draft| draft.user.as_ref()) {
+            if file.user.is_none() {
+                let remedy = "add a [user] table to the matrix, with a `host` and a `model`";
+                faults.push(place.error(format!("nobody plays this user; {remedy}")));
+            }
+        }
+        let judge =
+            Placed::one(file.judge.as_ref(), &top, "judge").map(|Placed { value, place }| {
+                let votes = within(value.votes.unwrap_or(1), 1..=25, &place.key("votes"))?;
+                Ok(Judge { tier: tier::load(value, &place, Part::Judge)?, votes })
+            });
+        let user = file.user.as_ref().map(|user| tier::load(user, &top.key("user"), Part::User));
+        let trials = within(file.trials.unwrap_or(5), 1..=1_000_000, &top.key("trials"));
+        let retries = within(file.retries.unwrap_or(2), 0..=100, &top.key("retries"));
+        let matrix = Self {
+            path: source.path.clone(),
+            scenarios: drafts.into_iter().map(|draft| draft.scenario).collect(),
+            trials: faults.note(trials).unwrap_or_default(),
+            retries: faults.note(retries).unwrap_or_default(),
+            early_stop: file.early_stop,
+            tiers: tiers(&file, &top, &mut faults),
+            variants: variants(&file, &top, &mut faults),
+            judge: judge.and_then(|judge| faults.note(judge)),
+            user: user.and_then(|user| faults.note(user)),
+        };
+        faults.or(matrix)
+    }
+}
+
+fn scenarios(file: &MatrixFile, top: &Place, faults: &mut Diagnostics) -> Vec<Draft> {
+    let Some(written) = &file.scenarios else {
+        faults.push(
+            top.error("the matrix has no scenarios; add `scenarios = [\"FOLDER\"]` at its top"),
+        );
+        return Vec::new();
+    };
+    let mut files = Vec::new();
+    for Placed { value, place } in Placed::each(written.iter(), top, "scenarios") {
+        let found = discover::scenario_files(place.dir(), value);
+        files
+            .extend(faults.note(found.map_err(|message| place.error(message))).unwrap_or_default());
+    }
+    suite::load(files, faults)
+}
+
+fn tiers(file: &MatrixFile, top: &Place, faults: &mut Diagnostics) -> Vec<Tier> {
+    if file.tier.is_empty() {
+        faults.push(top.error("the matrix has no tier; add a [[tier]] with a `name` and a `host`"));
+    }
+    let tables = Placed::each(&file.tier, top, "tier");
+    let tiers: Vec<Tier> = tables
+        .filter_map(|table| faults.note(tier::load(table.value, &table.place, Part::Agent)))
+        .collect();
+    check_unique("tier", tiers.iter().map(|tier| (&*tier.name, tier.place.key("name"))), faults);
+    tiers
+}
+
+fn variants(file: &MatrixFile, top: &Place, faults: &mut Diagnostics) -> Vec<Variant> {
+    let tables = || Placed::each(&file.variant, top, "variant");
+    check_unique("variant", tables().map(|t| (&*t.value.name, t.place.key("name"))), faults);
+    tables().filter_map(|table| faults.note(variant(table.value, &table.place))).collect()
+}
+
+fn variant(variant: &VariantTable, table: &Place) -> Result<Variant, Diagnostic> {
+    let source = match (&variant.rev, variant.skill.unwrap_or(true)) {
+        (None, true) => VariantSource::WorkingTree,
+        (None, false) => VariantSource::NoSkill,
+        (Some(rev), true) if rev.trim().is_empty() || rev.starts_with('-') => {
+            return Err(table
+                .key("rev")
+                .error("give a git revision, such as \"main\" or \"HEAD~1\""));
+        }
+        (Some(rev), true) => VariantSource::Revision(rev.clone()),
+        (Some(_), false) => return Err(table.error("keep one of `rev` and `skill = false`")),
+    };
+    // Without the skill, checks are meant to fail.
+    let advisory = variant.advisory.unwrap_or(source == VariantSource::NoSkill);
+    Ok(Variant { name: named(&variant.name, &table.key("name"))?, source, advisory })
+}
+
+fn within(number: u32, range: RangeInclusive<u32>, place: &Place) -> Result<u32, Diagnostic> {
+    let (least, most) = (range.start(), range.end());
+    let fault = || place.error(format!("{number} is out of range; use {least} to {most}"));
+    range.contains(&number).then_some(number).ok_or_else(fault)
+}

@@ -1,0 +1,18 @@
+//! From files to scenarios and matrices. Faults are collected, not returned one at a time, and
+//! what can be loaded in spite of them is, so that `lint` has something to read.
+
+mod argv;
+mod check;
+mod discover;
+mod git;
+mod inputs;
+mod layers;
+mod matrix;
+mod rubric;
+mod rule;
+mod scenario;
+mod skill;
+mod stubs;
+mod suite;
+mod tier;
+mod turns;

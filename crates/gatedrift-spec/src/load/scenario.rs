@@ -1,0 +1,189 @@
+//! One scenario, from its file and those that it names.
+
+use std::time::Duration;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::check::{PROBE, Setting};
+use super::inputs::Inputs;
+use super::layers::Layers;
+use super::rubric::Chosen;
+use super::turns::Conversation;
+use super::{git, stubs};
+use crate::file::CheckTable;
+use crate::name::{check_unique, named};
+use crate::place::Placed;
+use crate::{Check, Diagnostic, Diagnostics, Measure, Place, Rule, Scenario, Skill};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// A scenario as far as it could be loaded, with where its parts were written.
+pub(crate) struct Draft {
+    pub scenario: Scenario,
+    pub top: Place,
+    pub user: Option<Place>,
+    /// Every control that it names, whether or not a check relies on it.
+    pub(super) controls: Vec<Placed<String>>,
+}
+
+impl Draft {
+    /// `None` if one of its files cannot be read at all.
+    pub(super) fn load(path: &Utf8Path, faults: &mut Diagnostics) -> Option<Self> {
+        let layers = faults.note(Layers::read(path))?;
+        let id = faults.note(id(&layers))?;
+        let skill = layers.one("skill", |file| &file.skill);
+        let control = layers.one("control", |file| &file.control);
+        let conversation = Conversation::load(&layers, faults);
+        let inputs = Inputs::load(&layers, faults);
+        let stubbing = stubs::load(&layers, faults);
+        let setting = Setting {
+            stubs: stubbing.stubs.as_ref(),
+            control: control.as_ref().map(|control| control.value.as_str()),
+            last_turn: conversation.last_turn(),
+            has_skill: skill.is_some(),
+        };
+        let rubrics = rubrics(&layers, faults);
+        let checks = checks(&layers, &rubrics, &setting, faults);
+
+        let mut sources = Vec::from_iter(layers.paths());
+        sources.extend(rubrics.iter().filter_map(Chosen::path));
+        sources.extend(conversation.brief_file.clone());
+        sources.extend(checks.iter().flat_map(|check| script_files(&check.value)).cloned());
+        sources.extend(inputs.expected_files.iter().map(|file| file.value.clone()));
+        sources.extend(stubbing.pack_files);
+
+        let mut turns = Vec::from_iter(conversation.turns.iter().map(|words| words.text.clone()));
+        if let Some(first) = turns.first_mut() {
+            first.push_str(&inputs.attachments);
+        }
+        let skill = skill.map(|Placed { value, place }| {
+            Skill::find(&place.resolve(value), |message| place.error(message))
+        });
+        let fixture = layers.one("fixture", |file| &file.fixture);
+        let timeout = layers.one("timeout", |file| &file.timeout);
+        let scenario = Scenario {
+            id,
+            description: layers
+                .one("description", |file| &file.description)
+                .map(|d| d.value.clone()),
+            sources,
+            skill: skill.and_then(|skill| faults.note(skill)),
+            fixture: fixture.and_then(|fixture| faults.note(fixture.place.folder(fixture.value))),
+            staged: inputs.staged.into_iter().map(|(at, input)| (at, input.value)).collect(),
+            expected: inputs.expected,
+            turns,
+            user: conversation.user.as_ref().map(|user| user.value.clone()),
+            timeout: timeout.map_or(DEFAULT_TIMEOUT, |timeout| timeout.value.0),
+            git: git::load(&layers, faults),
+            measures: measures(&layers, &setting, faults),
+            checks: checks.iter().map(|check| check.value.clone()).collect(),
+            stubs: stubbing.setup,
+        };
+        Some(Self {
+            scenario,
+            top: layers.own().top.clone(),
+            user: conversation.user.map(|user| user.place),
+            controls: named_controls(&layers, &rubrics, &checks),
+        })
+    }
+}
+
+fn id(layers: &Layers) -> Result<String, Diagnostic> {
+    let own = layers.own();
+    let place = own.top.key("id");
+    match own.file.id.as_deref().or(own.top.source.path.file_stem()).unwrap_or_default() {
+        PROBE => Err(place.error(format!("the id `{PROBE}` is reserved; set another as `id`"))),
+        id => named(id, &place),
+    }
+}
+
+fn rubrics(layers: &Layers, faults: &mut Diagnostics) -> Vec<Chosen> {
+    let named = layers.all("rubrics", |file| &file.rubrics).into_iter();
+    let find = |Placed { value, place }: Placed<&String>| {
+        let rubric = Chosen::named_at(value, &place, faults);
+        faults.note(rubric)
+    };
+    named.filter_map(find).collect()
+}
+
+/// The scenario's own checks, and then those of its rubrics that it does not replace.
+fn checks(
+    layers: &Layers,
+    rubrics: &[Chosen],
+    setting: &Setting,
+    faults: &mut Diagnostics,
+) -> Vec<Placed<Check>> {
+    let tables = layers.all("check", |file| &file.check);
+    let mut checks = Vec::new();
+    for Placed { value: table, place } in latest("check", tables, |check| &check.id, faults) {
+        if table.rule.is_some() {
+            faults.push(place.key("rule").error("only a rubric's checks have a `rule`; remove it"));
+        }
+        checks
+            .extend(faults.note(setting.check(table, &place)).map(|value| Placed { value, place }));
+    }
+    let own = checks.len();
+    for shared in
+        rubrics.iter().flat_map(|rubric| rubric.checks(setting, faults)).collect::<Vec<_>>()
+    {
+        let id = &shared.value.id;
+        match checks.iter().position(|check| check.value.id == *id) {
+            None => checks.push(shared),
+            // The replacement takes its place on the scorecard.
+            Some(index) if index < own => checks[index].value.rubric = shared.value.rubric,
+            Some(index) if checks[index].place.shares_file(&shared.place) => {}
+            Some(_) => {
+                let message =
+                    format!("another of the scenario's rubrics has a check `{id}`; rename one");
+                faults.push(shared.place.key("id").error(message));
+            }
+        }
+    }
+    checks
+}
+
+fn measures(layers: &Layers, setting: &Setting, faults: &mut Diagnostics) -> Vec<Measure> {
+    let tables = layers.all("measure", |file| &file.measure);
+    let tables = latest("measure", tables, |measure| &measure.id, faults).into_iter();
+    tables.filter_map(|table| faults.note(setting.measure(table.value, &table.place))).collect()
+}
+
+/// A table replaces a base's table of the same id, but within one file an id may not repeat.
+fn latest<'a, T>(
+    kind: &str,
+    tables: Vec<Placed<&'a T>>,
+    id: impl Fn(&T) -> &String,
+    faults: &mut Diagnostics,
+) -> Vec<Placed<&'a T>> {
+    for file in tables.chunk_by(|a, b| a.place.shares_file(&b.place)) {
+        check_unique(kind, file.iter().map(|t| (id(t.value).as_str(), t.place.key("id"))), faults);
+    }
+    let mut kept: Vec<Placed<&T>> = Vec::new();
+    for table in tables {
+        match kept.iter_mut().find(|earlier| id(earlier.value) == id(table.value)) {
+            Some(earlier) => *earlier = table,
+            None => kept.push(table),
+        }
+    }
+    kept
+}
+
+fn script_files(check: &Check) -> &[Utf8PathBuf] {
+    if let Rule::Script(script) = &check.rule { &script.files } else { &[] }
+}
+
+fn named_controls(
+    layers: &Layers,
+    rubrics: &[Chosen],
+    kept: &[Placed<Check>],
+) -> Vec<Placed<String>> {
+    let tables = layers.all("check", |file| &file.check).into_iter();
+    let tables = tables.chain(rubrics.iter().flat_map(Chosen::tables));
+    let of_check = |table: Placed<&CheckTable>| {
+        kept.iter().find(|check| check.place == table.place)?;
+        Placed::one(table.value.control.clone(), &table.place, "control")
+    };
+    let own = layers.one("control", |file| &file.control);
+    let own = own.map(|Placed { value, place }| Placed { value: value.clone(), place });
+    tables.filter_map(of_check).chain(own).filter(|control| control.value != PROBE).collect()
+}

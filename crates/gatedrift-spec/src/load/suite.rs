@@ -1,0 +1,141 @@
+//! Several scenarios together: their controls found, and put first.
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::discover::{self, Candidate};
+use super::scenario::Draft;
+use crate::name::not_one_of;
+use crate::path::shown;
+use crate::place::Placed;
+use crate::{Diagnostic, Diagnostics, Scenario};
+
+impl Scenario {
+    /// Reads one file by itself, without looking for its controls.
+    pub fn load(path: &Utf8Path) -> Result<Self, Diagnostics> {
+        let mut faults = Diagnostics::default();
+        match Draft::load(path, &mut faults) {
+            Some(draft) => faults.or(draft.scenario),
+            None => Err(faults),
+        }
+    }
+
+    /// Reads a file, a folder or a glob, with the controls that they need first.
+    pub fn load_all(path: &Utf8Path) -> Result<Vec<Self>, Diagnostics> {
+        let files = discover::scenario_files("".into(), path.as_str())
+            .map_err(|message| Diagnostic::about(path, message))?;
+        let mut faults = Diagnostics::default();
+        let drafts = load(files, &mut faults);
+        faults.or(drafts.into_iter().map(|draft| draft.scenario).collect())
+    }
+}
+
+/// The scenarios of `files` and their controls, each after those that it relies on.
+pub(super) fn load(files: Vec<Utf8PathBuf>, faults: &mut Diagnostics) -> Vec<Draft> {
+    let mut suite = Suite { drafts: Vec::new(), tried: Vec::new(), faults };
+    files.into_iter().for_each(|path| suite.add(path));
+    let (listed, mut next) = (suite.drafts.len(), 0);
+    while next < suite.drafts.len() {
+        suite.find_controls(next, listed);
+        next += 1;
+    }
+    suite.sorted()
+}
+
+struct Suite<'a> {
+    drafts: Vec<Draft>,
+    tried: Vec<Utf8PathBuf>,
+    faults: &'a mut Diagnostics,
+}
+
+impl Suite<'_> {
+    fn add(&mut self, path: Utf8PathBuf) {
+        if self.tried.contains(&path) {
+            return;
+        }
+        let draft = Draft::load(&path, self.faults);
+        self.tried.push(path);
+        let Some(draft) = draft else { return };
+        let id = &draft.scenario.id;
+        match self.position(id) {
+            Some(index) => {
+                let other = shown(&self.drafts[index].top.source.path);
+                let message = format!("{other} has the id `{id}` too; set another as `id` in one");
+                self.faults.push(draft.top.key("id").error(message));
+            }
+            None => self.drafts.push(draft),
+        }
+    }
+
+    fn position(&self, id: &str) -> Option<usize> {
+        self.drafts.iter().position(|draft| draft.scenario.id == id)
+    }
+
+    /// A control that was pulled in for one folder does not stand in for another folder's own.
+    fn find_controls(&mut self, index: usize, listed: usize) {
+        let draft = &self.drafts[index];
+        let (own, needed) = (draft.top.source.path.clone(), draft.scenario.controls());
+        for Placed { value: id, place } in draft.controls.clone() {
+            if self.position(&id).is_some_and(|index| index < listed) {
+                continue;
+            }
+            let dirs = [&own, &place.source.path].map(|path| path.parent());
+            let siblings: Vec<Candidate> =
+                dirs.into_iter().flatten().flat_map(discover::scan).collect();
+            match siblings.iter().find(|sibling| sibling.id == id) {
+                Some(sibling) if needed.contains(&id) => self.add(sibling.path.clone()),
+                Some(_) => {}
+                None if self.position(&id).is_some() => {}
+                None => {
+                    let loaded = self.drafts.iter().map(|draft| &*draft.scenario.id);
+                    let known = loaded.chain(siblings.iter().map(|sibling| &*sibling.id));
+                    let known = known.filter(|known| *known != self.drafts[index].scenario.id);
+                    let known = known.chain([super::check::PROBE]);
+                    self.faults.push(place.error(not_one_of("control", &id, known)));
+                }
+            }
+        }
+    }
+
+    fn sorted(mut self) -> Vec<Draft> {
+        let mut order = Vec::new();
+        let ids = |draft: &Draft| draft.scenario.controls();
+        let controls =
+            Vec::from_iter(self.drafts.iter().flat_map(ids).flat_map(|id| self.position(&id)));
+        for index in controls.into_iter().chain(0..self.drafts.len()) {
+            self.visit(index, &mut Vec::new(), &mut order);
+        }
+        let mut drafts = Vec::from_iter(self.drafts.into_iter().enumerate());
+        drafts.sort_by_key(|(index, _)| order.iter().position(|placed| placed == index));
+        drafts.into_iter().map(|(_, draft)| draft).collect()
+    }
+
+    fn visit(&mut self, index: usize, trail: &mut Vec<usize>, order: &mut Vec<usize>) {
+        if order.contains(&index) {
+            return;
+        }
+        trail.push(index);
+        let draft = &self.drafts[index];
+        let needed = draft.scenario.controls();
+        // A base may name one control for all that extend it, the control itself included.
+        let counts = |named: &&Placed<String>| {
+            needed.contains(&named.value) || named.place.shares_file(&draft.top)
+        };
+        for Placed { value: id, place } in
+            Vec::from_iter(draft.controls.iter().filter(counts).cloned())
+        {
+            let Some(control) = self.position(&id) else { continue };
+            let Some(start) = trail.iter().position(|on_trail| *on_trail == control) else {
+                self.visit(control, trail, order);
+                continue;
+            };
+            let cycle = trail[start..].iter().map(|index| &*self.drafts[*index].scenario.id);
+            self.faults.push(place.error(format!(
+                "a cycle of controls: {} → {id}; a control's own absence checks need another \
+                 control, or `control = \"probe\"`",
+                Vec::from_iter(cycle).join(" → ")
+            )));
+        }
+        trail.pop();
+        order.push(index);
+    }
+}

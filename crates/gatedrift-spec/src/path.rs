@@ -1,0 +1,45 @@
+//! Paths, as users write them and as they are shown.
+
+use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+
+/// An absolute path without `.` or `..`. Its folder's links are resolved, but not its own, since a
+/// program or a skill can depend on the name that it is reached by.
+pub(crate) fn absolute(path: &Utf8Path) -> Utf8PathBuf {
+    let path = camino::absolute_utf8(path).unwrap_or_else(|_| path.into());
+    match (path.parent(), path.file_name()) {
+        (Some(dir), Some(name)) => {
+            dir.canonicalize_utf8().unwrap_or_else(|_| absolute(dir)).join(name)
+        }
+        _ => path.canonicalize_utf8().unwrap_or(path),
+    }
+}
+
+/// A path as the user would type it: relative, if it is under the current folder.
+pub(crate) fn shown(path: &Utf8Path) -> &Utf8Path {
+    let relative = std::env::current_dir().ok().and_then(|cwd| path.strip_prefix(cwd).ok());
+    relative.filter(|relative| *relative != "").unwrap_or(path)
+}
+
+/// `path` without `.` parts, if it names something inside a workspace, git's own files aside.
+pub(crate) fn inside_workspace(path: &str) -> Option<String> {
+    let parts = Utf8Path::new(path).components().filter(|part| *part != Utf8Component::CurDir);
+    let plain = |part| match part {
+        Utf8Component::Normal(name) if !name.eq_ignore_ascii_case(".git") => Some(name),
+        _ => None,
+    };
+    let plain = parts.map(plain).collect::<Option<Vec<_>>>()?.join("/");
+    Some(plain).filter(|plain| !plain.is_empty() && !plain.contains('\0'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_plain_relative_paths_are_inside_the_workspace() {
+        assert_eq!(inside_workspace("./é t//.gitignore").as_deref(), Some("é t/.gitignore"));
+        for path in ["", ".", "/a", "../a", "a/../../b", ".git/config", "a/.GIT/x"] {
+            assert_eq!(inside_workspace(path), None, "{path}");
+        }
+    }
+}

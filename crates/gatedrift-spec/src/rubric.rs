@@ -1,0 +1,13 @@
+//! A rubric, loaded and checked.
+
+use crate::Check;
+
+/// A set of checks that scenarios share, or one subset of it.
+#[derive(Clone, Debug)]
+pub struct Rubric {
+    /// Such as `manners`, or `manners:rehearsal`.
+    pub name: String,
+    pub description: Option<String>,
+    /// Each says which rule it tests. A rule can have several.
+    pub checks: Vec<Check>,
+}
