@@ -55,10 +55,15 @@ impl<'a> Sources<'a> {
         self.tier_key(names).or_else(|| Key::first(self.user?, names, "your environment"))
     }
 
+    /// A stored login that is for its vendor alone, so that there is none with a base URL.
+    pub(crate) fn vendor_login(&self, dir_name: &str, dir: &str, file: &str) -> Option<Stored> {
+        self.base_url.is_none().then(|| self.stored(dir_name, dir, file))?
+    }
+
     /// A JSON file in one of the user's folders: the one that `dir_name` names, or else `dir` in
-    /// their home. A stored login is for its vendor alone, so there is none with a base URL.
+    /// their home.
     pub(crate) fn stored(&self, dir_name: &str, dir: &str, file: &str) -> Option<Stored> {
-        let user = self.user.filter(|_| self.base_url.is_none())?;
+        let user = self.user?;
         let dir = match value(user, dir_name) {
             Some(dir) => dir.into(),
             None => Utf8Path::new(value(user, "HOME")?).join(dir),

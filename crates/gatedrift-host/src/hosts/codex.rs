@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::adapter::names_host;
-use crate::login::{Env, Sources};
+use crate::login::{Env, Key, Sources};
 use crate::side_file::read_tail;
 use crate::stream::{Line, Stream, exit_code, items, subtract_earlier_turns, text};
 use crate::{
     Access, Adapter, Close, EventKind, Launch, Login, Reading, Session, Settings, ToolKind,
-    ToolResult, TurnOutput,
+    ToolResult, ToolUse, TurnOutput,
 };
 
 const BASE_URL: &str = "OPENAI_BASE_URL";
@@ -33,10 +33,10 @@ impl Adapter for Codex {
 
     fn login(&self, settings: &Settings, tier: &Env, user: &Env) -> Login {
         let sources = Sources::new(settings, tier, user, BASE_URL);
-        let key = |key: crate::login::Key| key.login(API_KEY);
+        let key = |key: Key| key.login(API_KEY);
         let mut login = (sources.tier_key(&[API_KEY, "OPENAI_API_KEY"]).map(key))
             .or_else(|| sources.key(&[API_KEY]).map(key))
-            .or_else(|| Some(sources.stored("CODEX_HOME", ".codex", "auth.json")?.shared()))
+            .or_else(|| Some(sources.vendor_login("CODEX_HOME", ".codex", "auth.json")?.shared()))
             .or_else(|| sources.key(&["OPENAI_API_KEY"]).map(key))
             .unwrap_or_else(|| sources.keyless(API_KEY, "run `codex login`, or set CODEX_API_KEY"));
         login.keep(BASE_URL, sources.base_url);
@@ -85,7 +85,6 @@ impl Adapter for Codex {
 }
 
 fn config(session: &Session) -> Value {
-    let tools = *session.access != Access::NoTools;
     let mut config = json!({
         // A login shell would put the real tools before the shims.
         "allow_login_shell": false,
@@ -106,17 +105,20 @@ fn config(session: &Session) -> Value {
         },
         "shell_environment_policy": {"exclude": [API_KEY]},
         "skills": {"bundled": {"enabled": false}},
-        // Apps are the account's own connectors, which reach real services.
         "features": {
+            // These are the account's own connectors, which reach real services.
             "apps": false,
             "plugins": false,
             "omit_skill_descriptions": false,
-            "shell_tool": tools,
+            "unbounded_connection_retries": false,
         },
         "mcp_servers": session.mcp_servers(),
     });
-    if !tools {
+    if *session.access == Access::NoTools {
         config["web_search"] = "disabled".into();
+        for tool in ["goals", "image_generation", "multi_agent", "shell_tool", "view_image"] {
+            config["features"][tool] = false.into();
+        }
     }
     for server in session.mcp {
         config["mcp_servers"][&server.name]["required"] = true.into();
@@ -264,8 +266,7 @@ impl Rollout {
     fn add_to(mut self, stream: &mut Stream) {
         stream.model(&self.model);
         for event in &stream.reading.events {
-            if let EventKind::Tool(crate::ToolUse { kind: ToolKind::Shell(shown), .. }) =
-                &event.kind
+            if let EventKind::Tool(ToolUse { kind: ToolKind::Shell(shown), .. }) = &event.kind
                 && let Some(index) = self.commands.iter().position(|command| command == shown)
             {
                 self.commands.remove(index);

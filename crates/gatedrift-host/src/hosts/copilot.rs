@@ -54,7 +54,11 @@ impl Adapter for Copilot {
                 .or_else(|| sources.key(&[TOKEN]))
                 .map(|key| key.login(TOKEN))
                 .or_else(|| {
-                    stored_token(&sources.stored("COPILOT_HOME", ".copilot", "config.json")?)
+                    stored_token(&sources.vendor_login(
+                        "COPILOT_HOME",
+                        ".copilot",
+                        "config.json",
+                    )?)
                 }),
         };
         let remedy =

@@ -24,7 +24,7 @@ impl Adapter for Gemini {
 
     fn login(&self, settings: &Settings, tier: &Env, user: &Env) -> Login {
         let sources = Sources::new(settings, tier, user, BASE_URL);
-        let stored = || sources.stored("GEMINI_CLI_HOME", "", ".gemini/oauth_creds.json");
+        let stored = || sources.vendor_login("GEMINI_CLI_HOME", "", ".gemini/oauth_creds.json");
         let mut login = (sources.key(&[API_KEY]).map(|key| key.login(API_KEY)))
             .or_else(|| Some(stored()?.shared()))
             .unwrap_or_else(|| {

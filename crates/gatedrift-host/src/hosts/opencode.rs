@@ -75,7 +75,8 @@ impl Adapter for Opencode {
         let provider = Provider::of(settings).unwrap_or(&CUSTOM);
         let sources = Sources::new(settings, tier, user, "");
         let stored = || {
-            let stored = sources.stored("XDG_DATA_HOME", ".local/share", "opencode/auth.json")?;
+            let stored =
+                sources.vendor_login("XDG_DATA_HOME", ".local/share", "opencode/auth.json")?;
             // The file holds every provider's login, so it is only shared if it must be refreshed.
             match stored.json.get(provider.name)?["key"].as_str() {
                 Some(key) => Some(Login::by_variable(stored.source(), provider.key, key)),
@@ -97,6 +98,11 @@ impl Adapter for Opencode {
             launch.set(&format!("OPENCODE_DISABLE_{feature}"), 1);
         }
         launch.link_login(session.login, &session.home.join(".local/share/opencode"));
+        // It installs its plugin kit from the network unless this folder looks up to date.
+        let packages = session.home.join(".config/opencode");
+        let lock = json!({"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}});
+        launch.file(&packages.join("package-lock.json"), lock);
+        launch.file(&packages.join("node_modules/.keep"), "");
         // A title saves the request that would make one up.
         launch.args(["run", "--format=json", "--title=session", "--auto"]);
         let prefix = if session.settings.base_url.is_some() { "custom/" } else { "" };

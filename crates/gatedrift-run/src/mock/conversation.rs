@@ -23,6 +23,10 @@ pub(super) struct Conversation {
     pub(super) tools: Vec<Tool>,
     /// The reply must be the built-in agent's `{action, text}` object.
     pub(super) wants_json_move: bool,
+    /// More tools are to be had by a search, which is how Codex offers MCP servers.
+    pub(super) can_search: bool,
+    /// Gemini CLI asks a small model which model to use, and insists on JSON.
+    pub(super) is_routing: bool,
 }
 
 fn items(value: &Value) -> &[Value] {
@@ -36,7 +40,12 @@ impl Conversation {
             Protocol::Responses => &body["input"],
             Protocol::Gemini => &body["contents"],
         });
-        let mut messages: Vec<_> = entries.iter().map(message).collect();
+        // A search for tools is a detour, and no step of the script.
+        let is_search = |entry: &&Value| {
+            entry["type"].as_str().is_some_and(|kind| kind.starts_with("tool_search"))
+        };
+        let mut messages: Vec<_> =
+            entries.iter().filter(|entry| !is_search(entry)).map(message).collect();
         // One answer can take several entries.
         messages.dedup_by(|a, b| *a == Message::Model && *b == Message::Model);
 
@@ -46,7 +55,10 @@ impl Conversation {
             collect_tools(&holder["tools"], None, &mut tools);
         }
         let wants_json_move = body["response_format"]["json_schema"]["name"] == "move";
-        Self { messages, tools, wants_json_move }
+        let can_search = items(&body["tools"]).iter().any(|tool| tool["type"] == "tool_search")
+            && !entries.last().is_some_and(|entry| is_search(&entry));
+        let is_routing = body["generationConfig"]["responseMimeType"] == "application/json";
+        Self { messages, tools, wants_json_move, can_search, is_routing }
     }
 
     /// What the user said, latest first, each with the number of answers that came after it.

@@ -6,6 +6,8 @@ use serde_json::{Value, json};
 
 use super::conversation::{Conversation, Tool};
 
+pub(super) const TOOL_SEARCH: &str = "tool_search";
+
 /// One answer of the model.
 #[derive(Clone, Debug)]
 pub enum Step {
@@ -76,6 +78,9 @@ impl Script {
     }
 
     pub(super) fn answer(&mut self, conversation: &Conversation) -> Action {
+        if conversation.is_routing {
+            return Action::Say("{}".into());
+        }
         let place = conversation.prompts().find_map(|(words, answers)| {
             Some((self.parts.iter().position(|(cue, _)| words.contains(cue))?, answers))
         });
@@ -99,8 +104,15 @@ fn translate(step: &mut Step, conversation: &Conversation) -> Option<Action> {
             None => shell(&format!("cat .agents/skills/{name}/SKILL.md"), conversation),
         },
         Step::Call { tool, input } => {
-            let tool = conversation.tools.iter().find(|offered| offered.name.ends_with(&*tool))?;
-            Some(call(tool, input.clone()))
+            let offered = conversation.tools.iter().find(|offered| offered.name.ends_with(&*tool));
+            match offered {
+                Some(tool) => Some(call(tool, input.clone())),
+                None => conversation.can_search.then(|| Action::Call {
+                    name: TOOL_SEARCH.into(),
+                    namespace: None,
+                    input: json!({"query": tool}),
+                }),
+            }
         }
         Step::CutOff(words) => Some(Action::CutOff(words.clone())),
         Step::Fail { status, message } => {

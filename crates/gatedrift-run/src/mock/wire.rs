@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Received;
-use super::script::Action;
+use super::script::{Action, TOOL_SEARCH};
 
 /// What every answer claims to have used.
 const INPUT_TOKENS: u64 = 1000;
@@ -151,6 +151,9 @@ fn messages(answer: &Answer) -> Reply {
 
 fn responses(answer: &Answer) -> Reply {
     let mut item = match &answer.call {
+        Some(Call { name: TOOL_SEARCH, input, .. }) => {
+            json!({"type": "tool_search_call", "execution": "client", "arguments": input})
+        }
         Some(Call { input: Value::String(source), .. }) => {
             json!({"type": "custom_tool_call", "input": source})
         }
