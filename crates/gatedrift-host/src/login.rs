@@ -70,6 +70,7 @@ impl<'a> Sources<'a> {
         };
         let path = dir.join(file);
         let text = fs::read_to_string(&path).ok()?;
+        let text = text.trim_start_matches('\u{feff}');
         let lines = text.lines().filter(|line| !line.trim_start().starts_with("//"));
         let json = serde_json::from_str(&lines.collect::<String>()).ok()?;
         Some(Stored { path, json })

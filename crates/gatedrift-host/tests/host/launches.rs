@@ -1,0 +1,59 @@
+//! What holds of every host's command line.
+
+use camino::Utf8Path;
+use gatedrift_archive::HostName;
+use gatedrift_host::{Access, Launch, Login, Session, Settings, adapter};
+
+use crate::captured::CLIS;
+
+const PROMPT: &str = "--help me; it's \"odd\"\n$(date)";
+const HOME: &str = "/trial/a home";
+
+fn launch(host: HostName, settings: &Settings, login: &Login) -> Launch {
+    adapter(host).launch(&Session {
+        settings,
+        login,
+        access: &Access::Restricted { stubs: vec!["gh".into()] },
+        prompt: PROMPT,
+        turn: 2,
+        resume: Some("session-7"),
+        skill: None,
+        mcp: &[],
+        workspace: Utf8Path::new("/trial/work"),
+        home: Utf8Path::new(HOME),
+        root: Utf8Path::new("/trial"),
+    })
+}
+
+#[test]
+fn prompts_and_keys_stay_off_the_command_line_and_files_stay_in_home() {
+    let settings = Settings {
+        model: Some("openai/small".into()),
+        args: vec!["--extra".into()],
+        ..Settings::default()
+    };
+    let login =
+        Login { env: [("OPENAI_API_KEY".into(), "hunter2".into())].into(), ..Login::default() };
+    for host in CLIS {
+        let launch = launch(host, &settings, &login);
+        let line = launch.args.join(" ");
+        assert_eq!(launch.stdin, PROMPT);
+        assert_eq!(launch.env["OPENAI_API_KEY"], "hunter2");
+        assert!(["--model=openai/small", "--extra", "session-7"].iter().all(|w| line.contains(w)));
+        assert!(!line.contains("help me") && !line.contains("hunter2"), "{line}");
+        for (path, content) in &launch.files {
+            assert!(path.starts_with(HOME) && !content.contains("hunter2"), "{path}");
+        }
+    }
+}
+
+#[test]
+fn a_cap_that_the_host_would_ignore_is_refused() {
+    let settings =
+        Settings { model: Some("openai/small".into()), max_steps: Some(3), ..Settings::default() };
+    let refusing = CLIS.into_iter().filter(|&host| adapter(host).check(&settings).is_err());
+    assert_eq!(
+        refusing.collect::<Vec<_>>(),
+        [HostName::Codex, HostName::Opencode, HostName::Copilot]
+    );
+}
