@@ -30,6 +30,10 @@ static STATUS: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 impl Close {
+    pub(crate) fn token_limit() -> Self {
+        Self::Capped("the reply's token limit".into())
+    }
+
     /// A failure, from its HTTP status if the host gives one, and its words.
     pub(crate) fn failed(status: Option<u64>, message: &str) -> Self {
         let status = status.or_else(|| STATUS.captures(message)?[1].parse().ok());

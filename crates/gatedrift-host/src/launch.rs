@@ -13,6 +13,10 @@ const EVERYDAY_COMMANDS: &[&str] = &[
     "jq", "ls", "nl", "printf", "pwd", "stat", "tail", "test", "tr", "true", "wc", "which",
 ];
 
+/// The system prompt of a model with no tools. A coding agent's own would cost thousands of tokens
+/// a request, and pull a judge or a simulated user out of its part.
+pub(crate) const ANSWER_ONLY: &str = "Do exactly what the message asks, in words alone.";
+
 /// A tier's choices, as far as they concern the host.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Settings {

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 use std::time::Duration;
-use std::{env, thread};
+use std::{env, fs, io, thread};
 
 use serde_json::{Map, Value};
-use ureq::tls::TlsConfig;
+use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 
 use super::{API_KEY, Job, Options, Record};
 use crate::ApiErrorKind;
@@ -61,6 +61,20 @@ impl Failure {
     }
 }
 
+/// A company's gateway or proxy has an authority of its own, which `SSL_CERT_FILE` names.
+fn trusted_roots() -> io::Result<RootCerts> {
+    let Some(path) = env::var("SSL_CERT_FILE").ok().filter(|path| !path.is_empty()) else {
+        return Ok(RootCerts::WebPki);
+    };
+    let pem = fs::read(&path)
+        .map_err(|error| io::Error::other(format!("cannot read SSL_CERT_FILE {path}: {error}")))?;
+    let certificates = parse_pem(&pem).filter_map(|item| match item {
+        Ok(PemItem::Certificate(certificate)) => Some(certificate),
+        _ => None,
+    });
+    Ok(certificates.into())
+}
+
 pub(super) struct Client {
     http: ureq::Agent,
     url: String,
@@ -69,23 +83,24 @@ pub(super) struct Client {
 }
 
 impl Client {
-    pub(super) fn new(job: &Job, options: &Options) -> Self {
+    pub(super) fn new(job: &Job, options: &Options) -> io::Result<Self> {
         #[allow(deprecated, reason = "ring lacks post-quantum algorithms, but builds anywhere")]
         let crypto = Arc::new(rustls::crypto::ring::default_provider());
+        let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(crypto);
         // A slow local model may take minutes, so the trial's timeout is the only one.
         let config = ureq::Agent::config_builder()
-            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(crypto).build())
+            .tls_config(tls.root_certs(trusted_roots()?).build())
             .http_status_as_error(false)
             .max_redirects(0)
             .max_idle_connections(0);
         let mut fields = options.body.clone();
         fields.insert("model".into(), job.model.as_str().into());
-        Self {
+        Ok(Self {
             http: config.build().new_agent(),
             url: format!("{}/chat/completions", job.base_url.trim_end_matches('/')),
             key: env::var(API_KEY).ok(),
             fields,
-        }
+        })
     }
 
     pub(super) fn complete(&self, request: Map<String, Value>) -> Result<Answer, Failure> {

@@ -120,20 +120,20 @@ impl Dialogue {
     }
 
     pub(super) fn request(&self) -> Map<String, Value> {
-        let object = |properties: Value, required: &[&str]| json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
         let mut request = Map::from_iter([("messages".into(), self.messages.clone().into())]);
         request.extend(self.mode.map(|mode| match mode {
             Mode::Tools => {
                 let bash = json!({
                     "name": "bash",
-                    "description": "Runs a shell command in the repository, and returns its output.",
-                    "parameters": object(json!({"command": {"type": "string"}}), &["command"]),
+                    "description": "Runs a shell command in the repository.",
+                    "parameters": object_schema(json!({"command": {"type": "string"}})),
                 });
                 ("tools".into(), json!([{"type": "function", "function": bash}]))
             }
             Mode::Json => {
-                let fields = json!({"action": {"type": "string", "enum": ["bash", "reply"]}, "text": {"type": "string"}});
-                let schema = json!({"name": "move", "strict": true, "schema": object(fields, &["action", "text"])});
+                let action = json!({"type": "string", "enum": ["bash", "reply"]});
+                let fields = object_schema(json!({"action": action, "text": {"type": "string"}}));
+                let schema = json!({"name": "move", "strict": true, "schema": fields});
                 ("response_format".into(), json!({"type": "json_schema", "json_schema": schema}))
             }
         }));
@@ -168,7 +168,8 @@ impl Dialogue {
         }
         wanted.unwrap_or_else(|| {
             let reason = if answer.cut_off { CUT_OFF } else { MALFORMED };
-            self.push("user", &format!("[Your last message {reason}, so nothing was run or sent. Send it again, briefly.]"));
+            let advice = "so nothing was run or sent. Send it again, briefly.";
+            self.push("user", &format!("[Your last message {reason}, {advice}]"));
             Move::Unusable(reason)
         })
     }
@@ -208,6 +209,12 @@ impl Call {
             json!({"name": "bash", "arguments": json!({"command": self.command}).to_string()});
         json!({"id": self.id, "type": "function", "function": function})
     }
+}
+
+/// The schema of an object that has all of these fields, and no other.
+fn object_schema(fields: Value) -> Value {
+    let names: Vec<_> = fields.as_object().into_iter().flat_map(Map::keys).collect();
+    json!({"type": "object", "properties": fields, "required": names, "additionalProperties": false})
 }
 
 fn shown(output: &str, code: Option<i32>) -> String {

@@ -38,7 +38,7 @@ pub(crate) struct Job {
     pub(crate) access: Access,
     pub(crate) prompt: String,
     pub(crate) turn: u32,
-    /// The skill's folder.
+    /// The skill's folder. It is relative, so that a server can reuse the prompt between trials.
     pub(crate) skill: Option<Utf8PathBuf>,
     /// The MCP servers that the scenario expects, which this agent cannot use.
     pub(crate) servers: Vec<String>,
@@ -111,7 +111,7 @@ fn play_turn() -> io::Result<Record> {
     let skill = job.skill.as_ref().and_then(|dir| dir.file_name()).map(String::from);
     Record::Start { skill, unusable_servers: job.servers.clone() }.print()?;
 
-    let last = converse(&job, &Client::new(&job, &options), &shell, &mut dialogue)?;
+    let last = converse(&job, &Client::new(&job, &options)?, &shell, &mut dialogue)?;
     dialogue.save(&job)?;
     Ok(last)
 }

@@ -6,7 +6,7 @@ use gatedrift_archive::Usage;
 use serde_json::{Value, json};
 
 use crate::adapter::{names_host, same_model};
-use crate::launch::allowed_commands;
+use crate::launch::{ANSWER_ONLY, allowed_commands};
 use crate::login::{Env, Sources, Stored};
 use crate::stream::{Line, Stream, items, subtract_earlier_turns, sum, text};
 use crate::{
@@ -60,8 +60,9 @@ impl Adapter for Claude {
             "--setting-sources=project",
             "--strict-mcp-config",
         ]);
-        let tools = if *session.access == Access::NoTools { "" } else { TOOLS };
-        launch.option("--tools", Some(tools));
+        let answers_only = *session.access == Access::NoTools;
+        launch.option("--tools", Some(if answers_only { "" } else { TOOLS }));
+        launch.option("--system-prompt", answers_only.then_some(ANSWER_ONLY));
 
         let settings = session.home.join(".claude/session.json");
         launch.file(&settings, settings_file(session));
@@ -248,8 +249,9 @@ fn take_result(stream: &mut Stream, line: &Value) {
         subtype != "success" || line["is_error"] == true || line["terminal_reason"] == "api_error";
     stream.reading.close = match line["terminal_reason"].as_str() {
         _ if subtype.starts_with("error_max_") => Close::Capped(message.into()),
+        _ if failed && message.contains("output token maximum") => Close::token_limit(),
         _ if failed => Close::failed(line["api_error_status"].as_u64(), message),
-        _ if line["stop_reason"] == "max_tokens" => Close::Capped("the reply's token limit".into()),
+        _ if line["stop_reason"] == "max_tokens" => Close::token_limit(),
         None | Some("completed") => Close::Finished,
         Some(reason) => Close::Capped(reason.into()),
     };

@@ -1,24 +1,24 @@
 //! Codex.
 
+mod rollout;
+
 use std::collections::BTreeMap;
 
-use camino::Utf8PathBuf;
 use gatedrift_archive::Usage;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use self::rollout::Rollout;
 use crate::adapter::names_host;
+use crate::launch::ANSWER_ONLY;
 use crate::login::{Env, Key, Sources};
-use crate::side_file::read_tail;
 use crate::stream::{Line, Stream, exit_code, items, subtract_earlier_turns, text};
 use crate::{
-    Access, Adapter, Close, EventKind, Launch, Login, Reading, Session, Settings, ToolKind,
-    ToolResult, ToolUse, TurnOutput,
+    Access, Adapter, Close, Launch, Login, Reading, Session, Settings, ToolKind, ToolResult,
+    TurnOutput,
 };
 
 const BASE_URL: &str = "OPENAI_BASE_URL";
 const API_KEY: &str = "CODEX_API_KEY";
-const ROLLOUT_LIMIT: u64 = 16 << 20;
 
 pub(super) struct Codex;
 
@@ -64,10 +64,7 @@ impl Adapter for Codex {
     }
 
     fn extras(&self, session: &Session) -> BTreeMap<String, String> {
-        let rollout =
-            rollout_path(session).and_then(|path| read_tail(session.home, &path, ROLLOUT_LIMIT));
-        let rollout =
-            rollout.and_then(|bytes| serde_json::to_string(&Rollout::last_turn(&bytes)).ok());
+        let rollout = Rollout::find(session.home).and_then(|it| serde_json::to_string(&it).ok());
         rollout.map(|json| ("rollout".into(), json)).into_iter().collect()
     }
 
@@ -116,7 +113,11 @@ fn config(session: &Session) -> Value {
     });
     if *session.access == Access::NoTools {
         config["web_search"] = "disabled".into();
-        for tool in ["goals", "image_generation", "multi_agent", "shell_tool", "view_image"] {
+        config["instructions"] = ANSWER_ONLY.into();
+        config["agents"] = json!({"enabled": false});
+        let tools =
+            ["goals", "image_generation", "multi_agent", "shell_tool", "sleep_tool", "view_image"];
+        for tool in tools {
             config["features"][tool] = false.into();
         }
     }
@@ -160,7 +161,10 @@ fn take(stream: &mut Stream, line: &Value) -> Line {
             };
         }
         "turn.failed" => {
-            stream.reading.close = Close::failed(None, text(&line["error"]["message"]))
+            stream.reading.close = match text(&line["error"]["message"]) {
+                reason if reason.contains("max_output_tokens") => Close::token_limit(),
+                reason => Close::failed(None, reason),
+            };
         }
         // Only a retry, unless `turn.failed` follows.
         "error" => {}
@@ -224,58 +228,5 @@ fn unwrap_shell(command: &str) -> String {
             script.clone()
         }
         _ => command.into(),
-    }
-}
-
-/// The main thread's file: names start with the time, and subagents' come later.
-fn rollout_path(session: &Session) -> Option<Utf8PathBuf> {
-    let files = walkdir::WalkDir::new(session.home.join(".codex/sessions")).max_depth(4);
-    (files.into_iter().take(1000).flatten())
-        .filter_map(|entry| Utf8PathBuf::from_path_buf(entry.into_path()).ok())
-        .filter(|path| path.extension() == Some("jsonl"))
-        .min()
-}
-
-/// What only the session's file tells of a turn: the model, and commands that the sandbox stopped
-/// so soon that the stream has no event for them.
-#[derive(Default, Serialize, Deserialize)]
-struct Rollout {
-    model: String,
-    commands: Vec<String>,
-}
-
-impl Rollout {
-    fn last_turn(file: &[u8]) -> Self {
-        let mut turn = Self::default();
-        for line in file.split(|&byte| byte == b'\n') {
-            let line: Value = serde_json::from_slice(line).unwrap_or_default();
-            let payload = &line["payload"];
-            if payload["type"] == "task_started" {
-                turn.commands.clear();
-            } else if line["type"] == "turn_context" {
-                turn.model = text(&payload["model"]).into();
-            } else if payload["type"] == "function_call" && payload["name"] == "exec_command" {
-                let arguments: Value =
-                    serde_json::from_str(text(&payload["arguments"])).unwrap_or_default();
-                turn.commands.extend(arguments["cmd"].as_str().map(String::from));
-            }
-        }
-        turn
-    }
-
-    fn add_to(mut self, stream: &mut Stream) {
-        stream.model(&self.model);
-        for event in &stream.reading.events {
-            if let EventKind::Tool(ToolUse { kind: ToolKind::Shell(shown), .. }) = &event.kind
-                && let Some(index) = self.commands.iter().position(|command| command == shown)
-            {
-                self.commands.remove(index);
-            }
-        }
-        for command in self.commands {
-            let input = json!({"command": command});
-            stream.start_tool("", "command_execution", ToolKind::Shell(command), &input);
-            stream.end_tool("", ToolResult::Denied("stopped before it was shown".into()));
-        }
     }
 }

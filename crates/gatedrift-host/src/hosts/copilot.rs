@@ -224,11 +224,14 @@ fn tool_kind(start: &Value) -> ToolKind {
 }
 
 fn tool_result(end: &Value) -> ToolResult {
-    let error = text(&end["error"]["message"]).into();
+    let error = text(&end["error"]["message"]).to_owned();
     if end["success"] == true {
         let output = text(&end["result"]["content"]).into();
         ToolResult::Done { output, code: exit_code(&end["shellExecution"]["exitCode"]) }
-    } else if matches!(text(&end["error"]["code"]), "denied" | "rejected") {
+    } else if matches!(text(&end["error"]["code"]), "denied" | "rejected")
+        // Its guard against nested expansions holds even when everything is allowed.
+        || error.starts_with("Command blocked")
+    {
         ToolResult::Denied(error)
     } else {
         ToolResult::Failed(error)

@@ -4,7 +4,7 @@ use gatedrift_archive::{Ending, Usage};
 use serde_json::{Value, json};
 
 use crate::adapter::{names_host, same_model};
-use crate::launch::allowed_commands;
+use crate::launch::{ANSWER_ONLY, allowed_commands};
 use crate::login::{Env, Sources};
 use crate::stream::{Line, Stream, text};
 use crate::{
@@ -47,6 +47,10 @@ impl Adapter for Gemini {
             &home.join("policies/session.toml"),
             toml::to_string(&policy(session)).unwrap_or_default(),
         );
+        if *session.access == Access::NoTools {
+            launch.file(&home.join("system.md"), ANSWER_ONLY);
+            launch.set("GEMINI_SYSTEM_MD", home.join("system.md"));
+        }
         launch.link_login(session.login, &home);
         launch.set("GEMINI_CLI_TRUST_WORKSPACE", true);
         // It would otherwise start twice, to give itself a larger heap.

@@ -1,5 +1,6 @@
 //! The built-in agent, for any OpenAI-compatible endpoint.
 
+use camino::Utf8Path;
 use gatedrift_archive::Usage;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -51,7 +52,7 @@ impl Adapter for Openai {
             access: session.access.clone(),
             prompt: session.prompt.into(),
             turn: session.turn,
-            skill: session.skill.map(|name| session.workspace.join(self.skills_dir()).join(name)),
+            skill: session.skill.map(|name| Utf8Path::new(self.skills_dir()).join(name)),
             servers: session.mcp.iter().map(|server| server.name.clone()).collect(),
             state: session.home.join(".agent"),
         };

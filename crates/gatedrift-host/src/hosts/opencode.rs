@@ -4,7 +4,7 @@ use gatedrift_archive::Usage;
 use serde_json::{Value, json};
 
 use crate::adapter::names_host;
-use crate::launch::allowed_commands;
+use crate::launch::{ANSWER_ONLY, allowed_commands};
 use crate::login::{Env, Sources};
 use crate::stream::{Line, Stream, exit_code, sum, text};
 use crate::{
@@ -132,6 +132,9 @@ fn config(session: &Session) -> Value {
         })
         .collect();
     let mut config = json!({"snapshot": false, "mcp": servers, "permission": permission(session)});
+    if *session.access == Access::NoTools {
+        config["agent"] = json!({"build": {"prompt": ANSWER_ONLY}});
+    }
     let settings = session.settings;
     if let (Some(provider), Some(model)) = (Provider::of(settings), &settings.model) {
         let mut entry = json!({"options": {}});
@@ -199,7 +202,7 @@ fn take_step(stream: &mut Stream, step: &Value) {
     if stream.reading.close == Close::Missing {
         stream.reading.close = match text(&step["reason"]) {
             "stop" => Close::Finished,
-            "length" => Close::Capped("the reply's token limit".into()),
+            "length" => Close::token_limit(),
             _ => Close::Missing,
         };
     }

@@ -98,6 +98,14 @@ fn a_denied_command_is_kept_with_its_text() {
 }
 
 #[test]
+fn a_command_that_copilot_blocks_by_its_shape_is_denied() {
+    let stream = r#"{"type":"tool.execution_start","data":{"toolName":"bash"}}
+{"type":"tool.execution_complete","data":{"error":{"code":"failure","message":"Command blocked:"}}}"#;
+    let reading = read_bytes(Copilot, stream);
+    assert!(matches!(tools(&reading).next().unwrap().result, ToolResult::Denied(_)));
+}
+
+#[test]
 fn a_skill_is_seen_to_load_on_every_host() {
     for host in CLIS {
         let reading = read(host, if host == Codex { "recommended" } else { "basic" });

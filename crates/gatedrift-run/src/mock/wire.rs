@@ -174,6 +174,7 @@ fn responses(answer: &Answer) -> Reply {
         "id": format!("resp_{}", answer.id),
         "model": answer.model,
         "status": status,
+        "incomplete_details": answer.cut_off.then(|| json!({"reason": "max_output_tokens"})),
         "output": [item],
         "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": TOTAL_TOKENS},
     });

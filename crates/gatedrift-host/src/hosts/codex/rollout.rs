@@ -1,0 +1,111 @@
+//! Codex's file of a session, which tells a few things that its stream does not.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::side_file::read_tail;
+use crate::stream::{Stream, items, text};
+use crate::{EventKind, ToolKind, ToolResult, ToolUse};
+
+const LIMIT: u64 = 16 << 20;
+
+static SKILL_FILE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"/([^/\n]+)/SKILL\.md").expect("a valid regex"));
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Rollout {
+    model: String,
+    /// The skills that the model was told of; `None` without the start of the file.
+    skills: Option<BTreeSet<String>>,
+    /// The last turn's commands. One that the sandbox stops at once has no event in the stream.
+    commands: Vec<String>,
+}
+
+impl Rollout {
+    pub(super) fn find(home: &Utf8Path) -> Option<Self> {
+        let files = walkdir::WalkDir::new(home.join(".codex/sessions")).max_depth(4);
+        // Names start with the time, so the main thread's comes before its subagents'.
+        let path = (files.into_iter().take(1000).flatten())
+            .filter_map(|entry| Utf8PathBuf::from_path_buf(entry.into_path()).ok())
+            .filter(|path| path.extension() == Some("jsonl"))
+            .min()?;
+        Some(Self::parse(&read_tail(home, &path, LIMIT)?))
+    }
+
+    fn parse(file: &[u8]) -> Self {
+        let mut rollout = Self::default();
+        for line in file.split(|&byte| byte == b'\n') {
+            let line: Value = serde_json::from_slice(line).unwrap_or_default();
+            let payload = &line["payload"];
+            match (text(&line["type"]), text(&payload["type"])) {
+                ("session_meta", _) => rollout.skills = Some(BTreeSet::new()),
+                ("turn_context", _) => rollout.model = text(&payload["model"]).into(),
+                (_, "task_started") => rollout.commands.clear(),
+                (_, "message") if payload["role"] != "assistant" => rollout.note_skills(payload),
+                (_, "function_call") if payload["name"] == "exec_command" => {
+                    let arguments: Value =
+                        serde_json::from_str(text(&payload["arguments"])).unwrap_or_default();
+                    rollout.commands.extend(arguments["cmd"].as_str().map(String::from));
+                }
+                _ => {}
+            }
+        }
+        rollout
+    }
+
+    fn note_skills(&mut self, message: &Value) {
+        let Some(skills) = &mut self.skills else { return };
+        for part in items(&message["content"]) {
+            let files = SKILL_FILE.captures_iter(text(&part["text"]));
+            skills.extend(files.map(|file| file[1].to_owned()));
+        }
+    }
+
+    pub(super) fn add_to(mut self, stream: &mut Stream) {
+        stream.model(&self.model);
+        stream.reading.skills_offered = self.skills.map(Vec::from_iter);
+        for event in &stream.reading.events {
+            if let EventKind::Tool(ToolUse { kind: ToolKind::Shell(shown), .. }) = &event.kind
+                && let Some(index) = self.commands.iter().position(|command| command == shown)
+            {
+                self.commands.remove(index);
+            }
+        }
+        for command in self.commands {
+            let input = json!({"command": command});
+            stream.start_tool("", "command_execution", ToolKind::Shell(command), &input);
+            stream.end_tool("", ToolResult::Denied("stopped before it was shown".into()));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FILE: &str = r#"{"type":"session_meta"}
+{"payload":{"type":"message","role":"developer","content":[{"text":"(file: r0/tidy/SKILL.md)"}]}}
+{"payload":{"type":"function_call","name":"exec_command","arguments":"{\"cmd\":\"first\"}"}}
+{"payload":{"type":"message","role":"assistant","content":[{"text":"See r0/other/SKILL.md"}]}}
+{"payload":{"type":"task_started"}}
+{"type":"turn_context","payload":{"model":"small"}}
+{"payload":{"type":"function_call","name":"exec_command","arguments":"{\"cmd\":\"second\"}"}}"#;
+
+    #[test]
+    fn skills_are_the_sessions_and_commands_the_last_turns() {
+        let skills = Some(["tidy".into()].into());
+        let expected = Rollout { model: "small".into(), skills, commands: vec!["second".into()] };
+        assert_eq!(Rollout::parse(FILE.as_bytes()), expected);
+    }
+
+    #[test]
+    fn a_file_without_its_start_does_not_deny_that_a_skill_was_offered() {
+        assert_eq!(Rollout::parse(&FILE.as_bytes()[60..]).skills, None);
+    }
+}
