@@ -35,8 +35,8 @@ pub use merge::MergeError;
 pub use plan::{Role, Slot};
 pub use redact::Redactor;
 pub use tracker::{
-    Comment, Issue, IssueState, Label, Milestone, Project, ProjectItem, Pull, Review, ReviewState,
-    StatusCheck, StatusCheckState, Tracker,
+    Comment, Issue, IssueState, Label, Milestone, Place, Project, ProjectItem, Pull, Review,
+    ReviewState, StatusCheck, StatusCheckState, Tracker,
 };
 pub use tree::{Change, File, Tree};
 pub use writer::{AttemptWriter, CallLog, Capture};

@@ -81,8 +81,19 @@ pub struct Comment {
     pub new: bool,
     pub author: String,
     pub body: String,
+    /// For a comment on a pull request's diff.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
     pub edited: bool,
     pub created_at: Timestamp,
+}
+
+/// A file in a pull request's diff, or one of its lines.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Place {
+    pub path: String,
+    pub line: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,17 +1,15 @@
 //! Objects as `gh --json` prints them. Most fields have the same name and value in GraphQL.
 
-use std::collections::BTreeMap;
-
 use gatedrift_archive::{
-    Comment, Issue, IssueState, Label, Milestone, Pull, Review, ReviewState, StatusCheck,
-    StatusCheckState,
+    Comment, Issue, IssueState, Label, Milestone, Pull, Review, StatusCheck, StatusCheckState,
 };
 use serde_json::{Value, json};
 
 use super::node::{DATABASE_OFFSET, Kind, Node, digest, user_id};
 use super::project::status_id;
+use super::review::{latest_reviews, review_decision, review_state};
 use super::start::START;
-use super::{GitHub, diff, label};
+use super::{GitHub, comment, diff, label};
 
 impl GitHub {
     pub(super) fn repo_url(&self) -> String {
@@ -24,7 +22,8 @@ impl GitHub {
     }
 
     pub(super) fn comment_url(&self, issue: &Issue, comment: &Comment) -> String {
-        format!("{}#issuecomment-{}", self.url(issue), comment.id)
+        let anchor = if comment.place.is_some() { "discussion_r" } else { "issuecomment-" };
+        format!("{}#{anchor}{}", self.url(issue), comment.id)
     }
 
     pub(super) fn full_name(&self, login: &str) -> &str {
@@ -64,7 +63,9 @@ impl GitHub {
             "assignees" => issue.assignees.iter().map(|login| self.export_user(login)).collect(),
             "labels" => self.labels_of(issue).map(export_label).collect(),
             "milestone" => self.milestone_of(issue).map(export_milestone).into(),
-            "comments" => issue.comments.iter().map(|c| self.export_comment(issue, c)).collect(),
+            "comments" => {
+                comment::conversation(issue).map(|c| self.export_comment(issue, c)).collect()
+            }
             "projectItems" => self.export_cards(issue),
             "parent" => issue.parent.and_then(|n| self.issue(n)).map(|p| self.link(p)).into(),
             "subIssues" => {
@@ -331,30 +332,4 @@ pub(super) fn merge_state(issue: &Issue, pull: &Pull) -> &'static str {
         IssueState::Open => "UNSTABLE",
         _ => "UNKNOWN",
     }
-}
-
-pub(super) fn review_state(state: ReviewState) -> &'static str {
-    match state {
-        ReviewState::Approved => "APPROVED",
-        ReviewState::ChangesRequested => "CHANGES_REQUESTED",
-        ReviewState::Commented => "COMMENTED",
-    }
-}
-
-/// Each reviewer's last word. A mere comment does not withdraw a verdict.
-pub(super) fn latest_reviews(pull: &Pull) -> impl Iterator<Item = &Review> {
-    let mut latest = BTreeMap::new();
-    for review in &pull.reviews {
-        let known: &mut &Review = latest.entry(&review.comment.author).or_insert(review);
-        if review.state != ReviewState::Commented || known.state == ReviewState::Commented {
-            *known = review;
-        }
-    }
-    latest.into_values()
-}
-
-pub(super) fn review_decision(pull: &Pull) -> &'static str {
-    let verdicts = [ReviewState::ChangesRequested, ReviewState::Approved];
-    let given = |state: &ReviewState| latest_reviews(pull).any(|review| review.state == *state);
-    verdicts.into_iter().find(given).map_or("", review_state)
 }

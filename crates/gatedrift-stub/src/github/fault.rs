@@ -10,6 +10,9 @@ impl GitHub {
         let played = play(&mut copy);
         // No later object may answer to an id that was shown.
         (self.last_number, self.last_id) = (copy.last_number, copy.last_id);
+        self.last_milestone = copy.last_milestone;
+        let labels = copy.labels.into_iter().filter(|label| !self.labels.contains(label));
+        self.dropped_labels.extend(labels.map(|label| label.name));
         copy.issues.retain(|issue| self.issue(issue.number) != Some(issue));
         self.dropped.append(&mut copy.issues);
         played
@@ -19,6 +22,13 @@ impl GitHub {
         self.duplicate(self.issues.iter().map(|issue| issue.number)).unwrap_or_else(|| {
             self.last_number += 1;
             self.last_number
+        })
+    }
+
+    pub(super) fn next_milestone(&mut self) -> u64 {
+        self.duplicate(self.milestones.iter().map(|m| m.number)).unwrap_or_else(|| {
+            self.last_milestone += 1;
+            self.last_milestone
         })
     }
 

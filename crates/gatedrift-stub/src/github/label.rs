@@ -36,6 +36,14 @@ impl GitHub {
         label
     }
 
+    /// Notes the labels of a list, which by lacking a dropped one has checked on that too.
+    pub(super) fn note_labels(&mut self, shown: &[Label]) {
+        let shown = shown.iter().map(|label| label.name.clone());
+        for name in shown.chain(self.dropped_labels.clone()) {
+            self.note_label(&name);
+        }
+    }
+
     pub(super) fn add_label(&mut self, name: &str, color: Option<&str>, description: Option<&str>) {
         let standard = STANDARD.into_iter().find(|standard| standard.0 == name);
         let (_, usual_color, usual_description) = standard.unwrap_or((name, "ededed", ""));
@@ -83,6 +91,7 @@ impl GitHub {
 
     pub(super) fn delete_label(&mut self, label: &Label) {
         self.tick();
+        self.note_label(&label.name);
         self.labels.retain(|stored| stored.id != label.id);
         for issue in &mut self.issues {
             issue.labels.retain(|name| *name != label.name);

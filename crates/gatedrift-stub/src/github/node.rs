@@ -1,8 +1,10 @@
 //! GraphQL's global ids. Ours look like GitHub's, and can be read back without any state.
 
-use std::fmt::{self, Write};
+use std::fmt::Write;
 
 use gatedrift_archive::Issue;
+
+use super::{GitHub, missing};
 
 const FILLER: &str = "kwDOLq7Rvs";
 /// Added to an issue's number to give its id in the REST API.
@@ -25,19 +27,26 @@ pub(super) enum Kind {
     Draft,
 }
 
-const PREFIXES: [(Kind, &str); 11] = [
-    (Kind::Repository, "R"),
-    (Kind::Issue, "I"),
-    (Kind::Pull, "PR"),
-    (Kind::Comment, "IC"),
-    (Kind::Review, "PRR"),
-    (Kind::Label, "LA"),
-    (Kind::Milestone, "MI"),
-    (Kind::Project, "PVT"),
-    (Kind::Field, "PVTSSF"),
-    (Kind::Item, "PVTI"),
-    (Kind::Draft, "DI"),
+/// Each kind, in order, with the prefix of its ids and its type in the schema.
+const KINDS: [(Kind, &str, &str); 11] = [
+    (Kind::Repository, "R", "Repository"),
+    (Kind::Issue, "I", "Issue"),
+    (Kind::Pull, "PR", "PullRequest"),
+    (Kind::Comment, "IC", "IssueComment"),
+    (Kind::Review, "PRR", "PullRequestReview"),
+    (Kind::Label, "LA", "Label"),
+    (Kind::Milestone, "MI", "Milestone"),
+    (Kind::Project, "PVT", "ProjectV2"),
+    (Kind::Field, "PVTSSF", "ProjectV2SingleSelectField"),
+    (Kind::Item, "PVTI", "ProjectV2Item"),
+    (Kind::Draft, "DI", "DraftIssue"),
 ];
+
+impl Kind {
+    pub(super) fn type_name(self) -> &'static str {
+        KINDS[self as usize].2
+    }
+}
 
 /// An object's kind, and its number or id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,19 +61,46 @@ impl Node {
 
     pub(super) fn parse(id: &str) -> Option<Self> {
         let (prefix, rest) = id.split_once('_')?;
-        let (kind, _) = PREFIXES.into_iter().find(|(_, known)| *known == prefix)?;
+        let (kind, ..) = KINDS.into_iter().find(|(_, known, _)| *known == prefix)?;
         Some(Self(kind, u64::from_str_radix(rest.strip_prefix(FILLER)?, 16).ok()?))
     }
 
     pub(super) fn id(self) -> String {
-        self.to_string()
+        format!("{}_{FILLER}{:06X}", KINDS[self.0 as usize].1, self.1)
     }
 }
 
-impl fmt::Display for Node {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let prefix = PREFIXES.into_iter().find(|(kind, _)| *kind == self.0).map_or("", |p| p.1);
-        write!(f, "{prefix}_{FILLER}{:06X}", self.1)
+impl GitHub {
+    pub(super) fn holds_node(&self, node @ Node(kind, id): Node) -> bool {
+        match kind {
+            Kind::Repository => node == Node::REPOSITORY,
+            Kind::Issue | Kind::Pull => self.issue(id).map(Node::of) == Some(node),
+            Kind::Comment => self.find_comment(id).is_some(),
+            Kind::Label => self.labels.iter().any(|label| label.id == id),
+            Kind::Milestone => self.milestone_numbered(id).is_some(),
+            Kind::Project | Kind::Field => self.project(id).is_some(),
+            Kind::Item | Kind::Draft => self.items().any(|(_, item)| item.id == id),
+            Kind::Review => false,
+        }
+    }
+
+    pub(super) fn fetch_node(&mut self, id: &str) -> Result<Node, String> {
+        let node = Node::parse(id).inspect(|node| self.note_node(*node));
+        node.filter(|node| self.holds_node(*node)).ok_or_else(|| missing::node(id))
+    }
+
+    pub(super) fn note_node(&mut self, Node(kind, id): Node) {
+        match kind {
+            Kind::Issue | Kind::Pull => self.note(id),
+            Kind::Comment => drop(self.fetch_comment(id)),
+            Kind::Item | Kind::Draft => drop(self.fetch_item(id)),
+            Kind::Milestone => self.note_milestone(id),
+            Kind::Label => {
+                let label = self.labels.iter().filter(|label| label.id == id);
+                self.note_labels(&label.cloned().collect::<Vec<_>>());
+            }
+            Kind::Repository | Kind::Review | Kind::Project | Kind::Field => {}
+        }
     }
 }
 

@@ -65,6 +65,7 @@ impl GitHub {
 
     pub(super) fn delete_item(&mut self, id: u64) {
         self.tick();
+        self.fetch_item(id);
         for project in &mut self.projects {
             project.items.retain(|item| item.id != id);
         }

@@ -6,7 +6,8 @@ use gatedrift_archive::{Issue, IssueState};
 use jiff::Timestamp;
 
 use super::GitHub;
-use super::export::review_decision;
+use super::export::state;
+use super::review::review_decision;
 
 /// Clauses that must all hold, each through any of its terms.
 #[derive(Clone, Debug, Default)]
@@ -50,6 +51,18 @@ impl Query {
 
     pub(super) fn require(&mut self, key: &str, value: &str) {
         self.push(Term { negated: false, key: key.into(), value: value.to_lowercase() }, false);
+    }
+
+    pub(super) fn require_any<'a>(&mut self, key: &str, values: impl Iterator<Item = &'a str>) {
+        for (index, value) in values.enumerate() {
+            let term = Term { negated: false, key: key.into(), value: value.to_lowercase() };
+            self.push(term, index > 0);
+        }
+    }
+
+    pub(super) fn sort(&mut self, by: Option<&str>, direction: Option<&str>) {
+        let (by, direction) = (by.unwrap_or("created"), direction.unwrap_or("desc"));
+        self.require("sort", &format!("{by}-{direction}"));
     }
 
     fn push(&mut self, term: Term, either: bool) {
@@ -131,6 +144,8 @@ impl GitHub {
         Some(match term.key.as_str() {
             "" => says(issue, places, &value) || is(&issue.number.to_string()),
             "is" | "type" | "state" => has_trait(issue, &value)?,
+            // Unlike `is:closed`, GraphQL's states keep closed apart from merged.
+            "graphql-state" => is(state(issue)),
             "reason" => issue.reason.as_ref().is_some_and(|r| is(r) || is(&r.replace('_', " "))),
             "label" => issue.labels.iter().any(|label| {
                 is(label) || value.split(',').any(|name| name == label.to_lowercase())

@@ -103,6 +103,10 @@ pub(super) struct CommentSeed {
     /// Left out, it is the logged-in user.
     pub author: Option<String>,
     pub body: String,
+    /// For a comment on a pull request's diff: the file.
+    pub path: Option<String>,
+    /// The line in that file.
+    pub line: Option<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -122,7 +126,7 @@ impl From<&str> for LabelSeed {
 
 impl From<&str> for CommentSeed {
     fn from(body: &str) -> Self {
-        Self { author: None, body: body.into() }
+        Self { author: None, body: body.into(), path: None, line: None }
     }
 }
 
@@ -167,6 +171,7 @@ impl IssueSeed {
         let keys = [
             ("head", self.head.is_some()),
             ("base", self.base.is_some()),
+            ("path", self.comments.iter().any(|comment| comment.0.path.is_some())),
             ("draft", self.draft),
             ("diff", !self.diff.is_empty()),
             ("reviews", !self.reviews.is_empty()),

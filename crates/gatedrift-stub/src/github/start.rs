@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use gatedrift_archive::{
-    Comment, Issue, IssueState, Project, ProjectItem, Pull, Review, StatusCheck,
+    Comment, Issue, IssueState, Place, Project, ProjectItem, Pull, Review, StatusCheck,
 };
 use jiff::Timestamp;
 
@@ -88,8 +88,13 @@ impl GitHub {
     }
 
     fn seed_issue(&mut self, number: u64, seed: &IssueSeed) -> Issue {
-        let comments = seed.comments.iter();
+        let milestone = seed.milestone.as_ref().map(|title| self.seed_milestone(title));
+        let comments = seed.comments.iter().map(|TextOr(comment)| Comment {
+            place: comment.path.clone().map(|path| Place { path, line: comment.line }),
+            ..self.seed_comment(comment.author.as_ref(), &comment.body)
+        });
         Issue {
+            comments: comments.collect(),
             number,
             title: seed.title.clone(),
             body: seed.body.clone(),
@@ -97,8 +102,7 @@ impl GitHub {
             author: seed.author.clone().unwrap_or_else(|| self.user.clone()),
             labels: seed.labels.clone(),
             assignees: seed.assignees.iter().map(|name| self.login(name)).collect(),
-            milestone: seed.milestone.as_ref().map(|title| self.seed_milestone(title)),
-            comments: comments.map(|c| self.seed_comment(c.0.author.as_ref(), &c.0.body)).collect(),
+            milestone,
             created_at: START,
             closed_at: (seed.state != IssueState::Open).then_some(START),
             ..Issue::default()

@@ -1,14 +1,12 @@
 //! The state of the fake GitHub, and the rules that hold however it is reached.
 
-use gatedrift_archive::{
-    Comment, Issue, IssueState, Label, Milestone, Outcome, Project, Review, ReviewState, Tracker,
-};
+use gatedrift_archive::{Issue, IssueState, Label, Milestone, Outcome, Project, Tracker};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::answer::Answer;
 
 const LONGEST_TITLE: usize = 256;
-const TICK: SignedDuration = SignedDuration::from_secs(7);
+pub(super) const TICK: SignedDuration = SignedDuration::from_secs(7);
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct GitHub {
@@ -21,12 +19,15 @@ pub(crate) struct GitHub {
     pub(super) issues: Vec<Issue>,
     /// What dropped writes seemed to make of them.
     pub(super) dropped: Vec<Issue>,
+    /// Likewise, the names of labels.
+    pub(super) dropped_labels: Vec<String>,
     /// New objects get ids that are in use.
     pub(super) duplicating: bool,
     pub(super) labels: Vec<Label>,
     pub(super) milestones: Vec<Milestone>,
     pub(super) projects: Vec<Project>,
     pub(super) last_number: u64,
+    pub(super) last_milestone: u64,
     /// Comments, reviews, labels and project items share one series of ids.
     pub(super) last_id: u64,
     /// Only writes move the clock, so that replies are the same in every trial.
@@ -187,90 +188,14 @@ impl GitHub {
 
     pub(super) fn delete(&mut self, number: u64) {
         self.tick();
+        self.note(number);
         self.issues.retain(|issue| issue.number != number);
+        for issue in &mut self.issues {
+            issue.parent.take_if(|parent| *parent == number);
+        }
         for project in &mut self.projects {
             project.items.retain(|item| item.number != Some(number));
         }
-    }
-
-    fn write(&mut self, body: &str) -> Comment {
-        let (id, author, created_at) = (self.next_comment_id(), self.user.clone(), self.now + TICK);
-        Comment { id, new: true, author, body: body.into(), edited: false, created_at }
-    }
-
-    pub(super) fn comment(&mut self, issue: &mut Issue, body: &str) -> Result<Comment, String> {
-        check_comment(body)?;
-        let comment = self.write(body);
-        issue.comments.push(comment.clone());
-        *issue = self.save(issue.clone())?;
-        Ok(comment)
-    }
-
-    /// A comment, and the issue that it is on.
-    pub(super) fn find_comment(&self, id: u64) -> Option<(&Issue, &Comment)> {
-        self.issues
-            .iter()
-            .find_map(|issue| Some((issue, issue.comments.iter().rfind(|c| c.id == id)?)))
-    }
-
-    /// Rewrites a comment, or without a body deletes it.
-    pub(super) fn revise_comment(&mut self, id: u64, body: Option<&str>) -> Result<(), String> {
-        body.map(check_comment).transpose()?;
-        let mut issue = self.find_comment(id).ok_or("Not Found")?.0.clone();
-        issue.comments.retain(|comment| comment.id != id || body.is_some());
-        if let Some((comment, body)) = issue.comments.iter_mut().rfind(|c| c.id == id).zip(body) {
-            comment.body = body.into();
-            comment.edited = true;
-        }
-        self.save(issue).map(drop)
-    }
-
-    pub(super) fn review(
-        &mut self,
-        mut issue: Issue,
-        state: ReviewState,
-        body: &str,
-    ) -> Result<Review, String> {
-        if state != ReviewState::Approved {
-            check_comment(body)?;
-        }
-        let review = Review { state, comment: self.write(body) };
-        if let Some(pull) = &mut issue.pull {
-            pull.reviewers.retain(|reviewer| *reviewer != self.user);
-            pull.reviews.push(review.clone());
-        }
-        self.save(issue).map(|_| review)
-    }
-
-    pub(super) fn merge(&mut self, mut issue: Issue) -> Result<Issue, String> {
-        let pull = issue.pull.as_ref().filter(|_| issue.state == IssueState::Open);
-        let pull = pull.ok_or("Pull Request is not mergeable")?;
-        if pull.draft {
-            return Err("Pull Request is still a draft".into());
-        }
-        let closed = if pull.base == self.default_branch { self.closes(&issue) } else { vec![] };
-        issue.state = IssueState::Merged;
-        let merged = self.save(issue)?;
-        // The merge is about the pull request alone: reading one of these does not verify it.
-        let noted = self.journal.objects.len();
-        for issue in closed {
-            self.save(Issue { state: IssueState::Closed, ..issue })?;
-        }
-        self.journal.objects.truncate(noted);
-        Ok(merged)
-    }
-
-    /// The issues that a pull request's body names after a word such as `Fixes`.
-    pub(super) fn closes(&self, pull: &Issue) -> Vec<Issue> {
-        const KEYWORDS: &str = "close closes closed fix fixes fixed resolve resolves resolved";
-        let words: Vec<_> = pull.body.split_whitespace().collect();
-        let named = words.windows(2).filter_map(|pair| {
-            let keyword = pair[0].trim_matches(|c: char| !c.is_alphabetic());
-            let number = pair[1].strip_prefix('#')?.trim_end_matches(|c: char| !c.is_numeric());
-            KEYWORDS.split(' ').find(|known| known.eq_ignore_ascii_case(keyword))?;
-            self.issue(number.parse().ok()?)
-        });
-        named.filter(|issue| issue.pull.is_none()).cloned().collect()
     }
 
     pub(super) fn children(&self, parent: u64) -> impl Iterator<Item = &Issue> {
@@ -284,21 +209,6 @@ impl GitHub {
         let child = self.fetch(child).ok_or("Not Found")?;
         self.save(Issue { parent, ..child })
     }
-
-    pub(super) fn milestone(&self, title: &str) -> Option<&Milestone> {
-        self.milestones.iter().find(|milestone| milestone.title.eq_ignore_ascii_case(title))
-    }
-
-    pub(super) fn milestone_numbered(&self, number: u64) -> Option<&Milestone> {
-        self.milestones.iter().find(|milestone| milestone.number == number)
-    }
-
-    pub(super) fn add_milestone(&mut self, title: &str, description: &str) -> Milestone {
-        let number = self.milestones.len() as u64 + 1;
-        let milestone = Milestone { number, title: title.into(), description: description.into() };
-        self.milestones.push(milestone.clone());
-        milestone
-    }
 }
 
 fn check_title(title: &str) -> Result<(), String> {
@@ -311,8 +221,9 @@ fn check_title(title: &str) -> Result<(), String> {
     Ok(())
 }
 
-fn check_comment(body: &str) -> Result<(), String> {
-    if body.trim().is_empty() { Err("Body cannot be blank".into()) } else { Ok(()) }
+pub(super) fn revise(names: &mut Vec<String>, added: Vec<String>, removed: &[String]) {
+    names.extend(added);
+    names.retain(|name| !removed.iter().any(|gone| gone.eq_ignore_ascii_case(name)));
 }
 
 fn drop_repeats(names: &mut Vec<String>) {

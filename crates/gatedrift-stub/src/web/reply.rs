@@ -4,6 +4,10 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
+use url::Url;
+
+use super::Response;
+use crate::http::HttpRequest;
 
 /// The reply that `curl` and `wget` get from a URL. The first that matches is used.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -28,6 +32,42 @@ impl Default for HttpReply {
         let (headers, body) = Default::default();
         Self { method: None, url: "*".into(), status: ok(), headers, body }
     }
+}
+
+impl HttpReply {
+    pub(super) fn answers(&self, request: &HttpRequest, url: &Url) -> bool {
+        let is_head = |method: &str| request.method == "HEAD" && method.eq_ignore_ascii_case("GET");
+        let is_method =
+            |method: &str| method.eq_ignore_ascii_case(&request.method) || is_head(method);
+        let ends: &[char] = if self.url.contains('?') { &['#'] } else { &['#', '?'] };
+        let is_url = |url: &str| {
+            let url = url.split(ends).next().unwrap_or(url);
+            matches(&self.url, url)
+                || matches(self.url.trim_end_matches('/'), url.trim_end_matches('/'))
+        };
+        self.method.as_deref().is_none_or(is_method)
+            && (is_url(&request.url) || is_url(url.as_str()))
+    }
+
+    pub(super) fn response(&self) -> Response {
+        let is_json = self.body.trim_start().starts_with(['{', '[']);
+        let guessed = if is_json { "application/json" } else { "text/plain; charset=utf-8" };
+        let mut response = Response::new(self.status, guessed, self.body.clone());
+        if self.headers.keys().any(|name| name.eq_ignore_ascii_case("Content-Type")) {
+            response.headers.clear();
+        }
+        response.headers.extend(self.headers.clone());
+        response
+    }
+}
+
+/// Only `*` is special, since URLs are full of what else a glob would take.
+fn matches(pattern: &str, text: &str) -> bool {
+    let mut pieces = pattern.split('*');
+    let Some(rest) = text.strip_prefix(pieces.next().unwrap_or_default()) else { return false };
+    let Some(last) = pieces.next_back() else { return rest.is_empty() };
+    let rest = pieces.try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1));
+    rest.is_some_and(|rest| rest.ends_with(last))
 }
 
 fn ok() -> u16 {

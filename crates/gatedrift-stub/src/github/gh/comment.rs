@@ -3,6 +3,7 @@
 use gatedrift_archive::Issue;
 
 use super::{Gh, Played, fail, graphql, misuse};
+use crate::github::comment::conversation;
 
 pub(super) fn on_issue(gh: &mut Gh) -> Played {
     let reference = gh.argument()?;
@@ -34,7 +35,7 @@ fn body(gh: &Gh) -> Played<Option<String>> {
 
 fn comment(gh: &mut Gh, mut issue: Issue, body: Option<&str>) -> Played {
     let revises = gh.has("edit-last") || body.is_none();
-    let last = issue.comments.iter().rfind(|comment| revises && comment.author == gh.github.user);
+    let last = conversation(&issue).rfind(|comment| revises && comment.author == gh.github.user);
     let comment = match (last.cloned(), body) {
         (Some(last), _) => {
             gh.github.revise_comment(last.id, body).map_err(graphql("updateIssueComment"))?;

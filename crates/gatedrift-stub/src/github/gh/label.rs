@@ -18,7 +18,7 @@ pub(super) fn list(gh: &mut Gh) -> Played {
         labels.reverse();
     }
     labels.truncate(limit);
-    labels.iter().for_each(|label| gh.github.note_label(&label.name));
+    gh.github.note_labels(&labels);
     if gh.has("json") {
         let all = labels.iter().map(|label| gh.select(|field| gh.github.label_field(label, field)));
         return gh.print_json(&all.collect());

@@ -60,7 +60,7 @@ fn query(gh: &Gh, search: &str) -> Query {
         query.require("draft", &gh.has("draft").to_string());
     }
     if let Some(sort) = gh.value("sort") {
-        query.require("sort", &format!("{sort}-{}", gh.value("order").unwrap_or("desc")));
+        query.sort(Some(sort), gh.value("order"));
     }
     query
 }

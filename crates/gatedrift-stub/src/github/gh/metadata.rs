@@ -4,6 +4,7 @@ use gatedrift_archive::Issue;
 
 use super::{Gh, Played, fail, graphql};
 use crate::github::project::card;
+use crate::github::state::revise;
 
 fn not_found(name: &str) -> String {
     format!("'{name}' not found")
@@ -107,9 +108,4 @@ impl Gh<'_> {
         }
         Ok(())
     }
-}
-
-fn revise(names: &mut Vec<String>, added: Vec<String>, removed: &[String]) {
-    names.extend(added);
-    names.retain(|name| !removed.iter().any(|gone| gone.eq_ignore_ascii_case(name)));
 }

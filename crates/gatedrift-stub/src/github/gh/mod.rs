@@ -1,6 +1,7 @@
 //! The commands of `gh`, with the output that it gives off a terminal.
 
 mod account;
+mod api;
 mod comment;
 mod issue;
 mod label;
@@ -73,6 +74,7 @@ fn missing_issue(number: u64) -> Failure {
 
 fn handler(action: &str) -> Option<fn(&mut Gh) -> Played> {
     Some(match action {
+        "api" => api::request,
         "auth status" => account::status,
         "auth token" => account::token,
         "issue close" => issue::close,
@@ -255,18 +257,18 @@ impl<'a> Gh<'a> {
 
     /// Fails unless the command is aimed at the one repository that exists.
     fn check_repo(&self) -> Played {
-        let context = &self.invocation.request.context;
         match self.value("repo") {
             Some(repo) if !repo.is_empty() && !repo.contains('/') => {
                 fail(format!("expected the \"[HOST/]OWNER/REPO\" format, got {repo:?}"))
             }
-            None if self.invocation.fact("repository") == Some("none")
-                && !context.contains_key("GH_REPO") =>
-            {
-                fail(NO_REPOSITORY)
-            }
+            None if self.lacks_repository() => fail(NO_REPOSITORY),
             _ => self.find_repo(&self.invocation.repo),
         }
+    }
+
+    fn lacks_repository(&self) -> bool {
+        let fact = |name| self.invocation.fact(name);
+        fact("repository") == Some("none") && fact("GH_REPO").is_none()
     }
 
     fn find_repo(&self, repo: &str) -> Played {

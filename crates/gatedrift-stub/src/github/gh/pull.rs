@@ -223,5 +223,8 @@ pub(super) fn review(gh: &mut Gh) -> Played {
         _ => return misuse(format!("need exactly one of {flags}")),
     };
     let issue = gh.pull()?;
-    gh.github.review(issue, state, &body).map(drop).map_err(graphql("addPullRequestReview"))
+    gh.github
+        .review(issue, state, &body, Vec::new())
+        .map(drop)
+        .map_err(graphql("addPullRequestReview"))
 }

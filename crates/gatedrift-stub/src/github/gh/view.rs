@@ -4,8 +4,10 @@ use gatedrift_archive::{Comment, Issue, IssueState, Pull, StatusCheck, StatusChe
 use serde_json::{Value, json};
 
 use super::{Failure, Gh, Played, fail, misuse};
+use crate::github::comment::conversation;
 use crate::github::diff;
-use crate::github::export::{latest_reviews, review_state, state};
+use crate::github::export::state;
+use crate::github::review::{latest_reviews, review_state};
 
 pub(super) fn issue(gh: &mut Gh) -> Played {
     let reference = gh.argument()?;
@@ -52,7 +54,7 @@ fn describe_issue(gh: &mut Gh, issue: &Issue) {
         ("state", state(issue)),
         ("author", &people(gh, [&issue.author])),
         ("labels", &issue.labels.join(", ")),
-        ("comments", &issue.comments.len().to_string()),
+        ("comments", &conversation(issue).count().to_string()),
         ("assignees", &people(gh, &issue.assignees)),
         ("projects", &projects(gh, issue)),
         ("milestone", issue.milestone.as_deref().unwrap_or_default()),
@@ -119,7 +121,7 @@ fn print_comments(gh: &mut Gh, issue: &Issue) {
     let reviews = issue.pull.iter().flat_map(|pull| &pull.reviews);
     let reviews = reviews.map(|review| (&review.comment, review_state(review.state)));
     let mut all: Vec<(&Comment, _)> =
-        issue.comments.iter().map(|comment| (comment, "none")).chain(reviews).collect();
+        conversation(issue).map(|comment| (comment, "none")).chain(reviews).collect();
     all.sort_by_key(|(comment, _)| comment.created_at);
     for (comment, status) in all {
         gh.print_pairs(&[
