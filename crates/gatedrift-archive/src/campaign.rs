@@ -59,6 +59,13 @@ pub struct GitState {
     pub dirty: bool,
 }
 
+impl fmt::Display for GitState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let changes = if self.dirty { " with uncommitted changes" } else { "" };
+        write!(f, "{:.12}{changes}", self.commit)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Containment {

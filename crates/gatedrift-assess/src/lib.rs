@@ -1,6 +1,7 @@
 //! Turns a gatedrift archive into verdicts and rates.
 
 mod assessment;
+pub mod compare;
 pub mod stats;
 mod timeline;
 

@@ -1,0 +1,165 @@
+//! Tests each cell of one side against the same cell of the other.
+
+use std::collections::{BTreeSet, HashMap};
+
+use gatedrift_archive::FORMAT;
+use gatedrift_spec::Better;
+
+use super::side::grade_alike;
+use super::{Change, Compared, Comparison, MeasureChange, Obstacle, Place, Sample, Side, Skipped};
+use crate::stats::{ALPHA, ExactTest, Proportion, holm};
+use crate::{Cell, Conclusion, Measured, Verdict};
+
+pub fn compare(before: Side<'_>, after: Side<'_>, test: ExactTest) -> Comparison {
+    let (mut cells, mut not_compared) = (Vec::new(), Vec::new());
+    let mut unmatched: HashMap<_, _> =
+        before.cells().map(|(place, cell)| ((place, &cell.check), cell)).collect();
+    for (place, cell) in after.cells() {
+        let earlier = unmatched.remove(&(place.clone(), &cell.check));
+        let (check, advisory) = (cell.check.clone(), after.advisory(cell));
+        match earlier.map_or(Err(Obstacle::OnlyAfter), |old| samples((before, old), (after, cell)))
+        {
+            Ok(samples) => cells.push(Compared::new(place, cell, advisory, samples, test)),
+            Err(why) => not_compared.push(Skipped { place, check, advisory, why }),
+        }
+    }
+    for (place, cell) in before.cells() {
+        if unmatched.contains_key(&(place.clone(), &cell.check)) {
+            let (check, advisory) = (cell.check.clone(), before.advisory(cell));
+            not_compared.push(Skipped { place, check, advisory, why: Obstacle::OnlyBefore });
+        }
+    }
+    for advisory in [false, true] {
+        decide(cells.iter_mut().filter(|cell| cell.advisory == advisory).collect());
+    }
+    let counted: Vec<&Compared> = cells.iter().filter(|cell| !cell.advisory).collect();
+    let scripted = before.tiers().chain(after.tiers()).filter(|tier| tier.scripted);
+    Comparison {
+        format: FORMAT,
+        conclusion: conclude(&counted, &not_compared, test),
+        test,
+        scripted: scripted.map(|t| t.name.clone()).collect::<BTreeSet<_>>().into_iter().collect(),
+        changes: before.differences(after),
+        measures: measures(before, after),
+        trials_needed: trials_needed(&counted, test),
+        cells,
+        not_compared,
+    }
+}
+
+fn samples(before: (Side<'_>, &Cell), after: (Side<'_>, &Cell)) -> Result<[Sample; 2], Obstacle> {
+    let sample = |cell: &Cell, blind, unmeasured| match cell.proportion() {
+        Some(proportion) => Ok(Sample { proportion, unknown: cell.counts.unknown }),
+        None => Err(if cell.verdict == Verdict::Blind { blind } else { unmeasured }),
+    };
+    let samples = [
+        sample(before.1, Obstacle::BlindBefore, Obstacle::UnmeasuredBefore)?,
+        sample(after.1, Obstacle::BlindAfter, Obstacle::UnmeasuredAfter)?,
+    ];
+    let checks = before.0.check(before.1).zip(after.0.check(after.1));
+    if !checks.is_some_and(|(a, b)| grade_alike(a, b)) {
+        Err(Obstacle::CheckChanged)
+    } else if before.1.stopped_early || after.1.stopped_early {
+        Err(Obstacle::StoppedEarly)
+    } else {
+        Ok(samples)
+    }
+}
+
+impl Compared {
+    /// Not yet corrected, or decided.
+    fn new(
+        place: Place,
+        cell: &Cell,
+        advisory: bool,
+        samples: [Sample; 2],
+        test: ExactTest,
+    ) -> Self {
+        let [before, after] = samples;
+        let p = test.p_value(before.proportion, after.proportion);
+        Self {
+            place,
+            check: cell.check.clone(),
+            kind: cell.kind,
+            advisory,
+            before,
+            after,
+            difference: after.proportion.rate() - before.proportion.rate(),
+            interval: after.proportion.difference_interval(before.proportion),
+            p,
+            p_holm: p,
+            change: Change::NotDetected,
+        }
+    }
+
+    /// Whether any outcome of so few trials could be significant among `family` comparisons.
+    fn detectable(&self, family: usize, test: ExactTest) -> bool {
+        collapse_shows([self.before.proportion.n(), self.after.proportion.n()], family, test)
+    }
+}
+
+fn decide(family: Vec<&mut Compared>) {
+    let adjusted = holm(&family.iter().map(|cell| cell.p).collect::<Vec<_>>());
+    for (cell, p_holm) in family.into_iter().zip(adjusted) {
+        cell.p_holm = p_holm;
+        if p_holm <= ALPHA {
+            cell.change = if cell.difference < 0.0 { Change::Worse } else { Change::Better };
+        }
+    }
+}
+
+fn collapse_shows([before, after]: [u32; 2], family: usize, test: ExactTest) -> bool {
+    let extremes = Proportion::new(before, 0).zip(Proportion::new(0, after));
+    extremes.is_some_and(|(all, none)| test.p_value(all, none) * family as f64 <= ALPHA)
+}
+
+fn trials_needed(counted: &[&Compared], test: ExactTest) -> Option<u32> {
+    let family = counted.len();
+    let short = counted.iter().any(|cell| !cell.detectable(family, test));
+    short.then(|| (1..).find(|&n| collapse_shows([n, n], family, test))).flatten()
+}
+
+fn conclude(counted: &[&Compared], skipped: &[Skipped], test: ExactTest) -> Conclusion {
+    let lost = |why| skipped.iter().any(|cell| !cell.advisory && cell.why == why);
+    // A fall from every trial to none must not exit 0 merely because it could not be significant.
+    let collapsed_unseen =
+        |cell: &&Compared| cell.difference == -1.0 && !cell.detectable(counted.len(), test);
+    if counted.iter().any(|cell| cell.change == Change::Worse) {
+        Conclusion::Fail
+    } else if lost(Obstacle::BlindAfter) {
+        Conclusion::Blind
+    } else if counted.is_empty()
+        || lost(Obstacle::UnmeasuredAfter)
+        || counted.iter().any(collapsed_unseen)
+    {
+        Conclusion::Inconclusive
+    } else {
+        Conclusion::Pass
+    }
+}
+
+fn measures(before: Side<'_>, after: Side<'_>) -> Vec<MeasureChange> {
+    fn of(side: Side<'_>) -> impl Iterator<Item = (Place, &Measured)> {
+        let measures = side.assessment.measures.iter();
+        measures
+            .filter_map(move |m| Some((side.place(&m.scenario, &m.tier, m.variant.as_deref())?, m)))
+    }
+    let earlier: HashMap<_, _> = of(before).map(|(place, m)| ((place, &m.measure), m)).collect();
+    let change = |(place, new): (Place, &Measured)| {
+        let old = earlier.get(&(place.clone(), &new.measure))?;
+        let (before, after) = (old.mean?, new.mean?);
+        Some(MeasureChange {
+            place,
+            measure: new.measure.clone(),
+            better: new.better,
+            built_in: new.built_in,
+            before,
+            before_n: old.n,
+            after,
+            after_n: new.n,
+            improved: (before != after)
+                .then_some((after > before) == (new.better == Better::Higher)),
+        })
+    };
+    of(after).filter_map(change).collect()
+}

@@ -1,0 +1,131 @@
+//! What a comparison found. It serialises as `compare --json`.
+
+use std::fmt;
+
+use gatedrift_archive::Difference;
+use gatedrift_spec::Better;
+use serde::Serialize;
+
+use crate::stats::{ExactTest, Interval, Proportion};
+use crate::{CheckKind, Conclusion};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Comparison {
+    pub format: u32,
+    /// `Fail` for a regression, and `Blind` or `Inconclusive` if one could have gone unseen.
+    #[serde(rename = "exit_code")]
+    pub conclusion: Conclusion,
+    pub test: ExactTest,
+    /// The tiers on either side that a script played.
+    pub scripted: Vec<String>,
+    /// What differs between the sides, other than their results.
+    pub changes: Vec<Difference>,
+    pub cells: Vec<Compared>,
+    pub measures: Vec<MeasureChange>,
+    pub not_compared: Vec<Skipped>,
+    /// If even a fall from all to none could not have been detected: the trials a side that would.
+    pub trials_needed: Option<u32>,
+}
+
+/// Where two results meet. It has no tier, or variant, if each side has one of its own.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Place {
+    pub scenario: String,
+    pub tier: Option<String>,
+    pub variant: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Compared {
+    #[serde(flatten)]
+    pub place: Place,
+    pub check: String,
+    pub kind: CheckKind,
+    /// It does not affect the exit code, and is corrected apart from the cells that do.
+    pub advisory: bool,
+    pub before: Sample,
+    pub after: Sample,
+    /// The rate after, minus the rate before.
+    pub difference: f64,
+    /// It sizes the difference. Only the test decides, and the two can disagree.
+    pub interval: Interval,
+    pub p: f64,
+    pub p_holm: f64,
+    #[serde(rename = "verdict")]
+    pub change: Change,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Sample {
+    #[serde(flatten)]
+    pub proportion: Proportion,
+    pub unknown: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    Worse,
+    Better,
+    #[serde(rename = "no difference detected")]
+    NotDetected,
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A measure's means. They are not tested, and decide nothing.
+#[derive(Clone, Debug, Serialize)]
+pub struct MeasureChange {
+    #[serde(flatten)]
+    pub place: Place,
+    pub measure: String,
+    pub better: Better,
+    pub built_in: bool,
+    pub before: f64,
+    pub before_n: u32,
+    pub after: f64,
+    pub after_n: u32,
+    /// Whether the mean moved the better way; `None` if it did not move.
+    pub improved: Option<bool>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Skipped {
+    #[serde(flatten)]
+    pub place: Place,
+    pub check: String,
+    pub advisory: bool,
+    pub why: Obstacle,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Obstacle {
+    BlindAfter,
+    UnmeasuredAfter,
+    CheckChanged,
+    StoppedEarly,
+    BlindBefore,
+    UnmeasuredBefore,
+    OnlyBefore,
+    OnlyAfter,
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::BlindAfter => "blind after",
+            Self::UnmeasuredAfter => "nothing measured after",
+            Self::CheckChanged => "the check itself changed; --current applies one set to both",
+            Self::StoppedEarly => "stopped early, which biases the rate; compare at a fixed N",
+            Self::BlindBefore => "blind before",
+            Self::UnmeasuredBefore => "nothing measured before",
+            Self::OnlyBefore => "only before",
+            Self::OnlyAfter => "only after",
+        })
+    }
+}

@@ -1,0 +1,24 @@
+//! Tiers against each other, and one campaign against another.
+
+mod change;
+mod comparison;
+mod ranking;
+mod reliability;
+mod side;
+
+pub use change::compare;
+pub use comparison::{
+    Change, Compared, Comparison, MeasureChange, Obstacle, Place, Sample, Skipped,
+};
+pub use ranking::{CheckRank, Ranking, TierOrder, TierRank};
+pub use reliability::PassK;
+pub use side::{Side, first_changed_scenario};
+
+use crate::{Assessment, Cell, TierTotals};
+
+impl Assessment {
+    /// The cells of one tier and variant.
+    pub fn cells_of<'a>(&'a self, tier: &'a TierTotals) -> impl Iterator<Item = &'a Cell> {
+        self.cells.iter().filter(|cell| cell.tier == tier.tier && cell.variant == tier.variant)
+    }
+}

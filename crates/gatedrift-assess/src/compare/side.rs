@@ -1,0 +1,126 @@
+//! One side of a comparison, and what differs between two besides their results.
+
+use gatedrift_archive::{Difference, SkillPlan, TierPlan};
+use gatedrift_spec::{Check, Rule, Scenario};
+
+use super::Place;
+use crate::{Assessment, Cell};
+
+/// A campaign, or one tier or variant of it.
+#[derive(Clone, Copy, Debug)]
+pub struct Side<'a> {
+    pub assessment: &'a Assessment,
+    /// The scenarios that it was assessed by.
+    pub scenarios: &'a [Scenario],
+    pub tier: Option<&'a str>,
+    pub variant: Option<&'a str>,
+}
+
+impl<'a> Side<'a> {
+    /// Where a result meets the other side's; `None` if it is not on this side.
+    pub(super) fn place(&self, scenario: &str, tier: &str, variant: Option<&str>) -> Option<Place> {
+        let included = self.tier.is_none_or(|ours| ours == tier)
+            && self.variant.is_none_or(|ours| Some(ours) == variant);
+        included.then(|| Place {
+            scenario: scenario.into(),
+            tier: self.tier.is_none().then(|| tier.into()),
+            variant: variant.filter(|_| self.variant.is_none()).map(Into::into),
+        })
+    }
+
+    pub(super) fn cells(self) -> impl Iterator<Item = (Place, &'a Cell)> {
+        self.assessment.cells.iter().filter_map(move |cell| {
+            Some((self.place(&cell.scenario, &cell.tier, cell.variant.as_deref())?, cell))
+        })
+    }
+
+    pub(super) fn check(&self, cell: &Cell) -> Option<&'a Check> {
+        let scenario = self.scenarios.iter().find(|scenario| scenario.id == cell.scenario)?;
+        scenario.checks.iter().find(|check| check.id == cell.check)
+    }
+
+    /// A tier or variant that was asked for by name counts, even if the matrix calls it advisory.
+    pub(super) fn advisory(&self, cell: &Cell) -> bool {
+        let campaign = &self.assessment.campaign;
+        let variant = campaign.variants.iter().find(|v| Some(&v.name) == cell.variant.as_ref());
+        self.check(cell).is_some_and(|check| check.advisory)
+            || self.tier.is_none() && campaign.tier(&cell.tier).is_some_and(|tier| tier.advisory)
+            || self.variant.is_none() && variant.is_some_and(|variant| variant.advisory)
+    }
+
+    pub(super) fn tiers(self) -> impl Iterator<Item = &'a TierPlan> {
+        let tiers = self.assessment.campaign.tiers.iter();
+        tiers.filter(move |tier| self.tier.is_none_or(|ours| ours == tier.name))
+    }
+
+    pub(super) fn differences(self, after: Self) -> Vec<Difference> {
+        let campaigns = [self, after].map(|side| &side.assessment.campaign);
+        let commits = campaigns.map(|campaign| match &campaign.git {
+            Some(git) => git.to_string(),
+            None => "none".into(),
+        });
+        let mut found = Vec::from_iter(Difference::of("the commit", commits));
+        for before in &campaigns[0].scenarios {
+            let Some(scenario) = campaigns[1].scenario(&before.id) else { continue };
+            for [ours, theirs] in self.variant_pairs(after) {
+                let skills = [before.skill(ours.as_deref()), scenario.skill(theirs.as_deref())];
+                found.extend(SkillPlan::difference(skills).filter(|new| !found.contains(new)));
+            }
+            found.extend(before.differences(scenario));
+        }
+        for before in self.tiers() {
+            let partner = |tier: &&TierPlan| self.tier.is_some() || tier.name == before.name;
+            let Some(tier) = after.tiers().find(partner) else { continue };
+            let subject = match tier.name == before.name {
+                true => format!("tier {}", tier.name),
+                false => "the tier".into(),
+            };
+            found.extend(before.differences(tier, &subject));
+            let answered = [self.models(before), after.models(tier)];
+            found.extend(Difference::of(format_args!("what answered on {subject}"), answered));
+        }
+        found.extend(campaigns[0].setting_differences(campaigns[1]));
+        found
+    }
+
+    fn variant_pairs(self, after: Self) -> Vec<[Option<String>; 2]> {
+        if self.variant.is_some() {
+            return vec![[self.variant, after.variant].map(|name| name.map(Into::into))];
+        }
+        let theirs = after.assessment.campaign.variant_axis();
+        let ours = self.assessment.campaign.variant_axis().into_iter();
+        ours.filter(|name| theirs.contains(name)).map(|name| [name.clone(), name]).collect()
+    }
+
+    fn models(self, tier: &TierPlan) -> String {
+        let totals = self.assessment.tiers.iter().filter(|totals| totals.tier == tier.name);
+        let mut models: Vec<&str> = totals.flat_map(|t| &t.models).map(String::as_str).collect();
+        models.sort_unstable();
+        models.dedup();
+        if models.is_empty() { "unknown".into() } else { models.join(", ") }
+    }
+}
+
+/// Whether two checks grade a trial alike. A script's paths differ from one checkout to the next.
+pub(super) fn grade_alike(a: &Check, b: &Check) -> bool {
+    let same_rule = match (&a.rule, &b.rule) {
+        (Rule::Script(a), Rule::Script(b)) => a.fingerprint == b.fingerprint,
+        (a, b) => a == b,
+    };
+    same_rule && a.turns == b.turns
+}
+
+/// The first scenario whose checks or measures are not the same in both lists.
+pub fn first_changed_scenario<'a>(before: &'a [Scenario], after: &[Scenario]) -> Option<&'a str> {
+    let same = |a: &Check, b: &Check| {
+        grade_alike(a, b)
+            && (&a.id, a.bar, a.advisory, &a.gate) == (&b.id, b.bar, b.advisory, &b.gate)
+    };
+    let changed = |(a, b): &(&Scenario, &Scenario)| {
+        a.measures != b.measures
+            || a.checks.len() != b.checks.len()
+            || !a.checks.iter().zip(&b.checks).all(|(a, b)| same(a, b))
+    };
+    let pairs = before.iter().filter_map(|a| Some((a, after.iter().find(|b| b.id == a.id)?)));
+    pairs.into_iter().find(changed).map(|(scenario, _)| scenario.id.as_str())
+}

@@ -1,0 +1,83 @@
+//! One row for each cell. Every row states its campaign, so that files can be put end to end.
+
+use gatedrift_assess::{Assessment, Cell, CheckKind};
+
+use crate::inert::inline;
+use crate::report::{Column, Report};
+
+const HEADER: &str = "scenario,tier,variant,check,kind,verdict,advisory,scripted,planned,passed,\
+    failed,unknown,not_applicable,rate,low,high,k,pass_k,stopped_early,model,tier_usd,skill,\
+    skill_hash,commit,dirty,containment,started,not_measured";
+
+pub fn csv(assessment: &Assessment) -> String {
+    let report = Report::new(assessment);
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    let rows = assessment.cells.iter().filter_map(|cell| {
+        Some(row(&report, report.columns().find(|column| column.has_cell(cell))?, cell))
+    });
+    for row in [HEADER.split(',').map(Into::into).collect()].into_iter().chain(rows) {
+        writer.write_record(row.iter().map(|field| defuse(field))).expect("rows fit the header");
+    }
+    String::from_utf8(writer.into_inner().expect("memory takes it")).expect("it is all text")
+}
+
+fn row(report: &Report<'_>, column: Column<'_>, cell: &Cell) -> Vec<String> {
+    fn or_empty(value: Option<impl ToString>) -> String {
+        value.map(|value| value.to_string()).unwrap_or_default()
+    }
+    let share = |value: Option<f64>| or_empty(value.map(|value| format!("{value:.6}")));
+    let (campaign, counts, k) = (&report.assessment.campaign, cell.counts, report.ranking.k);
+    let skill = campaign.scenario(&cell.scenario).and_then(|s| s.skill(cell.variant.as_deref()));
+    let kind = match cell.kind {
+        CheckKind::Mechanical => "mechanical",
+        CheckKind::Judged => "judged",
+    };
+    let containment = campaign.containment.to_string();
+    vec![
+        cell.scenario.clone(),
+        cell.tier.clone(),
+        or_empty(cell.variant.as_ref()),
+        cell.check.clone(),
+        kind.into(),
+        cell.verdict.to_string(),
+        cell.advisory.to_string(),
+        column.totals.scripted.to_string(),
+        counts.planned.to_string(),
+        counts.passed.to_string(),
+        counts.failed.to_string(),
+        counts.unknown.to_string(),
+        counts.not_applicable.to_string(),
+        share(cell.rate),
+        share(cell.interval.map(|interval| interval.low)),
+        share(cell.interval.map(|interval| interval.high)),
+        k.to_string(),
+        share(cell.pass_k(k).map(|pass_k| pass_k.estimate)),
+        cell.stopped_early.to_string(),
+        column.model(),
+        share(column.totals.cost.exact()),
+        or_empty(skill.map(|skill| &skill.name)),
+        or_empty(skill.map(|skill| &skill.tree)),
+        or_empty(campaign.git.as_ref().map(|git| &git.commit)),
+        or_empty(campaign.git.as_ref().map(|git| git.dirty)),
+        or_empty(containment.split(' ').next()),
+        campaign.started.to_string(),
+        report.assessment.not_measured.join(" "),
+    ]
+}
+
+/// A spreadsheet would run a field that starts like a formula. No number here is negative.
+fn defuse(field: &str) -> String {
+    let formula = field.trim_start().starts_with(['=', '+', '-', '@']);
+    format!("{}{}", if formula { "'" } else { "" }, inline(field))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_formula_becomes_text() {
+        let fields = ["=cmd", "+1", "-1", "@a", "\t=1", "a=1"];
+        assert_eq!(fields.map(defuse), ["'=cmd", "'+1", "'-1", "'@a", "' =1", "a=1"]);
+    }
+}

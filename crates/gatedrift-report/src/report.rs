@@ -1,0 +1,150 @@
+//! An assessment, arranged as every format shows it: checks down, tiers across.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use gatedrift_archive::TierPlan;
+use gatedrift_assess::compare::{Ranking, TierRank};
+use gatedrift_assess::{Assessment, Cell, CheckKind, Gate, TierTotals, Trial};
+
+use crate::document::{Entry, Text, literal};
+use crate::figures;
+
+pub(crate) struct Report<'a> {
+    pub(crate) assessment: &'a Assessment,
+    pub(crate) ranking: Ranking,
+}
+
+/// A tier and variant.
+#[derive(Clone, Copy)]
+pub(crate) struct Column<'a> {
+    pub(crate) totals: &'a TierTotals,
+    pub(crate) rank: &'a TierRank,
+    pub(crate) plan: Option<&'a TierPlan>,
+}
+
+/// One check, on every column.
+pub(crate) struct CheckRow<'a> {
+    /// Any of its cells, for what they share.
+    pub(crate) check: &'a Cell,
+    /// Positions in the assessment's cells.
+    pub(crate) cells: Vec<usize>,
+    /// The check is advisory, and not only its tiers.
+    advisory: bool,
+}
+
+impl<'a> Report<'a> {
+    pub(crate) fn new(assessment: &'a Assessment) -> Self {
+        Self { assessment, ranking: Ranking::of(assessment) }
+    }
+
+    pub(crate) fn columns(&self) -> impl Iterator<Item = Column<'_>> {
+        self.assessment.tiers.iter().zip(&self.ranking.tiers).map(|(totals, rank)| Column {
+            totals,
+            rank,
+            plan: self.assessment.campaign.tier(&totals.tier),
+        })
+    }
+
+    /// The checks of one kind. Scenarios, and the checks in each, come in the order in which they
+    /// stop holding.
+    pub(crate) fn rows(&self, kind: CheckKind) -> Vec<CheckRow<'a>> {
+        let cells = &self.assessment.cells;
+        let mut by_check: HashMap<_, Vec<usize>> = HashMap::new();
+        for (position, cell) in cells.iter().enumerate().filter(|(_, cell)| cell.kind == kind) {
+            by_check.entry((&cell.scenario, &cell.check)).or_default().push(position);
+        }
+        let some_tier_counts = self.assessment.tiers.iter().any(|tier| !tier.advisory);
+        let row = |positions: Vec<usize>| CheckRow {
+            check: &cells[positions[0]],
+            advisory: some_tier_counts && positions.iter().all(|&at| cells[at].advisory),
+            cells: positions,
+        };
+        let ranked = &self.ranking.checks;
+        let rows = ranked.iter().filter_map(|rank| by_check.remove(&(&rank.scenario, &rank.check)));
+        let mut rows: Vec<CheckRow<'a>> = rows.map(row).collect();
+        rows.sort_by_cached_key(|row| ranked.iter().position(|r| r.scenario == row.check.scenario));
+        rows
+    }
+
+    /// `None` unless the cell is of an absence check.
+    pub(crate) fn gate(&self, cell: &Cell) -> Option<&'a Gate> {
+        let key = (&cell.scenario, &cell.tier, &cell.check);
+        self.assessment.gates.iter().find(|gate| (&gate.scenario, &gate.tier, &gate.check) == key)
+    }
+
+    /// A tier's name. Wherever a script played it, the report says so.
+    pub(crate) fn tier(&self, name: &str) -> Text {
+        let scripted = self.assessment.campaign.tier(name).is_some_and(|tier| tier.scripted);
+        literal(name).plain(if scripted { " (scripted)" } else { "" })
+    }
+}
+
+impl<'a> Column<'a> {
+    pub(crate) fn name(&self) -> String {
+        figures::column(&self.totals.tier, self.totals.variant.as_deref())
+    }
+
+    pub(crate) fn tags(&self) -> String {
+        let tags = [(self.totals.scripted, "scripted"), (self.totals.advisory, "advisory")];
+        tags.iter().filter(|(on, _)| *on).map(|(_, tag)| *tag).collect::<Vec<_>>().join(", ")
+    }
+
+    pub(crate) fn heading(&self) -> Entry {
+        Entry { text: literal(self.name()), note: self.tags() }
+    }
+
+    /// Its name, with its tags in brackets.
+    pub(crate) fn label(&self) -> Text {
+        match self.tags().as_str() {
+            "" => literal(self.name()),
+            tags => literal(self.name()).plain(format_args!(" ({tags})")),
+        }
+    }
+
+    pub(crate) fn has(&self, tier: &str, variant: Option<&str>) -> bool {
+        self.totals.tier == tier && self.totals.variant.as_deref() == variant
+    }
+
+    pub(crate) fn has_cell(&self, cell: &Cell) -> bool {
+        self.has(&cell.tier, cell.variant.as_deref())
+    }
+
+    pub(crate) fn has_trial(&self, trial: &Trial) -> bool {
+        self.has(&trial.id.tier, trial.id.variant.as_deref())
+    }
+
+    /// The models that answered, or else the one that was asked for.
+    pub(crate) fn model(&self) -> String {
+        match (&self.totals.models[..], self.plan.and_then(|plan| plan.model.as_ref())) {
+            _ if self.totals.scripted => "none (scripted)".into(),
+            ([], Some(asked)) => format!("{asked} (as asked; the host does not confirm it)"),
+            ([], None) => "not stated".into(),
+            (answered, _) => answered.join(", "),
+        }
+    }
+}
+
+impl CheckRow<'_> {
+    pub(crate) fn tags(&self) -> String {
+        let advisory = self.advisory.then(|| "advisory".into());
+        figures::bar(self.check.bar).into_iter().chain(advisory).collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// The items by key, with the keys in the order in which they first occur.
+pub(crate) fn grouped<T, K: Clone + Eq + Hash>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> Vec<(K, Vec<T>)> {
+    let mut groups: Vec<(K, Vec<T>)> = Vec::new();
+    let mut positions = HashMap::new();
+    for item in items {
+        let position = *positions.entry(key(&item)).or_insert_with_key(|key| {
+            groups.push((key.clone(), Vec::new()));
+            groups.len() - 1
+        });
+        groups[position].1.push(item);
+    }
+    groups
+}

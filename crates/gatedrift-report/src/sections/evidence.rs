@@ -1,0 +1,122 @@
+//! Why trials failed, or could not be decided, and where to look.
+
+use std::collections::HashMap;
+
+use camino::Utf8PathBuf;
+use gatedrift_assess::{Cell, Grade, Graded, Status, Trial};
+
+use crate::document::{Block, Item, Section, Style, Text, literal, plain};
+use crate::figures::{self, count};
+use crate::report::{Column, Report, grouped};
+
+/// How many different reasons are shown for one cell, or one scenario's invalid trials.
+const REASONS: usize = 5;
+
+/// The cells and trials of one scenario, tier and variant.
+struct Batch<'a> {
+    scenario: &'a str,
+    column: Column<'a>,
+    cells: Vec<&'a Cell>,
+    trials: Vec<&'a Trial>,
+}
+
+/// One trial's reason.
+struct Reason<'a> {
+    index: u32,
+    why: &'a str,
+    dir: Option<&'a Utf8PathBuf>,
+}
+
+pub(super) fn failures(report: &Report<'_>) -> Option<Section> {
+    let item = |batch: &Batch<'_>| {
+        let mut children: Vec<Item> =
+            batch.cells.iter().flat_map(|cell| batch.graded(cell, cell.failures())).collect();
+        let last_words =
+            batch.trials.iter().find_map(|t| Some((t.id.index, t.last_words.as_ref()?)));
+        if let Some((index, words)) = last_words.filter(|_| !children.is_empty()) {
+            children.push(plain(format_args!("Trial {index} ended: ")).literal(words).into());
+        }
+        batch.item(children)
+    };
+    Section::new("Failures", [Block::list(batches(report).iter().filter_map(item))])
+}
+
+/// Trials that never ran are not here: they are under what was not measured.
+pub(super) fn undecided(report: &Report<'_>) -> Option<Section> {
+    let item = |batch: &Batch<'_>| {
+        let mut children = Vec::new();
+        for status in [Status::Invalid, Status::Truncated] {
+            let trials = batch.trials.iter().filter(|trial| trial.status == status);
+            let reasons = trials.map(|trial| Reason {
+                index: trial.id.index,
+                why: trial.reason.as_deref().unwrap_or_default(),
+                dir: trial.dir.as_ref(),
+            });
+            children.extend(explain(&plain(status), reasons));
+        }
+        for cell in &batch.cells {
+            let valid = |index| batch.trial(index).is_some_and(|t| t.status == Status::Valid);
+            let unknown =
+                cell.trials.iter().filter(|t| t.grade == Grade::Unknown && valid(t.index));
+            children.extend(batch.graded(cell, unknown));
+        }
+        batch.item(children)
+    };
+    Section::new("Undecided trials", [Block::list(batches(report).iter().filter_map(item))])
+}
+
+/// Those of advisory tiers come last.
+fn batches<'a>(report: &'a Report<'_>) -> Vec<Batch<'a>> {
+    let assessment = report.assessment;
+    let trials = grouped(&assessment.trials, |t| (&t.id.scenario, &t.id.tier, &t.id.variant));
+    let mut trials: HashMap<_, _> = trials.into_iter().collect();
+    let cells = grouped(&assessment.cells, |cell| (&cell.scenario, &cell.tier, &cell.variant));
+    let batches = cells.into_iter().filter_map(|(key, cells)| {
+        let column = report.columns().find(|column| column.has_cell(cells[0]))?;
+        let mut trials = trials.remove(&key).unwrap_or_default();
+        trials.sort_by_key(|trial| trial.id.index);
+        Some(Batch { scenario: key.0, column, cells, trials })
+    });
+    let mut batches: Vec<Batch<'a>> = batches.collect();
+    batches.sort_by_key(|batch| batch.column.totals.advisory);
+    batches
+}
+
+impl Batch<'_> {
+    fn item(&self, children: Vec<Item>) -> Option<Item> {
+        let text = Text::default().styled(Style::Strong, self.scenario).plain(" on ");
+        (!children.is_empty()).then(|| Item { text: text.then(self.column.label()), children })
+    }
+
+    fn trial(&self, index: u32) -> Option<&Trial> {
+        let position = self.trials.binary_search_by_key(&index, |trial| trial.id.index).ok()?;
+        Some(self.trials[position])
+    }
+
+    fn graded<'a>(&self, cell: &Cell, trials: impl Iterator<Item = &'a Graded>) -> Vec<Item> {
+        let reasons = trials.map(|graded| Reason {
+            index: graded.index,
+            why: graded.evidence.as_deref().unwrap_or_default(),
+            dir: graded.dir.as_ref().or_else(|| self.trial(graded.index)?.dir.as_ref()),
+        });
+        explain(&literal(&cell.check), reasons)
+    }
+}
+
+/// An item for each different reason, with the folder of the first trial that had it.
+fn explain<'a>(subject: &Text, reasons: impl Iterator<Item = Reason<'a>>) -> Vec<Item> {
+    let mut groups = grouped(reasons, |reason| reason.why);
+    let rest = groups.split_off(groups.len().min(REASONS));
+    let item = |(why, reasons): (&str, Vec<Reason<'_>>)| {
+        let indices: Vec<u32> = reasons.iter().map(|reason| reason.index).collect();
+        let text = subject.clone().plain(format_args!(", {}: ", figures::trials(&indices)));
+        let folder = reasons[0].dir.map(|dir| Text::default().styled(Style::Folder, dir).into());
+        Item { text: text.literal(why), children: Vec::from_iter(folder) }
+    };
+    let more = rest.iter().map(|(_, reasons)| reasons.len()).sum();
+    let more = (more > 0).then(|| {
+        let text = format!(": other reasons in {}; --json lists them all", count(more, "trial"));
+        subject.clone().plain(text).into()
+    });
+    groups.into_iter().map(item).chain(more).collect()
+}

@@ -1,0 +1,34 @@
+//! What a report says, a section at a time.
+
+mod about;
+mod evidence;
+mod findings;
+mod tables;
+mod trend;
+
+pub(crate) use about::{facts, title};
+pub(crate) use findings::{gate, headline, safe_tiers};
+pub(crate) use tables::{checks, checks_title, legend};
+pub(crate) use trend::trend;
+
+use crate::document::Section;
+use crate::report::Report;
+
+/// Everything that follows the tables of checks.
+pub(crate) fn details(report: &Report<'_>) -> Vec<Section> {
+    let sections = [
+        tables::tiers(report),
+        findings::ladder(report),
+        findings::unaided(report),
+        tables::scorecards(report),
+        tables::own_measures(report),
+        tables::built_in_measures(report),
+        evidence::failures(report),
+        evidence::undecided(report),
+        about::warnings(report),
+        about::gaps(report),
+        about::not_measured(report),
+        about::campaign(report),
+    ];
+    sections.into_iter().flatten().collect()
+}
