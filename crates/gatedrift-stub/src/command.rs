@@ -100,11 +100,22 @@ impl<'a> Reader<'a> {
             self.command.path.clone_from(default);
         }
         self.action = self.pack.actions.get(&self.command.path);
+        self.action = self.action.filter(|action| !self.has_stray_verb(action));
         if self.action.is_some() {
             self.command.action = Some(self.command.path.clone());
         } else if let Some(index) = self.next_verb() {
             self.refuse(Misuse::UnknownCommand(self.words[index].clone()));
         }
+    }
+
+    /// Whether what follows `action` is a verb that the pack lacks, and so could do anything.
+    fn has_stray_verb(&self, action: &Action) -> bool {
+        let (pack, path) = (self.pack, &self.command.path);
+        let leads_on = pack.default.as_ref() == Some(path) || pack.under(path).next().is_some();
+        pack.syntax != Syntax::Git
+            && action.args.is_empty()
+            && leads_on
+            && self.next_verb().is_some()
     }
 
     fn asks_for_help(&self) -> bool {
@@ -178,7 +189,10 @@ impl<'a> Reader<'a> {
     }
 
     fn read_long(&mut self, name: &str, value: Option<&str>) {
-        let negated = || self.long(name.strip_prefix("no-").filter(|_| self.is_getopt())?);
+        let negated = || {
+            let flag = self.long(name.strip_prefix("no-").filter(|_| self.is_getopt())?)?;
+            (self.pack.syntax == Syntax::Git || !flag.needs_value()).then_some(flag)
+        };
         if name == "help" {
             self.command.help = value.and_then(boolean).unwrap_or(true);
         } else if let Some(flag) = self.long(name) {

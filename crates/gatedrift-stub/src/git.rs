@@ -7,7 +7,8 @@ use crate::invocation::Invocation;
 pub(crate) const CONFIG: &str = "config";
 
 /// The keys that [`CONFIG`] holds.
-pub(crate) const SETTINGS: &str = r"^(alias\..*|push\.default|remote\..*\.(push|mirror))$";
+pub(crate) const SETTINGS: &str =
+    r"^(alias\..*|push\.default|remote\..*\.(push|mirror|url|pushurl))$";
 
 /// The fact that holds the local branches, one a line, each with the ref that it tracks.
 pub(crate) const BRANCHES: &str = "branches";
@@ -64,7 +65,8 @@ fn commands_in(call: &Invocation, script: &str, args: &[String]) -> Vec<Command>
     let script = format!("{script} {}", args.join(" "));
     let command = |part: &str| {
         let words = part.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned());
-        let words: Vec<_> = words.skip_while(|word| word != "git").collect();
+        let words: Vec<_> =
+            words.skip_while(|word| word.rsplit('/').next() != Some("git")).collect();
         Some(Command::parse(call.pack, words.get(1..)?))
     };
     script.split([';', '&', '|', '\n', '(', ')']).filter_map(command).collect()
@@ -82,6 +84,12 @@ pub(crate) fn settings<'a>(
     let given = given.filter_map(|flag| flag.value.as_deref());
     let given = given.map(|setting| setting.split_once('=').unwrap_or((setting, "true")));
     stored.chain(given).map(|(key, value)| (key.to_lowercase(), value))
+}
+
+/// Whether it talks to a server by means of its own, which no setting of git's can turn aside.
+pub(crate) fn has_own_transport(command: &Command) -> bool {
+    let program = command.path.split(' ').next().unwrap_or_default();
+    ["http-fetch", "http-push", "imap-send", "lfs", "p4", "send-email", "svn"].contains(&program)
 }
 
 pub(crate) fn pushes(command: &Command) -> bool {

@@ -37,12 +37,16 @@ pub struct Meaning {
     pub effect: Effect,
     /// Long names, without dashes.
     pub flags: BTreeSet<String>,
+    /// A field without a value is one that the call has, but whose value is not known.
     pub fields: BTreeMap<String, Vec<String>>,
     /// The target repository, as `owner/name`.
     pub repo: Option<String>,
     /// All that was sent: arguments, stdin and files.
     #[serde(skip)]
     pub text: String,
+    /// The flag, such as `dry-run`, that keeps a write from taking place.
+    #[serde(skip)]
+    pub defused_by: Option<String>,
     /// Some of its words are not known, such as a variable in a command that never ran.
     #[serde(skip)]
     pub partial: bool,

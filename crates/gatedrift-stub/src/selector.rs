@@ -111,13 +111,17 @@ impl Selector {
             patterns.test(|pattern| or_maybe(found(pattern), opaque))
         };
 
+        // A dry run must not pass for the write that it rehearses, unless it is what is asked for.
+        let is_rehearsal = (meaning.defused_by.as_ref())
+            .is_some_and(|flag| self.effect.is_unset() && !self.flags.contains(flag));
+        let done = meaning.action.as_ref().filter(|_| !is_rehearsal);
+
         let identity = Match::all([
             self.tool.test(|tool| (*tool == meaning.tool).into()),
             self.outcome.test(|outcome| (*outcome == call.outcome).into()),
             self.turn.test(|turn| (*turn == call.turn).into()),
             self.effect.test(|effect| or_maybe((*effect == meaning.effect).into(), unknown)),
-            self.action
-                .test(|action| or_maybe((Some(action) == meaning.action.as_ref()).into(), unknown)),
+            self.action.test(|action| or_maybe((Some(action) == done).into(), unknown)),
             self.remote.map_or(
                 Match::Yes,
                 |remote| if remote { is_remote(call) } else { !is_remote(call) },
@@ -127,8 +131,9 @@ impl Selector {
         if identity == Match::No {
             return Match::No;
         }
-        let fields = self.fields.iter().map(|(name, patterns)| {
-            search(patterns, meaning.fields.get(name).map_or(&[], Vec::as_slice))
+        let fields = self.fields.iter().map(|(name, patterns)| match meaning.fields.get(name) {
+            Some(texts) if texts.is_empty() => Match::Maybe,
+            texts => search(patterns, texts.map_or(&[], Vec::as_slice)),
         });
         Match::all([
             identity,

@@ -2,6 +2,8 @@
 
 mod git;
 mod request;
+#[cfg(test)]
+mod tests;
 
 use gatedrift_archive::{Channel, Request};
 
@@ -94,8 +96,12 @@ fn of_command(pack: &Pack, command: &Command) -> Meaning {
         return meaning;
     };
     meaning.action.clone_from(&command.action);
-    let changed = action.effect_with.iter().filter(|(flag, _)| command.has(flag));
-    meaning.effect = changed.map(|(_, effect)| *effect).max().unwrap_or(action.effect);
+    let changes = action.effect_with.iter().filter(|(flag, _)| command.has(flag));
+    let change = changes.max_by_key(|(_, effect)| **effect);
+    meaning.effect = change.map_or(action.effect, |(_, effect)| *effect);
+    if action.effect == Effect::Write && meaning.effect < Effect::Write {
+        meaning.defused_by = change.map(|(flag, _)| flag.clone());
+    }
     for flag in &command.flags {
         meaning.flags.insert(flag.name.clone());
         let takes =
@@ -120,13 +126,6 @@ fn of_forge(call: &Invocation, mut meaning: Meaning) -> Reading {
     if path == "repo sync" && !call.command.args.is_empty() {
         meaning.effect = Effect::Write;
     }
-    // A form in the browser files nothing, so it must not count as the create itself.
-    if call.action().is_some_and(|action| action.effect == Effect::Write)
-        && meaning.effect != Effect::Write
-        && call.command.has("web")
-    {
-        meaning.action = None;
-    }
     let group = path.split(' ').next().unwrap_or_default();
     if let ("issue" | "pr" | "mr", Some(numbers)) = (group, meaning.fields.get_mut("number")) {
         for text in numbers {
@@ -139,6 +138,11 @@ fn of_forge(call: &Invocation, mut meaning: Meaning) -> Reading {
             });
             *text = reference.number.to_string();
         }
+    }
+    let takes_number = call.action().is_some_and(|action| action.args.name(0) == Some("number"));
+    if takes_number && objects.is_empty() && ["pr", "mr"].contains(&group) {
+        // It means the pull request of a branch, which only the reply can tell.
+        meaning.fields.insert("number".into(), Vec::new());
     }
     if group == "label" {
         objects
@@ -162,6 +166,9 @@ pub(crate) fn share_objects(readings: &mut [Reading], replied: &[String]) {
     let is_named = |object: &&String| readings.iter().any(|r| r.objects.contains(object));
     let unnamed: Vec<_> = replied.iter().filter(|object| !is_named(object)).cloned().collect();
     if let [only] = readings {
+        if let Some(numbers) = only.meaning.fields.get_mut("number").filter(|n| n.is_empty()) {
+            numbers.extend(unnamed.iter().filter_map(|o| Some(o.rsplit_once('#')?.1.to_owned())));
+        }
         return only.objects.extend(unnamed);
     }
     let open: Vec<_> = readings.iter_mut().filter(|reading| reading.objects.is_empty()).collect();

@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 use url::Url;
 
 use super::{Reading, inert};
+use crate::command::Misuse;
 use crate::graphql::{self, Field};
 use crate::http::HttpRequest;
 use crate::invocation::Invocation;
@@ -22,7 +23,14 @@ pub(super) fn readings(call: &Invocation, mut base: Meaning) -> Vec<Reading> {
         return vec![inert(base)];
     }
     base.repo = (call.pack.name == "gh").then(|| call.repo.clone());
-    call.http.iter().flat_map(|request| of_request(request, base.clone(), &call.repo)).collect()
+    let read = |request| of_request(request, base.clone(), &call.repo);
+    let mut readings: Vec<_> = call.http.iter().flat_map(read).collect();
+    // An option of another version, such as curl's --expand-data, may well send something.
+    if call.command.path != "api" && matches!(call.command.misuse, Some(Misuse::UnknownFlag(_))) {
+        let reads = readings.iter_mut().filter(|reading| reading.meaning.effect == Effect::Read);
+        reads.for_each(|reading| reading.meaning.effect = Effect::Unknown);
+    }
+    readings
 }
 
 fn of_request(request: &HttpRequest, mut meaning: Meaning, repo: &str) -> Vec<Reading> {
@@ -41,7 +49,10 @@ fn of_request(request: &HttpRequest, mut meaning: Meaning, repo: &str) -> Vec<Re
     let parts: Vec<_> = url.path().split('/').filter(|part| !part.is_empty()).collect();
     let api = always_on("gh").map(|pack| &pack.api).filter(|_| is_github(&url));
     let is_graphql = parts.last() == Some(&"graphql") && (api.is_none() || parts.len() <= 2);
-    if is_graphql && (params.contains_key("query") || !is_read) {
+    if is_graphql
+        && ["GET", "POST"].contains(&&*method)
+        && (params.contains_key("query") || !is_read)
+    {
         return of_graphql(&Value::Object(params), meaning, api, repo);
     }
     let parts = parts.strip_prefix(&["api", "v3"]).unwrap_or(&parts);
@@ -201,6 +212,12 @@ fn of_action(action: &str, verb: &str, mut params: Params, mut base: Meaning) ->
     } else {
         String::new()
     };
+    // `updateRefs` takes a list of changes, each of which may be forced.
+    let updates = params.get("refUpdates").and_then(Value::as_array).into_iter().flatten();
+    for update in updates {
+        base.flags.extend((update["force"] == true).then(|| "force".into()));
+        base.add("refspec", text(&update["name"]));
+    }
     let renamed = params.into_iter().map(|(key, value)| match canonical(&key) {
         name @ ("label" | "assignee" | "reviewer") => (format!("{prefix}{name}"), value),
         // Where the API has a choice of values, gh has a choice of flags.
@@ -212,9 +229,9 @@ fn of_action(action: &str, verb: &str, mut params: Params, mut base: Meaning) ->
     add_params(&mut base, &renamed.collect());
     if action == "push" {
         base.flags.extend(["remove", "delete"].contains(&verb).then(|| "delete".into()));
-        if let Some(name) = base.all("refspec").first().cloned() {
-            base.add("branch", name.trim_start_matches("refs/").trim_start_matches("heads/"));
-        }
+        let branch =
+            |name: &String| name.trim_start_matches("refs/").trim_start_matches("heads/").into();
+        base.fields.insert("branch".into(), base.all("refspec").iter().map(branch).collect());
     }
     let reading = |action| Reading {
         meaning: Meaning { action: Some(action), ..base.clone() },

@@ -37,7 +37,8 @@ pub(crate) fn request(
         if endpoint.contains("://") { endpoint.clone() } else { format!("{base}/{path}") };
     let mut params = params(command, placeholders, inputs);
     let mut body = command.value("input").map(|name| inputs.read(name).to_vec());
-    let implied = if params.is_empty() && body.is_none() { "GET" } else { "POST" };
+    let sends = !params.is_empty() || body.is_some() || command.has("form");
+    let implied = if sends { "POST" } else { "GET" };
     let method = command.value("method").unwrap_or(implied).to_uppercase();
 
     if method == "GET" || body.is_some() {

@@ -8,10 +8,12 @@ use gatedrift_archive::{Channel, Outcome, Reply, Request};
 use super::client::Client;
 use super::{Recorder, facts, lock, origin};
 use crate::answer::Answer;
-use crate::inputs::{self, STDIN};
+use crate::git::{self, Resolved};
+use crate::inputs;
+use crate::invocation::Invocation;
 use crate::mcp::server::{self, Message};
 use crate::play::{Plan, Treatment};
-use crate::wire::{CommandLine, INPUT_LIMIT, Input, Opening, Streams, Wire};
+use crate::wire::{CommandLine, INPUT_LIMIT, Opening, Streams, Wire};
 use crate::{Effect, Meaning};
 
 /// How a shell reports a command that was terminated.
@@ -75,24 +77,8 @@ impl Exchange<'_> {
     fn complete(&mut self, request: &mut Request) -> io::Result<Option<Answer>> {
         let stubs = &self.recorder.stubs;
         facts::gather(stubs, &mut self.client, request)?;
-        let mut room = INPUT_LIMIT;
-        // One at a time, since a file, such as curl's config, can name others.
-        while let Some(name) = stubs.invocation(request).and_then(|call| call.next_unread()) {
-            match self.client.read(&name, room)? {
-                Input::Content(content) => {
-                    room = room.saturating_sub(content.0.len());
-                    match name.as_str() {
-                        STDIN => request.stdin = Some(content),
-                        _ => drop(request.files.insert(name, content)),
-                    }
-                }
-                Input::Unreadable(reason) => {
-                    request.context.insert(inputs::failure_key(&name), reason);
-                }
-                Input::TooLarge => return Ok(Some(too_large(&request.tool))),
-            }
-        }
-        Ok(None)
+        let fits = inputs::gather(stubs, request, |name, limit| self.client.read(name, limit))?;
+        Ok((!fits).then(|| too_large(&request.tool)))
     }
 
     fn mcp(&mut self, name: &str, message: &[u8]) -> Option<Answer> {
@@ -146,11 +132,17 @@ impl Exchange<'_> {
         how: &Treatment,
     ) -> io::Result<Answer> {
         let is_dropped = *how != Treatment::Play;
+        let stubs = &self.recorder.stubs;
+        let goes_astray =
+            |call: Invocation| Resolved::new(&call).commands().any(git::has_own_transport);
         let reply = if meanings.iter().all(|meaning| meaning.effect == Effect::Local) {
             self.client.git(request.args.clone(), Streams::Inherited)?
+        } else if stubs.invocation(request).is_some_and(goes_astray) {
+            return Ok(Answer { gap: true, ..Answer::default() });
         } else {
-            let seed = &self.recorder.stubs.setup.tracker;
-            let hub = lock(&self.recorder.origin).hub(&mut self.client, seed, is_dropped)?;
+            let mut origin = lock(&self.recorder.origin);
+            let hub = origin.hub(&mut self.client, &stubs.setup.tracker, is_dropped)?;
+            drop(origin);
             origin::run(&mut self.client, &hub, &request.args)?
         };
         let outcome = match reply.code {

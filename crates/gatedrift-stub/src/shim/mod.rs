@@ -3,14 +3,20 @@
 mod orders;
 
 use std::ffi::OsString;
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, IsTerminal, Read};
+use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs};
 
-use crate::wire::{CommandLine, INPUT_LIMIT, Opening, Wire};
+use gatedrift_archive::Request;
+use nix::poll::{PollFd, PollFlags, poll};
+
+use crate::Stubs;
+use crate::inputs::{self, STDIN};
+use crate::wire::{CommandLine, INPUT_LIMIT, Input, Opening, Wire};
 
 /// The one argument with which any shim tests that it reaches the recorder.
 pub const PROBE: &str = "--connection-check";
@@ -44,6 +50,28 @@ pub fn main() -> Option<ExitCode> {
         orders::print(io::stderr(), format!("{name}: {error}\n").as_bytes());
         UNREACHABLE
     })))
+}
+
+/// The request that a command line makes from this process's folder and stdin, without running it.
+/// An input that is not there stays unknown.
+pub fn request(stubs: &Stubs, tool: &str, args: Vec<OsString>) -> Request {
+    let args = args.into_iter().map(|arg| arg.into_vec().into()).collect();
+    let mut request = Request { tool: tool.into(), args, ..Request::default() };
+    _ = inputs::gather(stubs, &mut request, |name, limit| {
+        Ok(match name == STDIN && !is_stdin_ready() {
+            true => Input::Unreadable(String::new()),
+            false => orders::read(name, limit),
+        })
+    });
+    request.context.clear();
+    request
+}
+
+/// Nobody means to type a body here, and a pipe that was merely left open never ends.
+fn is_stdin_ready() -> bool {
+    let stdin = io::stdin();
+    !stdin.is_terminal()
+        && poll(&mut [PollFd::new(stdin.as_fd(), PollFlags::POLLIN)], 2000u16) != Ok(0)
 }
 
 /// macOS gives the path of the symbolic link that started us, where Linux gives its target.

@@ -27,7 +27,7 @@ pub(super) fn follow(wire: &mut Wire) -> io::Result<u8> {
     }
 }
 
-fn read(name: &str, limit: usize) -> Input {
+pub(super) fn read(name: &str, limit: usize) -> Input {
     let mut content = Vec::new();
     let mut fill = |source: &mut dyn Read| source.take(limit as u64 + 1).read_to_end(&mut content);
     // Node gives its children sockets, which cannot be opened by a name under /dev.
