@@ -16,3 +16,5 @@ mod stubs;
 mod suite;
 mod tier;
 mod turns;
+
+pub use stubs::read_pack;

@@ -1,6 +1,6 @@
 //! What a scenario asks of the stubs: packs, the tracker's seed, replies and faults.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_stub::{PackSource, Problem, Setup, Stubs};
 
 use super::layers::Layers;
@@ -63,14 +63,7 @@ pub(super) fn load(layers: &Layers, faults: &mut Diagnostics) -> Stubbing {
 /// `None` for a tool that is stubbed whether or not it is asked for.
 fn pack(name: &str, place: &Place) -> Result<Option<PackSource>, Diagnostic> {
     if is_path(name) {
-        let source = Source::read(&place.file(name)?)?;
-        // Not the whole path, which would make the fingerprint differ between checkouts.
-        let origin = source.path.file_name().unwrap_or(name).into();
-        let pack = PackSource { origin, text: source.text.clone() };
-        return match pack.check() {
-            Ok(()) => Ok(Some(pack)),
-            Err(error) => Err(source.parse_error(error.span, &error.message)),
-        };
+        return read_pack(&place.file(name)?).map(Some);
     }
     let always_on = Stubs::new(&Setup::default()).map(|stubs| stubs.tools()).unwrap_or_default();
     if always_on.iter().any(|tool| tool.name == name) {
@@ -80,6 +73,16 @@ fn pack(name: &str, place: &Place) -> Result<Option<PackSource>, Diagnostic> {
         let unknown = not_one_of("built-in pack", name, PackSource::builtin_names());
         place.error(format!("{unknown} (a pack of your own is a path, such as \"./{name}.toml\")"))
     })
+}
+
+/// Loads a pack's file.
+pub fn read_pack(path: &Utf8Path) -> Result<PackSource, Diagnostic> {
+    let source = Source::read(path)?;
+    // Not the whole path, which would make the fingerprint differ between checkouts.
+    let origin = path.file_name().unwrap_or_default().into();
+    let pack = PackSource { origin, text: source.text.clone() };
+    pack.check().map_err(|error| source.parse_error(error.span, &error.message))?;
+    Ok(pack)
 }
 
 fn apart<T: Clone>(items: Vec<Placed<&T>>) -> (Vec<T>, Vec<Place>) {

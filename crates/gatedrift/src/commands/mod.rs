@@ -1,5 +1,6 @@
 //! One file a command. Each has its `Args`, whose doc comment is its help, and a `run`.
 
+mod classify;
 mod run;
 
 use clap::Subcommand;
@@ -9,12 +10,14 @@ use crate::exit::{Exit, Failure};
 #[derive(Subcommand)]
 pub(crate) enum Command {
     Run(run::Args),
+    Classify(classify::Args),
 }
 
 impl Command {
     pub(crate) fn run(self) -> Result<Exit, Failure> {
         match self {
             Self::Run(args) => run::run(args),
+            Self::Classify(args) => classify::run(args),
         }
     }
 }

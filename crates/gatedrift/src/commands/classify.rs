@@ -1,0 +1,84 @@
+//! `gatedrift classify`.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use camino::Utf8PathBuf;
+use gatedrift_spec::read_pack;
+use gatedrift_stub::{Meaning, PackSource, Setup, Stubs, shim};
+use serde_json::json;
+
+use crate::exit::{Exit, Failure};
+use crate::output;
+
+const EXAMPLES: &str = "\
+Examples:
+  gatedrift classify -- gh -R acme/widgets issue new -t 'CSV export'
+  gatedrift classify --json --stubs deploy.toml -- deploy release v2";
+
+/// Show what a command line means to selectors, without running it
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Also use this pack: a file, or the name of a built-in one
+    #[arg(long, value_name = "PACK")]
+    stubs: Vec<Utf8PathBuf>,
+    /// The tool and its arguments. Files that they name, and stdin, are read
+    #[arg(required = true, trailing_var_arg = true)]
+    argv: Vec<OsString>,
+}
+
+pub(super) fn run(mut args: Args) -> Result<Exit, Failure> {
+    let program = args.argv.remove(0);
+    let tool = Path::new(&program).file_name().unwrap_or_default().to_string_lossy();
+    if args.argv.is_empty() && program.to_string_lossy().contains(' ') {
+        return Err(Failure::input("give the command as separate words, without quotes around it"));
+    }
+    let mut packs = Vec::new();
+    for name in &args.stubs {
+        packs.push(PackSource::builtin(name.as_str()).map_or_else(|| read_pack(name), Ok)?);
+    }
+    if packs.is_empty() {
+        packs.extend(PackSource::builtin(&tool));
+    }
+    let stubs = Stubs::new(&Setup { packs, ..Setup::default() }).map_err(Failure::input)?;
+    let meanings = stubs.classify(&shim::request(&stubs, &tool, args.argv));
+    if args.json {
+        output::print_exact(&format!("{}\n", as_json(&meanings)))?;
+    } else {
+        output::print(&meanings.iter().map(as_text).collect::<Vec<_>>().join("\n"))?;
+    }
+    Ok(Exit::Success)
+}
+
+/// The first operation with the strongest effect, and all of them if there are several.
+fn as_json(meanings: &[Meaning]) -> serde_json::Value {
+    let mut summary = json!(meanings.iter().rev().max_by_key(|meaning| meaning.effect));
+    if meanings.len() > 1 {
+        summary["operations"] = json!(meanings);
+    }
+    summary
+}
+
+fn as_text(meaning: &Meaning) -> String {
+    let flags = Vec::from_iter(meaning.flags.iter().map(String::as_str)).join(", ");
+    let keys = [
+        ("effect", meaning.effect.to_string()),
+        ("tool", meaning.tool.clone()),
+        ("action", meaning.action.clone().unwrap_or_default()),
+        ("repo", meaning.repo.clone().unwrap_or_default()),
+        ("flags", flags),
+    ];
+    let keys = keys.into_iter().map(|(key, value)| (key.to_owned(), value));
+    let fields =
+        meaning.fields.iter().map(|(name, texts)| (format!("fields.{name}"), texts.join(", ")));
+    let rows: Vec<_> = keys.chain(fields).filter(|(_, value)| !value.is_empty()).collect();
+    let width = rows.iter().map(|(key, _)| key.len()).max().unwrap_or(0);
+    let line = |(key, value): &(String, String)| {
+        output::inert(&format!("{key:width$}  {value}")).replace('\n', "\\n") + "\n"
+    };
+    rows.iter().map(line).collect()
+}
