@@ -4,4 +4,9 @@
 
 mod support;
 
+mod classify;
+mod git;
+mod mcp;
+mod shims;
+mod stubs;
 mod usage;

@@ -1,5 +1,6 @@
 //! Throwaway projects, and assertions on what gatedrift made of them.
 
+mod bench;
 mod outcome;
 mod project;
 
@@ -7,6 +8,7 @@ use std::env;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+pub(crate) use self::bench::Bench;
 pub(crate) use self::outcome::{Outcome, Results};
 pub(crate) use self::project::Project;
 
