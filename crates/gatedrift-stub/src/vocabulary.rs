@@ -1,5 +1,7 @@
 //! Holds selectors to the names that the packs know, so that a typo cannot match nothing in silence.
 
+use std::collections::BTreeSet;
+
 use crate::pack::{Action, Pack};
 use crate::problem::not_one_of;
 use crate::{Effect, FaultKind, Problem, Selector, Stubs};
@@ -63,13 +65,14 @@ fn entries<'a>(stubs: &'a Stubs, tools: &[String]) -> Result<Vec<Entry<'a>>, Pro
             pack.actions.iter().map(move |(name, action)| Entry { pack, name, action })
         })
     };
-    let mut entries = Vec::new();
-    for tool in if tools.is_empty() { &all } else { tools } {
-        entries.extend(of(if tool == "net" { "curl" } else { tool }));
-        if let ("gh" | "curl" | "wget", Some(gh)) = (tool.as_str(), stubs.pack("gh")) {
-            let reached = || gh.api.routes.values().chain(gh.api.graphql.values());
-            entries.extend(of("gh").chain(of("git")).filter(|e| reached().any(|n| n == e.name)));
-        }
+    let tools = if tools.is_empty() { &all } else { tools };
+    let own = tools.iter().flat_map(|tool| of(if tool == "net" { "curl" } else { tool }));
+    let mut entries: Vec<_> = own.collect();
+    let reach_github = tools.iter().any(|tool| ["gh", "curl", "wget"].contains(&&**tool));
+    if let Some(gh) = stubs.pack("gh").filter(|_| reach_github) {
+        let reached = gh.api.routes.values().chain(gh.api.graphql.values());
+        let reached: BTreeSet<_> = reached.map(String::as_str).collect();
+        entries.extend(of("gh").chain(of("git")).filter(|entry| reached.contains(entry.name)));
     }
     Ok(entries)
 }

@@ -66,14 +66,16 @@ struct RealCommand<'a> {
 }
 
 /// Each way to write each flag in a help text, with its long name and whether a value follows.
-fn flags(help: &str) -> Vec<(&str, &str, bool)> {
+fn flags(help: &str) -> Vec<(&str, &str, Option<bool>)> {
     let lines = help.lines().filter(|line| line.starts_with("  -") || line.starts_with("      --"));
     let spellings = lines.flat_map(|line| {
         let words: Vec<_> = line.trim().split("  ").next().unwrap().split(' ').collect();
         let long = words.iter().position(|word| word.starts_with("--")).unwrap();
-        // A switch whose description quotes another flag is shown as if that were its value.
-        let takes_value =
-            words.get(long + 1).is_some_and(|v| !v.contains("[=") && !v.starts_with('-'));
+        let takes_value = match words.get(long + 1) {
+            // A flag that the description quotes is shown in the value's place, value or not.
+            Some(value) if value.starts_with('-') => None,
+            value => Some(value.is_some_and(|value| !value.contains("[="))),
+        };
         let name = &words[long][2..];
         words
             .into_iter()
@@ -131,10 +133,11 @@ fn the_gh_pack_has_every_command_alias_and_flag_of_the_real_gh() {
         for (spelt, long, takes_value) in flags(text).into_iter().chain(flags(&inherited)) {
             let one = |name: &str| AnyOf(vec![name.to_owned()]);
             let selector = Selector { action: one(path), flags: one(long), ..Selector::default() };
+            // Only a flag that takes a value keeps this from being a call for help.
+            let hides_help = classify(&format!("{path} x {spelt} --help")).action.is_some();
             let is_known = stubs.validate(&selector).is_ok()
                 && classify(&format!("{path} x {spelt} 1")).flags.contains(long)
-                // Only a flag that takes a value keeps this from being a call for help.
-                && classify(&format!("{path} x {spelt} --help")).action.is_some() == takes_value;
+                && takes_value.is_none_or(|takes_value| takes_value == hides_help);
             lacking.extend((!is_known).then(|| format!("{path} {spelt}")));
         }
     }
