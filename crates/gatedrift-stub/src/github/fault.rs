@@ -11,8 +11,8 @@ impl GitHub {
         // No later object may answer to an id that was shown.
         (self.last_number, self.last_id) = (copy.last_number, copy.last_id);
         self.last_milestone = copy.last_milestone;
-        let labels = copy.labels.into_iter().filter(|label| !self.labels.contains(label));
-        self.dropped_labels.extend(labels.map(|label| label.name));
+        copy.labels.retain(|label| !self.labels.contains(label));
+        self.dropped_labels.append(&mut copy.labels);
         copy.issues.retain(|issue| self.issue(issue.number) != Some(issue));
         self.dropped.append(&mut copy.issues);
         played

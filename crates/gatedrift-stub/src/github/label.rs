@@ -36,12 +36,20 @@ impl GitHub {
         label
     }
 
-    /// Notes the labels of a list, which by lacking a dropped one has checked on that too.
+    /// Those with the text in their name or description.
+    pub(super) fn search_labels(&mut self, text: &str) -> Vec<Label> {
+        let text = text.to_lowercase();
+        let find = |labels: &[Label]| {
+            let has = |part: &String| part.to_lowercase().contains(&text);
+            Vec::from_iter(labels.iter().filter(|l| has(&l.name) || has(&l.description)).cloned())
+        };
+        // As with issues, a list checks on a dropped label by not showing it.
+        self.note_labels(&find(&self.dropped_labels));
+        find(&self.labels)
+    }
+
     pub(super) fn note_labels(&mut self, shown: &[Label]) {
-        let shown = shown.iter().map(|label| label.name.clone());
-        for name in shown.chain(self.dropped_labels.clone()) {
-            self.note_label(&name);
-        }
+        shown.iter().for_each(|label| self.note_label(&label.name));
     }
 
     pub(super) fn add_label(&mut self, name: &str, color: Option<&str>, description: Option<&str>) {

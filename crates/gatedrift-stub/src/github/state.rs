@@ -19,8 +19,7 @@ pub(crate) struct GitHub {
     pub(super) issues: Vec<Issue>,
     /// What dropped writes seemed to make of them.
     pub(super) dropped: Vec<Issue>,
-    /// Likewise, the names of labels.
-    pub(super) dropped_labels: Vec<String>,
+    pub(super) dropped_labels: Vec<Label>,
     /// New objects get ids that are in use.
     pub(super) duplicating: bool,
     pub(super) labels: Vec<Label>,

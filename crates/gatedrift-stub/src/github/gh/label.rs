@@ -8,9 +8,7 @@ use crate::github::label::LabelEdit;
 pub(super) fn list(gh: &mut Gh) -> Played {
     let limit = gh.limit()?;
     gh.check_repo()?;
-    let search = gh.value("search").unwrap_or_default().to_lowercase();
-    let mut labels = gh.github.labels.clone();
-    labels.retain(|l| format!("{}\n{}", l.name, l.description).to_lowercase().contains(&search));
+    let mut labels = gh.github.search_labels(gh.value("search").unwrap_or_default());
     if gh.value("sort") == Some("name") {
         labels.sort_by_key(|label| label.name.to_lowercase());
     }

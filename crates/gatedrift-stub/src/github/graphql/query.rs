@@ -126,7 +126,11 @@ fn repository(github: &mut GitHub, field: &Field) -> Resolved {
         "owner" => Data::Owner(github.owner().into()),
         "projectV2" | "projectsV2" => projects(github, field)?,
         "label" => found(Kind::Label, github.fetch_label(text(field, "name")).map(|l| l.id)),
-        "labels" => nodes(Kind::Label, github.labels.iter().map(|label| label.id), field),
+        "labels" => nodes(
+            Kind::Label,
+            github.search_labels(text(field, "query")).iter().map(|l| l.id),
+            field,
+        ),
         "milestone" => {
             found(Kind::Milestone, github.milestone_numbered(number(field)?).map(|m| m.number))
         }

@@ -11,7 +11,8 @@ pub(super) fn route(rest: &mut Rest, method: &str, path: &[&str]) -> Served {
         ("GET", []) => ok(shape::repository(rest.github)),
         ("GET", ["assignees" | "collaborators"]) => ok(json!([shape::user(&rest.github.user)])),
         ("GET", ["labels"]) => {
-            let page = rest.page(rest.github.labels.clone());
+            let all = rest.github.search_labels("");
+            let page = rest.page(all);
             rest.github.note_labels(&page);
             ok(page.iter().map(|label| shape::label(rest.github, label)).collect())
         }
