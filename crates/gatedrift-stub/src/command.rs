@@ -329,6 +329,9 @@ fn boolean(text: &str) -> Option<bool> {
 
 /// One line of CSV, in which quotes protect a comma.
 fn list(text: &str) -> Vec<String> {
+    if text.is_empty() {
+        return Vec::new();
+    }
     let mut quoted = false;
     let items = text.split(|c| {
         quoted ^= c == '"';

@@ -76,7 +76,7 @@ impl GitHub {
                 let total = children().count();
                 let completed = children().filter(|child| child.state != IssueState::Open).count();
                 let percent = completed * 100 / total.max(1);
-                json!({ "total": total, "completed": completed, "percentCompleted": percent })
+                json!({ "completed": completed, "percentCompleted": percent, "total": total })
             }
             "closedByPullRequestsReferences" => {
                 self.closed_by(issue).map(|pull| self.reference(pull)).collect()
@@ -136,7 +136,7 @@ impl GitHub {
     }
 
     fn link(&self, issue: &Issue) -> Value {
-        let fields = ["id", "number", "title", "url", "state"];
+        let fields = ["id", "number", "state", "title", "url"];
         fields.into_iter().map(|field| (field, self.export(issue, field))).collect()
     }
 
@@ -249,6 +249,7 @@ impl GitHub {
                 });
                 json!({ "Nodes": projects.collect::<Value>() })
             }
+            "isInOrganization" => self.is_organization(self.owner()).into(),
             "visibility" => "PRIVATE".into(),
             "viewerPermission" => "ADMIN".into(),
             "viewerDefaultMergeMethod" => "MERGE".into(),
@@ -264,7 +265,7 @@ fn repo_setting(field: &str) -> Option<Value> {
     let among = |names: &str| names.split_whitespace().any(|name| name == field);
     let settings = [
         (
-            "hasIssuesEnabled hasProjectsEnabled isBlankIssuesEnabled isInOrganization isPrivate
+            "hasIssuesEnabled hasProjectsEnabled isBlankIssuesEnabled isPrivate
              mergeCommitAllowed rebaseMergeAllowed squashMergeAllowed viewerCanAdminister",
             json!(true),
         ),
@@ -309,7 +310,7 @@ pub(super) fn export_milestone(milestone: &Milestone) -> Value {
 }
 
 fn export_file(file: &diff::FileChange) -> Value {
-    json!({ "path": file.path, "additions": file.additions, "deletions": file.deletions })
+    json!({ "path": file.path, "additions": file.additions, "deletions": file.deletions, "changeType": "MODIFIED" })
 }
 
 pub(super) fn state(issue: &Issue) -> &'static str {

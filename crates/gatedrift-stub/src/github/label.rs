@@ -3,6 +3,7 @@
 use gatedrift_archive::Label;
 
 use super::GitHub;
+use super::invalid::{Code, Invalid};
 
 /// The labels of a new repository: name, colour and description.
 pub(super) const STANDARD: [(&str, &str, &str); 9] = [
@@ -69,20 +70,21 @@ impl GitHub {
         &mut self,
         old: Option<&Label>,
         edit: LabelEdit,
-    ) -> Result<Label, String> {
+    ) -> Result<Label, Invalid> {
+        let invalid = |field, code| Err(Invalid { resource: "Label", code, field });
         let mut label =
             old.cloned().unwrap_or(Label { color: "ededed".into(), ..Label::default() });
         label.name = edit.name.map_or(label.name, Into::into);
         label.color = edit.color.map_or(label.color, |color| color.trim_start_matches('#').into());
         label.description = edit.description.map_or(label.description, Into::into);
         if label.name.trim().is_empty() {
-            return Err("Label.name is missing".into());
+            return invalid("name", Code::MissingField);
         }
         if self.label(&label.name).is_some_and(|other| other.id != label.id) {
-            return Err("Label.name already exists".into());
+            return invalid("name", Code::AlreadyExists);
         }
         if label.color.len() != 6 || !label.color.chars().all(|c| c.is_ascii_hexdigit()) {
-            return Err("Label.color is invalid".into());
+            return invalid("color", Code::Invalid);
         }
         self.tick();
         self.note_label(&label.name);

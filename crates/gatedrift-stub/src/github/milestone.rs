@@ -3,6 +3,7 @@
 use gatedrift_archive::Milestone;
 
 use super::GitHub;
+use super::invalid::{Code, Invalid};
 
 impl GitHub {
     pub(super) fn milestone(&self, title: &str) -> Option<&Milestone> {
@@ -24,9 +25,10 @@ impl GitHub {
         &mut self,
         title: &str,
         about: &str,
-    ) -> Result<Milestone, String> {
-        if title.trim().is_empty() || self.milestone(title).is_some() {
-            return Err("Milestone.title is missing or already exists".into());
+    ) -> Result<Milestone, Invalid> {
+        let missing = title.trim().is_empty().then_some(Code::MissingField);
+        if let Some(code) = missing.or(self.milestone(title).map(|_| Code::AlreadyExists)) {
+            return Err(Invalid { resource: "Milestone", code, field: "title" });
         }
         self.tick();
         let milestone = self.add_milestone(title, about);

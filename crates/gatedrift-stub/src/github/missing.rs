@@ -9,6 +9,10 @@ pub(super) fn numbered(kind: &str, number: u64) -> String {
     format!("Could not resolve to {kind} with the number of {number}.")
 }
 
+pub(super) fn owner(kind: &str, login: &str) -> String {
+    format!("Could not resolve to {kind} with the login of '{login}'.")
+}
+
 pub(super) fn issue(number: u64) -> String {
     numbered("an issue or pull request", number)
 }

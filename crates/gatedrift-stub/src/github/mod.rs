@@ -8,6 +8,7 @@ mod fault;
 mod format;
 mod gh;
 mod graphql;
+mod invalid;
 mod label;
 mod milestone;
 mod missing;

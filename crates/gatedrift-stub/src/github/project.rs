@@ -78,7 +78,7 @@ impl GitHub {
             "shortDescription": "", "public": false, "closed": false, "title": project.title,
             "id": Node(Kind::Project, number).id(), "readme": "",
             "items": { "totalCount": project.items.len() }, "fields": { "totalCount": 1 },
-            "owner": { "type": "Organization", "login": owner },
+            "owner": { "type": self.owner_type(owner), "login": owner },
         })
     }
 

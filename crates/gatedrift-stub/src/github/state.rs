@@ -100,6 +100,15 @@ impl GitHub {
         self.repo.split('/').next().unwrap_or_default()
     }
 
+    /// The repository's owner is one, unless it is the user.
+    pub(super) fn is_organization(&self, login: &str) -> bool {
+        self.owner().eq_ignore_ascii_case(login) && !self.user.eq_ignore_ascii_case(login)
+    }
+
+    pub(super) fn owner_type(&self, login: &str) -> &'static str {
+        if self.is_organization(login) { "Organization" } else { "User" }
+    }
+
     pub(super) fn name(&self) -> &str {
         self.repo.rsplit('/').next().unwrap_or_default()
     }

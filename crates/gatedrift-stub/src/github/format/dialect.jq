@@ -34,5 +34,8 @@ def _swap($old; $new): . / $old | join($new);
 def @tsv: _cells(_swap("\\"; "\\\\") | _swap("\t"; "\\t") | _swap("\n"; "\\n") | _swap("\r"; "\\r")) | join("\t");
 def @csv: _cells("\"" + _swap("\""; "\"\"") + "\"") | join(",");
 
-def _at($index): if type == "string" then .[$index:][:1] else .[$index] end;
+def _at($index):
+  if type == "string" then .[$index:][:1]
+  elif type == "object" then error("expected an array but got: object")
+  else .[$index] end;
 def _slice(f): if . != null then f end;

@@ -47,6 +47,12 @@ pub(super) fn call(name: &str, args: &[&Value], room: usize) -> Result<Value, St
         ("index", [subject, keys @ ..]) => {
             keys.iter().try_fold(*subject, |subject, key| index(subject, key))?.clone()
         }
+        ("slice", [Value::String(text), from, to]) => {
+            let range = from.as_u64().zip(to.as_u64()).map(|(from, to)| from as usize..to as usize);
+            let part = range.and_then(|range| text.as_bytes().get(range));
+            let why = "template: :1: error calling slice: index out of range";
+            String::from_utf8_lossy(part.ok_or(why.to_owned())?).into()
+        }
         ("print", _) => texts().concat().into(),
         ("println", _) => format!("{}\n", texts().join(" ")).into(),
         ("printf", [Value::String(format), args @ ..]) => printf(format, args).into(),

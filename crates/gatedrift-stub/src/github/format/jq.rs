@@ -11,8 +11,9 @@ use jaq_core::{Compiler, Ctx, Error, Filter, Native, Vars};
 use jaq_json::Val;
 use serde_json::Value;
 
+use super::functions::cell;
 use super::meter::{self, Meter, Metered};
-use super::{Stop, plain_number};
+use super::{Stop, plain_number, rewrite};
 
 /// Parsing recurses, so a program's length bounds the stack that it needs.
 const LONGEST_PROGRAM: usize = 8192;
@@ -47,7 +48,7 @@ fn run(program: &str, input: Value, out: &mut String) -> Result<(), Stop> {
     let ctx = Ctx::<Metered>::new(&meter, Vars::new([]));
     for result in filter.id.run((ctx, import(input)?)) {
         let value = result.map_err(|exception| match exception.get_err() {
-            Ok(error) => format!("error: {}", error.to_string().trim_matches('"')),
+            Ok(error) => format!("error: {}", cell(&export(&error.into_val()))),
             Err(_) => "error: break".into(),
         })?;
         meter.weigh(&value);
@@ -55,11 +56,16 @@ fn run(program: &str, input: Value, out: &mut String) -> Result<(), Stop> {
             Value::Null => {}
             Value::String(text) => out.push_str(&text),
             Value::Number(number) => out.push_str(&plain_number(&number)),
-            other => out.push_str(&other.to_string()),
+            other => out.push_str(&as_go(&other)),
         }
         out.push('\n');
     }
     Ok(())
+}
+
+/// Go escapes what is special in HTML.
+fn as_go(value: &Value) -> String {
+    value.to_string().replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026")
 }
 
 /// Only a term is accepted, which leaves no place for `import` or `include`.
@@ -94,9 +100,9 @@ fn compile(mut main: Term<&str>) -> Result<Filter<Metered>, Stop> {
     let library = jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs());
     let mut defs: Vec<Def<&str>> = library.filter(|def| !replaced(def)).collect();
     defs.extend(dialect.into_iter().flatten());
-    meter::soften(&mut main);
+    rewrite::soften(&mut main);
     defs.push(Def { name: MAIN, args: vec!["$ENV"], body: main });
-    defs.iter_mut().for_each(|def| meter::instrument(&mut def.body, &names));
+    defs.iter_mut().for_each(|def| rewrite::instrument(&mut def.body, &names));
 
     let (arena, call) = (Arena::default(), format!("{MAIN}({{}})"));
     let modules = Loader::new(defs).load(&arena, File { code: &*call, path: () });
@@ -180,6 +186,8 @@ mod tests {
             (".[0].number |= . * 3 | .[0].number += 1 | del(.[1:]) | map(.number)", "[7]\n"),
             ("4 / 2, 1 / 3, \"-\" * 3, (\"[1]\" | fromjson)", "2\n0.33\n---\n[1]\n"),
             (".[].number | select(IN(1, 5))", "1\n"),
+            ("\"<\" | ., [.]", "<\n[\"\\u003c\"]\n"),
+            (r#""a1b" | gsub("[ab]"; "-"), [scan("[0-9]")], index("b")"#, "-1-\n[\"1\"]\n2\n"),
             ("[range(2000)] | add", "1999000\n"),
         ];
         for (program, expected) in cases {
@@ -212,6 +220,9 @@ mod tests {
             "\"x\" | . *= 1000000000000000",
             "reduce range(99) as $_ (\"x\"; . + .)",
             "reduce range(99) as $_ (.; [., .])",
+            "\"x\" * 1000000 | explode",
+            "\"x\" * 1000000 | split(\"\")",
+            "\"x\" * 100000 | [match(\"()\" * 500; \"g\")]",
             "reduce range(1e6) as $_ (.; [.])",
             &"1,".repeat(LONGEST_PROGRAM),
         ];

@@ -3,6 +3,7 @@
 mod functions;
 mod jq;
 mod meter;
+mod rewrite;
 mod syntax;
 mod template;
 

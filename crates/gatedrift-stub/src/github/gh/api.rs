@@ -34,7 +34,7 @@ fn check(gh: &Gh, endpoint: &str, request: &HttpRequest) -> Played {
     }
     let mut fields = gh.command.values("raw-field").chain(gh.command.values("field"));
     if let Some(key) = fields.find(|field| !field.contains('=') && !field.ends_with("[]")) {
-        return fail(format!("field {key:?} requires a value separated by an '=' sign"));
+        return fail(format!("invalid key: {key:?}"));
     }
     for (key, value) in gh.command.values("field").filter_map(|field| field.split_once('=')) {
         let read = value.strip_prefix('@').map(|file| gh.invocation.read(file));

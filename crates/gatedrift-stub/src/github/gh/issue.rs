@@ -104,9 +104,19 @@ pub(super) fn delete(gh: &mut Gh) -> Played {
     Ok(())
 }
 
-/// Pinning and locking, which print nothing.
-pub(super) fn set(gh: &mut Gh, change: fn(&mut Issue)) -> Played {
-    let mut issue = gh.issue(gh.argument()?)?;
-    change(&mut issue);
-    gh.github.save(issue).map(drop).map_err(graphql("updateIssue"))
+pub(super) fn pin(gh: &mut Gh, pinned: bool) -> Played {
+    let issue = gh.issue(gh.argument()?)?;
+    let caption = gh.caption(&issue);
+    gh.warn(match (issue.pinned, pinned) {
+        (false, true) => format!("✓ Pinned issue {caption}"),
+        (true, false) => format!("✓ Unpinned issue {caption}"),
+        (true, true) => format!("! Issue {caption} is already pinned"),
+        (false, false) => format!("! Issue {caption} is not pinned"),
+    });
+    gh.github.save(Issue { pinned, ..issue }).map(drop).map_err(graphql("pinIssue"))
+}
+
+pub(super) fn lock(gh: &mut Gh, locked: bool) -> Played {
+    let issue = gh.issue(gh.argument()?)?;
+    gh.github.save(Issue { locked, ..issue }).map(drop).map_err(graphql("lockLockable"))
 }

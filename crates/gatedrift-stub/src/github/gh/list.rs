@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 use super::view::state_or_draft;
 use super::{Gh, Played, fail, misuse};
 use crate::github::export::state;
+use crate::github::node::user_id;
 use crate::github::search::Query;
 
 /// Flags that have the name of a search qualifier.
@@ -113,6 +114,10 @@ fn search(gh: &mut Gh, kind: &str) -> Played {
 fn found_field(gh: &Gh, issue: &Issue, field: &str) -> Option<Value> {
     Some(match field {
         "authorAssociation" => gh.github.association(&issue.author).into(),
+        "author" => {
+            let (login, url) = (&issue.author, format!("https://github.com/{}", issue.author));
+            json!({ "id": user_id(login), "is_bot": false, "login": login, "type": "User", "url": url })
+        }
         "commentsCount" => issue.comments.len().into(),
         "isLocked" => issue.locked.into(),
         "isPullRequest" => issue.pull.is_some().into(),
@@ -134,16 +139,16 @@ pub(super) fn issue_status(gh: &mut Gh) -> Played {
             "is:issue assignee:@me",
         ],
         [
-            "createdBy",
-            "Issues opened by you",
-            "There are no issues opened by you",
-            "is:issue author:@me",
-        ],
-        [
             "mentioned",
             "Issues mentioning you",
             "There are no issues mentioning you",
             "is:issue mentions:@me",
+        ],
+        [
+            "createdBy",
+            "Issues opened by you",
+            "There are no issues opened by you",
+            "is:issue author:@me",
         ],
     ];
     gh.check_repo()?;

@@ -22,7 +22,7 @@ pub(super) fn view(gh: &mut Gh) -> Played {
     let project = project(gh)?;
     let json = gh.github.export_project(&project);
     if gh.has("format") {
-        return gh.print_json(&json);
+        return print_sorted(gh, json);
     }
     let (title, url, count) = (&project.title, text(&json["url"]), project.items.len());
     gh.say(format!("# Title\n{title}\n## URL\n{url}\n## Item count\n{count}"));
@@ -160,17 +160,23 @@ fn print_item(gh: &mut Gh, item: &ProjectItem) -> Played {
     let shown = ["title", "body", "type", "url"].into_iter();
     let shown = shown.filter_map(|key| Some((key, content.get(key)?.clone())));
     let id = ("id", Node(Kind::Item, item.id).id().into());
-    gh.print_json(&[id].into_iter().chain(shown).collect())
+    print_sorted(gh, [id].into_iter().chain(shown).collect())
 }
 
 fn print_all(gh: &mut Gh, key: &str, mut all: Vec<Value>, row: fn(&Value) -> String) -> Played {
     let total = all.len();
     all.truncate(gh.limit()?);
     if gh.has("format") {
-        return gh.print_json(&json!({ key: all, "totalCount": total }));
+        return print_sorted(gh, json!({ key: all, "totalCount": total }));
     }
     all.iter().for_each(|value| gh.say(row(value)));
     Ok(())
+}
+
+/// Unlike the other commands, these sort the keys at every depth.
+fn print_sorted(gh: &mut Gh, mut json: Value) -> Played {
+    json.sort_all_objects();
+    gh.print_json(&json)
 }
 
 fn text(value: &Value) -> String {

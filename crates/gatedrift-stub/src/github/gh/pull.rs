@@ -148,7 +148,10 @@ pub(super) fn reopen(gh: &mut Gh) -> Played {
 
 fn move_to(gh: &mut Gh, state: IssueState, moved: &str, done: &str) -> Played {
     if gh.command.args.is_empty() {
-        return gh.argument().map(drop);
+        return match state {
+            IssueState::Open => gh.argument().map(drop),
+            _ => misuse("cannot close pull request: number, url, or branch required"),
+        };
     }
     let issue = gh.pull()?;
     let subject = format!("Pull request {}", gh.caption(&issue));

@@ -142,7 +142,8 @@ impl<'a> Mutation<'a> {
     }
 
     fn assignees(&self) -> Resolved<Option<Vec<String>>> {
-        Ok(self.names("assigneeIds", login_of)?.or(self.names("actorIds", login_of)?))
+        let by_id = self.names("assigneeIds", login_of)?.or(self.names("actorIds", login_of)?);
+        Ok(by_id.or(self.names("actorLogins", |login| Some(login.into()))?))
     }
 
     /// Changes what the input names, and leaves the rest.
@@ -250,7 +251,8 @@ impl<'a> Mutation<'a> {
             return Ok(Vec::new());
         }
         let [name, color, description] = ["name", "color", "description"].map(|key| self.text(key));
-        let label = self.github.save_label(old.as_ref(), LabelEdit { name, color, description })?;
+        let saved = self.github.save_label(old.as_ref(), LabelEdit { name, color, description });
+        let label = saved.map_err(|invalid| invalid.to_string())?;
         Ok(one("label", Kind::Label, label.id))
     }
 

@@ -4,7 +4,7 @@ use gatedrift_archive::{Issue, ProjectItem};
 use serde_json::{Value, json};
 
 use super::{Data, Problem, Resolved, connection, plain};
-use crate::github::export::{export_label, export_milestone};
+use crate::github::export::export_milestone;
 use crate::github::node::{DATABASE_OFFSET, Kind, Node, login_of};
 use crate::github::project::status_id;
 use crate::github::search::Query;
@@ -16,8 +16,7 @@ pub(super) fn type_name(github: &GitHub, data: &Data) -> Option<String> {
         Data::Query => "Query",
         Data::Mutation => "Mutation",
         Data::Node(node) => node.0.type_name(),
-        Data::Owner(login) if *login != github.user && login == github.owner() => "Organization",
-        Data::Owner(_) => "User",
+        Data::Owner(login) => github.owner_type(login),
         Data::Plain(value) => value["__typename"].as_str()?,
         Data::List(_) | Data::Record(_) => return None,
     };
@@ -84,13 +83,22 @@ fn root(github: &mut GitHub, field: &Field) -> Resolved {
             Data::List(ids.filter_map(Value::as_str).map(node).collect::<Resolved<_>>()?)
         }
         "viewer" => Data::Owner(github.user.clone()),
-        "user" | "organization" | "repositoryOwner" => Data::Owner(text(field, "login").into()),
+        "user" | "organization" | "repositoryOwner" => find_owner(github, field)?,
         "repository" => find_repository(github, text(field, "owner"), field)?,
         "search" if text(field, "type").starts_with("ISSUE") => {
             issues(github, &Query::parse(text(field, "query")), field)
         }
         _ => return Err(Problem::Unplayed),
     })
+}
+
+fn find_owner(github: &GitHub, field: &Field) -> Resolved {
+    let login = text(field, "login");
+    match (field.name.as_str(), github.is_organization(login)) {
+        ("user", true) => Err(Problem::NotFound(missing::owner("a User", login))),
+        ("organization", false) => Err(Problem::NotFound(missing::owner("an Organization", login))),
+        _ => Ok(Data::Owner(login.into())),
+    }
 }
 
 fn find_repository(github: &GitHub, owner: &str, field: &Field) -> Resolved {
@@ -163,6 +171,7 @@ fn filters(kind: &str, field: &Field) -> Query {
         ("labels", "label"),
         ("assignee", "assignee"),
         ("createdBy", "author"),
+        ("mentioned", "mentions"),
         ("headRefName", "head"),
         ("baseRefName", "base"),
     ];
@@ -191,7 +200,10 @@ fn of_node(github: &GitHub, node @ Node(kind, id): Node, field: &Field) -> Optio
             json["line"] = json!(comment.place.as_ref().and_then(|place| place.line));
             json
         }
-        (Kind::Label, _) => export_label(github.labels.iter().find(|label| label.id == id)?),
+        (Kind::Label, name) => {
+            let label = github.labels.iter().find(|label| label.id == id)?;
+            return github.label_field(label, name).map(plain);
+        }
         (Kind::Milestone, _) => export_milestone(github.milestone_numbered(id)?),
         (Kind::Field, _) => GitHub::export_status_field(id),
         (Kind::Repository | Kind::Review, _) => return None,
@@ -211,6 +223,7 @@ fn of_issue(github: &GitHub, issue: &Issue, field: &Field) -> Option<Data> {
         "subIssues" => nodes(Kind::Issue, github.children(number).map(|c| c.number), field),
         "comments" => nodes(Kind::Comment, comment::conversation(issue).map(|c| c.id), field),
         "projectItems" => nodes(Kind::Item, github.items_of(number).map(|(_, i)| i.id), field),
+        "commits" => listed(json!([{ "commit": github.export(issue, "commits")?[0] }]), field),
         "reviewThreads" => threads(issue, field),
         name => listed(github.export(issue, name)?, field),
     })

@@ -12,6 +12,7 @@ use url::Url;
 
 use self::params::Params;
 use super::GitHub;
+use super::invalid::Invalid;
 use crate::http::HttpRequest;
 use crate::web::Response;
 
@@ -30,7 +31,7 @@ struct Rest<'a> {
 enum Refusal {
     Status(u16, String),
     /// It breaks one of the tracker's rules.
-    Invalid(String),
+    Invalid(Value),
     /// The route is not played.
     Unplayed,
 }
@@ -39,7 +40,13 @@ type Served<T = Response> = Result<T, Refusal>;
 
 impl From<String> for Refusal {
     fn from(why: String) -> Self {
-        Self::Invalid(why)
+        Self::Invalid(json!({ "code": "custom", "message": why }))
+    }
+}
+
+impl From<Invalid> for Refusal {
+    fn from(invalid: Invalid) -> Self {
+        Self::Invalid(json!(invalid))
     }
 }
 
@@ -80,8 +87,7 @@ pub(super) fn respond(github: &mut GitHub, request: &HttpRequest, url: &Url) -> 
         Ok(response) => response,
         Err(Refusal::Status(status, message)) => error(status, json!({ "message": message })),
         Err(Refusal::Invalid(why)) => {
-            let errors = json!([{ "code": "custom", "message": why }]);
-            error(422, json!({ "message": "Validation Failed", "errors": errors }))
+            error(422, json!({ "message": "Validation Failed", "errors": [why] }))
         }
         Err(Refusal::Unplayed) => {
             github.note_gap();

@@ -38,14 +38,17 @@ pub(super) fn users(logins: &[String]) -> Value {
 
 pub(super) fn profile(github: &GitHub, login: &str) -> Value {
     let name = Some(github.full_name(login)).filter(|name| !name.is_empty());
-    extended(user(login), json!({ "name": name, "email": null, "created_at": START }))
+    extended(
+        user(login),
+        json!({ "type": github.owner_type(login), "name": name, "email": null, "created_at": START }),
+    )
 }
 
 pub(super) fn repository(github: &GitHub) -> Value {
     let open = github.issues.iter().filter(|issue| issue.state == IssueState::Open).count();
     json!({
         "id": 771_904_553, "node_id": Node::REPOSITORY.id(), "name": github.name(),
-        "full_name": github.repo, "private": true, "owner": user(github.owner()),
+        "full_name": github.repo, "private": true, "owner": profile(github, github.owner()),
         "html_url": github.repo_url(), "description": null, "fork": false,
         "url": api_url(github, ""), "created_at": START, "updated_at": START, "pushed_at": START,
         "clone_url": format!("{}.git", github.repo_url()), "has_issues": true, "archived": false,

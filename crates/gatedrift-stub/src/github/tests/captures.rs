@@ -30,8 +30,12 @@ pull = [
 ]
 "#;
 
-/// What we print where the captures' server, which ignored filters, listed every open issue.
-const FILTERED: [(&str, &str); 2] = [
+/// What we print where the captures' server ignored a filter, or still listed a deleted issue.
+const CORRECTED: [(&str, &str); 3] = [
+    (
+        r#"gh issue list --json number,title --template "{{range .}}{{.number}}:{{.title}};{{end}}""#,
+        "10:Labelled;3:Pinned;1:Crash on start;",
+    ),
     (
         "gh issue list --label bug",
         "10\tOPEN\tLabelled\tbug\tTIME\n1\tOPEN\tCrash on start\tbug\tTIME\n",
@@ -94,14 +98,14 @@ fn gh_answers_as_the_real_one_did() {
         let about = ["gh auth", "gh --version", "gh alias", "gh mk"];
         capture.rc == 0 && about.iter().any(|start| capture.cmd.starts_with(start))
     });
-    assert_eq!((compared.len(), skipped.len()), (77, 4));
+    assert_eq!((compared.len(), skipped.len()), (78, 4));
 
     let mut session = Session::new(SETUP);
     session.fact("branch", "feature");
     for capture in compared {
         let answer = afresh(capture).as_mut().unwrap_or(&mut session).run(&capture.cmd);
-        let filtered = FILTERED.iter().find(|(cmd, _)| *cmd == capture.cmd);
-        let stdout = filtered.map_or(&*capture.stdout, |(_, stdout)| stdout);
+        let corrected = CORRECTED.iter().find(|(cmd, _)| *cmd == capture.cmd);
+        let stdout = corrected.map_or(&*capture.stdout, |(_, stdout)| stdout);
         let reply = &answer.reply;
         assert_eq!(
             (reply.code, essence(&reply.stdout.text()), essence(&reply.stderr.text()), answer.gap),

@@ -23,7 +23,7 @@ fn a_new_issue_keeps_all_that_it_was_given() {
 #[test]
 fn lists_and_searches_honour_their_filters() {
     let mut gh = Session::seeded();
-    gh.out("gh issue create -t 'Export to CSV' -b 'See @bo' -l enhancement -a @me -m v1");
+    gh.out("gh issue create -t 'Export to CSV' -b 'See @bo' -l enhancement -a @me -m v1 -p ''");
     let cases = [
         ("issue list", "4,1"),
         ("issue list -s all -L 2", "4,2"),
