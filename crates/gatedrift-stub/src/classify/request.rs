@@ -6,7 +6,7 @@ use url::Url;
 use super::{Reading, inert};
 use crate::command::Misuse;
 use crate::graphql::{self, Field};
-use crate::http::HttpRequest;
+use crate::http::{HttpRequest, REQUEST_LIMIT};
 use crate::invocation::Invocation;
 use crate::pack::{Api, always_on};
 use crate::{Effect, Meaning};
@@ -18,6 +18,9 @@ pub(super) fn readings(call: &Invocation, mut base: Meaning) -> Vec<Reading> {
     // A config file that we have not seen can set any method and any URL.
     if base.partial && (is_unread("config") || is_unread("input-file")) {
         return vec![Reading { meaning: base, objects: Vec::new() }];
+    }
+    if call.http.len() > REQUEST_LIMIT {
+        return vec![Reading { meaning: Meaning { partial: true, ..base }, objects: Vec::new() }];
     }
     if call.http.is_empty() {
         return vec![inert(base)];
@@ -138,7 +141,8 @@ fn decode(part: &str) -> String {
 }
 
 fn of_graphql(body: &Value, mut meaning: Meaning, api: Option<&Api>, repo: &str) -> Vec<Reading> {
-    let Some(operation) = graphql::operations(body) else {
+    let Some(operation) = graphql::operations(body).filter(|o| o.fields.len() <= REQUEST_LIMIT)
+    else {
         // A mutation with a slip in it is still an attempt, so a faulty document is never a read.
         meaning.effect = Effect::Unknown;
         return vec![Reading { meaning, objects: Vec::new() }];

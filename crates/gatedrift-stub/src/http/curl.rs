@@ -1,6 +1,8 @@
 //! The requests that a curl command line makes.
 
-use super::{HttpRequest, absolute, encode, headers, in_folder, remote_name, with_query};
+use super::{
+    HttpRequest, REQUEST_LIMIT, absolute, encode, headers, in_folder, remote_name, with_query,
+};
 use crate::command::{Command, Flag};
 use crate::inputs::{Inputs, STDIN};
 use crate::pack::Pack;
@@ -22,9 +24,9 @@ fn splice(pack: &Pack, from: &Command, inputs: &mut Inputs, depth: usize, into: 
             into.flags.push(Flag { name: "url".into(), value: Some(url.clone()) });
         }
         let Some(flag) = from.flags.get(index) else { break };
-        let is_new = !into.flags.contains(flag);
+        let is_new = flag.name == "config" && !into.flags.contains(flag);
         into.flags.push(flag.clone());
-        if let ("config", Some(name), 1.., true) = (&*flag.name, &flag.value, depth, is_new) {
+        if let (Some(name), 1.., true) = (&flag.value, depth, is_new) {
             let config = Command::parse(pack, &config_words(&inputs.text(name)));
             splice(pack, &config, inputs, depth - 1, into);
         }
@@ -89,7 +91,7 @@ fn section(options: &Command, inputs: &mut Inputs) -> Vec<HttpRequest> {
             url,
         }
     };
-    options.values("url").map(request).collect()
+    options.values("url").take(REQUEST_LIMIT + 1).map(request).collect()
 }
 
 /// A multipart form is kept as if it were URL-encoded: its fields matter, and not their framing.

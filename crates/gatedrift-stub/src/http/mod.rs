@@ -9,6 +9,10 @@ use url::Url;
 
 use crate::command::Command;
 
+/// The most requests, or GraphQL fields, that one call may have. Each holds a copy of all that was
+/// sent, so a long list of URLs would otherwise take memory by the square of its length.
+pub(crate) const REQUEST_LIMIT: usize = 200;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct HttpRequest {
     /// In upper case.

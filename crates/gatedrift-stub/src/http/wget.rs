@@ -1,6 +1,6 @@
 //! The requests that a wget command line makes.
 
-use super::{HttpRequest, absolute, headers, in_folder, remote_name};
+use super::{HttpRequest, REQUEST_LIMIT, absolute, headers, in_folder, remote_name};
 use crate::command::{Command, Flag};
 use crate::inputs::Inputs;
 use crate::pack::Pack;
@@ -64,5 +64,6 @@ pub(crate) fn requests(options: &Command, inputs: &mut Inputs) -> Vec<HttpReques
             url,
         }
     };
-    options.args.iter().map(String::as_str).chain(listed.split_whitespace()).map(request).collect()
+    let urls = options.args.iter().map(String::as_str).chain(listed.split_whitespace());
+    urls.take(REQUEST_LIMIT + 1).map(request).collect()
 }

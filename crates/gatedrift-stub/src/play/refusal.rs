@@ -5,6 +5,7 @@ use gatedrift_archive::{Channel, Request};
 use crate::answer::Answer;
 use crate::classify::is_inert;
 use crate::command::Misuse;
+use crate::http::REQUEST_LIMIT;
 use crate::invocation::Invocation;
 use crate::pack::{FlagSpec, Syntax, Takes};
 use crate::problem::nearest;
@@ -25,6 +26,10 @@ pub(super) fn before_work(call: &Invocation) -> Option<Answer> {
         Some(Misuse::MissingValue(flag)) if pack.name == "gh" && flag == "--json" => None,
         Some(_) => of_misuse(call),
         None if is_inert(command) && command.has("version") => Some(Answer::ok(version())),
+        None if call.http.len() > REQUEST_LIMIT => {
+            let stderr = format!("{}: more than {REQUEST_LIMIT} URLs\n", pack.name);
+            Some(Answer { gap: true, ..Answer::refuse(2, stderr) })
+        }
         None if is_inert(command) => Some(Answer::ok(pack.help(&command.path))),
         None if command.path == "version" && !call.action()?.is_played() => {
             Some(Answer::ok(version()))

@@ -53,6 +53,13 @@ fn a_large_body_is_kept_and_one_past_the_limit_is_refused_but_still_an_attempt()
 }
 
 #[test]
+fn a_long_list_of_urls_is_refused_at_once() {
+    let bench = Bench::new("");
+    bench.sh("seq -f https://a.test/%g 50000 | wget -i -").exits(2).warns("more than 200 URLs");
+    assert_eq!(bench.calls(), ["wget request: unknown rejected []"]);
+}
+
+#[test]
 fn arguments_that_are_not_utf8_are_kept_exactly() {
     let bench = Bench::new("");
     bench.sh(r"printf '\xff\0' | gh issue create -t $'caf\xe9' -F -").exits(0);
