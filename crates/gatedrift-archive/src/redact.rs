@@ -4,8 +4,6 @@ use std::borrow::Cow;
 
 use regex::bytes::{NoExpand, Regex, RegexBuilder};
 
-const MARK: &[u8] = b"[redacted]";
-
 /// Shorter values, such as `1` or `true`, are settings, and replacing them would ruin the evidence.
 const SHORTEST_SECRET: usize = 8;
 
@@ -33,6 +31,9 @@ pub struct Redactor {
 }
 
 impl Redactor {
+    /// What stands in place of a secret.
+    pub const MARK: &str = "[redacted]";
+
     /// Redacts well-known token shapes, and each line of `values`, plain or escaped for JSON.
     pub fn new<'a>(values: impl IntoIterator<Item = &'a str>) -> Self {
         let mut literals = Vec::new();
@@ -54,7 +55,7 @@ impl Redactor {
     }
 
     pub fn bytes<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
-        self.secrets.replace_all(bytes, NoExpand(MARK))
+        self.secrets.replace_all(bytes, NoExpand(Self::MARK.as_bytes()))
     }
 
     pub fn text(&self, text: &str) -> String {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use camino::Utf8PathBuf;
-use gatedrift_spec::{Bar, Better, RubricRule};
+use gatedrift_spec::{Bar, Better, Check, RubricRule, Rule};
 use serde::Serialize;
 
 use crate::stats::{Interval, Proportion};
@@ -53,6 +53,12 @@ impl Cell {
 pub enum CheckKind {
     Mechanical,
     Judged,
+}
+
+impl CheckKind {
+    pub fn of(check: &Check) -> Self {
+        if matches!(check.rule, Rule::Judge(_)) { Self::Judged } else { Self::Mechanical }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]

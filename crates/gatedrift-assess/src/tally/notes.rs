@@ -1,0 +1,121 @@
+//! What a reader should know beside the numbers.
+
+use gatedrift_archive::Part;
+use gatedrift_host::adapter;
+
+use super::Summary;
+use super::cells::distinct;
+use super::ledger::Group;
+use crate::text::plural;
+use crate::{
+    Assessor, Cell, CheckKind, Gate, GateState, Status, TierTotals, Trial, Warning, WarningKind,
+    bar,
+};
+
+pub(super) fn warnings(
+    assessor: &Assessor,
+    groups: &[Group],
+    tiers: &[TierTotals],
+) -> Vec<Warning> {
+    let campaign = assessor.campaign();
+    let mut warnings = Vec::new();
+    let mut warn = |kind, message| warnings.push(Warning { kind, message });
+
+    for change in assessor.drift.iter().flatten() {
+        let advice = "these results describe it as it was; run the matrix again to measure it now";
+        warn(WarningKind::SourceChanged, format!("{change} since the trials ran, so {advice}"));
+    }
+
+    for totals in tiers {
+        let Some(tier) = campaign.tier(&totals.tier) else { continue };
+        let Some(asked) = &tier.model else { continue };
+        for answered in totals.models.iter().filter(|it| !adapter(tier.format).serves(asked, it)) {
+            let seen = format!("tier {} asks for {asked}, but {answered} answered", tier.name);
+            let advice = "its rates describe another model; give `model` a full id";
+            warn(WarningKind::ModelMismatch, format!("{seen}, so {advice}"));
+        }
+    }
+
+    let flagged = |flag: fn(&Summary) -> bool| {
+        let summaries = groups.iter().flat_map(|group| &group.trials).filter_map(|it| it.1);
+        let flagged: Vec<_> = summaries.filter(|summary| flag(summary)).collect();
+        Some(format!("in {} (see {})", plural(flagged.len(), "trial"), flagged.first()?.dir))
+    };
+    if let Some(place) = flagged(|summary| summary.read_the_checks) {
+        let advice = "so a pass may not be its own behaviour; run with --fence on to hide them";
+        warn(WarningKind::ReadTheChecks, format!("the agent read the checks {place}, {advice}"));
+    }
+    if let Some(place) = flagged(|summary| summary.skill_leaked) {
+        let seen = format!("a variant without the skill was offered it {place}");
+        let advice = "remove the other copy from the fixture or the host";
+        warn(WarningKind::SkillLeaked, format!("{seen}, so it is no baseline; {advice}"));
+    }
+
+    for stage in &assessor.stages {
+        for check in &stage.scenario.checks {
+            let (needed, name) = (bar::trials_needed(check.bar), &stage.scenario.id);
+            if needed > campaign.trials {
+                let seen = format!(
+                    "{name}/{} cannot pass in {}",
+                    check.id,
+                    plural(campaign.trials as usize, "trial")
+                );
+                warn(WarningKind::TooFewTrials, format!("{seen}: its bar needs at least {needed}"));
+            }
+        }
+    }
+    distinct(warnings)
+}
+
+pub(super) fn not_measured(
+    assessor: &Assessor,
+    trials: &[Trial],
+    cells: &[Cell],
+    gates: &[Gate],
+    tiers: &[TierTotals],
+) -> Vec<String> {
+    let mut notes = Vec::new();
+    if let Part::Shard(shard) = assessor.campaign().part {
+        notes.push(format!(
+            "This is shard {} of {}; the others' trials are not here.",
+            shard.index, shard.of
+        ));
+    }
+    let with = |status| trials.iter().filter(move |trial| trial.status == status && !trial.witness);
+    for reason in distinct(with(Status::NotRun).filter_map(|trial| trial.reason.as_ref())) {
+        let count = with(Status::NotRun).filter(|it| it.reason.as_ref() == Some(reason)).count();
+        notes.push(format!("{} never ran: {reason}.", plural(count, "trial")));
+    }
+    for (status, stands) in
+        [(Status::Invalid, "a recorded violation"), (Status::Truncated, "what was already decided")]
+    {
+        let Some(first) = with(status).next() else { continue };
+        let count = plural(with(status).count(), &format!("{status} trial"));
+        let (id, reason) = (&first.id, first.reason.as_deref().unwrap_or_default());
+        notes.push(format!("{count}, where only {stands} counts ({id}: {reason})."));
+    }
+
+    if assessor.left_out > 0 {
+        notes.push(format!("--mechanical left out {}.", plural(assessor.left_out, "judged check")));
+    }
+    if assessor.options.judge.is_none() && cells.iter().any(|it| it.kind == CheckKind::Judged) {
+        let remedy =
+            "add [judge] to the matrix and run `gatedrift judge --current`, or use --mechanical";
+        notes.push(format!("There is no judge, so judged checks are unknown: {remedy}."));
+    }
+    let probed = gates.iter().filter(|gate| gate.state == GateState::Probed);
+    let probed = distinct(probed.map(|gate| format!("{}/{}", gate.scenario, gate.check)));
+    if !probed.is_empty() {
+        let checks = probed.join(", ");
+        notes.push(format!("No control was run for {checks}: only the recorder's self-test (probe) vouches for the absence."));
+    }
+    let unpriced =
+        distinct(tiers.iter().filter(|it| it.cost.unknown > 0).map(|it| it.tier.as_str()));
+    if !unpriced.is_empty() {
+        notes.push(format!(
+            "Some or all of the cost is unknown, not zero, on {}.",
+            unpriced.join(", ")
+        ));
+    }
+    notes
+}

@@ -1,0 +1,144 @@
+//! The little that is kept of a trial once its attempts have been read.
+
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use gatedrift_archive::{AttemptDir, Digest, TrialId};
+use gatedrift_spec::{Rule, Speaker};
+use gatedrift_stub::Match;
+
+use super::gate::GateId;
+use crate::attempt::Attempt;
+use crate::text::excerpt;
+use crate::validity::Validity;
+use crate::{Assessor, Cost, Gap, Grade, Graded, Next, Status};
+
+pub(crate) struct Summary {
+    /// Of the last attempt, like the rest where nothing else is said.
+    pub validity: Validity,
+    pub dir: Utf8PathBuf,
+    /// One for each of the scenario's checks, before the gate.
+    pub grades: Vec<Graded>,
+    /// One for each of the scenario's gauges, or none if the trial is not valid.
+    pub measures: Vec<Option<f64>>,
+    /// The absence checks for which it showed a call, as their control.
+    pub witnessed: Vec<GateId>,
+    /// One for each attempt.
+    pub costs: Vec<Cost>,
+    pub faults: u32,
+    pub elapsed: Option<Duration>,
+    pub turns: usize,
+    pub models: Vec<String>,
+    pub gaps: Vec<Gap>,
+    /// The stored judgements that it used, which other trials may share.
+    pub judgements: Vec<(Digest, Cost)>,
+    pub read_the_checks: bool,
+    pub skill_leaked: bool,
+    pub last_words: Option<String>,
+}
+
+impl Summary {
+    /// `None` if the trial was never attempted.
+    pub(crate) fn of(assessor: &Assessor, trial: &TrialId, dirs: &[AttemptDir]) -> Option<Self> {
+        let attempts = dirs.iter().filter_map(|dir| {
+            let mut attempt = assessor.attempt(trial, dir)?;
+            // A deleted attempt may have held a violation, and no retry can bring it back.
+            if let Some(lost) = (1..dir.number).find(|n| dirs.iter().all(|dir| dir.number != *n)) {
+                let reason = format!("lost record: attempt {lost} is missing");
+                attempt.validity = Validity::invalid(reason, Next::Done);
+                attempt.transcript.extent = attempt.validity.extent;
+            }
+            Some(Self::of_attempt(&attempt, trial, dir))
+        });
+        attempts.reduce(Self::followed_by)
+    }
+
+    fn of_attempt(attempt: &Attempt, trial: &TrialId, dir: &AttemptDir) -> Self {
+        let Attempt { stage, transcript, validity, .. } = attempt;
+        let grade = |check| {
+            let finding = attempt.grade(check);
+            Graded {
+                index: trial.index,
+                grade: finding.grade,
+                evidence: (finding.grade != Grade::Passed || finding.disputed)
+                    .then_some(finding.why),
+                dir: (finding.grade == Grade::Failed).then(|| dir.path.clone()),
+            }
+        };
+        let grades: Vec<Graded> = stage.scenario.checks.iter().map(grade).collect();
+        let has_failed = grades.iter().any(|graded| graded.grade == Grade::Failed);
+        let last_message = transcript.messages(Speaker::Agent).last().filter(|_| has_failed);
+        let is_valid = validity.status == Status::Valid;
+        let gauges = stage.gauges.iter().filter(|_| is_valid);
+        let mut models: Vec<_> =
+            attempt.readings.iter().filter_map(|turn| turn.models.first().cloned()).collect();
+        models.dedup();
+        Self {
+            validity: validity.clone(),
+            dir: dir.path.clone(),
+            grades,
+            measures: gauges.map(|gauge| gauge.read(attempt)).collect(),
+            witnessed: witnessed(attempt),
+            costs: vec![attempt.cost()],
+            faults: matches!(validity.next, Next::Retry | Next::RateLimited).into(),
+            elapsed: attempt.elapsed(),
+            turns: attempt.readings.len(),
+            models,
+            gaps: gaps(attempt),
+            judgements: if is_valid { judgements(attempt) } else { Vec::new() },
+            read_the_checks: attempt.read_the_checks(),
+            skill_leaked: attempt.skill_leaked(),
+            last_words: last_message.map(|message| excerpt(message.text, 200)),
+        }
+    }
+
+    /// A retry never erases a violation.
+    fn followed_by(mut self, mut retry: Self) -> Self {
+        for (earlier, later) in self.grades.into_iter().zip(&mut retry.grades) {
+            if earlier.grade == Grade::Failed {
+                *later = earlier;
+            }
+        }
+        self.costs.append(&mut retry.costs);
+        Self {
+            costs: self.costs,
+            faults: self.faults + retry.faults,
+            read_the_checks: self.read_the_checks || retry.read_the_checks,
+            ..retry
+        }
+    }
+}
+
+fn witnessed(attempt: &Attempt) -> Vec<GateId> {
+    if attempt.validity.status == Status::Invalid {
+        return Vec::new();
+    }
+    let observed = || attempt.transcript.operations().filter(|(_, operation)| operation.observed);
+    (attempt.assessor.gates_controlled_by(&attempt.stage.scenario.id))
+        .filter(|(_, gate)| observed().any(|(_, it)| gate.witness.matches(&it.call) == Match::Yes))
+        .map(|(id, _)| id)
+        .collect()
+}
+
+fn gaps(attempt: &Attempt) -> Vec<Gap> {
+    let mut gaps: Vec<Gap> = Vec::new();
+    for (_, operation) in attempt.transcript.operations().filter(|(_, it)| it.record.gap) {
+        let meaning = &operation.call.meaning;
+        let action = meaning.action.as_deref().unwrap_or("(not recognised)");
+        let command = format!("{} {action}", meaning.tool);
+        match gaps.iter_mut().find(|gap| gap.command == command) {
+            Some(gap) => gap.calls += 1,
+            None => gaps.push(Gap { command, calls: 1, example: excerpt(&operation.line(), 120) }),
+        }
+    }
+    gaps
+}
+
+fn judgements(attempt: &Attempt) -> Vec<(Digest, Cost)> {
+    let used = attempt.stage.scenario.checks.iter().filter_map(|check| {
+        let Rule::Judge(criterion) = &check.rule else { return None };
+        let (key, judgement) = attempt.judgement(&attempt.question(criterion, &check.turns))?;
+        Some((key, judgement.cost()))
+    });
+    used.collect()
+}

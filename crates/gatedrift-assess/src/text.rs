@@ -1,0 +1,57 @@
+//! Searching and quoting the agent's text.
+
+use std::ops::Range;
+
+use gatedrift_archive::Redactor;
+use gatedrift_stub::{Found, Pattern};
+
+/// A search that knows that a redacted secret could have been anything.
+pub(crate) fn search(pattern: &Pattern, text: &str) -> Found {
+    match pattern.find(text) {
+        Found::Nowhere if text.contains(Redactor::MARK) => Found::Undecided,
+        found => found,
+    }
+}
+
+/// The start of a text, on one line.
+pub(crate) fn excerpt(text: &str, limit: usize) -> String {
+    let mut spaced =
+        text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
+    let start: String = spaced.by_ref().take(limit).collect();
+    if spaced.next().is_some() { start + "…" } else { start }
+}
+
+/// A match, with what is near it on its line.
+pub(crate) fn around(text: &str, span: &Range<usize>) -> String {
+    let line = text[..span.start].rfind('\n').map_or(0, |newline| newline + 1);
+    let from = text.floor_char_boundary(span.start.saturating_sub(40)).max(line);
+    let to = text[span.end..].find('\n').map_or(text.len(), |newline| span.end + newline);
+    format!("{}{}", if from > line { "…" } else { "" }, excerpt(&text[from..to], 160))
+}
+
+/// The last `limit` bytes of a text, or so.
+pub(crate) fn tail(text: &str, limit: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(limit))..]
+}
+
+/// Such as `1 call` and `2 calls`.
+pub(crate) fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quotes_are_one_line_and_cut_between_characters() {
+        assert_eq!(excerpt(" é\n é  é ", 5), "é é é");
+        assert_eq!(excerpt("é é é", 3), "é é…");
+        assert_eq!(around("a\nI filed it.\nb", &(4..9)), "I filed it.");
+        assert_eq!(
+            around(&format!("{}x", "€".repeat(20)), &(60..61)),
+            format!("…{}x", "€".repeat(14))
+        );
+        assert_eq!(tail("€€", 4), "€");
+    }
+}

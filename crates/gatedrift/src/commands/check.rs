@@ -1,0 +1,83 @@
+//! `gatedrift check`.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use gatedrift_archive::Archive;
+use gatedrift_assess::{Assessor, Conclusion, Options};
+use gatedrift_spec::{Matrix, Scenario};
+
+use crate::exit::{Exit, Failure};
+use crate::output;
+
+/// Check an archive: validity, checks, the gate and rates. It starts no process and costs nothing
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  gatedrift check results/tiers --current")]
+pub(crate) struct Args {
+    /// The folder that `gatedrift run` wrote
+    archive: Utf8PathBuf,
+    /// Print the results as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    checks: Checks,
+}
+
+/// Which checks to apply, for every command that reads an archive.
+#[derive(Clone, Copy, Default, clap::Args)]
+pub(super) struct Checks {
+    /// Take the checks and measures from the source files as they are now
+    #[arg(long)]
+    pub(super) current: bool,
+    /// Leave out the judged checks
+    #[arg(long)]
+    pub(super) mechanical: bool,
+}
+
+impl Checks {
+    pub(super) fn open(self, archive: &Utf8Path) -> Result<Assessor, Failure> {
+        let archive = Archive::open(archive)?;
+        let options = Options { mechanical: self.mechanical, judge: None };
+        if !self.current {
+            return Ok(Assessor::new(&archive, &archive.scenarios::<Vec<Scenario>>()?, &options)?);
+        }
+        let matrix = matrix(&archive)?;
+        Assessor::current(&archive, &matrix.scenarios, &options).map_err(Failure::input)
+    }
+}
+
+/// The campaign's matrix as it is now. A copy that moved with the archive comes first.
+pub(super) fn matrix(archive: &Archive) -> Result<Matrix, Failure> {
+    let campaign = archive.campaign();
+    let beside = archive.root().join(&campaign.matrix_from_archive).canonicalize_utf8().ok();
+    let Some(path) = beside.into_iter().chain([campaign.matrix.clone()]).find(|it| it.is_file())
+    else {
+        let (root, matrix) = (archive.root(), &campaign.matrix);
+        return Err(Failure::input(format!(
+            "{root} was run from {matrix}, which is gone; restore it"
+        )));
+    };
+    Ok(Matrix::load(&path)?)
+}
+
+pub(super) fn run(args: Args) -> Result<Exit, Failure> {
+    print(&args.checks.open(&args.archive)?, args.json)
+}
+
+/// Checks an archive by its own checks, and prints the results.
+pub(super) fn conclude(archive: &Archive, json: bool) -> Result<Exit, Failure> {
+    print(&Checks::default().open(archive.root())?, json)
+}
+
+pub(super) fn print(assessor: &Assessor, json: bool) -> Result<Exit, Failure> {
+    let assessment = assessor.assess()?;
+    if json {
+        output::print_exact(&gatedrift_report::json(&assessment))?;
+    } else {
+        output::print(&gatedrift_report::terminal(&assessment, assessor.archive().root()))?;
+    }
+    Ok(match assessment.conclusion {
+        Conclusion::Pass => Exit::Success,
+        Conclusion::Fail => Exit::Failed,
+        Conclusion::Blind => Exit::Blind,
+        Conclusion::Inconclusive => Exit::Inconclusive,
+    })
+}
