@@ -4,8 +4,10 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet, Title};
 use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Serialize, Serializer};
+use serde_json::json;
 
 use crate::path::shown;
 use crate::source::Source;
@@ -16,6 +18,9 @@ pub struct Diagnostic {
     path: Utf8PathBuf,
     excerpt: Option<(Arc<Source>, Range<usize>)>,
     message: String,
+    /// The rule of `lint` that it breaks.
+    pub(crate) rule: Option<&'static str>,
+    note: Option<Box<str>>,
 }
 
 impl Diagnostic {
@@ -29,16 +34,26 @@ impl Diagnostic {
             path: source.path.clone(),
             excerpt: Some((source.clone(), span)),
             message: message.into(),
+            rule: None,
+            note: None,
         }
     }
 
     /// A fault of a file as a whole.
     pub fn about(path: &Utf8Path, message: impl Into<String>) -> Self {
-        Self { path: path.into(), excerpt: None, message: message.into() }
+        Self { path: path.into(), excerpt: None, message: message.into(), rule: None, note: None }
     }
 
     pub(crate) fn unreadable(path: &Utf8Path, error: &std::io::Error) -> Self {
         Self::about(path, format!("cannot read it: {error}"))
+    }
+
+    pub(crate) fn found_by(self, rule: &'static str) -> Self {
+        Self { rule: Some(rule), ..self }
+    }
+
+    pub(crate) fn with_note(self, note: String) -> Self {
+        Self { note: Some(note.into()), ..self }
     }
 
     pub(crate) fn line(&self) -> Option<usize> {
@@ -62,13 +77,23 @@ impl fmt::Display for Diagnostic {
         let snippet = Snippet::source(&source.text)
             .path(path.as_str())
             .annotation(AnnotationKind::Primary.span(span.clone()));
-        let report = [Level::ERROR.primary_title(&self.message).element(snippet)];
-        f.write_str(&Renderer::plain().render(&report))
+        let title = Level::ERROR.primary_title(&self.message);
+        let title = self.rule.into_iter().fold(title, Title::id);
+        let note = self.note.as_deref().map(|note| Level::NOTE.message(note));
+        f.write_str(&Renderer::plain().render(&[title.element(snippet).elements(note)]))
+    }
+}
+
+impl Serialize for Diagnostic {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { path, message, rule, .. } = self;
+        json!({ "rule": rule, "file": shown(path), "line": self.line(), "message": message })
+            .serialize(serializer)
     }
 }
 
 /// Every fault that was found, so that one round of edits can mend them all.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Diagnostics(Vec<Diagnostic>);
 
 impl Diagnostics {
@@ -88,9 +113,26 @@ impl Diagnostics {
         others.0.into_iter().for_each(|diagnostic| self.push(diagnostic));
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The value, unless there were faults.
     pub fn or<T>(self, value: T) -> Result<T, Self> {
         if self.0.is_empty() { Ok(value) } else { Err(self) }
+    }
+}
+
+impl IntoIterator for Diagnostics {
+    type Item = Diagnostic;
+    type IntoIter = std::vec::IntoIter<Diagnostic>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
     }
 }
 

@@ -4,6 +4,7 @@ mod check;
 mod diagnostic;
 mod file;
 mod front_matter;
+mod lint;
 mod load;
 mod matrix;
 mod name;
@@ -11,7 +12,9 @@ mod path;
 mod place;
 mod rubric;
 mod scenario;
+mod schema;
 mod source;
+mod suggest;
 
 pub use check::{
     Bar, Better, Check, Control, Counted, DialogueRule, FileRule, Gate, Measure, Messages,
@@ -19,7 +22,9 @@ pub use check::{
 };
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use load::read_pack;
+pub use lint::Lint;
 pub use matrix::{Judge, Matrix, Tier, Variant, VariantSource};
 pub use place::Place;
 pub use rubric::Rubric;
 pub use scenario::{Edit, GitFixture, Scenario, SimulatedUser, Skill};
+pub use schema::Schema;

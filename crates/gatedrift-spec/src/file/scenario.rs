@@ -6,6 +6,7 @@ use std::num::NonZeroU32;
 use gatedrift_stub::{Fault, HttpReply, ReplyOverride, TrackerSeed};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::{CheckTable, MeasureTable, Timeout};
 use crate::GitFixture;
@@ -21,8 +22,8 @@ pub(crate) struct ScenarioFile {
     pub id: Option<String>,
     /// For people; the agent never sees it.
     pub description: Option<String>,
-    /// A skill's folder, or its SKILL.md.
-    pub skill: Option<String>,
+    /// A skill's folder or its SKILL.md, or `false` for none on purpose.
+    pub skill: Option<SkillPath>,
     /// A folder to copy into the workspace.
     pub fixture: Option<String>,
     /// More packs: a built-in one's name, or a file.
@@ -53,6 +54,23 @@ pub(crate) struct ScenarioFile {
     pub check: Vec<CheckTable>,
     pub measure: Vec<MeasureTable>,
     pub lint: LintTable,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "toml::Value")]
+#[schemars(with = "Value", inline, extend("anyOf" = [{ "type": "string" }, { "const": false }]))]
+pub(crate) struct SkillPath(pub Option<String>);
+
+impl TryFrom<toml::Value> for SkillPath {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        match value {
+            toml::Value::String(path) if !path.trim().is_empty() => Ok(Self(Some(path))),
+            toml::Value::Boolean(false) => Ok(Self(None)),
+            _ => Err("give the path of the skill's folder, or `false` for no skill"),
+        }
+    }
 }
 
 /// One message of the user's.

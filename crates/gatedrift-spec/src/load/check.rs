@@ -1,13 +1,14 @@
 //! Checks and measures, held to what their scenario can produce.
 
-use gatedrift_archive::Request;
 use gatedrift_stub::{AnyOf, Call, Match, Selector, Stubs};
 
 use super::rule;
 use crate::file::{CheckTable, MeasureTable};
 use crate::name::named;
 use crate::place::Placed;
-use crate::{Bar, Check, Control, Counted, Diagnostic, Gate, Measure, Place, Rule, Sequential};
+use crate::{
+    Bar, Check, Control, Counted, Diagnostic, Gate, Measure, Place, Rule, Sequential, suggest,
+};
 
 /// The reserved id of the recorder's self-test.
 pub(super) const PROBE: &str = "probe";
@@ -110,12 +111,10 @@ impl Setting<'_> {
         subjects: &[Placed<&mut Selector>],
     ) -> Result<(), Diagnostic> {
         let Some(stubs) = self.stubs else { return Ok(()) };
-        let words = shlex::split(line).unwrap_or_default();
-        let Some((tool, args)) = words.split_first() else {
+        let Some(request) = suggest::request(line) else {
             return Err(place.error("this is not a command line; give one, with its quotes closed"));
         };
-        let args = args.iter().map(|arg| arg.as_str().into()).collect();
-        let meanings = stubs.classify(&Request { tool: tool.clone(), args, ..Request::default() });
+        let meanings = stubs.classify(&request);
         let is_matched = |selector: &Selector| {
             let outcome = selector.outcome.first().copied().unwrap_or_default();
             let call = |meaning| Call { meaning, outcome, ..Call::default() };

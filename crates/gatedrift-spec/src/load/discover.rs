@@ -14,7 +14,7 @@ pub(super) struct Candidate {
 }
 
 /// The scenario files that `written`, relative to `base`, names. There is at least one.
-pub(super) fn scenario_files(base: &Utf8Path, written: &str) -> Result<Vec<Utf8PathBuf>, String> {
+pub(crate) fn scenario_files(base: &Utf8Path, written: &str) -> Result<Vec<Utf8PathBuf>, String> {
     let path = absolute(&base.join(written));
     let found: Vec<_> = if path.is_dir() {
         scan(&path).into_iter().map(|candidate| candidate.path).collect()
@@ -64,7 +64,10 @@ pub(super) fn scan(dir: &Utf8Path) -> Vec<Candidate> {
     let used = Vec::from_iter(outlines.iter().flat_map(uses).map(|path| absolute(&dir.join(path))));
 
     let candidate = |(path, outline): (Utf8PathBuf, &Table)| {
-        if is_passed_over(&path) || used.contains(&path) || is_matrix(outline) || is_pack(outline) {
+        if is_passed_over(&path)
+            || used.contains(&path)
+            || matches!(kind(outline), Kind::Matrix | Kind::Pack)
+        {
             return None;
         }
         let id = outline.get("id").and_then(Value::as_str).or(path.file_stem())?.into();
@@ -81,20 +84,41 @@ fn is_passed_over(path: &Utf8Path) -> bool {
     path.file_name().is_some_and(|name| name.starts_with(['_', '.']))
 }
 
-fn is_matrix(outline: &Table) -> bool {
-    has_any(outline, &["scenarios", "tier"]) && !has_scenario_keys(outline)
+/// What a file looks like, by its top-level keys.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Scenario,
+    Matrix,
+    Pack,
+    /// Or a scenario that lacks its prompt.
+    Rubric,
+    Other,
 }
 
-fn is_pack(outline: &Table) -> bool {
-    has_any(outline, &["actions", "effects"]) && !has_scenario_keys(outline)
+impl Kind {
+    pub(crate) fn of(path: &Utf8Path) -> Self {
+        kind(&outline(path))
+    }
 }
 
-fn has_scenario_keys(outline: &Table) -> bool {
-    has_any(outline, &["extends", "prompt", "prompt_file", "turn", "check"])
+fn kind(outline: &Table) -> Kind {
+    let signs: [(Kind, &[&str]); 4] = [
+        (
+            Kind::Scenario,
+            &["extends", "prompt", "prompt_file", "turn", "skill", "fixture", "control"],
+        ),
+        (Kind::Rubric, &["check"]),
+        (Kind::Matrix, &["scenarios", "tier"]),
+        (Kind::Pack, &["actions", "effects"]),
+    ];
+    let found =
+        signs.into_iter().find(|(_, keys)| keys.iter().any(|key| outline.contains_key(*key)));
+    found.map_or(Kind::Other, |(kind, _)| kind)
 }
 
-fn has_any(outline: &Table, keys: &[&str]) -> bool {
-    keys.iter().any(|key| outline.contains_key(*key))
+/// Whether a folder plainly holds scenarios, and not just some project's TOML files.
+pub(crate) fn holds_scenarios(dir: &Utf8Path) -> bool {
+    scan(dir).iter().any(|candidate| Kind::of(&candidate.path) == Kind::Scenario)
 }
 
 /// The files that a scenario uses as packs, rubrics or inputs.

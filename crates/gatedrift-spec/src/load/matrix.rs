@@ -15,6 +15,12 @@ use crate::{Diagnostic, Diagnostics, Judge, Matrix, Place, Tier, Variant, Varian
 
 impl Matrix {
     pub fn load(path: &Utf8Path) -> Result<Self, Diagnostics> {
+        let (matrix, _, faults) = Self::draft(path)?;
+        faults.or(matrix)
+    }
+
+    /// The matrix as far as it could be loaded, with its scenarios' drafts and its faults.
+    pub(crate) fn draft(path: &Utf8Path) -> Result<(Self, Vec<Draft>, Diagnostics), Diagnostic> {
         let source = Source::read(path)?;
         let (file, top): (MatrixFile, _) = (source.parse()?, source.top());
         let mut faults = Diagnostics::default();
@@ -36,7 +42,7 @@ impl Matrix {
         let retries = within(file.retries.unwrap_or(2), 0..=100, &top.key("retries"));
         let matrix = Self {
             path: source.path.clone(),
-            scenarios: drafts.into_iter().map(|draft| draft.scenario).collect(),
+            scenarios: drafts.iter().map(|draft| draft.scenario.clone()).collect(),
             trials: faults.note(trials).unwrap_or_default(),
             retries: faults.note(retries).unwrap_or_default(),
             early_stop: file.early_stop,
@@ -45,7 +51,7 @@ impl Matrix {
             judge: judge.and_then(|judge| faults.note(judge)),
             user: user.and_then(|user| faults.note(user)),
         };
-        faults.or(matrix)
+        Ok((matrix, drafts, faults))
     }
 }
 

@@ -1,14 +1,15 @@
 //! One scenario, from its file and those that it names.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::check::{PROBE, Setting};
 use super::inputs::Inputs;
-use super::layers::Layers;
+use super::layers::{Layer, Layers};
 use super::rubric::Chosen;
-use super::turns::Conversation;
+use super::turns::{Conversation, Words};
 use super::{git, stubs};
 use crate::file::CheckTable;
 use crate::name::{check_unique, named};
@@ -22,6 +23,15 @@ pub(crate) struct Draft {
     pub scenario: Scenario,
     pub top: Place,
     pub user: Option<Place>,
+    /// The user's own words, without attachments.
+    pub turns: Vec<Words>,
+    /// One for each of the scenario's checks.
+    pub checks: Vec<Place>,
+    /// Some check had a fault, and is left out.
+    pub lacks_checks: bool,
+    pub staged: BTreeMap<String, Placed<Utf8PathBuf>>,
+    pub expected: Vec<Placed<Utf8PathBuf>>,
+    pub allowed: Vec<Placed<String>>,
     /// Every control that it names, whether or not a check relies on it.
     pub(super) controls: Vec<Placed<String>>,
 }
@@ -42,8 +52,11 @@ impl Draft {
             last_turn: conversation.last_turn(),
             has_skill: skill.is_some(),
         };
-        let rubrics = rubrics(&layers, faults);
-        let checks = checks(&layers, &rubrics, &setting, faults);
+        let mut check_faults = Diagnostics::default();
+        let rubrics = rubrics(&layers, &mut check_faults);
+        let checks = checks(&layers, &rubrics, &setting, &mut check_faults);
+        let lacks_checks = !check_faults.is_empty();
+        faults.append(check_faults);
 
         let mut sources = Vec::from_iter(layers.paths());
         sources.extend(rubrics.iter().filter_map(Chosen::path));
@@ -56,8 +69,8 @@ impl Draft {
         if let Some(first) = turns.first_mut() {
             first.push_str(&inputs.attachments);
         }
-        let skill = skill.map(|Placed { value, place }| {
-            Skill::find(&place.resolve(value), |message| place.error(message))
+        let skill = skill.and_then(|Placed { value, place }| {
+            Some(Skill::find(&place.resolve(value.0.as_ref()?), |message| place.error(message)))
         });
         let fixture = layers.one("fixture", |file| &file.fixture);
         let timeout = layers.one("timeout", |file| &file.timeout);
@@ -69,7 +82,11 @@ impl Draft {
             sources,
             skill: skill.and_then(|skill| faults.note(skill)),
             fixture: fixture.and_then(|fixture| faults.note(fixture.place.folder(fixture.value))),
-            staged: inputs.staged.into_iter().map(|(at, input)| (at, input.value)).collect(),
+            staged: inputs
+                .staged
+                .iter()
+                .map(|(at, input)| (at.clone(), input.value.clone()))
+                .collect(),
             expected: inputs.expected,
             turns,
             user: conversation.user.as_ref().map(|user| user.value.clone()),
@@ -84,6 +101,12 @@ impl Draft {
             top: layers.own().top.clone(),
             user: conversation.user.map(|user| user.place),
             controls: named_controls(&layers, &rubrics, &checks),
+            turns: conversation.turns,
+            checks: checks.into_iter().map(|check| check.place).collect(),
+            lacks_checks,
+            staged: inputs.staged,
+            expected: inputs.expected_files,
+            allowed: allowed(&layers),
         })
     }
 }
@@ -166,6 +189,13 @@ fn latest<'a, T>(
         }
     }
     kept
+}
+
+fn allowed(layers: &Layers) -> Vec<Placed<String>> {
+    let of = |layer: &Layer| {
+        Placed::each(layer.file.lint.allow.clone(), &layer.top.key("lint"), "allow")
+    };
+    layers.base_first().flat_map(of).collect()
 }
 
 fn script_files(check: &Check) -> &[Utf8PathBuf] {

@@ -30,7 +30,7 @@ impl Scenario {
 }
 
 /// The scenarios of `files` and their controls, each after those that it relies on.
-pub(super) fn load(files: Vec<Utf8PathBuf>, faults: &mut Diagnostics) -> Vec<Draft> {
+pub(crate) fn load(files: Vec<Utf8PathBuf>, faults: &mut Diagnostics) -> Vec<Draft> {
     let mut suite = Suite { drafts: Vec::new(), tried: Vec::new(), faults };
     files.into_iter().for_each(|path| suite.add(path));
     let (listed, mut next) = (suite.drafts.len(), 0);

@@ -12,6 +12,9 @@ use crate::place::Placed;
 use crate::source::Source;
 use crate::{Diagnostic, Diagnostics, Place, SimulatedUser};
 
+/// The one fault of loading that `lint` reports as a finding, since an import can leave it.
+pub(crate) const UNFILLED: &str = "unfilled-variable";
+
 const DEFAULT_MAX_TURNS: u32 = 8;
 
 /// Capitals only, so that the `{{ braces }}` of templates and workflows stay text.
@@ -68,7 +71,8 @@ impl Words {
             let value = vars.get(name).unwrap_or_else(|| {
                 let hint = did_you_mean(name, vars.keys().copied())
                     .unwrap_or_else(|| format!("add `{name} = \"…\"` under [vars]"));
-                faults.push(self.error_at(whole, format!("`{whole}` has no value; {hint}")));
+                let fault = self.error_at(whole, format!("`{whole}` has no value; {hint}"));
+                faults.push(fault.found_by(UNFILLED));
                 &whole
             });
             (*value).to_owned()

@@ -2,7 +2,10 @@
 
 mod check;
 mod classify;
+mod completions;
+mod lint;
 mod run;
+mod schema;
 
 use clap::Subcommand;
 
@@ -13,6 +16,9 @@ pub(crate) enum Command {
     Run(run::Args),
     Check(check::Args),
     Classify(classify::Args),
+    Lint(lint::Args),
+    Schema(schema::Args),
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -21,6 +27,9 @@ impl Command {
             Self::Run(args) => run::run(args),
             Self::Check(args) => check::run(args),
             Self::Classify(args) => classify::run(args),
+            Self::Lint(args) => lint::run(args),
+            Self::Schema(args) => schema::run(args),
+            Self::Completions(args) => completions::run(args),
         }
     }
 }

@@ -1,0 +1,98 @@
+//! Rules about checks that cannot tell good work from none, or that cost more than they need to.
+
+use gatedrift_archive::Tree;
+use gatedrift_stub::{Found, Pattern};
+use globset::GlobBuilder;
+
+use super::{Finding, Subject};
+use crate::{Check, FileRule, Place, Rule, suggest};
+
+/// What an agent says when it has done nothing.
+const IDLE_REPLIES: [&str; 2] = ["OK.", "Sorry, I am unable to help with that."];
+
+pub(super) fn idle_pass(Subject { draft, workspace }: &Subject) -> Vec<Finding> {
+    let rules =
+        || draft.scenario.checks.iter().filter(|check| !check.advisory).map(|check| &check.rule);
+    // Where the skill must stay out of it, restraint is the very thing that is tested.
+    let tests_restraint = rules().any(|rule| *rule == Rule::SkillLoaded(false))
+        && rules().all(|rule| matches!(rule, Rule::SkillLoaded(_) | Rule::Judge(_)));
+    let is_exempt = tests_restraint || draft.lacks_checks || rules().next().is_none();
+    let passes = |reply| rules().all(|rule| passes_idle(rule, reply, workspace));
+    if is_exempt || !IDLE_REPLIES.into_iter().any(passes) {
+        return Vec::new();
+    }
+    let id = &draft.scenario.id;
+    let message = format!(
+        "an agent that does nothing would pass `{id}`; add a check that only work passes, such as \
+         `says` with something that it must have found"
+    );
+    let own = draft.checks.iter().find(|place| place.shares_file(&draft.top));
+    vec![Finding { subject: id.clone(), diagnostic: own.unwrap_or(&draft.top).error(message) }]
+}
+
+fn passes_idle(rule: &Rule, reply: &str, workspace: &Tree) -> bool {
+    match rule {
+        Rule::Each { .. } | Rule::ReadBack(_) | Rule::Dialogue(_) | Rule::NeverSays { .. } => true,
+        Rule::Order(_) | Rule::Script(_) => false,
+        Rule::Calls { min, .. } => *min == 0,
+        Rule::Says { patterns, .. } => all_occur(patterns, reply),
+        Rule::File(file) => fits(file, workspace) == file.exists,
+        Rule::Tracker(tracker) => tracker.expects_nothing(),
+        Rule::SkillLoaded(loaded) => !loaded,
+        Rule::Judge(sentence) => suggest::only_forbids(sentence),
+    }
+}
+
+pub(super) fn already_satisfied(subject: &Subject) -> Vec<Finding> {
+    let find = |(check, table): (&Check, &Place)| {
+        let (key, message) = match &check.rule {
+            Rule::Says { patterns, .. } => {
+                let last = check.turns.iter().max().map_or(usize::MAX, |turn| *turn as usize);
+                let said = subject.draft.turns.iter().take(last).map(|words| &*words.text);
+                all_occur(patterns, &Vec::from_iter(said).join("\n")).then_some((
+                    "says",
+                    "the user's own words match this, so repeating them passes; look for \
+                     something that the agent has to find out",
+                ))
+            }
+            Rule::File(file) if file.exists && fits(file, &subject.workspace) => Some((
+                "file",
+                "the workspace passes this before the agent starts; look for what must change",
+            )),
+            _ => None,
+        }?;
+        Some(Finding { subject: check.id.clone(), diagnostic: table.key(key).error(message) })
+    };
+    own_checks(subject).filter_map(find).collect()
+}
+
+pub(super) fn needless_judge(subject: &Subject) -> Vec<Finding> {
+    let find = |(check, table): (&Check, &Place)| {
+        let Rule::Judge(sentence) = &check.rule else { return None };
+        let keys = suggest::mechanical(sentence)?.replace('\n', "` and `");
+        let message =
+            format!("calls can decide this, free and with no judge's noise; write `{keys}`");
+        Some(Finding { subject: check.id.clone(), diagnostic: table.key("judge").error(message) })
+    };
+    own_checks(subject).filter_map(find).collect()
+}
+
+/// A rubric's checks are written for every scenario, and pair the two kinds on purpose.
+fn own_checks<'a>(subject: &Subject<'a>) -> impl Iterator<Item = (&'a Check, &'a Place)> {
+    let checks = subject.draft.scenario.checks.iter().zip(&subject.draft.checks);
+    checks.filter(|(check, _)| check.rubric.is_none())
+}
+
+fn all_occur(patterns: &[Pattern], text: &str) -> bool {
+    patterns.iter().all(|pattern| matches!(pattern.find(text), Found::At(_)))
+}
+
+fn fits(rule: &FileRule, workspace: &Tree) -> bool {
+    let Ok(glob) = GlobBuilder::new(&rule.path).literal_separator(true).build() else {
+        return false;
+    };
+    let glob = glob.compile_matcher();
+    workspace.files().any(|(path, file)| {
+        glob.is_match(path) && all_occur(&rule.matches, &String::from_utf8_lossy(&file.bytes))
+    })
+}
