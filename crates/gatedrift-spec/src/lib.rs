@@ -2,12 +2,16 @@
 
 mod check;
 mod diagnostic;
+mod emit;
 mod file;
 mod front_matter;
+mod import;
+mod init;
 mod lint;
 mod load;
 mod matrix;
 mod name;
+mod outline;
 mod path;
 mod place;
 mod rubric;
@@ -22,6 +26,8 @@ pub use check::{
 };
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use load::read_pack;
+pub use import::Import;
+pub use init::Starter;
 pub use lint::Lint;
 pub use matrix::{Judge, Matrix, Tier, Variant, VariantSource};
 pub use place::Place;

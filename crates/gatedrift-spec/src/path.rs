@@ -20,6 +20,16 @@ pub(crate) fn shown(path: &Utf8Path) -> &Utf8Path {
     relative.filter(|relative| *relative != "").unwrap_or(path)
 }
 
+/// The way from the folder `from`, which need not exist yet, to `to`.
+pub(crate) fn relative(from: &Utf8Path, to: &Utf8Path) -> Utf8PathBuf {
+    // `..` leaves the folder that a link leads to, so links must be resolved to the end.
+    let from = from.canonicalize_utf8().unwrap_or_else(|_| absolute(from));
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    let up = from.components().skip(shared).map(|_| Utf8Component::ParentDir);
+    let path: Utf8PathBuf = up.chain(to.components().skip(shared)).collect();
+    if path == "" { ".".into() } else { path }
+}
+
 /// `path` without `.` parts, if it names something inside a workspace, git's own files aside.
 pub(crate) fn inside_workspace(path: &str) -> Option<String> {
     let parts = Utf8Path::new(path).components().filter(|part| *part != Utf8Component::CurDir);

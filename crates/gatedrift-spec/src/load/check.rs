@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// The reserved id of the recorder's self-test.
-pub(super) const PROBE: &str = "probe";
+pub(crate) const PROBE: &str = "probe";
 
 /// What a check needs to know of its scenario.
 pub(super) struct Setting<'a> {

@@ -18,6 +18,7 @@ mod tier;
 mod turns;
 
 pub use stubs::read_pack;
+pub(crate) use check::PROBE;
 pub(crate) use discover::{Kind, holds_scenarios, scenario_files};
 pub(crate) use scenario::Draft;
 pub(crate) use suite::load as suite;

@@ -3,6 +3,8 @@
 mod check;
 mod classify;
 mod completions;
+mod import;
+mod init;
 mod lint;
 mod run;
 mod schema;
@@ -17,6 +19,8 @@ pub(crate) enum Command {
     Check(check::Args),
     Classify(classify::Args),
     Lint(lint::Args),
+    Init(init::Args),
+    Import(import::Args),
     Schema(schema::Args),
     Completions(completions::Args),
 }
@@ -28,6 +32,8 @@ impl Command {
             Self::Check(args) => check::run(args),
             Self::Classify(args) => classify::run(args),
             Self::Lint(args) => lint::run(args),
+            Self::Init(args) => init::run(args),
+            Self::Import(args) => import::run(args),
             Self::Schema(args) => schema::run(args),
             Self::Completions(args) => completions::run(args),
         }

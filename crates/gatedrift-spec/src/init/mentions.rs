@@ -1,0 +1,200 @@
+//! The commands that a skill mentions, which decide the stubs that its scenarios need.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use gatedrift_archive::Tree;
+use gatedrift_stub::{Effect, PackSource, Setup, Stubs};
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+
+use crate::emit::{guess_effect, is_verb};
+use crate::suggest;
+
+const SHELLS: [&str; 7] = ["", "sh", "bash", "zsh", "shell", "console", "shell-session"];
+
+/// Programs that do their work on this machine, and that an agent needs for real.
+const LOCAL: &str = "alias awk bash basename bun bundle cargo case cat cd chmod cmake cp cut date \
+    deno diff dirname do done dotnet echo elif else env esac eval exec exit export false fi find \
+    for function go gradle grep head if java jq just kill less ln local ls make mkdir mktemp mv \
+    mvn node npm npx open perl php pip pip3 pnpm poetry printf pwd pytest python python3 read \
+    return rg rm rsync ruby rustc sed set sh sleep sort source sudo tail tar tee test then time \
+    touch tr tree true tsc uniq unset until unzip uv uvx wc which while xargs yarn yq zip zsh";
+
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Mentions {
+    /// Tools that have a pack, each with whether the skill makes it write.
+    pub known: BTreeMap<String, bool>,
+    /// Tools that have none, each with its actions; an empty action is the bare tool.
+    pub unknown: BTreeMap<String, BTreeSet<String>>,
+}
+
+/// Text that may be a command line.
+struct Line {
+    text: String,
+    /// It stands in a block that is marked as shell, so its first word is a program.
+    is_shell: bool,
+    /// It is a script's, whose first words are as often its own functions.
+    is_script: bool,
+}
+
+impl Mentions {
+    pub(super) fn of(skill: &Tree) -> Self {
+        let packs =
+            PackSource::builtin_names().into_iter().filter_map(PackSource::builtin).collect();
+        let stubs =
+            Stubs::new(&Setup { packs, ..Setup::default() }).expect("built-in packs are valid");
+        let tools = Vec::from_iter(stubs.tools().into_iter().map(|tool| tool.name));
+        let mut mentions = Self::default();
+        for line in skill
+            .files()
+            .flat_map(|(path, file)| lines(path, &String::from_utf8_lossy(&file.bytes)))
+        {
+            for command in line.text.replace("$(", ";").split([';', '|', '&']) {
+                let words = command
+                    .split_whitespace()
+                    .skip_while(|word| ["$", "sudo"].contains(word) || is_assignment(word));
+                let words = Vec::from_iter(words);
+                let Some((&tool, args)) = words.split_first() else { continue };
+                if tools.iter().any(|known| known == tool) {
+                    // A placeholder such as <title> or a line's end can leave a quote open.
+                    let request = suggest::request(&words.join(" "))
+                        .or_else(|| suggest::request(&words.join(" ").replace(['"', '\''], "")));
+                    let meanings =
+                        request.map(|request| stubs.classify(&request)).unwrap_or_default();
+                    *mentions.known.entry(tool.into()).or_default() |=
+                        meanings.iter().any(|meaning| meaning.effect == Effect::Write);
+                } else if let Some(action) = action(tool, args, &line) {
+                    mentions.unknown.entry(tool.into()).or_default().insert(action);
+                }
+            }
+        }
+        mentions
+    }
+
+    /// A tool that the skill has write, with the action if the tool has no pack of ours.
+    pub(super) fn writer(&self) -> Option<(&str, &str)> {
+        let known = self.known.iter().filter(|(_, writes)| **writes).map(|(tool, _)| (&**tool, ""));
+        let unknown = self.unknown.iter().filter_map(|(tool, actions)| {
+            Some((&**tool, &**actions.iter().find(|action| guess_effect(action) == Effect::Write)?))
+        });
+        unknown.chain(known).next()
+    }
+}
+
+fn lines(path: &str, text: &str) -> Vec<Line> {
+    let split = |text: &str, is_shell, is_script| {
+        let mut heredoc: Option<String> = None;
+        let joined = text.replace("\r\n", "\n").replace("\\\n", " ");
+        let commands = joined.lines().filter(|line| {
+            let is_inside = heredoc.is_some();
+            heredoc = match heredoc.take() {
+                Some(end) => Some(end).filter(|end| end != line.trim()),
+                None => line
+                    .split_once("<<")
+                    .and_then(|(_, rest)| rest.split_whitespace().next())
+                    .map(|end| end.trim_matches(['-', '\'', '"']).into()),
+            };
+            !is_inside && !line.trim_start().starts_with('#')
+        });
+        Vec::from_iter(commands.map(|line| Line { text: line.into(), is_shell, is_script }))
+    };
+    if !path.to_lowercase().ends_with(".md") {
+        return if path.ends_with(".sh") || text.starts_with("#!") {
+            split(text, true, true)
+        } else {
+            Vec::new()
+        };
+    }
+    let (mut lines, mut block) = (Vec::new(), None);
+    for event in Parser::new(text) {
+        match event {
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => {
+                block = Some((language.to_string(), String::new()))
+            }
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => {
+                block = Some(Default::default())
+            }
+            Event::Text(text) => {
+                block.iter_mut().for_each(|(_, code): &mut (String, String)| code.push_str(&text))
+            }
+            Event::End(TagEnd::CodeBlock) => {
+                if let Some((language, code)) =
+                    block.take().filter(|(language, _)| SHELLS.contains(&&**language))
+                {
+                    // A transcript's other lines are output.
+                    let is_shell = !(language.is_empty() || code.contains("$ "));
+                    lines.extend(split(&code, is_shell, false));
+                }
+            }
+            Event::Code(code) => lines.extend(split(&code, false, false)),
+            _ => {}
+        }
+    }
+    lines
+}
+
+/// The subcommand of a tool that has no pack; `None` if these words are no use of such a tool.
+fn action(tool: &str, args: &[&str], line: &Line) -> Option<String> {
+    let is_word = |word: &str| {
+        word.starts_with(|c: char| c.is_ascii_lowercase())
+            && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+    };
+    if line.is_script
+        || args.is_empty()
+        || !is_word(tool)
+        || is_verb(tool)
+        || LOCAL.split_whitespace().any(|local| local == tool)
+    {
+        return None;
+    }
+    let words = Vec::from_iter(args.iter().copied().take(3).take_while(|word| is_word(word)));
+    let verb = words.iter().position(|word| is_verb(word));
+    let has_flag = args.iter().any(|word| word.starts_with("--") && word.len() > 2);
+    let is_command = line.is_shell || line.text.starts_with("$ ") || verb.is_some() || has_flag;
+    is_command.then(|| words[..words.len().min(verb.unwrap_or(0) + 1)].join(" "))
+}
+
+fn is_assignment(word: &str) -> bool {
+    word.split_once('=')
+        .is_some_and(|(name, _)| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+}
+
+#[cfg(test)]
+mod tests {
+    use gatedrift_archive::File;
+
+    use super::*;
+
+    fn mentions(files: &[(&str, &str)]) -> Mentions {
+        let mut tree = Tree::default();
+        files.iter().for_each(|(path, text)| tree.insert(path, File::plain(text)));
+        Mentions::of(&tree)
+    }
+
+    #[test]
+    fn tools_are_found_in_every_file_with_their_actions() {
+        let found = mentions(&[
+            (
+                "SKILL.md",
+                "Run `shipit release list`, then `git status` and `jira issue create -s \"<title>`.",
+            ),
+            (
+                "docs/ship.md",
+                "1. Ship:\n   ```bash\n   ENV=x shipit promote \\\n     prod | tee log\n   page -u ops\n   ```",
+            ),
+            ("scripts/note.sh", "helper create x\nurl=$(gh pr create --fill)"),
+        ]);
+        let known = [("gh", true), ("git", false), ("jira", true)];
+        assert_eq!(found.known, known.map(|(tool, writes)| (tool.into(), writes)).into());
+        let unknown = Vec::from_iter(
+            found.unknown.iter().map(|(tool, actions)| format!("{tool} {actions:?}")),
+        );
+        assert_eq!(unknown, [r#"page {""}"#, r#"shipit {"promote", "release list"}"#]);
+    }
+
+    #[test]
+    fn prose_output_and_local_tools_are_not_stubbed() {
+        let text = "Say `no loose ends`; run `npm install`.\n```python\nimport os\n```\n\
+                    ```console\n$ ls -l\ntotal 3\n```\n```sh\ncat <<'EOF'\nsome words\nEOF\n```";
+        assert_eq!(mentions(&[("SKILL.md", text)]), Mentions::default());
+    }
+}
