@@ -25,10 +25,10 @@ pub use check::{
     NewComment, NewItem, RubricRule, Rule, Scope, Script, Sequential, Speaker, TrackerRule,
 };
 pub use diagnostic::{Diagnostic, Diagnostics};
-pub use load::read_pack;
 pub use import::Import;
 pub use init::Starter;
 pub use lint::Lint;
+pub use load::read_pack;
 pub use matrix::{Judge, Matrix, Tier, Variant, VariantSource};
 pub use place::Place;
 pub use rubric::Rubric;

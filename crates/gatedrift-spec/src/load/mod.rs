@@ -17,9 +17,9 @@ mod suite;
 mod tier;
 mod turns;
 
-pub use stubs::read_pack;
 pub(crate) use check::PROBE;
 pub(crate) use discover::{Kind, holds_scenarios, scenario_files};
 pub(crate) use scenario::Draft;
+pub use stubs::read_pack;
 pub(crate) use suite::load as suite;
 pub(crate) use turns::{UNFILLED, VARIABLE, Words};
