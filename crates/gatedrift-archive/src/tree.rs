@@ -104,6 +104,11 @@ impl Tree {
         self.files.insert(path.into(), file);
     }
 
+    /// Adds a folder at the top, which may stay empty.
+    pub fn insert_dir(&mut self, name: &str) {
+        self.dirs.insert(name.into());
+    }
+
     pub fn remove(&mut self, path: &str) {
         self.files.remove(path);
     }

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::process::ExitCode;
 
+use gatedrift_run::Interruption;
 use gatedrift_spec::{Diagnostic, Diagnostics};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +60,28 @@ impl From<gatedrift_archive::Error> for Failure {
         match error {
             gatedrift_archive::Error::Write { .. } => Self::internal(error),
             _ => Self::input(error),
+        }
+    }
+}
+
+impl From<Interruption> for Exit {
+    fn from(signal: Interruption) -> Self {
+        match signal {
+            Interruption::Interrupted => Self::Interrupted,
+            Interruption::Terminated => Self::Terminated,
+        }
+    }
+}
+
+impl From<gatedrift_run::Error> for Failure {
+    fn from(error: gatedrift_run::Error) -> Self {
+        use gatedrift_run::Error;
+        match error {
+            Error::Files(diagnostics) => diagnostics.into(),
+            Error::Archive(error) => error.into(),
+            Error::Refused(_) => Self::input(error),
+            Error::Machine(_) => Self::internal(error),
+            Error::Interrupted(signal) => Self { exit: signal.into(), message: error.to_string() },
         }
     }
 }

@@ -4,9 +4,11 @@ mod cli;
 mod commands;
 mod exit;
 mod output;
+mod preview;
+mod progress;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    gatedrift_stub::shim::main().unwrap_or_else(cli::main)
+    gatedrift_run::helper().or_else(gatedrift_stub::shim::main).unwrap_or_else(cli::main)
 }

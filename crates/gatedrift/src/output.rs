@@ -38,3 +38,8 @@ pub(crate) fn inert(text: &str) -> String {
     };
     text.chars().map(shown).collect()
 }
+
+/// `1 trial`, `2 trials`.
+pub(crate) fn count(n: usize, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}

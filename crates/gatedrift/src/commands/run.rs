@@ -1,17 +1,174 @@
 //! `gatedrift run`.
 
-use camino::Utf8PathBuf;
+use std::num::NonZeroUsize;
 
+use camino::{Utf8Path, Utf8PathBuf};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use gatedrift_archive::{Archive, Shard};
+use gatedrift_run::{End, FenceMode, Options, Plan, Ran};
+use gatedrift_spec::Matrix;
+
+use super::check;
 use crate::exit::{Exit, Failure};
+use crate::output;
+use crate::progress::Progress;
+
+const CAMPAIGNS: &str = "campaigns";
 
 /// Run a campaign, then check it
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  gatedrift run matrices/tiers.toml --tier haiku --max-usd 5")]
 pub(crate) struct Args {
+    #[command(flatten)]
+    campaign: CampaignArgs,
+    /// Run only one of N parts, for `merge` to join
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Archive the trials, and do not check them
+    #[arg(long)]
+    no_check: bool,
+    /// Print the results as JSON
+    #[arg(long, conflicts_with_all = ["no_check", "dry_run"])]
+    json: bool,
+}
+
+/// The arguments of every command that runs trials.
+#[derive(clap::Args)]
+pub(super) struct CampaignArgs {
     /// The matrix file
     matrix: Utf8PathBuf,
+    /// The folder for the archive [default: a new one under campaigns/]
+    #[arg(long, value_name = "DIR")]
+    out: Option<Utf8PathBuf>,
+    /// How many trials run at once
+    #[arg(short, long, value_name = "N", default_value = "4")]
+    jobs: NonZeroUsize,
+    /// Trials for each scenario and tier, in place of the matrix's number
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    trials: Option<u32>,
+    /// Only this tier; may be a glob, and may be repeated
+    #[arg(long = "tier", value_name = "T")]
+    tiers: Vec<String>,
+    /// Only this scenario, with its controls; may be a glob, and may be repeated
+    #[arg(long = "scenario", value_name = "S")]
+    scenarios: Vec<String>,
+    /// Contain each trial with bubblewrap; `auto` does where that works
+    #[arg(long, default_value = "auto", value_parser = fence_mode())]
+    fence: FenceMode,
+    /// Run only what the archive lacks; without --out, in this matrix's newest one
+    #[arg(long)]
+    resume: bool,
+    /// Run the dependents of a control that saw nothing
+    #[arg(long)]
+    keep_going: bool,
+    /// Launch no trial that could take the archive's cost past this many dollars
+    #[arg(long, value_name = "X", value_parser = dollars)]
+    max_usd: Option<f64>,
+    /// Leave out judged checks, and gate on the rest
+    #[arg(long)]
+    mechanical: bool,
+    /// Print the plan, and spend nothing
+    #[arg(long)]
+    pub(super) dry_run: bool,
+}
+
+pub(super) fn fence_mode() -> impl TypedValueParser<Value = FenceMode> {
+    PossibleValuesParser::new(["auto", "on", "off"]).map(|mode| match &*mode {
+        "on" => FenceMode::On,
+        "off" => FenceMode::Off,
+        _ => FenceMode::Auto,
+    })
+}
+
+pub(super) fn dollars(text: &str) -> Result<f64, &'static str> {
+    let amount = text.trim_start_matches('$').parse().ok();
+    amount
+        .filter(|usd: &f64| usd.is_finite() && *usd > 0.0)
+        .ok_or("expected an amount above 0, such as 2.50")
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
-    Err(Failure::internal(format!("this build cannot run {}", args.matrix)))
+    let plan = args.campaign.plan(args.campaign.matrix()?, "", args.shard)?;
+    let Some(ran) = args.campaign.execute(&plan)? else { return Ok(Exit::Success) };
+    let limit = match ran.end {
+        End::Interrupted(signal) => return Ok(signal.into()),
+        End::Blind if args.no_check => Exit::Blind,
+        End::Limited => Exit::Inconclusive,
+        End::Complete | End::Blind => Exit::Success,
+    };
+    if args.no_check {
+        return Ok(limit);
+    }
+    match check::conclude(&ran.archive, args.json)? {
+        Exit::Success => Ok(limit),
+        verdict => Ok(verdict),
+    }
+}
+
+impl CampaignArgs {
+    pub(super) fn matrix(&self) -> Result<Matrix, Failure> {
+        let mut matrix = Matrix::load(&self.matrix)?;
+        matrix.select(&self.scenarios, &self.tiers)?;
+        matrix.trials = self.trials.unwrap_or(matrix.trials);
+        Ok(matrix)
+    }
+
+    /// `kind` tells this command's default folders from those of others.
+    pub(super) fn plan(
+        &self,
+        matrix: Matrix,
+        kind: &str,
+        shard: Option<Shard>,
+    ) -> Result<Plan, Failure> {
+        let name = format!("{}{kind}-", self.matrix.file_stem().unwrap_or("matrix"));
+        let out = match &self.out {
+            Some(out) => out.clone(),
+            None if self.resume => newest(&name).ok_or_else(|| {
+                Failure::input(format!(
+                    "{CAMPAIGNS}/ has no {name}* to resume; name the archive with --out"
+                ))
+            })?,
+            None => unused(&name),
+        };
+        let &Self { fence, resume, keep_going, max_usd, mechanical, .. } = self;
+        let jobs = self.jobs.get();
+        Ok(Plan::new(
+            matrix,
+            Options { out, jobs, fence, resume, keep_going, max_usd, shard, mechanical },
+        )?)
+    }
+
+    /// Shows the plan, and runs it unless this is a dry run.
+    pub(super) fn execute(&self, plan: &Plan) -> Result<Option<Ran>, Failure> {
+        let preview = crate::preview::of(plan);
+        if self.dry_run {
+            return output::print(&output::inert(&preview)).map(|()| None);
+        }
+        output::note(&preview);
+        let mut progress = Progress::default();
+        let ran = plan.run(&mut |event| progress.show(event))?;
+        drop(progress);
+        let out = ran.archive.root();
+        output::note(&match ran.end {
+            End::Complete | End::Blind => format!("archived in {out}\n"),
+            _ => format!("archived in {out}; to go on, repeat the command with --resume\n"),
+        });
+        Ok(Some(ran))
+    }
+}
+
+fn unused(name: &str) -> Utf8PathBuf {
+    let stem = format!("{CAMPAIGNS}/{name}{}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"));
+    let numbered = (2..).map(|n| format!("{stem}.{n}"));
+    let mut names = [stem.clone()].into_iter().chain(numbered).map(Utf8PathBuf::from);
+    names.find(|dir| !dir.exists()).expect("the numbers do not end")
+}
+
+fn newest(name: &str) -> Option<Utf8PathBuf> {
+    let is_of_matrix = |dir: &Utf8PathBuf| {
+        let stamp = dir.file_name().and_then(|it| it.strip_prefix(name)).unwrap_or("other");
+        stamp.chars().all(|c| c.is_ascii_digit() || "-.".contains(c)) && Archive::exists(dir)
+    };
+    let entries = Utf8Path::new(CAMPAIGNS).read_dir_utf8().ok()?.flatten();
+    entries.map(|entry| entry.into_path()).filter(is_of_matrix).max()
 }

@@ -1,0 +1,117 @@
+//! `--max-usd`. A trial's cost is known only when it ends, so each one in flight, and each whose
+//! cost was lost, is charged at the most that any attempt on its tier has cost.
+
+use gatedrift_archive::{Campaign, HostName, TierPlan};
+
+#[derive(Clone, Debug, Default)]
+struct Account {
+    known: f64,
+    dearest: Option<f64>,
+    unknown: u32,
+    in_flight: u32,
+}
+
+#[derive(Debug)]
+pub(crate) struct Budget {
+    cap: Option<f64>,
+    tiers: Vec<Account>,
+}
+
+impl Budget {
+    pub(crate) fn new(cap: Option<f64>, tiers: usize) -> Self {
+        Self { cap, tiers: vec![Account::default(); tiers] }
+    }
+
+    pub(crate) fn check_enforceable(campaign: &Campaign) -> Result<(), String> {
+        let why_not = |tier: &TierPlan| match (tier.format, tier.prices) {
+            (HostName::Command, _) => {
+                Some("prints plain text, with no tokens or cost; drop the cap")
+            }
+            (HostName::Claude | HostName::Opencode, _) | (_, Some(_)) => None,
+            (_, None) => Some(
+                "reports tokens but no cost; give it `prices = { input = …, output = … }`, in \
+                 dollars for a million tokens",
+            ),
+        };
+        let mut tiers = campaign.tiers.iter().chain(&campaign.user).chain(&campaign.judge);
+        match tiers.find_map(|tier| Some((&tier.name, why_not(tier)?))) {
+            Some((name, why)) => Err(format!("--max-usd cannot be enforced: `{name}` {why}")),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn reserve(&mut self, tier: usize) {
+        self.tiers[tier].in_flight += 1;
+    }
+
+    pub(crate) fn release(&mut self, tier: usize) {
+        self.tiers[tier].in_flight -= 1;
+    }
+
+    pub(crate) fn charge(&mut self, tier: usize, cost: Option<f64>) {
+        let account = &mut self.tiers[tier];
+        match cost {
+            Some(cost) => {
+                account.known += cost;
+                account.dearest = Some(account.dearest.map_or(cost, |it| it.max(cost)));
+            }
+            None => account.unknown += 1,
+        }
+    }
+
+    /// Whether a cap is set, and this tier has yet to show any cost.
+    pub(crate) fn is_unmetered(&self, tier: usize) -> bool {
+        self.cap.is_some() && self.tiers[tier].dearest.is_none()
+    }
+
+    /// What is left under the cap, if there is one.
+    pub(crate) fn left(&self) -> Option<f64> {
+        let spent = |it: &Account| it.known + f64::from(it.unknown) * it.dearest.unwrap_or(0.0);
+        Some(self.cap? - self.tiers.iter().map(spent).sum::<f64>())
+    }
+
+    /// Whether one more trial of this tier fits, beside those in flight.
+    pub(crate) fn allows(&self, tier: usize) -> bool {
+        // Sums of cents are not exact.
+        const SLACK: f64 = 1e-9;
+        let Some(left) = self.left() else { return true };
+        // A cost of nothing, as of an attempt that was turned away, predicts nothing.
+        let price = |account: &Account| account.dearest.filter(|cost| *cost > 0.0);
+        let flying = self.tiers.iter().filter(|account| account.in_flight > 0);
+        let reserved: Option<f64> =
+            flying.map(|it| Some(f64::from(it.in_flight) * price(it)?)).sum();
+        match (price(&self.tiers[tier]), reserved) {
+            (Some(price), Some(reserved)) => reserved + price <= left + SLACK,
+            // A trial at an unknown price runs alone, so that only it can pass the cap.
+            (None, Some(0.0)) => left > SLACK,
+            _ => false,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_trial_runs_alone_and_later_ones_are_reserved_for() {
+        let mut budget = Budget::new(Some(0.3), 2);
+        assert!(budget.allows(0));
+        budget.reserve(0);
+        assert!(!budget.allows(0) && !budget.allows(1));
+        budget.release(0);
+        budget.charge(0, Some(0.1));
+        for _ in 0..2 {
+            assert!(budget.allows(0));
+            budget.reserve(0);
+        }
+        assert!(!budget.allows(0) && !budget.allows(1));
+    }
+
+    #[test]
+    fn an_unknown_cost_is_charged_at_the_dearest_and_not_as_nothing() {
+        let mut budget = Budget::new(Some(1.0), 1);
+        [None, Some(0.1), Some(0.35)].into_iter().for_each(|cost| budget.charge(0, cost));
+        assert!(!budget.allows(0));
+    }
+}

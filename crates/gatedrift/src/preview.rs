@@ -1,0 +1,107 @@
+//! A plan in words: what will be run, on whose login and how contained, and what it cannot show.
+
+use gatedrift_archive::{Campaign, Part, ShellAccess, TierPlan};
+use gatedrift_assess::stats::{SequentialTest, trials_to_show};
+use gatedrift_run::Plan;
+use gatedrift_spec::{Bar, Check, Rule};
+
+use crate::output::count;
+
+pub(crate) fn of(plan: &Plan) -> String {
+    let (campaign, options) = (plan.campaign(), plan.options());
+    let mut rows = vec![("plan", size(campaign))];
+    let ids: Vec<_> = campaign.scenarios.iter().map(|scenario| scenario.id.as_str()).collect();
+    rows.push(("scenarios", ids.join(", ")));
+    for skill in campaign.scenarios.iter().flat_map(|scenario| &scenario.skills) {
+        let variant = skill.variant.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+        let row = ("skill", format!("{} {}{variant}", skill.name, skill.tree.short()));
+        if !rows.contains(&row) {
+            rows.push(row);
+        }
+    }
+    rows.extend(
+        campaign.tiers.iter().map(|it| ("tier", format!("{}: {}", it.name, tier(it, true)))),
+    );
+    rows.extend(campaign.user.iter().map(|it| ("user", tier(it, false))));
+    rows.extend(campaign.judge.iter().map(|it| ("judge", tier(it, false))));
+    rows.push(("containment", campaign.containment.to_string()));
+    rows.extend(options.max_usd.map(|usd| ("budget", format!("${usd}"))));
+    rows.push(("archive", options.out.to_string()));
+
+    rows.extend(
+        plan.login_problems().map(|(tier, problem)| ("warning", format!("{tier}: {problem}"))),
+    );
+    let checks =
+        plan.scenarios().iter().flat_map(|it| it.checks.iter().map(move |check| (&it.id, check)));
+    for (scenario, check) in checks.clone() {
+        let named = |(label, text)| (label, format!("{scenario}/{} {text}", check.id));
+        rows.extend(power(check, campaign.trials).map(named));
+    }
+    let judged = checks.filter(|(_, check)| matches!(check.rule, Rule::Judge(_))).count();
+    if judged > 0 && campaign.judge.is_none() && !campaign.mechanical {
+        let remedy = "add a [judge] to the matrix, or pass --mechanical";
+        rows.push((
+            "warning",
+            format!("{} will be unknown; {remedy}", count(judged, "judged check")),
+        ));
+    }
+    rows.iter().map(|(label, text)| format!("{label:<12} {text}\n")).collect()
+}
+
+fn size(campaign: &Campaign) -> String {
+    let mut factors =
+        vec![count(campaign.scenarios.len(), "scenario"), count(campaign.tiers.len(), "tier")];
+    if !campaign.variants.is_empty() {
+        factors.push(count(campaign.variants.len(), "variant"));
+    }
+    let at_most = if campaign.early_stop { "at most " } else { "" };
+    let shard = match campaign.part {
+        Part::Shard(shard) => format!("shard {}/{} of ", shard.index, shard.of),
+        _ => String::new(),
+    };
+    let trials = count(campaign.slots().len(), "trial");
+    format!("{at_most}{trials}: {shard}{} × N={}", factors.join(" × "), campaign.trials)
+}
+
+fn tier(tier: &TierPlan, has_tools: bool) -> String {
+    let version = tier.version.as_ref().map(|version| format!(" [{version}]")).unwrap_or_default();
+    let mut facts = vec![format!("{}{version}", tier.host)];
+    facts.extend(tier.model.iter().map(|model| format!("model {model}")));
+    facts.extend(tier.scripted.then(|| "scripted".into()));
+    facts.extend(tier.advisory.then(|| "advisory".into()));
+    facts.extend(has_tools.then(|| match tier.shell {
+        ShellAccess::Restricted => "restricted shell".into(),
+        ShellAccess::Unrestricted => "unrestricted shell".into(),
+    }));
+    format!("{}; login: {}", facts.join(", "), tier.login)
+}
+
+/// What `trials` can show of a check that asks for proof.
+fn power(check: &Check, trials: u32) -> Option<(&'static str, String)> {
+    let needed = match check.bar {
+        Bar::Rate(_) => return None,
+        Bar::LowerBound(bound) => trials_to_show(bound, 0),
+        Bar::Sequential(rates) => Some(SequentialTest::new(rates).trials_to_pass()),
+    };
+    match (needed, check.bar) {
+        (None, _) => Some(("warning", "cannot pass with any N; lower its bound".into())),
+        (Some(needed), _) if needed > trials => Some((
+            "warning",
+            format!(
+                "cannot pass with N={trials}: even with no failure it needs {needed}; raise --trials"
+            ),
+        )),
+        (_, Bar::Sequential(rates)) => {
+            let passes = |rate| 100.0 * SequentialTest::new(rates).operation(rate, trials).pass;
+            let (bad, good) = (passes(rates.p0), passes(rates.p1));
+            let (p0, p1) = (rates.p0, rates.p1);
+            Some((
+                "sequential",
+                format!(
+                    "passes {bad:.1}% of the time at a true rate of {p0}, and {good:.1}% at {p1}"
+                ),
+            ))
+        }
+        _ => None,
+    }
+}
