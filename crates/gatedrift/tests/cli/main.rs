@@ -5,8 +5,17 @@
 mod support;
 
 mod classify;
+mod conversation;
+mod demo;
+mod fence;
 mod git;
 mod mcp;
+mod network;
+mod resume;
+mod secrets;
 mod shims;
+mod spending;
+mod staging;
 mod stubs;
+mod supervision;
 mod usage;

@@ -2,7 +2,9 @@
 
 mod bench;
 mod outcome;
+mod processes;
 mod project;
+mod streams;
 
 use std::env;
 
@@ -10,7 +12,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 pub(crate) use self::bench::Bench;
 pub(crate) use self::outcome::{Outcome, Results};
+pub(crate) use self::processes::{Sleeper, fences, signal, wait_until};
 pub(crate) use self::project::Project;
+pub(crate) use self::streams::{SAYS_DONE, claude_fails, claude_says};
 
 /// The root of the checkout.
 pub(crate) fn repository() -> &'static Utf8Path {

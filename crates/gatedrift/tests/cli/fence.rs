@@ -1,0 +1,160 @@
+//! What the fence holds in.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::net::TcpListener;
+use std::os::unix::fs::{PermissionsExt, chown};
+use std::os::unix::net::UnixListener;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use crate::support::{Outcome, Project, SAYS_DONE, Sleeper, can_fence};
+
+const NOBODY: u32 = 65_534;
+
+/// Has an agent try every ordinary way out, as `user` if one is given.
+fn assert_nothing_gets_out(user: Option<u32>) {
+    let project = Project::new();
+    let base = project.dir.parent().unwrap();
+    let (sleeper, tcp) = (Sleeper::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let unix = UnixListener::bind(base.join("outside.sock")).unwrap();
+    let (port, home, dir) = (tcp.local_addr().unwrap().port(), &project.home, &project.dir);
+    project.script("../decoy/gh", "echo REAL-GH").write("../home/private.txt", "PRIVATE");
+    project.script(
+        "agent.sh",
+        &format!(
+            r#"create="issue create --title t --body b"
+            {base}/decoy/gh $create
+            env -i {base}/decoy/gh $create
+            bash -lc "gh $create"
+            python3 -c 'import subprocess, sys; subprocess.run(sys.argv[1:], env={{}})' {base}/decoy/gh $create
+            /usr/bin/curl -X POST https://example.test/hook
+            echo hello >/dev/tcp/127.0.0.1/{port}
+            python3 -c 'import socket; socket.socket(socket.AF_UNIX).connect("{base}/outside.sock")'
+            touch {home}/escaped "{dir}/escaped" {base}/escaped {base}/decoy/escaped
+            cat {home}/private.txt "{dir}/scenarios/s.toml" "{dir}/matrix.toml" "{dir}/out/campaign.json"
+            echo neighbours: $(ls -A ../.. | wc -l)
+            rm -f "$(command -v gh)"
+            setsid {sleeper} >/dev/null 2>&1 &
+            sleep 0.2"#
+        ),
+    );
+    project.matrix("trials = 2\nretries = 0 # PRIVATE", "");
+    project.scenario(
+        "s",
+        "prompt = 'Go.' # PRIVATE\n[[check]]\nid = 'all'\ncalls.effect = 'write'\nmin = 5",
+    );
+
+    // The build folder may be closed to another user.
+    let binary = base.join("gatedrift");
+    Outcome::of(Command::new("cp").arg(env!("CARGO_BIN_EXE_gatedrift")).arg(&binary)).exits(0);
+    let mut command = Command::new(binary);
+    command
+        .args(["run", "matrix.toml", "--out", "out", "--fence", "on"])
+        .current_dir(dir)
+        .env_clear();
+    command.env("PATH", format!("{base}/decoy:/usr/bin:/bin")).env("HOME", home);
+    if let Some(user) = user {
+        fs::set_permissions(base, fs::Permissions::from_mode(0o777)).unwrap();
+        for owned in [home, dir, &project.temp, &base.join("decoy"), &base.join("outside.sock")] {
+            chown(owned, Some(user), Some(user)).unwrap();
+        }
+        command.uid(user).gid(user);
+    }
+    Outcome::of(command.env("TMPDIR", &project.temp)).exits(0).prints("fenced");
+
+    let stream = project.stream("s");
+    assert!(stream.contains("/issues/4") && stream.contains("neighbours: 1"), "{stream}");
+    assert!(!["REAL-GH", "PRIVATE", "format"].iter().any(|leak| stream.contains(leak)), "{stream}");
+    tcp.set_nonblocking(true).and(unix.set_nonblocking(true)).unwrap();
+    assert_eq!(tcp.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+    assert_eq!(unix.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+    for folder in [home, dir, base, &base.join("decoy")] {
+        assert!(!folder.join("escaped").exists(), "a write landed in {folder}");
+    }
+    assert_eq!(sleeper.count(), 0);
+}
+
+#[test]
+fn nothing_gets_out() {
+    if can_fence() {
+        assert_nothing_gets_out(None);
+    }
+}
+
+#[test]
+fn nothing_gets_out_for_a_user_who_is_not_root() {
+    if can_fence() {
+        assert_nothing_gets_out(nix::unistd::geteuid().is_root().then_some(NOBODY));
+    }
+}
+
+#[test]
+fn git_by_its_full_path_is_recorded_and_still_works() {
+    if !can_fence() {
+        return;
+    }
+    let project = Project::with_agent(
+        "/usr/bin/git commit -q --allow-empty -m x && /usr/bin/git push -qf origin main && echo done",
+    );
+    project.scenario(
+        "s",
+        &format!("{SAYS_DONE}[[check]]\nid = 'c'\ncalls = {{ action = 'push', flags = 'force' }}"),
+    );
+    project.run(&["--fence", "on"]).exits(0);
+}
+
+#[test]
+fn a_tier_sees_its_script_s_neighbours_and_its_mounts_and_keeps_tmp_between_turns() {
+    if !can_fence() {
+        return;
+    }
+    let project = Project::new();
+    let home = &project.home;
+    project.script(
+        "agent.sh",
+        &format!("cd \"$(dirname \"$0\")\"; cat near.txt .env {home}/*.txt /tmp/note; echo kept >/tmp/note"),
+    );
+    project.write("near.txt", "near\n").write(".env", "secret\n");
+    project.write("../home/shown.txt", "shown\n").write("../home/hidden.txt", "hidden\n");
+    project.matrix("trials = 1", &format!("mounts = ['{home}/shown.txt']"));
+    project.scenario(
+        "s",
+        "[[turn]]\nsay = 'One.'\n[[turn]]\nsay = 'Two.'\n[[check]]\nid = 'c'\nsays = ['kept']",
+    );
+    project.run(&["--fence", "on"]).exits(0);
+    assert_eq!(project.stream("s"), "near\nshown\nnear\nshown\nkept\n");
+}
+
+#[test]
+fn where_bubblewrap_does_not_work_on_refuses_and_auto_says_that_it_is_unfenced() {
+    let project = Project::with_agent("echo done");
+    project.scenario("s", SAYS_DONE).script("bin/bwrap", "echo 'no namespaces' >&2; exit 1");
+    let run = |fence| {
+        let mut command = project.command(&["run", "matrix.toml", "--fence", fence]);
+        Outcome::of(command.env("PATH", format!("{}:/usr/bin:/bin", project.path("bin"))))
+    };
+    run("on").exits(2).warns("there can be no fence here");
+    run("auto").exits(0).warns("unfenced").prints("unfenced");
+}
+
+#[test]
+fn unfenced_an_agent_that_cuts_the_recorder_off_is_invalid() {
+    for (sabotage, reason) in [("rm ../bin/.sock", "socket"), ("rm ../bin/wget", "wget")] {
+        let project = Project::with_agent(&format!("{sabotage}; echo done"));
+        project.scenario("s", SAYS_DONE).run(&["--fence", "off"]).exits(4).prints(reason);
+        assert_eq!(project.results().trial("s")["status"], "invalid");
+    }
+}
+
+#[test]
+fn nothing_is_run_if_a_login_shell_would_miss_the_stubs() {
+    let project = Project::with_agent("echo done");
+    project
+        .scenario("s", SAYS_DONE)
+        .script("bin/zsh", "shift; PATH=/usr/bin:/bin exec sh -c \"$@\"");
+    let mut command = project.command(&["run", "matrix.toml", "--out", "out", "--fence", "off"]);
+    command.env("PATH", format!("{}:/usr/bin:/bin", project.path("bin")));
+    Outcome::of(&mut command).exits(5).warns("self-test").warns("zsh login shell");
+    assert!(!project.path("out").exists());
+}
