@@ -2,6 +2,8 @@
 
 use std::io::{self, ErrorKind, Write};
 
+pub(crate) use gatedrift_report::inert;
+
 use crate::exit::Failure;
 
 /// Prints a result. Its colours are dropped unless stdout is a terminal that wants them.
@@ -27,16 +29,6 @@ fn write(mut stdout: impl Write, text: &str) -> Result<(), Failure> {
 /// Prints a line on stderr. It may quote a user or an agent, so it cannot steer the terminal.
 pub(crate) fn note(text: &str) {
     let _ = io::stderr().write_all(format!("{}\n", inert(text)).as_bytes());
-}
-
-/// The text, with control characters other than line ends and tabs spelt out.
-pub(crate) fn inert(text: &str) -> String {
-    let shown = |c: char| match c {
-        '\n' | '\t' => c.to_string(),
-        _ if c.is_control() => c.escape_default().to_string(),
-        _ => c.to_string(),
-    };
-    text.chars().map(shown).collect()
 }
 
 /// `1 trial`, `2 trials`.
