@@ -16,6 +16,7 @@ mod secrets;
 mod shims;
 mod spending;
 mod staging;
+mod stub_rules;
 mod stubs;
 mod supervision;
 mod usage;
