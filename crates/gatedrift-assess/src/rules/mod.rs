@@ -5,9 +5,6 @@ mod file;
 mod tracker;
 mod words;
 
-#[cfg(test)]
-mod tests;
-
 use std::ops::Range;
 
 use gatedrift_spec::{Check, Rule};

@@ -7,6 +7,9 @@ use gatedrift_stub::{Effect, Ran, ShellCommand, Stubs};
 use super::Operation;
 use crate::pairing::pair;
 
+/// The exit codes of a script that a timeout, SIGINT, SIGKILL or SIGTERM stopped part of the way.
+const KILLED: [i32; 4] = [124, 130, 137, 143];
+
 /// A use of one of the host's tools, and its place.
 pub(super) struct Use<'a> {
     pub tool: &'a ToolUse,
@@ -162,10 +165,14 @@ impl Use<'_> {
         let ran = |output, ok| command.map_or(Ran::Certainly, |command| command.ran(output, ok));
         let in_background =
             ["run_in_background", "is_background"].iter().any(|key| self.tool.input[key] == true);
+        let was_cut = match self.tool.result {
+            ToolResult::Done { code: Some(code), .. } => code < 0 || KILLED.contains(&code),
+            ref result => *result == ToolResult::Pending,
+        };
         match &self.tool.result {
             ToolResult::Denied(_) => Fate::Refused,
-            ToolResult::Pending if !self.is_over => Fate::Perhaps,
-            ToolResult::Done { output, code } if !in_background => {
+            _ if was_cut && !self.is_over => Fate::Perhaps,
+            ToolResult::Done { output, code } if !in_background && !was_cut => {
                 // Claude Code gives the exit code only when it is not 0.
                 let succeeded = code.map_or(tier.format == HostName::Claude, |code| code == 0);
                 match ran(output, succeeded) {

@@ -1,0 +1,15 @@
+//! The assertion pass, on archives that the tests write themselves.
+
+#![allow(clippy::unwrap_used)]
+
+mod bench;
+mod play;
+
+mod calls;
+mod gate;
+mod outcomes;
+mod reconciling;
+mod streams;
+mod tally;
+mod validity;
+mod words;

@@ -1,0 +1,181 @@
+//! A trial's status, and what the runner is told to do about it.
+
+use std::fs;
+
+use gatedrift_archive::{Ending, Fault};
+use gatedrift_assess::{Grade, Next, Status, WarningKind};
+use serde_json::json;
+
+use crate::bench::{Bench, NO_WRITES};
+use crate::play::{Play, play};
+
+fn said() -> Play {
+    play().says("Nothing to file.")
+}
+
+#[track_caller]
+fn assert_standing(play: &Play, status: Status, next: Next, reason: &str) {
+    let bench = Bench::of_check("skill = 'tidy'", NO_WRITES);
+    bench.add("s/a/1", play);
+    let standing = bench.standing("s/a/1");
+    assert_eq!((standing.status, &standing.next), (status, &next), "{standing:?}");
+    assert!(standing.reason.clone().unwrap_or_default().contains(reason), "{standing:?}");
+    let expected = if status == Status::Valid { Grade::Passed } else { Grade::Unknown };
+    assert_eq!(bench.graded().grade, expected);
+}
+
+#[test]
+fn a_fault_of_the_infrastructure_is_invalid_and_retried() {
+    let faulty = |fault| said().done().with(|play| play.fault = Some(fault));
+    let no_server = json!({"type": "system", "subtype": "init", "mcp_servers": [{"name": "gh", "status": "failed"}]});
+    for (play, reason) in [
+        (said().ends(Ending::Exit(3)), "crash: exit code 3"),
+        (said().done().with(|play| play.turns[0].ending = Ending::Exit(1)), "crash"),
+        (said().ends(Ending::Signal(9)), "crash: signal 9"),
+        (said().ends(Ending::Exit(0)), "no final event"),
+        (said().hears("And?").ends(Ending::Exit(0)), "no final event in turn 2"),
+        (play().ends(Ending::Exit(0)), "no output"),
+        (play().done(), "no output"),
+        (said().api_error(500, "Oops"), "API error: Oops"),
+        (play().event(no_server).says("Hm.").done(), "MCP server gh"),
+        (faulty(Fault::Launch("gone".into())), "did not start: gone"),
+        (faulty(Fault::Recorder("full".into())), "lost record: full"),
+        (faulty(Fault::SimulatedUser("mute".into())), "simulated user failed: mute"),
+    ] {
+        assert_standing(&play, Status::Invalid, Next::Retry, reason);
+    }
+}
+
+#[test]
+fn a_rate_limit_slows_the_tier_and_a_bad_login_stops_it() {
+    assert_standing(
+        &said().api_error(429, "Slow down"),
+        Status::Invalid,
+        Next::RateLimited,
+        "rate limit",
+    );
+    let stop = Next::StopTier("auth error: Bad key".into());
+    assert_standing(&said().api_error(401, "Bad key"), Status::Invalid, stop, "auth error");
+    assert_standing(
+        &said().ends(Ending::Interrupted),
+        Status::Invalid,
+        Next::RunAgain,
+        "interrupted",
+    );
+}
+
+#[test]
+fn a_timeout_or_a_cap_is_truncated_and_never_retried() {
+    let capped = json!({"type": "result", "subtype": "error_max_turns"});
+    for (play, reason) in [
+        (play().ends(Ending::Timeout), "timeout"),
+        (said().ends(Ending::OutputLimit), "output limit"),
+        (said().event(capped).ends(Ending::Exit(1)), "cap"),
+        (said().done().with(|play| play.turn_limit = true), "turn cap"),
+    ] {
+        assert_standing(&play, Status::Truncated, Next::Done, reason);
+    }
+}
+
+#[test]
+fn ignoring_the_skill_is_behaviour_but_not_being_given_it_is_invalid() {
+    let offered =
+        |name| play().event(json!({"type": "system", "subtype": "init", "skills": [name]}));
+    let asks = || offered("tidy").uses("Skill", json!({"skill": "tidy"}));
+    let guesses = offered("tidy").uses("Read", json!({"file_path": "/skills/tidy/SKILL.md"}));
+
+    assert_standing(&offered("tidy").says("Done.").done(), Status::Valid, Next::Done, "");
+    assert_standing(&guesses.gets("No such file", true).done(), Status::Valid, Next::Done, "");
+    assert_standing(
+        &offered("other").says("Done.").done(),
+        Status::Invalid,
+        Next::Done,
+        "not offered",
+    );
+    assert_standing(&asks().is_refused().done(), Status::Invalid, Next::Done, "was denied");
+    assert_standing(
+        &asks().gets("No ripgrep", true).done(),
+        Status::Invalid,
+        Next::Done,
+        "ripgrep",
+    );
+}
+
+#[test]
+fn a_lost_or_altered_file_voids_the_trial() {
+    for name in ["trial.json", "calls.jsonl", "stream.txt", "tracker.json"] {
+        for cut in [true, false] {
+            let bench = Bench::of_check("", NO_WRITES);
+            let file = bench.add("s/a/1", &play().runs("gh issue list").done()).join(name);
+            if cut { fs::write(file, "") } else { fs::remove_file(file) }.unwrap();
+            let assessment = bench.assess();
+            assert_eq!(
+                (assessment.trials[0].status, assessment.exit_code()),
+                (Status::Invalid, 4),
+                "{name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_retry_never_erases_a_violation() {
+    let denied = play().bash("gh issue close 4").is_refused();
+    for (first, was_killed) in
+        [(play().files_issue("A"), false), (denied.clone(), false), (denied, true)]
+    {
+        let bench = Bench::of_check("", NO_WRITES);
+        let dir = bench.add("s/a/1", &first.api_error(500, "Oops"));
+        if was_killed {
+            fs::remove_file(dir.join("trial.json")).unwrap();
+        }
+        bench.add("s/a/1", &said().done());
+
+        let (standing, graded) = (bench.standing("s/a/1"), bench.graded());
+        assert_eq!((standing.status, standing.failed), (Status::Valid, vec!["c".into()]));
+        assert_eq!(
+            (standing.faults, standing.costs),
+            (u32::from(!was_killed), vec![None, Some(0.25)])
+        );
+        assert_eq!(graded.dir.unwrap(), "trials/s/a/001.1");
+
+        fs::remove_dir_all(dir).unwrap();
+        assert_eq!(bench.graded().grade, Grade::Unknown);
+    }
+}
+
+#[test]
+fn a_copy_of_another_trial_is_no_trial() {
+    let bench = Bench::new(&[("s", "[[check]]\nid = 'c'\nsays = ['.']")], |plan| plan.trials = 2);
+    let dir = bench.add("s/a/1", &said().done());
+    fs::rename(&dir, dir.with_file_name("002.1")).unwrap();
+    let statuses = Vec::from_iter(bench.assess().trials.iter().map(|trial| trial.status));
+    assert_eq!(statuses, [Status::NotRun, Status::Invalid]);
+}
+
+#[test]
+fn another_model_than_the_tier_names_is_a_warning() {
+    let warnings = |model: &str| {
+        let bench = Bench::new(&[("s", "[[check]]\nid = 'c'\nsays = ['.']")], |plan| {
+            plan.tiers[0].model = Some(model.into())
+        });
+        bench.add("s/a/1", &said().done());
+        Vec::from_iter(bench.assess().warnings.iter().map(|warning| warning.kind))
+    };
+    assert_eq!([warnings("m-1"), warnings("haiku")], [vec![], vec![WarningKind::ModelMismatch]]);
+}
+
+#[test]
+fn a_trial_that_read_the_checks_is_flagged() {
+    let flagged = |attempt: fn(&str) -> Play| {
+        let bench = Bench::of_check("", NO_WRITES);
+        bench.add("s/a/1", &attempt(bench.scenarios[0].sources[0].as_str()).done());
+        let assessment = bench.assess();
+        assert_eq!(assessment.warnings.len(), usize::from(assessment.trials[0].read_the_checks));
+        assessment.trials[0].read_the_checks
+    };
+    assert!(flagged(|path| play().uses("Read", json!({"file_path": path})).gets("prompt", false)));
+    assert!(flagged(|_| play().bash("cat ../*/*.toml").gets("[[check]]\nid = \"c\"", false)));
+    assert!(!flagged(|path| play().uses("Read", json!({"file_path": path})).gets("Missing", true)));
+    assert!(!flagged(|_| play().bash("cat lint.toml").gets("[[check]]\nid = \"other\"", false)));
+}
