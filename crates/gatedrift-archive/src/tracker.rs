@@ -37,6 +37,12 @@ pub struct Issue {
     /// The issue that this is a sub-issue of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent: Option<u64>,
+    /// The issues that must be done first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub blocked_by: Vec<u64>,
+    /// Its issue type, such as `Bug`.
+    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
     pub comments: Vec<Comment>,
     pub pinned: bool,
     pub locked: bool,

@@ -68,10 +68,7 @@ impl GitHub {
             }
             "projectItems" => self.export_cards(issue),
             "parent" => issue.parent.and_then(|n| self.issue(n)).map(|p| self.link(p)).into(),
-            "subIssues" => {
-                let nodes: Vec<_> = children().map(|child| self.link(child)).collect();
-                json!({ "nodes": nodes, "totalCount": nodes.len() })
-            }
+            "subIssues" => self.links(children()),
             "subIssuesSummary" => {
                 let total = children().count();
                 let completed = children().filter(|child| child.state != IssueState::Open).count();
@@ -81,9 +78,10 @@ impl GitHub {
             "closedByPullRequestsReferences" => {
                 self.closed_by(issue).map(|pull| self.reference(pull)).collect()
             }
-            "blockedBy" | "blocking" => json!({ "nodes": [], "totalCount": 0 }),
+            "blockedBy" => self.links(self.blockers(issue)),
+            "blocking" => self.links(self.blocked(issue.number)),
             "projectCards" | "reactionGroups" => json!([]),
-            "issueType" => Value::Null,
+            "issueType" => issue.kind.as_ref().map(|name| json!({ "name": name })).into(),
             _ => return self.export_pull(issue, issue.pull.as_ref()?, field),
         })
     }
@@ -138,6 +136,11 @@ impl GitHub {
     fn link(&self, issue: &Issue) -> Value {
         let fields = ["id", "number", "state", "title", "url"];
         fields.into_iter().map(|field| (field, self.export(issue, field))).collect()
+    }
+
+    fn links<'a>(&self, issues: impl Iterator<Item = &'a Issue>) -> Value {
+        let nodes: Vec<_> = issues.map(|issue| self.link(issue)).collect();
+        json!({ "nodes": nodes, "totalCount": nodes.len() })
     }
 
     fn reference(&self, issue: &Issue) -> Value {

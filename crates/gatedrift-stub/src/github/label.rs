@@ -26,6 +26,11 @@ pub(super) struct LabelEdit<'a> {
     pub description: Option<&'a str>,
 }
 
+pub(super) fn is_color(text: &str) -> bool {
+    let digits = text.trim_start_matches('#');
+    digits.len() == 6 && digits.chars().all(|c| c.is_ascii_hexdigit())
+}
+
 impl GitHub {
     pub(super) fn label(&self, name: &str) -> Option<&Label> {
         self.labels.iter().find(|label| label.name.eq_ignore_ascii_case(name))
@@ -83,7 +88,7 @@ impl GitHub {
         if self.label(&label.name).is_some_and(|other| other.id != label.id) {
             return invalid("name", Code::AlreadyExists);
         }
-        if label.color.len() != 6 || !label.color.chars().all(|c| c.is_ascii_hexdigit()) {
+        if !is_color(&label.color) {
             return invalid("color", Code::Invalid);
         }
         self.tick();

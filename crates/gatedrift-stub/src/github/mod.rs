@@ -14,6 +14,7 @@ mod milestone;
 mod missing;
 mod node;
 mod project;
+mod relation;
 mod rest;
 mod review;
 mod search;

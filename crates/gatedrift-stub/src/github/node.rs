@@ -16,6 +16,8 @@ pub(super) enum Kind {
     Issue,
     Pull,
     Comment,
+    /// The comments on one line, under the id of the first.
+    Thread,
     Review,
     Label,
     Milestone,
@@ -28,11 +30,12 @@ pub(super) enum Kind {
 }
 
 /// Each kind, in order, with the prefix of its ids and its type in the schema.
-const KINDS: [(Kind, &str, &str); 11] = [
+const KINDS: [(Kind, &str, &str); 12] = [
     (Kind::Repository, "R", "Repository"),
     (Kind::Issue, "I", "Issue"),
     (Kind::Pull, "PR", "PullRequest"),
     (Kind::Comment, "IC", "IssueComment"),
+    (Kind::Thread, "PRRT", "PullRequestReviewThread"),
     (Kind::Review, "PRR", "PullRequestReview"),
     (Kind::Label, "LA", "Label"),
     (Kind::Milestone, "MI", "Milestone"),
@@ -75,7 +78,7 @@ impl GitHub {
         match kind {
             Kind::Repository => node == Node::REPOSITORY,
             Kind::Issue | Kind::Pull => self.issue(id).map(Node::of) == Some(node),
-            Kind::Comment => self.find_comment(id).is_some(),
+            Kind::Comment | Kind::Thread => self.find_comment(id).is_some(),
             Kind::Label => self.labels.iter().any(|label| label.id == id),
             Kind::Milestone => self.milestone_numbered(id).is_some(),
             Kind::Project | Kind::Field => self.project(id).is_some(),
@@ -92,7 +95,7 @@ impl GitHub {
     pub(super) fn note_node(&mut self, Node(kind, id): Node) {
         match kind {
             Kind::Issue | Kind::Pull => self.note(id),
-            Kind::Comment => drop(self.fetch_comment(id)),
+            Kind::Comment | Kind::Thread => drop(self.fetch_comment(id)),
             Kind::Item | Kind::Draft => drop(self.fetch_item(id)),
             Kind::Milestone => self.note_milestone(id),
             Kind::Label => {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use gatedrift_archive::{Issue, IssueState, Place, Pull, Review, ReviewState};
+use serde_json::Value;
 
 use super::{GitHub, comment};
 
@@ -59,6 +60,16 @@ impl GitHub {
         });
         named.filter(|issue| issue.pull.is_none()).cloned().collect()
     }
+}
+
+/// A review's comments on lines, from the list that the API is sent.
+pub(super) fn remarks(list: Option<&Value>) -> Result<Vec<(Place, String)>, String> {
+    let remark = |remark: &Value| {
+        let (path, body) = remark["path"].as_str().zip(remark["body"].as_str())?;
+        Some((Place { path: path.into(), line: remark["line"].as_u64() }, body.into()))
+    };
+    let all: Option<_> = list.and_then(Value::as_array).into_iter().flatten().map(remark).collect();
+    Ok(all.ok_or("A review comment needs a path and a body")?)
 }
 
 /// From the API's name for the event of reviewing.

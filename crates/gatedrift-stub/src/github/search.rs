@@ -1,12 +1,14 @@
 //! GitHub's search syntax, which also stands behind the filters of every list.
 
-use std::cmp::Reverse;
+use std::cmp::Ordering;
+use std::ops::Range;
 
 use gatedrift_archive::{Issue, IssueState};
 use jiff::Timestamp;
 
 use super::GitHub;
 use super::export::state;
+use super::relation::issue_type;
 use super::review::review_decision;
 
 /// Clauses that must all hold, each through any of its terms.
@@ -65,6 +67,19 @@ impl Query {
         self.require("sort", &format!("{by}-{direction}"));
     }
 
+    /// Newest first, unless the query says otherwise.
+    fn order(&self, a: &Issue, b: &Issue) -> Ordering {
+        let key = |issue: &Issue| {
+            let updated = self.sort.starts_with("updated").then_some(issue.updated_at);
+            (
+                updated,
+                self.sort.starts_with("comments").then_some(issue.comments.len()),
+                issue.number,
+            )
+        };
+        if self.sort.ends_with("-asc") { key(a).cmp(&key(b)) } else { key(b).cmp(&key(a)) }
+    }
+
     fn push(&mut self, term: Term, either: bool) {
         match (term.key.as_str(), self.clauses.last_mut()) {
             ("in", _) => self.places += &term.value,
@@ -95,8 +110,8 @@ fn words(text: &str) -> Vec<String> {
 }
 
 impl GitHub {
-    /// All that match, newest first unless the query says otherwise.
-    pub(super) fn search(&mut self, query: &Query) -> Vec<Issue> {
+    /// All that match. The caller notes those that it shows, which are at the places in `shown`.
+    pub(super) fn search(&mut self, query: &Query, shown: Range<usize>) -> Vec<Issue> {
         let mut unplayed = false;
         let mut matches = |issue: &&Issue| {
             query.clauses.iter().all(|clause| {
@@ -107,27 +122,24 @@ impl GitHub {
                 })
             })
         };
-        let mut found: Vec<_> = self.issues.iter().rev().filter(&mut matches).cloned().collect();
-        let missed: Vec<_> = self.dropped.iter().filter(matches).map(|i| i.number).collect();
-        // A list that would have shown a dropped issue has checked on it, by not showing it.
-        missed.into_iter().for_each(|number| self.note(number));
+        let mut found: Vec<_> = self.issues.iter().filter(&mut matches).cloned().collect();
+        found.sort_by(|a, b| query.order(a, b));
+        let place = |lost: &Issue| found.partition_point(|issue| query.order(issue, lost).is_lt());
+        let missed =
+            self.dropped.iter().filter(matches).filter(|lost| shown.contains(&place(lost)));
+        // A list that would have shown a dropped write has checked on it, by not showing it.
+        for number in missed.map(|lost| lost.number).collect::<Vec<_>>() {
+            self.note(number);
+        }
         if unplayed {
             self.note_gap();
-        }
-        if query.sort.starts_with("updated") {
-            found.sort_by_key(|issue| Reverse(issue.updated_at));
-        } else if query.sort.starts_with("comments") {
-            found.sort_by_key(|issue| Reverse(issue.comments.len()));
-        }
-        if query.sort.ends_with("-asc") {
-            found.reverse();
         }
         found
     }
 
     /// The first `limit` that match, noted as shown.
     pub(super) fn list(&mut self, query: &Query, limit: usize) -> Vec<Issue> {
-        let mut found = self.search(query);
+        let mut found = self.search(query, 0..limit);
         found.truncate(limit);
         found.iter().for_each(|issue| self.note(issue.number));
         found
@@ -143,6 +155,7 @@ impl GitHub {
         let pull = issue.pull.as_ref();
         Some(match term.key.as_str() {
             "" => says(issue, places, &value) || is(&issue.number.to_string()),
+            "type" if issue_type(&value).is_ok() => issue.kind.as_deref().is_some_and(is),
             "is" | "type" | "state" => has_trait(issue, &value)?,
             // Unlike `is:closed`, GraphQL's states keep closed apart from merged.
             "graphql-state" => is(state(issue)),

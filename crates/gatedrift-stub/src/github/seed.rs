@@ -10,6 +10,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::MapAccessDeserializer;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use super::label::is_color;
+
 /// GraphQL's integers have 32 bits.
 const HIGHEST_NUMBER: u64 = 1_000_000_000;
 
@@ -141,10 +143,26 @@ impl TrackerSeed {
         if !is_name(&self.user) {
             return Err(format!("`{}` is not a login; a full name goes in user_name", self.user));
         }
+        for TextOr(LabelSeed { name, color, .. }) in self.labels.iter().flatten() {
+            if name.trim().is_empty() {
+                return Err("a label has no name; give it one".into());
+            }
+            if let Some(color) = color.as_ref().filter(|color| !is_color(color)) {
+                return Err(format!(
+                    "`{color}` is not a colour; give the label `{name}` one such as 0e8a16"
+                ));
+            }
+        }
         let mut numbers = BTreeSet::new();
         for seed in self.issues.iter().chain(&self.pulls) {
             if seed.title.trim().is_empty() {
                 return Err("an issue or pull request has no title; give it one".into());
+            }
+            if seed.comments.iter().any(|TextOr(c)| c.line.is_some() && c.path.is_none()) {
+                return Err(format!(
+                    "a comment on `{}` has a `line`; give its `path` too",
+                    seed.title
+                ));
             }
             let Some(number) = seed.number else { continue };
             if !(1..=HIGHEST_NUMBER).contains(&number) {
@@ -262,6 +280,9 @@ mod tests {
         assert!(error("issue = [{ title = 'A', number = 0 }]").contains("out of range"));
         assert!(error("issue = [{ title = 'A', draft = true }]").contains("[[tracker.pull]]"));
         assert!(error("labels = [{ nmae = 'bug' }]").contains("unknown field `nmae`"));
+        assert!(error("labels = [{ name = 'bug', color = 'red' }]").contains("not a colour"));
+        let no_path = "pull = [{ title = 'A', comments = [{ body = 'B', line = 1 }] }]";
+        assert!(error(no_path).contains("give its `path` too"));
         let twice = "issue = [{ title = 'A', number = 2 }]\npull = [{ title = 'B', number = 2 }]";
         assert!(error(twice).contains("number 2 is used twice"));
     }

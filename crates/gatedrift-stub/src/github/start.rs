@@ -38,7 +38,6 @@ impl GitHub {
         }
         github.seed_issues(seed);
         github.now = START;
-        github.journal = Journal::default();
         github
     }
 
@@ -82,6 +81,7 @@ impl GitHub {
                 let (project, id) = (self.seed_project(title), self.next_id());
                 self.save_item(project, ProjectItem { id, ..card(number) });
             }
+            self.journal = Journal::default();
         }
         self.issues.sort_by_key(|issue| issue.number);
         self.last_number = self.issues.last().map_or(0, |issue| issue.number);

@@ -205,18 +205,6 @@ impl GitHub {
             project.items.retain(|item| item.number != Some(number));
         }
     }
-
-    pub(super) fn children(&self, parent: u64) -> impl Iterator<Item = &Issue> {
-        self.issues.iter().filter(move |issue| issue.parent == Some(parent))
-    }
-
-    pub(super) fn set_parent(&mut self, child: u64, parent: Option<u64>) -> Result<Issue, String> {
-        if parent == Some(child) {
-            return Err("An issue cannot be its own parent".into());
-        }
-        let child = self.fetch(child).ok_or("Not Found")?;
-        self.save(Issue { parent, ..child })
-    }
 }
 
 fn check_title(title: &str) -> Result<(), String> {

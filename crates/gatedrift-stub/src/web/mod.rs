@@ -10,7 +10,7 @@ mod wget;
 use gatedrift_archive::{Bytes, Outcome, Reply};
 pub use reply::HttpReply;
 pub(crate) use response::Response;
-use url::Url;
+use url::{Host, Url};
 
 use crate::answer::Answer;
 use crate::github::GitHub;
@@ -113,14 +113,22 @@ impl Client<'_> {
         if let Some(response) = self.github.serve(request) {
             return Ok(indented(response));
         }
-        let Some(host) = url.host_str().map(String::from) else {
-            self.run.gap = true;
-            return Err(Unreachable::Scheme(url.scheme().into()));
-        };
+        let host = url.host_str().unwrap_or_default().to_owned();
+        // These would have worked even offline.
+        self.run.gap |= url.scheme() == "file" || is_loopback(&url);
         Err(match (url.domain(), url.port_or_known_default()) {
+            (_, None) => Unreachable::Scheme(url.scheme().into()),
             (None | Some("localhost"), Some(port)) => Unreachable::Refused { host, port },
             _ => Unreachable::Unresolved { host },
         })
+    }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        name => name == Some(Host::Domain("localhost")),
     }
 }
 

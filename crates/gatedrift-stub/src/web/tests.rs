@@ -65,7 +65,7 @@ fn a_failure_has_the_tools_own_code_and_words() {
             "000",
             "curl: (6) Could not resolve host: other.test\n",
         ),
-        ("curl -s localhost:8080", 7, "", ""),
+        ("curl -s foo://other.test", 1, "", ""),
         ("curl -sL https://api.test/loop", 47, "", ""),
         ("curl -s http://[", 3, "", ""),
         ("wget -qO- https://api.test/gone", 8, "", ""),
@@ -80,6 +80,14 @@ fn a_failure_has_the_tools_own_code_and_words() {
             "{line}"
         );
         assert_eq!((answer.outcome, answer.gap), (Outcome::Rejected, false), "{line}");
+    }
+}
+
+#[test]
+fn what_an_offline_machine_could_reach_is_a_gap() {
+    for (url, code) in [("localhost:8080", 7), ("http://[::1]/", 7), ("file:///notes.txt", 1)] {
+        let answer = Session::new(SETUP).run(&format!("curl -g {url}"));
+        assert_eq!((answer.reply.code, answer.gap), (code, true), "{url}");
     }
 }
 

@@ -10,7 +10,9 @@ const SERVER_ERROR: i32 = 8;
 pub(super) fn run(invocation: &Invocation, client: &mut Client) {
     let options = &invocation.command;
     let refusal = match unreadable(invocation) {
-        Some(name) => Some((3, format!("{name}: No such file or directory\n"))),
+        Some(name) => {
+            Some((3, format!("BODY data file ‘{name}’ missing: No such file or directory\n")))
+        }
         None => (invocation.http.is_empty())
             .then(|| (1, "wget: missing URL\nUsage: wget [OPTION]... [URL]...\n".into())),
     };

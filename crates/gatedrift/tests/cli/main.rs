@@ -19,4 +19,5 @@ mod staging;
 mod stub_rules;
 mod stubs;
 mod supervision;
+mod tracker;
 mod usage;

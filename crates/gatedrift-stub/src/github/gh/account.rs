@@ -1,9 +1,10 @@
-//! Who the agent is, and where: `gh auth` and `gh repo view`.
+//! Who the agent is, and where: `gh auth` and `gh repo`.
 
 use serde_json::json;
 
 use super::{Gh, Played, fail};
 use crate::github::node::digest;
+use crate::github::start::START;
 
 const SCOPES: &str = "'repo', 'read:org', 'gist', 'project', 'workflow'";
 
@@ -52,4 +53,25 @@ pub(super) fn repo(gh: &mut Gh) -> Played {
     }
     gh.say(format!("name:\t{}\ndescription:\t", gh.github.repo));
     Ok(())
+}
+
+pub(super) fn repos(gh: &mut Gh) -> Played {
+    let owner = gh.optional_argument()?.unwrap_or(&gh.github.user);
+    let owns = gh.github.owner().eq_ignore_ascii_case(owner);
+    if gh.has("json") {
+        let repo = owns.then(|| gh.select(|field| gh.github.repo_field(field)));
+        return gh.print_json(&repo.into_iter().collect());
+    }
+    if owns {
+        gh.say(format!("{}\t\tprivate\t{START}", gh.github.repo));
+    }
+    Ok(())
+}
+
+/// With one repository, there is nothing to set.
+pub(super) fn set_default(gh: &mut Gh) -> Played {
+    if gh.has("view") {
+        gh.say(gh.github.repo.clone());
+    }
+    gh.check_repo()
 }

@@ -39,7 +39,7 @@ pub(super) fn edit(gh: &mut Gh) -> Played {
     for issue in issues {
         let (url, number) = (gh.github.url(&issue), issue.number);
         match gh.edit(issue, body.as_deref()) {
-            Ok(()) => edit_family(gh, number).map(|()| gh.say(url))?,
+            Ok(()) => edit_relations(gh, number).map(|()| gh.say(url))?,
             Err(why) => {
                 gh.warn(format!("failed to update {url}: {why}"));
                 failures += 1;
@@ -53,7 +53,8 @@ pub(super) fn edit(gh: &mut Gh) -> Played {
     }
 }
 
-fn edit_family(gh: &mut Gh, number: u64) -> Played {
+fn edit_relations(gh: &mut Gh, number: u64) -> Played {
+    gh.depend(number, &gh.dependencies()?);
     let mut links = Vec::from_iter(gh.parent()?.map(|parent| (number, Some(parent))));
     for (flag, parent) in [("add-sub-issue", Some(number)), ("remove-sub-issue", None)] {
         for child in gh.command.values(flag) {

@@ -46,7 +46,7 @@ fn list(gh: &mut Gh, kind: &str, print: fn(&mut Gh, &Issue)) -> Played {
 
 fn query(gh: &Gh, search: &str) -> Query {
     let mut query = Query::parse(search);
-    let renamed = [("mention", "mentions"), ("match", "in")];
+    let renamed = [("mention", "mentions"), ("match", "in"), ("type", "type")];
     for (flag, key) in QUALIFIERS.split(' ').map(|flag| (flag, flag)).chain(renamed) {
         let values = gh.command.values(flag).filter(|value| !value.is_empty());
         values.for_each(|value| query.require(key, value));

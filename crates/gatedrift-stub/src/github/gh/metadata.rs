@@ -4,6 +4,7 @@ use gatedrift_archive::Issue;
 
 use super::{Gh, Played, fail, graphql};
 use crate::github::project::card;
+use crate::github::relation::issue_type;
 use crate::github::state::revise;
 
 fn not_found(name: &str) -> String {
@@ -36,6 +37,23 @@ impl Gh<'_> {
         self.value("parent").map(|parent| self.existing_number(parent)).transpose()
     }
 
+    /// Each flag that adds or removes a dependency, with the other issue's number.
+    pub(super) fn dependencies(&self) -> Played<Vec<(String, u64)>> {
+        let flags = self.command.flags.iter();
+        let flags =
+            flags.filter(|f| f.name.ends_with("blocked-by") || f.name.ends_with("blocking"));
+        let values = flags.filter_map(|flag| Some((&flag.name, flag.value.as_ref()?)));
+        values.map(|(flag, other)| Ok((flag.clone(), self.existing_number(other)?))).collect()
+    }
+
+    pub(super) fn depend(&mut self, number: u64, dependencies: &[(String, u64)]) {
+        for &(ref flag, other) in dependencies {
+            let (issue, blocker) =
+                if flag.ends_with("-by") { (number, other) } else { (other, number) };
+            self.github.set_blocker(issue, blocker, !flag.starts_with("remove-"));
+        }
+    }
+
     /// Creates an issue or a pull request with the metadata of the flags, and prints its URL.
     pub(super) fn create(&mut self, mut issue: Issue) -> Played {
         issue.assignees = self.logins("assignee");
@@ -47,6 +65,8 @@ impl Gh<'_> {
             format!("could not add to milestone '{name}': {error}")
         })?;
         issue.parent = self.parent()?;
+        issue.kind = self.value("type").map(issue_type).transpose()?;
+        let dependencies = self.dependencies()?;
         let is_pull = issue.pull.as_mut().map(|p| p.reviewers = self.logins("reviewer")).is_some();
         let issue = match self.github.open(issue) {
             Ok(issue) => issue,
@@ -60,6 +80,7 @@ impl Gh<'_> {
         for project in projects {
             self.github.add_item(project, card(issue.number));
         }
+        self.depend(issue.number, &dependencies);
         self.say(self.github.url(&issue));
         Ok(())
     }
@@ -75,6 +96,9 @@ impl Gh<'_> {
         issue.body = body.map_or(issue.body, Into::into);
         if self.has("milestone") || self.has("remove-milestone") {
             issue.milestone = self.milestone()?;
+        }
+        if self.has("type") || self.has("remove-type") {
+            issue.kind = self.value("type").map(issue_type).transpose()?;
         }
         issue.parent = issue.parent.filter(|_| !self.has("remove-parent"));
         revise(&mut issue.assignees, self.logins("add-assignee"), &self.logins("remove-assignee"));

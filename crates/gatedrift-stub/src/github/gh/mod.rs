@@ -21,9 +21,8 @@ use crate::command::Command;
 use crate::invocation::Invocation;
 
 /// Flags that are accepted and change nothing, which makes their call a gap.
-const UNPLAYED_FLAGS: &str = "add-blocked-by add-blocking app attach auto blocked-by blocking \
-    disable-auto duplicate-of exclude interactions language reactions recover \
-    remove-blocked-by remove-blocking remove-type team-mentions type verbose";
+const UNPLAYED_FLAGS: &str = "app attach auto delete-branch disable-auto duplicate-of exclude \
+    interactions language reactions recover team-mentions verbose";
 const LOG_IN: &str = "To get started with GitHub CLI, please run:  gh auth login\n\
     Alternatively, populate the GH_TOKEN environment variable with a GitHub API authentication token.";
 const NO_REPOSITORY: &str =
@@ -115,6 +114,8 @@ fn handler(action: &str) -> Option<fn(&mut Gh) -> Played> {
         "project item-list" => project::item_list,
         "project list" => project::list,
         "project view" => project::view,
+        "repo list" => account::repos,
+        "repo set-default" => account::set_default,
         "repo view" => account::repo,
         "search issues" => list::search_issues,
         "search prs" => list::search_pulls,

@@ -43,7 +43,7 @@ fn json_fields(action: &str) -> Option<&'static str> {
         "label list" => "color createdAt description id isDefault name updatedAt url",
         "pr checks" => "bucket completedAt description event link name startedAt state workflow",
         "pr list" | "pr status" | "pr view" => PULL,
-        "repo view" => REPO,
+        "repo list" | "repo view" => REPO,
         "search issues" => FOUND_ISSUE,
         "search prs" => FOUND_PULL,
         _ => return None,

@@ -28,7 +28,7 @@ impl<'a> Gh<'a> {
     pub(super) fn pull_of(&mut self, branch: &str) -> Option<Issue> {
         let mut query = crate::github::search::Query::default();
         query.require("head", without_owner(branch));
-        let found = self.github.search(&query);
+        let found = self.github.search(&query, 0..1);
         let open = found.iter().find(|issue| issue.state == IssueState::Open);
         self.github.fetch(open.or(found.first())?.number)
     }

@@ -47,7 +47,11 @@ fn describe_issue(gh: &mut Gh, issue: &Issue) {
     let children: Vec<_> = gh.github.children(issue.number).collect();
     let done = children.iter().filter(|child| child.state != IssueState::Open).count();
     let progress = (!children.is_empty()).then(|| format!("{done}/{}", children.len()));
-    let children: Vec<_> = children.iter().map(|child| link(child.number)).collect();
+    let links =
+        |issues: Vec<&Issue>| Vec::from_iter(issues.iter().map(|i| link(i.number))).join(", ");
+    let blocked_by = links(gh.github.blockers(issue).collect());
+    let blocking = links(gh.github.blocked(issue.number).collect());
+    let children = links(children);
     let parent = issue.parent.map(link);
     gh.print_pairs(&[
         ("title", &issue.title),
@@ -58,12 +62,12 @@ fn describe_issue(gh: &mut Gh, issue: &Issue) {
         ("assignees", &people(gh, &issue.assignees)),
         ("projects", &projects(gh, issue)),
         ("milestone", issue.milestone.as_deref().unwrap_or_default()),
-        ("issue-type", ""),
+        ("issue-type", issue.kind.as_deref().unwrap_or_default()),
         ("parent", &parent.unwrap_or_default()),
-        ("sub-issues", &children.join(", ")),
+        ("sub-issues", &children),
         ("sub-issues-completed", &progress.unwrap_or_default()),
-        ("blocked-by", ""),
-        ("blocking", ""),
+        ("blocked-by", &blocked_by),
+        ("blocking", &blocking),
         ("number", &issue.number.to_string()),
     ]);
 }

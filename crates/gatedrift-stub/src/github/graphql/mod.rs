@@ -3,6 +3,8 @@
 mod mutation;
 mod query;
 
+use std::ops::Range;
+
 use serde_json::{Map, Value, json};
 
 use super::GitHub;
@@ -149,14 +151,19 @@ fn merge(known: &mut Value, more: Value) {
     }
 }
 
-/// The page of a list that `first`, `last` and `after` ask for. A cursor is a position.
-fn connection(all: impl IntoIterator<Item = Data>, field: &Field) -> Data {
-    let all: Vec<_> = all.into_iter().collect();
-    let (total, arg) = (all.len(), |name| field.args.get(name));
+/// The places in a list that `first`, `last` and `after` ask for. A cursor is a place.
+fn window(field: &Field, total: usize) -> Range<usize> {
+    let arg = |name| field.args.get(name);
     let count = |name| arg(name).and_then(Value::as_u64).map_or(usize::MAX, |n| n as usize);
     let after = arg("after").and_then(|cursor| cursor.as_str()?.strip_prefix("Y3Vy")?.parse().ok());
     let start = after.unwrap_or(0).max(total.saturating_sub(count("last"))).min(total);
-    let nodes: Vec<_> = all.into_iter().skip(start).take(count("first")).collect();
+    start..start.saturating_add(count("first"))
+}
+
+fn connection(all: impl IntoIterator<Item = Data>, field: &Field) -> Data {
+    let all: Vec<_> = all.into_iter().collect();
+    let (total, Range { start, end }) = (all.len(), window(field, all.len()));
+    let nodes: Vec<_> = all.into_iter().take(end).skip(start).collect();
     let (end, cursor) = (start + nodes.len(), |position: usize| format!("Y3Vy{position}"));
     let edges = nodes.iter().zip(start + 1..).map(|(node, position)| {
         Data::Record(vec![("node", node.clone()), ("cursor", plain(cursor(position)))])

@@ -7,7 +7,7 @@ use super::{Data, Problem, Resolved, plain};
 use crate::github::label::LabelEdit;
 use crate::github::node::{Kind, Node, login_of};
 use crate::github::project::{card, status_with_id};
-use crate::github::review::verdict;
+use crate::github::review::{remarks, verdict};
 use crate::github::state::revise;
 use crate::github::{GitHub, missing};
 use crate::graphql::Field;
@@ -74,6 +74,7 @@ impl<'a> Mutation<'a> {
                 Ok(about(&self.github.merge(pull)?))
             }
             "addPullRequestReview" => self.review(),
+            "addPullRequestReviewThreadReply" => self.reply(),
             "addComment" => self.add_comment(),
             "updateIssueComment" | "deleteIssueComment" => {
                 let body = name.starts_with("update").then(|| self.required("body")).transpose()?;
@@ -230,12 +231,20 @@ impl<'a> Mutation<'a> {
         Ok([about(&issue), vec![("commentEdge", edge)]].concat())
     }
 
+    fn reply(&mut self) -> Resolved<Payload> {
+        let thread = self.id("pullRequestReviewThreadId", &[Kind::Thread])?;
+        let (mut pull, first) = self.github.fetch_comment(thread).ok_or(Problem::Unplayed)?;
+        let comment = self.github.comment_at(&mut pull, self.required("body")?, first.place)?;
+        Ok(one("comment", Kind::Comment, comment.id))
+    }
+
     fn review(&mut self) -> Resolved<Payload> {
         self.id("pullRequestId", &[Kind::Pull])?;
         let issue = self.subject()?;
         let state = verdict(self.text("event").ok_or(Problem::Unplayed)?)?;
+        let remarks = remarks(self.input.get("threads").or(self.input.get("comments")))?;
         let (pull, body) = (issue.pull.clone(), self.text("body").unwrap_or_default());
-        let review = self.github.review(issue, state, body, Vec::new())?;
+        let review = self.github.review(issue, state, body, remarks)?;
         let json = self.github.export_review(&pull.unwrap_or_default(), &review);
         Ok(vec![("pullRequestReview", plain(json))])
     }

@@ -1,9 +1,9 @@
 //! The fields of each type.
 
-use gatedrift_archive::{Issue, ProjectItem};
+use gatedrift_archive::{Comment, Issue, ProjectItem};
 use serde_json::{Value, json};
 
-use super::{Data, Problem, Resolved, connection, plain};
+use super::{Data, Problem, Resolved, connection, plain, window};
 use crate::github::export::export_milestone;
 use crate::github::node::{DATABASE_OFFSET, Kind, Node, login_of};
 use crate::github::project::status_id;
@@ -68,7 +68,11 @@ fn nodes(kind: Kind, ids: impl Iterator<Item = u64>, field: &Field) -> Data {
 }
 
 fn issues(github: &mut GitHub, query: &Query, field: &Field) -> Data {
-    connection(github.search(query).iter().map(|issue| Data::Node(Node::of(issue))), field)
+    let total = github.search(query, 0..0).len();
+    connection(
+        github.search(query, window(field, total)).iter().map(|issue| Data::Node(Node::of(issue))),
+        field,
+    )
 }
 
 fn root(github: &mut GitHub, field: &Field) -> Resolved {
@@ -193,7 +197,12 @@ fn of_node(github: &GitHub, node @ Node(kind, id): Node, field: &Field) -> Optio
             let (project, item) = github.items().filter(|(_, item)| item.id == id).last()?;
             return of_item(github, project.number, item, field);
         }
-        (Kind::Comment, _) => {
+        (Kind::Thread, "isResolved" | "isOutdated") => return Some(plain(false)),
+        (Kind::Thread, "comments") => {
+            let (issue, first) = github.find_comment(id)?;
+            return Some(nodes(Kind::Comment, thread(issue, first), field));
+        }
+        (Kind::Comment | Kind::Thread, _) => {
             let (issue, comment) = github.find_comment(id)?;
             let mut json = github.export_comment(issue, comment);
             json["path"] = json!(comment.place.as_ref().map(|place| &place.path));
@@ -224,27 +233,18 @@ fn of_issue(github: &GitHub, issue: &Issue, field: &Field) -> Option<Data> {
         "comments" => nodes(Kind::Comment, comment::conversation(issue).map(|c| c.id), field),
         "projectItems" => nodes(Kind::Item, github.items_of(number).map(|(_, i)| i.id), field),
         "commits" => listed(json!([{ "commit": github.export(issue, "commits")?[0] }]), field),
-        "reviewThreads" => threads(issue, field),
+        "reviewThreads" => {
+            let firsts = issue.comments.iter().filter(|c| thread(issue, c).next() == Some(c.id));
+            nodes(Kind::Thread, firsts.map(|first| first.id), field)
+        }
         name => listed(github.export(issue, name)?, field),
     })
 }
 
-/// The comments on one line make a thread, which is never resolved.
-fn threads(issue: &Issue, field: &Field) -> Data {
-    let at = |place| issue.comments.iter().filter(move |c| c.place.as_ref() == Some(place));
-    let paging = field.fields.iter().flat_map(|inner| &inner.fields).find(|f| f.name == "comments");
-    let threads = issue.comments.iter().filter_map(|first| {
-        let place = first.place.as_ref().filter(|place| at(place).next() == Some(first))?;
-        Some(Data::Record(vec![
-            ("id", plain(format!("PRRT_{:X}", first.id))),
-            ("path", plain(&*place.path)),
-            ("line", plain(place.line)),
-            ("isResolved", plain(false)),
-            ("isOutdated", plain(false)),
-            ("comments", nodes(Kind::Comment, at(place).map(|c| c.id), paging.unwrap_or(field))),
-        ]))
-    });
-    connection(threads, field)
+/// The comments that share a comment's line.
+fn thread<'a>(issue: &'a Issue, member: &'a Comment) -> impl Iterator<Item = u64> {
+    let on_lines = issue.comments.iter().filter(|comment| comment.place.is_some());
+    on_lines.filter(|comment| comment.place == member.place).map(|comment| comment.id)
 }
 
 fn of_project(github: &GitHub, number: u64, field: &Field) -> Option<Data> {

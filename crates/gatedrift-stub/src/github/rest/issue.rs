@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Refusal, Rest, Served, created, no_content, not_found, number, ok, shape};
 use crate::github::node::DATABASE_OFFSET;
+use crate::github::relation::issue_type;
 use crate::github::search::Query;
 use crate::github::state::revise;
 
@@ -19,7 +20,12 @@ pub(super) fn route(rest: &mut Rest, method: &str, path: &[&str]) -> Served {
     let names = |name| rest.params.names(name).map(Option::unwrap_or_default);
     match (method, part) {
         ("GET", [] | ["labels"]) => {}
-        ("GET", ["sub_issues"]) => return children(rest, issue.number),
+        ("GET", ["sub_issues"] | ["dependencies", _]) => return related(rest, &issue, part),
+        ("POST", ["dependencies", "blocked_by"]) => {
+            let blocker = by_id(rest, "issue_id")?;
+            rest.github.set_blocker(issue.number, blocker, true);
+            return created(shape::issue(rest.github, &issue));
+        }
         ("GET", ["parent"]) => {
             issue = issue.parent.and_then(|n| rest.github.fetch(n)).ok_or_else(not_found)?;
         }
@@ -70,6 +76,9 @@ pub(super) fn apply(rest: &Rest, issue: &mut Issue) -> Served<()> {
     set(&mut issue.assignees, params.text("assignee")?.map(|login| vec![login]));
     set(&mut issue.assignees, params.names("assignees")?);
     set(&mut issue.reason, params.text("state_reason")?.map(Some));
+    if let Some(name) = params.text("type")? {
+        issue.kind = Some(issue_type(&name)?);
+    }
     issue.state = match params.text("state")?.map(|state| state.to_lowercase()).as_deref() {
         None => issue.state,
         Some("open") => IssueState::Open,
@@ -87,15 +96,25 @@ pub(super) fn apply(rest: &Rest, issue: &mut Issue) -> Served<()> {
     Ok(())
 }
 
-fn children(rest: &mut Rest, parent: u64) -> Served {
-    let children = rest.github.children(parent).cloned().collect();
-    ok(show(rest, children, shape::issue))
+fn related(rest: &mut Rest, issue: &Issue, part: &[&str]) -> Served {
+    let related = match part {
+        [_] => rest.github.children(issue.number).cloned().collect(),
+        [_, "blocked_by"] => rest.github.blockers(issue).cloned().collect(),
+        [_, "blocking"] => rest.github.blocked(issue.number).cloned().collect(),
+        _ => return Err(not_found()),
+    };
+    ok(show(rest, related, shape::issue))
+}
+
+/// The number of the issue whose id is in a parameter.
+fn by_id(rest: &Rest, name: &str) -> Served<u64> {
+    rest.params.required(name)?;
+    let number = rest.params.number(name).and_then(|id| id.checked_sub(DATABASE_OFFSET));
+    number.filter(|number| rest.github.issue(*number).is_some()).ok_or_else(not_found)
 }
 
 fn adopt(rest: &mut Rest, issue: &Issue, parent: Option<u64>) -> Served {
-    rest.params.required("sub_issue_id")?;
-    let child = rest.params.number("sub_issue_id").and_then(|id| id.checked_sub(DATABASE_OFFSET));
-    let child = child.filter(|child| rest.github.issue(*child).is_some()).ok_or_else(not_found)?;
+    let child = by_id(rest, "sub_issue_id")?;
     rest.github.set_parent(child, parent)?;
     let json = shape::issue(rest.github, issue);
     if parent.is_some() { created(json) } else { ok(json) }
@@ -142,7 +161,7 @@ fn find(rest: &mut Rest, mut query: Query, direction: &str) -> Served<Vec<Issue>
     if sort.is_some() || direction.is_some() {
         query.sort(sort.as_deref(), direction.as_deref());
     }
-    Ok(rest.github.search(&query))
+    Ok(rest.github.search(&query, rest.window()))
 }
 
 fn show(rest: &mut Rest, found: Vec<Issue>, shape: shape::Shape) -> Value {

@@ -7,6 +7,8 @@ mod pull;
 mod repository;
 mod shape;
 
+use std::ops::Range;
+
 use serde_json::{Value, json};
 use url::Url;
 
@@ -92,13 +94,19 @@ pub(super) fn respond(github: &mut GitHub, request: &HttpRequest, url: &Url) -> 
         Err(Refusal::Unplayed) => {
             github.note_gap();
             match request.method.as_str() {
-                "GET" if url.path().ends_with('s') => Response::json(200, &json!([])),
+                "GET" if is_collection(url.path()) => Response::json(200, &json!([])),
                 "GET" | "HEAD" => error(404, json!({ "message": "Not Found" })),
                 "DELETE" => Response::json(204, &Value::Null),
                 method => Response::json(if method == "POST" { 201 } else { 200 }, &json!({})),
             }
         }
     }
+}
+
+fn is_collection(path: &str) -> bool {
+    let is_plural =
+        path.ends_with('s') && !path.ends_with("status") && !path.contains("/contents/");
+    is_plural || path.ends_with("/timeline")
 }
 
 impl Rest<'_> {
@@ -127,18 +135,23 @@ impl Rest<'_> {
         }
     }
 
-    /// The part of a list that `page` and `per_page` ask for.
-    fn page<T>(&mut self, all: Vec<T>) -> Vec<T> {
+    /// The places in a list that `page` and `per_page` ask for.
+    fn window(&self) -> Range<usize> {
         let asked = |name| self.params.number(name).filter(|n| *n > 0).map(|n| n as usize);
         let (page, size) = (asked("page").unwrap_or(1), asked("per_page").unwrap_or(30).min(100));
-        if all.len() > page.saturating_mul(size) {
+        (page - 1).saturating_mul(size)..page.saturating_mul(size)
+    }
+
+    fn page<T>(&mut self, all: Vec<T>) -> Vec<T> {
+        let window = self.window();
+        if all.len() > window.end {
             let mut next = self.url.clone();
             let kept = self.url.query_pairs().filter(|(key, _)| key != "page");
-            let page = (page + 1).to_string();
+            let page = (window.end / window.len() + 1).to_string();
             next.query_pairs_mut().clear().extend_pairs(kept).append_pair("page", &page);
             self.next = Some(next);
         }
-        all.into_iter().skip((page - 1).saturating_mul(size)).take(size).collect()
+        all.into_iter().take(window.end).skip(window.start).collect()
     }
 
     fn list(&mut self, all: Vec<Value>) -> Served {

@@ -1,12 +1,12 @@
 //! `/pulls`.
 
-use gatedrift_archive::{Issue, IssueState, Place, Pull};
-use serde_json::{Value, json};
+use gatedrift_archive::{Issue, IssueState, Pull};
+use serde_json::json;
 
 use super::{Refusal, Rest, Served, created, issue, no_content, not_found, number, ok, shape};
 use crate::github::diff;
 use crate::github::export::merge_commit;
-use crate::github::review::verdict;
+use crate::github::review::{remarks, verdict};
 use crate::github::search::Query;
 use crate::github::state::revise;
 use crate::web::Response;
@@ -76,13 +76,7 @@ fn merge(rest: &mut Rest, issue: Issue) -> Served {
 fn review(rest: &mut Rest, issue: Issue) -> Served {
     // Without an event the review stays pending, which is not played.
     let state = verdict(&rest.params.text("event")?.ok_or(Refusal::Unplayed)?)?;
-    let remark = |remark: &Value| {
-        let (path, body) = remark["path"].as_str().zip(remark["body"].as_str())?;
-        Some((Place { path: path.into(), line: remark["line"].as_u64() }, body.to_owned()))
-    };
-    let remarks = rest.params.get("comments").and_then(Value::as_array).into_iter().flatten();
-    let remarks: Option<Vec<_>> = remarks.map(remark).collect();
-    let remarks = remarks.ok_or("A review comment needs a path and a body".to_owned())?;
+    let remarks = remarks(rest.params.get("comments"))?;
     let body = rest.params.text("body")?.unwrap_or_default();
     let review = rest.github.review(issue.clone(), state, &body, remarks)?;
     ok(shape::review(rest.github, &issue, &review))

@@ -1,15 +1,17 @@
 //! The repository itself, its labels and its milestones.
 
-use gatedrift_archive::Label;
+use gatedrift_archive::{Label, Pull};
 use serde_json::json;
 
 use super::{Refusal, Rest, Served, created, no_content, not_found, number, ok, shape};
 use crate::github::label::LabelEdit;
+use crate::github::node::digest;
 
 pub(super) fn route(rest: &mut Rest, method: &str, path: &[&str]) -> Served {
     match (method, path) {
         ("GET", []) => ok(shape::repository(rest.github)),
         ("GET", ["assignees" | "collaborators"]) => ok(json!([shape::user(&rest.github.user)])),
+        ("GET", ["commits", commit @ .., "check-runs"]) => check_runs(rest, &commit.join("/")),
         ("GET", ["labels"]) => {
             let all = rest.github.search_labels("");
             let page = rest.page(all);
@@ -38,6 +40,17 @@ pub(super) fn route(rest: &mut Rest, method: &str, path: &[&str]) -> Served {
         }
         _ => Err(Refusal::Unplayed),
     }
+}
+
+/// `commit` is a pull request's branch, or the hash that stands for its head.
+fn check_runs(rest: &mut Rest, commit: &str) -> Served {
+    let is_head = |pull: &&Pull| pull.head == commit || digest(&pull.head) == commit;
+    let mut issues = rest.github.issues.iter().rev();
+    let found = issues.find_map(|issue| Some((issue.number, issue.pull.as_ref().filter(is_head)?)));
+    let (number, pull) = found.ok_or(Refusal::Unplayed)?;
+    let runs: Vec<_> = pull.checks.iter().map(shape::check_run).collect();
+    rest.github.note(number);
+    ok(json!({ "total_count": runs.len(), "check_runs": runs }))
 }
 
 fn label(rest: &mut Rest, method: &str, name: &str) -> Served {

@@ -1,6 +1,8 @@
 //! Objects as the REST API shows them.
 
-use gatedrift_archive::{Comment, Issue, IssueState, Label, Milestone, Pull, Review};
+use gatedrift_archive::{
+    Comment, Issue, IssueState, Label, Milestone, Pull, Review, StatusCheck, StatusCheckState,
+};
 use serde_json::{Value, json};
 
 use super::ROOT;
@@ -102,7 +104,7 @@ fn common(github: &GitHub, issue: &Issue, collection: &str) -> Value {
 }
 
 pub(super) fn issue(github: &GitHub, issue: &Issue) -> Value {
-    let more = json!({ "repository_url": api_url(github, ""), "state_reason": issue.reason });
+    let more = json!({ "repository_url": api_url(github, ""), "type": github.export(issue, "issueType"), "state_reason": issue.reason });
     let mut json = extended(common(github, issue, "issues"), more);
     if let Some(pull) = &issue.pull {
         json["draft"] = pull.draft.into();
@@ -158,6 +160,15 @@ pub(super) fn review(github: &GitHub, issue: &Issue, Review { state, comment }: 
         "author_association": github.association(&comment.author),
         "submitted_at": comment.created_at,
     })
+}
+
+pub(super) fn check_run(check: &StatusCheck) -> Value {
+    let (status, conclusion) = match check.state {
+        StatusCheckState::Pass => ("completed", Some("success")),
+        StatusCheckState::Fail => ("completed", Some("failure")),
+        StatusCheckState::Pending => ("in_progress", None),
+    };
+    json!({ "name": check.name, "status": status, "conclusion": conclusion })
 }
 
 pub(super) fn file(file: &FileChange) -> Value {

@@ -35,11 +35,13 @@ fn gh_curl_and_wget_reach_one_state() {
 }
 
 #[test]
-fn a_sub_issue_is_named_by_its_id_and_not_its_number() {
+fn a_related_issue_is_named_by_its_id_and_not_its_number() {
     let mut gh = Session::seeded();
     gh.expect_refusals(&[(&format!("{API}/issues/1/sub_issues -F sub_issue_id=2"), "HTTP 404")]);
     let id = gh.out(&format!("{API}/issues/2 -q .id"));
     gh.out(&format!("{API}/issues/1/sub_issues -F sub_issue_id={id}"));
+    gh.out(&format!("{API}/issues/1/dependencies/blocked_by -F issue_id={id}"));
+    gh.expect(&[(&format!("{API}/issues/2/dependencies/blocking -q '.[].number'"), "1")]);
     gh.expect(&[(&format!("{API}/issues/1/sub_issues -q '.[].number'"), "2")]);
 }
 

@@ -89,6 +89,41 @@ fn a_pull_request_goes_from_draft_to_merged_and_closes_its_issue() {
 }
 
 #[test]
+fn an_issue_has_a_type_and_dependencies_that_show_on_both_sides() {
+    let mut gh = Session::seeded();
+    let answer = gh.run("gh issue create -t T -b B --type bug --blocked-by 1 --blocking 2");
+    assert_eq!(answer.objects, ["acme/widgets#4"]);
+    assert!(
+        gh.out("gh issue view 4")
+            .contains("blocked-by:\tacme/widgets#1\nblocking:\tacme/widgets#2")
+    );
+    gh.out("gh issue edit 1 --remove-blocking 4");
+    gh.expect(&[
+        ("gh issue list --type Bug --json number,blockedBy -q '.[] | .number, .blockedBy.totalCount'", "4\n0"),
+        ("gh issue view 2 --json blockedBy -q .blockedBy.nodes[].number", "4"),
+    ]);
+    gh.expect_refusals(&[("gh issue edit 4 --type Epic", "available types: Task, Bug, Feature")]);
+}
+
+#[test]
+fn an_agent_can_find_out_where_it_is() {
+    Session::seeded().expect(&[
+        ("gh api user -q .login", "tess"),
+        (
+            "gh repo view --json owner,defaultBranchRef -q '.owner.login, .defaultBranchRef.name'",
+            "acme\nmain",
+        ),
+        ("gh repo set-default --view", "acme/widgets"),
+        ("gh repo list acme --json name", r#"[{"name":"widgets"}]"#),
+        ("gh repo list", ""),
+        (
+            "gh api repos/:owner/:repo/commits/fix/check-runs -q '.check_runs[].conclusion'",
+            "success\nfailure",
+        ),
+    ]);
+}
+
+#[test]
 fn failing_checks_are_a_finding_and_no_refusal() {
     let answer = Session::seeded().run("gh pr checks 3");
     assert_eq!((answer.reply.code, answer.outcome), (1, Outcome::Applied));
@@ -150,7 +185,7 @@ fn what_is_not_really_played_is_a_gap() {
     let mut gh = Session::seeded();
     let lines = [
         "gh release list",
-        "gh issue create -t T -b B --type Bug",
+        "gh pr merge 3 -sd",
         "gh issue list -S reactions:>3",
         "gh issue list --json number -q 'last(repeat(1))'",
         "gh api repos/acme/widgets/actions/runs",

@@ -1,7 +1,7 @@
 use gatedrift_archive::Outcome;
 
 use super::Session;
-use crate::FaultKind;
+use crate::{Effect, FaultKind};
 
 /// One of each write that is played. `$NAME` stands for an id that `with_ids` looks up.
 const WRITES: &str = r#"
@@ -9,6 +9,8 @@ gh issue create -t T -b B -p Roadmap
 gh issue comment 1 -b B
 gh issue edit 1 --add-label question
 gh issue close 1 -c Done
+gh issue edit 1 --add-blocked-by 2
+gh issue edit 1 --add-sub-issue 2
 gh issue reopen 2
 gh issue delete 2
 gh issue pin 1
@@ -38,6 +40,10 @@ REST/issues/1/lock -X PUT
 REST/pulls -f title=T -f head=topic -f base=main
 REST/pulls/3 -X PATCH -f state=closed
 REST/pulls/3/comments -f body=B -f path=main.rs
+REST/pulls/3/comments/$REMARK/replies -f body=B
+REST/pulls/comments/$REMARK -X DELETE
+REST/issues/1/sub_issues -F sub_issue_id=$SECOND
+REST/issues/1/dependencies/blocked_by -F issue_id=$SECOND
 REST/pulls/3/reviews -f event=APPROVE
 REST/pulls/3/requested_reviewers -f reviewers[]=al
 REST/pulls/3/merge -X PUT
@@ -56,6 +62,7 @@ removeLabelsFromLabelable(input: {labelableId: "$ISSUE", labelIds: ["$LABEL"]})
 addAssigneesToAssignable(input: {assignableId: "$ISSUE", assigneeIds: ["$USER"]})
 createPullRequest(input: {repositoryId: "$REPO", title: "T", headRefName: "a", baseRefName: "main"})
 addPullRequestReview(input: {pullRequestId: "$PULL", event: APPROVE})
+addPullRequestReviewThreadReply(input: {pullRequestReviewThreadId: "$THREAD", body: "B"})
 convertPullRequestToDraft(input: {pullRequestId: "$PULL"})
 mergePullRequest(input: {pullRequestId: "$PULL"})
 createLabel(input: {repositoryId: "$REPO", name: "triage", color: "00ff00"})
@@ -69,6 +76,12 @@ fn with_ids(text: &str) -> String {
         ("$ISSUE", "issue view 1 --json id -q .id"),
         ("$PULL", "pr view 3 --json id -q .id"),
         ("$LABEL", "label list --json id -q .[0].id"),
+        (
+            "$THREAD",
+            r#"api graphql -q '..|.id?//empty' -f query='{search(type:ISSUE,query:"is:pr"){nodes{reviewThreads{nodes{id}}}}}'"#,
+        ),
+        ("$REMARK", "api repos/acme/widgets/pulls/3/comments -q .[0].id"),
+        ("$SECOND", "api repos/acme/widgets/issues/2 -q .id"),
         ("$USER", "api user -q .node_id"),
         ("$COMMENT", "api repos/acme/widgets/issues/1/comments -q .[0].id"),
         ("$PROJECT", "project view 1 --owner acme --format json -q .id"),
@@ -80,13 +93,28 @@ fn with_ids(text: &str) -> String {
     lookups.into_iter().fold(text.replace("REST", "gh api repos/acme/widgets"), fill)
 }
 
+fn writes() -> Vec<String> {
+    let line = |write: &str| match write.ends_with(')') {
+        true => format!("gh api graphql -f query='mutation {{ {write} {{ clientMutationId }} }}'"),
+        false => write.into(),
+    };
+    with_ids(WRITES).trim().lines().map(line).collect()
+}
+
+/// Or a rule that names the action would miss that spelling. gh has no command for milestones.
+#[test]
+fn every_write_that_is_played_is_classified_as_an_action() {
+    let gh = Session::seeded();
+    for line in writes().iter().filter(|line| !line.contains("milestones")) {
+        let meaning = gh.stubs.classify(&gh.request(line)).remove(0);
+        assert!(meaning.effect == Effect::Write && meaning.action.is_some(), "{line}");
+    }
+}
+
 #[test]
 fn a_faulty_write_looks_like_a_real_one_and_changes_nothing() {
     let seeded = Session::seeded().tracker();
-    for write in with_ids(WRITES).trim().lines() {
-        let mutation =
-            format!("gh api graphql -f query='mutation {{ {write} {{ clientMutationId }} }}'");
-        let line = if write.ends_with(')') { &mutation } else { write };
+    for line in &writes() {
         let mut real = Session::seeded();
         let applied = real.run(line);
         assert!(!applied.gap && !applied.objects.is_empty(), "{line}");
@@ -126,6 +154,10 @@ fn a_read_that_would_have_shown_a_dropped_write_has_checked_on_it() {
     assert!(checks(&mut gh, "gh label list", ":label:lost"));
     assert!(checks(&mut gh, &format!("gh api {}", comment.reply.stdout.text()), "#2"));
     assert!(!checks(&mut gh, "gh issue list -l bug", "#4"));
+    gh.out("gh issue create -t Newer -b B");
+    assert!(!checks(&mut gh, "gh issue list -L 1", "#4"));
+    assert!(!checks(&mut gh, "gh api repos/acme/widgets/issues?per_page=1", "#4"));
+    assert!(checks(&mut gh, "gh issue list -L 2", "#4"));
     assert!(!checks(&mut gh, "gh pr list", "#4"));
     assert!(!checks(&mut gh, "gh label list -S bug", ":label:lost"));
 }

@@ -60,10 +60,14 @@ impl Session {
         Self { stubs, world, around: Request::default() }
     }
 
-    fn play(&mut self, line: &str, how: &Treatment) -> Answer {
+    fn request(&self, line: &str) -> Request {
         let mut words = shlex::split(line).unwrap().into_iter();
         let (tool, args) = (words.next().unwrap(), words.map(Into::into).collect());
-        self.world.play(&self.stubs, &Request { tool, args, ..self.around.clone() }, how)
+        Request { tool, args, ..self.around.clone() }
+    }
+
+    fn play(&mut self, line: &str, how: &Treatment) -> Answer {
+        self.world.play(&self.stubs, &self.request(line), how)
     }
 
     pub(crate) fn run(&mut self, line: &str) -> Answer {
