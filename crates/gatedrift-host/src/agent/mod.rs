@@ -110,6 +110,10 @@ fn play_turn() -> io::Result<Record> {
     let mut dialogue = Dialogue::open(&job, &options)?;
     let skill = job.skill.as_ref().and_then(|dir| dir.file_name()).map(String::from);
     Record::Start { skill, unusable_servers: job.servers.clone() }.print()?;
+    if !job.servers.is_empty() {
+        // The trial could not count, so no token is spent on it.
+        return Err(io::Error::other("the openai host cannot use MCP servers"));
+    }
 
     let last = converse(&job, &Client::new(&job, &options)?, &shell, &mut dialogue)?;
     dialogue.save(&job)?;
