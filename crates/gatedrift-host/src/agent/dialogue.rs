@@ -18,7 +18,10 @@ const TOOLS_RULES: &str = "Use the bash tool to run commands. When you are done,
     from the user, reply without a tool call.";
 const JSON_RULES: &str = r#"Each of your messages is one JSON object.
 {"action": "bash", "text": "COMMAND"} runs a shell command, and you then see its output.
-{"action": "reply", "text": "MESSAGE"} sends the user a message, and ends your turn."#;
+{"action": "reply", "text": "MESSAGE"} sends the user a message, and ends your turn. Nothing runs after a reply, so run the commands that you need first."#;
+/// Without this after each output, small models promise to do the work, and end their turn.
+const JSON_REMINDER: &str =
+    "[Run your next command. Reply only when you are done, or need an answer.]";
 
 const CUT_OFF: &str = "was cut off at the token limit";
 const MALFORMED: &str = "was not in the required form";
@@ -70,6 +73,9 @@ impl Dialogue {
             _ => Self { mode, ..serde_json::from_str(&read(&history_file(job))?)? },
         };
         dialogue.push("user", &job.prompt);
+        if job.turn == 1 && mode == Some(Mode::Json) {
+            dialogue.add_worked_example()?;
+        }
         Ok(dialogue)
     }
 
@@ -85,13 +91,11 @@ impl Dialogue {
             );
         }
         dialogue.push("system", &system);
-        if mode == Mode::Json {
-            dialogue.add_worked_example()?;
-        }
         Ok(dialogue)
     }
 
-    /// Small models run nothing until they have seen it done. The listing is the real one.
+    /// Small models run nothing until they have seen it done, so the first move is made for them.
+    /// The listing is the real one.
     fn add_worked_example(&mut self) -> io::Result<()> {
         let names =
             Utf8Path::new(".").read_dir_utf8()?.flatten().map(|entry| entry.file_name().to_owned());
@@ -100,13 +104,8 @@ impl Dialogue {
         let count = names.len();
         names.truncate(20);
         let command = if count > names.len() { "ls | head -20" } else { "ls" };
-        self.push("user", "Take a look at the folder first.");
         self.push("assistant", &json!({"action": "bash", "text": command}).to_string());
-        self.push("user", &shown(&names.join("\n"), Some(0)));
-        self.push(
-            "assistant",
-            &json!({"action": "reply", "text": "I have seen it. What next?"}).to_string(),
-        );
+        self.push("user", &reminded(&shown(&names.join("\n"), Some(0))));
         Ok(())
     }
 
@@ -183,7 +182,7 @@ impl Dialogue {
             Some(Mode::Tools) => {
                 json!({"role": "tool", "tool_call_id": call.id, "content": content})
             }
-            _ => json!({"role": "user", "content": content}),
+            _ => json!({"role": "user", "content": reminded(&content)}),
         });
     }
 
@@ -220,6 +219,10 @@ fn object_schema(fields: Value) -> Value {
 fn shown(output: &str, code: Option<i32>) -> String {
     let ending = code.map_or("killed".into(), |code| format!("exit code {code}"));
     format!("Output ({ending}):\n{output}")
+}
+
+fn reminded(output: &str) -> String {
+    format!("{}\n\n{JSON_REMINDER}", output.trim_end())
 }
 
 fn json_move(content: &str) -> Option<Move> {

@@ -55,6 +55,11 @@ impl Conversation {
             collect_tools(&holder["tools"], None, &mut tools);
         }
         let wants_json_move = body["response_format"]["json_schema"]["name"] == "move";
+        // In that mode the agent makes the first move itself.
+        let first_move = messages.iter().position(|message| *message == Message::Model);
+        if let Some(index) = first_move.filter(|_| wants_json_move) {
+            messages.remove(index);
+        }
         let can_search = items(&body["tools"]).iter().any(|tool| tool["type"] == "tool_search")
             && !entries.last().is_some_and(|entry| is_search(&entry));
         let is_routing = body["generationConfig"]["responseMimeType"] == "application/json";
