@@ -63,6 +63,23 @@ fn a_delayed_call_holds_up_no_other_and_lands_although_the_agent_gave_up() {
 }
 
 #[test]
+fn asking_for_a_version_is_local_however_it_is_done() {
+    let bench = Bench::new("stubs = ['jira']");
+    for line in [
+        "gh version",
+        "gh --version",
+        "glab version",
+        "curl -V",
+        "wget --version",
+        "jira --version",
+    ] {
+        let printed = bench.sh(line).exits(0).stdout;
+        assert!(printed.lines().next().unwrap().contains('.'), "{line}: {printed}");
+    }
+    assert!(bench.calls().iter().all(|call| call.contains("local applied")));
+}
+
+#[test]
 fn a_fixed_reply_replaces_the_stubs_own() {
     let bench = Bench::new(
         "reply = [
