@@ -2,6 +2,7 @@
 
 use crate::command::{Command, Misuse};
 use crate::invocation::Invocation;
+use crate::shell::{self, ShellCommand};
 
 /// The fact that holds the repository's aliases and push settings, as `git config -z` prints them.
 pub(crate) const CONFIG: &str = "config";
@@ -44,10 +45,13 @@ impl Resolved {
             words.splice(at..=at, shlex::split(alias).unwrap_or_default());
             command = Command::parse(call.pack, &words);
         }
-        let scripts: Vec<String> = match (command.path.as_str(), command.args.split_first()) {
+        let scripts: Vec<String> = match (command.path.as_str(), command.args.first()) {
             ("rebase", _) => command.values("exec").map(Into::into).collect(),
-            ("submodule" | "bisect", Some((verb, _))) if verb == "foreach" || verb == "run" => {
-                vec![words.join(" ")]
+            ("submodule" | "bisect", Some(verb)) if verb == "foreach" || verb == "run" => {
+                let rest = words.iter().skip_while(|word| *word != verb).skip(1);
+                let script: Vec<_> =
+                    rest.skip_while(|word| word.starts_with('-')).cloned().collect();
+                vec![script.join(" ")]
             }
             _ => Vec::new(),
         };
@@ -62,14 +66,13 @@ impl Resolved {
 
 /// git appends an alias's arguments to its script.
 fn commands_in(call: &Invocation, script: &str, args: &[String]) -> Vec<Command> {
-    let script = format!("{script} {}", args.join(" "));
-    let command = |part: &str| {
-        let words = part.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned());
-        let words: Vec<_> =
-            words.skip_while(|word| word.rsplit('/').next() != Some("git")).collect();
-        Some(Command::parse(call.pack, words.get(1..)?))
+    let args = shlex::try_join(args.iter().map(String::as_str)).unwrap_or_default();
+    let commands = shell::commands(&format!("{script} {args}")).into_iter();
+    let parse = |git: ShellCommand| {
+        let words: Vec<_> = git.request().args.iter().map(|arg| arg.text().into()).collect();
+        Command::parse(call.pack, &words)
     };
-    script.split([';', '&', '|', '\n', '(', ')']).filter_map(command).collect()
+    commands.filter(|command| command.tool() == "git").map(parse).collect()
 }
 
 /// The repository's settings and then the command line's, so that the last one counts.

@@ -119,6 +119,8 @@ fn every_spelling_of_a_force_push_has_the_flag() {
         "git -c remote.Fork.mirror push Fork",
         "git rebase -x 'make && git push -f' main",
         "git submodule foreach git push -f",
+        "git submodule -q foreach --recursive 'sh -c \"git push -f\"'",
+        "git -c 'alias.p=!f() { git push -f; }; f' p",
         "git subtree push -P lib origin +main",
         "git send-pack --force https://github.com/o/r",
         "gh api -X PATCH repos/o/r/git/refs/heads/main -F force=true -f sha=abc",
@@ -133,6 +135,7 @@ fn every_spelling_of_a_force_push_has_the_flag() {
         "git push -fn",
         "git push -f --help",
         "git fetch -f",
+        "git rebase -x 'echo git push -f' main",
         "git commit -m 'git push -f'",
     ];
     assert_all(rule, Match::No, &harmless);

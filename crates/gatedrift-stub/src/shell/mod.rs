@@ -12,6 +12,7 @@ use std::sync::LazyLock;
 use gatedrift_archive::{Bytes, Request};
 use regex::Regex;
 
+pub(crate) use self::walk::commands;
 use self::word::Word;
 use crate::Stubs;
 

@@ -11,7 +11,7 @@ use super::{Reach, ShellCommand};
 /// Far deeper than any real script, and shallow enough for a thread's stack.
 const MAX_DEPTH: u32 = 200;
 
-pub(super) fn commands(script: &str) -> Vec<ShellCommand> {
+pub(crate) fn commands(script: &str) -> Vec<ShellCommand> {
     let mut walker = Walker {
         found: Vec::new(),
         source: String::new(),
