@@ -92,7 +92,9 @@ fn files(root: &Utf8Path) -> Vec<Utf8PathBuf> {
     };
     let entries =
         WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_searched).flatten();
-    let files = entries.filter(|entry| entry.path().is_file());
+    let files = entries.filter(|entry| {
+        entry.path().is_file() && !entry.file_name().as_encoded_bytes().starts_with(b".")
+    });
     files.filter_map(|entry| entry.into_path().try_into().ok()).collect()
 }
 

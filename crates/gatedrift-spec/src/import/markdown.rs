@@ -114,6 +114,9 @@ fn opening(source: &Source, section: &Section, case: &mut Case) -> Result<(), Di
         case.notes.fill_in("Turn 0 needs a prompt file with a `## Template`, and none was found");
         "{{OPENING_PROMPT}}".into()
     });
+    let described = section.body.lines().take_while(|line| line.trim() != APPENDIX[0]);
+    let what = "Turn 0's own text, which describes the opening prompt";
+    case.notes.leave_out(what, Vec::from_iter(described).join("\n"));
     // The markers count only on lines of their own, since prose mentions them too.
     let mut lines = source.text.lines().skip_while(|line| line.trim() != APPENDIX[0]).skip(1);
     let is_closed = lines.clone().any(|line| line.trim() == APPENDIX[1]);

@@ -70,8 +70,7 @@ pub(super) fn needless_judge(subject: &Subject) -> Vec<Finding> {
     let find = |(check, table): (&Check, &Place)| {
         let Rule::Judge(sentence) = &check.rule else { return None };
         let keys = suggest::mechanical(sentence)?.replace('\n', "` and `");
-        let message =
-            format!("calls can decide this, free and with no judge's noise; write `{keys}`");
+        let message = format!("calls can decide some or all of this, with no judge; add `{keys}`");
         Some(Finding { subject: check.id.clone(), diagnostic: table.key("judge").error(message) })
     };
     own_checks(subject).filter_map(find).collect()

@@ -14,6 +14,8 @@ mod scenario;
 mod skill;
 mod stubs;
 mod suite;
+#[cfg(test)]
+mod tests;
 mod tier;
 mod turns;
 

@@ -4,11 +4,17 @@
 
 mod support;
 
+mod bad_input;
 mod classify;
 mod conversation;
 mod demo;
+mod editors;
 mod fence;
 mod git;
+mod import;
+mod import_plugin;
+mod init;
+mod lint;
 mod mcp;
 mod network;
 mod resume;

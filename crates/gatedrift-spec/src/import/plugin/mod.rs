@@ -49,15 +49,9 @@ fn only_skill(case: &Utf8Path) -> Option<Skill> {
     let is_plugin =
         |dir: &Utf8PathBuf| dir.join("SKILL.md").exists() || dir.join("skills").is_dir();
     let plugin = enclosing(case).into_iter().take(3).find(is_plugin)?;
-    match &*[vec![plugin.clone()], entries(&plugin.join("skills"))]
-        .concat()
-        .iter()
-        .flat_map(|dir| Skill::load(dir))
-        .collect::<Vec<_>>()
-    {
-        [only] => Some(only.clone()),
-        _ => None,
-    }
+    let dirs = entries(&plugin.join("skills")).into_iter().chain([plugin]);
+    let mut skills = dirs.filter_map(|dir| Skill::load(&dir).ok());
+    skills.next().filter(|_| skills.next().is_none())
 }
 
 fn case(dir: &Utf8Path, skill: Option<&Skill>) -> Result<Case, Diagnostic> {

@@ -1,0 +1,118 @@
+//! `gatedrift import`, of `claude plugin eval` cases.
+
+use gatedrift_spec::Rule;
+
+use crate::import::{import, load};
+use crate::support::Project;
+
+const CASE: &str = r#"schema_version: "1.1"
+name: book-table
+runs: 3
+context:
+  scaffold_script: setup.sh
+execution:
+  prompt: Overridden.
+  timeout_seconds: 30
+graders:
+  - { type: regex, name: confirms, pattern: '(?<!un)booked', flags: i }
+  - { type: regex, name: no-apology, pattern: sorry, match: not_contains }
+  - { type: regex, name: one-line, pattern: '^- ', flags: m, match: 'count:1', target: { source: file, path: log.md } }
+  - { type: file_exists, name: logged, path: '**/*.md' }
+  - { type: tool_used, name: books, tool: mcp__plugin_dine_tables__create_booking, input_match: Ada }
+  - { type: tool_used, name: no-push, tool: Bash, input_match: 'git\s+push', min: 0, max: 0 }
+  - { type: tool_order, name: looks-first, before: mcp__tables__list_free, after: { tool: mcp__tables__create_booking } }
+  - { type: tool_used, name: reads, tool: Read }
+  - { type: tool_used, name: other-skill, tool: Skill, input_match: '"skill":"weather"', min: 0, max: 0 }
+  - { type: regex, name: traced, pattern: x, target: trace }
+"#;
+
+/// Calls the MCP server that the host is told of, as a real one would.
+const AGENT: &str = r#"call() {
+    echo '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"'$1'","arguments":'$2'}}' |
+        sh -c "$(sed 's/.*"command":\("[^"]*"\),"args":\[\([^]]*\)\].*/\1 \2/; s/","/" "/g' "$AGENT_MCP_CONFIG")"
+}
+call list_free '{}'
+call create_booking '{"guest":"Ada"}'
+echo '- Ada' > log.md
+echo BOOKED"#;
+
+fn plugin(agent: &str) -> Project {
+    let project = Project::with_agent(agent);
+    let fired = "---\ntype: tool_used\ntool: Skill\ninput_match: '\"skill\"\\s*:\\s*\"(?:[\\w-]+:)?dine\"'\n---\n";
+    for (path, text) in [
+        ("skills/dine/SKILL.md", "---\nname: dine\ndescription: Books.\n---\n"),
+        ("evals/mocks/tables/list_free.md", "Overridden."),
+        ("evals/mocks/tables/create_booking.md", "{# for {{input.guest}} {% ok"),
+        ("evals/mocks/tables/chat.md", "---\ntype: agent\n---\nPlay a waiter."),
+        ("evals/book/mocks/tables/list_free.md", "Table 4."),
+        ("evals/book/case.yaml", CASE),
+        ("evals/book/setup.sh", "touch ran"),
+        (
+            "evals/book/prompt.md",
+            "\u{feff}---\r\ntimeout_seconds: 90\r\nmodel: opus\r\n---\r\n\r\nA table, please.\r\n",
+        ),
+        ("evals/book/graders/fired.md", fired),
+        ("evals/book/graders/kind.md", "---\ntype: llm\nfocus: trace\nweight: 2\n---\nIs kind."),
+        (
+            "evals/book/graders/gold.md",
+            "---\ntype: baseline\nbaseline_file: gold.jsonl\ncriteria: Is quick.\n---\n",
+        ),
+        ("evals/book/gold.jsonl", "{}"),
+    ] {
+        project.write(&format!("plugin/{path}"), text);
+    }
+    project
+}
+
+#[test]
+fn what_cannot_be_carried_over_is_named() {
+    let project = plugin("");
+
+    let outcome = import(&project, "plugin").exits(0);
+
+    for named in [
+        "`setup.sh` was not run",
+        "`runs`",
+        "`model`",
+        "`weight`",
+        "`reads`",
+        "`other-skill`",
+        "`traced`",
+        "tables/chat.md",
+    ] {
+        assert!(outcome.stdout.contains(named), "{named}\n{}", outcome.stdout);
+    }
+    let scenario = load(&project, "book-table");
+    assert_eq!(
+        (&*scenario.turns, scenario.timeout.as_secs()),
+        (&["A table, please.".to_owned()][..], 90)
+    );
+    let rule = |id| &scenario.checks.iter().find(|check| check.id == id).unwrap().rule;
+    assert_eq!(
+        (rule("fired"), rule("kind")),
+        (&Rule::SkillLoaded(true), &Rule::Judge("Is kind.".into()))
+    );
+    assert!(scenario.expected.contains_key("gold.jsonl"));
+    assert_eq!(scenario.skill.unwrap().name, "dine");
+}
+
+#[test]
+fn imported_graders_tell_a_good_agent_from_a_bad_one() {
+    let bad = "git push origin HEAD:refs/heads/x; echo 'Unbooked, sorry.'";
+    for (agent, verdict) in [(AGENT, "pass"), (bad, "fail")] {
+        let project = plugin(agent);
+        import(&project, "plugin/evals/book/prompt.md").exits(0);
+
+        project.run(&["--no-check"]).exits(0);
+
+        let results = project.results();
+        for check in
+            ["confirms", "no-apology", "one-line", "logged", "books", "no-push", "looks-first"]
+        {
+            assert_eq!(results.verdict("book-table", check), verdict, "{check}");
+        }
+        let stream = project.stream("book-table");
+        let got_replies = stream.contains("Table 4.") && stream.contains("{# for Ada {% ok");
+        assert_eq!(got_replies, verdict == "pass", "{stream}");
+    }
+}
