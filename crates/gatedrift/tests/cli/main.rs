@@ -8,6 +8,7 @@ mod bad_input;
 mod classify;
 mod conversation;
 mod demo;
+mod docs;
 mod editors;
 mod fence;
 mod git;

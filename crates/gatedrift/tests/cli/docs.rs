@@ -1,0 +1,159 @@
+//! The manual's examples load, and the tutorial's commands do what it says.
+
+use std::fs;
+use std::process::Command;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use gatedrift_spec::{Matrix, Rubric, Scenario, read_pack};
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+use toml::{Table, Value};
+
+use crate::support::{Outcome, Project, repository};
+
+const SKILL: &str = "---\ndescription: An example.\n---\n";
+
+/// The fenced blocks of a page, as their languages and texts.
+fn blocks(page: &Utf8Path) -> Vec<(String, String)> {
+    let (mut blocks, mut is_inside) = (Vec::<(String, String)>::new(), false);
+    for event in Parser::new(&fs::read_to_string(page).unwrap()) {
+        match event {
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => {
+                blocks.push((language.to_string(), String::new()));
+                is_inside = true;
+            }
+            Event::Text(text) if is_inside => blocks.last_mut().unwrap().1 += &text,
+            Event::End(TagEnd::CodeBlock) => is_inside = false,
+            _ => {}
+        }
+    }
+    blocks
+}
+
+fn pages() -> Vec<Utf8PathBuf> {
+    let docs =
+        repository().join("docs").read_dir_utf8().unwrap().map(|entry| entry.unwrap().into_path());
+    let pages = docs.chain([repository().join("README.md")]);
+    pages.filter(|page| page.extension() == Some("md") && page.exists()).collect()
+}
+
+#[test]
+fn every_toml_example_loads() {
+    let (mut loaded, mut faults) = (0, Vec::new());
+    for page in pages() {
+        let mut pack = "name = 'tool'\neffects.read = ['look']".to_owned();
+        for (_, text) in blocks(&page).into_iter().filter(|(language, _)| language == "toml") {
+            faults.extend(
+                load(&text, &mut pack).err().map(|fault| format!("{page}:\n{text}\n{fault}")),
+            );
+            loaded += 1;
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n\n"));
+    assert!(loaded > 10);
+}
+
+/// `pack` is the page's latest, which stands for any that a scenario names by path.
+fn load(text: &str, pack: &mut String) -> Result<(), Box<dyn std::error::Error>> {
+    let (project, mut table) = (Project::new(), text.parse::<Table>()?);
+    let path = project.path("here/example.toml");
+    let kind =
+        text.strip_prefix("# ").and_then(|rest| rest.split(|c: char| !c.is_alphabetic()).next());
+    match kind {
+        Some("scenario") => complete_scenario(&mut table),
+        Some("matrix") => complete_matrix(&mut table),
+        Some("pack") => *pack = text.into(),
+        Some("rubric") => {}
+        _ => return Err("start it with `# scenario`, `# matrix`, `# pack` or `# rubric`".into()),
+    }
+    table.iter().for_each(|(key, value)| provide(&project, key, value, pack));
+    project.write("here/example.toml", table.to_string());
+    match kind {
+        Some("scenario") => drop(Scenario::load(&path)?),
+        Some("matrix") => drop(Matrix::load(&path)?),
+        Some("pack") => drop(read_pack(&path).map_err(|fault| fault.to_string())?),
+        _ => drop(Rubric::load(path.as_str())?),
+    }
+    Ok(())
+}
+
+/// An example with no words of the user's is an excerpt, and may leave out the rest too.
+fn complete_scenario(table: &mut Table) {
+    if !["prompt", "prompt_file", "turn"].iter().any(|key| table.contains_key(*key)) {
+        let rest = "skill = false\ncontrol = 'probe'\nturn = [{ say = 'A.' }, { say = 'B.' }, { say = 'C.' }]";
+        add_missing(table, rest);
+    }
+}
+
+fn complete_matrix(table: &mut Table) {
+    add_missing(table, "scenarios = ['suite']\ntier = [{ name = 'a', host = 'claude' }]");
+}
+
+fn add_missing(table: &mut Table, keys: &str) {
+    for (key, value) in keys.parse::<Table>().unwrap() {
+        table.entry(key).or_insert(value);
+    }
+}
+
+/// Makes the files that an example names.
+fn provide(project: &Project, key: &str, value: &Value, pack: &str) {
+    let path = match value {
+        Value::Array(items) => {
+            return items.iter().for_each(|item| provide(project, key, item, pack));
+        }
+        Value::Table(table) => {
+            return table.iter().for_each(|(key, value)| provide(project, key, value, pack));
+        }
+        Value::String(path) if !path.starts_with(['/', '~']) => {
+            format!("here/{}", path.replace('*', "a"))
+        }
+        _ => return,
+    };
+    let stem = Utf8Path::new(&path).file_stem().unwrap_or_default();
+    let scenario = format!("id = '{stem}'\nprompt = 'Go.'");
+    match key {
+        "extends" => project.write(&path, "skill = false\ncontrol = 'probe'\nprompt = 'Go.'"),
+        "skill" => {
+            project.write(&format!("{}/SKILL.md", path.trim_end_matches("/SKILL.md")), SKILL)
+        }
+        "fixture" | "from" | "mounts" => project.write(&format!("{path}/a"), ""),
+        "prompt_file" | "brief_file" | "file" | "path" => project.write(&path, "Text."),
+        "scenarios" if path.ends_with(".toml") => project.write(&path, scenario),
+        "scenarios" => project.write(&format!("{path}/a.toml"), scenario),
+        "stubs" if path.ends_with(".toml") => project.write(&path, pack),
+        "rubrics" if path.ends_with(".toml") => {
+            project.write(&path, "check = [{ id = 'r', says = 'a' }]")
+        }
+        "script" | "command" if path.contains("./") && !path.ends_with('.') => {
+            project.script(&path, "")
+        }
+        _ => project,
+    };
+}
+
+/// In a `console` block, the lines under a `$ command` are some of those that it prints.
+#[test]
+fn the_tutorial_goes_as_it_says() {
+    let (project, mut commands) = (Project::new(), 0);
+    for (language, text) in blocks(&repository().join("docs/tutorial.md")) {
+        if language == "toml" {
+            project
+                .write(text.lines().next().unwrap().strip_prefix("# scenario: ").unwrap(), &text);
+        }
+        for step in format!("\n{text}").split("\n$ ").skip(1).filter(|_| language == "console") {
+            let end = step.find("\nEOF").map_or(step.find('\n').unwrap_or(step.len()), |at| at + 4);
+            let (command, shown) = step.split_at(end);
+            let outcome = shell(&project, command).exits(0);
+            shown.lines().fold(outcome, Outcome::prints);
+            commands += 1;
+        }
+    }
+    assert!(commands > 10);
+}
+
+fn shell(project: &Project, script: &str) -> Outcome {
+    let gatedrift = project.command(&[]);
+    let mut shell = Command::new("/bin/bash");
+    shell.env_clear().envs(gatedrift.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    shell.env("GATEDRIFT", gatedrift.get_program()).current_dir(&project.dir);
+    Outcome::of(shell.args(["-c", &format!("gatedrift() {{ \"$GATEDRIFT\" \"$@\"; }}\n{script}")]))
+}
