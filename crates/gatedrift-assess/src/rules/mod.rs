@@ -102,6 +102,9 @@ pub(crate) fn grade(check: &Check, attempt: &Attempt) -> Finding {
 
 fn skill_loaded(attempt: &Attempt, wanted: bool) -> Finding {
     let name = attempt.stage.scenario.skill.as_ref().map(|skill| skill.name.as_str());
+    if name.is_none() {
+        return Finding::unknown("the scenario has no skill");
+    }
     let grade = |loaded| if loaded == wanted { Grade::Passed } else { Grade::Failed };
     let activations = attempt.transcript.activations(name);
     match activations.iter().find(|(_, tool)| has_run(tool)) {

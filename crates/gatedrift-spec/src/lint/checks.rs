@@ -32,8 +32,9 @@ pub(super) fn idle_pass(Subject { draft, workspace }: &Subject) -> Vec<Finding> 
 
 fn passes_idle(rule: &Rule, reply: &str, workspace: &Tree) -> bool {
     match rule {
-        Rule::Each { .. } | Rule::ReadBack(_) | Rule::Dialogue(_) | Rule::NeverSays { .. } => true,
-        Rule::Order(_) | Rule::Script(_) => false,
+        Rule::Each { .. } | Rule::Dialogue(_) | Rule::NeverSays { .. } => true,
+        // With no write, a read-back is not applicable, which leaves its cell inconclusive.
+        Rule::ReadBack(_) | Rule::Order(_) | Rule::Script(_) => false,
         Rule::Calls { min, .. } => *min == 0,
         Rule::Says { patterns, .. } => all_occur(patterns, reply),
         Rule::File(file) => fits(file, workspace) == file.exists,

@@ -64,10 +64,12 @@ pub(super) fn scan(dir: &Utf8Path) -> Vec<Candidate> {
     let used = Vec::from_iter(outlines.iter().flat_map(uses).map(|path| absolute(&dir.join(path))));
 
     let candidate = |(path, outline): (Utf8PathBuf, &Table)| {
-        if is_passed_over(&path)
-            || used.contains(&path)
-            || matches!(kind(outline), Kind::Matrix | Kind::Pack)
-        {
+        let is_scenario = match kind(outline) {
+            Kind::Scenario => true,
+            Kind::Matrix | Kind::Pack => false,
+            Kind::Rubric | Kind::Other => !used.contains(&path),
+        };
+        if is_passed_over(&path) || !is_scenario {
             return None;
         }
         let id = outline.get("id").and_then(Value::as_str).or(path.file_stem())?.into();
