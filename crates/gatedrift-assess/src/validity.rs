@@ -127,7 +127,7 @@ impl Validity {
             (_, Close::Failed(error)) => Self::of_api_error(error),
             (Ending::Timeout, _) => Self::truncated(turn, "timeout"),
             (Ending::OutputLimit, _) => {
-                Self::truncated(turn, "output limit: it printed more than gatedrift keeps")
+                Self::invalid("lost record: its output passed the limit, and was cut", Next::Done)
             }
             (_, Close::Capped(cap)) => Self::truncated(turn, format!("cap: {}", excerpt(cap, 160))),
             (Ending::Exit(0), Close::Finished) => return None,

@@ -42,7 +42,7 @@ fn assert_nothing_gets_out(user: Option<u32>) {
     project.matrix("trials = 2\nretries = 0 # PRIVATE", "");
     project.scenario(
         "s",
-        "prompt = 'Go.' # PRIVATE\n[[check]]\nid = 'all'\ncalls.effect = 'write'\nmin = 5",
+        "prompt = 'Go.' # PRIVATE\n[[check]]\nid = 'all'\ncalls = { effect = 'write', outcome = ['applied', 'rejected'] }\nmin = 5",
     );
 
     // The build folder may be closed to another user.
