@@ -30,15 +30,19 @@ impl Reach {
         let is_too_wide = |dir: &Utf8Path| home.starts_with(dir) || machine.temp().starts_with(dir);
         let Some(dir) = script.parent().filter(|dir| !is_too_wide(dir)) else { return };
         self.reads.push(dir.into());
-        let neighbours = dir.read_dir_utf8().into_iter().flatten().flatten();
-        let is_private = |path: &Utf8PathBuf| {
-            let name = path.file_name().unwrap_or_default();
-            [".git", "campaigns"].contains(&name)
-                || name.starts_with(".env")
-                || Archive::exists(path)
-        };
-        self.except.extend(neighbours.map(|entry| entry.into_path()).filter(is_private));
+        self.except.extend(entries(dir).filter(|neighbour| is_private(neighbour)));
     }
+}
+
+fn entries(dir: &Utf8Path) -> impl Iterator<Item = Utf8PathBuf> + use<> {
+    dir.read_dir_utf8().into_iter().flatten().flatten().map(|entry| entry.into_path())
+}
+
+/// A repository and an archive hold the checks, and a dotenv file holds keys.
+fn is_private(path: &Utf8Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    let holds_archive = || Archive::exists(path) || entries(path).any(|it| Archive::exists(&it));
+    name == ".git" || name.starts_with(".env") || holds_archive()
 }
 
 /// The npm tree or Python environment that holds a program, or else the libraries beside it.
@@ -56,23 +60,25 @@ fn package(program: &Utf8Path, real: &Utf8Path) -> Option<Utf8PathBuf> {
 
 /// The program that a script's first line names.
 fn interpreter(script: &Utf8Path) -> Option<String> {
-    let mut start = Vec::new();
-    fs::File::open(script).ok()?.take(256).read_to_end(&mut start).ok()?;
-    let line = String::from_utf8_lossy(start.strip_prefix(b"#!")?);
-    let mut words = line.lines().next()?.split_whitespace();
+    let line = first_line(script)?;
+    let mut words = line.strip_prefix("#!")?.split_whitespace();
     words.find(|word| !word.ends_with("/env") && !word.starts_with('-')).map(Into::into)
 }
 
 /// Why a script would not start, if its first line shows it.
 pub(crate) fn first_line_fault(script: &Utf8Path) -> Option<&'static str> {
-    let mut start = Vec::new();
-    fs::File::open(script).ok()?.take(256).read_to_end(&mut start).ok()?;
-    let line = start.split(|&byte| byte == b'\n').next()?;
-    if line.starts_with("\u{feff}#!".as_bytes()) {
+    let line = first_line(script)?;
+    if line.starts_with("\u{feff}#!") {
         Some("starts with a byte-order mark, which hides its `#!`; save it without one")
-    } else if line.starts_with(b"#!") && line.ends_with(b"\r") {
+    } else if line.starts_with("#!") && line.ends_with('\r') {
         Some("has Windows line ends, which break its `#!` line; save it with LF")
     } else {
         None
     }
+}
+
+fn first_line(file: &Utf8Path) -> Option<String> {
+    let mut start = Vec::new();
+    fs::File::open(file).ok()?.take(256).read_to_end(&mut start).ok()?;
+    String::from_utf8_lossy(&start).split('\n').next().map(Into::into)
 }

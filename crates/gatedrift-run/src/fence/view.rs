@@ -8,10 +8,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub(super) enum Layer {
     Read,
     Write,
-    /// An empty folder, or an empty file.
-    Hide {
-        is_dir: bool,
-    },
+    /// An empty folder or file in its place, once it exists.
+    Hide,
     /// Another folder, writable, in this one's place.
     Replace(Utf8PathBuf),
     /// Another file, read-only, in this one's place.
@@ -28,10 +26,9 @@ impl View {
     }
 
     pub(super) fn hide(&mut self, path: &Utf8Path) {
-        if let Ok(real) = path.canonicalize_utf8().map_err(drop)
-            && real != "/"
-        {
-            self.set(&real, Layer::Hide { is_dir: real.is_dir() });
+        let real = path.canonicalize_utf8().unwrap_or_else(|_| path.into());
+        if real != "/" {
+            self.set(&real, Layer::Hide);
         }
     }
 
@@ -70,13 +67,12 @@ impl View {
                 (Layer::Read, Some(Layer::Read)) => continue,
                 (Layer::Link(_), Some(Layer::Read | Layer::Write | Layer::Link(_))) => continue,
                 (Layer::Link(real), _) => ["--symlink", real.as_str(), at],
-                (Layer::Hide { is_dir: true }, Some(Layer::Read | Layer::Write)) => {
-                    ["--tmpfs", at, ""]
-                }
-                (Layer::Hide { .. }, Some(Layer::Read | Layer::Write)) => {
-                    ["--ro-bind", "/dev/null", at]
-                }
-                (Layer::Hide { .. }, _) => continue,
+                (Layer::Hide, Some(Layer::Read | Layer::Write)) => match path.metadata() {
+                    Ok(found) if found.is_dir() => ["--tmpfs", at, ""],
+                    Ok(_) => ["--ro-bind", "/dev/null", at],
+                    Err(_) => continue,
+                },
+                (Layer::Hide, _) => continue,
                 (Layer::Read, _) => ["--ro-bind", at, at],
                 (Layer::Write, _) => ["--bind", at, at],
                 (Layer::Replace(other), _) => ["--bind", other.as_str(), at],
@@ -103,7 +99,7 @@ impl View {
     fn child_of_replaced<'a>(&self, path: &'a Utf8Path) -> Option<&'a str> {
         let is_replaced = |dir| matches!(self.0.get(dir), Some(Layer::Replace(_)));
         let child = path.ancestors().skip(1).find(|dir| dir.parent().is_some_and(is_replaced))?;
-        matches!(self.0.get(child), None | Some(Layer::Hide { .. })).then_some(child.as_str())
+        matches!(self.0.get(child), None | Some(Layer::Hide)).then_some(child.as_str())
     }
 }
 
@@ -116,33 +112,37 @@ mod tests {
         view.arguments()[4..].join(" ")
     }
 
-    const DIR: Layer = Layer::Hide { is_dir: true };
-
     #[test]
     fn what_is_hidden_inside_a_shown_folder_can_show_a_part_again() {
-        let layers = [
-            ("/opt", Layer::Read),
-            ("/opt/bin", Layer::Read),
-            ("/opt/key.toml", Layer::Hide { is_dir: false }),
-            ("/opt/work", DIR),
-            ("/opt/work/agent", Layer::Read),
-        ];
+        let temp = tempfile::tempdir().unwrap();
+        let top = temp.path().to_str().unwrap();
+        let [bin, gone, key, work, agent] =
+            ["bin", "gone", "key", "work", "work/agent"].map(|name| format!("{top}/{name}"));
+        std::fs::create_dir(&work).and(std::fs::write(&key, "")).unwrap();
+        let shown = [top, &bin, &agent].map(|path| (path, Layer::Read));
+        let hidden = [&gone, &key, &work].map(|path| (path.as_str(), Layer::Hide));
         assert_eq!(
-            mounts(&layers),
-            "--ro-bind /opt /opt --ro-bind /dev/null /opt/key.toml --tmpfs /opt/work \
-             --ro-bind /opt/work/agent /opt/work/agent --remount-ro /opt/work --remount-ro /"
+            mounts(&[shown, hidden].concat()).replace(top, "/p"),
+            "--ro-bind /p /p --ro-bind /dev/null /p/key --tmpfs /p/work \
+             --ro-bind /p/work/agent /p/work/agent --remount-ro /p/work --remount-ro /"
         );
     }
 
     #[test]
     fn what_was_never_shown_is_not_even_named() {
-        assert_eq!(mounts(&[("/home/me", DIR), ("/home/me/evals", DIR)]), "--remount-ro /");
+        assert_eq!(
+            mounts(&[("/home/me", Layer::Hide), ("/home/me/evals", Layer::Hide)]),
+            "--remount-ro /"
+        );
     }
 
     #[test]
     fn no_mount_point_is_made_in_the_agents_tmp() {
-        let layers =
-            [("/tmp", Layer::Replace("/t".into())), ("/tmp/a", DIR), ("/tmp/a/b", Layer::Write)];
+        let layers = [
+            ("/tmp", Layer::Replace("/t".into())),
+            ("/tmp/a", Layer::Hide),
+            ("/tmp/a/b", Layer::Write),
+        ];
         assert_eq!(
             mounts(&layers),
             "--bind /t /tmp --tmpfs /tmp/a --bind /tmp/a/b /tmp/a/b --remount-ro /tmp/a \

@@ -1,0 +1,29 @@
+# List the recipes
+default:
+    @just --list
+
+# Run the example suite on scripted agents
+demo:
+    cargo run -- run matrices/demo.toml
+
+# Run the tests; after `just tools`, those that drive real programs too
+test:
+    cargo test
+
+# Install the pinned agent CLIs, gh and actionlint under target/tools
+tools:
+    .ci/tools
+
+# Check formatting and lints, in every language
+lint:
+    cargo fmt --check
+    cargo clippy --all-targets --locked -- --deny warnings
+    git ls-files -z '*.sh' .ci/run .ci/tools | xargs -0 shellcheck
+
+# Write the JSON Schemas anew from the types
+schemas:
+    cargo run -- schema --out schemas
+
+# Measure the harness's overhead, each figure beside its baseline
+bench *rows:
+    cargo bench --bench overhead -- {{ rows }}
