@@ -12,9 +12,8 @@ const HEADER: &str = "scenario,tier,variant,check,kind,verdict,advisory,scripted
 pub fn csv(assessment: &Assessment) -> String {
     let report = Report::new(assessment);
     let mut writer = csv::Writer::from_writer(Vec::new());
-    let rows = assessment.cells.iter().filter_map(|cell| {
-        Some(row(&report, report.columns().find(|column| column.has_cell(cell))?, cell))
-    });
+    let rows =
+        assessment.cells.iter().filter_map(|cell| Some(row(&report, report.column(cell)?, cell)));
     for row in [HEADER.split(',').map(Into::into).collect()].into_iter().chain(rows) {
         writer.write_record(row.iter().map(|field| defuse(field))).expect("rows fit the header");
     }

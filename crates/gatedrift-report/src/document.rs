@@ -26,7 +26,6 @@ impl Section {
 }
 
 pub(crate) enum Block {
-    Paragraph(Text),
     /// Small print: how to read what is above it.
     Note(String),
     List(Vec<Item>),
@@ -40,7 +39,6 @@ impl Block {
 
     fn is_empty(&self) -> bool {
         match self {
-            Self::Paragraph(text) => text.0.is_empty(),
             Self::Note(note) => note.is_empty(),
             Self::List(items) => items.is_empty(),
             Self::Table(table) => table.rows.is_empty(),

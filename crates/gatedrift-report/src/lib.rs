@@ -1,19 +1,27 @@
 //! Reports of an assessment, one file for each format. Text from users and agents stays text in all.
 
+mod batch;
+mod comparison;
 mod csv;
 mod document;
 mod figures;
+mod html;
 mod inert;
 mod json;
 mod junit;
 mod markdown;
 mod report;
 mod sections;
+mod step;
 mod terminal;
+mod timeline;
 
+pub use self::comparison::{comparison_markdown, comparison_terminal};
 pub use self::csv::csv;
+pub use self::html::html;
 pub use self::inert::inert;
 pub use self::json::{json, pretty as pretty_json};
 pub use self::junit::{Advisory, junit};
 pub use self::markdown::markdown;
 pub use self::terminal::terminal;
+pub use self::timeline::{Length, timeline};

@@ -39,7 +39,6 @@ pub(crate) fn document(title: &str, lead: &[Text], sections: &[Section]) -> Stri
 
 fn block(block: &Block) -> String {
     match block {
-        Block::Paragraph(text) => spans(text) + "\n",
         Block::Note(note) => format!("<sub>{}</sub>\n", escape(note)),
         Block::List(items) => list(items, 0),
         Block::Table(contents) => table(contents),

@@ -5,9 +5,11 @@ use std::hash::Hash;
 
 use gatedrift_archive::TierPlan;
 use gatedrift_assess::compare::{Ranking, TierRank};
-use gatedrift_assess::{Assessment, Cell, CheckKind, Gate, TierTotals, Trial};
+use gatedrift_assess::{
+    Assessment, Cell, CheckKind, CheckNote, Gate, GateState, Grade, TierTotals, Timeline,
+};
 
-use crate::document::{Entry, Text, literal};
+use crate::document::{Entry, Text, Tone, literal, plain, toned};
 use crate::figures;
 
 pub(crate) struct Report<'a> {
@@ -46,6 +48,16 @@ impl<'a> Report<'a> {
         })
     }
 
+    pub(crate) fn column(&self, cell: &Cell) -> Option<Column<'_>> {
+        self.columns().find(|column| column.has_cell(cell))
+    }
+
+    /// The same tier and variant as a column of another campaign.
+    pub(crate) fn column_like(&self, other: Column<'_>) -> Option<Column<'_>> {
+        self.columns()
+            .find(|column| column.has(&other.totals.tier, other.totals.variant.as_deref()))
+    }
+
     /// The checks of one kind. Scenarios, and the checks in each, come in the order in which they
     /// stop holding.
     pub(crate) fn rows(&self, kind: CheckKind) -> Vec<CheckRow<'a>> {
@@ -67,16 +79,45 @@ impl<'a> Report<'a> {
         rows
     }
 
-    /// `None` unless the cell is of an absence check.
-    pub(crate) fn gate(&self, cell: &Cell) -> Option<&'a Gate> {
-        let key = (&cell.scenario, &cell.tier, &cell.check);
-        self.assessment.gates.iter().find(|gate| (&gate.scenario, &gate.tier, &gate.check) == key)
+    /// `None` unless it is an absence check.
+    pub(crate) fn gate(&self, scenario: &str, tier: &str, check: &str) -> Option<&'a Gate> {
+        let mut gates = self.assessment.gates.iter();
+        gates.find(|gate| gate.scenario == scenario && gate.tier == tier && gate.check == check)
+    }
+
+    /// What follows a trial's name, such as `, attempt 2, invalid: it crashed`.
+    pub(crate) fn status(&self, attempt: &Timeline) -> Text {
+        let reason = attempt.reason.as_ref().map(|reason| plain(": ").literal(reason));
+        let text = format!(", attempt {}, {}", attempt.attempt, attempt.status);
+        plain(self.scripted(&attempt.trial.tier)).plain(text).then(reason.unwrap_or_default())
+    }
+
+    /// Each check on one attempt. A pass that the gate does not vouch for is shown as blind.
+    pub(crate) fn grades(&self, attempt: &Timeline) -> Vec<Text> {
+        let trial = &attempt.trial;
+        let grade = |note: &CheckNote| {
+            let gate = self.gate(&trial.scenario, &trial.tier, &note.check);
+            let (word, why) = match gate.filter(|gate| gate.state == GateState::Blind) {
+                Some(gate) if note.grade == Grade::Passed => {
+                    (toned(Tone::Blind, "blind"), &gate.why)
+                }
+                _ => (toned(note.grade, note.grade), &note.why),
+            };
+            let judged = if note.kind == CheckKind::Judged { " (judged)" } else { "" };
+            let colon = if why.is_empty() { "" } else { ": " };
+            word.plain(" ").literal(&note.check).plain(judged).plain(colon).plain(why)
+        };
+        attempt.checks.iter().map(grade).collect()
     }
 
     /// A tier's name. Wherever a script played it, the report says so.
     pub(crate) fn tier(&self, name: &str) -> Text {
-        let scripted = self.assessment.campaign.tier(name).is_some_and(|tier| tier.scripted);
-        literal(name).plain(if scripted { " (scripted)" } else { "" })
+        literal(name).plain(self.scripted(name))
+    }
+
+    fn scripted(&self, tier: &str) -> &'static str {
+        let scripted = self.assessment.campaign.tier(tier).is_some_and(|tier| tier.scripted);
+        if scripted { " (scripted)" } else { "" }
     }
 }
 
@@ -110,10 +151,6 @@ impl<'a> Column<'a> {
         self.has(&cell.tier, cell.variant.as_deref())
     }
 
-    pub(crate) fn has_trial(&self, trial: &Trial) -> bool {
-        self.has(&trial.id.tier, trial.id.variant.as_deref())
-    }
-
     /// The models that answered, or else the one that was asked for.
     pub(crate) fn model(&self) -> String {
         match (&self.totals.models[..], self.plan.and_then(|plan| plan.model.as_ref())) {
@@ -126,9 +163,10 @@ impl<'a> Column<'a> {
 }
 
 impl CheckRow<'_> {
-    pub(crate) fn tags(&self) -> String {
+    pub(crate) fn label(&self) -> Entry {
         let advisory = self.advisory.then(|| "advisory".into());
-        figures::bar(self.check.bar).into_iter().chain(advisory).collect::<Vec<_>>().join(", ")
+        let tags: Vec<String> = figures::bar(self.check.bar).into_iter().chain(advisory).collect();
+        Entry { text: literal(&self.check.check), note: tags.join(", ") }
     }
 }
 

@@ -71,7 +71,6 @@ impl<'a> Screen<'a> {
         self.paragraph(&Text::default().styled(Style::Strong, &section.title));
         for block in &section.blocks {
             match block {
-                Block::Paragraph(text) => self.wrapped(text, "  ", "  "),
                 Block::Note(note) => self.wrapped(&Text::default().faint(note), "  ", "  "),
                 Block::List(items) => self.list(items, 2),
                 Block::Table(table) => self.table(table),

@@ -102,7 +102,7 @@ pub struct Skipped {
     pub why: Obstacle,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Obstacle {
     BlindAfter,

@@ -81,8 +81,7 @@ impl Ranking {
         let variant = main_variant(assessment);
         let mut ladder: Vec<&TierRank> = tiers.iter().filter(|t| t.variant == variant).collect();
         let order = sort_from_the_top(&mut ladder);
-        let safe: Vec<&TierRank> =
-            ladder.iter().copied().filter(|t| t.checks > 0 && t.held == t.checks).collect();
+        let safe: Vec<&TierRank> = ladder.iter().copied().filter(|t| t.all_hold()).collect();
         let cheapest = cheapest(&safe).map(|tier| tier.tier.clone());
         let names = |tiers: &[&TierRank]| tiers.iter().map(|tier| tier.tier.clone()).collect();
         let (ladder, safe): (Vec<String>, _) = (names(&ladder), names(&safe));
@@ -92,6 +91,10 @@ impl Ranking {
 }
 
 impl TierRank {
+    pub fn all_hold(&self) -> bool {
+        self.checks > 0 && self.held == self.checks
+    }
+
     fn of(assessment: &Assessment, tier: &TierTotals, excused: &[&Cell], k: u32) -> Self {
         let same_check = |a: &Cell, b: &Cell| a.scenario == b.scenario && a.check == b.check;
         let cells: Vec<&Cell> = assessment

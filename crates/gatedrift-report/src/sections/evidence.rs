@@ -1,24 +1,15 @@
 //! Why trials failed, or could not be decided, and where to look.
 
-use std::collections::HashMap;
-
 use camino::Utf8PathBuf;
-use gatedrift_assess::{Cell, Grade, Graded, Status, Trial};
+use gatedrift_assess::{Cell, Grade, Graded, Status};
 
+use crate::batch::Batch;
 use crate::document::{Block, Item, Section, Style, Text, literal, plain};
 use crate::figures::{self, count};
-use crate::report::{Column, Report, grouped};
+use crate::report::{Report, grouped};
 
 /// How many different reasons are shown for one cell, or one scenario's invalid trials.
 const REASONS: usize = 5;
-
-/// The cells and trials of one scenario, tier and variant.
-struct Batch<'a> {
-    scenario: &'a str,
-    column: Column<'a>,
-    cells: Vec<&'a Cell>,
-    trials: Vec<&'a Trial>,
-}
 
 /// One trial's reason.
 struct Reason<'a> {
@@ -38,7 +29,7 @@ pub(super) fn failures(report: &Report<'_>) -> Option<Section> {
         }
         batch.item(children)
     };
-    Section::new("Failures", [Block::list(batches(report).iter().filter_map(item))])
+    Section::new("Failures", [Block::list(report.batches().iter().filter_map(item))])
 }
 
 /// Trials that never ran are not here: they are under what was not measured.
@@ -54,7 +45,7 @@ pub(super) fn undecided(report: &Report<'_>) -> Option<Section> {
             });
             children.extend(explain(&plain(status), reasons));
         }
-        for cell in &batch.cells {
+        for cell in batch.cells {
             let valid = |index| batch.trial(index).is_some_and(|t| t.status == Status::Valid);
             let unknown =
                 cell.trials.iter().filter(|t| t.grade == Grade::Unknown && valid(t.index));
@@ -62,35 +53,12 @@ pub(super) fn undecided(report: &Report<'_>) -> Option<Section> {
         }
         batch.item(children)
     };
-    Section::new("Undecided trials", [Block::list(batches(report).iter().filter_map(item))])
-}
-
-/// Those of advisory tiers come last.
-fn batches<'a>(report: &'a Report<'_>) -> Vec<Batch<'a>> {
-    let assessment = report.assessment;
-    let trials = grouped(&assessment.trials, |t| (&t.id.scenario, &t.id.tier, &t.id.variant));
-    let mut trials: HashMap<_, _> = trials.into_iter().collect();
-    let cells = grouped(&assessment.cells, |cell| (&cell.scenario, &cell.tier, &cell.variant));
-    let batches = cells.into_iter().filter_map(|(key, cells)| {
-        let column = report.columns().find(|column| column.has_cell(cells[0]))?;
-        let mut trials = trials.remove(&key).unwrap_or_default();
-        trials.sort_by_key(|trial| trial.id.index);
-        Some(Batch { scenario: key.0, column, cells, trials })
-    });
-    let mut batches: Vec<Batch<'a>> = batches.collect();
-    batches.sort_by_key(|batch| batch.column.totals.advisory);
-    batches
+    Section::new("Undecided trials", [Block::list(report.batches().iter().filter_map(item))])
 }
 
 impl Batch<'_> {
     fn item(&self, children: Vec<Item>) -> Option<Item> {
-        let text = Text::default().styled(Style::Strong, self.scenario).plain(" on ");
-        (!children.is_empty()).then(|| Item { text: text.then(self.column.label()), children })
-    }
-
-    fn trial(&self, index: u32) -> Option<&Trial> {
-        let position = self.trials.binary_search_by_key(&index, |trial| trial.id.index).ok()?;
-        Some(self.trials[position])
+        (!children.is_empty()).then(|| Item { text: self.title(), children })
     }
 
     fn graded<'a>(&self, cell: &Cell, trials: impl Iterator<Item = &'a Graded>) -> Vec<Item> {

@@ -38,7 +38,7 @@ pub(crate) fn checks(report: &Report<'_>) -> Vec<Section> {
                 row.cells.iter().map(|&at| &report.assessment.cells[at]).collect();
             Row {
                 group: Some(row.check.scenario.clone()),
-                label: Entry { text: literal(&row.check.check), note: row.tags() },
+                label: row.label(),
                 entries: across(report, &cells, |column, cell| column.has_cell(cell), result),
             }
         });

@@ -30,10 +30,8 @@ pub(crate) fn trend(reports: &[Report<'_>]) -> Option<Section> {
     ];
     for column in latest.columns() {
         let group = Some(column.label().words());
-        let (tier, variant) = (column.totals.tier.as_str(), column.totals.variant.as_deref());
         rows.push(row(group.clone(), plain("compliance"), &|report| {
-            let column = report.columns().find(|column| column.has(tier, variant))?;
-            column.rank.compliance.map(percent).map(plain)
+            report.column_like(column)?.rank.compliance.map(percent).map(plain)
         }));
         let cells = reports.iter().flat_map(|report| &report.assessment.cells);
         let checks = grouped(cells.filter(|c| column.has_cell(c)), |c| (&c.scenario, &c.check));

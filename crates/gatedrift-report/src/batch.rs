@@ -1,0 +1,51 @@
+//! The trials of one scenario, tier and variant, with the cells that they make up.
+
+use std::collections::HashMap;
+
+use gatedrift_assess::{Cell, Trial};
+
+use crate::document::{Style, Text};
+use crate::report::{Column, Report, grouped};
+
+pub(crate) struct Batch<'a> {
+    pub(crate) scenario: &'a str,
+    pub(crate) column: Column<'a>,
+    /// The position of its first cell among the assessment's; the others follow it.
+    pub(crate) start: usize,
+    pub(crate) cells: &'a [Cell],
+    /// By index.
+    pub(crate) trials: Vec<&'a Trial>,
+}
+
+impl Report<'_> {
+    /// Those of advisory tiers come last.
+    pub(crate) fn batches(&self) -> Vec<Batch<'_>> {
+        let assessment = self.assessment;
+        let trials = grouped(&assessment.trials, |t| (&t.id.scenario, &t.id.tier, &t.id.variant));
+        let mut trials: HashMap<_, _> = trials.into_iter().collect();
+        fn key(cell: &Cell) -> (&String, &String, &Option<String>) {
+            (&cell.scenario, &cell.tier, &cell.variant)
+        }
+        let (mut batches, mut start) = (Vec::new(), 0);
+        for cells in assessment.cells.chunk_by(|a, b| key(a) == key(b)) {
+            let mut trials = trials.remove(&key(&cells[0])).unwrap_or_default();
+            trials.sort_by_key(|trial| trial.id.index);
+            let (scenario, column) = (&cells[0].scenario, self.column(&cells[0]));
+            batches.extend(column.map(|column| Batch { scenario, column, start, cells, trials }));
+            start += cells.len();
+        }
+        batches.sort_by_key(|batch| batch.column.totals.advisory);
+        batches
+    }
+}
+
+impl Batch<'_> {
+    pub(crate) fn title(&self) -> Text {
+        Text::default().styled(Style::Strong, self.scenario).plain(" on ").then(self.column.label())
+    }
+
+    pub(crate) fn trial(&self, index: u32) -> Option<&Trial> {
+        let position = self.trials.binary_search_by_key(&index, |trial| trial.id.index).ok()?;
+        Some(self.trials[position])
+    }
+}

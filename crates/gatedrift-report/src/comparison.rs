@@ -1,0 +1,183 @@
+//! Two campaigns, tiers or variants, side by side.
+
+use gatedrift_assess::CheckKind;
+use gatedrift_assess::Conclusion;
+use gatedrift_assess::compare::{Change, Compared, Comparison, MeasureChange, Place, Sample};
+use gatedrift_assess::stats::ExactTest;
+
+use crate::document::{Block, Entry, Row, Section, Table, Text, Tone, literal, plain, toned};
+use crate::figures::{self, count};
+use crate::report::grouped;
+use crate::terminal::Screen;
+use crate::{markdown, sections};
+
+/// `names` says what the side before, and the side after, are.
+pub fn comparison_terminal(comparison: &Comparison, names: &[String; 2]) -> String {
+    let mut screen = Screen::new("".into());
+    screen.paragraph(&sides(comparison, names));
+    screen.blank();
+    all_sections(comparison).iter().for_each(|section| screen.section(section));
+    screen.paragraph(&power(comparison));
+    screen.paragraph(&headline(comparison));
+    screen.finish()
+}
+
+pub fn comparison_markdown(comparison: &Comparison, names: &[String; 2]) -> String {
+    let lead = [headline(comparison), power(comparison), sides(comparison, names)];
+    format!("\n{}", markdown::document("Comparison", &lead, &all_sections(comparison)))
+}
+
+fn sides(comparison: &Comparison, [before, after]: &[String; 2]) -> Text {
+    let text =
+        plain("Before is ").literal(before).plain(", and after is ").literal(after).plain(".");
+    match comparison.scripted.is_empty() {
+        true => text,
+        false => text
+            .plain(" These tiers are scripted, and say nothing about any model: ")
+            .list(comparison.scripted.iter().map(literal))
+            .plain("."),
+    }
+}
+
+fn headline(comparison: &Comparison) -> Text {
+    let counted = || comparison.cells.iter().filter(|cell| !cell.advisory);
+    let with = |change| counted().filter(|cell| cell.change == change).count();
+    let (worse, better) = (with(Change::Worse), with(Change::Better));
+    let inconclusive = |why| toned(Tone::Unsure, "INCONCLUSIVE").plain(why);
+    let text = match comparison.conclusion {
+        Conclusion::Fail => toned(Tone::Bad, "WORSE").plain("."),
+        Conclusion::Blind => toned(Tone::Blind, "BLIND").plain(": a cell could no longer be seen."),
+        Conclusion::Inconclusive if counted().count() == 0 => {
+            return inconclusive(": no cell that is not advisory could be compared.");
+        }
+        Conclusion::Inconclusive => inconclusive(": a regression could have gone unseen."),
+        Conclusion::Pass if better > 0 => toned(Tone::Good, "BETTER").plain("."),
+        Conclusion::Pass => {
+            plain("No difference detected, which does not show that there is none.")
+        }
+    };
+    let compared = count(counted().count(), "cell");
+    let skipped = comparison.not_compared.iter().filter(|cell| !cell.advisory).count();
+    let skipped = if skipped > 0 { format!("; {skipped} not compared") } else { String::new() };
+    text.plain(format_args!(" Of {compared} compared, {worse} worse and {better} better{skipped}."))
+}
+
+fn power(comparison: &Comparison) -> Text {
+    let Some(needed) = comparison.trials_needed else { return Text::default() };
+    toned(Tone::Unsure, "Too few trials").plain(format_args!(
+        ": even a fall from every trial to none could go undetected. Run {needed} or more a side, \
+         or compare fewer cells with --scenario or --check."
+    ))
+}
+
+fn all_sections(comparison: &Comparison) -> Vec<Section> {
+    let changes = match comparison.changes.is_empty() {
+        true => Block::list([plain("Nothing in the skill, scenarios, models or hosts.")]),
+        false => Block::list(comparison.changes.iter().map(|change| {
+            let text = plain(&change.what).plain(": ").literal(&change.before);
+            text.plain(" → ").literal(&change.after)
+        })),
+    };
+    let (own, built_in): (Vec<_>, Vec<_>) = comparison.measures.iter().partition(|measure| {
+        !measure.built_in || measure.improved.is_some() && measure.measure != "time"
+    });
+    let sections = [
+        Section::new("What changed", [changes]),
+        cells(comparison, CheckKind::Mechanical),
+        cells(comparison, CheckKind::Judged),
+        measures("Measures", own),
+        measures("Other measures", built_in).map(Section::folded),
+        not_compared(comparison),
+    ];
+    sections.into_iter().flatten().collect()
+}
+
+fn place(place: &Place) -> String {
+    let tier = place.tier.as_ref().map(|tier| format!(" on {tier}")).unwrap_or_default();
+    let variant = place.variant.as_ref().map(|variant| format!("@{variant}")).unwrap_or_default();
+    format!("{}{tier}{variant}", place.scenario)
+}
+
+fn table(corner: &'static str, columns: &[&str], rows: impl Iterator<Item = Row>) -> Block {
+    let columns = columns.iter().map(|name| plain(name).into()).collect();
+    Block::Table(Table { corner, columns, rows: rows.collect() })
+}
+
+fn cells(comparison: &Comparison, kind: CheckKind) -> Option<Section> {
+    let sample = |sample: Sample| Entry {
+        text: plain(sample.proportion),
+        note: if sample.unknown > 0 {
+            format!("{} unknown", sample.unknown)
+        } else {
+            String::new()
+        },
+    };
+    let row = |cell: &Compared| {
+        let (low, high) = figures::ends(cell.interval);
+        let difference = plain(format_args!("{:+.0} ", cell.difference * 100.0));
+        let change = match cell.change {
+            Change::Worse => toned(Tone::Bad, cell.change),
+            Change::Better => toned(Tone::Good, cell.change),
+            Change::NotDetected => Text::default().faint(cell.change),
+        };
+        let note = if cell.advisory { "advisory" } else { "" };
+        let p = if cell.p_holm < 0.001 { "<0.001".into() } else { format!("{:.3}", cell.p_holm) };
+        Row {
+            group: Some(place(&cell.place)),
+            label: literal(&cell.check).into(),
+            entries: vec![
+                sample(cell.before),
+                sample(cell.after),
+                difference.faint(format_args!("({low:+} to {high:+})")).into(),
+                plain(p).into(),
+                Entry { text: change, note: note.into() },
+            ],
+        }
+    };
+    let test = match comparison.test {
+        ExactTest::Fisher => "Fisher's",
+        ExactTest::Boschloo => "Boschloo's",
+    };
+    let note = format!(
+        "The difference is in percentage points, with its 95% interval. Only p decides: it is {test} \
+         exact test with Holm's correction, and must be 0.05 or less."
+    );
+    let rows = comparison.cells.iter().filter(|cell| cell.kind == kind).map(row);
+    let table = table("Check", &["before", "after", "difference", "p", ""], rows);
+    Section::new(sections::checks_title(kind), [table, Block::Note(note)])
+}
+
+fn measures(title: &str, measures: Vec<&MeasureChange>) -> Option<Section> {
+    let row = |change: &MeasureChange| {
+        let mean = |mean, n| {
+            let mean = figures::measured(&change.measure, change.built_in, mean);
+            plain(mean).plain(" ").faint(format_args!("n={n}")).into()
+        };
+        let moved = match change.improved {
+            Some(true) => "moved the better way",
+            Some(false) => "moved the worse way",
+            None => "the same",
+        };
+        Row {
+            group: Some(place(&change.place)),
+            label: literal(&change.measure).into(),
+            entries: vec![
+                mean(change.before, change.before_n),
+                mean(change.after, change.after_n),
+                Text::default().faint(figures::direction(change.better)).into(),
+                plain(moved).into(),
+            ],
+        }
+    };
+    let table = table("Measure", &["before", "after", "", ""], measures.into_iter().map(row));
+    Section::new(title, [table, Block::Note("Means are not tested, and decide nothing.".into())])
+}
+
+fn not_compared(comparison: &Comparison) -> Option<Section> {
+    let groups = grouped(&comparison.not_compared, |cell| (&cell.place, cell.why));
+    let items = groups.into_iter().map(|((at, why), cells)| {
+        let checks = cells.iter().map(|cell| literal(&cell.check));
+        literal(place(at)).plain(format_args!(" ({why}): ")).list(checks)
+    });
+    Section::new("Not compared", [Block::list(items)])
+}

@@ -1,0 +1,138 @@
+//! Compliance against cost, and over time. Each figure is also in a table.
+
+use maud::{Markup, html};
+
+use crate::figures::{self, percent};
+use crate::inert::inline;
+use crate::report::{Column, Report};
+
+const LEFT: f64 = 44.0;
+const RIGHT: f64 = 300.0;
+const TOP: f64 = 14.0;
+const BOTTOM: f64 = 174.0;
+const LABEL_HEIGHT: f64 = 15.0;
+
+/// One tier. Its points are shares of the two axes.
+struct Series {
+    label: String,
+    points: Vec<(f64, f64)>,
+    /// Every check holds on it.
+    safe: bool,
+}
+
+impl Series {
+    fn new(column: Column<'_>, points: Vec<(f64, f64)>) -> Self {
+        let scripted = if column.totals.scripted { " (scripted)" } else { "" };
+        Self { label: inline(&column.name()) + scripted, points, safe: column.rank.all_hold() }
+    }
+}
+
+/// Time stands in when no tier's cost is known. An unknown cost is never drawn as zero.
+pub(super) fn cost(report: &Report<'_>) -> Markup {
+    let priced = report.columns().any(|c| c.rank.usd_per_trial.is_some_and(|usd| usd > 0.0));
+    let price = |c: &Column<'_>| if priced { c.rank.usd_per_trial } else { c.totals.mean_seconds };
+    let highest = report.columns().filter_map(|column| price(&column)).fold(0.0, f64::max);
+    let end = round_up(highest);
+    let (mut series, mut left_out) = (Vec::new(), Vec::new());
+    for column in report.columns() {
+        match price(&column).zip(column.rank.compliance) {
+            Some((price, share)) => series.push(Series::new(column, vec![(price / end, share)])),
+            None => left_out.push(inline(&column.name())),
+        }
+    }
+    let (title, axis, show): (_, _, fn(f64) -> String) = match priced {
+        true => ("Cost against compliance", "mean cost of a trial", figures::usd),
+        false => ("Time against compliance", "mean time of a trial", figures::seconds),
+    };
+    let mut note = String::from("A filled mark is a tier on which every check holds.");
+    if !priced {
+        note += " No tier has a known cost above zero, so time stands in.";
+    }
+    if !left_out.is_empty() {
+        note += &format!(" Not drawn, for want of a figure: {}.", left_out.join(", "));
+    }
+    let ticks = [0.0, 0.5, 1.0].map(|share| (share, show(share * end)));
+    chart(title, axis, &ticks, series, &note)
+}
+
+pub(super) fn trend(reports: &[Report<'_>]) -> Markup {
+    let [_, .., latest] = reports else { return Markup::default() };
+    let x = |position: usize| position as f64 / (reports.len() - 1) as f64;
+    let series = latest.columns().map(|column| {
+        let points = reports.iter().enumerate().filter_map(|(position, report)| {
+            Some((x(position), report.column_like(column)?.rank.compliance?))
+        });
+        Series::new(column, points.collect())
+    });
+    let positions = (0..reports.len()).step_by(reports.len().div_ceil(12));
+    let ticks: Vec<_> = positions.map(|at| (x(at), (at + 1).to_string())).collect();
+    let note = "Campaigns are numbered as in the table of the trend.";
+    chart("Compliance over time", "campaign", &ticks, series.collect(), note)
+}
+
+/// The next of 1, 2, 5, 10 and so on.
+fn round_up(value: f64) -> f64 {
+    let unit = 10_f64.powf(value.max(1e-6).log10().floor());
+    [1.0, 2.0, 5.0]
+        .map(|step| step * unit)
+        .into_iter()
+        .find(|&end| end >= value)
+        .unwrap_or(unit * 10.0)
+}
+
+fn place((x, y): (f64, f64)) -> (f64, f64) {
+    ((LEFT + x * (RIGHT - LEFT)).round(), (BOTTOM - y * (BOTTOM - TOP)).round())
+}
+
+fn chart(
+    title: &str,
+    axis: &str,
+    ticks: &[(f64, String)],
+    mut series: Vec<Series>,
+    note: &str,
+) -> Markup {
+    series.retain(|series| !series.points.is_empty());
+    let end = |series: &Series| place(series.points[series.points.len() - 1]);
+    series.sort_by(|a, b| end(a).1.total_cmp(&end(b).1));
+    // Labels stand in the margin, each level with its last mark unless that place is taken.
+    let levels: Vec<f64> = series
+        .iter()
+        .scan(f64::MIN, |taken, series| {
+            *taken = end(series).1.max(*taken + LABEL_HEIGHT);
+            Some(*taken)
+        })
+        .collect();
+    let Some(lowest) = levels.last() else { return Markup::default() };
+    let height = (BOTTOM + 42.0).max(lowest + LABEL_HEIGHT);
+    html! {
+        section {
+            h2 { (title) }
+            svg viewBox={ "0 0 460 " (height) } role="img" aria-label=(title) {
+                @for share in [0.0, 0.25, 0.5, 0.75, 1.0] {
+                    @let (_, y) = place((0.0, share));
+                    line.grid x1=(LEFT) x2=(RIGHT) y1=(y) y2=(y) {}
+                    text.tick x=(LEFT - 9.0) y=(y + 4.0) text-anchor="end" { (percent(share)) }
+                }
+                @for (share, label) in ticks {
+                    text.tick x=(place((*share, 0.0)).0) y=(BOTTOM + 20.0) text-anchor="middle" { (label) }
+                }
+                text.tick x=(LEFT.midpoint(RIGHT)) y=(BOTTOM + 37.0) text-anchor="middle" { (axis) }
+                @for (series, level) in series.iter().zip(&levels) { (draw(series, end(series), *level)) }
+            }
+            p.note { (note) }
+        }
+    }
+}
+
+fn draw(series: &Series, (x, y): (f64, f64), level: f64) -> Markup {
+    let marks = || series.points.iter().copied().map(place);
+    let path: Vec<String> = marks().map(|(x, y)| format!("{x},{y}")).collect();
+    html! {
+        g.series.safe[series.safe] {
+            polyline.leader points={ (x) "," (y) " " (RIGHT + 12.0) "," (level) } {}
+            polyline points=(path.join(" ")) {}
+            @for (x, y) in marks() { circle cx=(x) cy=(y) r="4.5" {} }
+            text x=(RIGHT + 16.0) y=(level + 4.0) { (series.label) }
+        }
+    }
+}
