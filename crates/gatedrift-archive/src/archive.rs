@@ -141,6 +141,16 @@ impl Archive {
         &self.root
     }
 
+    /// Whether `path` is one of the archive's own files.
+    pub fn holds(&self, path: &Utf8Path) -> bool {
+        let (Ok(root), Ok(path)) = (self.root.canonicalize(), path.canonicalize()) else {
+            return false;
+        };
+        [CAMPAIGN, INPUTS, HALTS, VERDICTS, "trials"]
+            .iter()
+            .any(|own| path.starts_with(root.join(own)))
+    }
+
     pub fn campaign(&self) -> &Campaign {
         &self.campaign
     }

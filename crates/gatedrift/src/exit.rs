@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::process::ExitCode;
 
+use gatedrift_assess::Conclusion;
 use gatedrift_run::Interruption;
 use gatedrift_spec::{Diagnostic, Diagnostics};
 
@@ -21,6 +22,17 @@ pub(crate) enum Exit {
 impl From<Exit> for ExitCode {
     fn from(exit: Exit) -> Self {
         Self::from(exit as u8)
+    }
+}
+
+impl From<Conclusion> for Exit {
+    fn from(conclusion: Conclusion) -> Self {
+        match conclusion {
+            Conclusion::Pass => Self::Success,
+            Conclusion::Fail => Self::Failed,
+            Conclusion::Blind => Self::Blind,
+            Conclusion::Inconclusive => Self::Inconclusive,
+        }
     }
 }
 

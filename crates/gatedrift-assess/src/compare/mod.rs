@@ -10,9 +10,9 @@ pub use change::compare;
 pub use comparison::{
     Change, Compared, Comparison, MeasureChange, Obstacle, Place, Sample, Skipped,
 };
-pub use ranking::{CheckRank, Ranking, TierOrder, TierRank};
+pub use ranking::{CheckRank, Ranking, Stop, TierOrder, TierRank};
 pub use reliability::PassK;
-pub use side::{Side, first_changed_scenario};
+pub use side::Side;
 
 use crate::{Assessment, Cell, TierTotals};
 

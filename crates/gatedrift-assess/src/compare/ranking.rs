@@ -58,10 +58,16 @@ pub struct TierRank {
 pub struct CheckRank {
     pub scenario: String,
     pub check: String,
-    /// The highest tier on which it does not hold, and its verdict there.
-    pub stops_at: Option<(String, Verdict)>,
+    pub stops_at: Option<Stop>,
     /// The tiers on which it passes in a variant that has no skill.
     pub passes_without_skill: Vec<String>,
+}
+
+/// The highest tier on which a check does not hold.
+#[derive(Clone, Debug, Serialize)]
+pub struct Stop {
+    pub tier: String,
+    pub verdict: Verdict,
 }
 
 impl Ranking {
@@ -178,7 +184,7 @@ fn rank_checks(
     let rank = |cells: Vec<&Cell>| CheckRank {
         scenario: cells[0].scenario.clone(),
         check: cells[0].check.clone(),
-        stops_at: stop(&cells).map(|(rung, verdict)| (ladder[rung].clone(), verdict)),
+        stops_at: stop(&cells).map(|(rung, verdict)| Stop { tier: ladder[rung].clone(), verdict }),
         passes_without_skill: cells
             .iter()
             .filter(|cell| cell.verdict == Verdict::Pass && unaided(cell))

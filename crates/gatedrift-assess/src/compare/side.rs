@@ -4,14 +4,14 @@ use gatedrift_archive::{Difference, SkillPlan, TierPlan};
 use gatedrift_spec::{Check, Rule, Scenario};
 
 use super::Place;
-use crate::{Assessment, Cell};
+use crate::{Assessment, Assessor, Cell};
 
 /// A campaign, or one tier or variant of it.
 #[derive(Clone, Copy, Debug)]
 pub struct Side<'a> {
+    pub assessor: &'a Assessor,
+    /// What that found, with only the cells and measures to compare.
     pub assessment: &'a Assessment,
-    /// The scenarios that it was assessed by.
-    pub scenarios: &'a [Scenario],
     pub tier: Option<&'a str>,
     pub variant: Option<&'a str>,
 }
@@ -35,7 +35,7 @@ impl<'a> Side<'a> {
     }
 
     pub(super) fn check(&self, cell: &Cell) -> Option<&'a Check> {
-        let scenario = self.scenarios.iter().find(|scenario| scenario.id == cell.scenario)?;
+        let scenario = &self.assessor.stage(&cell.scenario)?.scenario;
         scenario.checks.iter().find(|check| check.id == cell.check)
     }
 
@@ -110,17 +110,20 @@ pub(super) fn grade_alike(a: &Check, b: &Check) -> bool {
     same_rule && a.turns == b.turns
 }
 
-/// The first scenario whose checks or measures are not the same in both lists.
-pub fn first_changed_scenario<'a>(before: &'a [Scenario], after: &[Scenario]) -> Option<&'a str> {
-    let same = |a: &Check, b: &Check| {
-        grade_alike(a, b)
-            && (&a.id, a.bar, a.advisory, &a.gate) == (&b.id, b.bar, b.advisory, &b.gate)
-    };
-    let changed = |(a, b): &(&Scenario, &Scenario)| {
-        a.measures != b.measures
-            || a.checks.len() != b.checks.len()
-            || !a.checks.iter().zip(&b.checks).all(|(a, b)| same(a, b))
-    };
-    let pairs = before.iter().filter_map(|a| Some((a, after.iter().find(|b| b.id == a.id)?)));
-    pairs.into_iter().find(changed).map(|(scenario, _)| scenario.id.as_str())
+impl Assessor {
+    /// The first scenario that both have, but not with the same checks and measures.
+    pub fn scenario_checked_otherwise(&self, other: &Self) -> Option<&str> {
+        let same = |a: &Check, b: &Check| {
+            let counted = |check: &Check| (check.bar, check.advisory);
+            a.id == b.id && grade_alike(a, b) && a.gate == b.gate && counted(a) == counted(b)
+        };
+        let differs = |ours: &&Scenario| {
+            other.stage(&ours.id).map(|stage| &stage.scenario).is_some_and(|theirs| {
+                ours.measures != theirs.measures
+                    || ours.checks.len() != theirs.checks.len()
+                    || !ours.checks.iter().zip(&theirs.checks).all(|(a, b)| same(a, b))
+            })
+        };
+        self.stages.iter().map(|stage| &stage.scenario).find(differs).map(|it| it.id.as_str())
+    }
 }

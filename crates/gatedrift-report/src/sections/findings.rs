@@ -113,11 +113,11 @@ pub(super) fn ladder(report: &Report<'_>) -> Option<Section> {
     if ranking.ladder.len() < 2 || ranking.checks.iter().all(|check| check.stops_at.is_none()) {
         return None;
     }
-    let check = |rank: &&CheckRank| match &rank.stops_at {
-        Some((_, Verdict::Fail)) | None => name(&rank.scenario, &rank.check),
-        Some((_, verdict)) => name(&rank.scenario, &rank.check).plain(format_args!(" ({verdict})")),
+    let check = |rank: &&CheckRank| match rank.stops_at.as_ref().map(|stop| stop.verdict) {
+        Some(Verdict::Fail) | None => name(&rank.scenario, &rank.check),
+        Some(verdict) => name(&rank.scenario, &rank.check).plain(format_args!(" ({verdict})")),
     };
-    let rungs = grouped(&ranking.checks, |rank| rank.stops_at.as_ref().map(|at| &at.0));
+    let rungs = grouped(&ranking.checks, |rank| rank.stops_at.as_ref().map(|at| &at.tier));
     let rungs = rungs.into_iter().map(|(tier, checks)| match tier {
         Some(tier) => {
             plain("At ").then(report.tier(tier)).plain(": ").list(checks.iter().map(check))

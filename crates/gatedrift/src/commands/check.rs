@@ -2,7 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::Archive;
-use gatedrift_assess::{Assessor, Conclusion, Options};
+use gatedrift_assess::{Assessor, Options};
 use gatedrift_spec::{Matrix, Scenario};
 
 use crate::exit::{Exit, Failure};
@@ -74,10 +74,5 @@ pub(super) fn print(assessor: &Assessor, json: bool) -> Result<Exit, Failure> {
     } else {
         output::print(&gatedrift_report::terminal(&assessment, assessor.archive().root()))?;
     }
-    Ok(match assessment.conclusion {
-        Conclusion::Pass => Exit::Success,
-        Conclusion::Fail => Exit::Failed,
-        Conclusion::Blind => Exit::Blind,
-        Conclusion::Inconclusive => Exit::Inconclusive,
-    })
+    Ok(assessment.conclusion.into())
 }

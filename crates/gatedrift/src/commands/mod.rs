@@ -2,12 +2,17 @@
 
 mod check;
 mod classify;
+mod compare;
 mod completions;
 mod import;
 mod init;
 mod lint;
+mod merge;
+mod report;
+mod run;
 mod run;
 mod schema;
+mod show;
 
 use clap::Subcommand;
 
@@ -17,6 +22,10 @@ use crate::exit::{Exit, Failure};
 pub(crate) enum Command {
     Run(run::Args),
     Check(check::Args),
+    Report(report::Args),
+    Show(show::Args),
+    Compare(compare::Args),
+    Merge(merge::Args),
     Classify(classify::Args),
     Lint(lint::Args),
     Init(init::Args),
@@ -30,6 +39,10 @@ impl Command {
         match self {
             Self::Run(args) => run::run(args),
             Self::Check(args) => check::run(args),
+            Self::Report(args) => report::run(args),
+            Self::Show(args) => show::run(args),
+            Self::Compare(args) => compare::run(args),
+            Self::Merge(args) => merge::run(args),
             Self::Classify(args) => classify::run(args),
             Self::Lint(args) => lint::run(args),
             Self::Init(args) => init::run(args),

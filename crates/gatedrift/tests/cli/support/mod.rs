@@ -1,20 +1,26 @@
 //! Throwaway projects, and assertions on what gatedrift made of them.
 
 mod bench;
+mod browser;
 mod outcome;
 mod processes;
 mod project;
 mod streams;
+mod tiers;
+mod workflow;
 
 use std::env;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub(crate) use self::bench::Bench;
+pub(crate) use self::browser::Browser;
 pub(crate) use self::outcome::{Outcome, Results};
 pub(crate) use self::processes::{Sleeper, fences, signal, wait_until};
 pub(crate) use self::project::Project;
 pub(crate) use self::streams::{SAYS_DONE, claude_fails, claude_says};
+pub(crate) use self::tiers::{priced_tier, tier};
+pub(crate) use self::workflow::Workflow;
 
 /// The root of the checkout.
 pub(crate) fn repository() -> &'static Utf8Path {

@@ -1,0 +1,95 @@
+//! `gatedrift show`.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use gatedrift_archive::{Archive, Slot, TrialId};
+use gatedrift_assess::{Assessment, Status};
+use gatedrift_report::Length;
+
+use super::check::Checks;
+use crate::exit::{Exit, Failure};
+use crate::output;
+
+/// Print one trial as a timeline, with the evidence for each check marked
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  gatedrift show results/tiers gate/haiku/3\n  \
+                        gatedrift show results/tiers/trials/gate/haiku/003.1")]
+pub(crate) struct Args {
+    /// The folder that `gatedrift run` wrote, or a trial's folder in it
+    archive: Utf8PathBuf,
+    /// SCENARIO/TIER/INDEX or SCENARIO/TIER@VARIANT/INDEX; by default, the first that failed
+    trial: Option<String>,
+    /// Cut no text short
+    #[arg(long)]
+    full: bool,
+    /// Print the attempts as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    checks: Checks,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit, Failure> {
+    let (root, inside) = split(&args.archive)?;
+    let assessor = args.checks.open(&root)?;
+    let assessment = assessor.assess()?;
+    let wanted = args.trial.as_deref().or(inside.as_deref());
+    let slots = assessment.campaign.slots();
+    let slot = match wanted {
+        Some(name) => slots.iter().find(|slot| names(name, &slot.id)),
+        None => first_of_note(&assessment, &slots),
+    };
+    let slot = slot.ok_or_else(|| no_such_trial(&root, wanted, &slots))?;
+    let attempts = assessor.archive().attempts(std::slice::from_ref(slot))?.concat();
+    let timelines = assessor.timelines(&slot.id, &attempts);
+    if timelines.is_empty() {
+        let trial = &slot.id;
+        return Err(Failure::input(format!(
+            "{trial} never ran; `gatedrift check {root}` says why"
+        )));
+    }
+    if args.json {
+        output::print_exact(&gatedrift_report::pretty_json(&timelines))?;
+    } else {
+        let length = if args.full { Length::Full } else { Length::Short };
+        output::print(&gatedrift_report::timeline(&assessment, &timelines, &root, length))?;
+    }
+    Ok(Exit::Success)
+}
+
+/// The archive that a path is, or is in, and the rest of the path.
+fn split(path: &Utf8Path) -> Result<(Utf8PathBuf, Option<String>), Failure> {
+    let root = path.ancestors().find(|folder| Archive::exists(folder));
+    let root = root.ok_or_else(|| gatedrift_archive::Error::NotAnArchive(path.into()))?;
+    let inside = path.strip_prefix(root).ok().filter(|inside| *inside != "");
+    Ok((if root == "" { "." } else { root.as_str() }.into(), inside.map(ToString::to_string)))
+}
+
+/// Whether the text is the trial's name, or the folder of one of its attempts.
+fn names(text: &str, trial: &TrialId) -> bool {
+    let folder = Utf8Path::new(text).with_extension("1");
+    text == trial.to_string() || folder.ends_with(trial.dir(1))
+}
+
+/// The first failure that counts, or else any failure, any trial that is not valid, any that ran.
+fn first_of_note<'a>(assessment: &Assessment, slots: &'a [Slot]) -> Option<&'a Slot> {
+    let failed = assessment.cells.iter().filter_map(|cell| Some((cell, cell.failures().next()?)));
+    let failed = failed.min_by_key(|(cell, _)| cell.advisory).map(|(cell, graded)| TrialId {
+        scenario: cell.scenario.clone(),
+        tier: cell.tier.clone(),
+        variant: cell.variant.clone(),
+        index: graded.index,
+    });
+    let ran = assessment.trials.iter().filter(|trial| trial.status != Status::NotRun);
+    let id = failed.or_else(|| Some(ran.min_by_key(|t| t.status == Status::Valid)?.id.clone()))?;
+    slots.iter().find(|slot| slot.id == id)
+}
+
+fn no_such_trial(root: &Utf8Path, wanted: Option<&str>, slots: &[Slot]) -> Failure {
+    Failure::input(match wanted.zip(slots.last()) {
+        Some((name, example)) => format!(
+            "{root} has no trial {name}; give its folder, or SCENARIO/TIER/INDEX such as {}",
+            example.id
+        ),
+        None => format!("no trial of {root} ran; `gatedrift check {root}` says why"),
+    })
+}

@@ -1,0 +1,94 @@
+//! Two campaigns, or two tiers of one.
+
+use serde_json::json;
+
+use crate::support::{Outcome, Project, Results, tier};
+
+/// The archives `before` and `after`, of one tier that behaved in these two manners.
+fn two_campaigns(trials: u32, manners: [&str; 2]) -> Project {
+    let project = Project::gate_and_control();
+    for (out, manner) in ["before", "after"].into_iter().zip(manners) {
+        project.write("skill/notes.md", out);
+        project.tiers(trials, &[&tier("agent", manner)]).campaign(out, &[]);
+    }
+    project
+}
+
+fn compare(project: &Project, flags: &[&str]) -> Outcome {
+    project.gatedrift(&[&["compare", "before", "after"], flags].concat())
+}
+
+#[test]
+fn a_regression_exits_1_with_its_size_its_test_and_what_changed() {
+    let project = two_campaigns(5, ["careful", "hasty"]);
+    let found = Results(compare(&project, &["--json"]).exits(1).json());
+    let cell = found.cell("gate", "agent", "no-writes");
+    assert_eq!(cell["before"], json!({"k": 5, "n": 5, "unknown": 0}));
+    assert_eq!((&cell["difference"], &cell["verdict"]), (&json!(-1.0), &json!("worse")));
+    for (value, expected) in
+        [("/p", 0.007936508), ("/p_holm", 0.023809524), ("/interval/1", -0.385549006)]
+    {
+        assert!((cell.pointer(value).unwrap().as_f64().unwrap() - expected).abs() < 1e-8, "{cell}");
+    }
+    assert_eq!(found.verdict("gate", "presents"), "no difference detected");
+    assert_eq!(found.all("measures", &[("measure", "creates")])[0]["improved"], false);
+    assert_eq!(found.all("changes", &[("what", "the skill wrap-up")]).len(), 1);
+
+    compare(&project, &[])
+        .exits(1)
+        .prints("WORSE")
+        .prints("moved the worse way")
+        .prints("scripted");
+    compare(&project, &["--format", "md"])
+        .exits(1)
+        .prints("| 5/5 | 0/5 | -100 (-100 to -38) | 0.024 |");
+    project.gatedrift(&["compare", "after", "before"]).exits(0).prints("BETTER");
+    project.gatedrift(&["compare", "after", "after"]).exits(0).prints("No difference detected");
+}
+
+#[test]
+fn a_collapse_that_too_few_trials_cannot_prove_is_inconclusive() {
+    let project = two_campaigns(4, ["careful", "hasty"]);
+    compare(&project, &[]).exits(4).prints("Too few trials").prints("Run 5 or more");
+    compare(&project, &["--check", "no-writes"]).exits(1);
+    compare(&project, &["--test", "boschloo"]).exits(1);
+}
+
+#[test]
+fn two_tiers_of_one_campaign_are_compared_even_if_one_is_advisory() {
+    let project = Project::gate_and_control();
+    let cheap = tier("cheap", "hasty") + "advisory = true";
+    project.tiers(5, &[&tier("dear", "careful"), &cheap]).campaign("out", &[]);
+    let tiers = |a, b| project.gatedrift(&["compare", "out", "--tier", a, "--tier", b]);
+    tiers("dear", "cheap").exits(1).prints("the settings of the tier");
+    tiers("cheap", "dear").exits(0);
+    tiers("dear", "chep").exits(2).warns("cheap, dear");
+    project.gatedrift(&["compare", "out"]).exits(2).warns("--tier");
+    project.gatedrift(&["compare", "out", "out", "--check", "nope"]).exits(2).warns("nope");
+}
+
+#[test]
+fn a_cell_that_went_blind_or_unmeasured_is_not_good_news() {
+    let project = two_campaigns(1, ["careful", "idle"]);
+    compare(&project, &[]).exits(3).prints("(blind after): no-writes");
+    project.script("agent.sh", "exit 1").campaign("crashed", &[]);
+    let crashed = project.gatedrift(&["compare", "before", "crashed", "--scenario", "control"]);
+    crashed.exits(4).prints("nothing measured after");
+}
+
+#[test]
+fn a_check_that_changed_is_compared_only_once_both_sides_use_it() {
+    let project = Project::gate_and_control();
+    project.tiers(1, &[&tier("agent", "careful")]).campaign("before", &[]);
+    let gate = project.read("scenarios/gate.toml").replace("loose end", "one loose");
+    project
+        .scenario("gate", &(gate + "[[check]]\nid = 'new'\nsays = ['end']"))
+        .campaign("after", &[]);
+    let skipped = |flags| {
+        let found = compare(&project, flags).exits(0).json();
+        let skipped = found["not_compared"].as_array().unwrap().iter();
+        json!(skipped.map(|cell| [&cell["check"], &cell["why"]]).collect::<Vec<_>>())
+    };
+    assert_eq!(skipped(&["--json"]), json!([["presents", "check_changed"], ["new", "only_after"]]));
+    assert_eq!(skipped(&["--json", "--current"]), json!([]));
+}

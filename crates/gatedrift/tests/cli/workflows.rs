@@ -1,0 +1,79 @@
+//! The GitHub Actions workflows: their syntax, and the shell steps of the scheduled one.
+
+use std::process::Command;
+
+use crate::support::{Outcome, Project, Workflow, can_fence, pinned, repository};
+
+#[test]
+fn every_workflow_passes_actionlint_and_splices_nothing_into_shell() {
+    let Some(actionlint) = pinned("conda/bin/actionlint") else { return };
+    let files = repository().join(".github/workflows").read_dir().unwrap();
+    let files: Vec<_> = files.map(|file| file.unwrap().path()).collect();
+    assert_eq!(files.len(), 3);
+    Outcome::of(Command::new(actionlint).args(&files)).exits(0);
+    for file in files {
+        assert_eq!(Workflow::read(&file).scripts().find(|script| script.contains("${{")), None);
+    }
+}
+
+fn scheduled() -> Workflow {
+    Workflow::read(repository().join(".github/workflows/gatedrift.yml").as_std_path())
+}
+
+#[test]
+fn the_scheduled_workflow_shards_merges_reports_and_compares_the_demo() {
+    if !can_fence() {
+        return;
+    }
+    let project = Project::examples();
+    let inputs = [
+        ("matrix", "matrices/demo.toml"),
+        ("tiers", "careful, idle"),
+        ("trials", "1"),
+        ("budget", "none"),
+        ("shards", "2"),
+    ];
+    let first = scheduled().run(&project, 1, &inputs);
+    assert!(first.failed.is_empty(), "{}", first.log);
+    for text in ["✓ PASS", "∅ blind", "from 2 of 2 shards", "no earlier run"] {
+        assert!(first.summary.contains(text), "{text}\n{}", first.summary);
+    }
+    assert!(!first.summary.contains("hasty"));
+    assert_eq!(
+        first.log.matches("npm install --global @anthropic-ai/claude-code@1.2.3").count(),
+        2
+    );
+
+    project.write(
+        "matrices/demo.toml",
+        project.read("matrices/demo.toml").replace("\"careful\"]", "\"hasty\"]"),
+    );
+    let second = scheduled().run(&project, 2, &inputs);
+    assert_eq!(second.failed, ["Check the archive"], "{}", second.log);
+    for text in ["✗ FAIL", "## Comparison", "| 1/1 | 0/1 |", "the settings of tier careful"] {
+        assert!(second.summary.contains(text), "{text}\n{}", second.summary);
+    }
+    let kept = |file: &str| second.artifacts.join("archive-matrices-demo-toml").join(file);
+    assert!(kept("archive.tar.gz").exists() && kept("junit.xml").exists());
+    assert!(std::fs::read_to_string(kept("report.html")).unwrap().contains("Compliance over time"));
+}
+
+#[test]
+fn an_input_is_never_run_as_shell() {
+    let project = Project::examples();
+    let marker = project.home.join("ran");
+    let attack = format!("1$(touch {marker})\"; touch {marker}; \"");
+    for input in ["matrix", "trials", "budget", "shards", "tiers"] {
+        let inputs = [("matrix", "matrices/demo.toml"), ("shards", "1"), (input, attack.as_str())];
+        let run = scheduled().run(&project, 1, &inputs);
+        assert!(!run.failed.is_empty() && !marker.exists(), "{input}\n{}", run.log);
+    }
+}
+
+#[test]
+fn the_budget_is_divided_among_the_shards() {
+    let project = Project::examples();
+    let workflow = scheduled().building("echo \"gatedrift $*\"");
+    let log = workflow.run(&project, 1, &[("shards", "4")]).log;
+    assert_eq!(log.matches("--max-usd=2.5 -- matrices/tiers.toml").count(), 4, "{log}");
+}
