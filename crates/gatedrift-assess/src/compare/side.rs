@@ -7,7 +7,7 @@ use super::Place;
 use crate::{Assessment, Assessor, Cell};
 
 /// A campaign, or one tier or variant of it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Side<'a> {
     pub assessor: &'a Assessor,
     /// What that found, with only the cells and measures to compare.

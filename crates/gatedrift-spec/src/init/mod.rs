@@ -58,8 +58,7 @@ impl Starter {
         let is_taken =
             skill.is_some() && demo.is_ok_and(|demo| !demo.contains(&format!("/{suite}\"")));
         let prefix = if is_taken { format!("{name}-") } else { String::new() };
-        let (new, kept, remarks) = Default::default();
-        let mut starter = Self { dir: dir.into(), suite, prefix, new, kept, remarks };
+        let mut starter = Self { suite, prefix, ..Self::empty(dir) };
 
         let agent = match &skill {
             Some(skill) => starter.add_own_suite(skill)?,
@@ -74,6 +73,21 @@ impl Starter {
             starter.add(&starter.matrix(matrix), File::plain(text.replace("{{SUITE}}", &name)));
         }
         Ok(starter)
+    }
+
+    /// A starter with no suite.
+    pub fn empty(dir: &Utf8Path) -> Self {
+        let (suite, prefix, new, kept, remarks) = Default::default();
+        Self { dir: dir.into(), suite, prefix, new, kept, remarks }
+    }
+
+    /// Adds the workflow that runs the matrix of real tiers every week.
+    pub fn add_workflow(&mut self) {
+        let workflow =
+            template!("workflow.yml").replace("matrices/tiers.toml", &self.matrix("tiers"));
+        self.add(".github/workflows/gatedrift.yml", File::plain(workflow));
+        self.remarks
+            .push("The workflow needs a secret and a variable: see its first lines.".into());
     }
 
     /// Returns its scripted agent.
@@ -114,7 +128,7 @@ impl Starter {
     }
 
     /// Adds a file, by its path in the project, unless something is there.
-    pub fn add(&mut self, path: &str, file: File) {
+    fn add(&mut self, path: &str, file: File) {
         match self.dir.join(path).symlink_metadata() {
             Ok(_) => self.kept.push(path.into()),
             Err(_) => self.new.insert(path, file),
@@ -139,6 +153,9 @@ impl fmt::Display for Starter {
             .try_for_each(|path| writeln!(f, "kept  {}, which exists already", shown(path)))?;
         writeln!(f)?;
         self.remarks.iter().try_for_each(|remark| writeln!(f, "{remark}"))?;
+        if self.suite.is_empty() {
+            return Ok(());
+        }
         for (what, matrix) in [
             ("Try it on a scripted agent, at no cost:", "demo"),
             ("Then measure real models:", "tiers"),

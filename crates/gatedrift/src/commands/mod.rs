@@ -10,7 +10,6 @@ mod lint;
 mod merge;
 mod report;
 mod run;
-mod run;
 mod schema;
 mod show;
 

@@ -77,3 +77,18 @@ fn the_budget_is_divided_among_the_shards() {
     let log = workflow.run(&project, 1, &[("shards", "4")]).log;
     assert_eq!(log.matches("--max-usd=2.5 -- matrices/tiers.toml").count(), 4, "{log}");
 }
+
+#[test]
+fn init_writes_the_same_workflow_and_no_example_beside_a_users_own_matrices() {
+    let path = ".github/workflows/gatedrift.yml";
+    let ours = std::fs::read_to_string(repository().join(path)).unwrap();
+    let (new, existing) = (Project::new(), Project::new());
+    existing.write("matrices/mine.toml", "");
+    for project in [&new, &existing] {
+        project.gatedrift(&["init", "--workflow"]).exits(0).prints(path);
+        assert_eq!(project.read(path), ours);
+    }
+    assert!(new.path("matrices/tiers.toml").exists() && !existing.path("scenarios").exists());
+    existing.write(path, "edited").gatedrift(&["init", "--workflow"]).exits(0).prints("kept");
+    assert_eq!(existing.read(path), "edited");
+}
