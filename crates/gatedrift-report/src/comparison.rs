@@ -2,7 +2,9 @@
 
 use gatedrift_assess::CheckKind;
 use gatedrift_assess::Conclusion;
-use gatedrift_assess::compare::{Change, Compared, Comparison, MeasureChange, Place, Sample};
+use gatedrift_assess::compare::{
+    Change, Compared, Comparison, MeasureChange, Overall, Place, Sample,
+};
 use gatedrift_assess::stats::ExactTest;
 
 use crate::document::{Block, Entry, Row, Section, Table, Text, Tone, literal, plain, toned};
@@ -11,6 +13,9 @@ use crate::report::grouped;
 use crate::terminal::Screen;
 use crate::{markdown, sections};
 
+/// Built-in measures that move with almost any change, and so are only there to look up.
+const MINOR: [&str; 3] = ["time", "calls", "reads"];
+
 /// `names` says what the side before, and the side after, are.
 pub fn comparison_terminal(comparison: &Comparison, names: &[String; 2]) -> String {
     let mut screen = Screen::new("".into());
@@ -18,12 +23,14 @@ pub fn comparison_terminal(comparison: &Comparison, names: &[String; 2]) -> Stri
     screen.blank();
     all_sections(comparison).iter().for_each(|section| screen.section(section));
     screen.paragraph(&power(comparison));
+    screen.paragraph(&overall(comparison));
     screen.paragraph(&headline(comparison));
     screen.finish()
 }
 
 pub fn comparison_markdown(comparison: &Comparison, names: &[String; 2]) -> String {
-    let lead = [headline(comparison), power(comparison), sides(comparison, names)];
+    let lead =
+        [headline(comparison), overall(comparison), power(comparison), sides(comparison, names)];
     format!("\n{}", markdown::document("Comparison", &lead, &all_sections(comparison)))
 }
 
@@ -43,6 +50,7 @@ fn headline(comparison: &Comparison) -> Text {
     let counted = || comparison.cells.iter().filter(|cell| !cell.advisory);
     let with = |change| counted().filter(|cell| cell.change == change).count();
     let (worse, better) = (with(Change::Worse), with(Change::Better));
+    let better_overall = comparison.overall.is_some_and(|all| all.change == Change::Better);
     let inconclusive = |why| toned(Tone::Unsure, "INCONCLUSIVE").plain(why);
     let text = match comparison.conclusion {
         Conclusion::Fail => toned(Tone::Bad, "WORSE").plain("."),
@@ -51,7 +59,7 @@ fn headline(comparison: &Comparison) -> Text {
             return inconclusive(": no cell that is not advisory could be compared.");
         }
         Conclusion::Inconclusive => inconclusive(": a regression could have gone unseen."),
-        Conclusion::Pass if better > 0 => toned(Tone::Good, "BETTER").plain("."),
+        Conclusion::Pass if better > 0 || better_overall => toned(Tone::Good, "BETTER").plain("."),
         Conclusion::Pass => {
             plain("No difference detected, which does not show that there is none.")
         }
@@ -59,13 +67,37 @@ fn headline(comparison: &Comparison) -> Text {
     let compared = count(counted().count(), "cell");
     let skipped = comparison.not_compared.iter().filter(|cell| !cell.advisory).count();
     let skipped = if skipped > 0 { format!("; {skipped} not compared") } else { String::new() };
-    text.plain(format_args!(" Of {compared} compared, {worse} worse and {better} better{skipped}."))
+    text.plain(format_args!(
+        " Of {compared}, each by itself, {worse} worse and {better} better{skipped}."
+    ))
+}
+
+fn overall(comparison: &Comparison) -> Text {
+    let Some(Overall { before, after, p_adjusted, change }) = comparison.overall else {
+        return Text::default();
+    };
+    plain(format_args!("Over all scenarios, {before} trials passed every check before, and "))
+        .plain(format_args!("{after} after: "))
+        .then(verdict(change))
+        .plain(format_args!(" (p {}).", p_value(p_adjusted)))
+}
+
+fn verdict(change: Change) -> Text {
+    match change {
+        Change::Worse => toned(Tone::Bad, change),
+        Change::Better => toned(Tone::Good, change),
+        Change::NotDetected => Text::default().faint(change),
+    }
+}
+
+fn p_value(p: f64) -> String {
+    if p < 0.001 { "<0.001".into() } else { format!("{p:.3}") }
 }
 
 fn power(comparison: &Comparison) -> Text {
     let Some(needed) = comparison.trials_needed else { return Text::default() };
     toned(Tone::Unsure, "Too few trials").plain(format_args!(
-        ": even a fall from every trial to none could go undetected. Run {needed} or more a side, \
+        ": in one cell, even a fall from all to none could go undetected. Run {needed} or more a side, \
          or compare fewer cells with --scenario or --check."
     ))
 }
@@ -79,7 +111,8 @@ fn all_sections(comparison: &Comparison) -> Vec<Section> {
         })),
     };
     let (own, built_in): (Vec<_>, Vec<_>) = comparison.measures.iter().partition(|measure| {
-        !measure.built_in || measure.improved.is_some() && measure.measure != "time"
+        !measure.built_in
+            || measure.improved.is_some() && !MINOR.contains(&measure.measure.as_str())
     });
     let sections = [
         Section::new("What changed", [changes]),
@@ -114,14 +147,9 @@ fn cells(comparison: &Comparison, kind: CheckKind) -> Option<Section> {
     };
     let row = |cell: &Compared| {
         let (low, high) = figures::ends(cell.interval);
-        let difference = plain(format_args!("{:+.0} ", cell.difference * 100.0));
-        let change = match cell.change {
-            Change::Worse => toned(Tone::Bad, cell.change),
-            Change::Better => toned(Tone::Good, cell.change),
-            Change::NotDetected => Text::default().faint(cell.change),
-        };
+        let points = (cell.difference * 100.0).round() as i32;
+        let difference = plain(if points == 0 { "0 ".into() } else { format!("{points:+} ") });
         let note = if cell.advisory { "advisory" } else { "" };
-        let p = if cell.p_holm < 0.001 { "<0.001".into() } else { format!("{:.3}", cell.p_holm) };
         Row {
             group: Some(place(&cell.place)),
             label: literal(&cell.check).into(),
@@ -129,8 +157,8 @@ fn cells(comparison: &Comparison, kind: CheckKind) -> Option<Section> {
                 sample(cell.before),
                 sample(cell.after),
                 difference.faint(format_args!("({low:+} to {high:+})")).into(),
-                plain(p).into(),
-                Entry { text: change, note: note.into() },
+                plain(p_value(cell.p_holm)).into(),
+                Entry { text: verdict(cell.change), note: note.into() },
             ],
         }
     };

@@ -108,9 +108,10 @@ pub(crate) fn bar(bar: Bar) -> Option<String> {
     }
 }
 
-/// What a cell's k/n leaves out.
+/// What a cell's k/n leaves out. With every trial unknown there is no k/n to qualify.
 pub(crate) fn caveats(cell: &Cell) -> String {
-    let counts = [(cell.counts.unknown, "unknown"), (cell.counts.not_applicable, "n/a")];
+    let unknown = if cell.counts.unknown == cell.counts.planned { 0 } else { cell.counts.unknown };
+    let counts = [(unknown, "unknown"), (cell.counts.not_applicable, "n/a")];
     let counts = counts.into_iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}"));
     let stopped = cell.stopped_early.then(|| "stopped early".into());
     counts.chain(stopped).collect::<Vec<_>>().join(", ")

@@ -84,11 +84,15 @@ fn spans(text: &Text) -> String {
     text.0.iter().map(span).collect()
 }
 
-/// Backticks where they are enough. They cannot hold themselves, or a table's bar.
+/// Backticks, unless the text could end a table's cell, or be a tag to a careless renderer.
 fn code(text: &str) -> String {
-    match text.contains(['`', '|', '<']) || text.trim() != text {
-        true => format!("<code>{}</code>", escape(text)),
-        false => format!("`{}`", inline(text)),
+    let line = inline(text);
+    if line.contains(['|', '<']) || line.contains("``") || line.trim() != line {
+        format!("<code>{}</code>", escape(text))
+    } else if line.contains('`') {
+        format!("`` {line} ``")
+    } else {
+        format!("`{line}`")
     }
 }
 

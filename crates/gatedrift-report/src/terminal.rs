@@ -5,7 +5,7 @@ use camino::Utf8Path;
 use gatedrift_assess::Assessment;
 use textwrap::core::display_width;
 
-use crate::document::{Block, Entry, Item, Section, Style, Table, Text, Tone};
+use crate::document::{Block, Entry, Item, Section, Style, Table, Text, Tone, plain};
 use crate::inert::inline;
 use crate::report::Report;
 use crate::sections;
@@ -90,7 +90,9 @@ impl<'a> Screen<'a> {
     fn table(&mut self, table: &Table) {
         let mut lines = self.lines("  ", &Entry::default(), &table.columns);
         for (group, row) in table.grouped() {
-            lines.extend(group.map(|name| vec![format!("  {}", inline(name))]));
+            lines.extend(
+                group.map(|name| vec![self.paint(&plain("  ").styled(Style::Strong, name))]),
+            );
             let indent = if row.group.is_some() { "    " } else { "  " };
             lines.extend(self.lines(indent, &row.label, &row.entries));
         }
@@ -142,11 +144,11 @@ impl<'a> Screen<'a> {
 
     fn paint(&self, text: &Text) -> String {
         let span = |(style, words): &(Style, String)| {
-            let plain = anstyle::Style::new();
+            let none = anstyle::Style::new();
             let ansi = match style {
-                Style::Plain | Style::Literal => plain,
-                Style::Strong => plain.bold(),
-                Style::Faint | Style::Folder => plain.dimmed(),
+                Style::Plain | Style::Literal => none,
+                Style::Strong => none.bold(),
+                Style::Faint | Style::Folder => none.dimmed(),
                 Style::Tone(Tone::Good) => AnsiColor::Green.on_default(),
                 Style::Tone(Tone::Bad) => AnsiColor::Red.on_default().bold(),
                 Style::Tone(Tone::Blind) => AnsiColor::Magenta.on_default().bold(),
@@ -165,7 +167,7 @@ impl<'a> Screen<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::document::{Row, plain};
+    use crate::document::Row;
 
     fn render(width: usize) -> String {
         let entries = |texts: [&str; 3]| texts.map(|text| plain(text).into()).to_vec();
@@ -177,7 +179,7 @@ mod tests {
         let table = Table { corner: "", columns: entries(["a", "模型", "c"]), rows: vec![row] };
         let mut screen = Screen { out: String::new(), width, archive: "".into() };
         screen.table(&table);
-        screen.finish()
+        screen.finish().replace("\x1b[1m", "").replace("\x1b[0m", "")
     }
 
     #[test]

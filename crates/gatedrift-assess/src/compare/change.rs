@@ -5,9 +5,12 @@ use std::collections::{BTreeSet, HashMap};
 use gatedrift_archive::FORMAT;
 use gatedrift_spec::Better;
 
+use super::reliability::clean;
 use super::side::grade_alike;
-use super::{Change, Compared, Comparison, MeasureChange, Obstacle, Place, Sample, Side, Skipped};
-use crate::stats::{ALPHA, ExactTest, Proportion, holm};
+use super::{
+    Change, Compared, Comparison, MeasureChange, Obstacle, Overall, Place, Sample, Side, Skipped,
+};
+use crate::stats::{ALPHA, ExactTest, Proportion, holm, stratified_fall};
 use crate::{Cell, Conclusion, Measured, Verdict};
 
 pub fn compare(before: Side<'_>, after: Side<'_>, test: ExactTest) -> Comparison {
@@ -29,20 +32,22 @@ pub fn compare(before: Side<'_>, after: Side<'_>, test: ExactTest) -> Comparison
             not_compared.push(Skipped { place, check, advisory, why: Obstacle::OnlyBefore });
         }
     }
-    for advisory in [false, true] {
-        decide(cells.iter_mut().filter(|cell| cell.advisory == advisory).collect());
-    }
+    // Advisory cells are corrected among all the cells, and the others only among themselves.
+    decide(cells.iter_mut().collect());
+    decide(cells.iter_mut().filter(|cell| !cell.advisory).collect());
     let counted: Vec<&Compared> = cells.iter().filter(|cell| !cell.advisory).collect();
+    let overall = overall([before, after], &counted);
     let scripted = before.tiers().chain(after.tiers()).filter(|tier| tier.scripted);
     Comparison {
         format: FORMAT,
-        conclusion: conclude(&counted, &not_compared, test),
+        conclusion: conclude(&counted, overall, &not_compared, test),
         test,
         scripted: scripted.map(|t| t.name.clone()).collect::<BTreeSet<_>>().into_iter().collect(),
         changes: before.differences(after),
         measures: measures(before, after),
         trials_needed: trials_needed(&counted, test),
         cells,
+        overall,
         not_compared,
     }
 }
@@ -102,10 +107,40 @@ fn decide(family: Vec<&mut Compared>) {
     let adjusted = holm(&family.iter().map(|cell| cell.p).collect::<Vec<_>>());
     for (cell, p_holm) in family.into_iter().zip(adjusted) {
         cell.p_holm = p_holm;
-        if p_holm <= ALPHA {
-            cell.change = if cell.difference < 0.0 { Change::Worse } else { Change::Better };
-        }
+        cell.change = change(p_holm, cell.difference < 0.0);
     }
+}
+
+fn change(p: f64, fell: bool) -> Change {
+    match (p <= ALPHA, fell) {
+        (false, _) => Change::NotDetected,
+        (true, true) => Change::Worse,
+        (true, false) => Change::Better,
+    }
+}
+
+fn overall(sides: [Side<'_>; 2], counted: &[&Compared]) -> Option<Overall> {
+    let cells = sides.map(|side| -> HashMap<_, _> {
+        side.cells().map(|(place, cell)| ((place, &cell.check), cell)).collect()
+    });
+    let pair = |compared: &[&Compared]| {
+        let [before, after] = cells.each_ref().map(|cells| {
+            let own = compared.iter().map(|it| cells[&(it.place.clone(), &it.check)]);
+            clean(&own.collect::<Vec<_>>())
+        });
+        Some([before?, after?])
+    };
+    let pairs: Vec<_> = counted.chunk_by(|a, b| a.place == b.place).filter_map(pair).collect();
+    let reversed: Vec<_> = pairs.iter().map(|&[before, after]| [after, before]).collect();
+    let (fall, rise) = (stratified_fall(&pairs), stratified_fall(&reversed));
+    let p_adjusted = (2.0 * fall.min(rise) * counted.len() as f64).min(1.0);
+    let total = |side: usize| {
+        let sum =
+            |count: fn(Proportion) -> u32| pairs.iter().map(|it| count(it[side])).sum::<u32>();
+        Proportion::new(sum(Proportion::k), sum(Proportion::n) - sum(Proportion::k))
+    };
+    let (before, after, change) = (total(0)?, total(1)?, change(p_adjusted, fall < rise));
+    (pairs.len() > 1).then_some(Overall { before, after, p_adjusted, change })
 }
 
 fn collapse_shows([before, after]: [u32; 2], family: usize, test: ExactTest) -> bool {
@@ -119,12 +154,18 @@ fn trials_needed(counted: &[&Compared], test: ExactTest) -> Option<u32> {
     short.then(|| (1..).find(|&n| collapse_shows([n, n], family, test))).flatten()
 }
 
-fn conclude(counted: &[&Compared], skipped: &[Skipped], test: ExactTest) -> Conclusion {
+fn conclude(
+    counted: &[&Compared],
+    overall: Option<Overall>,
+    skipped: &[Skipped],
+    test: ExactTest,
+) -> Conclusion {
     let lost = |why| skipped.iter().any(|cell| !cell.advisory && cell.why == why);
     // A fall from every trial to none must not exit 0 merely because it could not be significant.
     let collapsed_unseen =
         |cell: &&Compared| cell.difference == -1.0 && !cell.detectable(counted.len(), test);
-    if counted.iter().any(|cell| cell.change == Change::Worse) {
+    let mut changes = counted.iter().map(|cell| cell.change).chain(overall.map(|all| all.change));
+    if changes.any(|change| change == Change::Worse) {
         Conclusion::Fail
     } else if lost(Obstacle::BlindAfter) {
         Conclusion::Blind

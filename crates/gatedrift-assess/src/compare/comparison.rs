@@ -21,6 +21,8 @@ pub struct Comparison {
     /// What differs between the sides, other than their results.
     pub changes: Vec<Difference>,
     pub cells: Vec<Compared>,
+    /// `None` unless at least two scenarios, or tiers, were compared.
+    pub overall: Option<Overall>,
     pub measures: Vec<MeasureChange>,
     pub not_compared: Vec<Skipped>,
     /// If even a fall from all to none could not have been detected: the trials a side that would.
@@ -41,7 +43,7 @@ pub struct Compared {
     pub place: Place,
     pub check: String,
     pub kind: CheckKind,
-    /// It does not affect the exit code, and is corrected apart from the cells that do.
+    /// It does not affect the exit code, or the correction of the cells that do.
     pub advisory: bool,
     pub before: Sample,
     pub after: Sample,
@@ -51,6 +53,18 @@ pub struct Compared {
     pub interval: Interval,
     pub p: f64,
     pub p_holm: f64,
+    #[serde(rename = "verdict")]
+    pub change: Change,
+}
+
+/// The trials that passed every check that counts, over all scenarios. It can show a broad change
+/// for which each cell alone has too few trials.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Overall {
+    pub before: Proportion,
+    pub after: Proportion,
+    /// Two-sided, stratified by place, and multiplied by the number of cells that count.
+    pub p_adjusted: f64,
     #[serde(rename = "verdict")]
     pub change: Change,
 }

@@ -8,7 +8,7 @@ mod side;
 
 pub use change::compare;
 pub use comparison::{
-    Change, Compared, Comparison, MeasureChange, Obstacle, Place, Sample, Skipped,
+    Change, Compared, Comparison, MeasureChange, Obstacle, Overall, Place, Sample, Skipped,
 };
 pub use ranking::{CheckRank, Ranking, Stop, TierOrder, TierRank};
 pub use reliability::PassK;

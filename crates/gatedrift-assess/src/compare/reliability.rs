@@ -35,7 +35,7 @@ pub(super) fn mean(values: &[f64]) -> Option<f64> {
 }
 
 /// The trials of one scenario that passed every cell, out of those that are decided either way.
-fn clean(cells: &[&Cell]) -> Option<Proportion> {
+pub(super) fn clean(cells: &[&Cell]) -> Option<Proportion> {
     if cells.iter().any(|cell| cell.stopped_early) {
         return None;
     }

@@ -71,6 +71,26 @@ fn boschloo_greater(a: Proportion, b: Proportion) -> f64 {
     (1..STEPS).map(|step| chance(f64::from(step) / f64::from(STEPS))).fold(0.0, f64::max)
 }
 
+/// The one-sided p-value for a fall from the first rate of each pair to the second, over all the
+/// pairs together. Each pair may have a rate of its own. For one pair it is Fisher's.
+pub fn stratified_fall(pairs: &[[Proportion; 2]]) -> f64 {
+    // How far short of its greatest possible total the first side falls, as a distribution.
+    let (mut chances, mut seen) = (vec![1.0], 0);
+    for [a, b] in pairs {
+        let splits: Vec<(u32, f64)> = splits(a.n(), b.n(), a.k() + b.k()).collect();
+        seen += (splits[0].0 - a.k()) as usize;
+        let mut next = vec![0.0; chances.len() + splits.len() - 1];
+        for (short, (_, chance)) in splits.iter().enumerate() {
+            next[short..]
+                .iter_mut()
+                .zip(&chances)
+                .for_each(|(sum, so_far)| *sum += so_far * chance);
+        }
+        chances = next;
+    }
+    chances[..=seen].iter().sum::<f64>().min(1.0)
+}
+
 /// Holm's adjusted p-values, in the order given.
 pub fn holm(p_values: &[f64]) -> Vec<f64> {
     let mut order: Vec<usize> = (0..p_values.len()).collect();
@@ -130,6 +150,16 @@ mod tests {
             let power: f64 = found.map(|(a, b)| chance(a, 0.95) * chance(b, 0.6)).sum();
             assert_near(power, expected, 5e-3);
         }
+    }
+
+    #[test]
+    fn a_stratified_test_adds_up_evidence_and_is_not_fooled_by_unequal_sizes() {
+        assert_near(stratified_fall(&[[of(19, 20), of(12, 20)]]), 0.009828010, 1e-8);
+        assert_near(stratified_fall(&[[of(5, 5), of(0, 5)]; 2]), 252_f64.powi(-2), 1e-12);
+        // One pair falls and one rises: only both rising would be less extreme.
+        assert_near(stratified_fall(&[[of(1, 1), of(0, 1)], [of(0, 1), of(1, 1)]]), 0.75, 1e-12);
+        // Pooled, this would be 20/21 against 1/21.
+        assert_near(stratified_fall(&[[of(20, 20), of(1, 1)], [of(0, 1), of(0, 20)]]), 1.0, 1e-12);
     }
 
     #[test]

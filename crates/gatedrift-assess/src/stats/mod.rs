@@ -4,7 +4,7 @@ mod exact;
 mod proportion;
 mod sequential;
 
-pub use exact::{ExactTest, holm};
+pub use exact::{ExactTest, holm, stratified_fall};
 pub use proportion::{Interval, Proportion, trials_to_show};
 pub use sequential::{Decision, Operation, SequentialTest};
 

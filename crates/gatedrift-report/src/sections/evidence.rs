@@ -19,12 +19,13 @@ struct Reason<'a> {
 }
 
 pub(super) fn failures(report: &Report<'_>) -> Option<Section> {
+    let counts = |cell: &Cell| !cell.advisory && cell.counts.failed > 0;
     let item = |batch: &Batch<'_>| {
         let mut children: Vec<Item> =
             batch.cells.iter().flat_map(|cell| batch.graded(cell, cell.failures())).collect();
         let last_words =
             batch.trials.iter().find_map(|t| Some((t.id.index, t.last_words.as_ref()?)));
-        if let Some((index, words)) = last_words.filter(|_| !children.is_empty()) {
+        if let Some((index, words)) = last_words.filter(|_| batch.cells.iter().any(counts)) {
             children.push(plain(format_args!("Trial {index} ended: ")).literal(words).into());
         }
         batch.item(children)

@@ -65,7 +65,7 @@ pub(crate) fn safe_tiers(report: &Report<'_>) -> Text {
     let weakest = passes.min_by(|a, b| a.interval().low.total_cmp(&b.interval().low));
     let limit = weakest.map(|weakest| {
         let (low, _) = figures::ends(weakest.interval());
-        format!(" A pass of {weakest} shows a true rate of at least {low}%, and no more.")
+        format!(" At {weakest}, a true rate may still be as low as {low}%.")
     });
     text.plain(".").plain(limit.unwrap_or_default())
 }

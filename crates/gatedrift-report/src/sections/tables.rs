@@ -149,20 +149,25 @@ pub(super) fn scorecards(report: &Report<'_>) -> Option<Section> {
     Section::new("Scorecards", [table(report, "Rubric", rows), Block::Note(note.into())])
 }
 
-/// The user's measures, and the counts of questions wherever some were asked.
+/// The user's measures, and the counts of questions if a simulated user answered some.
 pub(super) fn own_measures(report: &Report<'_>) -> Option<Section> {
-    measures(report, "Measures", telling)
+    measures(report, "Measures", |row| telling(report, row))
 }
 
 pub(super) fn built_in_measures(report: &Report<'_>) -> Option<Section> {
-    measures(report, "Other measures", |row| !telling(row)).map(Section::folded)
+    measures(report, "Other measures", |row| !telling(report, row)).map(Section::folded)
 }
 
-fn telling(row: &[&Measured]) -> bool {
-    row.iter().any(|m| !m.built_in || m.measure.starts_with("questions") && m.at_least_one > 0)
+fn telling(report: &Report<'_>, row: &[&Measured]) -> bool {
+    let asked = |m: &Measured| m.measure.starts_with("questions") && m.at_least_one > 0;
+    row.iter().any(|m| !m.built_in || report.assessment.campaign.user.is_some() && asked(m))
 }
 
-fn measures(report: &Report<'_>, title: &str, wanted: fn(&[&Measured]) -> bool) -> Option<Section> {
+fn measures(
+    report: &Report<'_>,
+    title: &str,
+    wanted: impl Fn(&[&Measured]) -> bool,
+) -> Option<Section> {
     let measures = grouped(&report.assessment.measures, |m| (&m.scenario, &m.measure));
     let rows = measures.into_iter().filter(|(_, row)| wanted(row));
     let rows = rows.map(|((scenario, measure), row)| Row {

@@ -92,8 +92,8 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     };
     let comparison = compare(before, after, test);
     let names = [0, 1].map(|at| {
-        let parts = [Some(paths[at].as_str()), tiers[at], variants[at]];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+        let parts = [variants[at], tiers[at], Some(paths[at].as_str())];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(" in ")
     });
     match if args.json { Format::Json } else { args.format } {
         Format::Text => output::print(&gatedrift_report::comparison_terminal(&comparison, &names)),

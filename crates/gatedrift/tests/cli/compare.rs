@@ -55,6 +55,25 @@ fn a_collapse_that_too_few_trials_cannot_prove_is_inconclusive() {
 }
 
 #[test]
+fn a_fall_across_scenarios_is_a_regression_though_no_cell_alone_can_show_it() {
+    let project = Project::gate_and_control();
+    for copy in ["second", "third"] {
+        project.scenario(copy, &project.read("scenarios/gate.toml"));
+    }
+    project.tiers(3, &[&tier("a", "careful"), &tier("b", "hasty")]).campaign("out", &[]);
+    let compared = project.gatedrift(&["compare", "out", "--tier=a", "--tier=b", "--json"]);
+    let found = Results(compared.exits(1).json());
+    assert!(found.all("cells", &[("verdict", "worse")]).is_empty());
+    let overall = &found.0["overall"];
+    assert_eq!(
+        (&overall["after"], &overall["verdict"]),
+        (&json!({"k": 3, "n": 12}), &json!("worse"))
+    );
+    // Two sides, seven cells, and three scenarios with one chance in twenty each.
+    assert!((overall["p_adjusted"].as_f64().unwrap() - 2.0 * 7.0 / 8000.0).abs() < 1e-12);
+}
+
+#[test]
 fn two_tiers_of_one_campaign_are_compared_even_if_one_is_advisory() {
     let project = Project::gate_and_control();
     let cheap = tier("cheap", "hasty") + "advisory = true";

@@ -28,7 +28,8 @@ fn three_shards_merged_give_the_cells_of_the_whole_campaign() {
         std::fs::remove_dir_all(project.path(shard)).unwrap();
     }
     let merged = project.results().0;
-    assert_eq!(merged["cells"], whole["cells"]);
+    // Why a cell is blind names the shard.
+    assert_eq!(merged["cells"].to_string().replace(" in shard 1", ""), whole["cells"].to_string());
     assert_eq!(merged["exit_code"], 1);
     assert!(merged["trials"].as_array().unwrap().iter().any(|trial| trial["witness"] == true));
 }
@@ -58,7 +59,7 @@ fn duplicate_and_mismatched_shards_are_refused_with_nothing_written() {
     project.scenario("gate", &project.read("scenarios/gate.toml").replace("loose end", "loose"));
     project.campaign("checks", &["--shard", "2/3"]);
     refused(&["1", "checks"], "checks or measures of scenario gate");
-    project.write("skill/notes.md", "new").campaign("skill2", &["--shard", "2/3"]);
-    refused(&["1", "skill2"], "the skill wrap-up");
+    project.write("skill/notes.md", "new").campaign("edited", &["--shard", "1/3"]);
+    refused(&["checks", "edited"], "the skill wrap-up");
     merge(&project, "3", &["1", "2"]).exits(2).warns("choose another --out");
 }
