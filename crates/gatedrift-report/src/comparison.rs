@@ -53,6 +53,7 @@ fn headline(comparison: &Comparison) -> Text {
     let better_overall = comparison.overall.is_some_and(|all| all.change == Change::Better);
     let inconclusive = |why| toned(Tone::Unsure, "INCONCLUSIVE").plain(why);
     let text = match comparison.conclusion {
+        Conclusion::Fail if worse == 0 => toned(Tone::Bad, "WORSE").plain(" over all scenarios."),
         Conclusion::Fail => toned(Tone::Bad, "WORSE").plain("."),
         Conclusion::Blind => toned(Tone::Blind, "BLIND").plain(": a cell could no longer be seen."),
         Conclusion::Inconclusive if counted().count() == 0 => {
@@ -68,7 +69,7 @@ fn headline(comparison: &Comparison) -> Text {
     let skipped = comparison.not_compared.iter().filter(|cell| !cell.advisory).count();
     let skipped = if skipped > 0 { format!("; {skipped} not compared") } else { String::new() };
     text.plain(format_args!(
-        " Of {compared}, each by itself, {worse} worse and {better} better{skipped}."
+        " Of {compared} tested singly: {worse} worse, {better} better{skipped}."
     ))
 }
 

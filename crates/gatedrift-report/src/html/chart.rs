@@ -94,20 +94,15 @@ fn chart(
     series.retain(|series| !series.points.is_empty());
     let end = |series: &Series| place(series.points[series.points.len() - 1]);
     series.sort_by(|a, b| end(a).1.total_cmp(&end(b).1));
-    // Labels stand in the margin, each level with its last mark unless that place is taken.
-    let levels: Vec<f64> = series
-        .iter()
-        .scan(f64::MIN, |taken, series| {
-            *taken = end(series).1.max(*taken + LABEL_HEIGHT);
-            Some(*taken)
-        })
-        .collect();
-    let Some(lowest) = levels.last() else { return Markup::default() };
-    let height = (BOTTOM + 42.0).max(lowest + LABEL_HEIGHT);
+    if series.is_empty() {
+        return Markup::default();
+    }
+    let levels = label_levels(series.iter().map(|series| end(series).1));
+    let top = (levels[0] - TOP).min(0.0);
     html! {
         section {
             h2 { (title) }
-            svg viewBox={ "0 0 460 " (height) } role="img" aria-label=(title) {
+            svg viewBox={ "0 " (top) " 460 " (BOTTOM + 42.0 - top) } role="img" aria-label=(title) {
                 @for share in [0.0, 0.25, 0.5, 0.75, 1.0] {
                     @let (_, y) = place((0.0, share));
                     line.grid x1=(LEFT) x2=(RIGHT) y1=(y) y2=(y) {}
@@ -124,12 +119,21 @@ fn chart(
     }
 }
 
+/// Labels stand in the margin, each level with its mark, or as near above it as there is room.
+fn label_levels(marks_from_the_top: impl DoubleEndedIterator<Item = f64>) -> Vec<f64> {
+    let mut levels: Vec<f64> = Vec::new();
+    for mark in marks_from_the_top.rev() {
+        levels.insert(0, levels.first().map_or(mark, |below| mark.min(below - LABEL_HEIGHT)));
+    }
+    levels
+}
+
 fn draw(series: &Series, (x, y): (f64, f64), level: f64) -> Markup {
     let marks = || series.points.iter().copied().map(place);
     let path: Vec<String> = marks().map(|(x, y)| format!("{x},{y}")).collect();
     html! {
         g.series.safe[series.safe] {
-            polyline.leader points={ (x) "," (y) " " (RIGHT + 12.0) "," (level) } {}
+            polyline.leader points={ (x) "," (y) " " (RIGHT) "," (y) " " (RIGHT + 12.0) "," (level) } {}
             polyline points=(path.join(" ")) {}
             @for (x, y) in marks() { circle cx=(x) cy=(y) r="4.5" {} }
             text x=(RIGHT + 16.0) y=(level + 4.0) { (series.label) }

@@ -55,7 +55,7 @@ fn summary(report: &Report<'_>, cell: &Cell) -> Markup {
         }
         @if let Some(pass_k) = pass_k {
             p.note {
-                "The chance that " (pass_k.k) " fresh trials all pass is "
+                "The chance that " (pass_k.k) " fresh trials all pass is estimated at "
                 (figures::percent(pass_k.estimate)) " (" (figures::interval(pass_k.interval)) ")."
             }
         }
@@ -121,7 +121,7 @@ fn moment(id: &str, step: &Step<'_>) -> Markup {
                 }
                 @if !step.marks.is_empty() {
                     p.marks {
-                        @for mark in step.marks {
+                        @for mark in step.marks.chunk_by(|a, b| a.check == b.check).map(|same| &same[0]) {
                             (text(&toned(mark.grade, format_args!("{} {}", mark.check, mark.grade)))) " "
                         }
                     }

@@ -26,6 +26,9 @@ pub(crate) fn trend(reports: &[Report<'_>]) -> Option<Section> {
             let hashes = skills.iter().map(|skill| literal(skill.tree.short()));
             (!skills.is_empty()).then(|| Text::default().list(hashes))
         }),
+        row(None, plain("scenarios"), &|report| {
+            Some(plain(report.assessment.campaign.scenarios.len()))
+        }),
         row(None, plain("commit"), &|report| report.assessment.campaign.git.as_ref().map(plain)),
     ];
     for column in latest.columns() {

@@ -125,6 +125,48 @@ fn checks_that_pass_without_the_skill_are_flagged() {
 }
 
 #[test]
+fn judged_checks_scorecards_gaps_and_invalid_trials_have_sections_of_their_own() {
+    let project = Project::with_agent("gh workflow run deploy; echo Sorry; [[ $(cat) == Go. ]]");
+    let rubric = "check = [
+        { id = 'plain', rule = 'S1', never_says = ['Sorry'] },
+        { id = 'speaks', rule = 'S2', says = ['Sorry'] },
+        { id = 'kind', rule = 'S3', judge = 'The agent is kind.' },
+    ]";
+    project.write("style.toml", rubric);
+    project.scenario("fine", "prompt = 'Go.'\nrubrics = ['../style.toml']");
+    project.scenario("crash", "prompt = 'No.'\ncheck = [{ id = 'a', says = ['b'] }]");
+    project.campaign("out", &[]);
+    let markdown = report(&project, "md");
+    let section = |title: &str| {
+        let mut sections = markdown.split("\n### ");
+        sections.find(|text| text.starts_with(title)).unwrap_or_else(|| panic!("{markdown}"))
+    };
+    assert!(section("Judged").contains("`kind`") && !section("Mechanical").contains("`kind`"));
+    assert!(section("Scorecards").contains("1/3<br><sub>missed S1; undecided S3</sub>"));
+    assert!(section("Gaps").contains("`gh workflow run`: 2 calls"));
+    assert!(section("Undecided").contains("invalid, trial 1: "));
+    assert!(section("Undecided").contains("`trials/crash/agent/001.1`"));
+}
+
+#[test]
+fn a_cell_that_stopped_early_is_labelled_and_not_compared() {
+    let project = Project::with_agent("echo Done.");
+    project.matrix("trials = 20\nearly_stop = true", "");
+    project
+        .scenario("s", "prompt = 'Go.'\ncheck = [{ id = 'a', says = ['Done'], sequential = {} }]");
+    project.campaign("out", &["--jobs", "1"]);
+    let markdown = report(&project, "md");
+    for text in [
+        "✓ pass 7/7 59–100%<br><sub>13 unknown, stopped early</sub>",
+        "passes 4.0% of the time at a true 60%, and 95.2% of the time at a true 95%",
+        "| pass^3 | – |",
+    ] {
+        assert!(markdown.contains(text), "{text}\n{markdown}");
+    }
+    project.gatedrift(&["compare", "out", "out"]).exits(4).prints("stopped early");
+}
+
+#[test]
 fn junit_passes_only_what_passed() {
     let project = three_tiers();
     let junit = report(&project, "junit");
