@@ -18,7 +18,7 @@ tools:
 lint:
     cargo fmt --check
     cargo clippy --all-targets --locked -- --deny warnings
-    git ls-files -z '*.sh' .ci/run .ci/tools | xargs -0 shellcheck
+    git ls-files -z '*.sh' .ci/* | xargs -0 shellcheck
 
 # Write the JSON Schemas anew from the types
 schemas:
