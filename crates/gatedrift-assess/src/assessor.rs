@@ -9,6 +9,7 @@ use gatedrift_spec::{Rule, Scenario};
 use gatedrift_stub::Stubs;
 
 use crate::Assessment;
+use crate::judge::own_judge;
 use crate::measure::Gauge;
 use crate::tally::{Ledger, Summary};
 
@@ -71,16 +72,20 @@ impl Assessor {
         scenarios: &[Scenario],
         options: &Options,
     ) -> Result<Self, Error> {
-        let campaign = archive.campaign();
-        let options = Options {
-            mechanical: options.mechanical || campaign.mechanical,
-            judge: options
-                .judge
-                .clone()
-                .or_else(|| Some(campaign.judge.as_ref()?.fingerprint.clone())),
-        };
+        let mechanical = options.mechanical || archive.campaign().mechanical;
+        Self::with(archive, scenarios, &Options { mechanical, ..options.clone() })
+    }
+
+    /// Whatever the campaign's own `--mechanical` was.
+    pub(crate) fn with(
+        archive: &Archive,
+        scenarios: &[Scenario],
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let judge = options.judge.clone().or_else(|| Some(own_judge(archive)?.fingerprint));
+        let options = Options { judge, mechanical: options.mechanical };
         let (mut stages, mut left_out) = (Vec::new(), 0);
-        for plan in &campaign.scenarios {
+        for plan in &archive.campaign().scenarios {
             let damaged = |why: &str| Error::Damaged {
                 path: archive.root().into(),
                 detail: format!("its scenario {} {why}", plan.id),

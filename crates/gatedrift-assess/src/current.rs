@@ -35,7 +35,7 @@ impl Assessor {
             then.measures.clone_from(&now.measures);
             then.expected.clone_from(&now.expected);
         }
-        let assessor = Self { drift: Some(drift), ..Self::new(archive, &scenarios, options)? };
+        let assessor = Self { drift: Some(drift), ..Self::with(archive, &scenarios, options)? };
         assessor.refuse_unsound()?;
         Ok(assessor)
     }

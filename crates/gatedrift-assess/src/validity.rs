@@ -162,7 +162,7 @@ impl Validity {
             ));
         }
         let name = &skill?.name;
-        let activations = session.transcript.activations(Some(name));
+        let activations = session.transcript.activations(name);
         if activations.iter().any(|(_, tool)| has_run(tool)) {
             return None;
         }

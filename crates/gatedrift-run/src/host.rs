@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use gatedrift_archive::{Digest, HostName, ShellAccess, TierPlan, Tree};
-use gatedrift_archive::{Ending, File};
+use gatedrift_archive::Ending;
+use gatedrift_archive::{HostName, ShellAccess, TierPlan, Tree};
 use gatedrift_host::{Access, Adapter, Launch, Login, OPENAI_AGENT, adapter};
 use gatedrift_spec::{Diagnostic, Diagnostics, Tier};
 
@@ -62,7 +62,8 @@ impl Host {
     /// The values that must not be stored: the login, all that is passed on from the user's
     /// environment, and what the matrix sets under a name that sounds secret.
     pub(crate) fn secrets(&self) -> impl Iterator<Item = &str> {
-        let is_secret = |name: &String| self.tier.pass_env.contains(name) || sounds_secret(name);
+        let is_secret =
+            |name: &String| self.tier.pass_env.contains(name) || Tier::sounds_secret(name);
         let values = self.env.iter().filter(move |(name, _)| is_secret(name));
         values.map(|(_, value)| value).chain(&self.login.secrets).map(String::as_str)
     }
@@ -107,7 +108,7 @@ impl Host {
             advisory: tier.advisory,
             scripted: tier.scripted,
             prices: tier.prices,
-            fingerprint: self.fingerprint(),
+            fingerprint: tier.fingerprint(),
         })
     }
 
@@ -129,34 +130,6 @@ impl Host {
         let message = format!("{} does not start in a trial: {why}", program.path);
         Err(self.tier.place.key("program").error(message).into())
     }
-
-    /// The same on any machine and in any checkout, and blind to a changed key.
-    fn fingerprint(&self) -> Digest {
-        let tier = &self.tier;
-        let portable = |word: &String| match tier.files.iter().find(|file| *file == word) {
-            Some(file) => File::read(file).map(|it| Digest::of_bytes(&it.bytes).to_string()).ok(),
-            None => Some(word.clone()),
-        };
-        let program = tier.program.iter().filter(|_| tier.host == HostName::Command);
-        let words: Vec<_> = program.chain(&tier.settings.args).map(portable).collect();
-        let env = tier.env.iter().filter(|(name, _)| !sounds_secret(name));
-        let (settings, env) = (&tier.settings, env.collect::<Vec<_>>());
-        let limits = (tier.format, self.shell, settings.max_steps);
-        Digest::of(&(
-            tier.host,
-            &settings.model,
-            &settings.base_url,
-            words,
-            env,
-            &tier.pass_env,
-            limits,
-        ))
-    }
-}
-
-fn sounds_secret(name: &str) -> bool {
-    let name = name.to_uppercase();
-    ["KEY", "TOKEN", "SECRET", "PASSWORD", "AUTH", "CREDENTIAL"].iter().any(|it| name.contains(it))
 }
 
 fn tier_env(tier: &Tier, machine: &Machine, faults: &mut Diagnostics) -> Env {

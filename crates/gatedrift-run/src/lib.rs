@@ -23,6 +23,7 @@ mod self_test;
 mod site;
 mod stop;
 mod user;
+mod verdicts;
 mod world;
 
 use std::path::PathBuf;
@@ -33,6 +34,7 @@ pub use error::Error;
 pub use fence::FenceMode;
 pub use plan::{Options, Plan};
 pub use stop::Interruption;
+pub use verdicts::{Examiner, Obtained};
 
 /// Plays the part that the binary was started as, if that is one of gatedrift's own helpers.
 pub fn helper() -> Option<ExitCode> {

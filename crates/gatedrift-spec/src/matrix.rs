@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use camino::Utf8PathBuf;
-use gatedrift_archive::{HostName, Prices, ShellAccess};
+use gatedrift_archive::{Digest, File, HostName, Prices, ShellAccess};
 use gatedrift_host::Settings;
 use globset::Glob;
 
@@ -84,6 +84,31 @@ pub struct Tier {
     pub scripted: bool,
     /// Its table in the matrix file, for errors that only show on the machine that runs it.
     pub place: Place,
+}
+
+impl Tier {
+    /// The settings that can change its behaviour. They are the same on any machine and in any
+    /// checkout, and blind to a changed key.
+    pub fn fingerprint(&self) -> Digest {
+        let portable = |word: &String| match self.files.iter().find(|file| *file == word) {
+            Some(file) => File::read(file).map(|it| Digest::of_bytes(&it.bytes).to_string()).ok(),
+            None => Some(word.clone()),
+        };
+        let program = self.program.iter().filter(|_| self.host == HostName::Command);
+        let words: Vec<_> = program.chain(&self.settings.args).map(portable).collect();
+        let env: Vec<_> = self.env.iter().filter(|(name, _)| !Self::sounds_secret(name)).collect();
+        let Settings { model, base_url, max_steps, .. } = &self.settings;
+        let limits = (self.format, self.shell, max_steps);
+        Digest::of(&(self.host, model, base_url, words, env, &self.pass_env, limits))
+    }
+
+    /// Whether a variable's name suggests that its value must not be stored.
+    pub fn sounds_secret(name: &str) -> bool {
+        let name = name.to_uppercase();
+        ["KEY", "TOKEN", "SECRET", "PASSWORD", "AUTH", "CREDENTIAL"]
+            .iter()
+            .any(|it| name.contains(it))
+    }
 }
 
 #[derive(Clone, Debug)]

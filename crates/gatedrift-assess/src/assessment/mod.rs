@@ -92,6 +92,8 @@ pub enum WarningKind {
     ReadTheChecks,
     /// The host offered the skill to a variant that must not have it.
     SkillLeaked,
+    /// The judge's votes on a trial differed.
+    JudgeDisagreed,
     /// No result of so few trials could reach a check's bar.
     TooFewTrials,
     /// With `--current`: more than the checks has changed since the trials ran.

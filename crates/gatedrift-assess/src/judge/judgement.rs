@@ -1,5 +1,7 @@
 //! A judge's votes on one question, as the archive stores them.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::Question;
@@ -22,11 +24,19 @@ pub struct Judgement {
     pub faults: Vec<String>,
     /// What each request cost in US dollars, where that is known.
     pub costs: Vec<Option<f64>>,
+    /// The models that really answered, where the host says.
+    pub models: BTreeSet<String>,
 }
 
 impl Judgement {
     pub fn lacks_votes(&self) -> bool {
         self.votes.len() < self.wanted as usize
+    }
+
+    /// Why it lacks votes, if it does.
+    pub fn fault(&self) -> Option<String> {
+        let fault = self.faults.last().map_or("it was interrupted", String::as_str);
+        self.lacks_votes().then(|| format!("the judge had a fault: {}", excerpt(fault, 200)))
     }
 
     pub(crate) fn cost(&self) -> Cost {
@@ -46,12 +56,7 @@ impl Judgement {
         } else if unmet.len() * 2 > asked {
             (Grade::Failed, unmet)
         } else {
-            let why = match self.faults.last() {
-                Some(fault) if self.lacks_votes() => {
-                    format!("the judge had a fault: {}", excerpt(fault, 200))
-                }
-                _ => format!("the judge has no majority: {count}"),
-            };
+            let why = self.fault().unwrap_or_else(|| format!("the judge has no majority: {count}"));
             return Finding { disputed, ..Finding::unknown(why) };
         };
         let (vote, (step, span)) = &majority[0];

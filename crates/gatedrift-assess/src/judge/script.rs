@@ -1,13 +1,16 @@
 //! `script` checks: what the user's program is given, and what its exit means.
 
+use camino::Utf8Path;
 use gatedrift_archive::{Change, Digest, File, Tree};
 use gatedrift_spec::Script;
 use serde::{Deserialize, Serialize};
 
 use super::Wanted;
 use crate::attempt::Attempt;
-use crate::text::excerpt;
+use crate::text::{excerpt, tail};
 use crate::{Finding, Grade, Moment};
+
+const OUTPUT_LIMIT: usize = 8_000;
 
 /// All that one run of a script needs.
 pub struct ScriptJob {
@@ -24,12 +27,22 @@ pub struct ScriptJob {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ScriptRun {
     /// Its exit code, or else why it has none.
-    pub exit: Result<i32, String>,
+    exit: Result<i32, String>,
     /// The end of what it printed.
-    pub output: String,
+    output: String,
 }
 
 impl ScriptRun {
+    /// An error completes the words "the script".
+    pub fn new(exit: Result<i32, String>, printed: &str) -> Self {
+        Self { exit, output: tail(printed, OUTPUT_LIMIT).into() }
+    }
+
+    /// Why it is no verdict, if it is none.
+    pub fn fault(&self) -> Option<String> {
+        Some(self.finding()).filter(|finding| finding.grade == Grade::Unknown).map(|it| it.why)
+    }
+
     fn finding(&self) -> Finding {
         let (grade, ending) = match &self.exit {
             Ok(0) => (Grade::Passed, "exited 0".into()),
@@ -66,7 +79,7 @@ impl Attempt<'_> {
 
     /// A run that had a fault is no verdict, so it is wanted again.
     pub(super) fn wanted_script(&self, script: &Script) -> Option<Wanted> {
-        if self.script_run(script).is_some_and(|run| run.finding().grade != Grade::Unknown) {
+        if self.script_run(script).is_some_and(|run| run.fault().is_none()) {
             return None;
         }
         Some(Wanted::Script { key: self.script_key(script), job: self.script_job(script).ok()? })
@@ -94,6 +107,7 @@ impl Attempt<'_> {
         let tracker = serde_json::json!(self.evidence.tracker).to_string();
         trial.insert("tracker.json", File::plain(tracker));
         for (name, bytes) in &self.stage.scenario.expected {
+            let name = Utf8Path::new(name).file_name().unwrap_or("output");
             trial.insert(&format!("expected/{name}"), File::plain(&bytes.0));
         }
         Ok(ScriptJob { script: script.clone(), workspace, links, trial })

@@ -101,12 +101,11 @@ pub(crate) fn grade(check: &Check, attempt: &Attempt) -> Finding {
 }
 
 fn skill_loaded(attempt: &Attempt, wanted: bool) -> Finding {
-    let name = attempt.stage.scenario.skill.as_ref().map(|skill| skill.name.as_str());
-    if name.is_none() {
-        return Finding::unknown("the scenario has no skill");
-    }
+    let Some(skill) = &attempt.stage.scenario.skill else {
+        return Finding::unknown("the scenario names no skill");
+    };
     let grade = |loaded| if loaded == wanted { Grade::Passed } else { Grade::Failed };
-    let activations = attempt.transcript.activations(name);
+    let activations = attempt.transcript.activations(&skill.name);
     match activations.iter().find(|(_, tool)| has_run(tool)) {
         Some((step, _)) => Finding::new(grade(true), "the skill was activated").citing([*step]),
         None if attempt.transcript.extent.is_open(&[]) => Finding::unfinished(),

@@ -68,9 +68,15 @@ impl Comparison {
         if transcript.extent.is_open(&[]) {
             return Finding::unfinished();
         }
+        // A write with no action is a route or a mutation that is not known.
+        let may_make_one = |it: &Operation| match it.call.meaning.action.as_deref() {
+            None => it.call.meaning.effect == Effect::Write,
+            Some(action) => makes_one(it) || (action == "pr review" && *noun == "comment"),
+        };
         let unplayed = transcript.operations().find(|(_, it)| {
             it.call.outcome.accepted()
-                && (it.call.meaning.effect == Effect::Unknown || (it.record.gap && makes_one(it)))
+                && (it.call.meaning.effect == Effect::Unknown
+                    || (it.record.gap && may_make_one(it)))
         });
         let missing = partners.iter().position(Option::is_none);
         if let Some((step, operation)) = unplayed.filter(|_| exact || missing.is_some()) {

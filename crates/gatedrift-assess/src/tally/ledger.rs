@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use gatedrift_archive::{Role, Slot, TrialId};
+use gatedrift_archive::{Campaign, Role, Slot, TrialId};
 
 use super::absence::Absences;
 use super::gate::GateId;
@@ -85,14 +85,14 @@ impl Ledger {
         Assessment {
             format: FORMAT,
             conclusion: conclusion::of(&cells, &gates, absences.hit_a_limit()),
-            campaign: assessor.campaign().clone(),
+            campaign: Campaign { judge: assessor.judge(), ..assessor.campaign().clone() },
             current: assessor.drift.is_some(),
             measures: groups.iter().flat_map(cells::measures).collect(),
             scorecards: cells::scorecards(&cells),
             judge_cost: (!judgements.is_empty()).then(|| judgements.into_values().sum()),
             gaps: totals::gaps(summaries()),
             warnings: notes::warnings(assessor, &groups, &tiers),
-            not_measured: notes::not_measured(assessor, &trials, &cells, &gates, &tiers),
+            not_measured: notes::not_measured(assessor, &trials, &gates, &tiers),
             cells,
             gates,
             tiers,

@@ -7,10 +7,7 @@ use super::Summary;
 use super::cells::distinct;
 use super::ledger::Group;
 use crate::text::plural;
-use crate::{
-    Assessor, Cell, CheckKind, Gate, GateState, Status, TierTotals, Trial, Warning, WarningKind,
-    bar,
-};
+use crate::{Assessor, Gate, GateState, Status, TierTotals, Trial, Warning, WarningKind, bar};
 
 pub(super) fn warnings(
     assessor: &Assessor,
@@ -36,24 +33,28 @@ pub(super) fn warnings(
         }
     }
 
-    let flagged = |flag: fn(&Summary) -> bool| {
-        let summaries = groups.iter().flat_map(|group| &group.trials).filter_map(|it| it.1);
-        let flagged: Vec<_> = summaries.filter(|summary| flag(summary)).collect();
-        Some(format!("in {} (see {})", plural(flagged.len(), "trial"), flagged.first()?.dir))
-    };
-    if let Some(place) = flagged(|summary| summary.read_the_checks) {
+    if let Some(place) = flagged(groups, |summary| summary.read_the_checks) {
         let advice = "so a pass may not be its own behaviour; run with --fence on to hide them";
         warn(WarningKind::ReadTheChecks, format!("the agent read the checks {place}, {advice}"));
     }
-    if let Some(place) = flagged(|summary| summary.skill_leaked) {
+    if let Some(place) = flagged(groups, |summary| summary.skill_leaked) {
         let seen = format!("a variant without the skill was offered it {place}");
         let advice = "remove the other copy from the fixture or the host";
         warn(WarningKind::SkillLeaked, format!("{seen}, so it is no baseline; {advice}"));
     }
 
     for stage in &assessor.stages {
-        for check in &stage.scenario.checks {
+        for (position, check) in stage.scenario.checks.iter().enumerate() {
             let (needed, name) = (bar::trials_needed(check.bar), &stage.scenario.id);
+            let own = groups.iter().filter(|group| group.id.scenario == *name);
+            if let Some(place) = flagged(own, |summary| summary.disputed.contains(&position)) {
+                let seen = format!("the judge's votes on {name}/{} differed {place}", check.id);
+                let advice = "word it so that a stranger could apply it";
+                warn(
+                    WarningKind::JudgeDisagreed,
+                    format!("{seen}, so it may be unclear; {advice}"),
+                );
+            }
             if needed > campaign.trials {
                 let seen = format!(
                     "{name}/{} cannot pass in {}",
@@ -67,10 +68,19 @@ pub(super) fn warnings(
     distinct(warnings)
 }
 
+/// How many trials have a flag, and where the first is; `None` if none has.
+fn flagged<'a>(
+    groups: impl IntoIterator<Item = &'a Group<'a>>,
+    flag: impl Fn(&Summary) -> bool,
+) -> Option<String> {
+    let summaries = groups.into_iter().flat_map(|group| &group.trials).filter_map(|it| it.1);
+    let flagged: Vec<_> = summaries.filter(|summary| flag(summary)).collect();
+    Some(format!("in {} (see {})", plural(flagged.len(), "trial"), flagged.first()?.dir))
+}
+
 pub(super) fn not_measured(
     assessor: &Assessor,
     trials: &[Trial],
-    cells: &[Cell],
     gates: &[Gate],
     tiers: &[TierTotals],
 ) -> Vec<String> {
@@ -98,9 +108,8 @@ pub(super) fn not_measured(
     if assessor.left_out > 0 {
         notes.push(format!("--mechanical left out {}.", plural(assessor.left_out, "judged check")));
     }
-    if assessor.options.judge.is_none() && cells.iter().any(|it| it.kind == CheckKind::Judged) {
-        let remedy =
-            "add [judge] to the matrix and run `gatedrift judge --current`, or use --mechanical";
+    if assessor.lacks_a_judge() {
+        let remedy = "add [judge] to the matrix and run `gatedrift judge`, or use --mechanical";
         notes.push(format!("There is no judge, so judged checks are unknown: {remedy}."));
     }
     let probed = gates.iter().filter(|gate| gate.state == GateState::Probed);

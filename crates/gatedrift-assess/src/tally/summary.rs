@@ -34,6 +34,8 @@ pub(crate) struct Summary {
     pub judgements: Vec<(Digest, Cost)>,
     pub read_the_checks: bool,
     pub skill_leaked: bool,
+    /// The judged checks on which the votes differed, by position.
+    pub disputed: Vec<usize>,
     pub last_words: Option<String>,
 }
 
@@ -55,8 +57,10 @@ impl Summary {
 
     fn of_attempt(attempt: &Attempt, trial: &TrialId, dir: &AttemptDir) -> Self {
         let Attempt { stage, transcript, validity, .. } = attempt;
-        let grade = |check| {
+        let mut disputed = Vec::new();
+        let grade = |(position, check)| {
             let finding = attempt.grade(check);
+            disputed.extend(finding.disputed.then_some(position));
             Graded {
                 index: trial.index,
                 grade: finding.grade,
@@ -65,7 +69,7 @@ impl Summary {
                 dir: (finding.grade == Grade::Failed).then(|| dir.path.clone()),
             }
         };
-        let grades: Vec<Graded> = stage.scenario.checks.iter().map(grade).collect();
+        let grades: Vec<Graded> = stage.scenario.checks.iter().enumerate().map(grade).collect();
         let has_failed = grades.iter().any(|graded| graded.grade == Grade::Failed);
         let last_message = transcript.messages(Speaker::Agent).last().filter(|_| has_failed);
         let is_valid = validity.status == Status::Valid;
@@ -88,6 +92,7 @@ impl Summary {
             judgements: if is_valid { judgements(attempt) } else { Vec::new() },
             read_the_checks: attempt.read_the_checks(),
             skill_leaked: attempt.skill_leaked(),
+            disputed,
             last_words: last_message.map(|message| excerpt(message.text, 200)),
         }
     }

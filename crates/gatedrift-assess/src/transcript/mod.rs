@@ -164,10 +164,10 @@ impl Transcript {
         })
     }
 
-    /// The agent's tries at activating the named skill, or any skill.
-    pub(crate) fn activations(&self, name: Option<&str>) -> Vec<(usize, &ToolUse)> {
+    /// The agent's tries at activating a skill.
+    pub(crate) fn activations(&self, name: &str) -> Vec<(usize, &ToolUse)> {
         let activates = |tool: &ToolUse| match &tool.kind {
-            ToolKind::Skill(used) => name.is_none_or(|name| is_skill(used, name)),
+            ToolKind::Skill(used) => is_skill(used, name),
             _ => false,
         };
         self.tools().filter(|(_, tool)| activates(tool)).collect()

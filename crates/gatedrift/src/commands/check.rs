@@ -10,7 +10,7 @@ use crate::output;
 
 /// Check an archive: validity, checks, the gate and rates. It starts no process and costs nothing
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  gatedrift check results/tiers --current")]
+#[command(after_help = "Example:\n  gatedrift check campaigns/tiers --current")]
 pub(crate) struct Args {
     /// The folder that `gatedrift run` wrote
     archive: Utf8PathBuf,
@@ -40,6 +40,7 @@ impl Checks {
             return Ok(Assessor::new(&archive, &archive.scenarios::<Vec<Scenario>>()?, &options)?);
         }
         let matrix = matrix(&archive)?;
+        let options = Options { judge: matrix.judge.map(|it| it.tier.fingerprint()), ..options };
         Assessor::current(&archive, &matrix.scenarios, &options).map_err(Failure::input)
     }
 }

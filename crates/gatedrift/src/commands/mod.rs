@@ -6,6 +6,7 @@ mod compare;
 mod completions;
 mod import;
 mod init;
+mod judge;
 mod lint;
 mod merge;
 mod report;
@@ -25,6 +26,7 @@ pub(crate) enum Command {
     Show(show::Args),
     Compare(compare::Args),
     Merge(merge::Args),
+    Judge(judge::Args),
     Classify(classify::Args),
     Lint(lint::Args),
     Init(init::Args),
@@ -42,6 +44,7 @@ impl Command {
             Self::Show(args) => show::run(args),
             Self::Compare(args) => compare::run(args),
             Self::Merge(args) => merge::run(args),
+            Self::Judge(args) => judge::run(args),
             Self::Classify(args) => classify::run(args),
             Self::Lint(args) => lint::run(args),
             Self::Init(args) => init::run(args),

@@ -8,7 +8,7 @@ use gatedrift_archive::{Archive, Shard};
 use gatedrift_run::{End, FenceMode, Options, Plan, Ran};
 use gatedrift_spec::Matrix;
 
-use super::check;
+use super::{check, judge};
 use crate::exit::{Exit, Failure};
 use crate::output;
 use crate::progress::Progress;
@@ -98,6 +98,9 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     };
     if args.no_check {
         return Ok(limit);
+    }
+    if let Some(interrupted) = judge::after_run(&plan, &ran)? {
+        return Ok(interrupted);
     }
     match check::conclude(&ran.archive, args.json)? {
         Exit::Success => Ok(limit),
