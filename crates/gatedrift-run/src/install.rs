@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::Read;
+use std::iter::successors;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::Archive;
@@ -13,7 +14,8 @@ impl Reach {
     /// Adds a program, the package that it is part of, and its interpreter.
     pub(crate) fn add_program(&mut self, machine: &Machine, program: &Utf8Path) {
         let Ok(real) = program.canonicalize_utf8() else { return };
-        self.reads.push(program.into());
+        // Every link on the way to it must show too.
+        self.reads.extend(successors(Some(program.into()), |link: &Utf8PathBuf| target(link)));
         self.reads.extend(package(program, &real));
         let interpreter = interpreter(&real).and_then(|name| machine.which(&name));
         // A version manager's wrapper needs more of the home than should show. Left out, it gives
@@ -43,6 +45,15 @@ fn is_private(path: &Utf8Path) -> bool {
     let name = path.file_name().unwrap_or_default();
     let holds_archive = || Archive::exists(path) || entries(path).any(|it| Archive::exists(&it));
     name == ".git" || name.starts_with(".env") || holds_archive()
+}
+
+/// What a link names, which may be another link.
+fn target(link: &Utf8Path) -> Option<Utf8PathBuf> {
+    let target = link.parent()?.join(link.read_link_utf8().ok()?);
+    if target.iter().all(|part| part != "..") {
+        return Some(target);
+    }
+    Some(target.parent()?.canonicalize_utf8().ok()?.join(target.file_name()?))
 }
 
 /// The npm tree or Python environment that holds a program, or else the libraries beside it.
