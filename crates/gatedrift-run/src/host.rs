@@ -19,7 +19,7 @@ pub(crate) struct Host {
     pub(crate) tier: Tier,
     pub(crate) login: Login,
     /// `None` for the built-in agent.
-    program: Option<Utf8PathBuf>,
+    pub(crate) program: Option<Utf8PathBuf>,
     /// What the tier sets or passes on.
     env: Env,
     reach: Reach,

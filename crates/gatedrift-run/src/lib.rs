@@ -5,6 +5,7 @@
 mod attempt;
 mod campaign;
 mod consult;
+pub mod doctor;
 mod environment;
 mod error;
 mod fence;

@@ -105,7 +105,7 @@ pub(crate) fn find_program(name: &str, path: &[Utf8PathBuf]) -> Option<Utf8PathB
 }
 
 /// TMPDIR, unless it cannot hold a socket, cannot stand on PATH, or is inside the user's project.
-fn temp_dir(private: &[Utf8PathBuf]) -> Utf8PathBuf {
+pub(crate) fn temp_dir(private: &[Utf8PathBuf]) -> Utf8PathBuf {
     let real = |dir: Utf8PathBuf| dir.canonicalize_utf8().ok();
     let usable = |dir: &Utf8PathBuf| {
         dir.as_str().len() <= LONGEST_TEMP_DIR

@@ -86,7 +86,7 @@ impl Fence {
         }
     }
 
-    fn new(path: &[Utf8PathBuf], hidden: &[Utf8PathBuf]) -> Result<Self, String> {
+    pub(crate) fn new(path: &[Utf8PathBuf], hidden: &[Utf8PathBuf]) -> Result<Self, String> {
         if !cfg!(target_os = "linux") {
             return Err("it needs Linux".into());
         }

@@ -4,6 +4,7 @@ mod check;
 mod classify;
 mod compare;
 mod completions;
+mod doctor;
 mod import;
 mod init;
 mod judge;
@@ -29,6 +30,7 @@ pub(crate) enum Command {
     Judge(judge::Args),
     Classify(classify::Args),
     Lint(lint::Args),
+    Doctor(doctor::Args),
     Init(init::Args),
     Import(import::Args),
     Schema(schema::Args),
@@ -47,6 +49,7 @@ impl Command {
             Self::Judge(args) => judge::run(args),
             Self::Classify(args) => classify::run(args),
             Self::Lint(args) => lint::run(args),
+            Self::Doctor(args) => doctor::run(args),
             Self::Init(args) => init::run(args),
             Self::Import(args) => import::run(args),
             Self::Schema(args) => schema::run(args),

@@ -1,0 +1,131 @@
+//! Finds out, at no cost, whether this machine can run a matrix.
+
+mod rehearsal;
+
+use gatedrift_archive::HostName;
+use gatedrift_host::adapter;
+use gatedrift_spec::{Matrix, Tier};
+
+use self::rehearsal::Rehearsal;
+use crate::fence::Fence;
+use crate::host::Host;
+use crate::machine::Machine;
+use crate::{Error, FenceMode};
+
+/// What was found of the machine, or of one tier.
+#[derive(Debug)]
+pub struct Section {
+    pub title: String,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Debug)]
+pub struct Finding {
+    pub level: Level,
+    pub topic: &'static str,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    Fine,
+    /// Worth knowing, but in the way of nothing that was asked for.
+    Note,
+    Fault,
+}
+
+impl Level {
+    fn of(self, topic: &'static str, text: impl ToString) -> Finding {
+        Finding { level: self, topic, text: text.to_string() }
+    }
+}
+
+/// A tier, as far as it can be known without starting its program.
+struct Patient {
+    section: Section,
+    /// `None` if there is nothing to drive.
+    tier: Option<Tier>,
+}
+
+/// Examines the matrix's hosts, or else each agent CLI on PATH. `tell` gets each section as it is
+/// finished.
+pub fn examine(
+    matrix: Option<&Matrix>,
+    fence: FenceMode,
+    tell: &mut dyn FnMut(Section),
+) -> Result<(), Error> {
+    let rehearsal = Rehearsal::new(fence)?;
+    // Each rehearsal makes a machine of its own, and a process can have only one at a time.
+    let patients: Vec<_> = {
+        let machine = Machine::new(fence, &[])?;
+        tell(survey(&machine, fence));
+        match matrix {
+            Some(matrix) => (matrix.tiers.iter())
+                .chain(matrix.judge.as_ref().map(|judge| &judge.tier))
+                .chain(&matrix.user)
+                .map(|tier| admit(tier, &machine, Level::Fault))
+                .collect(),
+            None => {
+                rehearsal.usual_tiers().iter().map(|it| admit_if_installed(it, &machine)).collect()
+            }
+        }
+    };
+    for Patient { mut section, tier } in patients {
+        if let Some(tier) = tier {
+            section.findings.extend(rehearsal.play(tier)?);
+        }
+        tell(section);
+    }
+    Ok(())
+}
+
+fn survey(machine: &Machine, mode: FenceMode) -> Section {
+    let containment = machine.containment();
+    let fence = match (&machine.fence, mode) {
+        (Some(_), _) => Level::Fine.of("fence", containment),
+        (None, FenceMode::Off) => Level::Note.of("fence", containment),
+        (None, _) => {
+            let why = Fence::new(&machine.path, &[]).err().unwrap_or_default();
+            Level::Note.of("fence", format!("{containment}\nthere is no fence here: {why}"))
+        }
+    };
+    let git = Level::Fine.of("git", &machine.git.program);
+    Section { title: "this machine".into(), findings: vec![fence, git] }
+}
+
+fn admit_if_installed(tier: &Tier, machine: &Machine) -> Patient {
+    if adapter(tier.host).program().and_then(|name| machine.which(name)).is_none() {
+        let findings = vec![Level::Note.of("program", "not on PATH")];
+        return Patient { section: Section { title: tier.name.clone(), findings }, tier: None };
+    }
+    let mut patient = admit(tier, machine, Level::Note);
+    if tier.host == HostName::Opencode {
+        let logins = patient.section.findings.iter_mut().filter(|it| it.topic == "login");
+        logins.for_each(|it| *it = Level::Note.of("login", "depends on a tier's `model`"));
+    }
+    patient
+}
+
+/// `logged_out` is how much it matters if there is no login.
+fn admit(tier: &Tier, machine: &Machine, logged_out: Level) -> Patient {
+    let (name, host) = (&tier.name, tier.host.to_string());
+    let title = if *name == host { host } else { format!("{name} ({host})") };
+    let host = match Host::resolve(tier, machine) {
+        Ok(host) => host,
+        Err(faults) => {
+            let findings = vec![Level::Fault.of("tier", faults)];
+            return Patient { section: Section { title, findings }, tier: None };
+        }
+    };
+    let program = host.program.as_ref().map_or("built in", |path| path.as_str());
+    let login = match &host.login.problem {
+        Some(problem) => logged_out.of("login", problem),
+        None => Level::Fine.of("login", &host.login.source),
+    };
+    let mut findings = vec![Level::Fine.of("program", program), login];
+    let is_driven = tier.host != HostName::Command;
+    if !is_driven {
+        findings.push(Level::Note.of("trial", "not run, since a command may call a paid model"));
+    }
+    Patient { section: Section { title, findings }, tier: is_driven.then(|| tier.clone()) }
+}
