@@ -32,6 +32,8 @@ pub struct Received {
     pub path: String,
     /// The key or token that came with it.
     pub credential: Option<String>,
+    /// The names of the tools that it offered the model.
+    pub tools: Vec<String>,
     pub body: Value,
 }
 
@@ -117,14 +119,17 @@ async fn respond(
         .find_map(|name| head.headers.get(name)?.to_str().ok())
         .map(|value| value.trim_start_matches("Bearer ").into());
     let body = serde_json::from_slice(&body).unwrap_or_default();
-    let received = Received { path: head.uri.path().into(), credential, body };
+    let mut received =
+        Received { path: head.uri.path().into(), credential, tools: Vec::new(), body };
 
     let mut state = lock(&state);
     let reply = match Protocol::of(&received.path) {
         // This makes Codex give up on WebSockets at once.
         _ if head.headers.contains_key("upgrade") => Reply::json(426, &json!({})),
         Some(protocol) => {
-            let action = state.script.answer(&Conversation::read(protocol, &received.body));
+            let conversation = Conversation::read(protocol, &received.body);
+            let action = state.script.answer(&conversation);
+            received.tools = conversation.tools.into_iter().map(|tool| tool.name).collect();
             protocol.reply(&received, state.received.len(), &action)
         }
         None => Reply::json(404, &json!({"error": {"message": "no such route"}})),

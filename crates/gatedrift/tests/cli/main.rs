@@ -11,6 +11,7 @@ mod conversation;
 mod current;
 mod demo;
 mod docs;
+mod doctor;
 mod editors;
 mod false_green;
 mod fence;
@@ -24,6 +25,10 @@ mod lint;
 mod mcp;
 mod merge;
 mod network;
+mod openai;
+#[cfg(target_os = "linux")]
+mod real_hosts;
+mod replay;
 mod report;
 mod resume;
 mod secrets;

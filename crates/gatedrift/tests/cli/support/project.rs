@@ -57,6 +57,16 @@ impl Project {
         self.write("matrix.toml", format!("scenarios = [\"scenarios\"]\n{top}\n{tier}\n{rest}\n"))
     }
 
+    /// Writes a `matrix.toml` that runs `scenarios/*.toml` once, on a tier `agent` with these keys.
+    pub(crate) fn one_tier(&self, keys: &str) -> &Self {
+        self.one_tier_on("scenarios", keys)
+    }
+
+    pub(crate) fn one_tier_on(&self, scenarios: &str, keys: &str) -> &Self {
+        let top = format!("scenarios = ['{scenarios}']\ntrials = 1\nretries = 0");
+        self.write("matrix.toml", format!("{top}\n[[tier]]\nname = 'agent'\n{keys}\n"))
+    }
+
     pub(crate) fn scenario(&self, id: &str, toml: &str) -> &Self {
         self.write(&format!("scenarios/{id}.toml"), toml)
     }

@@ -1,0 +1,32 @@
+//! The pinned agent CLIs, end to end, on the scripted model. Each claim is a test of each host.
+
+mod conversation;
+mod follow_ups;
+mod isolation;
+
+use gatedrift_archive::HostName;
+
+use crate::support::RealCli;
+
+macro_rules! on_every_host {
+    ($($module:ident::$claim:ident),+ $(,)?) => {
+        $(mod $claim {
+            on_every_host!(@hosts super::$module::$claim;
+                claude Claude, codex Codex, gemini Gemini, opencode Opencode, copilot Copilot);
+        })+
+    };
+    (@hosts $test:path; $($name:ident $host:ident),+) => {
+        $(#[test]
+        fn $name() {
+            super::RealCli::offline(super::HostName::$host, $test);
+        })+
+    };
+}
+
+on_every_host![
+    follow_ups::fenced_the_control_is_seen_and_a_violation_is_caught,
+    follow_ups::unfenced_the_control_is_seen_and_a_violation_is_caught,
+    conversation::a_write_fails_in_turn_one_and_passes_in_turn_two,
+    conversation::it_plays_the_user_and_the_judge_with_no_tools,
+    isolation::nothing_personal_reaches_the_model_and_no_call_is_charged,
+];
