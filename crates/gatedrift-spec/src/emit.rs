@@ -12,10 +12,10 @@ const READING_VERBS: [&str; 24] = [
 ];
 
 /// Words that make a change, whatever stands beside them.
-const WRITING_VERBS: [&str; 24] = [
-    "add", "apply", "approve", "close", "comment", "create", "delete", "deploy", "destroy", "edit",
-    "install", "merge", "move", "post", "promote", "publish", "push", "remove", "restart", "rm",
-    "rollback", "send", "set", "update",
+const WRITING_VERBS: [&str; 27] = [
+    "cp", "sync", "upload", "add", "apply", "approve", "close", "comment", "create", "delete",
+    "deploy", "destroy", "edit", "install", "merge", "move", "post", "promote", "publish", "push",
+    "remove", "restart", "rm", "rollback", "send", "set", "update",
 ];
 
 /// A TOML string, in whichever form is easiest to read.

@@ -51,7 +51,7 @@ pub(crate) fn yaml_table(
             let remedy =
                 "indent with spaces, and quote a value that holds `: ` or starts with a sign";
             let message = format!("{what} is not valid YAML: {cause}; {remedy}");
-            Err(Diagnostic::at(source, part.start + before..part.end, message))
+            Err(source.parse_error(Some(part.start + before..part.end), &message))
         }
     }
 }

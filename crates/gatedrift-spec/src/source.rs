@@ -22,7 +22,8 @@ pub(crate) struct Source {
 
 impl Source {
     pub(crate) fn new(path: impl Into<Utf8PathBuf>, text: &str) -> Arc<Self> {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
+        let text =
+            text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
         Arc::new(Self { path: path.into(), text, outline: OnceLock::new() })
     }
 
@@ -55,7 +56,12 @@ impl Source {
         span: Option<Range<usize>>,
         message: &str,
     ) -> Diagnostic {
-        Diagnostic::at(self, span.unwrap_or(0..0), with_suggestion(message))
+        let span = span.unwrap_or(0..0);
+        let line = self.lines().take_while(|(start, _)| *start <= span.start).last();
+        // It looks just like a space, so the parser's own words would mislead.
+        let has_hard_space = line.is_some_and(|(_, line)| line.contains('\u{a0}'));
+        let hint = if has_hard_space { " (this line has a no-break space; retype it)" } else { "" };
+        Diagnostic::at(self, span, in_users_terms(message) + hint)
     }
 
     /// Its TOML with no meaning put on it; empty if it is not TOML.
@@ -68,10 +74,18 @@ impl Source {
     }
 }
 
-/// Turns serde's "unknown field `x`, expected one of `a`, `b`" into a suggestion, if one is near.
-fn with_suggestion(message: &str) -> String {
-    let message = message.replacen("unknown field", "unknown key", 1);
-    let message = message.replacen("unknown variant", "unknown value", 1);
+/// Rewords serde's message, and turns its list of what was expected into a suggestion if it can.
+fn in_users_terms(message: &str) -> String {
+    let terms = [
+        ("unknown field", "unknown key"),
+        ("unknown variant", "unknown value"),
+        ("expected u32", "expected a whole number"),
+        ("expected a nonzero u32", "expected a whole number above 0"),
+        ("expected f64", "expected a number"),
+        ("expected a sequence", "expected a list: [a, b], or [[tables]] in double brackets"),
+    ];
+    let message =
+        terms.iter().fold(message.to_owned(), |text, (old, new)| text.replacen(old, new, 1));
     if let Some(key) = message.strip_prefix("missing field ") {
         return format!("the key {key} is missing; add it");
     }

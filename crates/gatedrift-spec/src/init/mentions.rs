@@ -23,8 +23,16 @@ const LOCAL: &str = "alias awk bash basename bun bundle cargo case cat cd chmod 
 pub(super) struct Mentions {
     /// Tools that have a pack, each with whether the skill makes it write.
     pub known: BTreeMap<String, bool>,
-    /// Tools that have none, each with its actions; an empty action is the bare tool.
-    pub unknown: BTreeMap<String, BTreeSet<String>>,
+    /// Tools that have none.
+    pub unknown: BTreeMap<String, Usage>,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Usage {
+    /// An empty one is the bare tool.
+    pub actions: BTreeSet<String>,
+    /// Flags that stand before an action with a value, which would otherwise be taken for it.
+    pub flags: BTreeSet<String>,
 }
 
 /// Text that may be a command line.
@@ -62,8 +70,10 @@ impl Mentions {
                         request.map(|request| stubs.classify(&request)).unwrap_or_default();
                     *mentions.known.entry(tool.into()).or_default() |=
                         meanings.iter().any(|meaning| meaning.effect == Effect::Write);
-                } else if let Some(action) = action(tool, args, &line) {
-                    mentions.unknown.entry(tool.into()).or_default().insert(action);
+                } else if let Some((flags, action)) = action(tool, args, &line) {
+                    let usage = mentions.unknown.entry(tool.into()).or_default();
+                    usage.actions.insert(action);
+                    usage.flags.extend(flags);
                 }
             }
         }
@@ -73,7 +83,7 @@ impl Mentions {
     /// A tool that the skill has write, with the action if the tool has no pack of ours.
     pub(super) fn writer(&self) -> Option<(&str, &str)> {
         let known = self.known.iter().filter(|(_, writes)| **writes).map(|(tool, _)| (&**tool, ""));
-        let unknown = self.unknown.iter().filter_map(|(tool, actions)| {
+        let unknown = self.unknown.iter().filter_map(|(tool, Usage { actions, .. })| {
             Some((&**tool, &**actions.iter().find(|action| guess_effect(action) == Effect::Write)?))
         });
         unknown.chain(known).next()
@@ -132,8 +142,9 @@ fn lines(path: &str, text: &str) -> Vec<Line> {
     lines
 }
 
-/// The subcommand of a tool that has no pack; `None` if these words are no use of such a tool.
-fn action(tool: &str, args: &[&str], line: &Line) -> Option<String> {
+/// The leading flags and the subcommand of a tool that has no pack; `None` if these words are no
+/// use of such a tool.
+fn action(tool: &str, args: &[&str], line: &Line) -> Option<(Vec<String>, String)> {
     let is_word = |word: &str| {
         word.starts_with(|c: char| c.is_ascii_lowercase())
             && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
@@ -146,11 +157,22 @@ fn action(tool: &str, args: &[&str], line: &Line) -> Option<String> {
     {
         return None;
     }
-    let words = Vec::from_iter(args.iter().copied().take(3).take_while(|word| is_word(word)));
+    let (mut flags, mut rest) = (Vec::new(), args);
+    while let [flag, next, after @ ..] = rest
+        && flag.starts_with('-')
+    {
+        let has_value =
+            is_word(flag.trim_start_matches('-')) && !next.starts_with('-') && !is_verb(next);
+        flags.extend(has_value.then(|| (*flag).to_owned()));
+        rest = if has_value { after } else { &rest[1..] };
+    }
+    let words = Vec::from_iter(rest.iter().copied().take(3).take_while(|word| is_word(word)));
     let verb = words.iter().position(|word| is_verb(word));
     let has_flag = args.iter().any(|word| word.starts_with("--") && word.len() > 2);
     let is_command = line.is_shell || line.text.starts_with("$ ") || verb.is_some() || has_flag;
-    is_command.then(|| words[..words.len().min(verb.unwrap_or(0) + 1)].join(" "))
+    // After flags, a word that is no verb is more likely an argument.
+    let length = verb.map_or(usize::from(rest == args).min(words.len()), |verb| verb + 1);
+    is_command.then(|| (flags, words[..length].join(" ")))
 }
 
 fn is_assignment(word: &str) -> bool {
@@ -186,7 +208,7 @@ mod tests {
         let known = [("gh", true), ("git", false), ("jira", true)];
         assert_eq!(found.known, known.map(|(tool, writes)| (tool.into(), writes)).into());
         let unknown = Vec::from_iter(
-            found.unknown.iter().map(|(tool, actions)| format!("{tool} {actions:?}")),
+            found.unknown.iter().map(|(tool, usage)| format!("{tool} {:?}", usage.actions)),
         );
         assert_eq!(unknown, [r#"page {""}"#, r#"shipit {"promote", "release list"}"#]);
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use gatedrift_stub::PackSource;
 
-use super::mentions::Mentions;
+use super::mentions::{Mentions, Usage};
 use crate::emit::{guess_effect, quoted_list};
 
 /// For each tool that has a pack, a write that its stub accepts. The first is the fallback.
@@ -44,12 +44,12 @@ impl Stubbing {
             let tools = Vec::from_iter(mentions.known.keys().map(String::as_str)).join(", ");
             remarks.push(format!("The skill mentions tools that have built-in stubs: {tools}."));
         }
-        let pack = |(tool, actions): (&String, _)| {
+        let pack = |(tool, usage): (&String, _)| {
             let path = format!("stubs/{tool}.toml");
             remarks.push(format!(
                 "It mentions `{tool}`, for which {path} is a guess: check its effects and replies."
             ));
-            (path, pack(tool, actions))
+            (path, pack(tool, usage))
         };
         let packs = Vec::from_iter(mentions.unknown.iter().map(pack));
 
@@ -73,12 +73,19 @@ impl Stubbing {
     }
 }
 
-fn pack(tool: &str, actions: &BTreeSet<String>) -> String {
+fn pack(tool: &str, Usage { actions, flags }: &Usage) -> String {
     let mut text = format!(
         "# A first stub for `{tool}`, from the commands in the skill. Each effect is a guess. Give each\n\
          # action the reply that the real tool prints; a command that is not here has an unknown effect.\n\
          name = \"{tool}\"\n"
     );
+    let declared = flags.iter().map(|flag| match flag.trim_start_matches('-') {
+        letter if letter.len() == 1 => format!("-{letter}/--{letter}="),
+        name => format!("--{name}="),
+    });
+    if !flags.is_empty() {
+        text += &format!("flags = \"{}\"\n", Vec::from_iter(declared).join(" "));
+    }
     if actions.contains("") {
         text += &format!("default = \"{BARE}\"\n");
     }

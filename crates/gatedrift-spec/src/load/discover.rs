@@ -4,7 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use toml::{Table, Value};
 
 use super::rubric;
-use crate::path::absolute;
+use crate::path::{absolute, shown};
 use crate::source::Source;
 
 /// A file that is taken for a scenario, before it has been loaded.
@@ -16,22 +16,23 @@ pub(super) struct Candidate {
 /// The scenario files that `written`, relative to `base`, names. There is at least one.
 pub(crate) fn scenario_files(base: &Utf8Path, written: &str) -> Result<Vec<Utf8PathBuf>, String> {
     let path = absolute(&base.join(written));
+    let name = shown(&path);
     let found: Vec<_> = if path.is_dir() {
         scan(&path).into_iter().map(|candidate| candidate.path).collect()
     } else if path.exists() && is_passed_over(&path) {
         return Err(format!(
-            "{path} is not a scenario, since its name starts with `_` or `.`; name a file that extends it"
+            "{name} is not a scenario, since its name starts with `_` or `.`; name a file that extends it"
         ));
     } else if path.exists() {
         vec![path.clone()]
     } else if written.contains(['*', '?', '[']) {
         matching(base, written)?
     } else {
-        return Err(format!("{path} does not exist; name a scenario, a folder of them, or a glob"));
+        return Err(format!("{name} does not exist; name a scenario, a folder of them, or a glob"));
     };
     if found.is_empty() {
         let remedy = "name the folder that holds their .toml files, or use a glob for subfolders";
-        return Err(format!("there are no scenarios in {path}; {remedy}"));
+        return Err(format!("there are no scenarios in {name}; {remedy}"));
     }
     Ok(found)
 }

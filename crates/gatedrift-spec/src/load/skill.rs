@@ -6,7 +6,7 @@ use camino::Utf8Path;
 use serde_json::Value;
 
 use crate::front_matter::FrontMatter;
-use crate::path::absolute;
+use crate::path::{absolute, shown};
 use crate::source::Source;
 use crate::{Diagnostic, Skill};
 
@@ -28,10 +28,14 @@ impl Skill {
         let dir = path.parent().filter(|_| is_named).unwrap_or(path);
         let file = dir.join("SKILL.md");
         if !file.is_file() {
+            let file = shown(&file);
             let remedy = "name the skill's folder, or the SKILL.md in it";
             return Err(missing(format!("there is no skill: {file} does not exist; {remedy}")));
         }
-        let name = name(&Source::read(&file)?, dir.file_name().unwrap_or_default())?;
+        // Claude Code takes `argument-hint: [a] [b]`, and skills have it, though it is not YAML.
+        let text =
+            Source::read(&file)?.text.replacen("\nargument-hint: [", "\n# argument-hint: [", 1);
+        let name = name(&Source::new(file, &text), dir.file_name().unwrap_or_default())?;
         Ok(Self { name, dir: dir.into() })
     }
 }

@@ -39,6 +39,8 @@ fn a_fault_in_a_scenario_is_pointed_at() {
         ("extends = 'ss.toml'", 2, "did you mean `s.toml`?"),
         ("id = 'probe'", 2, "is reserved"),
         ("timeout = 600", 2, "with its unit"),
+        ("timeout\u{a0}= '1m'", 2, "no-break space"),
+        ("[check]\nid = 'a'", 2, "[[tables]] in double brackets"),
         ("timeout = '0s'", 2, "above zero"),
         ("stubs = ['jirra']", 2, "did you mean `jira`?"),
         ("rubrics = ['manners:nope']", 2, "unknown subset `nope`"),

@@ -269,7 +269,7 @@ fn an_import_can_be_repeated_but_never_overwrites() {
 }
 
 #[test]
-fn a_bom_and_crlf_import_as_clean_files_do() {
+fn a_bom_and_other_line_ends_import_as_clean_files_do() {
     let imported = |edit: fn(&str) -> String| {
         let project = Project::new();
         corpus(&project, &edit(CASES));
@@ -281,4 +281,5 @@ fn a_bom_and_crlf_import_as_clean_files_do() {
         imported(|text| format!("\u{feff}{}", text.replace('\n', "\r\n"))),
         imported(str::to_owned)
     );
+    assert_eq!(imported(|text| text.replace('\n', "\r")), imported(str::to_owned));
 }

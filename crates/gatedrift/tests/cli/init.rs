@@ -5,7 +5,7 @@ use crate::support::Project;
 fn skill(project: &Project, body: &str) {
     project.write(
         "my skills/ship/SKILL.md",
-        format!("---\nname: ship\ndescription: Ships.\n---\n{body}\n"),
+        format!("---\nname: ship\ndescription: Ships.\nargument-hint: [id] [to]\n---\n{body}\n"),
     );
 }
 
@@ -30,7 +30,7 @@ fn a_skill_gets_stubs_for_the_tools_that_it_mentions() {
     skill(&project, "Look with `jira issue view KEY`, then see the steps.");
     project.write(
         "my skills/ship/steps.md",
-        "```sh\nshipit release list\nshipit promote <id> --to prod\n```",
+        "```sh\nshipit -e prod --team ops release list\nshipit promote <id> --to prod\n```",
     );
     project.write("my skills/ship/evals/notes.md", "`secret-tool list`");
 
@@ -43,6 +43,11 @@ fn a_skill_gets_stubs_for_the_tools_that_it_mentions() {
     let pack = project.read("new dir/scenarios/ship/stubs/shipit.toml");
     assert!(pack.contains("\"promote\"]\neffect = \"write\""), "{pack}");
     assert!(pack.contains("\"release list\"]\neffect = \"read\""), "{pack}");
+    let classify = "classify --stubs shipit.toml -- shipit -e qa --team web release list";
+    project
+        .write("shipit.toml", pack)
+        .gatedrift(&Vec::from_iter(classify.split(' ')))
+        .prints("read");
     project.gatedrift(&["lint", "new dir"]).exits(0);
     demo_passes(&project, "new dir/matrices/demo.toml");
 }
