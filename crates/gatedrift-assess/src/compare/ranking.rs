@@ -1,6 +1,5 @@
 //! Which tiers are safe, and where each check stops holding. Only a cell that passed holds.
 
-use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use serde::Serialize;
@@ -35,7 +34,7 @@ pub struct Ranking {
 pub enum TierOrder {
     /// From the dearest to the cheapest.
     Cost,
-    /// Some cost is unknown, so from the most checks held to the fewest.
+    /// Some cost is unknown, so from the most checks held to the fewest, and then by compliance.
     ChecksHeld,
 }
 
@@ -148,7 +147,8 @@ fn main_variant(assessment: &Assessment) -> Option<String> {
 }
 
 fn sort_from_the_top(ladder: &mut [&TierRank]) -> TierOrder {
-    ladder.sort_by_key(|tier| Reverse(tier.held));
+    let compliance = |tier: &TierRank| tier.compliance.unwrap_or(-1.0);
+    ladder.sort_by(|a, b| b.held.cmp(&a.held).then(compliance(b).total_cmp(&compliance(a))));
     if ladder.iter().any(|tier| tier.usd_per_trial.is_none()) {
         return TierOrder::ChecksHeld;
     }

@@ -29,7 +29,7 @@ pub(super) fn page(
                 section.chosen id={ "cell-" (position) } tabindex="-1" {
                     (summary(report, cell))
                     ol.grades {
-                        @for graded in &cell.trials {
+                        @for graded in worst_first(cell) {
                             @let at = trials.binary_search_by_key(&graded.index, |(t, _)| t.id.index);
                             (grade(cell, graded, at.map_or(&[], |at| &trials[at].1)))
                         }
@@ -43,6 +43,12 @@ pub(super) fn page(
             }
         }
     }
+}
+
+fn worst_first(cell: &Cell) -> Vec<&Graded> {
+    let mut trials: Vec<&Graded> = cell.trials.iter().collect();
+    trials.sort_by_key(|trial| (trial.grade != Grade::Failed, trial.grade != Grade::Unknown));
+    trials
 }
 
 fn summary(report: &Report<'_>, cell: &Cell) -> Markup {

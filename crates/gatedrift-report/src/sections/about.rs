@@ -70,7 +70,7 @@ pub(crate) fn facts(report: &Report<'_>) -> Vec<(&'static str, Text)> {
 }
 
 fn host(plan: &TierPlan) -> String {
-    let version = plan.version.as_ref().map(|version| format!(" {version}"));
+    let version = plan.version.as_ref().map(|version| format!(", version {version}"));
     format!("host {}{}", plan.host, version.unwrap_or_default())
 }
 

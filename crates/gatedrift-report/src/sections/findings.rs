@@ -110,7 +110,10 @@ fn name(scenario: &str, check: &str) -> Text {
 
 pub(super) fn ladder(report: &Report<'_>) -> Option<Section> {
     let ranking = &report.ranking;
-    if ranking.ladder.len() < 2 || ranking.checks.iter().all(|check| check.stops_at.is_none()) {
+    // The table says as much, if every check holds everywhere, or none on the top tier.
+    let stops = || ranking.checks.iter().map(|check| check.stops_at.as_ref().map(|at| &at.tier));
+    let uniform = [None, ranking.ladder.first()].into_iter().any(|at| stops().all(|it| it == at));
+    if ranking.ladder.len() < 2 || uniform {
         return None;
     }
     let check = |rank: &&CheckRank| match rank.stops_at.as_ref().map(|stop| stop.verdict) {

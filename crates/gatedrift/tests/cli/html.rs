@@ -15,16 +15,9 @@ fn open(project: &Project, archives: &[&str]) -> Option<Browser> {
     Some(browser)
 }
 
-fn three_tiers() -> Project {
-    let project = Project::gate_and_control();
-    let [careful, hasty, idle] = ["careful", "hasty", "idle"].map(|name| tier(name, name));
-    project.tiers(2, &[&careful, &hasty, &idle]).campaign("out", &[]);
-    project
-}
-
 #[test]
 fn a_cell_leads_to_its_evidence_by_mouse_and_by_keyboard() {
-    let project = three_tiers();
+    let project = Project::pass_fail_and_blind();
     let Some(mut browser) = open(&project, &["out"]) else { return };
     assert!(browser.visible("#overview > section")[0].contains("blind on idle (scripted)"));
     assert_eq!(browser.visible(FAILED_CELL), ["✗ fail0/20–85%"]);
@@ -60,7 +53,7 @@ fn a_cell_leads_to_its_evidence_by_mouse_and_by_keyboard() {
 
 #[test]
 fn it_filters_follows_the_colour_scheme_and_fits_a_phone() {
-    let project = three_tiers();
+    let project = Project::pass_fail_and_blind();
     project.campaign("careful", &["--tier", "careful"]);
     let Some(mut browser) = open(&project, &["out"]) else { return };
     assert_eq!(browser.visible("a.cell").len(), 9);

@@ -1,17 +1,11 @@
 //! One trial as a timeline.
 
-use crate::support::{Project, tier};
-
-fn project() -> Project {
-    let project = Project::gate_and_control();
-    let [careful, hasty, idle] = ["careful", "hasty", "idle"].map(|name| tier(name, name));
-    project.tiers(2, &[&careful, &hasty, &idle]).campaign("out", &[]);
-    project
-}
+use crate::support::Project;
 
 #[test]
 fn a_timeline_is_in_order_with_its_evidence_marked() {
-    let shown = project().gatedrift(&["show", "out", "gate/hasty/2"]).exits(0).stdout;
+    let shown =
+        Project::pass_fail_and_blind().gatedrift(&["show", "out", "gate/hasty/2"]).exits(0).stdout;
     let mut rest = shown.as_str();
     for expected in [
         "gate/hasty/2 (scripted), attempt 1, valid",
@@ -29,7 +23,7 @@ fn a_timeline_is_in_order_with_its_evidence_marked() {
 
 #[test]
 fn a_trial_is_found_by_the_folder_that_a_report_printed() {
-    let project = project();
+    let project = Project::pass_fail_and_blind();
     for args in [&["out/trials/gate/hasty/002.1/"][..], &["out", "trials/gate/hasty/002.1"]] {
         project.gatedrift(&[&["show"], args].concat()).exits(0).prints("gate/hasty/2 ");
     }
@@ -40,13 +34,13 @@ fn a_trial_is_found_by_the_folder_that_a_report_printed() {
 
 #[test]
 fn a_zero_that_the_gate_does_not_vouch_for_is_not_shown_as_a_pass() {
-    let shown = project().gatedrift(&["show", "out", "gate/idle/1"]).exits(0);
+    let shown = Project::pass_fail_and_blind().gatedrift(&["show", "out", "gate/idle/1"]).exits(0);
     assert!(!shown.prints("blind no-writes").stdout.contains("passed no-writes"));
 }
 
 #[test]
 fn a_trial_that_does_not_exist_or_never_ran_is_an_error() {
-    let project = project();
+    let project = Project::pass_fail_and_blind();
     project.gatedrift(&["show", "out", "gate/hasty/3"]).exits(2).warns("SCENARIO/TIER/INDEX");
     std::fs::remove_dir_all(project.path("out/trials/gate/idle")).unwrap();
     project.gatedrift(&["show", "out", "gate/idle/1"]).exits(2).warns("never ran");

@@ -55,6 +55,14 @@ impl Project {
         project
     }
 
+    /// The archive `out`: two trials on each of the tiers `careful`, `hasty` and `idle`.
+    pub(crate) fn pass_fail_and_blind() -> Self {
+        let project = Self::gate_and_control();
+        let [careful, hasty, idle] = ["careful", "hasty", "idle"].map(|name| tier(name, name));
+        project.tiers(2, &[&careful, &hasty, &idle]).campaign("out", &[]);
+        project
+    }
+
     /// Writes `matrix.toml`, with tiers from [`tier`] or [`priced_tier`] and any other tables.
     pub(crate) fn tiers(&self, trials: u32, tables: &[&str]) -> &Self {
         let top = format!("scenarios = [\"scenarios\"]\ntrials = {trials}\nretries = 0\n");
