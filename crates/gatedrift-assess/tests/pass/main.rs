@@ -7,6 +7,7 @@ mod play;
 
 mod calls;
 mod gate;
+mod notes;
 mod outcomes;
 mod reconciling;
 mod streams;
