@@ -9,6 +9,10 @@ use serde_json::Value;
 
 use crate::{Event, EventKind, Reading, ToolKind, ToolResult, ToolUse};
 
+/// The most lines of a turn that are kept as unknown events. A flood of short ones would take a
+/// hundred times its size in memory; the archive has them all.
+const UNKNOWN_LIMIT: usize = 1_000;
+
 /// The text of a JSON string, and none for anything else.
 pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
@@ -52,13 +56,15 @@ pub(crate) struct Stream {
 
 impl Stream {
     pub(crate) fn parse(stdout: &[u8], mut take: impl FnMut(&mut Self, &Value) -> Line) -> Self {
-        let mut stream = Self::default();
+        let (mut stream, mut unknown) = (Self::default(), 0);
         for raw in stdout.split_inclusive(|&byte| byte == b'\n') {
             let line = String::from_utf8_lossy(raw);
             let line = line.trim_start_matches('\u{feff}').trim();
             let known = |json: Value| take(&mut stream, &json) == Line::Known;
-            if !line.is_empty() && !serde_json::from_str(line).is_ok_and(known) {
+            let is_known = line.starts_with('{') && serde_json::from_str(line).is_ok_and(known);
+            if !line.is_empty() && !is_known && unknown < UNKNOWN_LIMIT {
                 stream.push(EventKind::Unknown(line.into()));
+                unknown += 1;
             }
             stream.offset += raw.len() as u64;
         }

@@ -45,6 +45,14 @@ fn unknown_lines_are_kept_and_change_nothing_else() {
 }
 
 #[test]
+fn a_flood_of_unknown_lines_is_not_kept_and_hides_nothing_after_it() {
+    let basic = read(HostName::Claude, "basic").events.len();
+    let reading =
+        read_bytes(HostName::Claude, "y\n".repeat(5_000) + &stream(HostName::Claude, "basic"));
+    assert_eq!((reading.events.len(), reading.close), (1_000 + basic, Close::Finished));
+}
+
+#[test]
 fn a_bom_and_crlf_change_nothing() {
     for host in CLIS {
         let windows = format!("\u{feff}{}", stream(host, "basic").replace('\n', "\r\n"));
