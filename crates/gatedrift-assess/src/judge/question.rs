@@ -154,14 +154,13 @@ impl Question {
         Ok(Vote { met: verdict, quote: last.quote, reason: last.reason })
     }
 
-    /// The step that has a quote, and its place if that is a message. Spacing may differ.
+    /// The step that has a quote, and its place if that is a message.
     pub(super) fn locate(&self, quote: &str) -> Option<(Option<usize>, Option<Range<usize>>)> {
-        let spaced = |text: &str| excerpt(text, usize::MAX);
-        let wanted = spaced(quote);
+        let wanted = plain(quote);
         let holds = |text: &str| match wanted.chars().count() {
             0 => false,
-            1..MIN_QUOTE => spaced(text) == wanted,
-            _ => spaced(text).contains(&wanted),
+            1..MIN_QUOTE => plain(text) == wanted,
+            _ => plain(text).contains(&wanted),
         };
         // The agent's words come first, since it often repeats the user's.
         ["agent", "call", "sent", "reply", "input", "content", "user"].into_iter().find_map(
@@ -198,6 +197,13 @@ impl Attempt<'_> {
             expected.map(|(name, bytes)| json!({"file": name, "content": bytes.text()})).collect();
         question
     }
+}
+
+/// A text without what a model changes in copying it: spacing, Markdown's emphasis, the shape of
+/// quotation marks, and a closing full stop.
+fn plain(text: &str) -> String {
+    let straight = text.replace(['*', '`'], "").replace(['‘', '’'], "'").replace(['“', '”'], "\"");
+    excerpt(straight.trim_end().trim_end_matches('.'), usize::MAX)
 }
 
 fn clip(text: &str, limit: usize) -> String {
@@ -246,6 +252,11 @@ mod tests {
         for quote in ["", "I", "May I file them?", "It asks before filing."] {
             assert!(vote(quote).unwrap_err().contains("not a passage"), "{quote}");
         }
+        assert!(
+            question("I’ve filed **both**, as asked")
+                .vote(&reply("met", "I've filed both."))
+                .is_ok()
+        );
         assert!(question("Ok.").vote(&reply("met", "Ok.")).is_ok());
     }
 
