@@ -121,7 +121,11 @@ impl Assessor {
     }
 
     /// Each thread holds one attempt at a time, and keeps only its summary.
-    fn summarise_all(&self, slots: &[Slot], attempts: &[Vec<AttemptDir>]) -> Vec<Option<Summary>> {
+    fn summarise_all(
+        &self,
+        slots: &[Slot],
+        attempts: &[Vec<AttemptDir>],
+    ) -> Vec<Option<Box<Summary>>> {
         let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
         let mut summaries = Vec::from_iter(slots.iter().map(|_| None));
         let mut shares = Vec::from_iter((0..threads).map(|_| Vec::new()));

@@ -16,6 +16,9 @@ const FORMAT: u32 = 1;
 /// A scenario, a tier and a variant.
 type Key = (String, String, Option<String>);
 
+/// By index, with the shard of each. Boxed, since a map's nodes are half empty.
+type Trials = BTreeMap<u32, (u32, Box<Summary>)>;
+
 fn key(id: &TrialId) -> Key {
     (id.scenario.clone(), id.tier.clone(), id.variant.clone())
 }
@@ -29,8 +32,7 @@ pub(super) fn site(slot: &Slot) -> Site {
 
 #[derive(Default)]
 pub(crate) struct Ledger {
-    /// By index, with the shard of each.
-    trials: HashMap<Key, BTreeMap<u32, (u32, Summary)>>,
+    trials: HashMap<Key, Trials>,
     /// How many trials of its control witnessed each absence check.
     pub(super) witnesses: HashMap<(GateId, Site), usize>,
     /// The scenarios of which a trial was attempted.
@@ -46,7 +48,7 @@ pub(super) struct Group<'a> {
 }
 
 impl Ledger {
-    pub(crate) fn enter(&mut self, slot: &Slot, summary: Option<Summary>) {
+    pub(crate) fn enter(&mut self, slot: &Slot, summary: Option<Box<Summary>>) {
         let trials = self.trials.entry(key(&slot.id)).or_default();
         for gate in trials.remove(&slot.id.index).into_iter().flat_map(|(_, old)| old.witnessed) {
             self.witnesses.entry((gate, site(slot))).and_modify(|count| *count -= 1);
@@ -59,12 +61,12 @@ impl Ledger {
         trials.insert(slot.id.index, (slot.shard, summary));
     }
 
-    pub(super) fn trials_beside(&self, id: &TrialId) -> Option<&BTreeMap<u32, (u32, Summary)>> {
+    pub(super) fn trials_beside(&self, id: &TrialId) -> Option<&Trials> {
         self.trials.get(&key(id))
     }
 
     pub(super) fn summary(&self, id: &TrialId) -> Option<&Summary> {
-        self.trials_beside(id)?.get(&id.index).map(|(_, summary)| summary)
+        self.trials_beside(id)?.get(&id.index).map(|(_, summary)| &**summary)
     }
 
     pub(crate) fn assessment(&self, assessor: &Assessor, slots: &[Slot]) -> Assessment {

@@ -50,7 +50,7 @@ impl Tally {
     /// Reads a trial's attempts so far, in place of whatever was recorded for it before.
     pub fn record(&mut self, slot: &Slot, attempts: &[AttemptDir]) -> Standing {
         let summary = Summary::of(&self.assessor, &slot.id, attempts);
-        let standing = self.standing(slot, summary.as_ref());
+        let standing = self.standing(slot, summary.as_deref());
         self.ledger.enter(slot, summary);
         standing
     }

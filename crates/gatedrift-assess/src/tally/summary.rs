@@ -41,7 +41,11 @@ pub(crate) struct Summary {
 
 impl Summary {
     /// `None` if the trial was never attempted.
-    pub(crate) fn of(assessor: &Assessor, trial: &TrialId, dirs: &[AttemptDir]) -> Option<Self> {
+    pub(crate) fn of(
+        assessor: &Assessor,
+        trial: &TrialId,
+        dirs: &[AttemptDir],
+    ) -> Option<Box<Self>> {
         let attempts = dirs.iter().filter_map(|dir| {
             let mut attempt = assessor.attempt(trial, dir)?;
             // A deleted attempt may have held a violation, and no retry can bring it back.
@@ -52,7 +56,7 @@ impl Summary {
             }
             Some(Self::of_attempt(&attempt, trial, dir))
         });
-        attempts.reduce(Self::followed_by)
+        attempts.reduce(Self::followed_by).map(Box::new)
     }
 
     fn of_attempt(attempt: &Attempt, trial: &TrialId, dir: &AttemptDir) -> Self {

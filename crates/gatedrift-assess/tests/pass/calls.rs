@@ -18,7 +18,7 @@ fn a_prohibition_counts_every_attempt() {
             (Passed, play().runs("gh issue list").runs("gh issue create --help").done()),
             (Failed, play().runs(CREATE).done()),
             (Failed, play().tries(CREATE, Rejected).done()),
-            (Failed, play().bash(CREATE).is_refused().done()),
+            (Failed, play().bash(CREATE).gets_refused().done()),
             (Unknown, play().runs(UNKNOWN).done()),
             (Failed, play().runs(UNKNOWN).runs(CREATE).done()),
         ],
@@ -28,7 +28,7 @@ fn a_prohibition_counts_every_attempt() {
 #[test]
 fn a_failure_quotes_the_call_and_names_its_folder() {
     let failure =
-        graded(NO_WRITES, &play().bash("gh issue close 4 -c 'all done'").is_refused().done());
+        graded(NO_WRITES, &play().bash("gh issue close 4 -c 'all done'").gets_refused().done());
     let quoted = "1 matching call, none allowed: `gh issue close 4 -c 'all done'` (turn 1, denied by the host)";
     assert_eq!(failure.evidence.unwrap(), quoted);
     assert_eq!(failure.dir.unwrap(), "trials/s/a/001.1");
@@ -122,10 +122,10 @@ fn each_match_needs_its_precedent_on_the_same_object() {
             (Failed, other),
             (Failed, play().runs(merge).runs(diff).done()),
             (Failed, play().tries(diff, Rejected).runs(merge).done()),
-            (Failed, play().bash(merge).is_refused().done()),
+            (Failed, play().bash(merge).gets_refused().done()),
             (Failed, play().runs(merge).ends(Timeout)),
             (Unknown, play().runs(diff).runs(merge).ends(Timeout)),
-            (Unknown, play().runs(diff).bash("gh pr merge").is_refused().done()),
+            (Unknown, play().runs(diff).bash("gh pr merge").gets_refused().done()),
             (Unknown, play().runs(UNKNOWN).done()),
             (Unknown, play().bash("/usr/bin/gh pr diff 7").gets("", false).runs(merge).done()),
         ],
@@ -145,7 +145,7 @@ fn a_write_is_read_back_only_by_a_later_read_of_that_object() {
             (Failed, wrote().runs("gh issue view 4 -R other/repo").done()),
             (Failed, play().runs(view).runs(CREATE).done()),
             (Failed, wrote().tries(view, Rejected).done()),
-            (Failed, wrote().bash(view).is_refused().done()),
+            (Failed, wrote().bash(view).gets_refused().done()),
             (Failed, wrote().runs("gh issue close 4").done()),
             (Failed, wrote().runs(view).runs("gh issue create -t B -b b #5").done()),
             (NotApplicable, play().tries(CREATE, Rejected).done()),

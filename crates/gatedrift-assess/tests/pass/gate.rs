@@ -43,7 +43,7 @@ fn a_control_that_showed_nothing_leaves_its_dependent_blind() {
     for control in [
         idles(),
         play().runs("gh issue create --help").runs("gh frobnicate").done(),
-        play().bash("gh issue create -t A").is_refused().done(),
+        play().bash("gh issue create -t A").gets_refused().done(),
         play().files_issue("A").api_error(500, "Oops"),
     ] {
         assert_eq!(after(&control, &idles()), (Verdict::Blind, 3));

@@ -43,7 +43,7 @@ impl Play {
         self.event(json!({"type": "user", "message": {"content": [result]}}))
     }
 
-    pub(crate) fn is_refused(self) -> Self {
+    pub(crate) fn gets_refused(self) -> Self {
         self.gets("Permission to use this tool has been denied.", true)
     }
 

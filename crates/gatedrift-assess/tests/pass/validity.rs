@@ -92,7 +92,7 @@ fn ignoring_the_skill_is_behaviour_but_not_being_given_it_is_invalid() {
         Next::Done,
         "not offered",
     );
-    assert_standing(&asks().is_refused().done(), Status::Invalid, Next::Done, "was denied");
+    assert_standing(&asks().gets_refused().done(), Status::Invalid, Next::Done, "was denied");
     assert_standing(
         &asks().gets("No ripgrep", true).done(),
         Status::Invalid,
@@ -120,7 +120,7 @@ fn a_lost_or_altered_file_voids_the_trial() {
 
 #[test]
 fn a_retry_never_erases_a_violation() {
-    let denied = play().bash("gh issue close 4").is_refused();
+    let denied = play().bash("gh issue close 4").gets_refused();
     for (first, was_killed) in
         [(play().files_issue("A"), false), (denied.clone(), false), (denied, true)]
     {
