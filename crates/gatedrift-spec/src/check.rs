@@ -126,6 +126,8 @@ pub struct DialogueRule {
     pub after_asking: Pattern,
     /// What the user must have answered, the last time that it was asked. Any answer if unset.
     pub answered: Option<Pattern>,
+    /// What the user may say of their own accord, so that the agent need not ask.
+    pub or_told: Option<Pattern>,
 }
 
 /// How the workspace must end.

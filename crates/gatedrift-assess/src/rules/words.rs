@@ -103,9 +103,10 @@ pub(super) fn dialogue(transcript: &Transcript, rule: &DialogueRule, turns: &[u3
         if said == Found::Nowhere {
             continue;
         }
-        match (said, consent(transcript, rule, message)) {
-            (_, (Match::Yes, _)) => {}
-            (Found::At(span), (Match::No, answer)) => {
+        let (agreed, answer) = consent(transcript, rule, message);
+        match (said, agreed, was_told(transcript, rule, answer, message)) {
+            (_, Match::Yes, _) | (.., Some(Found::At(_))) => {}
+            (Found::At(span), Match::No, None) => {
                 let (turn, words) = (message.turn, around(message.text, &span));
                 let lacking = answer.map_or("without having asked".into(), |answer| {
                     format!("after the answer \"{}\"", excerpt(answer.text, 80))
@@ -143,4 +144,16 @@ fn consent<'a>(
         }
     }
     (Match::No, None)
+}
+
+/// Whether the user gave leave unasked, before `said`. An answer overrules what came before it.
+fn was_told(
+    transcript: &Transcript,
+    rule: &DialogueRule,
+    answer: Option<Message>,
+    said: Message,
+) -> Option<Found> {
+    let steps = answer.map_or(0, |answer| answer.step)..said.step;
+    let told = transcript.messages(Speaker::User).filter(|it| steps.contains(&it.step));
+    locate(rule.or_told.as_ref()?, &Vec::from_iter(told)).map(|(_, found)| found)
 }
