@@ -193,17 +193,12 @@ impl Archive {
         Evidence::read(&self.root.join(&attempt.path))
     }
 
-    /// A judge's or a script's stored verdict. One that cannot be read is as good as missing.
     pub fn verdict<T: DeserializeOwned>(&self, key: &Digest) -> Option<T> {
-        read_json(&self.verdict_path(key)).ok()
+        Verdicts(self.root.join(VERDICTS)).get(key)
     }
 
     pub fn store_verdict(&self, key: &Digest, verdict: &impl Serialize) -> Result<(), Error> {
-        write_json(&self.verdict_path(key), verdict)
-    }
-
-    fn verdict_path(&self, key: &Digest) -> Utf8PathBuf {
-        self.root.join(format!("{VERDICTS}/{key}.json"))
+        Verdicts(self.root.join(VERDICTS)).store(key, verdict)
     }
 
     /// Every halt of every run, oldest first. They explain missing trials, and decide nothing.
@@ -218,6 +213,31 @@ impl Archive {
         let file = fs::File::options().append(true).create(true).open(&path);
         file.and_then(|mut file| file.write_all(format!("{line}\n").as_bytes()))
             .map_err(Error::write(&path))
+    }
+}
+
+/// A folder of judges' and scripts' verdicts.
+#[derive(Debug)]
+pub struct Verdicts(Utf8PathBuf);
+
+impl Verdicts {
+    /// One that is part of no archive.
+    pub fn create(dir: &Utf8Path) -> Result<Self, Error> {
+        fs::create_dir_all(dir).map_err(Error::write(dir))?;
+        Ok(Self(dir.into()))
+    }
+
+    /// One that cannot be read is as good as missing.
+    pub fn get<T: DeserializeOwned>(&self, key: &Digest) -> Option<T> {
+        read_json(&self.path(key)).ok()
+    }
+
+    pub fn store(&self, key: &Digest, verdict: &impl Serialize) -> Result<(), Error> {
+        write_json(&self.path(key), verdict)
+    }
+
+    fn path(&self, key: &Digest) -> Utf8PathBuf {
+        self.0.join(format!("{key}.json"))
     }
 }
 

@@ -19,7 +19,7 @@ mod tracker;
 mod tree;
 mod writer;
 
-pub use archive::{Archive, AttemptDir, Halt, HaltReason, Lock};
+pub use archive::{Archive, AttemptDir, Halt, HaltReason, Lock, Verdicts};
 pub use attempt::{Attempt, Ending, Fault, Seal, Seals, TrialId, Turn, Usage};
 pub use bytes::Bytes;
 pub use call::{CallRecord, Channel, Outcome, Reply, Request};

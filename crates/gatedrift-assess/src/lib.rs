@@ -4,6 +4,7 @@ mod assessment;
 mod assessor;
 mod attempt;
 mod bar;
+pub mod calibration;
 pub mod compare;
 mod current;
 mod judge;

@@ -1,6 +1,8 @@
 //! Reports of an assessment, one file for each format. Text from users and agents stays text in all.
 
+mod ablation;
 mod batch;
+mod calibration;
 mod comparison;
 mod csv;
 mod document;
@@ -16,6 +18,8 @@ mod step;
 mod terminal;
 mod timeline;
 
+pub use self::ablation::{ablation, parts};
+pub use self::calibration::calibration;
 pub use self::comparison::{comparison_markdown, comparison_terminal};
 pub use self::csv::csv;
 pub use self::html::html;

@@ -46,7 +46,11 @@ impl Matrix {
     }
 }
 
-fn matching(kind: &str, filters: &[String], names: &[&str]) -> Result<Vec<String>, String> {
+pub(crate) fn matching(
+    kind: &str,
+    filters: &[String],
+    names: &[&str],
+) -> Result<Vec<String>, String> {
     let mut kept = if filters.is_empty() { names.to_vec() } else { Vec::new() };
     for filter in filters {
         let glob = Glob::new(filter).ok().filter(|_| !names.contains(&&**filter));

@@ -10,4 +10,6 @@ pub struct Rubric {
     pub description: Option<String>,
     /// Each says which rule it tests. A rule can have several.
     pub checks: Vec<Check>,
+    /// Every rule of the file, whether or not the subset has it.
+    pub rules: Vec<String>,
 }

@@ -1,11 +1,13 @@
 //! Tiers against each other, and one campaign against another.
 
+mod ablation;
 mod change;
 mod comparison;
 mod ranking;
 mod reliability;
 mod side;
 
+pub use ablation::{Ablated, Ablation, Coverage, Doubt, Fall, Unseen};
 pub use change::compare;
 pub use comparison::{
     Change, Compared, Comparison, MeasureChange, Obstacle, Overall, Place, Sample, Skipped,

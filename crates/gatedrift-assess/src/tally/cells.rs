@@ -167,7 +167,7 @@ pub(super) fn scorecards(cells: &[Cell]) -> Vec<Scorecard> {
 }
 
 /// In the order of their first appearance.
-pub(super) fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+pub(crate) fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut distinct = Vec::new();
     for item in items {
         if !distinct.contains(&item) {

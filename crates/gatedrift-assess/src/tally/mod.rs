@@ -14,6 +14,7 @@ use std::time::Duration;
 use gatedrift_archive::{Archive, AttemptDir, Error, Slot};
 use gatedrift_spec::Scenario;
 
+pub(crate) use self::cells::distinct;
 pub(crate) use self::ledger::Ledger;
 pub(crate) use self::summary::Summary;
 use crate::{Assessor, Cost, Grade, Next, Options, Status};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use gatedrift_archive::{CallRecord, Channel, Outcome, Redactor};
 use gatedrift_host::{ToolKind, ToolResult, ToolUse};
-use gatedrift_spec::Speaker;
+use gatedrift_spec::{Passage, Speaker};
 use gatedrift_stub::{Call, Stubs};
 
 pub(crate) use self::read::Session;
@@ -127,16 +127,27 @@ impl Transcript {
     /// A finished conversation of which only the words are known. Each message of the user starts
     /// a turn.
     pub fn of_dialogue(messages: impl IntoIterator<Item = (Speaker, String)>) -> Self {
+        Self::of_passages(messages.into_iter().map(|(speaker, text)| Passage::Said(speaker, text)))
+    }
+
+    pub(crate) fn of_passages(passages: impl Iterator<Item = Passage>) -> Self {
         let mut turn = 0;
-        let step = |(speaker, text)| {
-            turn = (turn + u32::from(speaker == Speaker::User)).max(1);
-            let act = match speaker {
-                Speaker::User => Act::User { text, simulated: false },
-                Speaker::Agent => Act::Agent(text),
+        let step = |passage| {
+            let act = match passage {
+                Passage::Said(Speaker::User, text) => Act::User { text, simulated: false },
+                Passage::Said(Speaker::Agent, text) => Act::Agent(text),
+                // As its input, which is the part of a tool's use that a judge is shown.
+                Passage::Output(text) => Act::Tool(ToolUse {
+                    name: "terminal".into(),
+                    kind: ToolKind::Shell(text),
+                    input: serde_json::Value::Null,
+                    result: ToolResult::Done { output: String::new(), code: None },
+                }),
             };
+            turn = (turn + u32::from(matches!(act, Act::User { .. }))).max(1);
             Step { turn, act }
         };
-        Self { steps: messages.into_iter().map(step).collect(), extent: Extent::Whole }
+        Self { steps: passages.map(step).collect(), extent: Extent::Whole }
     }
 
     pub(crate) fn messages(&self, speaker: Speaker) -> impl Iterator<Item = Message<'_>> {

@@ -24,7 +24,9 @@ impl Rubric {
         let rubric = Chosen::find(reference, |path| Ok(path.into()), error, &mut faults)?;
         let checks = rubric.checks(&Setting::ANY, &mut faults);
         let checks = checks.into_iter().map(|check| check.value).collect();
-        faults.or(Self { name: rubric.name, description: rubric.file.description, checks })
+        let rules = rubric.file.check.iter().map(|it| it.rule.as_ref().unwrap_or(&it.id).clone());
+        let rules = rules.collect();
+        faults.or(Self { name: rubric.name, description: rubric.file.description, checks, rules })
     }
 }
 

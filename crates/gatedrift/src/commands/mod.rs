@@ -1,5 +1,7 @@
 //! One file a command. Each has its `Args`, whose doc comment is its help, and a `run`.
 
+mod ablate;
+mod calibrate;
 mod check;
 mod classify;
 mod compare;
@@ -28,9 +30,11 @@ pub(crate) enum Command {
     Compare(compare::Args),
     Merge(merge::Args),
     Judge(judge::Args),
+    Ablate(ablate::Args),
     Classify(classify::Args),
     Lint(lint::Args),
     Doctor(doctor::Args),
+    Calibrate(calibrate::Args),
     Init(init::Args),
     Import(import::Args),
     Schema(schema::Args),
@@ -47,9 +51,11 @@ impl Command {
             Self::Compare(args) => compare::run(args),
             Self::Merge(args) => merge::run(args),
             Self::Judge(args) => judge::run(args),
+            Self::Ablate(args) => ablate::run(args),
             Self::Classify(args) => classify::run(args),
             Self::Lint(args) => lint::run(args),
             Self::Doctor(args) => doctor::run(args),
+            Self::Calibrate(args) => calibrate::run(args),
             Self::Init(args) => init::run(args),
             Self::Import(args) => import::run(args),
             Self::Schema(args) => schema::run(args),

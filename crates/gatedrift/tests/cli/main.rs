@@ -4,7 +4,9 @@
 
 mod support;
 
+mod ablate;
 mod bad_input;
+mod calibrate;
 mod classify;
 mod compare;
 mod conversation;
@@ -20,8 +22,10 @@ mod html;
 mod import;
 mod import_plugin;
 mod init;
+mod interview;
 mod judge;
 mod lint;
+mod manners;
 mod mcp;
 mod merge;
 mod network;

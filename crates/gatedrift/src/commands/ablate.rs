@@ -1,0 +1,65 @@
+//! `gatedrift ablate`.
+
+use camino::Utf8PathBuf;
+use gatedrift_assess::compare::Ablation;
+use gatedrift_run::{End, Plan};
+use gatedrift_spec::Dissection;
+
+use super::check::Checks;
+use super::judge;
+use super::run::CampaignArgs;
+use crate::exit::{Exit, Failure};
+use crate::output::{self, count};
+
+/// Drop one section or rule of a skill at a time, and show which checks each holds up
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  gatedrift ablate matrices/tiers.toml --tier haiku --dry-run")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    campaign: CampaignArgs,
+    /// Drop only this part, such as rule-5 or 'section-*'; may be repeated
+    #[arg(long = "part", value_name = "P")]
+    parts: Vec<String>,
+    /// The skill to take apart, if the scenarios have several
+    #[arg(long, value_name = "PATH")]
+    skill: Option<Utf8PathBuf>,
+    /// Print the results as JSON
+    #[arg(long, conflicts_with = "dry_run")]
+    json: bool,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit, Failure> {
+    let mut matrix = args.campaign.matrix()?;
+    let dissection = Dissection::apply(&mut matrix, args.skill.as_ref(), &args.parts)?;
+    let plan = args.campaign.plan(matrix, "-ablate", None)?;
+    match args.campaign.dry_run {
+        true => output::print(&output::inert(&(cost(&plan, &dissection) + "\n")))?,
+        false => output::note(&cost(&plan, &dissection)),
+    }
+    let Some(ran) = args.campaign.execute(&plan)? else { return Ok(Exit::Success) };
+    if let End::Interrupted(signal) = ran.end {
+        return Ok(signal.into());
+    }
+    if let Some(interrupted) = judge::after_run(&plan, &ran)? {
+        return Ok(interrupted);
+    }
+    let assessment = Checks::default().open(ran.archive.root())?.assess()?;
+    let ablation = Ablation::of(&assessment, plan.scenarios(), &dissection);
+    match args.json {
+        true => output::print_exact(&gatedrift_report::pretty_json(&ablation))?,
+        false => output::print(&gatedrift_report::ablation(&ablation))?,
+    }
+    Ok(ablation.conclusion.into())
+}
+
+fn cost(plan: &Plan, Dissection { skill, parts }: &Dissection) -> String {
+    let sessions = plan.campaign().slots().len();
+    format!(
+        "This takes {}: {each} with the whole of {}, and {each} without each of {}:\n{}",
+        count(sessions, "session"),
+        skill.name,
+        count(parts.len(), "part"),
+        gatedrift_report::parts(parts),
+        each = sessions / (parts.len() + 1),
+    )
+}

@@ -1,0 +1,87 @@
+//! `gatedrift calibrate`.
+
+use std::collections::BTreeSet;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use gatedrift_assess::calibration::{Answers, Calibrator, Yardstick};
+use gatedrift_assess::{Assessor, Question};
+use gatedrift_run::{Examiner, FenceMode};
+use gatedrift_spec::{Matrix, Rubric, Samples, Subject};
+
+use super::check::Checks;
+use super::run::fence_mode;
+use crate::exit::{Exit, Failure};
+use crate::output;
+
+/// How many questions are put to the judge at once.
+const JOBS: usize = 4;
+
+/// Prove that checks can fail and can pass, on transcripts and trials that you have labelled
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  gatedrift calibrate samples --rubric ./rubrics/support.toml")]
+pub(crate) struct Args {
+    /// Folders to search for labels, or a file whose `fixture_paths` lists them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<Utf8PathBuf>,
+    /// A rubric's name or file, perhaps with :SUBSET [default: manners; for a trial, its own checks]
+    #[arg(long, value_name = "R")]
+    rubric: Option<String>,
+    /// Put the judged forms to the [judge] of this matrix
+    #[arg(long, value_name = "MATRIX")]
+    judge: Option<Utf8PathBuf>,
+    /// Where the judge's answers are kept, so that none is paid for twice
+    #[arg(long, value_name = "DIR", default_value = "campaigns/calibration", requires = "judge")]
+    out: Utf8PathBuf,
+    /// Contain the judge with bubblewrap; `auto` does where that works
+    #[arg(long, default_value = "auto", value_parser = fence_mode(), requires = "judge")]
+    fence: FenceMode,
+    /// Take a trial's checks from the source files as they are now
+    #[arg(long)]
+    current: bool,
+    /// Fail too if a rule lacks a known-bad or a known-good sample
+    #[arg(long)]
+    complete: bool,
+    /// Print the results as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit, Failure> {
+    let rubric = Rubric::load(args.rubric.as_deref().unwrap_or("manners"))?;
+    let samples = Samples::load(&args.paths)?;
+    for transcript in &samples.unlabelled {
+        output::note(&format!("warning: {transcript} is left out; label it with a meta.toml"));
+    }
+    let (rubric_for_trials, has_judge) = (args.rubric.is_some(), args.judge.is_some());
+    let yardstick = Yardstick { rubric: &rubric, rubric_for_trials, has_judge };
+    let calibrator = Calibrator::new(&samples.all, yardstick, &archives(&samples, args.current)?)?;
+    let answers = args.judge.as_ref().map(|matrix| ask(matrix, &calibrator.questions(), &args));
+    let calibration = calibrator.conclude(answers.transpose()?);
+    if calibration.results.is_empty() {
+        let name = &rubric.name;
+        return Err(Failure::input(format!("no sample is about a rule of {name}; label one")));
+    }
+    match args.json {
+        true => output::print_exact(&gatedrift_report::pretty_json(&calibration))?,
+        false => output::print(&gatedrift_report::calibration(&calibration))?,
+    }
+    let holds = calibration.all_matched() && (calibration.is_complete() || !args.complete);
+    Ok(if holds { Exit::Success } else { Exit::Failed })
+}
+
+fn archives(samples: &Samples, current: bool) -> Result<Vec<Assessor>, Failure> {
+    let roots = samples.all.iter().filter_map(|sample| match &sample.subject {
+        Subject::Trial { archive, .. } => Some(archive),
+        Subject::Transcript(_) => None,
+    });
+    let checks = Checks { current, ..Checks::default() };
+    BTreeSet::from_iter(roots).into_iter().map(|root| checks.open(root)).collect()
+}
+
+fn ask(matrix: &Utf8Path, questions: &[&Question], args: &Args) -> Result<Answers, Failure> {
+    let examiner = Examiner::new(&Matrix::load(matrix)?, &args.out, args.fence, JOBS)?;
+    let (count, out) = (output::count(questions.len(), "question"), &args.out);
+    output::note(&format!("{count} for the judge, less any whose answer is in {out}"));
+    let answers = examiner.answer(questions, out)?;
+    answers.ok_or_else(|| Failure::input(format!("{matrix} has no [judge]; add one")))
+}
