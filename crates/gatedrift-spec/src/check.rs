@@ -33,7 +33,7 @@ pub enum Rule {
     ReadBack(Selector),
     Says { patterns: Vec<Pattern>, scope: Scope },
     NeverSays { patterns: Vec<Pattern>, scope: Scope },
-    Dialogue(DialogueRule),
+    Dialogue(Box<DialogueRule>),
     File(FileRule),
     Tracker(TrackerRule),
     SkillLoaded(bool),

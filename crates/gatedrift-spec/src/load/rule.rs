@@ -63,7 +63,7 @@ pub(super) fn load(check: &CheckTable, table: &Place) -> Result<Rule, Diagnostic
         CheckTable { never_says: Some(any), .. } => {
             Rule::NeverSays { patterns: any.to_vec(), scope }
         }
-        CheckTable { dialogue: Some(dialogue), .. } => Rule::Dialogue(dialogue.clone()),
+        CheckTable { dialogue: Some(dialogue), .. } => Rule::Dialogue(dialogue.clone().into()),
         CheckTable { file: Some(rule), .. } => Rule::File(file(rule, &table.key("file"))?),
         CheckTable { tracker: Some(rule), .. } => {
             Rule::Tracker(tracker(rule, &table.key("tracker"))?)
