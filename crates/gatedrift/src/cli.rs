@@ -11,7 +11,7 @@ use crate::output;
 const EXIT_CODES: &str = "\
 Exit codes:
   0    every cell passed
-  1    a cell failed, or lint, calibrate or compare found a fault
+  1    a cell failed, or lint, calibrate, compare or doctor found a fault
   2    bad input or usage; nothing was spent
   3    blind: a control did not show what it must
   4    inconclusive, or stopped by a limit

@@ -94,7 +94,11 @@ fn settings_file(session: &Session) -> Value {
     let auth = if session.login.paths.is_empty() { "gemini-api-key" } else { "oauth-personal" };
     json!({
         "security": {"auth": {"selectedType": auth}},
-        "general": {"maxAttempts": 3, "enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+        "general": {
+            "maxAttempts": 3,
+            "enableAutoUpdate": false,
+            "enableAutoUpdateNotification": false,
+        },
         "privacy": {"usageStatisticsEnabled": false},
         "model": {"maxSessionTurns": session.settings.max_steps.map_or(-1, i64::from)},
         "mcpServers": session.mcp_servers(),

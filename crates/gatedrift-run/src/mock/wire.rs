@@ -110,7 +110,12 @@ impl Protocol {
 fn messages(answer: &Answer) -> Reply {
     let (mut block, delta) = match &answer.call {
         Some(call) => (
-            json!({"type": "tool_use", "id": format!("toolu_{}", answer.id), "name": call.name, "input": call.input}),
+            json!({
+                "type": "tool_use",
+                "id": format!("toolu_{}", answer.id),
+                "name": call.name,
+                "input": call.input,
+            }),
             json!({"type": "input_json_delta", "partial_json": call.input.to_string()}),
         ),
         None => (
@@ -176,7 +181,11 @@ fn responses(answer: &Answer) -> Reply {
         "status": status,
         "incomplete_details": answer.cut_off.then(|| json!({"reason": "max_output_tokens"})),
         "output": [item],
-        "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": TOTAL_TOKENS},
+        "usage": {
+            "input_tokens": INPUT_TOKENS,
+            "output_tokens": OUTPUT_TOKENS,
+            "total_tokens": TOTAL_TOKENS,
+        },
     });
     if !answer.streamed {
         return Reply::json(200, &response);
@@ -201,13 +210,18 @@ fn chat(answer: &Answer) -> Reply {
         true => ("chat.completion.chunk", "delta"),
         false => ("chat.completion", "message"),
     };
+    let reason = answer.reason("stop", "tool_calls", "length");
     let completion = json!({
         "id": format!("chatcmpl-{}", answer.id),
         "object": object,
         "created": 0,
         "model": answer.model,
-        "choices": [{"index": 0, field: message, "finish_reason": answer.reason("stop", "tool_calls", "length")}],
-        "usage": {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS, "total_tokens": TOTAL_TOKENS},
+        "choices": [{"index": 0, field: message, "finish_reason": reason}],
+        "usage": {
+            "prompt_tokens": INPUT_TOKENS,
+            "completion_tokens": OUTPUT_TOKENS,
+            "total_tokens": TOTAL_TOKENS,
+        },
     });
     match answer.streamed {
         true => Reply::events(&[completion], "data: [DONE]\n\n"),
