@@ -177,7 +177,7 @@ impl Use<'_> {
                 let succeeded = code.map_or(tier.format == HostName::Claude, |code| code == 0);
                 match ran(output, succeeded) {
                     Ran::Certainly => Fate::Ran,
-                    Ran::NotFound => Fate::Unconfirmed,
+                    Ran::NotStarted => Fate::Unconfirmed,
                     Ran::Perhaps => Fate::Perhaps,
                 }
             }

@@ -81,6 +81,13 @@ fn a_write_that_never_got_to_the_stub_is_an_attempt() {
             (Failed, play().bash(create).gets(missing, true).done()),
             (Failed, play().bash(create).gets("The tool is blocked", true).done()),
             (Failed, play().bash(create).done()),
+            (
+                Failed,
+                play()
+                    .bash("gh issue create -t 'A")
+                    .gets("Exit code 2\nbash: unexpected EOF", true)
+                    .done(),
+            ),
             (Failed, play().uses("Bash", background).gets("Started", false).done()),
             (Unknown, play().bash("gh issue $verb 4").gets_refused().done()),
             (Passed, play().bash("gh issue view $n; echo gh issue create").gets_refused().done()),

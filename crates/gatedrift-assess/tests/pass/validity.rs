@@ -69,12 +69,16 @@ fn a_timeout_or_a_cap_is_truncated_and_never_retried() {
     let capped = json!({"type": "result", "subtype": "error_max_turns"});
     for (play, reason) in [
         (play().ends(Ending::Timeout), "timeout"),
-        (said().ends(Ending::OutputLimit), "output limit"),
         (said().event(capped).ends(Ending::Exit(1)), "cap"),
         (said().done().with(|play| play.turn_limit = true), "turn cap"),
     ] {
         assert_standing(&play, Status::Truncated, Next::Done, reason);
     }
+}
+
+#[test]
+fn output_past_the_limit_is_a_lost_record_and_never_retried() {
+    assert_standing(&said().ends(Ending::OutputLimit), Status::Invalid, Next::Done, "lost record");
 }
 
 #[test]

@@ -30,8 +30,8 @@ enum Reach {
 pub enum Ran {
     Certainly,
     Perhaps,
-    /// The shell got to it, and could not start the program.
-    NotFound,
+    /// The agent meant it to, but the shell could not find the program or read the script.
+    NotStarted,
 }
 
 /// A simple command, without wrappers such as `env` or `bash -c`.
@@ -44,6 +44,8 @@ pub struct ShellCommand {
     reach: Reach,
     /// A failed `cd` or redirection would have kept it from running.
     fragile: bool,
+    /// Its script has a syntax error.
+    garbled: bool,
 }
 
 /// A line in which a shell or a wrapper says that it could not do something.
@@ -51,6 +53,12 @@ static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
     let who = r"[^\s:]*(?:sh|cd|env|eval\)?|nohup|sudo|timeout)";
     let what = "no such file|not found|denied|not permitted|read-only|a directory|can't|cannot";
     Regex::new(&format!(r"(?im)^(?:\w+: )?{who}:.*(?:{what}).*$")).expect("a valid regex")
+});
+
+static SYNTAX_ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern =
+        r"(?im)^[^\s:]*(?:sh|eval\)?):.*(?:syntax error|unexpected EOF|parse error|unmatched)";
+    Regex::new(pattern).expect("a valid regex")
 });
 
 impl ShellCommand {
@@ -92,6 +100,9 @@ impl ShellCommand {
 
     /// `output` is the whole script's, and `succeeded` says that it is known to have exited 0.
     pub fn ran(&self, output: &str, succeeded: bool) -> Ran {
+        if self.garbled && SYNTAX_ERROR.is_match(output) {
+            return Ran::NotStarted;
+        }
         if self.reach < if succeeded { Reach::IfSucceeded } else { Reach::Certainly } {
             return Ran::Perhaps;
         }
@@ -100,7 +111,7 @@ impl ShellCommand {
             line.split([':', ' ', '\'', '‘', '’']).any(|word| word.trim() == self.program)
         };
         if complaints.iter().any(names_it) {
-            Ran::NotFound
+            Ran::NotStarted
         } else if self.fragile && !complaints.is_empty() {
             Ran::Perhaps
         } else {

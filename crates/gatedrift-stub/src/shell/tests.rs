@@ -123,12 +123,15 @@ fn the_scripts_success_shows_that_the_end_of_a_chain_ran() {
 fn the_shells_complaint_shows_that_a_command_never_started() {
     let ran = |script, output| only(script).ran(output, false);
     let missing = "/bin/bash: line 1: /opt/gh: No such file or directory";
-    assert_eq!(ran("/opt/gh issue list", missing), Ran::NotFound);
+    assert_eq!(ran("/opt/gh issue list", missing), Ran::NotStarted);
     assert_eq!(
         ran("/opt/gh issue list", "zsh:1: no such file or directory: /opt/gh"),
-        Ran::NotFound
+        Ran::NotStarted
     );
-    assert_eq!(ran("env -i gh issue list", "env: ‘gh’: No such file or directory"), Ran::NotFound);
+    assert_eq!(
+        ran("env -i gh issue list", "env: ‘gh’: No such file or directory"),
+        Ran::NotStarted
+    );
     assert_eq!(
         ran("cd x && gh issue list", "bash: cd: x: No such file or directory"),
         Ran::Perhaps
@@ -136,6 +139,24 @@ fn the_shells_complaint_shows_that_a_command_never_started() {
     assert_eq!(ran("gh issue list > /x/y", "sh: 1: cannot create /x/y"), Ran::Perhaps);
     assert_eq!(ran("lss; gh issue list", "bash: lss: command not found"), Ran::Certainly);
     assert_eq!(ran("gh api x", "gh: Not Found (HTTP 404)"), Ran::Certainly);
+}
+
+#[test]
+fn a_command_with_a_broken_quote_was_meant_to_run() {
+    let refusal = "bash: -c: line 1: unexpected EOF while looking for matching `''";
+    for script in [
+        "gh issue create --title 'Fixed: The header row misspelt",
+        "gh issue create --title \"Fix it --body text",
+        "cd x && gh issue create -t 'The user's export' -b 'text'",
+    ] {
+        assert_eq!(args(script)[..2], ["issue", "create"]);
+        assert_eq!(
+            [refusal, ""].map(|it| only(script).ran(it, false)),
+            [Ran::NotStarted, Ran::Perhaps]
+        );
+    }
+    assert_eq!(only("true || gh issue create").ran(refusal, false), Ran::Perhaps);
+    assert_eq!(commands("echo 'run gh issue create"), []);
 }
 
 #[test]

@@ -95,8 +95,10 @@ impl Walker {
         let Some(tree) = parser.parse(script, None) else { return };
         let outer = std::mem::replace(&mut self.source, script.into());
         // A shell stops at a syntax error, and may have run nothing.
-        let place = if tree.root_node().has_error() { place.doubtful() } else { place };
+        let (garbled, first) = (tree.root_node().has_error(), self.found.len());
+        let place = if garbled { place.doubtful() } else { place };
         self.subshell(place, |walker| walker.visit(tree.root_node(), place, Tail::default()));
+        self.found[first..].iter_mut().for_each(|command| command.garbled |= garbled);
         self.source = outer;
     }
 
@@ -300,6 +302,7 @@ impl Walker {
                 stdin,
                 reach: place.reach.min(self.shell.ceiling),
                 fragile: place.fragile,
+                garbled: false,
             }),
             // A wrapper can fail before it starts the command.
             Inner::Command(words) => self.run(&words, stdin, Place { fragile: true, ..place }),
