@@ -30,6 +30,7 @@ pub(crate) const SOCKET_NAME: &str = ".net";
 /// The bridge's port. The fence has a loopback of its own, on which every port is free.
 const FENCED_PORT: u16 = 31_280;
 
+type OnRefusal = dyn Fn(&str, &str) + Send + Sync;
 type Body = Either<Incoming, Full<Bytes>>;
 
 /// It serves one trial, until it is dropped.
@@ -45,7 +46,7 @@ struct Rules {
     /// As `host:port`.
     endpoints: Vec<String>,
     upstream: Arc<Upstream>,
-    refused: Box<dyn Fn(&str, &str) + Send + Sync>,
+    refused: Box<OnRefusal>,
     done: CancellationToken,
 }
 

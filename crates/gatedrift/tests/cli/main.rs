@@ -5,6 +5,7 @@
 mod support;
 
 mod ablate;
+mod archives;
 mod bad_input;
 mod calibrate;
 mod classify;
