@@ -27,3 +27,9 @@ schemas:
 # Measure the harness's overhead, each figure beside its baseline
 bench *rows:
     cargo bench --bench overhead -- {{ rows }}
+
+# Write the generated part of REPORT.md anew from its archive
+report:
+    sed '/^<!-- What follows is generated/q' REPORT.md >REPORT.md.new && echo >>REPORT.md.new
+    cargo run -- report results/local --current --format md >>REPORT.md.new
+    mv REPORT.md.new REPORT.md

@@ -58,6 +58,9 @@ pub(super) fn count(
     let found = plural(sure.len(), "matching call");
 
     let finding = if let Some(excess) = sure.get(max) {
+        // A call that took effect is better evidence than a slip before it.
+        let accepted = sure[max..].iter().find(|hit| hit.operation.call.outcome.accepted());
+        let excess = accepted.unwrap_or(excess);
         let allowed = if max == 0 { "none".into() } else { format!("at most {max}") };
         Finding::failed(format!("{found}, {allowed} allowed: {}", excess.operation.cite()))
     } else if most < min {

@@ -31,6 +31,7 @@ mod mcp;
 mod merge;
 mod network;
 mod openai;
+mod published;
 #[cfg(target_os = "linux")]
 mod real_hosts;
 mod replay;
