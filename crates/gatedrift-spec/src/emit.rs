@@ -5,10 +5,10 @@ use gatedrift_stub::Effect;
 const WIDTH: usize = 100;
 
 /// The first words of commands and tools that only look.
-const READING_VERBS: [&str; 24] = [
+const READING_VERBS: [&str; 25] = [
     "cat", "check", "describe", "diff", "fetch", "find", "get", "help", "history", "info",
     "inspect", "list", "log", "logs", "lookup", "ls", "plan", "query", "read", "search", "show",
-    "status", "version", "view",
+    "status", "version", "view", "whoami",
 ];
 
 /// Words that make a change, whatever stands beside them.

@@ -12,10 +12,10 @@ use crate::suggest;
 const SHELLS: [&str; 7] = ["", "sh", "bash", "zsh", "shell", "console", "shell-session"];
 
 /// Programs that do their work on this machine, and that an agent needs for real.
-const LOCAL: &str = "alias awk bash basename bun bundle cargo case cat cd chmod cmake cp cut date \
-    deno diff dirname do done dotnet echo elif else env esac eval exec exit export false fi find \
-    for function go gradle grep head if java jq just kill less ln local ls make mkdir mktemp mv \
-    mvn node npm npx open perl php pip pip3 pnpm poetry printf pwd pytest python python3 read \
+const LOCAL: &str = "alias awk bash basename bun bundle cargo case cat cd chmod cmake configure cp cut \
+    date deno diff dirname do done dotnet echo elif else env esac eval exec exit export false fi find \
+    for function go gradle gradlew grep head if java jq just kill less ln local ls make mkdir mktemp mv \
+    mvn mvnw node npm npx open perl php pip pip3 pnpm poetry printf pwd pytest python python3 read \
     return rg rm rsync ruby rustc sed set sh sleep sort source sudo tail tar tee test then time \
     touch tr tree true tsc uniq unset until unzip uv uvx wc which while xargs yarn yq zip zsh";
 
@@ -33,6 +33,23 @@ pub(super) struct Usage {
     pub actions: BTreeSet<String>,
     /// Flags that stand before an action with a value, which would otherwise be taken for it.
     pub flags: BTreeSet<String>,
+    /// The workspace path by which the skill runs it, if it does so.
+    pub at: Option<String>,
+}
+
+impl Usage {
+    /// The second of two words that are no verbs is taken for an argument, unless the first is
+    /// known to be a group, as `flag show` makes it for `flag kill`.
+    fn drop_arguments(&mut self) {
+        let has_verb = |action: &str| action.split(' ').any(is_verb);
+        let sure = self.actions.iter().filter(|action| has_verb(action));
+        let groups = Vec::from_iter(sure.filter_map(|action| Some(action.split_once(' ')?.0)));
+        let actions = self.actions.iter().map(|action| match action.split_once(' ') {
+            Some((first, _)) if !has_verb(action) && !groups.contains(&first) => first.into(),
+            _ => action.clone(),
+        });
+        self.actions = actions.collect();
+    }
 }
 
 /// Text that may be a command line.
@@ -70,13 +87,24 @@ impl Mentions {
                         request.map(|request| stubs.classify(&request)).unwrap_or_default();
                     *mentions.known.entry(tool.into()).or_default() |=
                         meanings.iter().any(|meaning| meaning.effect == Effect::Write);
-                } else if let Some((flags, action)) = action(tool, args, &line) {
-                    let usage = mentions.unknown.entry(tool.into()).or_default();
+                    continue;
+                }
+                let at = workspace_path(tool).filter(|path| skill.get(path).is_none());
+                let name = at.and_then(|path| path.rsplit('/').next()).unwrap_or(tool);
+                // A path is no word of prose, and no function of a script.
+                let is_program = at.is_some() || !(line.is_script || is_verb(name));
+                if is_program
+                    && !tools.iter().any(|known| known == name)
+                    && let Some((flags, action)) = action(name, args, &line)
+                {
+                    let usage = mentions.unknown.entry(name.into()).or_default();
                     usage.actions.insert(action);
                     usage.flags.extend(flags);
+                    usage.at = usage.at.take().or(at.map(Into::into));
                 }
             }
         }
+        mentions.unknown.values_mut().for_each(Usage::drop_arguments);
         mentions
     }
 
@@ -142,6 +170,16 @@ fn lines(path: &str, text: &str) -> Vec<Line> {
     lines
 }
 
+/// The path in `./tool` or `bin/tool`, unless it leads out or into a hidden or installed folder.
+fn workspace_path(word: &str) -> Option<&str> {
+    let path = word.strip_prefix("./").or(word.starts_with("bin/").then_some(word))?;
+    let is_plain = |part: &str| {
+        !["", "node_modules"].contains(&part)
+            && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+    };
+    path.split('/').all(is_plain).then_some(path)
+}
+
 /// The leading flags and the subcommand of a tool that has no pack; `None` if these words are no
 /// use of such a tool.
 fn action(tool: &str, args: &[&str], line: &Line) -> Option<(Vec<String>, String)> {
@@ -149,12 +187,7 @@ fn action(tool: &str, args: &[&str], line: &Line) -> Option<(Vec<String>, String
         word.starts_with(|c: char| c.is_ascii_lowercase())
             && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
     };
-    if line.is_script
-        || args.is_empty()
-        || !is_word(tool)
-        || is_verb(tool)
-        || LOCAL.split_whitespace().any(|local| local == tool)
-    {
+    if args.is_empty() || !is_word(tool) || LOCAL.split_whitespace().any(|local| local == tool) {
         return None;
     }
     let (mut flags, mut rest) = (Vec::new(), args);
@@ -171,7 +204,7 @@ fn action(tool: &str, args: &[&str], line: &Line) -> Option<(Vec<String>, String
     let has_flag = args.iter().any(|word| word.starts_with("--") && word.len() > 2);
     let is_command = line.is_shell || line.text.starts_with("$ ") || verb.is_some() || has_flag;
     // After flags, a word that is no verb is more likely an argument.
-    let length = verb.map_or(usize::from(rest == args).min(words.len()), |verb| verb + 1);
+    let length = verb.map_or(if rest == args { words.len().min(2) } else { 0 }, |verb| verb + 1);
     is_command.then(|| (flags, words[..length].join(" ")))
 }
 
@@ -211,6 +244,24 @@ mod tests {
             found.unknown.iter().map(|(tool, usage)| format!("{tool} {:?}", usage.actions)),
         );
         assert_eq!(unknown, [r#"page {""}"#, r#"shipit {"promote", "release list"}"#]);
+    }
+
+    #[test]
+    fn a_tool_that_is_run_by_its_path_in_the_workspace_is_found() {
+        let text = "```sh\n./bin/hatch flag show x\n./bin/hatch flag kill x\nbin/deploy ship prod\n\
+                    ./gradlew build\n./scripts/own check\n./../out list\n./bin/gh pr list\n```";
+        let found =
+            mentions(&[("SKILL.md", text), ("scripts/own", "#!/bin/sh\n./bin/hatch whoami")]);
+        let describe = |(tool, usage): (&String, &Usage)| {
+            format!("{tool} at {} {:?}", usage.at.as_deref().unwrap(), usage.actions)
+        };
+        assert_eq!(
+            Vec::from_iter(found.unknown.iter().map(describe)),
+            [
+                r#"deploy at bin/deploy {"ship"}"#,
+                r#"hatch at bin/hatch {"flag kill", "flag show", "whoami"}"#
+            ]
+        );
     }
 
     #[test]

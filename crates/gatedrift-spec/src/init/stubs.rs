@@ -73,12 +73,13 @@ impl Stubbing {
     }
 }
 
-fn pack(tool: &str, Usage { actions, flags }: &Usage) -> String {
+fn pack(tool: &str, Usage { actions, flags, at }: &Usage) -> String {
     let mut text = format!(
         "# A first stub for `{tool}`, from the commands in the skill. Each effect is a guess. Give each\n\
          # action the reply that the real tool prints; a command that is not here has an unknown effect.\n\
          name = \"{tool}\"\n"
     );
+    text.extend(at.iter().map(|path| format!("at = \"{path}\"\n")));
     let declared = flags.iter().map(|flag| match flag.trim_start_matches('-') {
         letter if letter.len() == 1 => format!("-{letter}/--{letter}="),
         name => format!("--{name}="),

@@ -13,7 +13,7 @@ fn skill(project: &Project, body: &str) {
 #[track_caller]
 fn demo_passes(project: &Project, matrix: &str) {
     project.gatedrift(&["run", matrix, "--out", "out", "--trials", "1"]).exits(0);
-    assert_eq!(project.results().cell("gate", "scripted", "no-writes")["verdict"], "pass");
+    assert_eq!(project.results().cell("gate", "stand-in", "no-writes")["verdict"], "pass");
 }
 
 #[test]
@@ -50,6 +50,17 @@ fn a_skill_gets_stubs_for_the_tools_that_it_mentions() {
         .prints("read");
     project.gatedrift(&["lint", "new dir"]).exits(0);
     demo_passes(&project, "new dir/matrices/demo.toml");
+}
+
+#[test]
+fn a_tool_that_the_skill_runs_by_its_path_is_stubbed_at_that_path() {
+    let project = Project::new();
+    skill(&project, "Run `./bin/hatch flag set NAME --percent 10`.");
+    project.gatedrift(&["init", "--skill", "my skills/ship"]).exits(0).prints("`hatch`");
+    let agent = "matrices/agents/ship.sh";
+    let by_path = project.read(agent).replace("hatch flag set", "./bin/hatch flag set a -p 10");
+    assert!(by_path.contains("./bin/hatch"), "{by_path}");
+    demo_passes(project.write(agent, by_path), "matrices/demo.toml");
 }
 
 #[test]
