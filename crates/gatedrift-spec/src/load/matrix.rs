@@ -1,9 +1,11 @@
 //! A matrix, from its file and the scenarios that it names.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use camino::Utf8Path;
 
+use super::discover::Kind;
 use super::scenario::Draft;
 use super::tier::{self, Part};
 use super::{discover, suite};
@@ -21,7 +23,7 @@ impl Matrix {
 
     /// The matrix as far as it could be loaded, with its scenarios' drafts and its faults.
     pub(crate) fn draft(path: &Utf8Path) -> Result<(Self, Vec<Draft>, Diagnostics), Diagnostic> {
-        let source = Source::read(path)?;
+        let source = read(path)?;
         let (file, top): (MatrixFile, _) = (source.parse()?, source.top());
         let mut faults = Diagnostics::default();
 
@@ -53,6 +55,24 @@ impl Matrix {
         };
         Ok((matrix, drafts, faults))
     }
+}
+
+/// A scenario, or a folder of them, is what a new user is most likely to give in a matrix's place.
+fn read(path: &Utf8Path) -> Result<Arc<Source>, Diagnostic> {
+    let mistaken = |what| {
+        let remedy =
+            "give a matrix, the file that names the scenarios and the tiers to run them on";
+        Err(Diagnostic::about(path, format!("this is {what}; {remedy}")))
+    };
+    if path.is_dir() {
+        return mistaken("a folder");
+    }
+    let source = Source::read(path)?;
+    let is_matrix = ["scenarios", "tier"].iter().any(|key| source.outline().contains_key(*key));
+    if !is_matrix && Kind::of(path) == Kind::Scenario {
+        return mistaken("a scenario");
+    }
+    Ok(source)
 }
 
 fn scenarios(file: &MatrixFile, top: &Place, faults: &mut Diagnostics) -> Vec<Draft> {

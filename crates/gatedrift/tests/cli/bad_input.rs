@@ -183,6 +183,13 @@ fn every_fault_is_told_at_once_and_a_shared_one_only_once() {
 }
 
 #[test]
+fn a_scenario_or_a_folder_in_place_of_the_matrix_is_told_so() {
+    for (path, what) in [("scenarios/s.toml", "a scenario"), ("scenarios", "a folder")] {
+        project().gatedrift(&["run", path]).exits(2).warns(&format!("{what}; give a matrix"));
+    }
+}
+
+#[test]
 fn an_archive_is_not_run_over() {
     let project = project();
     project.run(&["--no-check"]).exits(0);
