@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, UndefinedBehavior, Value};
+use serde_json::Value as Json;
 
 use crate::Meaning;
 use crate::problem::not_one_of;
@@ -50,6 +51,20 @@ pub(crate) fn variables(meaning: &Meaning) -> Variables {
     let fields =
         meaning.fields.iter().map(|(name, texts)| (variable(name), texts.join(", ").into()));
     flags.chain(fields).collect()
+}
+
+/// A field of one of a pack's `items`.
+pub(crate) fn value(field: &Json) -> Value {
+    match field {
+        Json::Null => Value::default(),
+        Json::Bool(is) => (*is).into(),
+        Json::Number(number) => number.as_i64().map_or_else(|| number.as_f64().into(), Value::from),
+        Json::String(text) => text.as_str().into(),
+        Json::Array(items) => items.iter().map(value).collect(),
+        Json::Object(fields) => {
+            Value::from_pairs(fields.iter().map(|(k, v)| (k.clone(), value(v))))
+        }
+    }
 }
 
 pub(crate) fn render(text: &str, variables: &Variables) -> Result<String, minijinja::Error> {

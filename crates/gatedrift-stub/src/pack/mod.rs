@@ -43,7 +43,7 @@ pub(crate) struct Pack {
     pub actions: BTreeMap<String, Action>,
     /// The objects that exist at the start, by id, with their fields.
     #[serde(default)]
-    pub items: BTreeMap<String, BTreeMap<String, String>>,
+    pub items: BTreeMap<String, BTreeMap<String, serde_json::Value>>,
     /// Only gh's pack has one.
     #[serde(default)]
     #[schemars(skip)]

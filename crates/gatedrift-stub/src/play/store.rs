@@ -7,7 +7,7 @@ use minijinja::Value;
 
 use crate::answer::Answer;
 use crate::invocation::Invocation;
-use crate::pack::{Action, Canned, Pack};
+use crate::pack::{Action, Canned, Pack, Takes};
 use crate::template::{self, Variables, variable};
 use crate::{Effect, FaultKind, Meaning};
 
@@ -26,13 +26,14 @@ pub(super) struct Store {
 #[derive(Clone, Debug)]
 struct Item {
     id: String,
-    fields: BTreeMap<String, String>,
+    /// By their names in templates.
+    fields: Variables,
 }
 
 impl Item {
     fn value(&self) -> Value {
-        let fields = self.fields.iter().map(|(name, text)| (variable(name), text.clone()));
-        Value::from_pairs(fields.chain([("id".into(), self.id.clone())]))
+        let fields = self.fields.clone().into_iter();
+        Value::from_pairs(fields.chain([("id".into(), self.id.as_str().into())]))
     }
 }
 
@@ -41,9 +42,9 @@ type Refused = Box<Answer>;
 
 impl Store {
     pub(super) fn new(pack: &Pack) -> Self {
-        let item = |(id, fields): (&String, &BTreeMap<_, _>)| Item {
+        let item = |(id, fields): (&String, &BTreeMap<String, _>)| Item {
             id: id.clone(),
-            fields: fields.clone(),
+            fields: fields.iter().map(|(name, it)| (variable(name), template::value(it))).collect(),
         };
         let mut items: Vec<_> = pack.items.iter().map(item).collect();
         // So that PROJ-10 comes after PROJ-9.
@@ -76,7 +77,9 @@ impl Store {
         action: &Action,
         meaning: &Meaning,
     ) -> Result<Answer, Refused> {
+        let fields = typed_fields(call.pack, action, meaning);
         let mut variables = template::variables(meaning);
+        variables.extend(fields.clone());
         let canned = self.next_reply(&call.command.path, action);
         let id = self.id(action, &mut variables, canned.code == 0)?;
         let place = self.items.iter().position(|item| Some(&item.id) == id.as_ref());
@@ -92,8 +95,7 @@ impl Store {
         let changes =
             canned.code == 0 && meaning.effect == action.effect && action.effect != Effect::Read;
         if let Some(item) = item.as_mut().filter(|_| changes) {
-            item.fields
-                .extend(meaning.fields.iter().map(|(k, texts)| (k.clone(), texts.join(", "))));
+            item.fields.extend(fields);
             match (place, action.removes) {
                 (Some(place), true) => drop(self.items.remove(place)),
                 (Some(place), false) => self.items[place] = item.clone(),
@@ -157,6 +159,17 @@ impl Store {
             previous = Some(id);
         }
     }
+}
+
+/// The call's fields, with numbers for `=int` flags: to a template, any text exceeds any number.
+fn typed_fields(pack: &Pack, action: &Action, meaning: &Meaning) -> Variables {
+    let field = |(name, texts): (&String, &Vec<String>)| {
+        let flag = pack.flags_of(Some(action)).find(|flag| flag.long == *name);
+        let digits = texts.last().filter(|_| flag.is_some_and(|flag| flag.takes == Takes::Integer));
+        let number = digits.and_then(|digits| digits.parse::<i64>().ok());
+        (variable(name), number.map_or_else(|| texts.join(", ").into(), Value::from))
+    };
+    meaning.fields.iter().map(field).collect()
 }
 
 /// What the command line lacks.

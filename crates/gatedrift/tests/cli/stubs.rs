@@ -148,3 +148,25 @@ fn a_users_pack_follows_its_sequence_and_stores_only_what_worked() {
     bench.sh("deploy broken").exits(1);
     assert!(bench.records().last().unwrap().gap);
 }
+
+#[test]
+fn numbers_in_a_pack_compare_and_print_as_numbers() {
+    let pack = r#"
+        name = "hatch"
+        items.dark = { percent = 0, live = true, zones = ["eu"] }
+        [actions.show]
+        effect = "read"
+        object = "dark"
+        stdout = "{{ [item.percent, item.live, item.zones] | tojson }}"
+        [actions.set]
+        effect = "write"
+        flags = "--percent=int"
+        object = "dark"
+        stdout = "{{ 'refused' if percent > 25 else 'fine' }}"
+    "#;
+    let bench = Bench::with_pack(pack, "stubs = ['./pack.toml']");
+    bench.sh("hatch show").prints(r#"[0, true, ["eu"]]"#);
+    bench.sh("hatch set --percent 100").prints("refused");
+    bench.sh("hatch set --percent 9").prints("fine");
+    bench.sh("hatch show").prints("[9, ");
+}
