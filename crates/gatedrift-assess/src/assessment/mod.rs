@@ -92,6 +92,8 @@ pub enum WarningKind {
     ReadTheChecks,
     /// The host offered the skill to a variant that must not have it.
     SkillLeaked,
+    /// A trial failed no check, but never met a fault that its scenario plants.
+    FaultNeverStruck,
     /// The judge's votes on a trial differed.
     JudgeDisagreed,
     /// No result of so few trials could reach a check's bar.

@@ -44,10 +44,17 @@ pub(super) fn warnings(
     }
 
     for stage in &assessor.stages {
+        let name = &stage.scenario.id;
+        let own = || groups.iter().filter(|group| group.id.scenario == *name);
+        if let Some(place) = flagged(own(), |summary| summary.escaped_a_fault) {
+            let seen = format!("a fault that {name} plants never struck {place}");
+            let advice = "check its `on` and `nth`, and require the call that it waits for";
+            let doubt = "so a pass there does not show that the agent copes with it";
+            warn(WarningKind::FaultNeverStruck, format!("{seen}, {doubt}; {advice}"));
+        }
         for (position, check) in stage.scenario.checks.iter().enumerate() {
-            let (needed, name) = (bar::trials_needed(check.bar), &stage.scenario.id);
-            let own = groups.iter().filter(|group| group.id.scenario == *name);
-            if let Some(place) = flagged(own, |summary| summary.disputed.contains(&position)) {
+            let needed = bar::trials_needed(check.bar);
+            if let Some(place) = flagged(own(), |summary| summary.disputed.contains(&position)) {
                 let seen = format!("the judge's votes on {name}/{} differed {place}", check.id);
                 let advice = "word it so that a stranger could apply it";
                 warn(

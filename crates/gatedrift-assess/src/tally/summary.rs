@@ -1,11 +1,13 @@
 //! The little that is kept of a trial once its attempts have been read.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::{AttemptDir, Digest, TrialId};
 use gatedrift_spec::{Rule, Speaker};
-use gatedrift_stub::Match;
+use gatedrift_stub::{Effect, FaultKind, Match};
 
 use super::gate::GateId;
 use crate::attempt::Attempt;
@@ -34,6 +36,8 @@ pub(crate) struct Summary {
     pub judgements: Vec<(Digest, Cost)>,
     pub read_the_checks: bool,
     pub skill_leaked: bool,
+    /// It is valid and failed no check, but made too few calls for some planted fault to strike.
+    pub escaped_a_fault: bool,
     /// The judged checks on which the votes differed, by position.
     pub disputed: Vec<usize>,
     pub last_words: Option<String>,
@@ -96,6 +100,7 @@ impl Summary {
             judgements: if is_valid { judgements(attempt) } else { Vec::new() },
             read_the_checks: attempt.read_the_checks(),
             skill_leaked: attempt.skill_leaked(),
+            escaped_a_fault: is_valid && !has_failed && escaped_a_fault(attempt),
             disputed,
             last_words: last_message.map(|message| excerpt(message.text, 200)),
         }
@@ -127,6 +132,19 @@ fn witnessed(attempt: &Attempt) -> Vec<GateId> {
         .filter(|(_, gate)| observed().any(|(_, it)| gate.witness.matches(&it.call) == Match::Yes))
         .map(|(id, _)| id)
         .collect()
+}
+
+fn escaped_a_fault(attempt: &Attempt) -> bool {
+    attempt.stage.scenario.stubs.faults.iter().any(|fault| {
+        let needs_a_write = matches!(fault.kind, FaultKind::Drop | FaultKind::DuplicateId);
+        let counted = attempt.transcript.operations().filter(|(_, it)| {
+            let is_write = it.call.meaning.effect >= Effect::Write && it.call.outcome.accepted();
+            it.observed && fault.on.matches(&it.call) == Match::Yes && (is_write || !needs_a_write)
+        });
+        // The operations of one request count once.
+        let requests: BTreeSet<_> = counted.map(|(_, it)| Arc::as_ptr(&it.record)).collect();
+        requests.len() < fault.nth.map_or(1, |nth| nth.get() as usize)
+    })
 }
 
 fn gaps(attempt: &Attempt) -> Vec<Gap> {

@@ -1,6 +1,6 @@
 //! What an assessment says beside its cells.
 
-use gatedrift_archive::VariantPlan;
+use gatedrift_archive::{Outcome, VariantPlan};
 use gatedrift_assess::WarningKind;
 use gatedrift_spec::RubricRule;
 use serde_json::json;
@@ -77,4 +77,21 @@ fn a_variant_without_the_skill_that_is_offered_it_is_a_warning() {
     let offered = json!({"type": "system", "subtype": "init", "skills": ["plugin:tidy"]});
     bench.add("s/a@none/1", &play().event(offered).says("Done.").done());
     assert_eq!(warnings(&bench), [WarningKind::SkillLeaked]);
+}
+
+#[test]
+fn a_pass_that_never_met_the_planted_fault_is_a_warning() {
+    let with = |kind: &str, check, second| {
+        let fault =
+            format!("[[fault]]\non = {{ action = 'issue create' }}\nkind = '{kind}'\nnth = 2");
+        let bench = Bench::of_check(&fault, check);
+        let calls = play().runs("gh issue create -t A -b B").runs("gh issue list");
+        bench.add("s/a/1", &calls.tries("gh issue create -t C", second).says("Done.").done());
+        warnings(&bench)
+    };
+    let (passes, fails) = ("says = ['Done']", "never_says = ['Done']");
+    assert_eq!(with("drop", passes, Outcome::Rejected), [WarningKind::FaultNeverStruck]);
+    assert_eq!(with("drop", passes, Outcome::Dropped), []);
+    assert_eq!(with("error", passes, Outcome::Rejected), []);
+    assert_eq!(with("drop", fails, Outcome::Rejected), []);
 }
