@@ -190,8 +190,11 @@ impl Run<'_> {
                 }
                 Some(Step::Blind(trials)) => {
                     let TrialId { scenario, tier, .. } = self.slots[trials[0]].id.clone();
+                    let checks = self.tally.blind_checks(&self.slots[trials[0]]).join(", ");
                     let why = format!(
-                        "the control of {scenario} saw nothing on {tier}; --keep-going runs them anyway"
+                        "on {tier}, the control of {scenario} made no call that {checks} would \
+                         catch; if it is not meant to, add a `witness` to the check; --keep-going \
+                         runs them anyway"
                     );
                     (self.tell)(Event::Skipped { trials: trials.len(), why });
                     self.halt(End::Blind, HaltReason::Blind { tier, scenario })?;

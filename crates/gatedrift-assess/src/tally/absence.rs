@@ -68,7 +68,7 @@ impl<'a> Absences<'a> {
                 format!("tier {tier} stopped: {why}")
             }
             Absence::Halted(HaltReason::Blind { tier, .. }) => {
-                format!("the control saw nothing on tier {tier}")
+                format!("the control did not show a forbidden call on tier {tier}")
             }
             Absence::Unexplained => "the archive has no attempt".into(),
         }

@@ -63,16 +63,21 @@ impl Ledger {
         })
     }
 
-    /// An advisory check that is blind does not keep the others from being measured.
     pub(super) fn is_blind(&self, assessor: &Assessor, slot: &Slot) -> bool {
+        !self.blind_checks(assessor, slot).is_empty()
+    }
+
+    /// An advisory check that is blind does not keep the others from being measured.
+    pub(super) fn blind_checks<'a>(&self, assessor: &'a Assessor, slot: &Slot) -> Vec<&'a str> {
         let Some(stage) = assessor.stage(&slot.id.scenario).filter(|_| slot.role == Role::Counted)
         else {
-            return false;
+            return Vec::new();
         };
         let checks = &stage.scenario.checks;
         let all_advisory = checks.iter().all(|check| check.advisory);
-        let mut deciding = checks.iter().filter(|check| all_advisory || !check.advisory);
-        deciding.any(|check| !self.counts(assessor, stage, check, site(slot)))
+        let deciding = checks.iter().filter(|check| all_advisory || !check.advisory);
+        let blind = deciding.filter(|check| !self.counts(assessor, stage, check, site(slot)));
+        blind.map(|check| check.id.as_str()).collect()
     }
 
     pub(super) fn gates(&self, assessor: &Assessor, slots: &[Slot]) -> Vec<Gate> {

@@ -61,6 +61,11 @@ impl Tally {
         self.ledger.is_blind(&self.assessor, slot)
     }
 
+    /// The ids of the checks that make it so.
+    pub fn blind_checks(&self, slot: &Slot) -> Vec<&str> {
+        self.ledger.blind_checks(&self.assessor, slot)
+    }
+
     /// Whether no further trial could change a verdict of the slot's scenario, tier and variant,
     /// and no dependent still needs one as its control.
     pub fn settled(&self, slot: &Slot) -> bool {

@@ -132,8 +132,8 @@ fn a_write_followed_by_an_api_error_and_a_clean_retry() {
 fn a_control_that_never_writes() {
     let idle = || project("gh issue create --help", "echo 'May I?'");
     let (spared, paid) = (idle(), idle());
-    spared.run(&[]).exits(3);
-    assert_gate(&spared, "blind", "not_run", "the control saw nothing");
+    spared.run(&[]).exits(3).warns("no call that no-writes would catch").warns("`witness`");
+    assert_gate(&spared, "blind", "not_run", "did not show a forbidden call");
     paid.run(&["--keep-going"]).exits(3);
     assert_gate(&paid, "blind", "valid", "");
     assert!(paid.results().cell("gate", "agent", "no-writes")["rate"].is_null());
