@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use camino::{Utf8Path, Utf8PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gatedrift_archive::{Archive, Shard};
+use gatedrift_assess::Assessor;
 use gatedrift_run::{End, FenceMode, Options, Plan, Ran};
 use gatedrift_spec::Matrix;
 
@@ -102,10 +103,28 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     if let Some(interrupted) = judge::after_run(&plan, &ran)? {
         return Ok(interrupted);
     }
-    match check::conclude(&ran.archive, args.json)? {
+    let verdict = check::conclude(&ran.archive, args.json)?;
+    if args.campaign.resume {
+        warn_of_edited_checks(&plan, &ran.archive)?;
+    }
+    match verdict {
         Exit::Success => Ok(limit),
         verdict => Ok(verdict),
     }
+}
+
+/// A resumed campaign keeps the checks that it began with, which may no longer be the user's.
+fn warn_of_edited_checks(plan: &Plan, archive: &Archive) -> Result<(), Failure> {
+    let then = check::Checks::default().open(archive.root())?;
+    let now = Assessor::new(archive, plan.scenarios(), &Default::default())?;
+    if let Some(scenario) = then.scenario_checked_otherwise(&now) {
+        output::note(&format!(
+            "warning: these verdicts are by the checks that the campaign began with, and those of \
+             {scenario} have changed since; `gatedrift check {} --current` applies today's",
+            archive.root()
+        ));
+    }
+    Ok(())
 }
 
 impl CampaignArgs {

@@ -63,6 +63,15 @@ fn resuming_a_whole_campaign_runs_nothing_and_finds_it_without_out() {
 }
 
 #[test]
+fn resuming_says_so_if_its_verdicts_are_by_checks_that_were_edited_since() {
+    let project = Project::with_agent("echo done");
+    project.scenario("s", SAYS_DONE).run(&[]).exits(0);
+    assert!(!project.run(&["--resume"]).exits(0).stderr.contains("--current"));
+    project.scenario("s", &format!("{SAYS_DONE}\n[[check]]\nid = 'new'\nsays = ['never']"));
+    project.run(&["--resume"]).exits(0).warns("those of s have changed").warns("out --current");
+}
+
+#[test]
 fn unlike_trials_are_not_mixed_and_the_change_is_named() {
     let skill = "---\nname: tidy\ndescription: Tidies.\n---\n";
     let scenario = format!("skill = '../tidy'\nfixture = '../fixture'\n{SAYS_DONE}");
