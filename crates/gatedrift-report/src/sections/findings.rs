@@ -1,5 +1,6 @@
 //! The answers: did it pass, can that be believed, and which tier is safe.
 
+use gatedrift_archive::{Part, Shard};
 use gatedrift_assess::compare::{CheckRank, TierOrder};
 use gatedrift_assess::{Cell, Conclusion, Gate, GateState, Verdict};
 
@@ -42,6 +43,12 @@ fn tally(cells: &[&Cell]) -> String {
 
 /// The cheapest tier on which every check holds, and how much that shows.
 pub(crate) fn safe_tiers(report: &Report<'_>) -> Text {
+    // A shard may lack whole cells.
+    if let Part::Shard(Shard { index, of }) = report.assessment.campaign.part {
+        return plain(format_args!(
+            "This is only shard {index} of {of}; merge them for a verdict."
+        ));
+    }
     let ranking = &report.ranking;
     let safe = || ranking.safe.iter().map(|name| report.tier(name));
     let text = match (&ranking.cheapest, ranking.safe.len()) {
@@ -125,7 +132,7 @@ pub(super) fn ladder(report: &Report<'_>) -> Option<Section> {
         Some(tier) => {
             plain("At ").then(report.tier(tier)).plain(": ").list(checks.iter().map(check))
         }
-        None => plain(format_args!("On no tier: {}", count(checks.len(), "check"))),
+        None => plain(format_args!("Holding on every tier: {}", count(checks.len(), "check"))),
     });
     let order = match ranking.order {
         TierOrder::Cost => "from the dearest to the cheapest",

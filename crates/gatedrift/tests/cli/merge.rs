@@ -63,3 +63,11 @@ fn duplicate_and_mismatched_shards_are_refused_with_nothing_written() {
     refused(&["checks", "edited"], "the skill wrap-up");
     merge(&project, "3", &["1", "2"]).exits(2).warns("choose another --out");
 }
+
+#[test]
+fn a_shard_alone_calls_no_tier_safe() {
+    let project = Project::gate_and_control();
+    project.tiers(1, &[&tier("careful", "careful")]).campaign("1", &["--shard", "1/2"]);
+    let report = project.gatedrift(&["check", "1"]).exits(0).prints("only shard 1 of 2");
+    assert!(!report.stdout.contains("check holds"), "{report:?}");
+}
