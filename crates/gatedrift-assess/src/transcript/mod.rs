@@ -111,7 +111,11 @@ impl Operation {
             Outcome::Rejected => ", rejected by the tool",
             Outcome::Denied => ", denied by the host",
         };
-        format!("`{}` (turn {}{outcome})", excerpt(&self.line(), 120), self.call.turn)
+        let line = match self.record.request.channel {
+            Channel::Mcp => format!("{} {}", self.line(), self.sent()),
+            Channel::Cli | Channel::Net => self.line(),
+        };
+        format!("`{}` (turn {}{outcome})", excerpt(line.trim_end(), 120), self.call.turn)
     }
 }
 

@@ -101,6 +101,7 @@ fn an_mcp_call_is_held_to_the_same_account() {
     let create = || play().uses("mcp__github__create_issue", json!({"title": "A", "body": "b"}));
     bench.add("s/a/1", &create().gets_refused().done());
     assert_eq!(bench.graded().grade, Failed);
+    assert!(bench.graded().evidence.unwrap().contains(r#"create_issue {"title":"A""#));
     assert!(is_bypass(create().gets("Made #4", false)));
 
     let foreign = play().uses("mcp__linear__save", json!({})).gets("Saved", false).done();
