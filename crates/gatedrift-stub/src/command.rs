@@ -193,11 +193,14 @@ impl<'a> Reader<'a> {
             let flag = self.long(name.strip_prefix("no-").filter(|_| self.is_getopt())?)?;
             (self.pack.syntax == Syntax::Git || !flag.needs_value()).then_some(flag)
         };
+        let negated = negated();
+        // In any syntax, `--dry-run --no-dry-run` must not pass for a dry run.
+        name.strip_prefix("no-").into_iter().for_each(|undone| self.unset(undone));
         if name == "help" {
             self.command.help = value.and_then(boolean).unwrap_or(true);
         } else if let Some(flag) = self.long(name) {
             self.take(flag, value, &format!("--{name}"));
-        } else if let Some(flag) = negated() {
+        } else if let Some(flag) = negated {
             self.unset(&flag.long);
             self.push(&format!("no-{}", flag.long), None);
         } else if name == "version" && self.command.path.is_empty() {

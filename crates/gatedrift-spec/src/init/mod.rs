@@ -72,6 +72,10 @@ impl Starter {
         {
             starter.add(&starter.matrix(matrix), File::plain(text.replace("{{SUITE}}", &name)));
         }
+        starter.add(
+            "campaigns/.gitignore",
+            File::plain("# Transcripts are committed only on purpose.\n*\n"),
+        );
         Ok(starter)
     }
 

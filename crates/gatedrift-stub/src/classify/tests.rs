@@ -12,7 +12,8 @@ use crate::play::{Treatment, World};
 use crate::{Effect, Match, Meaning, PackSource, Selector, Setup, Stubs};
 
 const DEPLOY: &str =
-    "name = 'deploy'\ndefault = 'status'\neffects.read = ['status', 'env', 'env show']";
+    "name = 'deploy'\ndefault = 'status'\neffects.read = ['status', 'env', 'env show']
+    actions.ship = { effect = 'write', flags = '--dry-run', effect_with.dry-run = 'read' }";
 
 static STUBS: LazyLock<Stubs> = LazyLock::new(|| {
     let deploy = PackSource { text: DEPLOY.into(), ..PackSource::default() };
@@ -194,6 +195,12 @@ fn what_is_not_understood_is_never_a_read() {
         assert!(effect(&line(text)) >= Effect::Write, "{text}");
     }
     assert_all("effect = 'read'", Match::Yes, &["deploy", "deploy env", "deploy env show"]);
+}
+
+#[test]
+fn a_dry_run_that_is_taken_back_is_a_write() {
+    assert_eq!(effect(&line("deploy ship --dry-run")), Effect::Read);
+    assert_eq!(effect(&line("deploy ship --dry-run --no-dry-run")), Effect::Write);
 }
 
 #[test]
