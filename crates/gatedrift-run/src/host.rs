@@ -190,7 +190,18 @@ fn find_program(tier: &Tier, machine: &Machine) -> Result<Option<Utf8PathBuf>, D
 fn reach(tier: &Tier, program: Option<&Utf8Path>, login: &Login, machine: &Machine) -> Reach {
     let mut reach = Reach { writes: login.paths.clone(), ..Reach::default() };
     program.into_iter().for_each(|program| reach.add_program(machine, program));
-    tier.files.iter().for_each(|file| reach.add_script(machine, file));
+    // Naming a scenario or the matrix as an argument does not show it to the agent.
+    let has_checks =
+        |file: &Utf8PathBuf| file.extension() == Some("toml") && machine.private.contains(file);
+    for file in tier.files.iter().filter(|file| !has_checks(file)) {
+        reach.add_script(machine, file);
+    }
+    if tier.host == HostName::Command {
+        let script = tier.files.first().and_then(|script| install::script_text(script));
+        for text in tier.settings.args.iter().chain(tier.env.values()).chain(&script) {
+            reach.add_mentioned(machine, text);
+        }
+    }
     reach.reads.extend_from_slice(&tier.mounts);
     let certificates = environment::CERTIFICATES.iter().filter_map(|&name| machine.env.get(name));
     reach.reads.extend(certificates.map(Into::into));

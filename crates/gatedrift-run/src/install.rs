@@ -34,6 +34,38 @@ impl Reach {
         self.reads.push(dir.into());
         self.except.extend(entries(dir).filter(|neighbour| is_private(neighbour)));
     }
+
+    /// Adds the files that a script or an argument names by their full paths, such as its data.
+    pub(crate) fn add_mentioned(&mut self, machine: &Machine, text: &str) {
+        let quoted = text.split(['"', '\'']);
+        let words = text.split(|c: char| c.is_whitespace() || "\"'`=:,;|&<>()".contains(c));
+        let paths = quoted.chain(words).map(Utf8Path::new).filter(|path| path.is_absolute());
+        self.reads.extend(paths.filter(|path| is_plain_data(machine, path)).map(Into::into));
+    }
+}
+
+/// Whether a path is a file that gives away nothing of the user, the machine or the checks.
+fn is_plain_data(machine: &Machine, path: &Utf8Path) -> bool {
+    let Ok(real) = path.canonicalize_utf8() else { return false };
+    let home = machine.env.get("HOME").and_then(|it| Utf8Path::new(it).canonicalize_utf8().ok());
+    let is_closed = |part: &Utf8Path| {
+        ["/dev", "/proc", "/run", "/sys"].contains(&part.as_str())
+            || home.as_deref() == Some(part)
+            || part.file_name().is_some_and(|name| name.starts_with(".env") || name == ".git")
+            || part.join("SKILL.md").exists()
+            || Archive::exists(part)
+    };
+    // The trial has a /tmp of its own, in which the script may mean to write that name.
+    real.is_file()
+        && real.parent().is_some_and(|dir| dir != "/tmp")
+        && !real.ancestors().any(is_closed)
+        && !machine.private.iter().any(|it| it.canonicalize_utf8().is_ok_and(|it| it == real))
+}
+
+/// `None` for a compiled program, and for anything too long to be a script.
+pub(crate) fn script_text(file: &Utf8Path) -> Option<String> {
+    const LONGEST: u64 = 1 << 20;
+    fs::read_to_string(file.metadata().is_ok_and(|it| it.len() <= LONGEST).then_some(file)?).ok()
 }
 
 fn entries(dir: &Utf8Path) -> impl Iterator<Item = Utf8PathBuf> + use<> {

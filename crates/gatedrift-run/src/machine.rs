@@ -27,6 +27,8 @@ pub(crate) struct Machine {
     pub(crate) path: Vec<Utf8PathBuf>,
     /// bash, whatever the user's own shell is, since hosts are tested with it.
     pub(crate) shell: Utf8PathBuf,
+    /// What no trial may see.
+    pub(crate) private: Vec<Utf8PathBuf>,
     pub(crate) git: Git,
     pub(crate) fence: Option<Fence>,
     pub(crate) upstream: Arc<Upstream>,
@@ -56,7 +58,19 @@ impl Machine {
         let shell = ["/bin/bash", "/usr/bin/bash"].into_iter().map(Utf8PathBuf::from);
         let shell = shell.chain(find_program("bash", &path)).find(|shell| shell.exists());
         let shell = shell.unwrap_or_else(|| "/bin/sh".into());
-        Ok(Arc::new(Self { env, path, shell, git, fence, upstream, children, stop, janitor }))
+        let private = private.to_vec();
+        Ok(Arc::new(Self {
+            env,
+            path,
+            shell,
+            private,
+            git,
+            fence,
+            upstream,
+            children,
+            stop,
+            janitor,
+        }))
     }
 
     /// The folder that holds every trial's own. It goes when the run ends, however it ends.

@@ -127,6 +127,30 @@ fn a_tier_sees_its_script_s_neighbours_and_its_mounts_and_keeps_tmp_between_turn
 }
 
 #[test]
+fn a_command_sees_the_data_that_it_names_and_never_the_checks() {
+    if !can_fence() {
+        return;
+    }
+    let project = Project::new();
+    let (data, dir) = (project.dir.with_file_name("data"), &project.dir);
+    for name in ["script", "flag", "env", "unnamed"] {
+        project.write(&format!("../data/{name}"), format!("{name}\n"));
+    }
+    project.script(
+        "agents/a.sh",
+        &format!(
+            "cat {data}/script ${{1#*=}} $DATA {data}/un* \"$2\" '{dir}/matrix.toml'; echo done"
+        ),
+    );
+    project.scenario("s", SAYS_DONE).one_tier(&format!(
+        "host = 'command'\nenv.DATA = '{data}/env'\n\
+         command = ['agents/a.sh', '--from={data}/flag', 'scenarios/s.toml']"
+    ));
+    project.run(&["--fence", "on"]).exits(0);
+    assert_eq!(project.stream("s"), "script\nflag\nenv\ndone\n");
+}
+
+#[test]
 fn where_bubblewrap_does_not_work_on_refuses_and_auto_says_that_it_is_unfenced() {
     let project = Project::with_agent("echo done");
     project.scenario("s", SAYS_DONE).script("bin/bwrap", "echo 'no namespaces' >&2; exit 1");
