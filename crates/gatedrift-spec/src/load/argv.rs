@@ -22,26 +22,34 @@ impl Argv {
             let example = format!("{key} = [\"./program\", \"argument\"]");
             return Err(table.key(key).error(format!("it names no program; write {example}")));
         }
-        let mut argv = Self { words: Vec::new(), files: Vec::new() };
-        for (index, Placed { value: word, place }) in Placed::each(words, table, key).enumerate() {
+        Self { words: Vec::new(), files: Vec::new() }.with(words, table, key)
+    }
+
+    pub(super) fn with(
+        mut self,
+        words: &[String],
+        table: &Place,
+        key: &str,
+    ) -> Result<Self, Diagnostic> {
+        for Placed { value: word, place } in Placed::each(words, table, key) {
             let path = place.resolve(word);
             let is_absolute = Utf8Path::new(word).is_absolute();
             let is_system = is_absolute && SYSTEM.iter().any(|dir| path.starts_with(dir));
             // A bare word that names a folder is more likely a subcommand, as in `go test`.
             let is_folder = path.is_dir() && word.trim_start_matches("./").len() > 1;
             if !is_system && (path.is_file() || (is_folder && !is_absolute && word.contains('/'))) {
-                argv.words.push(path.to_string());
-                argv.files.push(path);
-            } else if index == 0 {
-                argv.words.push(program(word, &place));
+                self.words.push(path.to_string());
+                self.files.push(path);
+            } else if self.words.is_empty() {
+                self.words.push(program(word, &place));
             } else if looks_like_file(word) {
                 let remedy = "correct it, or drop the `./` if it is in the workspace";
                 return Err(place.error(format!("{path} does not exist; {remedy}")));
             } else {
-                argv.words.push(word.clone());
+                self.words.push(word.clone());
             }
         }
-        Ok(argv)
+        Ok(self)
     }
 }
 

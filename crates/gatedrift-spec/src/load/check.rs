@@ -1,6 +1,6 @@
 //! Checks and measures, held to what their scenario can produce.
 
-use gatedrift_stub::{AnyOf, Call, Match, Selector, Stubs};
+use gatedrift_stub::{AnyOf, Call, Effect, Match, Selector, ShellCommand, Stubs};
 
 use super::rule;
 use crate::file::{CheckTable, MeasureTable};
@@ -52,8 +52,12 @@ impl Setting<'_> {
         if !subjects.is_empty() {
             turns = AnyOf::default();
         }
+        let mut selectors = Vec::from_iter(subjects.iter().map(|subject| subject.value.clone()));
+        if matches!(rule, Rule::Tracker(_)) {
+            selectors.push(Selector { effect: AnyOf(vec![Effect::Write]), ..Selector::default() });
+        }
         for example in Placed::each(&check.examples, table, "examples") {
-            self.example(&example, &subjects)?;
+            self.example(&example, &selectors)?;
         }
         Ok(Check {
             id,
@@ -108,20 +112,22 @@ impl Setting<'_> {
     fn example(
         &self,
         Placed { value: line, place }: &Placed<&String>,
-        subjects: &[Placed<&mut Selector>],
+        selectors: &[Selector],
     ) -> Result<(), Diagnostic> {
         let Some(stubs) = self.stubs else { return Ok(()) };
         let Some(request) = suggest::request(line) else {
             return Err(place.error("this is not a command line; give one, with its quotes closed"));
         };
-        let meanings = stubs.classify(&request);
+        let commands = stubs.shell_commands(line);
+        let requests = commands.iter().map(ShellCommand::request).chain([request]);
+        let meanings = Vec::from_iter(requests.flat_map(|request| stubs.classify(&request)));
         let is_matched = |selector: &Selector| {
             let outcome = selector.outcome.first().copied().unwrap_or_default();
             let call = |meaning| Call { meaning, outcome, ..Call::default() };
             let selector = in_any_turn(selector);
             meanings.iter().any(|meaning| selector.matches(&call(meaning.clone())) == Match::Yes)
         };
-        if subjects.iter().any(|selector| is_matched(selector.value)) {
+        if selectors.iter().any(is_matched) {
             return Ok(());
         }
         let remedy = format!("`gatedrift classify -- {line}` shows how it is read");

@@ -34,7 +34,7 @@ const COMPANIONS: [(&str, &[&str]); 8] = [
     ("same_object", &["each"]),
     ("scope", &["says", "never_says"]),
     ("timeout", &["script"]),
-    ("examples", &["calls", "order", "each", "read_back"]),
+    ("examples", &["calls", "order", "each", "read_back", "tracker"]),
     ("turn", &["calls", "order", "each", "read_back", "says", "never_says", "dialogue", "judge"]),
 ];
 

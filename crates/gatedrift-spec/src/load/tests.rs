@@ -44,6 +44,28 @@ fn ids(matrix: &Matrix) -> Vec<&str> {
 }
 
 #[test]
+fn a_commands_args_name_files_as_its_other_words_do() {
+    let folder = Folder::of(&[("s.toml", "prompt = 'Go.'"), ("data/a.txt", "")]);
+    let tier = "name = 't'\nhost = 'command'\ncommand = ['cat']\nargs = ['-n', 'data/a.txt']";
+    let matrix = folder.matrix(&format!("scenarios = ['s.toml']\n[[tier]]\n{tier}"));
+    assert_eq!(matrix.tiers[0].settings.args, ["-n", folder.root.join("data/a.txt").as_str()]);
+}
+
+#[test]
+fn an_example_is_read_as_a_shell_would_and_a_tracker_check_takes_writes() {
+    let loads = |rule: &str, example: &str| {
+        let check = format!("[[check]]\nid = 'c'\n{rule}\nexamples = ['{example}']");
+        let folder =
+            Folder::of(&[("s.toml", &format!("prompt = 'Go.'\ncontrol = 'probe'\n{check}"))]);
+        Scenario::load(&folder.root.join("s.toml")).is_ok()
+    };
+    for rule in ["calls.action = 'issue create'", "tracker.new_issues = []"] {
+        assert!(loads(rule, "cd app && GH_PAGER=cat gh issue new -t A"), "{rule}");
+        assert!(!loads(rule, "gh issue list; echo gh issue new"), "{rule}");
+    }
+}
+
+#[test]
 fn a_child_overrides_values_adds_to_lists_and_replaces_turns_and_checks() {
     let base = "id = 'base'\nfixture = 'fix'\ntimeout = '1m'\nstubs = ['jira']
         turn = [{ say = 'one' }, { say = 'two' }]

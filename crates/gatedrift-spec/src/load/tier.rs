@@ -27,15 +27,21 @@ pub(super) fn load(tier: &TierTable, table: &Place, part: Part) -> Result<Tier, 
     check_keys(tier, table, part)?;
     check_values(tier, table)?;
 
-    let command = tier.command.as_ref().map(|words| Argv::load(words, table, "command"));
-    let Argv { words, files } = command.transpose()?.unwrap_or_else(|| {
-        let program = tier.program.iter().map(|word| argv::program(word, table));
-        Argv { words: program.collect(), files: Vec::new() }
-    });
+    let (program, args, files) = match &tier.command {
+        Some(command) => {
+            let Argv { mut words, files } =
+                Argv::load(command, table, "command")?.with(&tier.args, table, "args")?;
+            (Some(words.remove(0)), words, files)
+        }
+        None => {
+            let program = tier.program.as_ref().map(|word| argv::program(word, table));
+            (program, tier.args.clone(), Vec::new())
+        }
+    };
     let settings = Settings {
         model: tier.model.clone(),
         base_url: tier.base_url.clone(),
-        args: words.iter().skip(1).chain(&tier.args).cloned().collect(),
+        args,
         max_steps: tier.max_steps.map(Into::into),
     };
     adapter(tier.host).check(&settings).map_err(|message| table.error(message))?;
@@ -45,7 +51,7 @@ pub(super) fn load(tier: &TierTable, table: &Place, part: Part) -> Result<Tier, 
         name,
         host: tier.host,
         format,
-        program: words.into_iter().next(),
+        program,
         settings,
         files,
         mounts: mounts.map(|path| path.place.existing(path.value)).collect::<Result<_, _>>()?,
