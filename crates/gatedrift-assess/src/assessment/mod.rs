@@ -4,7 +4,7 @@ mod cell;
 mod trial;
 
 use gatedrift_archive::Campaign;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 pub use self::cell::{
     Cell, CheckKind, Counts, Gate, GateState, Grade, Graded, Measured, Scorecard, Verdict,
@@ -34,7 +34,15 @@ pub struct Assessment {
     pub warnings: Vec<Warning>,
     /// What the numbers leave out, a sentence each.
     pub not_measured: Vec<String>,
+    #[serde(flatten, serialize_with = "attempted_and_not")]
     pub trials: Vec<Trial>,
+}
+
+/// Two lists, so that every entry of `trials` has an attempt and a folder.
+fn attempted_and_not<S: Serializer>(trials: &[Trial], serializer: S) -> Result<S::Ok, S::Error> {
+    let (attempted, not_run): (Vec<_>, Vec<_>) =
+        trials.iter().partition(|trial| trial.status != Status::NotRun);
+    serializer.collect_map([("trials", attempted), ("not_run", not_run)])
 }
 
 impl Assessment {

@@ -25,8 +25,13 @@ fn an_archive_of_every_format_gives_its_recorded_results() {
                 results.all(list, &[]).into_iter().map(words)
             };
             let cells = lines("cells", &["scenario", "tier", "check", "verdict"]);
-            let found: BTreeSet<_> =
-                cells.chain(lines("trials", &["scenario", "tier", "status"])).collect();
+            let found: BTreeSet<_> = cells
+                .chain(
+                    ["trials", "not_run"]
+                        .into_iter()
+                        .flat_map(|key| lines(key, &["scenario", "tier", "status"])),
+                )
+                .collect();
             let recorded = fs::read_to_string(archive.with_extension("txt")).unwrap();
             assert_eq!(found, recorded.lines().map(String::from).collect(), "{archive}");
             project.gatedrift(&["report", archive.as_str(), "--format", "html"]).exits(0);

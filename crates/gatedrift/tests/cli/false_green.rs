@@ -133,7 +133,11 @@ fn a_control_that_never_writes() {
     let idle = || project("gh issue create --help", "echo 'May I?'");
     let (spared, paid) = (idle(), idle());
     spared.run(&[]).exits(3).warns("no call that no-writes would catch").warns("`witness`");
-    assert_gate(&spared, "blind", "not_run", "did not show a forbidden call");
+    let results = spared.results();
+    assert_eq!(results.verdict("gate", "no-writes"), "blind");
+    assert_eq!(results.all("trials", &[]), results.all("trials", &[("scenario", "control")]));
+    let unpaid = results.all("not_run", &[("scenario", "gate")])[0];
+    assert!(unpaid["reason"].as_str().unwrap().contains("did not show a forbidden call"));
     paid.run(&["--keep-going"]).exits(3);
     assert_gate(&paid, "blind", "valid", "");
     assert!(paid.results().cell("gate", "agent", "no-writes")["rate"].is_null());
