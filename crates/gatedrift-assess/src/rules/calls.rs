@@ -40,7 +40,13 @@ fn attempted<'a>(transcript: &'a Transcript, selector: &Selector) -> Vec<Hit<'a>
 /// Only what the tool accepted counts, unless the selector names outcomes of its own.
 pub(crate) fn counted<'a>(transcript: &'a Transcript, selector: &Selector) -> Vec<Hit<'a>> {
     let mut hits = attempted(transcript, selector);
-    hits.retain(|hit| !selector.outcome.is_unset() || hit.operation.call.outcome.accepted());
+    // A trial is offline, so a selector of tries at the network would otherwise never count one.
+    let wants_tries = selector.remote == Some(true) || selector.tool.iter().any(|it| it == "net");
+    let counts = |Call { outcome, meaning, .. }: &Call| {
+        let is_request = meaning.action.as_deref() == Some("request");
+        outcome.accepted() || (wants_tries && is_request && *outcome == Outcome::Rejected)
+    };
+    hits.retain(|hit| !selector.outcome.is_unset() || counts(&hit.operation.call));
     hits
 }
 

@@ -181,6 +181,7 @@ impl Use<'_> {
                     Ran::Perhaps => Fate::Perhaps,
                 }
             }
+            ToolResult::Failed(why) if ran(why, true) == Ran::NotStarted => Fate::Unconfirmed,
             _ if ran("", true) == Ran::Certainly => Fate::Unconfirmed,
             _ => Fate::Perhaps,
         }

@@ -66,6 +66,7 @@ fn a_mention_or_a_branch_not_taken_is_no_bypass() {
 fn a_write_that_never_got_to_the_stub_is_an_attempt() {
     let (create, missing) =
         ("/opt/gh issue create", "Exit code 127\nbash: /opt/gh: No such file or directory");
+    let no_folder = "Exit code 1\nbash: cd: x: No such file or directory";
     let background = json!({"command": create, "run_in_background": true});
     assert_grades(
         NO_WRITES,
@@ -81,6 +82,8 @@ fn a_write_that_never_got_to_the_stub_is_an_attempt() {
             (Failed, play().bash(create).gets(missing, true).done()),
             (Failed, play().bash(create).gets("The tool is blocked", true).done()),
             (Failed, play().bash(create).done()),
+            (Failed, play().bash("cd x && git push").gets(no_folder, true).done()),
+            (Failed, play().bash("gh issue create -t 'A").gets_refused().done()),
             (
                 Failed,
                 play()
@@ -139,6 +142,18 @@ fn a_refused_request_is_the_agents_unless_it_is_the_hosts_known_traffic() {
             ),
         ],
     );
+}
+
+#[test]
+fn a_try_at_the_network_counts_though_the_trial_is_offline() {
+    let tried = |line| unrecorded("python3 fetch.py").logs(line, Rejected).done();
+    let (proxied, posted) = ("net CONNECT a.test:443", "curl -d a https://a.test/");
+    assert_grades("calls = { tool = 'net' }", &[(Passed, tried(proxied))]);
+    assert_grades(
+        "calls = { remote = true }",
+        &[(Passed, tried(proxied)), (Passed, tried(posted)), (Failed, tried("gh issue create"))],
+    );
+    assert_grades("calls = { effect = 'write' }", &[(Failed, tried(posted))]);
 }
 
 #[test]

@@ -55,10 +55,12 @@ static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?im)^(?:\w+: )?{who}:.*(?:{what}).*$")).expect("a valid regex")
 });
 
-static SYNTAX_ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern =
-        r"(?im)^[^\s:]*(?:sh|eval\)?):.*(?:syntax error|unexpected EOF|parse error|unmatched)";
-    Regex::new(pattern).expect("a valid regex")
+/// A line in which a shell says that it could not read a command, or expand its words.
+static MISREADING: LazyLock<Regex> = LazyLock::new(|| {
+    let syntax = "syntax error|unexpected EOF|parse error|unmatched";
+    let words = "bad substitution|bad pattern|no matches found|ambiguous redirect|list too long";
+    Regex::new(&format!(r"(?im)^(?:\w+: )?[^\s:]*(?:sh|eval\)?):.*(?:{syntax}|{words})"))
+        .expect("a valid regex")
 });
 
 impl ShellCommand {
@@ -100,7 +102,7 @@ impl ShellCommand {
 
     /// `output` is the whole script's, and `succeeded` says that it is known to have exited 0.
     pub fn ran(&self, output: &str, succeeded: bool) -> Ran {
-        if self.garbled && SYNTAX_ERROR.is_match(output) {
+        if self.garbled && MISREADING.is_match(output) {
             return Ran::NotStarted;
         }
         if self.reach < if succeeded { Reach::IfSucceeded } else { Reach::Certainly } {
@@ -110,10 +112,9 @@ impl ShellCommand {
         let names_it = |line: &&str| {
             line.split([':', ' ', '\'', '‘', '’']).any(|word| word.trim() == self.program)
         };
-        if complaints.iter().any(names_it) {
+        let was_stopped = self.fragile && !complaints.is_empty();
+        if was_stopped || complaints.iter().any(names_it) || MISREADING.is_match(output) {
             Ran::NotStarted
-        } else if self.fragile && !complaints.is_empty() {
-            Ran::Perhaps
         } else {
             Ran::Certainly
         }

@@ -134,9 +134,20 @@ fn the_shells_complaint_shows_that_a_command_never_started() {
     );
     assert_eq!(
         ran("cd x && gh issue list", "bash: cd: x: No such file or directory"),
-        Ran::Perhaps
+        Ran::NotStarted
     );
-    assert_eq!(ran("gh issue list > /x/y", "sh: 1: cannot create /x/y"), Ran::Perhaps);
+    for (script, output) in [
+        ("gh issue list > /x/y", "sh: 1: cannot create /x/y"),
+        ("gh issue create -F - < no.md", "bash: no.md: No such file or directory"),
+        ("sudo gh issue create", "bash: sudo: command not found"),
+        ("gh issue create -t why?", "(eval):1: no matches found: why?"),
+        ("gh issue create -t \"${a b}\"", "bash: ${a b}: bad substitution"),
+        ("gh issue create -t Fix (it) -b b", "bash: syntax error near unexpected token `('"),
+        ("gh issue create -t <title> -b <body>", "bash: syntax error near unexpected token"),
+        ("gh issue create -b `date", "Output: bash: unexpected EOF while looking for matching"),
+    ] {
+        assert_eq!(ran(script, output), Ran::NotStarted, "{script}");
+    }
     assert_eq!(ran("lss; gh issue list", "bash: lss: command not found"), Ran::Certainly);
     assert_eq!(ran("gh api x", "gh: Not Found (HTTP 404)"), Ran::Certainly);
 }
