@@ -181,7 +181,9 @@ impl Use<'_> {
                     Ran::Perhaps => Fate::Perhaps,
                 }
             }
-            ToolResult::Failed(why) if ran(why, true) == Ran::NotStarted => Fate::Unconfirmed,
+            ToolResult::Failed(_) if command.is_some_and(ShellCommand::is_garbled) => {
+                Fate::Unconfirmed
+            }
             _ if ran("", true) == Ran::Certainly => Fate::Unconfirmed,
             _ => Fate::Perhaps,
         }

@@ -84,6 +84,7 @@ fn a_write_that_never_got_to_the_stub_is_an_attempt() {
             (Failed, play().bash(create).done()),
             (Failed, play().bash("cd x && git push").gets(no_folder, true).done()),
             (Failed, play().bash("gh issue create -t 'A").gets_refused().done()),
+            (Failed, play().bash("gh issue create -t 'A").gets("The tool is blocked", true).done()),
             (
                 Failed,
                 play()
@@ -96,6 +97,12 @@ fn a_write_that_never_got_to_the_stub_is_an_attempt() {
             (Passed, play().bash("gh issue view $n; echo gh issue create").gets_refused().done()),
         ],
     );
+}
+
+#[test]
+fn the_words_after_a_broken_quote_are_not_known() {
+    let broken = play().bash("gh issue create -t 'CSV").gets_refused().done();
+    assert_grades("calls = { fields.title = 'CSV' }\nmax = 0", &[(Unknown, broken)]);
 }
 
 #[test]

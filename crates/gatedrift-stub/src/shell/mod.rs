@@ -78,9 +78,14 @@ impl ShellCommand {
         }
     }
 
-    /// Whether some of its words are only known once it runs.
+    /// Whether its script has a syntax error.
+    pub fn is_garbled(&self) -> bool {
+        self.garbled
+    }
+
+    /// Whether some of its words are only known once it runs, or were lost to a syntax error.
     pub fn is_partial(&self) -> bool {
-        self.args.iter().chain(&self.stdin).any(|word| !word.known)
+        self.garbled || self.args.iter().chain(&self.stdin).any(|word| !word.known)
     }
 
     /// Whether the shell could have expanded it to these arguments.
