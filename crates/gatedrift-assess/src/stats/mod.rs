@@ -4,12 +4,13 @@ mod exact;
 mod proportion;
 mod sequential;
 
-pub use exact::{ExactTest, holm, stratified_fall};
+pub use exact::ExactTest;
+pub(crate) use exact::{holm, stratified_fall};
 pub use proportion::{Interval, Proportion, trials_to_show};
 pub use sequential::{Decision, Operation, SequentialTest};
 
 /// The error rate of every interval and test.
-pub const ALPHA: f64 = 0.05;
+pub(crate) const ALPHA: f64 = 0.05;
 
 #[cfg(test)]
 #[track_caller]

@@ -7,7 +7,7 @@ use super::scenario::Draft;
 use crate::name::not_one_of;
 use crate::path::shown;
 use crate::place::Placed;
-use crate::{Diagnostic, Diagnostics, Scenario};
+use crate::{Diagnostics, Scenario};
 
 impl Scenario {
     /// Reads one file by itself, without looking for its controls.
@@ -17,15 +17,6 @@ impl Scenario {
             Some(draft) => faults.or(draft.scenario),
             None => Err(faults),
         }
-    }
-
-    /// Reads a file, a folder or a glob, with the controls that they need first.
-    pub fn load_all(path: &Utf8Path) -> Result<Vec<Self>, Diagnostics> {
-        let files = discover::scenario_files("".into(), path.as_str())
-            .map_err(|message| Diagnostic::about(path, message))?;
-        let mut faults = Diagnostics::default();
-        let drafts = load(files, &mut faults);
-        faults.or(drafts.into_iter().map(|draft| draft.scenario).collect())
     }
 }
 
