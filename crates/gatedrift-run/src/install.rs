@@ -55,11 +55,15 @@ fn is_plain_data(machine: &Machine, path: &Utf8Path) -> bool {
             || part.join("SKILL.md").exists()
             || Archive::exists(part)
     };
+    // A scenario that this run leaves out may share its checks with one that it runs.
+    let holds_checks = |private: Utf8PathBuf| {
+        private == real || (real.starts_with(private) && real.extension() == Some("toml"))
+    };
     // The trial has a /tmp of its own, in which the script may mean to write that name.
     real.is_file()
         && real.parent().is_some_and(|dir| dir != "/tmp")
         && !real.ancestors().any(is_closed)
-        && !machine.private.iter().any(|it| it.canonicalize_utf8().is_ok_and(|it| it == real))
+        && !machine.private.iter().filter_map(|it| it.canonicalize_utf8().ok()).any(holds_checks)
 }
 
 /// `None` for a compiled program, and for anything too long to be a script.

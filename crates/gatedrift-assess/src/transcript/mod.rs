@@ -130,6 +130,7 @@ pub(crate) struct Message<'a> {
 impl Transcript {
     /// A finished conversation of which only the words are known. Each message of the user starts
     /// a turn.
+    #[cfg(test)]
     pub(crate) fn of_dialogue(messages: impl IntoIterator<Item = (Speaker, String)>) -> Self {
         Self::of_passages(messages.into_iter().map(|(speaker, text)| Passage::Said(speaker, text)))
     }
