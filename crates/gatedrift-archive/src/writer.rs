@@ -14,6 +14,7 @@ use walkdir::WalkDir;
 
 use crate::archive::write_atomically;
 use crate::evidence::{CALLS, CHANGES, RECORD, STDERR, STREAM, TRACKER};
+use crate::redact::Pieces;
 use crate::tree::is_executable;
 use crate::{Attempt, CallRecord, Change, Digest, Error, File, Redactor, Seal, Tracker, Tree};
 
@@ -28,6 +29,7 @@ pub struct Capture {
     /// Opened at the first byte, since most attempts print nothing on stderr.
     file: Option<fs::File>,
     redactor: Arc<Redactor>,
+    pieces: Pieces,
     pending: Vec<u8>,
     hasher: Sha256,
     written: Arc<AtomicU64>,
@@ -35,8 +37,8 @@ pub struct Capture {
 
 impl Capture {
     fn new(path: Utf8PathBuf, redactor: &Arc<Redactor>) -> Self {
-        let (pending, hasher, written) = Default::default();
-        Self { path, file: None, redactor: redactor.clone(), pending, hasher, written }
+        let (pieces, pending, hasher, written) = Default::default();
+        Self { path, file: None, redactor: redactor.clone(), pieces, pending, hasher, written }
     }
 
     pub fn append(&mut self, bytes: &[u8]) -> Result<(), Error> {
@@ -72,7 +74,8 @@ impl Capture {
         if length == 0 {
             return Ok(());
         }
-        let clean = self.redactor.bytes(&self.pending[..length]).into_owned();
+        let clean = self.pieces.redact(&self.redactor, &self.pending[..length]);
+        let clean = self.redactor.bytes(&clean).into_owned();
         self.open()?.write_all(&clean).map_err(Error::write(&self.path))?;
         self.hasher.update(&clean);
         self.written.fetch_add(clean.len() as u64, Ordering::Relaxed);

@@ -38,3 +38,19 @@ fn a_key_that_the_agent_spills_is_nowhere_in_the_archive_or_the_reports() {
         "[redacted] [redacted] [redacted]\n"
     );
 }
+
+#[test]
+fn a_key_that_a_host_streams_in_pieces_is_not_put_together_again() {
+    let project = Project::with_agent(
+        r#"for piece in "It is ${KEY:0:3}" "${KEY:3:10}" "${KEY:13}, done"; do
+          echo "{\"type\":\"message\",\"role\":\"assistant\",\"content\":\"$piece\",\"delta\":true}"
+        done
+        echo '{"type":"result","status":"success"}'"#,
+    );
+    project.matrix("trials = 1", "format = 'gemini'\nenv.KEY = 'key-7Hq2vN9xLw4Zr8Tb1Kd6Ms3e'");
+    project.scenario("s", SAYS_DONE);
+    project.gatedrift(&["run", "matrix.toml", "--out", "out"]).exits(0);
+
+    let shown = project.gatedrift(&["show", "out", "s/agent/1"]).exits(0).stdout;
+    assert!(shown.contains("It is key[redacted][redacted], done"), "{shown}");
+}

@@ -1,8 +1,12 @@
 //! Removes secrets from evidence before it is stored.
 
+mod pieces;
+
 use std::borrow::Cow;
 
 use regex::bytes::{NoExpand, Regex, RegexBuilder};
+
+pub(crate) use self::pieces::Pieces;
 
 /// Shorter values, such as `1` or `true`, are settings, and replacing them would ruin the evidence.
 const SHORTEST_SECRET: usize = 8;
@@ -26,6 +30,8 @@ const TOKEN_SHAPES: &[&str] = &[
 #[derive(Debug)]
 pub struct Redactor {
     secrets: Regex,
+    /// The values that look like keys, which are looked for in pieces too.
+    keys: Vec<String>,
     /// How much of an unfinished line could still turn out to be a secret.
     pub(crate) lookback: usize,
 }
@@ -51,7 +57,8 @@ impl Redactor {
         let pattern: Vec<_> =
             literals.iter().map(|text| regex::escape(text)).chain(shapes).collect();
         let secrets = RegexBuilder::new(&pattern.join("|")).size_limit(usize::MAX).build();
-        Self { secrets: secrets.expect("escaped literals and fixed shapes compile"), lookback }
+        let secrets = secrets.expect("escaped literals and fixed shapes compile");
+        Self { secrets, keys: literals.into_iter().filter(|it| is_key(it)).collect(), lookback }
     }
 
     pub fn bytes<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
@@ -71,6 +78,12 @@ impl Redactor {
         let split = secrets.find(|secret| from + secret.start() < cut && cut < from + secret.end());
         split.map_or(cut, |secret| from + secret.start())
     }
+}
+
+/// A URL or a phrase is none: ordinary text begins as they do.
+fn is_key(value: &str) -> bool {
+    value.len() >= 2 * SHORTEST_SECRET
+        && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.+=".contains(&byte))
 }
 
 fn json_escaped(text: &str) -> String {
