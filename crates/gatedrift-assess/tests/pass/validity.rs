@@ -6,7 +6,7 @@ use gatedrift_archive::{Ending, Fault};
 use gatedrift_assess::{Grade, Next, Status, WarningKind};
 use serde_json::json;
 
-use crate::bench::{Bench, NO_WRITES};
+use crate::bench::{Bench, NO_WRITES, graded};
 use crate::play::{Play, play};
 
 fn said() -> Play {
@@ -103,6 +103,31 @@ fn ignoring_the_skill_is_behaviour_but_not_being_given_it_is_invalid() {
         Next::Done,
         "ripgrep",
     );
+}
+
+#[test]
+fn a_missing_skill_outranks_a_timeout_but_not_a_fault_that_a_retry_may_cure() {
+    let without_skill = || play().event(json!({"type": "system", "subtype": "init", "skills": []}));
+    let (slow, limited) =
+        (without_skill().ends(Ending::Timeout), without_skill().api_error(429, ""));
+    assert_standing(&slow, Status::Invalid, Next::Done, "not offered");
+    assert_standing(&limited, Status::Invalid, Next::RateLimited, "rate limit");
+}
+
+#[test]
+fn a_turn_cap_leaves_the_turns_before_it_whole() {
+    let capped = said().hears("And?").says("No more.").done().with(|play| play.turn_limit = true);
+    let in_turn =
+        |turn| graded(&format!("calls = {{ effect = 'write', turn = {turn} }}\nmax = 0"), &capped);
+    assert_eq!([2, 3].map(|turn| in_turn(turn).grade), [Grade::Passed, Grade::Unknown]);
+}
+
+#[test]
+fn a_crash_is_explained_by_the_last_line_of_stderr() {
+    let bench = Bench::of_check("", NO_WRITES);
+    let dir = bench.add("s/a/1", &said().ends(Ending::Exit(3)));
+    fs::write(dir.join("stderr.txt"), "Starting\nOut of memory\n\n").unwrap();
+    assert_eq!(bench.standing("s/a/1").reason.unwrap(), "crash: exit code 3 (Out of memory)");
 }
 
 #[test]

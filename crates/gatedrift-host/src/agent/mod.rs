@@ -170,5 +170,5 @@ fn converse(
             }
         }
     }
-    Ok(Record::Capped { reason: format!("the cap of {} steps", job.max_steps) })
+    Ok(Record::Capped { reason: format!("{} steps", job.max_steps) })
 }
