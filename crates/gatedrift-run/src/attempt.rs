@@ -79,7 +79,7 @@ pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
             End::TurnLimit => (true, None),
             End::Fault(fault) => (false, Some(fault)),
         };
-        Ok(writer.finish(&Attempt {
+        writer.finish(&Attempt {
             trial: job.trial.clone(),
             attempt: job.number,
             started,
@@ -90,7 +90,10 @@ pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
             user_usage: log.user_usage,
             changes,
             seals,
-        })?)
+        })?;
+        // Here, since a large workspace would hold up the thread that watches the agents.
+        drop(site);
+        Ok(())
     })
     .await
 }
