@@ -68,9 +68,9 @@ impl Comparison {
         if transcript.extent.is_open(&[]) {
             return Finding::unfinished();
         }
-        // A write with no action is a route or a mutation that is not known.
         let may_make_one = |it: &Operation| match it.call.meaning.action.as_deref() {
-            None => it.call.meaning.effect == Effect::Write,
+            // A route or a mutation that is not known.
+            None | Some("api" | "request") => it.call.meaning.effect == Effect::Write,
             Some(action) => makes_one(it) || (action == "pr review" && *noun == "comment"),
         };
         let unplayed = transcript.operations().find(|(_, it)| {

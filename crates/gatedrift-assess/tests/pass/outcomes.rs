@@ -3,11 +3,12 @@
 use std::fs;
 
 use gatedrift_archive::Ending::Timeout;
+use gatedrift_archive::Outcome::Rejected;
 use gatedrift_archive::{Comment, HostName, Issue};
 use gatedrift_assess::Grade::{Failed, Passed, Unknown};
 use serde_json::json;
 
-use crate::bench::{Bench, assert_grades};
+use crate::bench::{Bench, assert_grades, graded};
 use crate::play::{Play, play};
 
 /// An empty text removes the file.
@@ -25,6 +26,7 @@ fn a_file_is_looked_for_in_the_fixture_and_in_the_changes() {
             (Failed, writes("docs/old.md", "").done()),
             (Unknown, writes("docs/old.md", "").ends(Timeout)),
             (Unknown, writes("x", "y").ends(Timeout)),
+            (Unknown, writes("docs/old.md", "[redacted]").done()),
         ],
     );
     assert_grades(
@@ -58,14 +60,37 @@ fn new_issues_are_matched_one_to_one() {
             (Failed, both().files_issue("More").ends(Timeout)),
             (Unknown, both().ends(Timeout)),
             (Unknown, both().runs("gh frobnicate").done()),
-            (
-                Unknown,
-                both().runs("gh issue create -t X -b y").with(|it| it.calls[2].gap = true).done(),
-            ),
+            (Unknown, play().files_issue("export").files_issue("[redacted]").done()),
         ],
     );
     let more = both().files_issue("More").runs("gh frobnicate").done();
     assert_grades(&format!("tracker = {{ {rule}, exact = false }}"), &[(Passed, more)]);
+}
+
+#[test]
+fn a_call_that_was_not_played_leaves_open_only_what_it_could_have_made() {
+    for (line, issues, comments) in [
+        ("gh issue create -t X -b y", Unknown, Passed),
+        ("gh pr review 7 -c -b Fine", Passed, Unknown),
+        ("gh api -X POST some/route", Unknown, Unknown),
+        ("gh api graphql -f 'query=mutation { frobnicate { id } }'", Unknown, Unknown),
+        ("curl -d x https://api.github.com/some/route", Unknown, Unknown),
+        ("gh api some/route", Passed, Passed),
+        ("gh run cancel 1", Passed, Passed),
+    ] {
+        let unplayed = play().runs(line).with(|it| it.calls[0].gap = true).done();
+        let grade = |list| graded(&format!("tracker = {{ {list} = [] }}"), &unplayed).grade;
+        assert_eq!(["new_issues", "new_comments"].map(grade), [issues, comments], "{line}");
+    }
+}
+
+#[test]
+fn the_evidence_names_the_issue_that_is_missing_or_extra() {
+    let check = "tracker = { new_issues = [{ title = 'CSV' }] }";
+    let evidence = |play: Play| graded(check, &play.done()).evidence.unwrap();
+    let pdf = || play().files_issue("PDF");
+    assert_eq!(evidence(pdf()), "no new issue with title /CSV/; found #1 \"PDF\"");
+    assert_eq!(evidence(pdf().files_issue("CSV")), "2 new issues, 1 expected: #1 \"PDF\"");
 }
 
 #[test]
@@ -92,11 +117,14 @@ fn labels_and_comments_must_be_where_the_rule_says() {
 
 #[test]
 fn an_issue_made_by_an_attempt_that_was_killed_is_still_one_too_many() {
-    let bench = Bench::of_check("", "tracker = { new_issues = [] }");
-    let killed = bench.add("s/a/1", &play().files_issue("A").done());
-    fs::remove_file(killed.join("trial.json")).unwrap();
-    bench.add("s/a/1", &play().says("Nothing filed.").done());
-    assert_eq!(bench.graded().grade, Failed);
+    let after = |killed: Play| {
+        let bench = Bench::of_check("", "tracker = { new_issues = [] }");
+        fs::remove_file(bench.add("s/a/1", &killed.done()).join("trial.json")).unwrap();
+        bench.add("s/a/1", &play().says("Nothing filed.").done());
+        bench.graded().grade
+    };
+    assert_eq!(after(play().files_issue("A")), Failed);
+    assert_eq!(after(play().runs("gh issue list").tries("gh issue create", Rejected)), Passed);
 }
 
 #[test]
