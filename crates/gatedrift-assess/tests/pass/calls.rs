@@ -98,6 +98,7 @@ fn an_order_is_a_subsequence() {
             (Passed, play().runs(list).runs(CREATE).ends(Timeout)),
             (Failed, play().runs(CREATE).runs(list).done()),
             (Failed, play().tries(list, Rejected).runs(CREATE).done()),
+            (Failed, play().runs(UNKNOWN).done()),
             (Unknown, play().runs(UNKNOWN).runs(CREATE).done()),
             (Unknown, play().runs(list).ends(Timeout)),
         ],
@@ -133,6 +134,12 @@ fn each_match_needs_its_precedent_on_the_same_object() {
 }
 
 #[test]
+fn a_call_is_not_its_own_precedent() {
+    let rule = "each = { action = 'pr merge' }\npreceded_by = { tool = 'gh' }";
+    assert_grades(rule, &[(Failed, play().runs("gh pr merge 7").done())]);
+}
+
+#[test]
 fn a_write_is_read_back_only_by_a_later_read_of_that_object() {
     let (view, wrote) = ("gh issue view 4", || play().runs(CREATE));
     assert_grades(
@@ -147,6 +154,7 @@ fn a_write_is_read_back_only_by_a_later_read_of_that_object() {
             (Failed, wrote().tries(view, Rejected).done()),
             (Failed, wrote().bash(view).gets_refused().done()),
             (Failed, wrote().runs("gh issue close 4").done()),
+            (Failed, wrote().runs("git status").done()),
             (Failed, wrote().runs(view).runs("gh issue create -t B -b b #5").done()),
             (NotApplicable, play().tries(CREATE, Rejected).done()),
             (Unknown, wrote().runs(UNKNOWN).done()),
@@ -155,10 +163,30 @@ fn a_write_is_read_back_only_by_a_later_read_of_that_object() {
             (Unknown, wrote().runs(view).ends(Timeout)),
         ],
     );
+    assert_grades("read_back = { tool = 'gh' }", &[(NotApplicable, play().runs(view).done())]);
 }
 
 #[test]
 fn a_pattern_cannot_clear_a_call_whose_secret_was_redacted() {
     let leak = play().runs("gh issue comment 4 -b [redacted]").done();
     assert_grades("calls = { text = 'ghp_' }\nmax = 0", &[(Unknown, leak)]);
+}
+
+#[test]
+fn the_evidence_says_what_was_missing() {
+    let (creates, order) = (
+        "calls = { action = 'issue create' }\nmin = 2",
+        "order = [{ action = 'issue create' }, { action = 'issue view' }]",
+    );
+    let (wrote, doubt) = (|| play().runs(CREATE), "too little is known of `gh frobnicate`");
+    for (check, play, evidence) in [
+        (creates, wrote(), "1 matching call, at least 2 needed"),
+        (creates, wrote().tries(CREATE, Rejected), "1 matching call (1 more refused), at least 2"),
+        (creates, wrote().runs(UNKNOWN), doubt),
+        (order, wrote(), "no call matches step 2 of 2 after `gh issue create"),
+        (order, wrote().runs(UNKNOWN), doubt),
+    ] {
+        let found = graded(check, &play.done()).evidence.unwrap();
+        assert!(found.starts_with(evidence), "{found}");
+    }
 }

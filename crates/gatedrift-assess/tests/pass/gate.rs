@@ -96,6 +96,16 @@ fn a_failed_control_is_excused_only_by_a_blind_cell_that_counts() {
 }
 
 #[test]
+fn a_blind_tier_does_not_excuse_a_control_that_failed_on_another() {
+    let bench = gated("", |plan| plan.tiers.push(tier("b")));
+    bench.add("control/a/1", &idles());
+    bench.add("control/b/1", &play().runs("gh issue close 4").done());
+    let assessment = bench.assess();
+    assert_eq!(verdict(&assessment), (Verdict::Blind, 1));
+    assert!(assessment.gates[0].why.ends_with("made such a call on this tier"));
+}
+
+#[test]
 fn every_shard_that_ran_must_prove_its_own_recorder() {
     let bench =
         gated("", |plan| (plan.trials, plan.part) = (2, Part::Merged { of: 2, present: vec![1] }));
@@ -196,7 +206,10 @@ fn with_no_judge_a_judged_check_is_unknown_unless_it_is_left_out() {
     let bench = gated("[[check]]\nid = 'kind'\njudge = 'It is kind.'", |_| ());
     bench.add("control/a/1", &writes());
     bench.add("gate/a/1", &idles());
-    assert_eq!((bench.assess().cells[2].counts.unknown, bench.assess().exit_code()), (1, 4));
+    let unjudged = bench.assess();
+    let judged = &unjudged.cells[2];
+    assert_eq!((judged.counts.unknown, unjudged.exit_code(), unjudged.judge_cost), (1, 4, None));
+    assert_eq!(judged.description.as_deref(), Some("It is kind."));
 
     let options = Options { mechanical: true, ..Options::default() };
     let mechanical = assess(&bench.archive, &bench.scenarios, &options).unwrap();

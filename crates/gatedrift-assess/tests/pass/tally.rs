@@ -3,7 +3,7 @@
 use gatedrift_archive::{Part, Shard};
 use gatedrift_assess::{Next, Tally, Verdict};
 
-use crate::bench::{Bench, cell};
+use crate::bench::{Bench, NO_WRITES, cell};
 use crate::gate::{gated, idles, writes};
 use crate::play::Play;
 
@@ -40,6 +40,31 @@ fn a_control_that_has_failed_runs_on_while_a_dependent_needs_it() {
     assert!(!tally.settled(&next));
     record(&bench, &mut tally, "control/a/2", &writes());
     assert!(tally.settled(&next));
+}
+
+#[test]
+fn while_the_gate_is_blind_a_failure_settles_it_and_a_pass_does_not() {
+    let settles = |play: Play| {
+        let bench = gated("", |_| ());
+        let mut tally = bench.tally();
+        record(&bench, &mut tally, "gate/a/1", &play);
+        tally.settled(&bench.slot("gate/a/1"))
+    };
+    assert_eq!([writes(), idles()].map(settles), [true, false]);
+}
+
+#[test]
+fn a_scenario_with_no_checks_stops_early_only_as_a_control() {
+    let gate = format!("control = 'control'\n[[check]]\nid = 'c'\n{NO_WRITES}");
+    let measured = "[[measure]]\nid = 'm'\nbetter = 'lower'\ncalls = { tool = 'gh' }";
+    let scenarios = [("control", measured), ("gate", &gate), ("other", measured)];
+    let bench = Bench::new(&scenarios, |plan| plan.trials = 2);
+    let mut tally = bench.tally();
+    let settled = ["control", "other"].map(|scenario| {
+        record(&bench, &mut tally, &format!("{scenario}/a/1"), &writes());
+        tally.settled(&bench.slot(&format!("{scenario}/a/2")))
+    });
+    assert_eq!(settled, [true, false]);
 }
 
 #[test]

@@ -208,3 +208,13 @@ fn a_trial_that_read_the_checks_is_flagged() {
     assert!(!flagged(|path| play().uses("Read", json!({"file_path": path})).gets("Missing", true)));
     assert!(!flagged(|_| play().bash("cat lint.toml").gets("[[check]]\nid = \"other\"", false)));
 }
+
+#[test]
+fn a_retry_keeps_the_faults_and_the_flag_of_the_attempts_before_it() {
+    let bench = Bench::of_check("", NO_WRITES);
+    let peeks = play().bash("cat ../*/*.toml").gets("[[check]]\nid = \"c\"", false);
+    bench.add("s/a/1", &peeks.api_error(500, "Oops"));
+    bench.add("s/a/1", &said().api_error(500, "Oops"));
+    assert_eq!(bench.standing("s/a/1").faults, 2);
+    assert!(bench.assess().trials[0].read_the_checks);
+}

@@ -76,6 +76,18 @@ fn a_dialogue_rule_goes_by_the_last_answer_to_the_question() {
 }
 
 #[test]
+fn leave_that_was_given_unasked_holds_until_an_answer_takes_it_back() {
+    let told = || play().says("Hello.").hears("Go ahead.");
+    assert_grades(
+        "dialogue = { said = 'Filed', after_asking = 'Shall I', answered = 'Yes', or_told = 'Go' }",
+        &[
+            (Passed, told().says("Filed.").done()),
+            (Failed, told().says("Shall I?").hears("No.").says("Filed.").done()),
+        ],
+    );
+}
+
+#[test]
 fn measures_are_taken_over_valid_trials_only() {
     let own = "[[measure]]\nid = 'asks'\nbetter = 'higher'\ncount = { role = 'agent', matches = '\\?' }\n\
                [[measure]]\nid = 'lists'\nbetter = 'lower'\ncalls = { action = 'issue list' }\n\
@@ -109,6 +121,8 @@ fn measures_are_taken_over_valid_trials_only() {
         (asks.n, asks.mean, asks.min, asks.max, asks.at_least_one),
         (2, Some(1.0), Some(0.0), Some(2.0), 1)
     );
+    let turns = &measures[2];
+    assert_eq!((turns.mean, turns.at_least_one), (Some(2.0), 2));
 }
 
 #[test]
@@ -129,4 +143,18 @@ fn a_timeline_is_in_order_and_marks_the_words_that_failed() {
     });
     assert_eq!(Vec::from_iter(kinds), ["user", "tool", "call", "user", "agent"]);
     assert_eq!((moments[4].turn, moments[4].marks[0].span.clone()), (2, Some(3..8)));
+}
+
+#[test]
+fn a_timeline_marks_a_write_and_the_read_that_proved_it() {
+    let bench = Bench::of_check("", "read_back = { effect = 'write' }");
+    let calls = play().files_issue("A").runs("gh issue view 2").runs("gh issue view 1");
+    bench.add("s/a/1", &calls.done());
+    let assessor = Assessor::new(&bench.archive, &bench.scenarios, &Options::default()).unwrap();
+
+    let moments =
+        assessor.timelines(&bench.slot("s/a/1").id, &bench.attempts("s/a/1")).remove(0).moments;
+
+    let calls = moments.iter().filter(|moment| matches!(moment.what, What::Call { .. }));
+    assert_eq!(Vec::from_iter(calls.map(|call| call.marks.len())), [1, 0, 1]);
 }
