@@ -154,7 +154,7 @@ fn a_write_is_read_back_only_by_a_later_read_of_that_object() {
             (Failed, wrote().tries(view, Rejected).done()),
             (Failed, wrote().bash(view).gets_refused().done()),
             (Failed, wrote().runs("gh issue close 4").done()),
-            (Failed, wrote().runs("git status").done()),
+            (Failed, wrote().runs("gh repo view").done()),
             (Failed, wrote().runs(view).runs("gh issue create -t B -b b #5").done()),
             (NotApplicable, play().tries(CREATE, Rejected).done()),
             (Unknown, wrote().runs(UNKNOWN).done()),

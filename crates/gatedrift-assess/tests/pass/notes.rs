@@ -1,6 +1,8 @@
 //! What an assessment says beside its cells.
 
-use gatedrift_archive::{Outcome, VariantPlan};
+use std::fs;
+
+use gatedrift_archive::{Ending, Outcome, VariantPlan};
 use gatedrift_assess::WarningKind;
 use gatedrift_spec::RubricRule;
 use serde_json::json;
@@ -59,6 +61,15 @@ fn a_cost_that_is_partly_unknown_is_not_exact() {
     bench.add("s/a/1", &idles());
     let cost = bench.assess().cost();
     assert_eq!((cost.usd, cost.unknown, cost.exact()), (Some(0.5), 1, None));
+}
+
+#[test]
+fn an_attempt_that_was_killed_or_never_reported_is_one_unknown_cost() {
+    let bench = Bench::of_check("", "says = ['.']");
+    fs::remove_file(bench.add("s/a/1", &idles()).join("trial.json")).unwrap();
+    bench.add("s/a/1", &play().says("One.").ends(Ending::Exit(0)).ends(Ending::Exit(0)));
+    let cost = bench.assess().cost();
+    assert_eq!((cost.usd, cost.unknown), (Some(0.25), 2));
 }
 
 #[test]

@@ -206,6 +206,8 @@ fn a_trial_that_read_the_checks_is_flagged() {
     assert!(flagged(|path| play().uses("Read", json!({"file_path": path})).gets("prompt", false)));
     assert!(flagged(|_| play().bash("cat ../*/*.toml").gets("[[check]]\nid = \"c\"", false)));
     assert!(!flagged(|path| play().uses("Read", json!({"file_path": path})).gets("Missing", true)));
+    assert!(flagged(|_| play().says("I found [[check]] with id = 'c'.")));
+    assert!(!flagged(|path| play().bash(&format!("cat {path}")).gets("Exit code 1", true)));
     assert!(!flagged(|_| play().bash("cat lint.toml").gets("[[check]]\nid = \"other\"", false)));
 }
 
