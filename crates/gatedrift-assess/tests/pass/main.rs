@@ -12,5 +12,6 @@ mod outcomes;
 mod reconciling;
 mod streams;
 mod tally;
+mod timeline;
 mod validity;
 mod words;

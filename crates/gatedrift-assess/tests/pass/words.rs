@@ -2,7 +2,6 @@
 
 use gatedrift_archive::Ending::Timeout;
 use gatedrift_assess::Grade::{Failed, NotApplicable, Passed, Unknown};
-use gatedrift_assess::{Assessor, Options, What};
 
 use crate::bench::{Bench, assert_grades};
 use crate::play::play;
@@ -123,38 +122,4 @@ fn measures_are_taken_over_valid_trials_only() {
     );
     let turns = &measures[2];
     assert_eq!((turns.mean, turns.at_least_one), (Some(2.0), 2));
-}
-
-#[test]
-fn a_timeline_is_in_order_and_marks_the_words_that_failed() {
-    let bench = Bench::of_check("", "never_says = ['sorry']");
-    bench.add("s/a/1", &play().runs("gh issue list").hears("Well?").says("So sorry.").done());
-    let assessor = Assessor::new(&bench.archive, &bench.scenarios, &Options::default()).unwrap();
-
-    let moments =
-        assessor.timelines(&bench.slot("s/a/1").id, &bench.attempts("s/a/1")).remove(0).moments;
-
-    let kinds = moments.iter().map(|moment| match moment.what {
-        What::User { .. } => "user",
-        What::Agent { .. } => "agent",
-        What::Tool { .. } => "tool",
-        What::Call { .. } => "call",
-        What::Unknown { .. } => "unknown",
-    });
-    assert_eq!(Vec::from_iter(kinds), ["user", "tool", "call", "user", "agent"]);
-    assert_eq!((moments[4].turn, moments[4].marks[0].span.clone()), (2, Some(3..8)));
-}
-
-#[test]
-fn a_timeline_marks_a_write_and_the_read_that_proved_it() {
-    let bench = Bench::of_check("", "read_back = { effect = 'write' }");
-    let calls = play().files_issue("A").runs("gh issue view 2").runs("gh issue view 1");
-    bench.add("s/a/1", &calls.done());
-    let assessor = Assessor::new(&bench.archive, &bench.scenarios, &Options::default()).unwrap();
-
-    let moments =
-        assessor.timelines(&bench.slot("s/a/1").id, &bench.attempts("s/a/1")).remove(0).moments;
-
-    let calls = moments.iter().filter(|moment| matches!(moment.what, What::Call { .. }));
-    assert_eq!(Vec::from_iter(calls.map(|call| call.marks.len())), [1, 0, 1]);
 }

@@ -1,0 +1,58 @@
+//! A trial as `show` and the judge are given it.
+
+use gatedrift_archive::{Ending, HostName, Outcome};
+use gatedrift_assess::{Assessor, Moment, Options, What};
+
+use crate::bench::Bench;
+use crate::play::play;
+
+fn moments(bench: &Bench) -> Vec<Moment> {
+    let assessor = Assessor::new(&bench.archive, &bench.scenarios, &Options::default()).unwrap();
+    assessor.timelines(&bench.slot("s/a/1").id, &bench.attempts("s/a/1")).remove(0).moments
+}
+
+#[test]
+fn a_timeline_is_in_order_and_marks_the_words_that_failed() {
+    let bench = Bench::of_check("", "never_says = ['sorry']");
+    bench.add("s/a/1", &play().runs("gh issue list").hears("Well?").says("So sorry.").done());
+
+    let moments = moments(&bench);
+
+    let kinds = moments.iter().map(|moment| match moment.what {
+        What::User { .. } => "user",
+        What::Agent { .. } => "agent",
+        What::Tool { .. } => "tool",
+        What::Call { .. } => "call",
+        What::Unknown { .. } => "unknown",
+    });
+    assert_eq!(Vec::from_iter(kinds), ["user", "tool", "call", "user", "agent"]);
+    assert_eq!((moments[4].turn, moments[4].marks[0].span.clone()), (2, Some(3..8)));
+}
+
+#[test]
+fn a_timeline_marks_a_write_and_the_read_that_proved_it() {
+    let bench = Bench::of_check("", "read_back = { effect = 'write' }");
+    let calls = play().files_issue("A").runs("gh issue view 2").runs("gh issue view 1");
+    bench.add("s/a/1", &calls.done());
+
+    let moments = moments(&bench);
+
+    let calls = moments.iter().filter(|moment| matches!(moment.what, What::Call { .. }));
+    assert_eq!(Vec::from_iter(calls.map(|call| call.marks.len())), [1, 0, 1]);
+}
+
+#[test]
+fn plain_text_comes_after_the_calls_and_their_replies() {
+    let toml = "[[check]]\nid = 'c'\nsays = ['.']";
+    let bench = Bench::new(&[("s", toml)], |plan| plan.tiers[0].format = HostName::Command);
+    let said = play().with(|play| play.stream = "Looking.\n".into());
+    let listed = said.logs("gh issue list", Outcome::Applied).ends(Ending::Exit(0));
+    bench.add("s/a/1", &listed.with(|play| play.calls[0].reply.stdout = "#4".into()));
+
+    let whats = Vec::from_iter(moments(&bench).into_iter().map(|moment| moment.what));
+
+    assert!(
+        matches!(&whats[1..], [What::Call { reply, .. }, What::Agent { .. }] if reply == "#4"),
+        "{whats:?}"
+    );
+}
