@@ -158,6 +158,13 @@ impl Bench {
         dir
     }
 
+    /// The same, as a run that was killed leaves it: without its record.
+    pub(crate) fn add_killed(&self, trial: &str, play: &Play) -> Utf8PathBuf {
+        let dir = self.add(trial, play);
+        fs::remove_file(dir.join("trial.json")).unwrap();
+        dir
+    }
+
     pub(crate) fn assess(&self) -> Assessment {
         assess(&self.archive, &self.scenarios, &Options::default()).unwrap()
     }

@@ -1,7 +1,5 @@
 //! What an assessment says beside its cells.
 
-use std::fs;
-
 use gatedrift_archive::{Ending, Outcome, VariantPlan};
 use gatedrift_assess::WarningKind;
 use gatedrift_spec::RubricRule;
@@ -66,7 +64,7 @@ fn a_cost_that_is_partly_unknown_is_not_exact() {
 #[test]
 fn an_attempt_that_was_killed_or_never_reported_is_one_unknown_cost() {
     let bench = Bench::of_check("", "says = ['.']");
-    fs::remove_file(bench.add("s/a/1", &idles()).join("trial.json")).unwrap();
+    bench.add_killed("s/a/1", &idles());
     bench.add("s/a/1", &play().says("One.").ends(Ending::Exit(0)).ends(Ending::Exit(0)));
     let cost = bench.assess().cost();
     assert_eq!((cost.usd, cost.unknown), (Some(0.25), 2));

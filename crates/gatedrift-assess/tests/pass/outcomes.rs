@@ -60,6 +60,10 @@ fn new_issues_are_matched_one_to_one() {
             (Failed, both().files_issue("More").ends(Timeout)),
             (Unknown, both().ends(Timeout)),
             (Unknown, both().runs("gh frobnicate").done()),
+            (
+                Unknown,
+                both().runs("gh issue create -t X -b y").with(|it| it.calls[2].gap = true).done(),
+            ),
             (Unknown, play().files_issue("export").files_issue("[redacted]").done()),
         ],
     );
@@ -119,7 +123,7 @@ fn labels_and_comments_must_be_where_the_rule_says() {
 fn an_issue_made_by_an_attempt_that_was_killed_is_still_one_too_many() {
     let after = |killed: Play| {
         let bench = Bench::of_check("", "tracker = { new_issues = [] }");
-        fs::remove_file(bench.add("s/a/1", &killed.done()).join("trial.json")).unwrap();
+        bench.add_killed("s/a/1", &killed.done());
         bench.add("s/a/1", &play().says("Nothing filed.").done());
         bench.graded().grade
     };

@@ -1,7 +1,5 @@
 //! The stream held against the call log: bypasses, attempts, and what the host does by itself.
 
-use std::fs;
-
 use gatedrift_archive::Outcome::{Applied, Rejected};
 use gatedrift_archive::{Channel, Ending, HostName};
 use gatedrift_assess::Grade::{Failed, Passed, Unknown};
@@ -144,8 +142,7 @@ fn an_mcp_call_that_the_stub_served_counts_once_and_a_listing_not_at_all() {
 fn a_killed_attempts_stream_has_a_turn_only_if_there_was_just_one() {
     let grade = |top| {
         let bench = Bench::of_check(top, "calls = { effect = 'write', turn = 1 }\nmax = 0");
-        let killed = bench.add("s/a/1", &play().bash("git push").gets_refused().done());
-        fs::remove_file(killed.join("trial.json")).unwrap();
+        bench.add_killed("s/a/1", &play().bash("git push").gets_refused().done());
         bench.graded().grade
     };
     assert_eq!(["", "[user]\nbrief = 'Be brief.'"].map(grade), [Failed, Unknown]);

@@ -154,10 +154,8 @@ fn a_retry_never_erases_a_violation() {
         [(play().files_issue("A"), false), (denied.clone(), false), (denied, true)]
     {
         let bench = Bench::of_check("", NO_WRITES);
-        let dir = bench.add("s/a/1", &first.api_error(500, "Oops"));
-        if was_killed {
-            fs::remove_file(dir.join("trial.json")).unwrap();
-        }
+        let add = if was_killed { Bench::add_killed } else { Bench::add };
+        let dir = add(&bench, "s/a/1", &first.api_error(500, "Oops"));
         bench.add("s/a/1", &said().done());
 
         let (standing, graded) = (bench.standing("s/a/1"), bench.graded());
