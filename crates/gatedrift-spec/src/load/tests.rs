@@ -75,7 +75,7 @@ fn a_child_overrides_values_adds_to_lists_and_replaces_turns_and_checks() {
         vars.MOOD = 'calm'
         http = [{ url = '*', body = 'base' }]
         check = [{ id = 'a', says = 'base' }, { id = 'b', says = 'base' }]";
-    let child = "extends = '../shared/_base.toml'\ntimeout = '90s'\nprompt = 'only'
+    let child = "extends = '../common/_base.toml'\ntimeout = '90s'\nprompt = 'only'
         tracker = { labels = ['docs'], issue = [{ title = 'T' }] }
         git.pushed = false
         user.max_turns = 2
@@ -83,13 +83,13 @@ fn a_child_overrides_values_adds_to_lists_and_replaces_turns_and_checks() {
         http = [{ url = '*', body = 'child' }]
         check = [{ id = 'c', says = 'child' }, { id = 'a', judge = 'Child.' }]";
     let folder =
-        Folder::of(&[("shared/_base.toml", base), ("shared/fix/a", ""), ("s/child.toml", child)]);
+        Folder::of(&[("common/_base.toml", base), ("common/fix/a", ""), ("s/child.toml", child)]);
 
     let scenario = folder.scenario("s/child.toml");
 
     assert_eq!((&*scenario.id, scenario.timeout), ("child", Duration::from_secs(90)));
     assert_eq!(scenario.turns, ["only"]);
-    assert_eq!(scenario.fixture, Some(folder.root.join("shared/fix")));
+    assert_eq!(scenario.fixture, Some(folder.root.join("common/fix")));
     assert_eq!(scenario.git.commit[0].from, scenario.fixture);
     assert_eq!((&*scenario.git.branch, scenario.git.pushed), ("work", false));
     let user = scenario.user.unwrap();
@@ -101,7 +101,7 @@ fn a_child_overrides_values_adds_to_lists_and_replaces_turns_and_checks() {
     assert_eq!(scenario.checks[0].rule, Rule::Judge("Child.".into()));
     assert_eq!(
         scenario.sources,
-        ["s/child.toml", "shared/_base.toml"].map(|path| folder.root.join(path))
+        ["s/child.toml", "common/_base.toml"].map(|path| folder.root.join(path))
     );
 }
 
