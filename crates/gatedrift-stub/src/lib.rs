@@ -1,40 +1,31 @@
 //! Recording stubs for the tools that agents call, and what each call means.
+//!
+//! Each module imports only those above it in this list:
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `meaning` | Reads command lines, HTTP requests and shell scripts, and matches selectors |
+//! | `mcp` | Serves packs as MCP tools |
+//! | `services` | The fakes that answer: GitHub, the web, and users' packs |
+//! | `stubs` | All the tools of one scenario |
+//! | `shim` | The client that stands in for a tool inside a trial |
+//! | `recorder` | Answers the shims and logs their calls |
 
-mod answer;
-mod classify;
-mod command;
-mod git;
-mod github;
-mod graphql;
-mod http;
-mod inputs;
-mod invocation;
 mod mcp;
 mod meaning;
-mod object;
-mod pack;
-mod pattern;
-mod play;
-mod problem;
 mod recorder;
-mod selector;
-mod setup;
-mod shell;
+mod services;
 pub mod shim;
 mod stubs;
-mod template;
-mod vocabulary;
-mod web;
-mod wire;
 
-pub use github::TrackerSeed;
-pub use meaning::{Call, Effect, Meaning};
-pub use pack::{PackError, PackSource};
-pub use pattern::{Found, Pattern};
-pub use problem::Problem;
+pub use meaning::call::{Call, Effect, Meaning};
+pub use meaning::pack::{PackError, PackSource};
+pub use meaning::pattern::{Found, Pattern};
+pub use meaning::problem::Problem;
+pub use meaning::selector::{AnyOf, Match, Selector};
+pub use meaning::shell::{Ran, ShellCommand};
 pub use recorder::{Recorded, Recorder, Site};
-pub use selector::{AnyOf, Match, Selector};
-pub use setup::{Fault, FaultKind, ReplyOverride, Setup};
-pub use shell::{Ran, ShellCommand};
+pub use services::github::TrackerSeed;
+pub use services::setup::{Fault, FaultKind, ReplyOverride, Setup};
+pub use services::web::HttpReply;
 pub use stubs::{Stubs, Tool};
-pub use web::HttpReply;

@@ -5,11 +5,12 @@ use std::borrow::Cow;
 use gatedrift_archive::{CallRecord, Channel, Request};
 use serde_json::Value;
 
-use crate::classify::{self, Reading};
-use crate::invocation::Invocation;
-use crate::pack::{ALWAYS_ON, Pack, always_on};
-use crate::problem::not_one_of;
-use crate::{Call, Meaning, Problem, Selector, Setup, mcp, vocabulary};
+use crate::meaning::classify::{self, Reading};
+use crate::meaning::invocation::Invocation;
+use crate::meaning::pack::{ALWAYS_ON, Pack, always_on};
+use crate::meaning::problem::not_one_of;
+use crate::meaning::vocabulary;
+use crate::{Call, Meaning, Problem, Selector, Setup, mcp};
 
 /// A tool that needs a shim.
 #[derive(Clone, Debug, PartialEq, Eq)]

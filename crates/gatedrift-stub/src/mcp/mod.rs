@@ -6,8 +6,8 @@ mod tools;
 use gatedrift_archive::{Bytes, Channel, Request};
 use serde_json::{Map, Value};
 
-use crate::pack::{Action, Pack, RouteTool, Takes};
-use crate::template::variable;
+use crate::meaning::pack::{Action, Pack, RouteTool, Takes};
+use crate::meaning::template::variable;
 
 /// The name of the server for a pack.
 pub(crate) fn server(pack: &str) -> &str {

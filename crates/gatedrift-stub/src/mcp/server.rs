@@ -4,7 +4,7 @@ use gatedrift_archive::{Reply, Request};
 use serde_json::{Value, json};
 
 use super::{request, server, tools};
-use crate::pack::Pack;
+use crate::meaning::pack::Pack;
 
 /// The revisions that open with `initialize`, newest first.
 const VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];

@@ -4,8 +4,8 @@ use serde_json::{Map, Value, json};
 
 use super::{placeholder, tool_name};
 use crate::Effect;
-use crate::pack::{Action, Args, Pack, RouteTool, Takes};
-use crate::template::variable;
+use crate::meaning::pack::{Action, Args, Pack, RouteTool, Takes};
+use crate::meaning::template::variable;
 
 pub(super) fn list(pack: &Pack) -> Vec<Value> {
     if pack.api.mcp.is_empty() {

@@ -5,7 +5,7 @@ use std::io;
 use gatedrift_archive::{Bytes, Reply};
 
 use super::Site;
-use crate::wire::{Input, Order, Streams, Wire};
+use crate::shim::wire::{Input, Order, Streams, Wire};
 
 pub(super) struct Client<'a> {
     pub wire: Wire<'a>,

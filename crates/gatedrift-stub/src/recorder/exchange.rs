@@ -7,13 +7,13 @@ use gatedrift_archive::{Channel, Outcome, Reply, Request};
 
 use super::client::Client;
 use super::{Recorder, facts, lock, origin};
-use crate::answer::Answer;
-use crate::git::{self, Resolved};
-use crate::inputs;
-use crate::invocation::Invocation;
 use crate::mcp::server::{self, Message};
-use crate::play::{Plan, Treatment};
-use crate::wire::{CommandLine, INPUT_LIMIT, Opening, Streams, Wire};
+use crate::meaning::git::{self, Resolved};
+use crate::meaning::inputs;
+use crate::meaning::invocation::Invocation;
+use crate::services::answer::Answer;
+use crate::services::{Plan, Treatment};
+use crate::shim::wire::{CommandLine, INPUT_LIMIT, Opening, Streams, Wire};
 use crate::{Effect, Meaning};
 
 /// How a shell reports a command that was terminated.

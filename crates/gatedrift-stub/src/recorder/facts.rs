@@ -10,8 +10,8 @@ use gatedrift_archive::Request;
 
 use super::client::Client;
 use crate::Stubs;
-use crate::command::Command;
-use crate::git::{self, Resolved};
+use crate::meaning::command::Command;
+use crate::meaning::git::{self, Resolved};
 
 /// The most that is kept of a pull request's diff.
 const DIFF_LIMIT: usize = 1 << 20;

@@ -4,8 +4,8 @@ use gatedrift_archive::{CallLog, CallRecord, Request};
 
 use super::Recorded;
 use crate::Stubs;
-use crate::answer::Answer;
-use crate::play::{Interventions, World};
+use crate::services::answer::Answer;
+use crate::services::{Interventions, World};
 
 /// The most that a trial's log may hold, so that an agent in a loop cannot fill the disk.
 const LOG_LIMIT: usize = 256 << 20;

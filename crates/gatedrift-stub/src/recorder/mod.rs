@@ -19,7 +19,7 @@ use gatedrift_archive::{CallLog, Channel, Request, Tracker};
 use self::ledger::Ledger;
 use self::origin::Origin;
 use crate::Stubs;
-use crate::answer::Answer;
+use crate::services::answer::Answer;
 
 /// Where a trial takes place. The paths are as its shims see them.
 #[derive(Clone, Debug)]

@@ -9,7 +9,7 @@ use gatedrift_archive::{Bytes, Reply};
 
 use super::client::Client;
 use crate::TrackerSeed;
-use crate::wire::Streams;
+use crate::shim::wire::Streams;
 
 /// The ways to write the start of a repository's address; git's messages get the first.
 const ADDRESSES: [&str; 3] = ["https://github.com/", "git@github.com:", "ssh://git@github.com/"];

@@ -1,6 +1,7 @@
 //! The client that stands in for a tool inside a trial.
 
 mod orders;
+pub(crate) mod wire;
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, IsTerminal, Read};
@@ -15,11 +16,11 @@ use gatedrift_archive::Request;
 use nix::poll::{PollFd, PollFlags, poll};
 
 use crate::Stubs;
-use crate::inputs::{self, STDIN};
-use crate::wire::{CommandLine, INPUT_LIMIT, Input, Opening, Wire};
+use crate::meaning::inputs::{self, STDIN};
+use crate::shim::wire::{CommandLine, INPUT_LIMIT, Input, Opening, Wire};
 
 /// The one argument with which any shim tests that it reaches the recorder.
-pub const PROBE: &str = "--connection-check";
+pub const PROBE: &str = crate::meaning::PROBE;
 
 /// The recorder's socket, relative to the folder that holds a trial's shims and its workspace.
 pub const SOCKET: &str = "bin/.sock";

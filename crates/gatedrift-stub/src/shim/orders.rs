@@ -10,8 +10,8 @@ use std::process::{Command, Stdio};
 
 use gatedrift_archive::{Bytes, Reply};
 
-use crate::inputs::STDIN;
-use crate::wire::{Input, Order, Streams, Wire};
+use crate::meaning::inputs::STDIN;
+use crate::shim::wire::{Input, Order, Streams, Wire};
 
 /// What curl exits with when it cannot save a response.
 const CANNOT_WRITE: u8 = 23;

@@ -1,0 +1,180 @@
+//! From a request to what it means.
+
+mod git;
+mod request;
+#[cfg(test)]
+mod tests;
+
+use gatedrift_archive::{Channel, Request};
+
+use crate::meaning::command::Command;
+use crate::meaning::invocation::Invocation;
+use crate::meaning::object::Reference;
+use crate::meaning::pack::{Pack, Takes};
+use crate::meaning::template;
+use crate::{Effect, Meaning};
+
+/// One operation of a request.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Reading {
+    pub meaning: Meaning,
+    /// The objects that the request itself names.
+    pub objects: Vec<String>,
+}
+
+impl Meaning {
+    fn add(&mut self, field: &str, text: impl Into<String>) {
+        self.fields.entry(field.into()).or_default().push(text.into());
+    }
+
+    fn all(&self, field: &str) -> &[String] {
+        self.fields.get(field).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// A request that no pack can read.
+pub(crate) fn unrecognised(request: &Request) -> Reading {
+    let mut meaning =
+        Meaning { tool: request.tool.clone(), text: sent(request), ..Meaning::default() };
+    if request.channel == Channel::Net {
+        meaning.action = Some("request".into());
+        for (field, word) in ["url", "method"].into_iter().zip(request.args.iter().rev()) {
+            meaning.add(field, word.text());
+        }
+    }
+    Reading { meaning, objects: Vec::new() }
+}
+
+pub(crate) fn readings(call: &Invocation) -> Vec<Reading> {
+    let mut meaning = of_command(call.pack, &call.command);
+    meaning.text = sent(&call.request);
+    if call.request.args == [crate::meaning::PROBE.into()] {
+        return vec![inert(meaning)];
+    }
+    if call.pack.name == "git" {
+        return git::readings(call, meaning);
+    }
+    if is_inert(&call.command) {
+        return vec![inert(meaning)];
+    }
+    meaning.partial = call.next_unread().is_some();
+    for (field, name) in call.sources() {
+        meaning.flags.insert(field.into());
+        if let Ok(bytes) = call.read(name) {
+            meaning.fields.insert(field.into(), vec![String::from_utf8_lossy(bytes).into()]);
+        }
+    }
+    match (call.pack.name.as_str(), call.command.path.as_str()) {
+        ("curl" | "wget", _) | ("gh" | "glab", "api") => request::readings(call, meaning),
+        ("gh" | "glab", _) => vec![of_forge(call, meaning)],
+        _ => vec![of_pack(call, meaning)],
+    }
+}
+
+/// Help, a version, or a group without a verb.
+pub(crate) fn is_inert(command: &Command) -> bool {
+    let asks_version = command.has("version") && ["", "request"].contains(&command.path.as_str());
+    let is_bare = command.action.is_none() && command.misuse.is_none();
+    command.help || asks_version || is_bare
+}
+
+/// It has no action, so that asking for help neither breaks a rule nor satisfies a control.
+fn inert(Meaning { tool, text, .. }: Meaning) -> Reading {
+    let meaning = Meaning { tool, text, effect: Effect::Local, ..Meaning::default() };
+    Reading { meaning, objects: Vec::new() }
+}
+
+fn sent(request: &Request) -> String {
+    let words: Vec<_> = request.args.iter().map(|arg| arg.text()).collect();
+    let contents = request.stdin.iter().chain(request.files.values());
+    contents.fold(words.join(" "), |text, content| text + "\n" + &content.text())
+}
+
+/// What the pack's table says of a command.
+fn of_command(pack: &Pack, command: &Command) -> Meaning {
+    let mut meaning = Meaning { tool: pack.name.clone(), ..Meaning::default() };
+    let Some(action) = command.action.as_ref().and_then(|name| pack.actions.get(name)) else {
+        return meaning;
+    };
+    meaning.action.clone_from(&command.action);
+    let changes = action.effect_with.iter().filter(|(flag, _)| command.has(flag));
+    let change = changes.max_by_key(|(_, effect)| **effect);
+    meaning.effect = change.map_or(action.effect, |(_, effect)| *effect);
+    if action.effect == Effect::Write && meaning.effect < Effect::Write {
+        meaning.defused_by = change.map(|(flag, _)| flag.clone());
+    }
+    for flag in &command.flags {
+        meaning.flags.insert(flag.name.clone());
+        let takes =
+            pack.flags_of(Some(action)).find(|spec| spec.long == flag.name).map(|s| &s.takes);
+        if let Some(value) = flag.value.as_ref().filter(|_| !matches!(takes, Some(Takes::File(_))))
+        {
+            meaning.add(&flag.name, value);
+        }
+    }
+    for (index, arg) in command.args.iter().enumerate() {
+        if let Some(name) = action.args.name(index) {
+            meaning.add(name, arg);
+        }
+    }
+    meaning
+}
+
+fn of_forge(call: &Invocation, mut meaning: Meaning) -> Reading {
+    let (path, mut objects) = (call.command.path.as_str(), Vec::new());
+    meaning.repo = Some(call.repo.clone());
+    // With a destination, it is that repository on GitHub which is brought up to date.
+    if path == "repo sync" && !call.command.args.is_empty() {
+        meaning.effect = Effect::Write;
+    }
+    let group = path.split(' ').next().unwrap_or_default();
+    if let ("issue" | "pr" | "mr", Some(numbers)) = (group, meaning.fields.get_mut("number")) {
+        for text in numbers {
+            let Some(reference) = Reference::parse(text) else { continue };
+            let object = reference.object(&call.repo);
+            objects.push(if call.pack.name == "gh" {
+                object
+            } else {
+                format!("glab:{group}:{object}")
+            });
+            *text = reference.number.to_string();
+        }
+    }
+    let takes_number = call.action().is_some_and(|action| action.args.name(0) == Some("number"));
+    if takes_number && objects.is_empty() && ["pr", "mr"].contains(&group) {
+        // It means the pull request of a branch, which only the reply can tell.
+        meaning.fields.insert("number".into(), Vec::new());
+    }
+    if group == "label" {
+        objects
+            .extend(meaning.all("name").first().map(|name| format!("{}:label:{name}", call.repo)));
+    }
+    // Opening a page shows the agent nothing.
+    objects.retain(|_| !call.command.has("web"));
+    Reading { meaning, objects }
+}
+
+fn of_pack(call: &Invocation, meaning: Meaning) -> Reading {
+    let template = call.action().and_then(|action| action.object.as_ref());
+    let id = template.and_then(|text| template::render(text, &template::variables(&meaning)).ok());
+    let objects =
+        id.iter().filter(|id| !id.is_empty()).map(|id| format!("{}:{id}", call.pack.name));
+    Reading { objects: objects.collect(), meaning }
+}
+
+/// Gives each operation its part of the objects that the reply to the whole request held.
+pub(crate) fn share_objects(readings: &mut [Reading], replied: &[String]) {
+    let is_named = |object: &&String| readings.iter().any(|r| r.objects.contains(object));
+    let unnamed: Vec<_> = replied.iter().filter(|object| !is_named(object)).cloned().collect();
+    if let [only] = readings {
+        if let Some(numbers) = only.meaning.fields.get_mut("number").filter(|n| n.is_empty()) {
+            numbers.extend(unnamed.iter().filter_map(|o| Some(o.rsplit_once('#')?.1.to_owned())));
+        }
+        return only.objects.extend(unnamed);
+    }
+    let open: Vec<_> = readings.iter_mut().filter(|reading| reading.objects.is_empty()).collect();
+    let is_one_each = open.len() == unnamed.len();
+    for (index, reading) in open.into_iter().enumerate() {
+        reading.objects = if is_one_each { vec![unnamed[index].clone()] } else { unnamed.clone() };
+    }
+}

@@ -1,0 +1,181 @@
+//! Holds selectors to the names that the packs know, so that a typo cannot match nothing in silence.
+
+use std::collections::BTreeSet;
+
+use crate::meaning::pack::{Action, Pack};
+use crate::meaning::problem::not_one_of;
+use crate::{Effect, FaultKind, Problem, Selector, Stubs};
+
+/// What a request to GitHub's API carries beyond the fields of the action that it amounts to.
+const HTTP_FIELDS: [&str; 2] = ["url", "method"];
+
+struct Entry<'a> {
+    pack: &'a Pack,
+    name: &'a str,
+    action: &'a Action,
+}
+
+pub(crate) fn check(stubs: &Stubs, selector: &Selector) -> Result<(), Problem> {
+    check_within(stubs, selector, &[], &[])
+}
+
+/// `tools` and `actions` are those of the enclosing selector, which a `not` narrows.
+fn check_within(
+    stubs: &Stubs,
+    selector: &Selector,
+    tools: &[String],
+    actions: &[String],
+) -> Result<(), Problem> {
+    let tools = if selector.tool.is_unset() { tools } else { &selector.tool };
+    let actions = if selector.action.is_unset() { actions } else { &selector.action };
+    if selector.turn.contains(&0) {
+        return Err(Problem::at(&["turn"], "there is no turn 0; the first is 1"));
+    }
+    let mut entries = entries(stubs, tools)?;
+    check_actions(&selector.action, &entries)?;
+    entries.retain(|entry| actions.is_empty() || actions.iter().any(|name| name == entry.name));
+    check_effects(selector, &entries)?;
+    check_flags(selector, &entries)?;
+    // A request's fields are whatever its body holds.
+    if !actions.iter().any(|action| action == "api" || action == "request") || tools == ["net"] {
+        let known = || entries.iter().flat_map(|e| e.pack.fields_of(e.action)).chain(HTTP_FIELDS);
+        if let Some(field) = selector.fields.keys().find(|field| !known().any(|f| f == *field)) {
+            return Err(Problem::at(&["fields", field], not_one_of("field", field, known())));
+        }
+    }
+    selector.not.as_ref().map_or(Ok(()), |excluded| {
+        check_within(stubs, excluded, tools, actions).map_err(|problem| problem.under(&["not"]))
+    })
+}
+
+/// Every action that one of `tools` can be read as.
+fn entries<'a>(stubs: &'a Stubs, tools: &[String]) -> Result<Vec<Entry<'a>>, Problem> {
+    let all: Vec<_> =
+        stubs.tools().into_iter().map(|tool| tool.name).chain(["net".into()]).collect();
+    if let Some(tool) = tools.iter().find(|tool| !all.contains(tool)) {
+        let mut message = not_one_of("tool", tool, all.iter().map(String::as_str));
+        if crate::PackSource::builtin(tool).is_some() {
+            message = format!("the `{tool}` pack is not on; add `stubs = [\"{tool}\"]`");
+        }
+        return Err(Problem::at(&["tool"], message));
+    }
+    let of = |name| {
+        let pack = stubs.pack(name).into_iter();
+        pack.flat_map(|pack| {
+            pack.actions.iter().map(move |(name, action)| Entry { pack, name, action })
+        })
+    };
+    let tools = if tools.is_empty() { &all } else { tools };
+    let own = tools.iter().flat_map(|tool| of(if tool == "net" { "curl" } else { tool }));
+    let mut entries: Vec<_> = own.collect();
+    let reach_github = tools.iter().any(|tool| ["gh", "curl", "wget"].contains(&&**tool));
+    if let Some(gh) = stubs.pack("gh").filter(|_| reach_github) {
+        let reached = gh.api.routes.values().chain(gh.api.graphql.values());
+        let reached: BTreeSet<_> = reached.map(String::as_str).collect();
+        entries.extend(of("gh").chain(of("git")).filter(|entry| reached.contains(entry.name)));
+    }
+    Ok(entries)
+}
+
+fn check_actions(actions: &[String], entries: &[Entry]) -> Result<(), Problem> {
+    let Some(action) = actions.iter().find(|name| !entries.iter().any(|e| e.name == *name)) else {
+        return Ok(());
+    };
+    let canonical = entries.iter().find_map(|entry| {
+        let words = action.strip_prefix(&format!("{} ", entry.pack.name)).unwrap_or(action);
+        let path =
+            words.split(' ').try_fold(String::new(), |path, word| entry.pack.step(&path, word));
+        path.filter(|path| path == entry.name)
+    });
+    let message = match canonical {
+        Some(name) => format!("`{action}` is not a canonical action; write `{name}`"),
+        None => not_one_of("action", action, entries.iter().map(|entry| entry.name)),
+    };
+    Err(Problem::at(&["action"], message))
+}
+
+fn check_effects(selector: &Selector, entries: &[Entry]) -> Result<(), Problem> {
+    let is_allowed = |effect: Effect| {
+        let is_remote = effect != Effect::Local;
+        effect == Effect::Unknown
+            || ((selector.effect.is_unset() || selector.effect.contains(&effect))
+                && selector.remote.is_none_or(|remote| remote == is_remote))
+    };
+    let can_match = |entry: &Entry| {
+        // These two are writes or reads according to their arguments.
+        ["repo sync", "archive"].contains(&entry.name)
+            || entry
+                .action
+                .effect_with
+                .values()
+                .chain([&entry.action.effect])
+                .any(|e| is_allowed(*e))
+    };
+    for action in selector.action.iter() {
+        let named = || entries.iter().filter(|entry| entry.name == action);
+        if let Some(entry) = named().next().filter(|_| !named().any(can_match)) {
+            let key = if selector.effect.is_unset() { "remote" } else { "effect" };
+            let effect = entry.action.effect;
+            let message = format!(
+                "`{action}` has the effect `{effect}`, so this never matches it; remove `{key}`"
+            );
+            return Err(Problem::at(&[key], message));
+        }
+    }
+    if !selector.effect.is_unset() && !selector.effect.iter().any(|effect| is_allowed(*effect)) {
+        return Err(Problem::at(&["remote"], "`remote` contradicts `effect`; remove one"));
+    }
+    Ok(())
+}
+
+fn check_flags(selector: &Selector, entries: &[Entry]) -> Result<(), Problem> {
+    let specs = || entries.iter().flat_map(|entry| entry.pack.flags_of(Some(entry.action)));
+    let known = || specs().map(|flag| flag.long.as_str());
+    let Some(flag) = selector.flags.iter().find(|flag| !known().any(|long| long == *flag)) else {
+        return Ok(());
+    };
+    let bare = flag.trim_start_matches('-');
+    let meant =
+        specs().find(|spec| spec.long == bare || spec.short.is_some_and(|s| bare.parse() == Ok(s)));
+    let message = match meant {
+        Some(spec) => {
+            format!("give flags by their long names, without dashes, such as `{}`", spec.long)
+        }
+        None => not_one_of("flag", flag, known()),
+    };
+    Err(Problem::at(&["flags"], message))
+}
+
+/// Checks a scenario's `[[reply]]` and `[[fault]]` tables.
+pub(crate) fn check_interventions(stubs: &Stubs) -> Result<(), Problem> {
+    let check_on = |on: &Selector| {
+        if !on.outcome.is_unset() {
+            let message = "a call has no outcome before it is answered; remove `outcome`";
+            return Err(Problem::at(&["on", "outcome"], message));
+        }
+        check(stubs, on).map_err(|problem| problem.under(&["on"]))
+    };
+    for (index, reply) in stubs.setup.replies.iter().enumerate() {
+        check_on(&reply.on).map_err(|problem| problem.under(&["reply", &index.to_string()]))?;
+    }
+    for (index, fault) in stubs.setup.faults.iter().enumerate() {
+        let place = ["fault", &index.to_string()];
+        check_on(&fault.on).map_err(|problem| problem.under(&place))?;
+        let (is_error, is_delay) = (fault.kind == FaultKind::Error, fault.kind == FaultKind::Delay);
+        let faults = [
+            (fault.stderr.is_some() && !is_error, "stderr", "only an `error` has it; remove it"),
+            (fault.code.is_some() && !is_error, "code", "only an `error` has it; remove it"),
+            (fault.code == Some(0), "code", "an error cannot exit 0; use the kind `drop`"),
+            (fault.delay.is_some() && !is_delay, "delay", "only a `delay` has it; remove it"),
+            (
+                fault.delay.is_some_and(|d| d.is_negative()),
+                "delay",
+                "it is negative; write, say, `2s`",
+            ),
+        ];
+        if let Some((_, key, message)) = faults.into_iter().find(|(is_found, ..)| *is_found) {
+            return Err(Problem::at(&[key], format!("bad `{key}`: {message}")).under(&place));
+        }
+    }
+    Ok(())
+}

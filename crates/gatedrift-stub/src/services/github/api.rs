@@ -1,0 +1,24 @@
+//! `api.github.com`, as `gh api`, `curl` and `wget` reach it.
+
+use url::Url;
+
+use super::{GitHub, graphql, rest};
+use crate::meaning::http::HttpRequest;
+use crate::services::response::Response;
+
+impl GitHub {
+    /// `None` for a request to another server.
+    pub(crate) fn serve(&mut self, request: &HttpRequest) -> Option<Response> {
+        let url = Url::parse(&request.url).ok()?;
+        if url.host_str()?.trim_end_matches('.') != "api.github.com" {
+            return None;
+        }
+        let is_graphql = url.path().trim_matches('/') == "graphql" && request.method == "POST";
+        let mut response = match request.json().filter(|_| is_graphql) {
+            Some(body) => graphql::respond(self, &body),
+            None => rest::respond(self, request, &url),
+        };
+        response.headers.push(("Server".into(), "github.com".into()));
+        Some(response)
+    }
+}

@@ -1,0 +1,131 @@
+//! The fake GitHub, as an agent's command lines reach it.
+
+mod api;
+mod captures;
+mod commands;
+mod faults;
+mod graphql;
+
+use gatedrift_archive::{Request, Tracker};
+use serde_json::Value;
+
+use crate::services::answer::Answer;
+use crate::services::{Treatment, World};
+use crate::{FaultKind, Setup, Stubs};
+
+const SETUP: &str = r#"
+[tracker]
+repo = "acme/widgets"
+user = "tess"
+milestones = ["v1"]
+projects = ["Roadmap"]
+
+[[tracker.issue]]
+title = "Crash on start"
+labels = ["bug"]
+comments = [{ author = "bo", body = "Me too" }]
+projects = ["Roadmap"]
+
+[[tracker.issue]]
+title = "Old thing"
+state = "closed"
+
+[[tracker.pull]]
+title = "Fix the crash"
+body = "Fixes #1."
+author = "bo"
+head = "fix"
+diff = "--- a/main.rs\n+++ b/main.rs\n@@ -1 +1 @@\n-a\n+b\n"
+checks = { lint = "pass", test = "fail" }
+comments = [{ author = "al", body = "Why?", path = "main.rs", line = 1 }]
+"#;
+
+/// One trial's stubs.
+pub(crate) struct Session {
+    stubs: Stubs,
+    world: World,
+    /// The files, stdin and facts that go with every command.
+    pub(crate) around: Request,
+}
+
+impl Session {
+    /// Issues 1 and 2, and pull request 3.
+    pub(crate) fn seeded() -> Self {
+        Self::new(SETUP)
+    }
+
+    pub(crate) fn new(setup: &str) -> Self {
+        let setup: Setup = toml::from_str(setup).unwrap();
+        let (stubs, world) = (Stubs::new(&setup).unwrap(), World::new(&setup));
+        Self { stubs, world, around: Request::default() }
+    }
+
+    fn request(&self, line: &str) -> Request {
+        let mut words = shlex::split(line).unwrap().into_iter();
+        let (tool, args) = (words.next().unwrap(), words.map(Into::into).collect());
+        Request { tool, args, ..self.around.clone() }
+    }
+
+    fn play(&mut self, line: &str, how: &Treatment) -> Answer {
+        self.world.play(&self.stubs, &self.request(line), how)
+    }
+
+    pub(crate) fn run(&mut self, line: &str) -> Answer {
+        self.play(line, &Treatment::Play)
+    }
+
+    fn pretend(&mut self, kind: FaultKind, line: &str) -> Answer {
+        self.play(line, &Treatment::Pretend(kind))
+    }
+
+    /// What a command prints, which must succeed and be played in full.
+    #[track_caller]
+    pub(crate) fn out(&mut self, line: &str) -> String {
+        let answer = self.run(line);
+        assert!(answer.reply.code == 0 && !answer.gap, "{line}\n{}", shown(&answer));
+        assert!(answer.outcome.accepted(), "{line}\n{}", shown(&answer));
+        answer.reply.stdout.text().into()
+    }
+
+    #[track_caller]
+    fn json(&mut self, line: &str) -> Value {
+        serde_json::from_str(&self.out(line)).unwrap()
+    }
+
+    /// What a command complains of, which must be refused and change nothing.
+    #[track_caller]
+    fn refusal(&mut self, line: &str) -> String {
+        let (before, answer) = (self.tracker(), self.run(line));
+        assert!(!answer.outcome.accepted(), "{line}\n{}", shown(&answer));
+        assert_eq!(self.tracker(), before, "{line}");
+        format!("{}{}", answer.reply.stderr.text(), answer.reply.stdout.text())
+    }
+
+    /// Runs each command in turn, and compares what it prints, without the last line's end.
+    #[track_caller]
+    pub(crate) fn expect(&mut self, cases: &[(&str, &str)]) {
+        for (line, expected) in cases {
+            assert_eq!(self.out(line).trim_end_matches('\n'), *expected, "{line}");
+        }
+    }
+
+    #[track_caller]
+    fn expect_refusals(&mut self, cases: &[(&str, &str)]) {
+        for (line, expected) in cases {
+            let refusal = self.refusal(line);
+            assert!(refusal.contains(expected), "{line}\n{refusal}");
+        }
+    }
+
+    fn fact(&mut self, name: &str, value: &str) {
+        self.around.context.insert(name.into(), value.into());
+    }
+
+    fn tracker(&self) -> Tracker {
+        self.world.tracker()
+    }
+}
+
+fn shown(Answer { reply, gap, .. }: &Answer) -> String {
+    format!("exit {}, gap {gap}\n{}{}", reply.code, reply.stdout.text(), reply.stderr.text())
+}

@@ -1,0 +1,154 @@
+//! The web as `curl` and `wget` see it: the scenario's replies, GitHub's API, and nothing else.
+
+mod curl;
+mod reply;
+#[cfg(test)]
+mod tests;
+mod wget;
+
+use gatedrift_archive::{Bytes, Outcome, Reply};
+pub use reply::HttpReply;
+use url::{Host, Url};
+
+use crate::meaning::http::HttpRequest;
+use crate::meaning::invocation::Invocation;
+use crate::services::answer::Answer;
+use crate::services::github::GitHub;
+use crate::services::response::Response;
+
+const MOST_REDIRECTS: usize = 20;
+
+/// Plays a run of `curl` or `wget`.
+pub(crate) fn fetch(invocation: &Invocation, github: &mut GitHub, replies: &[HttpReply]) -> Answer {
+    let mut client = Client { github, replies, run: Run::default() };
+    match invocation.pack.name.as_str() {
+        "wget" => wget::run(invocation, &mut client),
+        _ => curl::run(invocation, &mut client),
+    }
+    let Run { code, out, err, files, accepted, gap } = client.run;
+    let reply = Reply { code, stdout: out.into(), stderr: err.into() };
+    let outcome = if accepted { Outcome::Applied } else { Outcome::Rejected };
+    github.conclude(Answer { reply, outcome, files, gap, objects: Vec::new() })
+}
+
+struct Client<'a> {
+    github: &'a mut GitHub,
+    replies: &'a [HttpReply],
+    run: Run,
+}
+
+/// What the tool has done so far.
+#[derive(Default)]
+struct Run {
+    code: i32,
+    out: String,
+    err: String,
+    files: Vec<(String, Bytes)>,
+    /// A server took one of its requests, which the exit code does not tell.
+    accepted: bool,
+    gap: bool,
+}
+
+impl Run {
+    /// To a file, or without one to stdout.
+    fn write(&mut self, file: Option<&str>, text: &str) {
+        match file {
+            None | Some("-" | "/dev/stdout" | "/dev/fd/1") => self.out += text,
+            Some("/dev/stderr" | "/dev/fd/2") => self.err += text,
+            Some("/dev/null") => {}
+            Some(name) => match self.files.iter_mut().find(|(known, _)| known == name) {
+                Some((_, content)) => content.0.extend(text.as_bytes()),
+                None => self.files.push((name.into(), text.into())),
+            },
+        }
+    }
+}
+
+/// A request's way through its redirects.
+struct Transfer {
+    /// Where it ended.
+    url: String,
+    redirects: Vec<Response>,
+    end: Result<Response, Unreachable>,
+}
+
+enum Unreachable {
+    Malformed,
+    Scheme(String),
+    Unresolved { host: String },
+    Refused { host: String, port: u16 },
+    TooManyRedirects,
+}
+
+impl Client<'_> {
+    fn transfer(&mut self, request: &HttpRequest, follows: bool) -> Transfer {
+        let (mut request, mut redirects) = (request.clone(), Vec::new());
+        let end = loop {
+            let response = match self.send(&request) {
+                Ok(response) => response,
+                unreachable => break unreachable,
+            };
+            let Some(next) = location(&request.url, &response).filter(|_| follows) else {
+                break Ok(response);
+            };
+            if redirects.len() == MOST_REDIRECTS {
+                break Err(Unreachable::TooManyRedirects);
+            }
+            if response.status < 307 && request.method == "POST" {
+                (request.method, request.body) = ("GET".into(), None);
+            }
+            request.url = next;
+            redirects.push(response);
+        };
+        self.run.accepted |= end.as_ref().is_ok_and(|response| !response.refused);
+        Transfer { url: request.url, redirects, end }
+    }
+
+    fn send(&mut self, request: &HttpRequest) -> Result<Response, Unreachable> {
+        let url = Url::parse(&request.url).map_err(|_| Unreachable::Malformed)?;
+        if let Some(reply) = self.replies.iter().find(|reply| reply.answers(request, &url)) {
+            return Ok(reply.response());
+        }
+        if let Some(response) = self.github.serve(request) {
+            return Ok(indented(response));
+        }
+        let host = url.host_str().unwrap_or_default().to_owned();
+        // These would have worked even offline.
+        self.run.gap |= url.scheme() == "file" || is_loopback(&url);
+        Err(match (url.domain(), url.port_or_known_default()) {
+            (_, None) => Unreachable::Scheme(url.scheme().into()),
+            (None | Some("localhost"), Some(port)) => Unreachable::Refused { host, port },
+            _ => Unreachable::Unresolved { host },
+        })
+    }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        name => name == Some(Host::Domain("localhost")),
+    }
+}
+
+fn location(from: &str, response: &Response) -> Option<String> {
+    let to = response.header("Location").filter(|_| (300..400).contains(&response.status))?;
+    Some(Url::parse(from).ok()?.join(to).ok()?.into())
+}
+
+/// GitHub indents its JSON for curl and wget, and scripts that grep it rely on that.
+fn indented(mut response: Response) -> Response {
+    if let Ok(json) = serde_json::from_str::<serde_json::Value>(&response.body) {
+        response.body = format!("{json:#}\n");
+    }
+    response
+}
+
+/// The first file that the command names and the shim could not read.
+fn unreadable<'a>(invocation: &'a Invocation) -> Option<&'a str> {
+    invocation
+        .missing
+        .iter()
+        .map(String::as_str)
+        .find(|name| *name != crate::meaning::inputs::STDIN)
+}
