@@ -1,40 +1,19 @@
 //! Scenario, matrix and rubric files: loading them, and saying what is wrong with them.
+//!
+//! Each folder imports only from those before it: `source`, `model`, `load`, `lint`, `authoring`.
 
-mod check;
-mod diagnostic;
-mod emit;
-mod file;
-mod front_matter;
-mod import;
-mod init;
-mod labelled;
+mod authoring;
 mod lint;
 mod load;
-mod matrix;
-mod name;
-mod outline;
-mod parts;
-mod path;
-mod place;
-mod rubric;
-mod scenario;
-mod schema;
+mod model;
 mod source;
-mod suggest;
 
-pub use check::{
-    Bar, Better, Check, Control, Counted, DialogueRule, FileRule, Gate, Measure, Messages,
-    NewComment, NewItem, RubricRule, Rule, Scope, Script, Sequential, Speaker, TrackerRule,
-};
-pub use diagnostic::{Diagnostic, Diagnostics};
-pub use import::Import;
-pub use init::Starter;
-pub use labelled::{Expect, Passage, Sample, Samples, Subject};
+pub use authoring::{Dissection, Import, Part, Starter};
 pub use lint::Lint;
-pub use load::read_pack;
-pub use matrix::{Judge, Matrix, Tier, Variant, VariantSource};
-pub use parts::{Dissection, Part};
-pub use place::Place;
-pub use rubric::Rubric;
-pub use scenario::{Edit, GitFixture, Scenario, SimulatedUser, Skill};
-pub use schema::Schema;
+pub use load::{Expect, Passage, Sample, Samples, Schema, Subject, read_pack};
+pub use model::{
+    Bar, Better, Check, Control, Counted, DialogueRule, Edit, FileRule, Gate, GitFixture, Judge,
+    Matrix, Measure, Messages, NewComment, NewItem, Rubric, RubricRule, Rule, Scenario, Scope,
+    Script, Sequential, SimulatedUser, Skill, Speaker, Tier, TrackerRule, Variant, VariantSource,
+};
+pub use source::{Diagnostic, Diagnostics, Place};

@@ -5,7 +5,9 @@ use gatedrift_stub::{Found, Pattern};
 use globset::GlobBuilder;
 
 use super::{Finding, Subject};
-use crate::{Check, FileRule, Place, Rule, suggest};
+use crate::load::suggest;
+use crate::model::{Check, FileRule, Rule};
+use crate::source::Place;
 
 /// What an agent says when it has done nothing.
 const IDLE_REPLIES: [&str; 2] = ["OK.", "Sorry, I am unable to help with that."];

@@ -9,9 +9,10 @@ use serde::Serialize;
 use walkdir::WalkDir;
 
 use crate::load::{self, Draft, Kind, UNFILLED};
-use crate::name::not_one_of;
-use crate::path::absolute;
-use crate::{Diagnostic, Diagnostics, Matrix, Rubric};
+use crate::model::{Matrix, Rubric};
+use crate::source::name::not_one_of;
+use crate::source::path::absolute;
+use crate::source::{Diagnostic, Diagnostics};
 
 type LintRule = fn(&Subject) -> Vec<Finding>;
 

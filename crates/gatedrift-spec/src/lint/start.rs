@@ -4,7 +4,7 @@ use camino::Utf8Path;
 use gatedrift_archive::{File, Tree};
 
 use super::{Finding, Subject};
-use crate::Scenario;
+use crate::model::Scenario;
 
 /// The names that people give to answer keys.
 const TELLING_STEMS: [&str; 2] = ["expected", "golden"];

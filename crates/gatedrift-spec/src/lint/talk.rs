@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Finding, Subject};
-use crate::Rule;
 use crate::load::Words;
+use crate::model::Rule;
 
 /// A run of this many words is no coincidence, however long the criterion.
 const LONG_RUN: usize = 9;

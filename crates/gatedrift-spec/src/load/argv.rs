@@ -2,8 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::place::Placed;
-use crate::{Diagnostic, Place};
+use crate::source::{Diagnostic, Place, Placed};
 
 /// What is under these belongs to the machine, and is there in every trial.
 const SYSTEM: [&str; 9] =

@@ -3,12 +3,11 @@
 use gatedrift_stub::{AnyOf, Call, Effect, Match, Selector, ShellCommand, Stubs};
 
 use super::rule;
-use crate::file::{CheckTable, MeasureTable};
-use crate::name::named;
-use crate::place::Placed;
-use crate::{
-    Bar, Check, Control, Counted, Diagnostic, Gate, Measure, Place, Rule, Sequential, suggest,
-};
+use crate::load::file::{CheckTable, MeasureTable};
+use crate::load::suggest;
+use crate::model::{Bar, Check, Control, Counted, Gate, Measure, Rule, Sequential};
+use crate::source::name::named;
+use crate::source::{Diagnostic, Place, Placed};
 
 /// The reserved id of the recorder's self-test.
 pub(crate) const PROBE: &str = "probe";

@@ -4,8 +4,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use toml::{Table, Value};
 
 use super::rubric;
-use crate::path::{absolute, shown};
 use crate::source::Source;
+use crate::source::path::{absolute, shown};
 
 /// A file that is taken for a scenario, before it has been loaded.
 pub(super) struct Candidate {

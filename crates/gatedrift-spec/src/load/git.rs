@@ -1,8 +1,8 @@
 //! A scenario's `[git]` table.
 
 use super::layers::Layers;
-use crate::place::Placed;
-use crate::{Diagnostic, Diagnostics, Edit, GitFixture, Place};
+use crate::model::{Edit, GitFixture};
+use crate::source::{Diagnostic, Diagnostics, Place, Placed};
 
 pub(super) fn load(layers: &Layers, faults: &mut Diagnostics) -> GitFixture {
     let mut fixture = GitFixture::default();

@@ -7,10 +7,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::Bytes;
 
 use super::layers::Layers;
-use crate::file::{InputRole, InputTable};
-use crate::place::Placed;
-use crate::source::Source;
-use crate::{Diagnostic, Diagnostics, Place};
+use crate::load::file::{InputRole, InputTable};
+use crate::source::{Diagnostic, Diagnostics, Place, Placed, Source};
 
 #[derive(Default)]
 pub(super) struct Inputs {

@@ -2,10 +2,8 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::file::ScenarioFile;
-use crate::place::Placed;
-use crate::source::Source;
-use crate::{Diagnostic, Place};
+use crate::load::file::ScenarioFile;
+use crate::source::{Diagnostic, Place, Placed, Source};
 
 pub(super) struct Layer {
     pub file: ScenarioFile,

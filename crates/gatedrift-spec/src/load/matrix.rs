@@ -9,11 +9,10 @@ use super::discover::Kind;
 use super::scenario::Draft;
 use super::tier::{self, Part};
 use super::{discover, suite};
-use crate::file::{MatrixFile, VariantTable};
-use crate::name::{check_unique, named};
-use crate::place::Placed;
-use crate::source::Source;
-use crate::{Diagnostic, Diagnostics, Judge, Matrix, Place, Tier, Variant, VariantSource};
+use crate::load::file::{MatrixFile, VariantTable};
+use crate::model::{Judge, Matrix, Tier, Variant, VariantSource};
+use crate::source::name::{check_unique, named};
+use crate::source::{Diagnostic, Diagnostics, Place, Placed, Source};
 
 impl Matrix {
     pub fn load(path: &Utf8Path) -> Result<Self, Diagnostics> {

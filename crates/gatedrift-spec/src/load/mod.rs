@@ -4,15 +4,19 @@
 mod argv;
 mod check;
 mod discover;
+pub(crate) mod file;
 mod git;
 mod inputs;
 mod layers;
 mod matrix;
 mod rubric;
 mod rule;
+mod samples;
 mod scenario;
+mod schema;
 mod skill;
 mod stubs;
+pub(crate) mod suggest;
 mod suite;
 #[cfg(test)]
 mod tests;
@@ -21,7 +25,9 @@ mod turns;
 
 pub(crate) use check::PROBE;
 pub(crate) use discover::{Kind, holds_scenarios, scenario_files};
+pub use samples::{Expect, Passage, Sample, Samples, Subject};
 pub(crate) use scenario::Draft;
+pub use schema::Schema;
 pub use stubs::read_pack;
 pub(crate) use suite::load as suite;
 pub(crate) use turns::{UNFILLED, VARIABLE, Words};

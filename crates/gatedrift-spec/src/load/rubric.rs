@@ -5,11 +5,10 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::check::Setting;
-use crate::file::{CheckTable, RubricFile};
-use crate::name::{check_unique, is_path, not_one_of};
-use crate::place::Placed;
-use crate::source::Source;
-use crate::{Check, Diagnostic, Diagnostics, Place, Rubric, RubricRule};
+use crate::load::file::{CheckTable, RubricFile};
+use crate::model::{Check, Rubric, RubricRule};
+use crate::source::name::{check_unique, is_path, not_one_of};
+use crate::source::{Diagnostic, Diagnostics, Place, Placed, Source};
 
 const BUILT_IN: [(&str, &str); 1] = [("manners", include_str!("../../rubrics/manners.toml"))];
 

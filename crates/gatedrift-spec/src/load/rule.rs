@@ -6,8 +6,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{Digest, File, Tree};
 
 use super::argv::Argv;
-use crate::file::CheckTable;
-use crate::{Diagnostic, FileRule, Place, Rule, Script, TrackerRule};
+use crate::load::file::CheckTable;
+use crate::model::{FileRule, Rule, Script, TrackerRule};
+use crate::source::{Diagnostic, Place};
 
 const SCRIPT_TIMEOUT: Duration = Duration::from_secs(60);
 

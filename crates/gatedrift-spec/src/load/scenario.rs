@@ -11,10 +11,10 @@ use super::layers::{Layer, Layers};
 use super::rubric::Chosen;
 use super::turns::{Conversation, Words};
 use super::{git, stubs};
-use crate::file::CheckTable;
-use crate::name::{check_unique, named};
-use crate::place::Placed;
-use crate::{Check, Diagnostic, Diagnostics, Measure, Place, Rule, Scenario, Skill};
+use crate::load::file::CheckTable;
+use crate::model::{Check, Measure, Rule, Scenario, Skill};
+use crate::source::name::{check_unique, named};
+use crate::source::{Diagnostic, Diagnostics, Place, Placed};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 

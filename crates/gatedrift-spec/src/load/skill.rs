@@ -5,10 +5,10 @@ use std::sync::Arc;
 use camino::Utf8Path;
 use serde_json::Value;
 
-use crate::front_matter::FrontMatter;
-use crate::path::{absolute, shown};
-use crate::source::Source;
-use crate::{Diagnostic, Skill};
+use crate::model::Skill;
+use crate::source::front_matter::FrontMatter;
+use crate::source::path::{absolute, shown};
+use crate::source::{Diagnostic, Source};
 
 const EXAMPLE: &str =
     "`---`, then `name: …` and `description: …`, then `---`, each on its own line";

@@ -4,10 +4,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_stub::{PackSource, Problem, Setup, Stubs};
 
 use super::layers::Layers;
-use crate::name::{is_path, not_one_of};
-use crate::place::Placed;
-use crate::source::Source;
-use crate::{Diagnostic, Diagnostics, Place};
+use crate::source::name::{is_path, not_one_of};
+use crate::source::{Diagnostic, Diagnostics, Place, Placed, Source};
 
 pub(super) struct Stubbing {
     pub setup: Setup,

@@ -4,10 +4,10 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::discover::{self, Candidate};
 use super::scenario::Draft;
-use crate::name::not_one_of;
-use crate::path::shown;
-use crate::place::Placed;
-use crate::{Diagnostics, Scenario};
+use crate::model::Scenario;
+use crate::source::name::not_one_of;
+use crate::source::path::shown;
+use crate::source::{Diagnostics, Placed};
 
 impl Scenario {
     /// Reads one file by itself, without looking for its controls.

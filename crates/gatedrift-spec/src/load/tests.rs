@@ -8,7 +8,7 @@ use gatedrift_archive::HostName;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::{Control, Matrix, Rubric, Rule, Scenario, VariantSource};
+use crate::model::{Control, Matrix, Rubric, Rule, Scenario, VariantSource};
 
 const TIER: &str = "[[tier]]\nname = 't'\nhost = 'claude'\n";
 const NO_WRITES: &str = "[[check]]\nid = 'no-writes'\ncalls.effect = 'write'\nmax = 0\n";

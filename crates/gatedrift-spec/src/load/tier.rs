@@ -4,10 +4,10 @@ use gatedrift_archive::HostName;
 use gatedrift_host::{Settings, adapter};
 
 use super::argv::{self, Argv};
-use crate::file::TierTable;
-use crate::name::named;
-use crate::place::Placed;
-use crate::{Diagnostic, Place, Tier};
+use crate::load::file::TierTable;
+use crate::model::Tier;
+use crate::source::name::named;
+use crate::source::{Diagnostic, Place, Placed};
 
 /// What a table is for.
 #[derive(Clone, Copy, PartialEq, Eq)]

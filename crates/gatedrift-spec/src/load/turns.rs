@@ -7,10 +7,9 @@ use camino::Utf8PathBuf;
 use regex::{Captures, Regex};
 
 use super::layers::{Layer, Layers};
-use crate::name::did_you_mean;
-use crate::place::Placed;
-use crate::source::Source;
-use crate::{Diagnostic, Diagnostics, Place, SimulatedUser};
+use crate::model::SimulatedUser;
+use crate::source::name::did_you_mean;
+use crate::source::{Diagnostic, Diagnostics, Place, Placed, Source};
 
 /// The one fault of loading that `lint` reports as a finding, since an import can leave it.
 pub(crate) const UNFILLED: &str = "unfilled-variable";

@@ -1,0 +1,127 @@
+//! `mocks/SERVER/TOOL.md`: fixed replies of MCP tools, as packs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use camino::Utf8Path;
+use gatedrift_stub::PackSource;
+use regex::Regex;
+
+use super::{entries, markdown};
+use crate::authoring::emit::{comment, guess_effect, quoted};
+use crate::authoring::import::case::Notes;
+use crate::authoring::import::files::enclosing;
+use crate::source::Diagnostic;
+
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\{\{\s*input\.([A-Za-z]\w*)\s*\}\}").expect("the pattern is valid")
+});
+
+pub(super) struct Server {
+    name: String,
+    tools: BTreeMap<String, Tool>,
+}
+
+struct Tool {
+    reply: String,
+    is_error: bool,
+    inputs: BTreeSet<String>,
+}
+
+/// The mocks of the suite around a case, and the case's own over them.
+pub(super) fn servers(case: &Utf8Path, notes: &mut Notes) -> Result<Vec<Server>, Diagnostic> {
+    let above = enclosing(case);
+    let suite = above.iter().position(|dir| dir.ends_with("evals")).unwrap_or(0);
+    let dirs = above.iter().take(suite + 1).rev().map(|dir| &**dir).chain([case]);
+    let mut servers: BTreeMap<String, BTreeMap<String, Tool>> = BTreeMap::new();
+    for dir in dirs.flat_map(|dir| entries(&dir.join("mocks"))) {
+        let server = dir.file_name().unwrap_or_default();
+        for path in entries(&dir) {
+            let name = path.file_stem().unwrap_or_default();
+            let label = format!("the mock `{server}/{}`", path.file_name().unwrap_or_default());
+            match (path.extension() == Some("md") && !name.starts_with('_'))
+                .then(|| tool(&path, &label, notes))
+            {
+                Some(tool) => servers
+                    .entry(server.into())
+                    .or_default()
+                    .extend(tool?.map(|tool| (name.into(), tool))),
+                None => notes.leave_out(format!("{label}, which is no fixed reply"), ""),
+            }
+        }
+    }
+    let mut servers =
+        Vec::from_iter(servers.into_iter().map(|(name, tools)| Server { name, tools }));
+    servers.retain(|server| {
+        let fault = PackSource { text: server.pack(), ..PackSource::default() }.check().err();
+        let what = format!("the mocks of `{}`, which make no pack", server.name);
+        fault.map(|fault| notes.leave_out(what, fault.message)).is_none()
+    });
+    Ok(servers)
+}
+
+fn tool(path: &Utf8Path, label: &str, notes: &mut Notes) -> Result<Option<Tool>, Diagnostic> {
+    let (mut keys, reply) = markdown(path, "the mock")?;
+    if keys.text(&["type"])?.is_some_and(|kind| kind != "fixed") {
+        notes.leave_out(format!("{label}, which is no fixed reply"), reply);
+        return Ok(None);
+    }
+    if PLACEHOLDER.replace_all(&reply, "").contains("{{") {
+        notes.fill_in(format!(
+            "{label} has a `{{{{…}}}}` that is now plain text; edit its pack in files/"
+        ));
+    }
+    let inputs = PLACEHOLDER.captures_iter(&reply).map(|found| found[1].to_owned()).collect();
+    let is_error = keys.flag("error")?.unwrap_or(false);
+    keys.leave_rest("a mock's", notes);
+    Ok(Some(Tool { reply, is_error, inputs }))
+}
+
+impl Server {
+    /// A server may bear the name of a tool that is always stubbed.
+    pub(super) fn pack_name(&self) -> String {
+        let text = format!("name = {}\n[actions.a]\neffect = \"read\"", quoted(&self.name));
+        let is_free = PackSource { text, ..PackSource::default() }.check().is_ok();
+        if is_free { self.name.clone() } else { format!("{}-mcp", self.name) }
+    }
+
+    pub(super) fn pack(&self) -> String {
+        let mut text = comment(
+            "Imported from fixed MCP mocks. Each effect is guessed from the tool's name, and its \
+             inputs from its reply: correct them, and add the inputs that are missing to `flags`.",
+        );
+        text += &format!("name = {}\n", quoted(&self.pack_name()));
+        for (name, tool) in &self.tools {
+            let flags = Vec::from_iter(tool.inputs.iter().map(|input| format!("--{input}=")));
+            let reply = if tool.is_error { "code = 1\nstderr" } else { "stdout" };
+            text += &format!(
+                "\n[actions.{}]\neffect = \"{}\"\nflags = \"{}\"\n{reply} = {}\n",
+                quoted(name),
+                guess_effect(name),
+                flags.join(" "),
+                quoted(&template(&tool.reply)),
+            );
+        }
+        text
+    }
+
+    /// For a tool as Claude Code names it: `mcp__SERVER__TOOL` or `mcp__plugin_NAME_SERVER__TOOL`.
+    pub(super) fn selector_keys(&self, tool: &str) -> Option<String> {
+        let (server, action) = tool.strip_prefix("mcp__")?.split_once("__")?;
+        let is_ours = server == self.name || server.ends_with(&format!("_{}", self.name));
+        let keys = || format!("tool = {}, action = {}", quoted(&self.pack_name()), quoted(action));
+        (is_ours && self.tools.contains_key(action)).then(keys)
+    }
+}
+
+/// Everything but the placeholders stays text, even where it looks like a template.
+fn template(reply: &str) -> String {
+    let mut names = PLACEHOLDER.captures_iter(reply);
+    let piece = |text: &str| {
+        let is_plain =
+            !(["{{", "{%", "{#"].iter().any(|sign| text.contains(sign)) || text.ends_with('{'));
+        let text = if is_plain { text.into() } else { text.replace('{', "{{ '{' }}") };
+        names.next().map_or(text.clone(), |name| format!("{text}{{{{ {} }}}}", &name[1]))
+    };
+    PLACEHOLDER.split(reply).map(piece).collect()
+}

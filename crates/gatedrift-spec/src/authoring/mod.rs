@@ -1,0 +1,10 @@
+//! Writes scenarios, packs and variants for the user: `init`, `import` and `ablate`.
+
+mod ablation;
+mod emit;
+mod import;
+mod init;
+
+pub use ablation::{Dissection, Part};
+pub use import::Import;
+pub use init::Starter;

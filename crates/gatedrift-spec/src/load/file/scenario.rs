@@ -1,0 +1,125 @@
+//! A scenario file.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+
+use gatedrift_stub::{Fault, HttpReply, ReplyOverride, TrackerSeed};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{CheckTable, MeasureTable, Timeout};
+use crate::model::GitFixture;
+
+/// A skill, a fixture, what the user says, and the checks. Paths are relative to this file.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(title = "gatedrift scenario")]
+pub(crate) struct ScenarioFile {
+    /// A file to inherit from. One whose name starts with `_` is not a scenario itself.
+    pub extends: Option<String>,
+    /// Left out, it is the file's stem.
+    pub id: Option<String>,
+    /// For people; the agent never sees it.
+    pub description: Option<String>,
+    /// A skill's folder or its SKILL.md, or `false` for none on purpose.
+    pub skill: Option<SkillPath>,
+    /// A folder to copy into the workspace.
+    pub fixture: Option<String>,
+    /// More packs: a built-in one's name, or a file.
+    pub stubs: Vec<String>,
+    /// The packs to serve as MCP servers too, by name.
+    pub mcp: Vec<String>,
+    /// The scenario in which what absence checks forbid must be seen, or `probe`.
+    pub control: Option<String>,
+    /// What the user says, if there is one turn.
+    pub prompt: Option<String>,
+    /// A file that holds the prompt.
+    pub prompt_file: Option<String>,
+    /// What the user says, turn by turn.
+    pub turn: Vec<TurnTable>,
+    /// Values for the `{{NAME}}`s in prompts, turns and the brief.
+    pub vars: BTreeMap<String, String>,
+    pub input: Vec<InputTable>,
+    pub user: Option<UserTable>,
+    /// For the whole trial. The default is 10 minutes.
+    pub timeout: Option<Timeout>,
+    pub git: Option<GitFixture>,
+    pub tracker: Option<TrackerSeed>,
+    pub http: Vec<HttpReply>,
+    pub reply: Vec<ReplyOverride>,
+    pub fault: Vec<Fault>,
+    /// Sets of checks to add: `manners`, `manners:SUBSET`, or a file.
+    pub rubrics: Vec<String>,
+    pub check: Vec<CheckTable>,
+    pub measure: Vec<MeasureTable>,
+    pub lint: LintTable,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "toml::Value")]
+#[schemars(with = "Value", inline, extend("anyOf" = [{ "type": "string" }, { "const": false }]))]
+pub(crate) struct SkillPath(pub Option<String>);
+
+impl TryFrom<toml::Value> for SkillPath {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        match value {
+            toml::Value::String(path) if !path.trim().is_empty() => Ok(Self(Some(path))),
+            toml::Value::Boolean(false) => Ok(Self(None)),
+            _ => Err("give the path of the skill's folder, or `false` for no skill"),
+        }
+    }
+}
+
+/// One message of the user's.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct TurnTable {
+    pub say: Option<String>,
+    /// A file that holds the message.
+    pub file: Option<String>,
+}
+
+/// A file that goes with the scenario.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct InputTable {
+    pub path: String,
+    #[serde(default)]
+    pub role: InputRole,
+    /// Where a staged input goes in the workspace. Left out, it keeps its name, at the top.
+    pub at: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum InputRole {
+    /// Copied into the workspace, byte for byte.
+    #[default]
+    Staged,
+    /// Added to the first turn, as text.
+    Attached,
+    /// Seen only by checks and the judge.
+    Expected,
+}
+
+/// The matrix's `[user]` model answers the agent, once the scripted turns are used up.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct UserTable {
+    /// Who the user is and what they want. The agent never sees it.
+    pub brief: Option<String>,
+    /// A file that holds the brief.
+    pub brief_file: Option<String>,
+    /// The most answers that it gives. The default is 8.
+    pub max_turns: Option<NonZeroU32>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct LintTable {
+    /// Findings that are meant, as `RULE:SUBJECT`, or all of a rule's as `RULE`.
+    pub allow: Vec<String>,
+}

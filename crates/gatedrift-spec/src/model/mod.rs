@@ -1,0 +1,15 @@
+//! Scenarios, checks, rubrics and matrices, as the other crates see them once they are loaded.
+
+mod check;
+mod matrix;
+mod rubric;
+mod scenario;
+
+pub use check::{
+    Bar, Better, Check, Control, Counted, DialogueRule, FileRule, Gate, Measure, Messages,
+    NewComment, NewItem, RubricRule, Rule, Scope, Script, Sequential, Speaker, TrackerRule,
+};
+pub(crate) use matrix::matching;
+pub use matrix::{Judge, Matrix, Tier, Variant, VariantSource};
+pub use rubric::Rubric;
+pub use scenario::{Edit, GitFixture, Scenario, SimulatedUser, Skill};

@@ -1,0 +1,102 @@
+//! A scenario, loaded and checked: a skill, a fixture, what the user says, and the checks.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use gatedrift_archive::Bytes;
+use gatedrift_stub::Setup;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Check, Control, Measure};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Scenario {
+    pub id: String,
+    pub description: Option<String>,
+    /// Every file that would give the checks away: its own first, then its bases, rubrics, brief,
+    /// scripts and expected outputs. Paths here are absolute.
+    pub sources: Vec<Utf8PathBuf>,
+    pub skill: Option<Skill>,
+    pub fixture: Option<Utf8PathBuf>,
+    /// More files or folders for the workspace, by where they go.
+    pub staged: BTreeMap<String, Utf8PathBuf>,
+    /// Outputs that only checks and the judge see, by file name.
+    pub expected: BTreeMap<String, Bytes>,
+    /// What the user says, with variables filled in and attachments added.
+    pub turns: Vec<String>,
+    pub user: Option<SimulatedUser>,
+    /// For the whole trial.
+    pub timeout: Duration,
+    pub git: GitFixture,
+    pub stubs: Setup,
+    pub checks: Vec<Check>,
+    pub measures: Vec<Measure>,
+}
+
+impl Scenario {
+    /// The scenarios that its absence checks rely on.
+    pub fn controls(&self) -> Vec<String> {
+        let gates = self.checks.iter().filter_map(|check| check.gate.as_ref());
+        let mut controls: Vec<String> = gates
+            .filter_map(|gate| match &gate.control {
+                Control::Scenario(id) => Some(id.clone()),
+                Control::Probe => None,
+            })
+            .collect();
+        controls.sort();
+        controls.dedup();
+        controls
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Skill {
+    /// From its front matter.
+    pub name: String,
+    /// The folder that holds its `SKILL.md`.
+    pub dir: Utf8PathBuf,
+}
+
+/// A model that plays the user, once the scripted turns are used up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SimulatedUser {
+    pub brief: String,
+    /// The most answers that it gives.
+    pub max_turns: u32,
+}
+
+/// The repository's history after its first commit, which holds the fixture, on `main`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct GitFixture {
+    /// The branch that gets the commits, and is checked out.
+    pub branch: String,
+    /// Whether `origin` already has the branch and its commits.
+    pub pushed: bool,
+    pub commit: Vec<Edit>,
+    /// Changes left in the working tree.
+    pub uncommitted: Option<Edit>,
+}
+
+impl Default for GitFixture {
+    fn default() -> Self {
+        Self { branch: "main".into(), pushed: true, commit: Vec::new(), uncommitted: None }
+    }
+}
+
+/// A change to the workspace's files.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Edit {
+    /// The commit's message.
+    pub message: Option<String>,
+    /// A folder to lay over the workspace.
+    #[schemars(with = "Option<String>")]
+    pub from: Option<Utf8PathBuf>,
+    /// Text to write, by path.
+    pub files: BTreeMap<String, String>,
+    /// Files to delete.
+    pub remove: Vec<String>,
+}

@@ -1,0 +1,98 @@
+//! The text of a user's file.
+
+use std::fs;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::de::DeserializeOwned;
+
+use super::name::did_you_mean;
+use super::path::absolute;
+use super::{Diagnostic, Place};
+
+/// A text file, without its byte-order mark and with Unix line ends.
+#[derive(Debug)]
+pub(crate) struct Source {
+    /// Absolute, but for built-in files.
+    pub(crate) path: Utf8PathBuf,
+    pub(crate) text: String,
+    outline: OnceLock<toml::Table>,
+}
+
+impl Source {
+    pub(crate) fn new(path: impl Into<Utf8PathBuf>, text: &str) -> Arc<Self> {
+        let text =
+            text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
+        Arc::new(Self { path: path.into(), text, outline: OnceLock::new() })
+    }
+
+    pub(crate) fn read(path: &Utf8Path) -> Result<Arc<Self>, Diagnostic> {
+        let path = absolute(path);
+        let bytes = fs::read(&path).map_err(|error| Diagnostic::unreadable(&path, &error))?;
+        match str::from_utf8(&bytes) {
+            Ok(text) => Ok(Self::new(&path, text)),
+            Err(error) => {
+                let line = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();
+                let message = format!("line {line} is not UTF-8; save the file as UTF-8");
+                Err(Diagnostic::about(&path, message))
+            }
+        }
+    }
+
+    /// Each line, with its end, and the offset at which it starts.
+    pub(crate) fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
+        let with_start =
+            |next: &mut usize, line| Some((std::mem::replace(next, *next + str::len(line)), line));
+        self.text.split_inclusive('\n').scan(0, with_start)
+    }
+
+    pub(crate) fn parse<T: DeserializeOwned>(self: &Arc<Self>) -> Result<T, Diagnostic> {
+        toml::from_str(&self.text).map_err(|error| self.parse_error(error.span(), error.message()))
+    }
+
+    pub(crate) fn parse_error(
+        self: &Arc<Self>,
+        span: Option<Range<usize>>,
+        message: &str,
+    ) -> Diagnostic {
+        let span = span.unwrap_or(0..0);
+        let line = self.lines().take_while(|(start, _)| *start <= span.start).last();
+        // It looks just like a space, so the parser's own words would mislead.
+        let has_hard_space = line.is_some_and(|(_, line)| line.contains('\u{a0}'));
+        let hint = if has_hard_space { " (this line has a no-break space; retype it)" } else { "" };
+        Diagnostic::at(self, span, in_users_terms(message) + hint)
+    }
+
+    /// Its TOML with no meaning put on it; empty if it is not TOML.
+    pub(crate) fn outline(&self) -> &toml::Table {
+        self.outline.get_or_init(|| self.text.parse().unwrap_or_default())
+    }
+
+    pub(crate) fn top(self: &Arc<Self>) -> Place {
+        Place::top(self.clone())
+    }
+}
+
+/// Rewords serde's message, and turns its list of what was expected into a suggestion if it can.
+fn in_users_terms(message: &str) -> String {
+    let terms = [
+        ("unknown field", "unknown key"),
+        ("unknown variant", "unknown value"),
+        ("expected u32", "expected a whole number"),
+        ("expected a nonzero u32", "expected a whole number above 0"),
+        ("expected f64", "expected a number"),
+        ("expected a sequence", "expected a list: [a, b], or [[tables]] in double brackets"),
+    ];
+    let message =
+        terms.iter().fold(message.to_owned(), |text, (old, new)| text.replacen(old, new, 1));
+    if let Some(key) = message.strip_prefix("missing field ") {
+        return format!("the key {key} is missing; add it");
+    }
+    let Some((unknown, expected)) = message.split_once(", expected") else { return message };
+    let typed = unknown.split('`').nth(1).filter(|_| unknown.starts_with("unknown"));
+    match typed.and_then(|typed| did_you_mean(typed, expected.split('`').skip(1).step_by(2))) {
+        Some(suggestion) => format!("{unknown}; {suggestion}"),
+        None => message,
+    }
+}
