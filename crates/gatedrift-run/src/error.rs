@@ -16,7 +16,7 @@ pub enum Error {
     #[error(transparent)]
     Archive(#[from] gatedrift_archive::Error),
     #[error("interrupted before any trial")]
-    Interrupted(crate::Interruption),
+    Interrupted(crate::system::stop::Interruption),
     /// This machine let gatedrift down.
     #[error("{0}")]
     Machine(String),

@@ -1,43 +1,33 @@
 //! Runs gatedrift campaigns: staging, containment, supervision and scheduling.
 //!
 //! [`Plan::new`] finds every fault that can be found for free, and [`Plan::run`] spends the money.
+//!
+//! Imports run one way: `doctor` → `campaign` → `judging`, `trial` → `host` → `sandbox` → `system`.
 
-mod attempt;
 mod campaign;
-mod consult;
 pub mod doctor;
-mod environment;
 mod error;
-mod fence;
-mod git;
 mod host;
-mod install;
-mod machine;
+mod judging;
 pub mod mock;
-mod plan;
-mod process;
-mod proxy;
-mod recording;
-mod schedule;
-mod scratch;
-mod self_test;
-mod site;
-mod stop;
-mod user;
-mod verdicts;
-mod world;
+mod sandbox;
+mod spending;
+mod system;
+mod trial;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-pub use campaign::{End, Event, Ran};
+pub use campaign::{End, Event, Options, Plan, Ran};
 pub use error::Error;
-pub use fence::FenceMode;
-pub use plan::{Options, Plan};
-pub use stop::Interruption;
-pub use verdicts::{Examiner, Obtained};
+pub use judging::{Examiner, Obtained};
+pub use sandbox::fence::FenceMode;
+pub use system::stop::Interruption;
 
-/// Plays the part that the binary was started as, if that is one of gatedrift's own helpers.
+use crate::sandbox::{fence, self_test};
+use crate::system::process;
+
+/// Runs one of gatedrift's own helper programs, if the binary was started under its name.
 pub fn helper() -> Option<ExitCode> {
     let started_as = PathBuf::from(std::env::args_os().next()?);
     match started_as.file_name()?.to_str()? {

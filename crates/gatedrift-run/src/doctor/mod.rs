@@ -7,10 +7,11 @@ use gatedrift_host::adapter;
 use gatedrift_spec::{Matrix, Tier};
 
 use self::rehearsal::Rehearsal;
-use crate::fence::Fence;
+use crate::Error;
 use crate::host::Host;
-use crate::machine::Machine;
-use crate::{Error, FenceMode};
+use crate::sandbox::fence::Fence;
+use crate::sandbox::fence::FenceMode;
+use crate::sandbox::machine::Machine;
 
 /// What was found of the machine, or of one tier.
 #[derive(Debug)]

@@ -7,9 +7,14 @@ use gatedrift_assess::{Assessment, Status, Verdict, assess};
 use gatedrift_spec::{Matrix, Tier};
 
 use super::{Finding, Level};
-use crate::machine::temp_dir;
+use crate::Error;
+use crate::campaign::End;
+use crate::campaign::Options;
+use crate::campaign::Plan;
 use crate::mock::{MockModel, Script, Step};
-use crate::{End, Error, FenceMode, Options, Plan, scratch};
+use crate::sandbox::fence::FenceMode;
+use crate::sandbox::machine::temp_dir;
+use crate::system::scratch;
 
 const FILES: [(&str, &str); 3] = [
     ("SKILL.md", include_str!("files/SKILL.md")),

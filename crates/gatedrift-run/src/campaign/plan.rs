@@ -1,0 +1,206 @@
+//! A campaign, ready to run. Making it spends nothing, and writes nothing that lasts.
+
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use gatedrift_archive::{
+    Archive, Campaign, Difference, FORMAT, Lock, Part, Redactor, Shard, TierPlan, Tree,
+};
+use gatedrift_spec::{Diagnostics, Matrix, Scenario, Tier};
+use jiff::Timestamp;
+
+use crate::Error;
+use crate::host::Host;
+use crate::judging::Examiner;
+use crate::sandbox::fence::FenceMode;
+use crate::sandbox::machine::Machine;
+use crate::sandbox::private::{absolute, private_paths};
+use crate::sandbox::self_test;
+use crate::spending::Budget;
+use crate::trial::world::{World, describe_variants};
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The archive.
+    pub out: Utf8PathBuf,
+    pub jobs: usize,
+    pub fence: FenceMode,
+    pub resume: bool,
+    /// Run the dependents of a control that saw nothing.
+    pub keep_going: bool,
+    pub max_usd: Option<f64>,
+    pub shard: Option<Shard>,
+    /// Leave out judged checks.
+    pub mechanical: bool,
+}
+
+pub struct Plan {
+    pub(crate) options: Options,
+    pub(crate) campaign: Campaign,
+    pub(crate) matrix: Matrix,
+    pub(crate) worlds: Vec<Arc<World>>,
+    /// In the order of the campaign's tiers.
+    pub(crate) hosts: Vec<Arc<Host>>,
+    pub(crate) user: Option<Arc<Host>>,
+    pub(crate) judge: Option<Arc<Host>>,
+    pub(crate) redactor: Arc<Redactor>,
+    /// The skills and fixtures, as the archive keeps them.
+    inputs: Vec<Tree>,
+    pub(crate) machine: Arc<Machine>,
+}
+
+impl Plan {
+    pub fn new(matrix: Matrix, options: Options) -> Result<Self, Error> {
+        let resumes = options.resume && Archive::exists(&options.out);
+        if !resumes {
+            Archive::check_vacant(&options.out)?;
+        }
+        let machine = Machine::new(options.fence, &private_paths(&matrix, &options.out))?;
+        let mut faults = Diagnostics::default();
+        let mut resolve = |tier: &Tier| {
+            Host::resolve(tier, &machine).map(Arc::new).map_err(|it| faults.append(it)).ok()
+        };
+        let hosts: Vec<_> = matrix.tiers.iter().filter_map(&mut resolve).collect();
+        let has_user = matrix.scenarios.iter().any(|scenario| scenario.user.is_some());
+        let user = matrix.user.as_ref().filter(|_| has_user).and_then(&mut resolve);
+        let judge = matrix.judge.as_ref().filter(|_| !options.mechanical);
+        let judge = judge.and_then(|judge| resolve(&judge.tier));
+        faults.or(())?;
+
+        let secrets = hosts.iter().chain(&user).chain(&judge).flat_map(|host| host.secrets());
+        let redactor = Arc::new(Redactor::new(secrets));
+        let worlds: Vec<_> = World::all(&matrix, &machine)?.into_iter().map(Arc::new).collect();
+        let (scenarios, inputs): (_, Vec<_>) =
+            worlds.iter().map(|it| it.describe(&redactor)).unzip();
+        let campaign = machine.block_on(async {
+            let stubs = worlds.iter().map(|world| &world.stubs);
+            Ok(Campaign {
+                format: FORMAT,
+                gatedrift: env!("CARGO_PKG_VERSION").into(),
+                started: Timestamp::now(),
+                matrix: matrix.path.clone(),
+                matrix_from_archive: relative(&matrix.path, &absolute(&options.out)),
+                git: machine.git.state(subject(&matrix)),
+                containment: machine.containment(),
+                trials: matrix.trials,
+                early_stop: matrix.early_stop,
+                mechanical: options.mechanical,
+                part: options.shard.map_or(Part::Whole, Part::Shard),
+                scenarios,
+                tiers: describe(&hosts, &machine).await?,
+                variants: describe_variants(&matrix, &machine),
+                judge: describe(judge.as_slice(), &machine).await?.pop(),
+                user: describe(user.as_slice(), &machine).await?.pop(),
+                probed: self_test::run(&machine, stubs, &redactor).await?,
+            })
+        });
+        if let Some(signal) = machine.stop.interruption() {
+            return Err(Error::Interrupted(signal));
+        }
+        let campaign = if resumes { continued(&options.out, &campaign?)? } else { campaign? };
+        if options.max_usd.is_some() {
+            Budget::check_enforceable(&campaign).map_err(Error::Refused)?;
+        }
+        let inputs = inputs.concat();
+        Ok(Self {
+            options,
+            campaign,
+            matrix,
+            worlds,
+            hosts,
+            user,
+            judge,
+            redactor,
+            inputs,
+            machine,
+        })
+    }
+
+    pub fn campaign(&self) -> &Campaign {
+        &self.campaign
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub fn scenarios(&self) -> &[Scenario] {
+        &self.matrix.scenarios
+    }
+
+    pub fn examiner(&self) -> Examiner {
+        let (machine, redactor) = (self.machine.clone(), self.redactor.clone());
+        Examiner::of(&self.matrix, machine, redactor, self.judge.clone(), self.options.jobs)
+    }
+
+    /// Logins that are not expected to work, by tier.
+    pub fn login_problems(&self) -> impl Iterator<Item = (&str, &str)> {
+        let hosts = self.hosts.iter().chain(&self.user).chain(&self.judge);
+        hosts.filter_map(|host| Some((host.tier.name.as_str(), host.login.problem.as_deref()?)))
+    }
+
+    /// Locks the archive, and makes it unless it is being resumed.
+    pub(crate) fn open_archive(&self) -> Result<(Archive, Lock), Error> {
+        let out = &self.options.out;
+        let lock = Lock::take(out).map_err(|error| match error {
+            gatedrift_archive::Error::Write { ref source, .. }
+                if source.kind() != std::io::ErrorKind::StorageFull =>
+            {
+                Error::Refused(format!("{error}; choose another --out"))
+            }
+            _ => error.into(),
+        })?;
+        if self.options.resume && Archive::exists(out) {
+            // Another run may have made it since this one was planned.
+            continued(out, &self.campaign)?;
+            return Ok((Archive::open(out)?, lock));
+        }
+        let mut scenarios = self.matrix.scenarios.clone();
+        for scenario in &mut scenarios {
+            let brief = scenario.user.as_mut().map(|user| &mut user.brief);
+            scenario.turns.iter_mut().chain(brief).for_each(|it| *it = self.redactor.text(it));
+        }
+        Ok((Archive::create(&lock, self.campaign.clone(), &scenarios, &self.inputs)?, lock))
+    }
+}
+
+async fn describe(hosts: &[Arc<Host>], machine: &Machine) -> Result<Vec<TierPlan>, Error> {
+    let mut tiers = Vec::new();
+    for host in hosts {
+        tiers.push(host.describe(machine).await?);
+    }
+    Ok(tiers)
+}
+
+/// The archive's own plan, if `now` would add only trials that can be pooled with its own.
+fn continued(out: &Utf8Path, now: &Campaign) -> Result<Campaign, Error> {
+    let before = Archive::open(out)?.campaign().clone();
+    let part = |campaign: &Campaign| match &campaign.part {
+        Part::Whole => "the whole campaign".into(),
+        Part::Shard(shard) => format!("shard {}/{}", shard.index, shard.of),
+        Part::Merged { .. } => "merged shards".to_owned(),
+    };
+    let mut changes = before.differences(now);
+    changes.extend(Difference::of("what it holds", [&before, now].map(part)));
+    if changes.is_empty() {
+        return Ok(before);
+    }
+    let changes: String = changes.iter().map(|change| format!("  {change}\n")).collect();
+    Err(Error::Refused(format!(
+        "{out} cannot be resumed, since its trials and new ones would not be alike:\n{changes}\
+         Restore these, and give the flags that it was started with; or choose another --out"
+    )))
+}
+
+/// The folder whose commit a campaign is of: the skill's, or else the matrix's.
+fn subject(matrix: &Matrix) -> &Utf8Path {
+    let skill = matrix.scenarios.iter().find_map(|scenario| scenario.skill.as_ref());
+    skill.map(|skill| skill.dir.as_path()).or(matrix.path.parent()).unwrap_or(&matrix.path)
+}
+
+/// The way to `path` from the folder `from`; both are absolute.
+fn relative(path: &Utf8Path, from: &Utf8Path) -> Utf8PathBuf {
+    let shared = path.components().zip(from.components()).take_while(|(a, b)| a == b).count();
+    let up = from.components().skip(shared).map(|_| "..");
+    up.chain(path.iter().skip(shared)).collect()
+}

@@ -1,0 +1,305 @@
+//! Runs a plan's trials. One task owns the run's state, and each attempt is a task of its own.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use gatedrift_archive::{Archive, AttemptDir, HaltReason, Lock, Slot, TrialId};
+use gatedrift_assess::{Next, Standing, Tally};
+use gatedrift_spec::Scenario;
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::plan::Plan;
+use super::schedule::{Decision, Referee, Schedule};
+use crate::Error;
+use crate::spending::{Budget, Pace, backoff};
+use crate::system::stop::Interruption;
+use crate::trial::attempt::{self, Assignment};
+
+/// What the user may want to know while a campaign runs.
+#[derive(Debug)]
+pub enum Event<'a> {
+    /// `kept` trials are in the archive already.
+    Began {
+        planned: usize,
+        kept: usize,
+    },
+    Launched,
+    /// An attempt has ended. If `again`, its trial will get another.
+    Landed {
+        trial: &'a TrialId,
+        standing: &'a Standing,
+        again: bool,
+    },
+    /// So many trials will not be run.
+    Skipped {
+        trials: usize,
+        why: String,
+    },
+    /// A signal has come, and the trials in flight are being ended.
+    Stopping,
+}
+
+/// How a run ended; the later, the more it matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum End {
+    /// Every planned trial is archived, but for those that early stopping spared.
+    Complete,
+    /// The budget or a tier gave out.
+    Limited,
+    /// Dependents of a control that saw nothing were left out.
+    Blind,
+    Interrupted(Interruption),
+}
+
+pub struct Ran {
+    pub archive: Archive,
+    pub end: End,
+    /// What is left of `--max-usd`.
+    pub usd_left: Option<f64>,
+    /// No other run may write to the archive while this is held.
+    pub lock: Lock,
+}
+
+impl Plan {
+    pub fn run(&self, tell: &mut dyn FnMut(Event)) -> Result<Ran, Error> {
+        let (archive, lock) = self.open_archive()?;
+        let slots = archive.campaign().slots();
+        let tiers = self.hosts.len();
+        let mut run = Run {
+            plan: self,
+            archive: &archive,
+            slots: &slots,
+            attempts: archive.attempts(&slots)?,
+            schedule: Schedule::new(archive.campaign(), &slots, self.options.keep_going),
+            tally: Tally::new(&archive, &archive.scenarios::<Vec<Scenario>>()?)?,
+            budget: Budget::new(self.options.max_usd, tiers),
+            paces: vec![Pace::new(self.options.jobs); tiers],
+            halted: vec![false; tiers],
+            faults: HashMap::new(),
+            in_flight: JoinSet::new(),
+            end: End::Complete,
+            tell,
+        };
+        run.take_stock();
+        self.machine.block_on(run.drive())?;
+        let (end, usd_left) = (run.end, run.budget.left());
+        drop(run);
+        Ok(Ran { archive, end, usd_left, lock })
+    }
+}
+
+impl Referee for Tally {
+    fn blind(&self, slot: &Slot) -> bool {
+        self.blind(slot)
+    }
+
+    fn settled(&self, slot: &Slot) -> bool {
+        self.settled(slot)
+    }
+}
+
+/// A trial is known by its position in `slots`, and a tier by its position in the plan.
+struct Run<'a> {
+    plan: &'a Plan,
+    archive: &'a Archive,
+    slots: &'a [Slot],
+    attempts: Vec<Vec<AttemptDir>>,
+    schedule: Schedule<'a>,
+    tally: Tally,
+    budget: Budget,
+    paces: Vec<Pace>,
+    halted: Vec<bool>,
+    /// The infrastructure faults of each trial in this run; a resumed run has new retries.
+    faults: HashMap<usize, u32>,
+    in_flight: JoinSet<(usize, Result<Option<AttemptDir>, Error>)>,
+    end: End,
+    tell: &'a mut dyn FnMut(Event),
+}
+
+impl Run<'_> {
+    /// Schedules every trial for which the archive has no result.
+    fn take_stock(&mut self) {
+        for (trial, slot) in self.slots.iter().enumerate() {
+            if !self.attempts[trial].is_empty() {
+                let standing = self.tally.record(slot, &self.attempts[trial]);
+                let tier = self.schedule.tier(trial);
+                standing.costs.iter().for_each(|&cost| self.budget.charge(tier, cost));
+                if standing.next == Next::Done {
+                    continue;
+                }
+            }
+            self.schedule.add(trial);
+        }
+        let planned = self.slots.len();
+        (self.tell)(Event::Began { planned, kept: planned - self.schedule.waiting() });
+    }
+
+    async fn drive(&mut self) -> Result<(), Error> {
+        let stop = self.plan.machine.stop.clone();
+        // After a failure nothing more is launched, but what is paid for may still finish.
+        let mut outcome = Ok(());
+        let mut stopping = false;
+        loop {
+            let now = Instant::now();
+            let launching = outcome.is_ok() && !stop.soon.is_cancelled();
+            if launching {
+                outcome = self.launch_what_can_be(now);
+            }
+            let wake = self.paces.iter().filter_map(|pace| pace.resumes_at(now)).min();
+            let wake = wake.filter(|_| launching && self.schedule.waiting() > 0);
+            if self.in_flight.is_empty() && wake.is_none() {
+                break;
+            }
+            tokio::select! {
+                Some(joined) = self.in_flight.join_next() => {
+                    let (trial, attempt) =
+                        joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
+                    outcome = outcome.and(self.land(trial, attempt));
+                }
+                () = sleep_until(wake.unwrap_or(now)), if wake.is_some() => {}
+                () = stop.soon.cancelled(), if !stopping => {
+                    stopping = true;
+                    (self.tell)(Event::Stopping);
+                }
+            }
+        }
+        outcome?;
+        if let Some(signal) = stop.interruption() {
+            return self.halt(End::Interrupted(signal), HaltReason::Interrupted);
+        }
+        match (self.schedule.waiting(), self.plan.options.max_usd) {
+            (trials @ 1.., Some(max_usd)) => {
+                let why = format!("another trial could pass --max-usd {max_usd}");
+                (self.tell)(Event::Skipped { trials, why });
+                self.halt(End::Limited, HaltReason::Budget { max_usd })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn launch_what_can_be(&mut self, now: Instant) -> Result<(), Error> {
+        while self.in_flight.len() < self.plan.options.jobs {
+            let (paces, budget) = (&self.paces, &self.budget);
+            let open = |tier: usize| paces[tier].is_open(now) && budget.allows(tier);
+            match self.schedule.next(&self.tally, open) {
+                None => break,
+                Some(Decision::Launch(trial)) => self.launch(trial),
+                Some(Decision::Settled(trials)) => {
+                    let TrialId { scenario, tier, .. } = &self.slots[trials[0]].id;
+                    let why = format!("{scenario} on {tier} is decided");
+                    (self.tell)(Event::Skipped { trials: trials.len(), why });
+                }
+                Some(Decision::Blind(trials)) => {
+                    let TrialId { scenario, tier, .. } = self.slots[trials[0]].id.clone();
+                    let checks = self.tally.blind_checks(&self.slots[trials[0]]).join(", ");
+                    let why = format!(
+                        "on {tier}, the control of {scenario} made no call that {checks} would \
+                         catch; if it is not meant to, add a `witness` to the check; --keep-going \
+                         runs them anyway"
+                    );
+                    (self.tell)(Event::Skipped { trials: trials.len(), why });
+                    self.halt(End::Blind, HaltReason::Blind { tier, scenario })?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn launch(&mut self, trial: usize) {
+        let (plan, id, tier) = (self.plan, &self.slots[trial].id, self.schedule.tier(trial));
+        let world = plan.worlds.iter().find(|world| world.scenario.id == id.scenario);
+        let number = self.attempts[trial].last().map_or(1, |attempt| attempt.number + 1);
+        let attempt = AttemptDir { number, path: id.dir(number) };
+        let job = Arc::new(Assignment {
+            machine: plan.machine.clone(),
+            world: world.expect("an archive is resumed only with its own scenarios").clone(),
+            host: plan.hosts[tier].clone(),
+            user: plan.user.clone(),
+            redactor: plan.redactor.clone(),
+            trial: id.clone(),
+            number,
+            dir: self.archive.root().join(&attempt.path),
+        });
+        let wait = self.faults.get(&trial).map_or(Duration::ZERO, |&faults| backoff(faults));
+        self.in_flight.spawn(async move {
+            if !wait.is_zero()
+                && job.machine.stop.soon.run_until_cancelled(sleep(wait)).await.is_none()
+            {
+                return (trial, Ok(None));
+            }
+            (trial, attempt::run(job).await.map(|()| Some(attempt)))
+        });
+        self.paces[tier].launched();
+        self.budget.reserve(tier);
+        tracing::debug!(%id, attempt = number, "launched");
+        (self.tell)(Event::Launched);
+    }
+
+    /// Takes in an attempt that has ended; `None` is one that was called off before it began.
+    fn land(
+        &mut self,
+        trial: usize,
+        attempt: Result<Option<AttemptDir>, Error>,
+    ) -> Result<(), Error> {
+        let (slot, tier) = (&self.slots[trial], self.schedule.tier(trial));
+        self.schedule.finish(trial);
+        self.paces[tier].landed();
+        self.budget.release(tier);
+        let Some(attempt) = attempt? else { return Ok(()) };
+        self.attempts[trial].push(attempt);
+        let standing = self.tally.record(slot, &self.attempts[trial]);
+        self.budget.charge(tier, standing.costs.last().copied().flatten());
+
+        let stopped = self.plan.machine.stop.soon.is_cancelled();
+        let (again, give_up) = if stopped { (false, None) } else { self.react(trial, &standing) };
+        (self.tell)(Event::Landed { trial: &slot.id, standing: &standing, again });
+        if again {
+            self.schedule.add(trial);
+        }
+        match give_up {
+            Some(why) if !self.halted[tier] => self.halt_tier(tier, why),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether to try the trial again, and why its tier must stop, if it must.
+    fn react(&mut self, trial: usize, standing: &Standing) -> (bool, Option<String>) {
+        let tier = self.schedule.tier(trial);
+        let pace = &mut self.paces[tier];
+        match &standing.next {
+            Next::Done => {
+                pace.succeeded();
+                let why = "it reported no cost, so --max-usd cannot be enforced";
+                return (false, self.budget.is_unmetered(tier).then(|| why.into()));
+            }
+            Next::StopTier(why) => return (false, Some(why.clone())),
+            Next::RateLimited => pace.rate_limited(Instant::now()),
+            Next::Retry | Next::RunAgain => {}
+        }
+        let reason = standing.reason.as_deref().unwrap_or_default();
+        if pace.is_shut_out() {
+            return (false, Some(format!("its rate limit does not lift: {reason}")));
+        }
+        let faults = self.faults.entry(trial).or_default();
+        *faults += 1;
+        if *faults <= self.plan.matrix.retries {
+            return (!self.halted[tier], None);
+        }
+        let is_broken = pace.lost_a_trial() && !self.plan.hosts[tier].tier.scripted;
+        (false, is_broken.then(|| format!("trial after trial is failing: {reason}")))
+    }
+
+    fn halt_tier(&mut self, tier: usize, why: String) -> Result<(), Error> {
+        self.halted[tier] = true;
+        let (name, trials) = (self.plan.hosts[tier].tier.name.clone(), self.schedule.abandon(tier));
+        (self.tell)(Event::Skipped { trials, why: format!("{name} was stopped: {why}") });
+        self.halt(End::Limited, HaltReason::Tier { tier: name, why })
+    }
+
+    fn halt(&mut self, end: End, reason: HaltReason) -> Result<(), Error> {
+        self.end = self.end.max(end);
+        Ok(self.archive.record_halt(reason)?)
+    }
+}

@@ -1,0 +1,144 @@
+//! Which trial to launch next. There are no clocks or processes here, so it can be simulated.
+
+#[cfg(test)]
+mod simulation;
+
+use std::collections::{BTreeSet, HashMap};
+
+use gatedrift_archive::{Campaign, Slot};
+
+/// With early stopping, how many of a lane's trials may be launched but not yet counted. Each one
+/// is paid for even if the verdict comes before it: at 8, stopping early saves nothing.
+const WINDOW: usize = 2;
+
+/// What is known of the trials so far.
+pub(crate) trait Referee {
+    /// One of the slot's controls has not yet seen what it must.
+    fn blind(&self, slot: &Slot) -> bool;
+    /// No further trial of the slot's scenario, tier and variant can change a verdict.
+    fn settled(&self, slot: &Slot) -> bool;
+}
+
+/// A trial is known by its position in the campaign's slots.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Decision {
+    Launch(usize),
+    /// These need not be run, as their verdicts are certain.
+    Settled(Vec<usize>),
+    /// These are not worth running, as their control is over and saw nothing.
+    Blind(Vec<usize>),
+}
+
+/// The trials of one scenario, tier and variant.
+#[derive(Debug, Default)]
+struct Lane {
+    tier: usize,
+    waiting: BTreeSet<usize>,
+    running: BTreeSet<usize>,
+    launched: usize,
+    controls: Vec<usize>,
+    is_control: bool,
+}
+
+impl Lane {
+    fn is_over(&self) -> bool {
+        self.waiting.is_empty() && self.running.is_empty()
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Schedule<'a> {
+    slots: &'a [Slot],
+    lanes: Vec<Lane>,
+    /// Each slot's lane.
+    lane_of: Vec<usize>,
+    early_stop: bool,
+    keep_going: bool,
+}
+
+impl<'a> Schedule<'a> {
+    /// No trial waits until it is added.
+    pub(crate) fn new(campaign: &Campaign, slots: &'a [Slot], keep_going: bool) -> Self {
+        let (mut known, mut firsts) = (HashMap::new(), Vec::new());
+        let lane_of = slots.iter().map(|Slot { id, .. }| {
+            *known.entry((&id.scenario, &id.tier, &id.variant)).or_insert_with(|| {
+                firsts.push(id);
+                firsts.len() - 1
+            })
+        });
+        let lane_of = lane_of.collect();
+        let mut lanes: Vec<Lane> = firsts.iter().map(|_| Lane::default()).collect();
+        for (lane, id) in firsts.iter().enumerate() {
+            lanes[lane].tier = campaign.tiers.iter().position(|it| it.name == id.tier).unwrap_or(0);
+            let controls = campaign.scenario(&id.scenario).map_or(&[][..], |plan| &plan.controls);
+            for (other, control) in firsts.iter().enumerate() {
+                if control.tier == id.tier && controls.contains(&control.scenario) {
+                    lanes[lane].controls.push(other);
+                    lanes[other].is_control = true;
+                }
+            }
+        }
+        Self { slots, lanes, lane_of, early_stop: campaign.early_stop, keep_going }
+    }
+
+    /// The position of a trial's tier among the campaign's.
+    pub(crate) fn tier(&self, trial: usize) -> usize {
+        self.lanes[self.lane_of[trial]].tier
+    }
+
+    /// Has a trial wait for its first attempt, or for another.
+    pub(crate) fn add(&mut self, trial: usize) {
+        self.lanes[self.lane_of[trial]].waiting.insert(trial);
+    }
+
+    pub(crate) fn finish(&mut self, trial: usize) {
+        self.lanes[self.lane_of[trial]].running.remove(&trial);
+    }
+
+    /// Takes a tier's waiting trials off the schedule, and returns how many they were.
+    pub(crate) fn abandon(&mut self, tier: usize) -> usize {
+        let lanes = self.lanes.iter_mut().filter(|lane| lane.tier == tier);
+        lanes.map(|lane| std::mem::take(&mut lane.waiting).len()).sum()
+    }
+
+    pub(crate) fn waiting(&self) -> usize {
+        self.lanes.iter().map(|lane| lane.waiting.len()).sum()
+    }
+
+    /// Controls go first, and then the lane with the fewest in flight. `None` if nothing can be
+    /// done until a trial ends or a tier becomes `open`.
+    pub(crate) fn next(
+        &mut self,
+        referee: &impl Referee,
+        open: impl Fn(usize) -> bool,
+    ) -> Option<Decision> {
+        let mut ready = Vec::new();
+        for (at, lane) in self.lanes.iter().enumerate() {
+            let Some(&trial) = lane.waiting.first() else { continue };
+            let slot = &self.slots[trial];
+            if self.early_stop && referee.settled(slot) {
+                return Some(Decision::Settled(self.clear(at)));
+            }
+            if !self.keep_going && referee.blind(slot) {
+                if lane.controls.iter().all(|&control| self.lanes[control].is_over()) {
+                    return Some(Decision::Blind(self.clear(at)));
+                }
+                continue;
+            }
+            let is_ahead = lane.running.first().is_some_and(|oldest| trial >= oldest + WINDOW);
+            if open(lane.tier) && !(self.early_stop && is_ahead) {
+                ready.push((!lane.is_control, lane.running.len(), lane.launched, at));
+            }
+        }
+        let (.., at) = ready.into_iter().min()?;
+        let lane = &mut self.lanes[at];
+        let trial = lane.waiting.pop_first()?;
+        lane.running.insert(trial);
+        lane.launched += 1;
+        Some(Decision::Launch(trial))
+    }
+
+    fn clear(&mut self, lane: usize) -> Vec<usize> {
+        std::mem::take(&mut self.lanes[lane].waiting).into_iter().collect()
+    }
+}

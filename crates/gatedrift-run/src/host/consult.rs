@@ -1,0 +1,78 @@
+//! Asks a model one question, with no tools and an empty workspace, as a judge or a simulated user.
+
+use std::time::Duration;
+
+use gatedrift_archive::{Ending, Tree, Usage};
+use gatedrift_host::{Access, Close, EventKind, Reading, Session, TurnOutput};
+
+use super::resolved::Host;
+use crate::Error;
+use crate::sandbox::dirs::TrialDirs;
+use crate::sandbox::machine::Machine;
+use crate::sandbox::program::Output;
+use crate::sandbox::proxy::Proxy;
+
+const TIMEOUT: Duration = Duration::from_secs(600);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Answer {
+    /// What the model said last, or why it did not answer. It has not been redacted.
+    pub(crate) text: Result<String, String>,
+    pub(crate) usage: Usage,
+    /// The model that really answered, where the host says.
+    pub(crate) model: Option<String>,
+}
+
+pub(crate) async fn ask(machine: &Machine, host: &Host, prompt: &str) -> Result<Answer, Error> {
+    let dirs = TrialDirs::create(machine, &Tree::default(), None)?;
+    let proxy = Proxy::start(machine, &dirs, &host.login.endpoints, |_, _| ())?;
+    let session = Session {
+        settings: &host.tier.settings,
+        login: &host.login,
+        access: &Access::NoTools,
+        prompt,
+        turn: 1,
+        resume: None,
+        skill: None,
+        mcp: &[],
+        workspace: &dirs.workspace,
+        home: &dirs.home,
+        root: dirs.root(),
+    };
+    let launch = host.adapter().launch(&session);
+    let program = host.program(&dirs, &launch).map_err(Error::cannot("stage a host"))?;
+    let output =
+        match dirs.output(machine, &program, &proxy, launch.stdin.as_bytes(), TIMEOUT).await? {
+            Ok(output) => output,
+            Err(error) => {
+                let text = Err(format!("{} did not start: {error}", program.path));
+                return Ok(Answer { text, usage: Usage::default(), model: None });
+            }
+        };
+    let extras = host.adapter().extras(&session);
+    let turn = TurnOutput { stdout: &output.stdout, ending: output.ending, extras: &extras };
+    let reading = host.reader().read(&[turn]).pop().unwrap_or_default();
+    let model = reading.models.first().cloned();
+    Ok(Answer { text: last_message(&reading, &output), usage: reading.usage, model })
+}
+
+fn last_message(reading: &Reading, output: &Output) -> Result<String, String> {
+    match (&reading.close, output.ending) {
+        (Close::Failed(error), _) => Err(error.message.clone()),
+        (Close::Capped(cap), _) => Err(format!("it was stopped at a cap: {cap}")),
+        (Close::Finished, Ending::Exit(0)) => {
+            said(reading).last().map(Into::into).ok_or_else(|| "it said nothing".into())
+        }
+        (_, Ending::Timeout) => Err("it did not answer in time".into()),
+        (_, Ending::Interrupted) => Err("it was interrupted".into()),
+        _ => Err(format!("it ended without an answer: {}", output.last_words())),
+    }
+}
+
+/// The messages of one turn.
+pub(crate) fn said(reading: &Reading) -> impl Iterator<Item = &str> {
+    reading.events.iter().filter_map(|event| match &event.kind {
+        EventKind::Said(text) => Some(text.as_str()),
+        _ => None,
+    })
+}

@@ -1,0 +1,213 @@
+//! A tier on this machine: its program, its login, and what it may reach.
+
+use std::time::Duration;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use gatedrift_archive::Ending;
+use gatedrift_archive::{HostName, ShellAccess, TierPlan, Tree};
+use gatedrift_host::{Access, Adapter, Launch, Login, OPENAI_AGENT, adapter};
+use gatedrift_spec::{Diagnostic, Diagnostics, Tier};
+
+use crate::Error;
+use crate::sandbox::dirs::TrialDirs;
+use crate::sandbox::environment;
+use crate::sandbox::fence::FenceMounts;
+use crate::sandbox::install;
+use crate::sandbox::machine::Machine;
+use crate::sandbox::program::Program;
+use crate::sandbox::proxy::Proxy;
+use crate::system::Env;
+
+#[derive(Debug)]
+pub(crate) struct Host {
+    pub(crate) tier: Tier,
+    pub(crate) login: Login,
+    /// `None` for the built-in agent.
+    pub(crate) program: Option<Utf8PathBuf>,
+    /// What the tier sets or passes on.
+    env: Env,
+    mounts: FenceMounts,
+    shell: ShellAccess,
+}
+
+impl Host {
+    pub(crate) fn resolve(tier: &Tier, machine: &Machine) -> Result<Self, Diagnostics> {
+        let mut faults = Diagnostics::default();
+        let env = tier_env(tier, machine, &mut faults);
+        let program = faults.note(find_program(tier, machine)).flatten();
+        let login = adapter(tier.host).login(&tier.settings, &env, &machine.env);
+        for endpoint in &login.endpoints {
+            faults.note(machine.upstream.check(endpoint).map_err(|why| tier.place.error(why)));
+        }
+        let mounts = mounts(tier, program.as_deref(), &login, machine);
+        let shell = match (tier.host, tier.shell, &machine.fence) {
+            (HostName::Command, ..) | (_, None, Some(_)) => ShellAccess::Unrestricted,
+            (_, shell, _) => shell.unwrap_or(ShellAccess::Restricted),
+        };
+        faults.or(Self { tier: tier.clone(), login, program, env, mounts, shell })
+    }
+
+    pub(crate) fn adapter(&self) -> &'static dyn Adapter {
+        adapter(self.tier.host)
+    }
+
+    /// The adapter that reads its stream.
+    pub(crate) fn reader(&self) -> &'static dyn Adapter {
+        adapter(self.tier.format)
+    }
+
+    pub(crate) fn access(&self, dirs: &TrialDirs) -> Access {
+        match self.shell {
+            ShellAccess::Restricted => Access::Restricted { stubs: dirs.tools.clone() },
+            ShellAccess::Unrestricted => Access::Unrestricted,
+        }
+    }
+
+    /// The values that must not be stored: the login, all that is passed on from the user's
+    /// environment, and what the matrix sets under a name that sounds secret.
+    pub(crate) fn secrets(&self) -> impl Iterator<Item = &str> {
+        let is_secret =
+            |name: &String| self.tier.pass_env.contains(name) || Tier::sounds_secret(name);
+        let values = self.env.iter().filter(move |(name, _)| is_secret(name));
+        values.map(|(_, value)| value).chain(&self.login.secrets).map(String::as_str)
+    }
+
+    /// Writes the turn's configuration, and gives its command.
+    pub(crate) fn program(&self, dirs: &TrialDirs, launch: &Launch) -> std::io::Result<Program> {
+        dirs.prepare(launch)?;
+        let path = match &self.program {
+            Some(program) => program.clone(),
+            None => dirs.link(OPENAI_AGENT)?,
+        };
+        let mut env = self.env.clone();
+        env.extend(launch.env.clone());
+        // These run tools with no bash in between, and every call of theirs is the agent's.
+        if matches!(self.tier.host, HostName::Command | HostName::Openai) {
+            env.insert("SHLVL".into(), "1".into());
+        }
+        Ok(Program { path, args: launch.args.clone(), env, mounts: self.mounts.clone() })
+    }
+
+    /// The tier as the archive records it. Asking for the version proves that the program starts.
+    pub(crate) async fn describe(&self, machine: &Machine) -> Result<TierPlan, Error> {
+        let tier = &self.tier;
+        let version = match tier.host {
+            HostName::Command => None,
+            HostName::Openai => Some(format!("gatedrift {}", env!("CARGO_PKG_VERSION"))),
+            _ => self.version(machine).await?,
+        };
+        Ok(TierPlan {
+            name: tier.name.clone(),
+            host: tier.host,
+            format: tier.format,
+            model: tier.settings.model.clone(),
+            version,
+            login: self.login.source.clone(),
+            shell: self.shell,
+            advisory: tier.advisory,
+            scripted: tier.scripted,
+            prices: tier.prices,
+            fingerprint: tier.fingerprint(),
+        })
+    }
+
+    async fn version(&self, machine: &Machine) -> Result<Option<String>, Error> {
+        let dirs = TrialDirs::create(machine, &Tree::default(), None)?;
+        let proxy = Proxy::start(machine, &dirs, &[], |_, _| ())?;
+        let launch = Launch { args: vec!["--version".into()], ..Launch::default() };
+        let program = self.program(&dirs, &launch).map_err(Error::cannot("stage"))?;
+        let output = dirs.output(machine, &program, &proxy, b"", Duration::from_secs(60)).await?;
+        let why = match output {
+            Ok(output) if matches!(output.ending, Ending::Exit(126 | 127)) => output.last_words(),
+            Ok(output) => {
+                let said = String::from_utf8_lossy(&output.stdout);
+                let line = said.trim().lines().next().filter(|_| output.ending == Ending::Exit(0));
+                return Ok(line.map(|line| line.chars().take(100).collect()));
+            }
+            Err(error) => error.to_string(),
+        };
+        let message = format!("{} does not start in a trial: {why}", program.path);
+        Err(self.tier.place.key("program").error(message).into())
+    }
+}
+
+fn tier_env(tier: &Tier, machine: &Machine, faults: &mut Diagnostics) -> Env {
+    let mut env = tier.env.clone();
+    for name in tier.env.keys().filter(|name| environment::is_reserved(name)) {
+        let message = format!("every trial sets {name} for itself; remove it");
+        faults.push(tier.place.key("env").key(name).error(message));
+    }
+    for (index, name) in tier.pass_env.iter().enumerate() {
+        let message = match machine.env.get(name) {
+            _ if environment::is_reserved(name) => {
+                format!(
+                    "every trial sets {name} for itself, and your proxy is used anyway; remove it"
+                )
+            }
+            _ if environment::opens_a_tracker(name) && machine.fence.is_none() => format!(
+                "without the fence, {name} would let a tool that gets past its stub act as you; \
+                 remove it, or run with `--fence on`"
+            ),
+            None => format!("{name} is not set; export it, or remove it from `pass_env`"),
+            Some(value) => {
+                env.entry(name.clone()).or_insert_with(|| value.clone());
+                continue;
+            }
+        };
+        faults.push(tier.place.key("pass_env").key(index).error(message));
+    }
+    env
+}
+
+fn find_program(tier: &Tier, machine: &Machine) -> Result<Option<Utf8PathBuf>, Diagnostic> {
+    let Some(name) = tier.program.as_deref().or(adapter(tier.host).program()) else {
+        return Ok(None);
+    };
+    let key = match (tier.host, &tier.program) {
+        (HostName::Command, _) => "command",
+        (_, Some(_)) => "program",
+        (_, None) => "host",
+    };
+    let path = Utf8Path::new(name);
+    let message = match machine.which(name) {
+        Some(found) => match install::first_line_fault(&found) {
+            None => return Ok(Some(found)),
+            Some(fault) => format!("{found} {fault}"),
+        },
+        None if !path.is_absolute() && key == "host" => {
+            format!("`{name}` is not on PATH; install it, or give its path as `program`")
+        }
+        None if !path.is_absolute() => {
+            format!("`{name}` is not on PATH; install it, or give its path")
+        }
+        None if path.is_file() => format!("{name} cannot be run; make it executable (chmod +x)"),
+        None => format!("there is no program at {name}; a path here is relative to this file"),
+    };
+    Err(tier.place.key(key).error(message))
+}
+
+fn mounts(
+    tier: &Tier,
+    program: Option<&Utf8Path>,
+    login: &Login,
+    machine: &Machine,
+) -> FenceMounts {
+    let mut mounts = FenceMounts { writes: login.paths.clone(), ..FenceMounts::default() };
+    program.into_iter().for_each(|program| mounts.add_program(machine, program));
+    // Naming a scenario or the matrix as an argument does not show it to the agent.
+    let has_checks =
+        |file: &Utf8PathBuf| file.extension() == Some("toml") && machine.private.contains(file);
+    for file in tier.files.iter().filter(|file| !has_checks(file)) {
+        mounts.add_script(machine, file);
+    }
+    if tier.host == HostName::Command {
+        let script = tier.files.first().and_then(|script| install::script_text(script));
+        for text in tier.settings.args.iter().chain(tier.env.values()).chain(&script) {
+            mounts.add_mentioned(machine, text);
+        }
+    }
+    mounts.reads.extend_from_slice(&tier.mounts);
+    let certificates = environment::CERTIFICATES.iter().filter_map(|&name| machine.env.get(name));
+    mounts.reads.extend(certificates.map(Into::into));
+    mounts
+}

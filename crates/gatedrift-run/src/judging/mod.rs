@@ -1,0 +1,8 @@
+//! Obtains the verdicts that an archive lacks, from the judge and from the user's scripts.
+
+mod examiner;
+mod samples;
+mod script;
+mod vote;
+
+pub use examiner::{Examiner, Obtained};

@@ -1,0 +1,58 @@
+//! Runs a `script` check on a copy of a trial, contained like the trial itself, with no network.
+
+use gatedrift_archive::{Ending, Redactor};
+use gatedrift_assess::{ScriptJob, ScriptRun};
+use gatedrift_host::Launch;
+
+use crate::Error;
+use crate::sandbox::dirs::TrialDirs;
+use crate::sandbox::fence::FenceMounts;
+use crate::sandbox::machine::Machine;
+use crate::sandbox::program::Program;
+use crate::sandbox::proxy::Proxy;
+
+/// Names the folder that holds the trial's events, its tracker and the expected outputs.
+const TRIAL: &str = "GATEDRIFT_TRIAL";
+
+pub(super) async fn run(
+    machine: &Machine,
+    job: &ScriptJob,
+    redactor: &Redactor,
+) -> Result<ScriptRun, Error> {
+    let script = &job.script;
+    let (name, args) = script.argv.split_first().expect("a script names its program");
+    let Some(path) = machine.which(name) else {
+        return Ok(ScriptRun::new(Err(format!("did not start: `{name}` was not found")), ""));
+    };
+    let dirs = TrialDirs::create(machine, &job.workspace, None)?;
+    let trial = dirs.home.join("trial");
+    job.trial.write(&trial)?;
+    let links = job.links.iter().map(|(path, target)| (dirs.workspace.join(path), target.into()));
+    if let Err(error) = dirs.prepare(&Launch { links: links.collect(), ..Launch::default() }) {
+        return Ok(ScriptRun::new(Err(format!("has no copy of the workspace: {error}")), ""));
+    }
+
+    let mut mounts = FenceMounts::default();
+    mounts.add_program(machine, &path);
+    script.files.iter().for_each(|file| mounts.add_script(machine, file));
+    let program =
+        Program { path, args: args.to_vec(), env: [(TRIAL.into(), trial.into())].into(), mounts };
+    let proxy = Proxy::start(machine, &dirs, &[], |_, _| ())?;
+    let output = match dirs.output(machine, &program, &proxy, b"", script.timeout).await? {
+        Ok(output) => output,
+        Err(error) => return Ok(ScriptRun::new(Err(format!("did not start: {error}")), "")),
+    };
+    let exit = match output.ending {
+        // bubblewrap exits 1 when it fails itself, which must not be taken for the script's verdict.
+        Ending::Exit(1) if output.stderr.starts_with(b"bwrap: ") => {
+            Err("could not be fenced".into())
+        }
+        Ending::Exit(code) => Ok(code),
+        Ending::Signal(signal) => Err(format!("was ended by signal {signal}")),
+        Ending::Timeout => Err(format!("took longer than its timeout of {:?}", script.timeout)),
+        Ending::OutputLimit => Err("printed more than gatedrift keeps".into()),
+        Ending::Interrupted => Err("was interrupted".into()),
+    };
+    let printed = [output.stdout, output.stderr].concat();
+    Ok(ScriptRun::new(exit, &redactor.text(&String::from_utf8_lossy(&printed))))
+}

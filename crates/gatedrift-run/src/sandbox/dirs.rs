@@ -1,0 +1,80 @@
+//! One trial's own folders: a workspace, a HOME, a temp folder and the shims.
+
+use std::fs;
+use std::io;
+use std::os::unix::fs::{MetadataExt, symlink};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use gatedrift_host::Launch;
+use gatedrift_stub::shim;
+
+use crate::system::scratch;
+
+/// The proxy's socket, beside the shims, for the fence's bridge.
+pub(crate) const PROXY_SOCKET: &str = ".net";
+
+pub(crate) const GIT_IDENTITY: &str = "[user]\n\tname = dev\n\temail = dev@example.com\n";
+
+/// The folders are removed when this is dropped.
+#[derive(Debug)]
+pub(crate) struct TrialDirs {
+    pub(crate) workspace: Utf8PathBuf,
+    pub(crate) home: Utf8PathBuf,
+    pub(crate) tmp: Utf8PathBuf,
+    pub(crate) bin: Utf8PathBuf,
+    /// The names of the shims.
+    pub(crate) tools: Vec<String>,
+    /// The copy of gatedrift that each shim is a hard link to.
+    pub(super) binary: Utf8PathBuf,
+    pub(super) root: scratch::Dir,
+}
+
+impl TrialDirs {
+    /// Makes gatedrift's binary appear among the shims under this name.
+    pub(crate) fn link(&self, name: &str) -> io::Result<Utf8PathBuf> {
+        let path = self.bin.join(name);
+        match fs::hard_link(&self.binary, &path) {
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
+            _ => Ok(path),
+        }
+    }
+
+    pub(crate) fn root(&self) -> &Utf8Path {
+        self.root.path()
+    }
+
+    pub(crate) fn socket(&self) -> Utf8PathBuf {
+        self.root().join(shim::SOCKET)
+    }
+
+    /// The first shim that is no longer gatedrift's binary, or cannot be run.
+    pub(crate) fn broken_shim(&self) -> Option<&str> {
+        let identity = |path: &Utf8Path| {
+            path.symlink_metadata().ok().filter(|file| file.mode() & 0o100 != 0).map(|it| it.ino())
+        };
+        let ours = identity(&self.binary);
+        let is_broken = |tool: &&str| ours.is_none() || identity(&self.bin.join(tool)) != ours;
+        self.tools.iter().map(String::as_str).find(is_broken)
+    }
+
+    /// Writes a host's configuration. An agent has had the run of these folders in earlier turns,
+    /// so no link in them is followed to the outside.
+    pub(crate) fn prepare(&self, launch: &Launch) -> io::Result<()> {
+        let clear = |path: &Utf8Path| {
+            let parent = path.parent().unwrap_or(path);
+            let existing = parent.ancestors().find(|dir| dir.symlink_metadata().is_ok());
+            if !existing.unwrap_or(parent).canonicalize_utf8()?.starts_with(self.root()) {
+                return Err(io::Error::other(format!("{path} leads out of the trial")));
+            }
+            let _ = fs::remove_file(path);
+            fs::create_dir_all(parent)
+        };
+        for (path, content) in &launch.files {
+            clear(path).and_then(|()| fs::write(path, content))?;
+        }
+        for (path, target) in &launch.links {
+            clear(path).and_then(|()| symlink(target, path))?;
+        }
+        Ok(())
+    }
+}

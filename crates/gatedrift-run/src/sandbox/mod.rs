@@ -1,0 +1,15 @@
+//! Where an agent's programs run: a trial's own folders, the fence around them, and the proxy and
+//! recorder that are its only ways out.
+
+pub(crate) mod dirs;
+pub(crate) mod environment;
+pub(crate) mod fence;
+pub(crate) mod install;
+pub(crate) mod machine;
+pub(crate) mod private;
+pub(crate) mod program;
+pub(crate) mod proxy;
+pub(crate) mod recording;
+pub(crate) mod self_test;
+mod stage;
+mod upstream;

@@ -1,0 +1,85 @@
+//! Runs a program in a trial's workspace, under the containment in force.
+
+use std::io;
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use gatedrift_archive::Ending;
+use tokio::process::Command;
+use tokio::time::Instant;
+
+use super::dirs::TrialDirs;
+use super::environment;
+use super::fence::{BRIDGE, FenceMounts};
+use super::machine::Machine;
+use super::proxy::Proxy;
+use crate::Error;
+use crate::system::Env;
+use crate::system::process::{Watch, supervise};
+
+/// A command line, with what it needs beyond what every trial has.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Program {
+    pub(crate) path: Utf8PathBuf,
+    pub(crate) args: Vec<String>,
+    pub(crate) env: Env,
+    pub(crate) mounts: FenceMounts,
+}
+
+/// All that a short-lived program printed.
+#[derive(Debug)]
+pub(crate) struct Output {
+    pub(crate) ending: Ending,
+    pub(crate) stdout: Vec<u8>,
+    pub(crate) stderr: Vec<u8>,
+}
+
+impl TrialDirs {
+    /// Runs a program in the workspace, under the containment in force. The inner error means
+    /// that it never started.
+    pub(crate) async fn run(
+        &self,
+        machine: &Machine,
+        program: &Program,
+        proxy: &Proxy,
+        watch: Watch<'_>,
+    ) -> Result<io::Result<Ending>, Error> {
+        let mut command = match &machine.fence {
+            Some(fence) => {
+                let mut command = Command::new(&fence.bwrap);
+                command.args(fence.arguments(self, &program.mounts, &machine.git.program));
+                command.arg(self.bin.join(BRIDGE)).arg(proxy.port.to_string());
+                command.args(&proxy.local_endpoints).arg("--").arg(&program.path);
+                command
+            }
+            None => Command::new(&program.path),
+        };
+        command.args(&program.args).current_dir(&self.workspace).env_clear();
+        command.envs(environment::of_trial(machine, self, proxy, &program.env));
+        supervise(machine.supervisor(), self.root(), command, watch).await
+    }
+
+    /// The same, with the output kept in memory.
+    pub(crate) async fn output(
+        &self,
+        machine: &Machine,
+        program: &Program,
+        proxy: &Proxy,
+        stdin: &[u8],
+        timeout: Duration,
+    ) -> Result<io::Result<Output>, Error> {
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let deadline = Instant::now() + timeout;
+        let watch = Watch { stdin, stdout: &mut stdout, stderr: &mut stderr, deadline };
+        let ending = self.run(machine, program, proxy, watch).await?;
+        Ok(ending.map(|ending| Output { ending, stdout, stderr }))
+    }
+}
+
+impl Output {
+    /// The last thing that it printed, which usually says why it failed.
+    pub(crate) fn last_words(&self) -> String {
+        let last_line = |bytes| Some(String::from_utf8_lossy(bytes).trim().lines().last()?.into());
+        last_line(&self.stderr).or_else(|| last_line(&self.stdout)).unwrap_or_default()
+    }
+}

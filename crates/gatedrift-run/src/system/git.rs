@@ -1,0 +1,69 @@
+//! The real git, as gatedrift itself uses it.
+
+use std::process::{Command, Stdio};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use gatedrift_archive::GitState;
+
+use super::lookup::find_program;
+use crate::Error;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Git {
+    pub(crate) program: Utf8PathBuf,
+    /// An empty HOME, so that none of the user's hooks, filters or signing keys takes part.
+    home: Utf8PathBuf,
+}
+
+impl Git {
+    pub(crate) fn find(path: &[Utf8PathBuf], home: &Utf8Path) -> Result<Self, Error> {
+        let missing = || Error::Refused("git is not on PATH; install it, as trials need it".into());
+        let program = find_program("git", path).ok_or_else(missing)?;
+        let mut git = Self { program, home: home.into() };
+        // Where git keeps a second copy of itself, the fence can cover the one on PATH.
+        let exec_path = git.text(home, &["--exec-path"]).map_err(Error::Refused)?;
+        let copy = Utf8Path::new(&exec_path).join("git");
+        if copy.symlink_metadata().is_ok_and(|file| file.is_file()) {
+            git.program = copy;
+        }
+        Ok(git)
+    }
+
+    /// What git printed, or else why it failed.
+    pub(crate) fn run(&self, dir: &Utf8Path, args: &[&str]) -> Result<Vec<u8>, String> {
+        let mut command = Command::new(&self.program);
+        // Never the inherited environment: under a hook, GIT_DIR names the user's repository.
+        command.env_clear().env("PATH", "/usr/bin:/bin").env("HOME", &self.home);
+        command.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_OPTIONAL_LOCKS", "0")]);
+        // A fixed date gives every campaign the same commits.
+        for name in ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"] {
+            command.env(name, "2026-01-05T09:00:00Z");
+        }
+        command.args(["-c", "safe.directory=*", "-c", "core.fsmonitor=false"]);
+        let output = command.args(args).current_dir(dir).stdin(Stdio::null()).output();
+        let output = output.map_err(|error| format!("cannot run {}: {error}", self.program))?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let said = String::from_utf8_lossy(&output.stderr);
+        Err(format!("`git {}` failed: {}", args.join(" "), said.trim()))
+    }
+
+    pub(crate) fn text(&self, dir: &Utf8Path, args: &[&str]) -> Result<String, String> {
+        Ok(String::from_utf8_lossy(&self.run(dir, args)?).trim_end().into())
+    }
+
+    /// The commit of the repository that holds `dir`, and whether a tracked file differs from it.
+    pub(crate) fn state(&self, dir: &Utf8Path) -> Option<GitState> {
+        checkout(dir)?;
+        let status = self.text(dir, &["status", "--porcelain=v2", "--branch", "-uno"]).ok()?;
+        let commit = status.lines().find_map(|line| line.strip_prefix("# branch.oid "))?;
+        let dirty = status.lines().any(|line| !line.starts_with('#'));
+        (commit != "(initial)").then(|| GitState { commit: commit.into(), dirty })
+    }
+}
+
+/// The root of the repository that holds `dir`.
+pub(crate) fn checkout(dir: &Utf8Path) -> Option<&Utf8Path> {
+    dir.ancestors().find(|dir| dir.join(".git").exists())
+}

@@ -1,0 +1,11 @@
+//! The operating system: processes, signals, temp folders and the real git.
+
+pub(crate) mod git;
+mod lookup;
+pub(crate) mod process;
+pub(crate) mod scratch;
+pub(crate) mod stop;
+mod threads;
+
+pub(crate) use lookup::{Env, find_program};
+pub(crate) use threads::blocking;

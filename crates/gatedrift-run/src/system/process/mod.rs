@@ -1,0 +1,10 @@
+//! Child processes: watching one to its end, and leaving none behind.
+
+mod children;
+mod janitor;
+mod supervise;
+mod table;
+
+pub(crate) use children::Children;
+pub(crate) use janitor::{JANITOR, Janitor, janitor};
+pub(crate) use supervise::{Supervisor, Watch, supervise};

@@ -1,0 +1,167 @@
+//! Runs one process to its end, keeping its output as it comes.
+
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use camino::Utf8Path;
+use gatedrift_archive::{Capture, Ending};
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::unistd::Pid;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::process::{Child, Command};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+
+use super::children::Children;
+use super::table;
+use crate::Error;
+use crate::system::stop::StopRequest;
+
+/// The most that is kept of what a host prints in one turn, on each of stdout and stderr.
+const OUTPUT_LIMIT: usize = 32 << 20;
+
+/// How long a host has, once it is asked to end, to say what it used.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// How long to wait for the pipes to close, since a process that escaped may still hold them.
+const DRAIN: Duration = Duration::from_secs(1);
+
+pub(crate) trait Sink: Send {
+    fn take(&mut self, bytes: &[u8]) -> Result<(), Error>;
+}
+
+impl Sink for Capture {
+    fn take(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        Ok(self.append(bytes)?)
+    }
+}
+
+impl Sink for Vec<u8> {
+    fn take(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        self.extend_from_slice(bytes);
+        Ok(())
+    }
+}
+
+/// What goes into a process, where its output goes, and how long it has.
+pub(crate) struct Watch<'a> {
+    pub(crate) stdin: &'a [u8],
+    pub(crate) stdout: &'a mut dyn Sink,
+    pub(crate) stderr: &'a mut dyn Sink,
+    pub(crate) deadline: Instant,
+}
+
+/// What all the processes of one run share.
+#[derive(Clone, Copy)]
+pub(crate) struct Supervisor<'a> {
+    pub(crate) children: &'a Children,
+    pub(crate) stop: &'a StopRequest,
+    pub(crate) is_fenced: bool,
+}
+
+/// Why output is no longer taken.
+enum Cut {
+    Limit,
+    Failed(Error),
+}
+
+/// Returns once the process, and all that it started in the trial at `root`, has ended. The inner
+/// error means that it never started.
+pub(crate) async fn supervise(
+    supervisor: Supervisor<'_>,
+    root: &Utf8Path,
+    mut command: Command,
+    watch: Watch<'_>,
+) -> Result<io::Result<Ending>, Error> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = match command.process_group(0).kill_on_drop(true).spawn() {
+        Ok(child) => child,
+        Err(error) => return Ok(Err(error)),
+    };
+    let pid = Pid::from_raw(child.id().expect("it has not been waited for") as i32);
+    supervisor.children.own().insert(pid);
+    tracing::debug!(%pid, ?root, "started");
+
+    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+    let (cut_sender, mut cuts) = tokio::sync::mpsc::channel(2);
+    let pipes = async {
+        let feed = async {
+            // A host need not read its prompt.
+            let _ = stdin?.write_all(watch.stdin).await;
+            Some(())
+        };
+        let stdout = pump(stdout, watch.stdout, &cut_sender);
+        tokio::join!(feed, stdout, pump(stderr, watch.stderr, &cut_sender));
+    };
+    let mut cut = None;
+    let life = async {
+        let ending = tokio::select! {
+            biased;
+            status = child.wait() => status.map_or(Ending::Interrupted, ending_of),
+            Some(why) = cuts.recv() => { cut = Some(why); Ending::OutputLimit }
+            () = supervisor.stop.soon.cancelled() => Ending::Interrupted,
+            () = sleep_until(watch.deadline) => Ending::Timeout,
+        };
+        end(supervisor, &mut child, pid).await;
+        supervisor.children.own().remove(&pid);
+        supervisor.children.end_orphans_of(root);
+        ending
+    };
+    tokio::pin!(pipes);
+    let ending = {
+        tokio::pin!(life);
+        tokio::select! {
+            ending = &mut life => { let _ = timeout(DRAIN, &mut pipes).await; ending }
+            () = &mut pipes => life.await,
+        }
+    };
+    tracing::debug!(%pid, ?ending, "ended");
+    match cut.or_else(|| cuts.try_recv().ok()) {
+        Some(Cut::Failed(error)) => Err(error),
+        Some(Cut::Limit) => Ok(Ok(Ending::OutputLimit)),
+        None => Ok(Ok(ending)),
+    }
+}
+
+/// Moves a pipe's bytes to the sink. After a cut the pipe is closed, which stops most writers.
+async fn pump(
+    pipe: Option<impl AsyncRead + Unpin>,
+    sink: &mut dyn Sink,
+    cuts: &tokio::sync::mpsc::Sender<Cut>,
+) {
+    let Some(mut pipe) = pipe else { return };
+    let (mut buffer, mut room) = (Vec::with_capacity(16 << 10), OUTPUT_LIMIT);
+    let cut = loop {
+        buffer.clear();
+        let Ok(length @ 1..) = pipe.read_buf(&mut buffer).await else { return };
+        if let Err(error) = sink.take(&buffer[..length.min(room)]) {
+            break Cut::Failed(error);
+        }
+        let Some(left) = room.checked_sub(length) else { break Cut::Limit };
+        room = left;
+    };
+    let _ = cuts.try_send(cut);
+}
+
+/// Asks the process tree to end if it has not, and then kills what is left of it.
+async fn end(supervisor: Supervisor<'_>, child: &mut Child, pid: Pid) {
+    if child.id().is_some() {
+        // The fence's own process would take the host down with it, without grace.
+        let spared = usize::from(supervisor.is_fenced);
+        for pid in table::tree(pid).into_iter().skip(spared) {
+            let _ = kill(pid, Signal::SIGTERM);
+        }
+        tokio::select! {
+            _ = child.wait() => {}
+            () = sleep(GRACE) => table::kill_tree(pid),
+            () = supervisor.stop.now.cancelled() => table::kill_tree(pid),
+        }
+        let _ = child.wait().await;
+    }
+    let _ = killpg(pid, Signal::SIGKILL);
+}
+
+fn ending_of(status: ExitStatus) -> Ending {
+    status.code().map_or_else(|| Ending::Signal(status.signal().unwrap_or(0)), Ending::Exit)
+}

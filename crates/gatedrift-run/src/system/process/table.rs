@@ -1,0 +1,107 @@
+//! The system's table of processes.
+
+use camino::Utf8Path;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+pub(super) use self::system::{adopted, all, children, environment};
+
+/// `root` and all that descends from it, parents first.
+pub(super) fn tree(root: Pid) -> Vec<Pid> {
+    let mut found = vec![root];
+    let mut next = 0;
+    while let Some(&parent) = found.get(next) {
+        found.extend(children(parent));
+        next += 1;
+    }
+    found
+}
+
+/// Kills `root` and its descendants. Each is stopped before its children are listed, so that none
+/// can fork out of reach.
+pub(super) fn kill_tree(root: Pid) {
+    if kill(root, Signal::SIGSTOP).is_ok() {
+        children(root).into_iter().for_each(kill_tree);
+        let _ = kill(root, Signal::SIGKILL);
+    }
+}
+
+/// Whether the process was given a HOME under `dir`, as only those of our trials are.
+pub(super) fn lives_under(pid: Pid, dir: &Utf8Path) -> bool {
+    environment(pid).contains(&format!("HOME={dir}/"))
+}
+
+fn pids(list: &str) -> impl Iterator<Item = Pid> {
+    list.split_whitespace().filter_map(|word| word.parse().ok()).map(Pid::from_raw)
+}
+
+#[cfg(target_os = "linux")]
+mod system {
+    use std::fs;
+
+    use nix::unistd::Pid;
+
+    use super::pids;
+
+    fn numbered(dir: &str) -> Vec<Pid> {
+        let names = fs::read_dir(dir).into_iter().flatten().flatten();
+        names.filter_map(|entry| pids(entry.file_name().to_str()?).next()).collect()
+    }
+
+    fn children_of_thread(pid: Pid, thread: Pid) -> Vec<Pid> {
+        let list = fs::read_to_string(format!("/proc/{pid}/task/{thread}/children"));
+        pids(&list.unwrap_or_default()).collect()
+    }
+
+    pub(in crate::system::process) fn all() -> Vec<Pid> {
+        numbered("/proc")
+    }
+
+    pub(in crate::system::process) fn children(pid: Pid) -> Vec<Pid> {
+        let threads = numbered(&format!("/proc/{pid}/task"));
+        threads.into_iter().flat_map(|thread| children_of_thread(pid, thread)).collect()
+    }
+
+    /// The children of our first thread, to which the kernel hands orphans.
+    pub(in crate::system::process) fn adopted() -> Vec<Pid> {
+        children_of_thread(Pid::this(), Pid::this())
+    }
+
+    pub(in crate::system::process) fn environment(pid: Pid) -> String {
+        let bytes = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+        String::from_utf8_lossy(&bytes).into()
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod system {
+    use std::process::Command;
+
+    use nix::unistd::Pid;
+
+    use super::pids;
+
+    fn output(program: &str, args: &[&str]) -> String {
+        let stdout = Command::new(program).args(args).output().map(|output| output.stdout);
+        String::from_utf8_lossy(&stdout.unwrap_or_default()).into()
+    }
+
+    pub(in crate::system::process) fn all() -> Vec<Pid> {
+        adopted()
+    }
+
+    pub(in crate::system::process) fn children(pid: Pid) -> Vec<Pid> {
+        pids(&output("/usr/bin/pgrep", &["-P", &pid.to_string()])).collect()
+    }
+
+    /// Orphans go to launchd here, so these are the user's processes with a HOME like a trial's.
+    pub(in crate::system::process) fn adopted() -> Vec<Pid> {
+        let table = output("/bin/ps", &["-xEww", "-o", "pid=,command="]);
+        let is_like_ours = |line: &&str| line.contains("HOME=") && line.contains("/tmp.");
+        table.lines().filter(is_like_ours).filter_map(|line| pids(line).next()).collect()
+    }
+
+    pub(in crate::system::process) fn environment(pid: Pid) -> String {
+        output("/bin/ps", &["-Eww", "-o", "command=", "-p", &pid.to_string()])
+    }
+}

@@ -1,0 +1,253 @@
+//! One attempt at a trial: stage it, hold the conversation, and archive all that happened.
+
+use std::fs;
+use std::sync::Arc;
+
+use camino::Utf8PathBuf;
+use gatedrift_archive::{
+    Attempt, AttemptWriter, Capture, Change, Ending, Fault, Redactor, Seals, TrialId, Turn, Usage,
+};
+use gatedrift_host::{Close, McpServer, Reading, Session, TurnOutput};
+use gatedrift_stub::shim;
+use jiff::Timestamp;
+use tokio::time::Instant;
+
+use crate::Error;
+use crate::host::Host;
+use crate::host::consult;
+use crate::sandbox::dirs::TrialDirs;
+use crate::sandbox::machine::Machine;
+use crate::sandbox::recording::Recording;
+use crate::system::blocking;
+use crate::system::process::Watch;
+use crate::trial::user;
+use crate::trial::user::Exchange;
+use crate::trial::world::World;
+
+/// All that one attempt needs.
+#[derive(Clone)]
+pub(crate) struct Assignment {
+    pub(crate) machine: Arc<Machine>,
+    pub(crate) world: Arc<World>,
+    pub(crate) host: Arc<Host>,
+    /// The model that plays the user.
+    pub(crate) user: Option<Arc<Host>>,
+    pub(crate) redactor: Arc<Redactor>,
+    pub(crate) trial: TrialId,
+    pub(crate) number: u32,
+    /// The attempt's folder in the archive.
+    pub(crate) dir: Utf8PathBuf,
+}
+
+pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
+    let staging = job.clone();
+    let (start, dirs, writer) = blocking(move || {
+        let Assignment { machine, world, host, trial, dir, redactor, .. } = &*staging;
+        let start = world.workspace(trial.variant.as_deref(), host.adapter().skills_dir());
+        let dirs = TrialDirs::create(machine, &start, Some(&world.stubs))?;
+        Ok::<_, Error>((start, dirs, AttemptWriter::create(dir.clone(), redactor.clone())?))
+    })
+    .await?;
+
+    let (stream, stderr, calls) = writer.captures();
+    let (machine, stubs) = (&job.machine, job.world.stubs.clone());
+    let recording = Recording::start(machine, &dirs, stubs, calls, &job.host.login.endpoints)?;
+    let (started, clock) = (Timestamp::now(), Instant::now());
+    let mut talk = Conversation {
+        job: &job,
+        dirs: &dirs,
+        recording: &recording,
+        deadline: clock + job.world.scenario.timeout,
+        log: Log { stream, stderr, turns: Vec::new(), user_usage: Vec::new() },
+    };
+    let end = talk.hold().await?;
+    let (mut log, elapsed_ms) = (talk.log, clock.elapsed().as_millis() as u64);
+    let (recorded, _) = recording.finish(&dirs).await;
+    if let Some(error) = recorded.write_error {
+        return Err(error.into());
+    }
+
+    blocking(move || {
+        log.stderr.flush()?;
+        let mut changes = writer.changes(&start, &dirs.workspace)?;
+        changes
+            .retain(|_, it| !matches!(it, Change::Link(to) if to.starts_with(dirs.bin.as_str())));
+        let seals = Seals {
+            stream: log.stream.seal()?,
+            calls: recorded.calls.seal()?,
+            tracker: writer.tracker(&recorded.tracker)?,
+        };
+        let (turn_limit, fault) = match end {
+            ConversationEnd::Over => (false, None),
+            ConversationEnd::TurnLimit => (true, None),
+            ConversationEnd::Fault(fault) => (false, Some(fault)),
+        };
+        writer.finish(&Attempt {
+            trial: job.trial.clone(),
+            attempt: job.number,
+            started,
+            elapsed_ms,
+            turns: log.turns,
+            fault: recorded.fault.map(Fault::Recorder).or(fault),
+            turn_limit,
+            user_usage: log.user_usage,
+            changes,
+            seals,
+        })?;
+        // Here, since a large workspace would hold up the thread that watches the agents.
+        drop(dirs);
+        Ok(())
+    })
+    .await
+}
+
+/// What a conversation leaves behind.
+struct Log {
+    stream: Capture,
+    stderr: Capture,
+    turns: Vec<Turn>,
+    user_usage: Vec<Usage>,
+}
+
+enum ConversationEnd {
+    /// Nothing is left to say, or the host did not finish a turn, which its stream shows.
+    Over,
+    /// The simulated user had more to say.
+    TurnLimit,
+    Fault(Fault),
+}
+
+struct Conversation<'a> {
+    job: &'a Assignment,
+    dirs: &'a TrialDirs,
+    recording: &'a Recording,
+    deadline: Instant,
+    log: Log,
+}
+
+impl Conversation<'_> {
+    async fn hold(&mut self) -> Result<ConversationEnd, Error> {
+        let scenario = &self.job.world.scenario;
+        let mut readings: Vec<Reading> = Vec::new();
+        loop {
+            let say = match scenario.turns.get(self.log.turns.len()) {
+                Some(say) => say.clone(),
+                None => match self.ask_user(&readings).await? {
+                    Ok(say) => say,
+                    Err(end) => return Ok(end),
+                },
+            };
+            let session = readings.iter().rev().find_map(|reading| reading.session.as_deref());
+            let ending = match self.turn(say, session).await? {
+                Ok(ending) => ending,
+                Err(error) => return Ok(ConversationEnd::Fault(Fault::Launch(error.to_string()))),
+            };
+            let is_last = self.log.turns.len() >= scenario.turns.len() && scenario.user.is_none();
+            if is_last || ending != Ending::Exit(0) {
+                return Ok(ConversationEnd::Over);
+            }
+            readings = self.read()?;
+            if readings.last().is_none_or(|reading| reading.close != Close::Finished) {
+                return Ok(ConversationEnd::Over);
+            }
+        }
+    }
+
+    /// Runs the host once. The inner error means that it did not start.
+    async fn turn(
+        &mut self,
+        say: String,
+        resume: Option<&str>,
+    ) -> Result<std::io::Result<Ending>, Error> {
+        let Assignment { machine, world, host, trial, .. } = self.job;
+        let (dirs, number) = (self.dirs, self.log.turns.len() as u32 + 1);
+        let server = |name: String| {
+            Ok(McpServer { program: dirs.link(shim::MCP)?, args: vec![name.clone()], name })
+        };
+        let mcp: std::io::Result<Vec<_>> =
+            world.stubs.mcp_servers().into_iter().map(server).collect();
+        let session = Session {
+            settings: &host.tier.settings,
+            login: &host.login,
+            access: &host.access(dirs),
+            prompt: &say,
+            turn: number,
+            resume,
+            skill: world.skill(trial.variant.as_deref()).map(|(name, _)| name),
+            mcp: &mcp.map_err(Error::cannot("stage an MCP server"))?,
+            workspace: &dirs.workspace,
+            home: &dirs.home,
+            root: dirs.root(),
+        };
+        let launch = host.adapter().launch(&session);
+        let program = match host.program(dirs, &launch) {
+            Ok(program) => program,
+            Err(error) => return Ok(Err(error)),
+        };
+        self.recording.recorder.set_turn(number);
+        let watch = Watch {
+            stdin: launch.stdin.as_bytes(),
+            stdout: &mut self.log.stream,
+            stderr: &mut self.log.stderr,
+            deadline: self.deadline,
+        };
+        let ending = match dirs.run(machine, &program, &self.recording.proxy, watch).await? {
+            Ok(ending) => ending,
+            Err(error) => return Ok(Err(error)),
+        };
+        let extras = host.adapter().extras(&session);
+        let simulated = number as usize > world.scenario.turns.len();
+        let stream_end = self.log.stream.flush()?;
+        self.log.turns.push(Turn { say, simulated, stream_end, ending, extras });
+        Ok(Ok(ending))
+    }
+
+    /// The turns so far, read from the archive as the assertion pass will read them.
+    fn read(&self) -> Result<Vec<Reading>, Error> {
+        let path = self.log.stream.path();
+        let stream = match fs::read(path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
+            stream => stream.map_err(Error::cannot(format!("read {path}")))?,
+        };
+        let starts = [0].into_iter().chain(self.log.turns.iter().map(|turn| turn.stream_end));
+        let outputs = starts.zip(&self.log.turns).map(|(start, turn)| TurnOutput {
+            stdout: stream.get(start as usize..turn.stream_end as usize).unwrap_or_default(),
+            ending: turn.ending,
+            extras: &turn.extras,
+        });
+        Ok(self.job.host.reader().read(&outputs.collect::<Vec<_>>()))
+    }
+
+    /// What the simulated user says next, or why the conversation ends here.
+    async fn ask_user(
+        &mut self,
+        readings: &[Reading],
+    ) -> Result<Result<String, ConversationEnd>, Error> {
+        let (Some(model), Some(persona)) = (&self.job.user, &self.job.world.scenario.user) else {
+            return Ok(Err(ConversationEnd::Over));
+        };
+        let exchanges = self.log.turns.iter().zip(readings);
+        let dialogue: Vec<_> = exchanges
+            .map(|(turn, reading)| Exchange {
+                user: &turn.say,
+                agent: consult::said(reading).collect(),
+            })
+            .collect();
+        let asked = Instant::now();
+        let prompt = user::prompt(&persona.brief, &dialogue);
+        let answer = consult::ask(&self.job.machine, model, &prompt).await?;
+        // The timeout is the agent's.
+        self.deadline += asked.elapsed();
+        self.log.user_usage.push(answer.usage);
+
+        let answered = self.log.turns.iter().filter(|turn| turn.simulated).count();
+        Ok(match answer.text.as_deref().map(user::next_message) {
+            Err(why) => Err(ConversationEnd::Fault(Fault::SimulatedUser(why.clone()))),
+            Ok(None) => Err(ConversationEnd::Over),
+            Ok(Some(_)) if answered >= persona.max_turns as usize => {
+                Err(ConversationEnd::TurnLimit)
+            }
+            Ok(Some(say)) => Ok(say.into()),
+        })
+    }
+}

@@ -1,0 +1,5 @@
+//! One trial: what it starts from, its conversation, and its record.
+
+pub(crate) mod attempt;
+mod user;
+pub(crate) mod world;
