@@ -176,9 +176,11 @@ impl Round<'_> {
                     return Ok(());
                 };
                 self.budget.reserve(0);
+                let archive = self.archive().clone();
                 self.in_flight.spawn(async move {
                     let earlier = judgement.costs.len();
-                    let answered = voter.vote(&question, &mut judgement).await?;
+                    let store = |so_far: &Judgement| archive.store_verdict(&key, so_far);
+                    let answered = voter.vote(&question, &mut judgement, store).await?;
                     Ok((key, Outcome::Judged { judgement, earlier, answered }))
                 });
             }
@@ -214,7 +216,6 @@ impl Round<'_> {
                 }
             }
             Outcome::Judged { judgement, earlier, answered } => {
-                self.archive().store_verdict(&key, &judgement)?;
                 self.budget.release(0);
                 self.budget.charge(0, judgement.costs[earlier..].iter().copied().sum());
                 self.failures = if answered { 0 } else { self.failures + 1 };

@@ -31,11 +31,13 @@ impl Voter {
     }
 
     /// Adds votes until there are as many as are wanted, or one cannot be had. Each is a session of
-    /// its own, so they are independent. Says whether the host answered the last request at all.
+    /// its own, so they are independent, and `store` is called after each, so that none is paid for
+    /// twice. Says whether the host answered the last request at all.
     pub(crate) async fn vote(
         &self,
         question: &Question,
         judgement: &mut Judgement,
+        store: impl Fn(&Judgement) -> Result<(), gatedrift_archive::Error>,
     ) -> Result<bool, Error> {
         let (stop, asked) = (&self.machine.stop.soon, question.prompt());
         let (mut prompt, mut failures, mut answered) = (asked.clone(), 0, true);
@@ -64,6 +66,7 @@ impl Voter {
                     failures += 1;
                 }
             }
+            store(judgement)?;
         }
         Ok(answered)
     }
