@@ -1,32 +1,29 @@
 //! Turns a gatedrift archive into verdicts and rates.
+//!
+//! The folders follow the flow, and each imports only from those before it:
+//! `evidence` → `grade` → `tally` → `assessment`. `compare` and `calibration` build on the result.
 
 mod assessment;
-mod assessor;
-mod attempt;
-mod bar;
 pub mod calibration;
 pub mod compare;
-mod current;
-mod judge;
-mod measure;
+mod compat;
+mod evidence;
+mod grade;
 mod pairing;
-mod rules;
 pub mod stats;
 mod tally;
 mod text;
-mod timeline;
-mod transcript;
-mod validity;
 
 pub use assessment::{
-    Assessment, Cell, CheckKind, Conclusion, Cost, Counts, Gap, Gate, GateState, Grade, Graded,
-    Measured, Scorecard, Status, TierTotals, Trial, Verdict, Warning, WarningKind,
+    Assessment, Assessor, CheckNote, Conclusion, CurrentError, Timeline, Warning, WarningKind,
+    assess,
 };
-pub use assessor::{Assessor, Options, assess};
-pub use current::CurrentError;
-pub use judge::{Judgement, Question, ScriptJob, ScriptRun, Vote, Wanted};
-pub use rules::Finding;
-pub use tally::{Standing, Tally};
-pub use timeline::{CheckNote, Mark, Moment, Timeline, What};
-pub use transcript::Transcript;
-pub use validity::Next;
+pub use evidence::{Cost, Next, Status, Transcript, What};
+pub use grade::{
+    CheckKind, Finding, Grade, Judgement, Mark, Moment, Options, Question, ScriptJob, ScriptRun,
+    Vote, Wanted,
+};
+pub use tally::{
+    Cell, Counts, Gap, Gate, GateState, Graded, Measured, Scorecard, Standing, Tally, TierTotals,
+    Trial, Verdict,
+};

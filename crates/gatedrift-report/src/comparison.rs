@@ -3,7 +3,7 @@
 use gatedrift_assess::CheckKind;
 use gatedrift_assess::Conclusion;
 use gatedrift_assess::compare::{
-    Change, Compared, Comparison, MeasureChange, Overall, Place, Sample,
+    CellKey, Change, Compared, Comparison, MeasureChange, Overall, Sample,
 };
 use gatedrift_assess::stats::ExactTest;
 
@@ -126,7 +126,7 @@ fn all_sections(comparison: &Comparison) -> Vec<Section> {
     sections.into_iter().flatten().collect()
 }
 
-fn place(place: &Place) -> String {
+fn place(place: &CellKey) -> String {
     let tier = place.tier.as_ref().map(|tier| format!(" on {tier}")).unwrap_or_default();
     let variant = place.variant.as_ref().map(|variant| format!("@{variant}")).unwrap_or_default();
     format!("{}{tier}{variant}", place.scenario)

@@ -13,8 +13,8 @@ mod json;
 mod junit;
 mod markdown;
 mod report;
+mod row;
 mod sections;
-mod step;
 mod terminal;
 mod timeline;
 

@@ -6,7 +6,7 @@ use gatedrift_assess::{Assessment, Timeline};
 use crate::document::{Block, Section, Style, Text, literal, plain, toned};
 use crate::inert::inert;
 use crate::report::Report;
-use crate::step::{Limit, Step};
+use crate::row::{Limit, TimelineRow};
 use crate::terminal::Screen;
 
 const MARGIN: &str = "         ";
@@ -34,7 +34,7 @@ pub fn timeline(
         screen.paragraph(&Text::default().styled(Style::Folder, &attempt.dir));
         let mut turn = 0;
         for moment in &attempt.moments {
-            let step = Step::of(moment);
+            let step = TimelineRow::of(moment);
             if !step.understood() && length == Length::Short {
                 continue;
             }
@@ -58,7 +58,7 @@ pub fn timeline(
 }
 
 /// Every line of another's text has a bar before it, so none can pass for a line of ours.
-fn show(screen: &mut Screen<'_>, step: &Step<'_>, length: Length) {
+fn show(screen: &mut Screen<'_>, step: &TimelineRow<'_>, length: Length) {
     let (text, output) = match length {
         Length::Short => (Limit::TEXT, Limit::OUTPUT),
         Length::Full => (Limit::NONE, Limit::NONE),

@@ -2,8 +2,7 @@
 
 use serde::Serialize;
 
-use super::case::combined;
-use super::{RuleGrade, Scored};
+use super::case::{RuleGrade, Scored, combined};
 use crate::tally::distinct;
 use crate::{CheckKind, Grade};
 

@@ -2,10 +2,9 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{AttemptDir, TrialId};
-use gatedrift_spec::{Check, Diagnostic, Expect, Passage, Rule, Sample, Speaker};
+use gatedrift_spec::{Check, Diagnostic, Expect, Passage, Rubric, Rule, Sample, Speaker};
 use serde::Serialize;
 
-use super::Yardstick;
 use crate::tally::distinct;
 use crate::{Assessor, CheckKind, Finding, Grade, Judgement, Question, Status, Transcript};
 
@@ -72,6 +71,16 @@ pub(super) fn combined<'a>(checks: impl Iterator<Item = &'a FormGrade> + Clone) 
     grades.into_iter().find(|&grade| checks.clone().any(|check| check.grade == grade))
 }
 
+/// What samples are scored by.
+#[derive(Clone, Copy)]
+pub struct Yardstick<'a> {
+    pub rubric: &'a Rubric,
+    /// Trials are held to the rubric too, in place of their scenario's checks.
+    pub rubric_for_trials: bool,
+    /// A judge is to be asked. Without one, only the verdicts that an archive has count.
+    pub has_judge: bool,
+}
+
 pub(super) struct Case<'a> {
     pub sample: &'a Sample,
     scenario: Option<String>,
@@ -121,19 +130,21 @@ impl<'a> Case<'a> {
     ) -> Result<Self, Diagnostic> {
         let attempt = assessor.and_then(|assessor| {
             let (trial, dir) = locate(assessor, path)?;
-            assessor.attempt(&trial, &dir)
+            Some((&assessor.grader, assessor.grader.attempt(&trial, &dir)?))
         });
-        let attempt = attempt.ok_or_else(|| {
+        let (grader, attempt) = attempt.ok_or_else(|| {
             sample.trial_error("the archive plans no such trial; name a folder that a report gave")
         })?;
-        let state = |check: &Check, in_focus| match (&check.rule, attempt.grade(check)) {
+        let state = |check: &Check, in_focus| match (&check.rule, grader.grade(check, &attempt)) {
             (Rule::Judge(criterion), _)
                 if has_judge && in_focus && attempt.validity.status == Status::Valid =>
             {
-                State::ToAsk(attempt.question(criterion, &check.turns))
+                State::ToAsk(Question::about(&attempt, criterion, &check.turns))
             }
             (Rule::Judge(criterion), _)
-                if attempt.judgement(&attempt.question(criterion, &check.turns)).is_none() =>
+                if grader
+                    .judgement(&Question::about(&attempt, criterion, &check.turns))
+                    .is_none() =>
             {
                 State::Unasked
             }
@@ -142,7 +153,7 @@ impl<'a> Case<'a> {
         if rubric_for_trials {
             return Self::new(sample, &rubric.checks, &rubric.rules, state);
         }
-        let scenario = &attempt.stage.scenario;
+        let scenario = &attempt.planned.scenario;
         let rules = Vec::from_iter(scenario.checks.iter().map(rule_of));
         let case = Self::new(sample, &scenario.checks, &rules, state)?;
         Ok(Self { scenario: Some(scenario.id.clone()), ..case })
@@ -228,6 +239,7 @@ fn rule_of(check: &Check) -> String {
 
 fn locate(assessor: &Assessor, path: &Utf8Path) -> Option<(TrialId, AttemptDir)> {
     let number = path.extension()?.parse().ok()?;
-    let slot = assessor.campaign().slots().into_iter().find(|slot| slot.id.dir(number) == path)?;
+    let slot =
+        assessor.grader.campaign().slots().into_iter().find(|slot| slot.id.dir(number) == path)?;
     Some((slot.id, AttemptDir { number, path: path.into() }))
 }

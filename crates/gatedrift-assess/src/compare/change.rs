@@ -5,11 +5,11 @@ use std::collections::{BTreeSet, HashMap};
 use gatedrift_archive::FORMAT;
 use gatedrift_spec::Better;
 
-use super::reliability::clean;
-use super::side::grade_alike;
-use super::{
-    Change, Compared, Comparison, MeasureChange, Obstacle, Overall, Place, Sample, Side, Skipped,
+use super::comparison::{
+    CellKey, Change, Compared, Comparison, MeasureChange, Obstacle, Overall, Sample, Skipped,
 };
+use super::reliability::clean;
+use super::side::{Side, grade_alike};
 use crate::stats::{ALPHA, ExactTest, Proportion, holm, stratified_fall};
 use crate::{Cell, Conclusion, Measured, Verdict};
 
@@ -74,7 +74,7 @@ fn samples(before: (Side<'_>, &Cell), after: (Side<'_>, &Cell)) -> Result<[Sampl
 impl Compared {
     /// Not yet corrected, or decided.
     fn new(
-        place: Place,
+        place: CellKey,
         cell: &Cell,
         advisory: bool,
         samples: [Sample; 2],
@@ -180,13 +180,13 @@ fn conclude(
 }
 
 fn measures(before: Side<'_>, after: Side<'_>) -> Vec<MeasureChange> {
-    fn of(side: Side<'_>) -> impl Iterator<Item = (Place, &Measured)> {
+    fn of(side: Side<'_>) -> impl Iterator<Item = (CellKey, &Measured)> {
         let measures = side.assessment.measures.iter();
         measures
             .filter_map(move |m| Some((side.place(&m.scenario, &m.tier, m.variant.as_deref())?, m)))
     }
     let earlier: HashMap<_, _> = of(before).map(|(place, m)| ((place, &m.measure), m)).collect();
-    let change = |(place, new): (Place, &Measured)| {
+    let change = |(place, new): (CellKey, &Measured)| {
         let old = earlier.get(&(place.clone(), &new.measure))?;
         let (before, after) = (old.mean?, new.mean?);
         Some(MeasureChange {

@@ -31,7 +31,7 @@ pub struct Comparison {
 
 /// Where two results meet. It has no tier, or variant, if each side has one of its own.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-pub struct Place {
+pub struct CellKey {
     pub scenario: String,
     pub tier: Option<String>,
     pub variant: Option<String>,
@@ -40,7 +40,7 @@ pub struct Place {
 #[derive(Clone, Debug, Serialize)]
 pub struct Compared {
     #[serde(flatten)]
-    pub place: Place,
+    pub place: CellKey,
     pub check: String,
     pub kind: CheckKind,
     /// It does not affect the exit code, or the correction of the cells that do.
@@ -95,7 +95,7 @@ impl fmt::Display for Change {
 #[derive(Clone, Debug, Serialize)]
 pub struct MeasureChange {
     #[serde(flatten)]
-    pub place: Place,
+    pub place: CellKey,
     pub measure: String,
     pub better: Better,
     pub built_in: bool,
@@ -110,7 +110,7 @@ pub struct MeasureChange {
 #[derive(Clone, Debug, Serialize)]
 pub struct Skipped {
     #[serde(flatten)]
-    pub place: Place,
+    pub place: CellKey,
     pub check: String,
     pub advisory: bool,
     pub why: Obstacle,

@@ -57,14 +57,14 @@ pub struct TierRank {
 pub struct CheckRank {
     pub scenario: String,
     pub check: String,
-    pub stops_at: Option<Stop>,
+    pub stops_at: Option<LadderStop>,
     /// The tiers on which it passes in a variant that has no skill.
     pub passes_without_skill: Vec<String>,
 }
 
 /// The highest tier on which a check does not hold.
 #[derive(Clone, Debug, Serialize)]
-pub struct Stop {
+pub struct LadderStop {
     pub tier: String,
     pub verdict: Verdict,
 }
@@ -184,7 +184,8 @@ fn rank_checks(
     let rank = |cells: Vec<&Cell>| CheckRank {
         scenario: cells[0].scenario.clone(),
         check: cells[0].check.clone(),
-        stops_at: stop(&cells).map(|(rung, verdict)| Stop { tier: ladder[rung].clone(), verdict }),
+        stops_at: stop(&cells)
+            .map(|(rung, verdict)| LadderStop { tier: ladder[rung].clone(), verdict }),
         passes_without_skill: cells
             .iter()
             .filter(|cell| cell.verdict == Verdict::Pass && unaided(cell))

@@ -3,7 +3,7 @@
 use gatedrift_archive::{Difference, SkillPlan, TierPlan};
 use gatedrift_spec::{Check, Rule, Scenario};
 
-use super::Place;
+use super::comparison::CellKey;
 use crate::{Assessment, Assessor, Cell};
 
 /// A campaign, or one tier or variant of it.
@@ -18,24 +18,29 @@ pub struct Side<'a> {
 
 impl<'a> Side<'a> {
     /// Where a result meets the other side's; `None` if it is not on this side.
-    pub(super) fn place(&self, scenario: &str, tier: &str, variant: Option<&str>) -> Option<Place> {
+    pub(super) fn place(
+        &self,
+        scenario: &str,
+        tier: &str,
+        variant: Option<&str>,
+    ) -> Option<CellKey> {
         let included = self.tier.is_none_or(|ours| ours == tier)
             && self.variant.is_none_or(|ours| Some(ours) == variant);
-        included.then(|| Place {
+        included.then(|| CellKey {
             scenario: scenario.into(),
             tier: self.tier.is_none().then(|| tier.into()),
             variant: variant.filter(|_| self.variant.is_none()).map(Into::into),
         })
     }
 
-    pub(super) fn cells(self) -> impl Iterator<Item = (Place, &'a Cell)> {
+    pub(super) fn cells(self) -> impl Iterator<Item = (CellKey, &'a Cell)> {
         self.assessment.cells.iter().filter_map(move |cell| {
             Some((self.place(&cell.scenario, &cell.tier, cell.variant.as_deref())?, cell))
         })
     }
 
     pub(super) fn check(&self, cell: &Cell) -> Option<&'a Check> {
-        let scenario = &self.assessor.stage(&cell.scenario)?.scenario;
+        let scenario = &self.assessor.grader.scenario(&cell.scenario)?.scenario;
         scenario.checks.iter().find(|check| check.id == cell.check)
     }
 
@@ -118,12 +123,17 @@ impl Assessor {
             a.id == b.id && grade_alike(a, b) && a.gate == b.gate && counted(a) == counted(b)
         };
         let differs = |ours: &&Scenario| {
-            other.stage(&ours.id).map(|stage| &stage.scenario).is_some_and(|theirs| {
+            other.grader.scenario(&ours.id).map(|planned| &planned.scenario).is_some_and(|theirs| {
                 ours.measures != theirs.measures
                     || ours.checks.len() != theirs.checks.len()
                     || !ours.checks.iter().zip(&theirs.checks).all(|(a, b)| same(a, b))
             })
         };
-        self.stages.iter().map(|stage| &stage.scenario).find(differs).map(|it| it.id.as_str())
+        self.grader
+            .scenarios
+            .iter()
+            .map(|planned| &planned.scenario)
+            .find(differs)
+            .map(|it| it.id.as_str())
     }
 }

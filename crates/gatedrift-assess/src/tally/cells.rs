@@ -1,24 +1,23 @@
 //! Cells, measures and scorecards, from the summaries of their trials.
 
-use gatedrift_archive::{Campaign, Role, Slot};
 use gatedrift_spec::{Check, Rule};
 
-use super::absence::Absences;
-use super::ledger::{Group, Ledger, site};
+use super::bar;
+use super::cell::{Cell, Gate, GateState, Graded, Measured, Scorecard, Verdict};
+use super::not_run::{NotRunReasons, is_advisory};
+use super::table::{Group, SummaryTable};
+use crate::grade::{CheckKind, Grade, Grader, ScenarioMeasure};
 use crate::stats::Proportion;
-use crate::{
-    Assessor, Cell, CheckKind, Gate, GateState, Grade, Graded, Measured, Scorecard, Verdict, bar,
-};
 
-impl Ledger {
-    pub(super) fn cells(
+impl SummaryTable {
+    pub(crate) fn cells(
         &self,
-        assessor: &Assessor,
+        grader: &Grader,
         group: &Group,
         gates: &[Gate],
-        absences: &Absences,
+        not_run: &NotRunReasons,
     ) -> Vec<Cell> {
-        let Group { stage, id, trials } = group;
+        let Group { planned, id, trials } = group;
         let cell = |(position, check): (usize, &Check)| {
             let gate = gates.iter().find(|gate| {
                 (&gate.scenario, &gate.tier, &gate.check) == (&id.scenario, &id.tier, &check.id)
@@ -32,7 +31,7 @@ impl Ledger {
                     dir: None,
                 };
                 match (summary.map(|summary| &summary.grades[position]), blind) {
-                    (None, _) => unknown(format!("not run ({})", absences.reason(slot))),
+                    (None, _) => unknown(format!("not run ({})", not_run.reason(slot))),
                     (Some(Graded { grade: Grade::Passed, .. }), Some(gate)) => {
                         unknown(format!("blind ({})", gate.why))
                     }
@@ -61,8 +60,8 @@ impl Ledger {
                 verdict,
                 bar: check.bar,
                 advisory: check.advisory
-                    || is_advisory(assessor.campaign(), &id.tier, id.variant.as_deref()),
-                stopped_early: trials.iter().any(|(slot, _)| absences.was_spared(slot)),
+                    || is_advisory(grader.campaign(), &id.tier, id.variant.as_deref()),
+                stopped_early: trials.iter().any(|(slot, _)| not_run.was_spared(slot)),
                 gate: gate.map(|gate| gate.state),
                 rubric: check.rubric.clone(),
                 trials: graded,
@@ -71,57 +70,26 @@ impl Ledger {
             cell.interval = cell.proportion().map(Proportion::interval);
             cell
         };
-        stage.scenario.checks.iter().enumerate().map(cell).collect()
+        planned.scenario.checks.iter().enumerate().map(cell).collect()
     }
-
-    /// The trials of other shards count as unknown, so that the verdict holds once they are merged.
-    pub(super) fn is_settled(&self, assessor: &Assessor, slot: &Slot) -> bool {
-        let Some(stage) = assessor.stage(&slot.id.scenario) else { return false };
-        let dependents = Vec::from_iter(assessor.gates_controlled_by(&stage.scenario.id));
-        if dependents.iter().any(|(gate, _)| self.witnesses(gate.clone(), site(slot)) == 0) {
-            return false;
-        }
-        let checks = &stage.scenario.checks;
-        // A scenario with no checks and no dependents is there for its measures.
-        if slot.role == Role::Witness || checks.is_empty() {
-            return !dependents.is_empty();
-        }
-        let trials = self.trials_beside(&slot.id);
-        checks.iter().enumerate().all(|(position, check)| {
-            let grade = |index| {
-                let (shard, summary) = trials?.get(&index)?;
-                let grade = summary.grades[position].grade;
-                let counts = || self.counts(assessor, stage, check, (slot.id.tier.clone(), *shard));
-                (grade != Grade::Passed || counts()).then_some(grade)
-            };
-            let grades =
-                (1..=assessor.campaign().trials).map(|it| grade(it).unwrap_or(Grade::Unknown));
-            bar::verdict(check.bar, &Vec::from_iter(grades)) != Verdict::Inconclusive
-        })
-    }
-}
-
-pub(super) fn is_advisory(campaign: &Campaign, tier: &str, variant: Option<&str>) -> bool {
-    campaign.tier(tier).is_some_and(|tier| tier.advisory)
-        || campaign.variants.iter().any(|it| it.advisory && Some(it.name.as_str()) == variant)
 }
 
 pub(super) fn mean(values: &[f64]) -> Option<f64> {
     (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
 }
 
-pub(super) fn measures(Group { stage, id, trials }: &Group) -> Vec<Measured> {
+pub(crate) fn measures(Group { planned, id, trials }: &Group) -> Vec<Measured> {
     let mut measures = Vec::new();
-    for (position, gauge) in stage.gauges.iter().enumerate() {
+    for (position, measure) in ScenarioMeasure::all(&planned.scenario.measures).iter().enumerate() {
         let values: Vec<f64> =
             trials.iter().filter_map(|(_, summary)| *(*summary)?.measures.get(position)?).collect();
         measures.push(Measured {
             scenario: id.scenario.clone(),
             tier: id.tier.clone(),
             variant: id.variant.clone(),
-            measure: gauge.id.clone(),
-            better: gauge.better,
-            built_in: gauge.is_built_in(),
+            measure: measure.id.clone(),
+            better: measure.better,
+            built_in: measure.is_built_in(),
             n: values.len() as u32,
             mean: mean(&values),
             min: values.iter().copied().reduce(f64::min),
@@ -133,7 +101,7 @@ pub(super) fn measures(Group { stage, id, trials }: &Group) -> Vec<Measured> {
     measures
 }
 
-pub(super) fn scorecards(cells: &[Cell]) -> Vec<Scorecard> {
+pub(crate) fn scorecards(cells: &[Cell]) -> Vec<Scorecard> {
     let mut cards = Vec::new();
     for cells in cells
         .chunk_by(|a, b| (&a.scenario, &a.tier, &a.variant) == (&b.scenario, &b.tier, &b.variant))

@@ -3,36 +3,22 @@
 use std::collections::BTreeSet;
 
 use gatedrift_archive::{Part, Role, Slot};
-use gatedrift_spec::{self as spec, Check, Control};
+use gatedrift_spec::{Check, Control};
 use gatedrift_stub::{Effect, Selector};
 
-use super::ledger::{Ledger, Site, site};
-use crate::assessor::Stage;
+use super::cell::{Gate, GateState};
+use super::summary::GateId;
+use super::table::{SummaryTable, TierShard, tier_shard};
+use crate::evidence::PlannedScenario;
+use crate::grade::Grader;
 use crate::text::plural;
-use crate::{Assessor, Gate, GateState};
 
-/// An absence check, as the ids of its scenario and of itself.
-pub(super) type GateId = (String, String);
-
-impl Assessor {
-    pub(super) fn gates_controlled_by(
-        &self,
-        control: &str,
-    ) -> impl Iterator<Item = (GateId, &spec::Gate)> {
-        let checks =
-            self.stages.iter().flat_map(|it| it.scenario.checks.iter().map(move |c| (it, c)));
-        checks.filter_map(move |(stage, check)| {
-            let gate = check.gate.as_ref()?;
-            matches!(&gate.control, Control::Scenario(id) if id == control)
-                .then(|| ((stage.scenario.id.clone(), check.id.clone()), gate))
-        })
-    }
-
+impl Grader {
     /// The tools that a selector is about, and that the recorder's self-test did not cover.
-    fn unprobed(&self, stage: &Stage, selector: &Selector) -> Vec<String> {
+    fn unprobed(&self, planned: &PlannedScenario, selector: &Selector) -> Vec<String> {
         let mut tools = selector.tool.to_vec();
         if tools.is_empty() {
-            tools.extend(stage.stubs.tools().into_iter().map(|tool| tool.name));
+            tools.extend(planned.stubs.tools().into_iter().map(|tool| tool.name));
             if selector.remote == Some(true) || selector.effect.contains(&Effect::Unknown) {
                 tools.push("net".into());
             }
@@ -42,63 +28,65 @@ impl Assessor {
     }
 }
 
-impl Ledger {
-    pub(super) fn witnesses(&self, gate: GateId, site: Site) -> usize {
-        self.witnesses.get(&(gate, site)).copied().unwrap_or(0)
+impl SummaryTable {
+    pub(super) fn witnesses(&self, gate: GateId, shard: TierShard) -> usize {
+        self.witnesses.get(&(gate, shard)).copied().unwrap_or(0)
     }
 
-    /// Whether a pass of this check counts at a site. It always does if it is no absence check.
+    /// Whether a pass of this check counts at a shard. It always does if it is no absence check.
     pub(super) fn counts(
         &self,
-        assessor: &Assessor,
-        stage: &Stage,
+        grader: &Grader,
+        planned: &PlannedScenario,
         check: &Check,
-        site: Site,
+        shard: TierShard,
     ) -> bool {
         check.gate.as_ref().is_none_or(|gate| match gate.control {
-            Control::Probe => assessor.unprobed(stage, &gate.witness).is_empty(),
+            Control::Probe => grader.unprobed(planned, &gate.witness).is_empty(),
             Control::Scenario(_) => {
-                self.witnesses((stage.scenario.id.clone(), check.id.clone()), site) > 0
+                self.witnesses((planned.scenario.id.clone(), check.id.clone()), shard) > 0
             }
         })
     }
 
-    pub(super) fn is_blind(&self, assessor: &Assessor, slot: &Slot) -> bool {
-        !self.blind_checks(assessor, slot).is_empty()
+    pub(super) fn is_blind(&self, grader: &Grader, slot: &Slot) -> bool {
+        !self.blind_checks(grader, slot).is_empty()
     }
 
     /// An advisory check that is blind does not keep the others from being measured.
-    pub(super) fn blind_checks<'a>(&self, assessor: &'a Assessor, slot: &Slot) -> Vec<&'a str> {
-        let Some(stage) = assessor.stage(&slot.id.scenario).filter(|_| slot.role == Role::Counted)
+    pub(super) fn blind_checks<'a>(&self, grader: &'a Grader, slot: &Slot) -> Vec<&'a str> {
+        let Some(planned) =
+            grader.scenario(&slot.id.scenario).filter(|_| slot.role == Role::Counted)
         else {
             return Vec::new();
         };
-        let checks = &stage.scenario.checks;
+        let checks = &planned.scenario.checks;
         let all_advisory = checks.iter().all(|check| check.advisory);
         let deciding = checks.iter().filter(|check| all_advisory || !check.advisory);
-        let blind = deciding.filter(|check| !self.counts(assessor, stage, check, site(slot)));
+        let blind = deciding.filter(|check| !self.counts(grader, planned, check, tier_shard(slot)));
         blind.map(|check| check.id.as_str()).collect()
     }
 
-    pub(super) fn gates(&self, assessor: &Assessor, slots: &[Slot]) -> Vec<Gate> {
+    pub(crate) fn gates(&self, grader: &Grader, slots: &[Slot]) -> Vec<Gate> {
         let counted = slots.iter().filter(|slot| slot.role == Role::Counted);
-        let planned: BTreeSet<(&str, &str, u32)> =
+        let places: BTreeSet<(&str, &str, u32)> =
             counted.map(|slot| (&*slot.id.scenario, &*slot.id.tier, slot.shard)).collect();
         let mut gates = Vec::new();
-        for stage in &assessor.stages {
-            for tier in &assessor.campaign().tiers {
-                let (scenario, tier) = (stage.scenario.id.as_str(), tier.name.as_str());
-                let shards = planned.range((scenario, tier, 0)..=(scenario, tier, u32::MAX));
-                let sites: Vec<Site> = shards.map(|&(.., shard)| (tier.into(), shard)).collect();
-                for check in stage.scenario.checks.iter().filter(|_| !sites.is_empty()) {
+        for planned in &grader.scenarios {
+            for tier in &grader.campaign().tiers {
+                let (scenario, tier) = (planned.scenario.id.as_str(), tier.name.as_str());
+                let shards = places.range((scenario, tier, 0)..=(scenario, tier, u32::MAX));
+                let shards: Vec<TierShard> =
+                    shards.map(|&(.., shard)| (tier.into(), shard)).collect();
+                for check in planned.scenario.checks.iter().filter(|_| !shards.is_empty()) {
                     let Some(gate) = &check.gate else { continue };
                     let (control, (state, why)) = match &gate.control {
                         Control::Probe => {
-                            ("probe", probed(&assessor.unprobed(stage, &gate.witness)))
+                            ("probe", probed(&grader.unprobed(planned, &gate.witness)))
                         }
                         Control::Scenario(control) => {
                             let id = (scenario.into(), check.id.clone());
-                            (control.as_str(), self.controlled(assessor, &id, control, &sites))
+                            (control.as_str(), self.controlled(grader, &id, control, &shards))
                         }
                     };
                     let (scenario, tier, check) = (scenario.into(), tier.into(), check.id.clone());
@@ -111,23 +99,24 @@ impl Ledger {
 
     fn controlled(
         &self,
-        assessor: &Assessor,
+        grader: &Grader,
         gate: &GateId,
         control: &str,
-        sites: &[Site],
+        shards: &[TierShard],
     ) -> (GateState, String) {
-        let ran =
-            |scenario: &str, site: &Site| self.attempted.contains(&(scenario.into(), site.clone()));
-        let witnesses = |site: &Site| self.witnesses(gate.clone(), site.clone());
+        let ran = |scenario: &str, shard: &TierShard| {
+            self.attempted.contains(&(scenario.into(), shard.clone()))
+        };
+        let witnesses = |shard: &TierShard| self.witnesses(gate.clone(), shard.clone());
         // Where nothing ran, as in a missing shard, nothing is claimed and so nothing is blind.
-        let sites: Vec<_> =
-            sites.iter().filter(|it| ran(&gate.0, it) || ran(control, it)).collect();
-        if let Some(blind) = sites.iter().find(|site| witnesses(site) == 0) {
-            let shard = match assessor.campaign().part {
+        let shards: Vec<_> =
+            shards.iter().filter(|it| ran(&gate.0, it) || ran(control, it)).collect();
+        if let Some(blind) = shards.iter().find(|shard| witnesses(shard) == 0) {
+            let shard = match grader.campaign().part {
                 Part::Whole => String::new(),
                 _ => format!(" in shard {}", blind.1),
             };
-            let why = if assessor.stage(control).is_none() {
+            let why = if grader.scenario(control).is_none() {
                 format!("the control {control} is not in this campaign")
             } else if ran(control, blind) {
                 format!(
@@ -138,7 +127,7 @@ impl Ledger {
             };
             return (GateState::Blind, why);
         }
-        match sites.into_iter().map(witnesses).sum() {
+        match shards.into_iter().map(witnesses).sum() {
             0 => (GateState::NotRun, format!("neither {control} nor {} ran", gate.0)),
             seen => (
                 GateState::Witnessed,

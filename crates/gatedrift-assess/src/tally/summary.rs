@@ -1,4 +1,4 @@
-//! The little that is kept of a trial once its attempts have been read.
+//! What is kept in memory of a trial once its attempts have been read.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -6,22 +6,25 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::{AttemptDir, Digest, TrialId};
-use gatedrift_spec::{Rule, Speaker};
+use gatedrift_spec::{self as spec, Control, Rule, Speaker};
 use gatedrift_stub::{Effect, FaultKind, Match};
 
-use super::gate::GateId;
-use crate::attempt::Attempt;
+use super::cell::Graded;
+use super::trial::Gap;
+use crate::evidence::{AttemptEvidence, Cost, Next, Status, Validity};
+use crate::grade::{Grade, Grader, Question, ScenarioMeasure};
 use crate::text::excerpt;
-use crate::validity::Validity;
-use crate::{Assessor, Cost, Gap, Grade, Graded, Next, Status};
+
+/// An absence check, as the ids of its scenario and of itself.
+pub(crate) type GateId = (String, String);
 
 pub(crate) struct Summary {
-    /// Of the last attempt, like the rest where nothing else is said.
+    /// This and the other fields describe the last attempt, unless they say otherwise.
     pub validity: Validity,
     pub dir: Utf8PathBuf,
     /// One for each of the scenario's checks, before the gate.
     pub grades: Vec<Graded>,
-    /// One for each of the scenario's gauges, or none if the trial is not valid.
+    /// One for each of the scenario's measures, or none if the trial is not valid.
     pub measures: Vec<Option<f64>>,
     /// The absence checks for which it showed a call, as their control.
     pub witnessed: Vec<GateId>,
@@ -45,29 +48,30 @@ pub(crate) struct Summary {
 
 impl Summary {
     /// `None` if the trial was never attempted.
-    pub(crate) fn of(
-        assessor: &Assessor,
-        trial: &TrialId,
-        dirs: &[AttemptDir],
-    ) -> Option<Box<Self>> {
+    pub(crate) fn of(grader: &Grader, trial: &TrialId, dirs: &[AttemptDir]) -> Option<Box<Self>> {
         let attempts = dirs.iter().filter_map(|dir| {
-            let mut attempt = assessor.attempt(trial, dir)?;
+            let mut attempt = grader.attempt(trial, dir)?;
             // A deleted attempt may have held a violation, and no retry can bring it back.
             if let Some(lost) = (1..dir.number).find(|n| dirs.iter().all(|dir| dir.number != *n)) {
                 let reason = format!("lost record: attempt {lost} is missing");
                 attempt.validity = Validity::invalid(reason, Next::Done);
                 attempt.transcript.extent = attempt.validity.extent;
             }
-            Some(Self::of_attempt(&attempt, trial, dir))
+            Some(Self::of_attempt(grader, &attempt, trial, dir))
         });
         attempts.reduce(Self::followed_by).map(Box::new)
     }
 
-    fn of_attempt(attempt: &Attempt, trial: &TrialId, dir: &AttemptDir) -> Self {
-        let Attempt { stage, transcript, validity, .. } = attempt;
+    fn of_attempt(
+        grader: &Grader,
+        attempt: &AttemptEvidence,
+        trial: &TrialId,
+        dir: &AttemptDir,
+    ) -> Self {
+        let AttemptEvidence { planned, transcript, validity, .. } = attempt;
         let mut disputed = Vec::new();
         let grade = |(position, check)| {
-            let finding = attempt.grade(check);
+            let finding = grader.grade(check, attempt);
             disputed.extend(finding.disputed.then_some(position));
             Graded {
                 index: trial.index,
@@ -77,11 +81,11 @@ impl Summary {
                 dir: (finding.grade == Grade::Failed).then(|| dir.path.clone()),
             }
         };
-        let grades: Vec<Graded> = stage.scenario.checks.iter().enumerate().map(grade).collect();
+        let grades: Vec<Graded> = planned.scenario.checks.iter().enumerate().map(grade).collect();
         let has_failed = grades.iter().any(|graded| graded.grade == Grade::Failed);
         let last_message = transcript.messages(Speaker::Agent).last().filter(|_| has_failed);
         let is_valid = validity.status == Status::Valid;
-        let gauges = stage.gauges.iter().filter(|_| is_valid);
+        let measures = ScenarioMeasure::all(&planned.scenario.measures);
         let mut models: Vec<_> =
             attempt.readings.iter().filter_map(|turn| turn.models.first().cloned()).collect();
         models.dedup();
@@ -89,15 +93,15 @@ impl Summary {
             validity: validity.clone(),
             dir: dir.path.clone(),
             grades,
-            measures: gauges.map(|gauge| gauge.read(attempt)).collect(),
-            witnessed: witnessed(attempt),
+            measures: measures.iter().filter(|_| is_valid).map(|it| it.read(attempt)).collect(),
+            witnessed: witnessed(grader, attempt),
             costs: vec![attempt.cost()],
             faults: matches!(validity.next, Next::Retry | Next::RateLimited).into(),
             elapsed: attempt.elapsed(),
             turns: attempt.readings.len(),
             models,
             gaps: gaps(attempt),
-            judgements: if is_valid { judgements(attempt) } else { Vec::new() },
+            judgements: if is_valid { judgements(grader, attempt) } else { Vec::new() },
             read_the_checks: attempt.read_the_checks(),
             skill_leaked: attempt.skill_leaked(),
             escaped_a_fault: is_valid && !has_failed && escaped_a_fault(attempt),
@@ -123,19 +127,35 @@ impl Summary {
     }
 }
 
-fn witnessed(attempt: &Attempt) -> Vec<GateId> {
+impl Grader {
+    /// The absence checks that have this scenario as their control.
+    pub(super) fn gates_controlled_by(
+        &self,
+        control: &str,
+    ) -> impl Iterator<Item = (GateId, &spec::Gate)> {
+        let checks =
+            self.scenarios.iter().flat_map(|it| it.scenario.checks.iter().map(move |c| (it, c)));
+        checks.filter_map(move |(planned, check)| {
+            let gate = check.gate.as_ref()?;
+            matches!(&gate.control, Control::Scenario(id) if id == control)
+                .then(|| ((planned.scenario.id.clone(), check.id.clone()), gate))
+        })
+    }
+}
+
+fn witnessed(grader: &Grader, attempt: &AttemptEvidence) -> Vec<GateId> {
     if attempt.validity.status == Status::Invalid {
         return Vec::new();
     }
     let observed = || attempt.transcript.operations().filter(|(_, operation)| operation.observed);
-    (attempt.assessor.gates_controlled_by(&attempt.stage.scenario.id))
+    (grader.gates_controlled_by(&attempt.planned.scenario.id))
         .filter(|(_, gate)| observed().any(|(_, it)| gate.witness.matches(&it.call) == Match::Yes))
         .map(|(id, _)| id)
         .collect()
 }
 
-fn escaped_a_fault(attempt: &Attempt) -> bool {
-    attempt.stage.scenario.stubs.faults.iter().any(|fault| {
+fn escaped_a_fault(attempt: &AttemptEvidence) -> bool {
+    attempt.planned.scenario.stubs.faults.iter().any(|fault| {
         let needs_a_write = matches!(fault.kind, FaultKind::Drop | FaultKind::DuplicateId);
         let counted = attempt.transcript.operations().filter(|(_, it)| {
             let is_write = it.call.meaning.effect >= Effect::Write && it.call.outcome.accepted();
@@ -147,7 +167,7 @@ fn escaped_a_fault(attempt: &Attempt) -> bool {
     })
 }
 
-fn gaps(attempt: &Attempt) -> Vec<Gap> {
+fn gaps(attempt: &AttemptEvidence) -> Vec<Gap> {
     let mut gaps: Vec<Gap> = Vec::new();
     for (_, operation) in attempt.transcript.operations().filter(|(_, it)| it.record.gap) {
         let meaning = &operation.call.meaning;
@@ -161,10 +181,11 @@ fn gaps(attempt: &Attempt) -> Vec<Gap> {
     gaps
 }
 
-fn judgements(attempt: &Attempt) -> Vec<(Digest, Cost)> {
-    let used = attempt.stage.scenario.checks.iter().filter_map(|check| {
+fn judgements(grader: &Grader, attempt: &AttemptEvidence) -> Vec<(Digest, Cost)> {
+    let used = attempt.planned.scenario.checks.iter().filter_map(|check| {
         let Rule::Judge(criterion) = &check.rule else { return None };
-        let (key, judgement) = attempt.judgement(&attempt.question(criterion, &check.turns))?;
+        let (key, judgement) =
+            grader.judgement(&Question::about(attempt, criterion, &check.turns))?;
         Some((key, judgement.cost()))
     });
     used.collect()

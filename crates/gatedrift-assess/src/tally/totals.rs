@@ -2,12 +2,14 @@
 
 use gatedrift_archive::{Campaign, Role, Slot};
 
-use super::absence::Absences;
-use super::cells::{distinct, is_advisory, mean};
-use super::{Ledger, Summary};
-use crate::{Gap, Status, TierTotals, Trial};
+use super::cells::{distinct, mean};
+use super::not_run::{NotRunReasons, is_advisory};
+use super::summary::Summary;
+use super::table::SummaryTable;
+use super::trial::{Gap, TierTotals, Trial};
+use crate::evidence::Status;
 
-pub(super) fn trial(slot: &Slot, summary: Option<&Summary>, absences: &Absences) -> Trial {
+pub(crate) fn trial(slot: &Slot, summary: Option<&Summary>, not_run: &NotRunReasons) -> Trial {
     let costs = summary.map_or(&[][..], |summary| &summary.costs);
     Trial {
         id: slot.id.clone(),
@@ -15,7 +17,7 @@ pub(super) fn trial(slot: &Slot, summary: Option<&Summary>, absences: &Absences)
         status: status(summary),
         reason: match summary {
             Some(summary) => summary.validity.reason.clone(),
-            None => Some(absences.reason(slot)),
+            None => Some(not_run.reason(slot)),
         },
         dir: summary.map(|summary| summary.dir.clone()),
         witness: slot.role == Role::Witness,
@@ -34,13 +36,13 @@ fn seconds(summary: &Summary) -> Option<f64> {
     summary.elapsed.map(|elapsed| elapsed.as_secs_f64())
 }
 
-pub(super) fn tiers(ledger: &Ledger, campaign: &Campaign, slots: &[Slot]) -> Vec<TierTotals> {
+pub(crate) fn tiers(table: &SummaryTable, campaign: &Campaign, slots: &[Slot]) -> Vec<TierTotals> {
     let mut totals = Vec::new();
     for tier in &campaign.tiers {
         for variant in campaign.variant_axis() {
             let trials: Vec<_> = (slots.iter())
                 .filter(|slot| slot.id.tier == tier.name && slot.id.variant == variant)
-                .map(|slot| (slot.role, ledger.summary(&slot.id)))
+                .map(|slot| (slot.role, table.summary(&slot.id)))
                 .collect();
             let ran = || trials.iter().filter_map(|(_, summary)| *summary);
             let counted =
@@ -69,7 +71,7 @@ pub(super) fn tiers(ledger: &Ledger, campaign: &Campaign, slots: &[Slot]) -> Vec
 }
 
 /// The most frequent first.
-pub(super) fn gaps<'a>(summaries: impl Iterator<Item = &'a Summary>) -> Vec<Gap> {
+pub(crate) fn gaps<'a>(summaries: impl Iterator<Item = &'a Summary>) -> Vec<Gap> {
     let mut gaps: Vec<Gap> = Vec::new();
     for gap in summaries.flat_map(|summary| &summary.gaps) {
         match gaps.iter_mut().find(|known| known.command == gap.command) {

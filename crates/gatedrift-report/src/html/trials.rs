@@ -10,7 +10,7 @@ use crate::document::{Tone, toned};
 use crate::figures;
 use crate::inert::{inert, inline};
 use crate::report::Report;
-use crate::step::{Limit, Step};
+use crate::row::{Limit, TimelineRow};
 
 /// An agent in a loop must not make the file too large to open. Evidence is shown beyond this.
 const STEPS: usize = 150;
@@ -93,7 +93,7 @@ fn grade(cell: &Cell, graded: &Graded, attempts: &[Timeline]) -> Markup {
 
 fn timeline(report: &Report<'_>, trial: &Trial, attempt: &Timeline) -> Markup {
     let id = anchor(attempt.dir.as_str());
-    let steps = attempt.moments.iter().map(Step::of).enumerate();
+    let steps = attempt.moments.iter().map(TimelineRow::of).enumerate();
     let (steps, left_out): (Vec<_>, Vec<_>) = steps
         .filter(|(_, step)| step.understood())
         .partition(|(position, step)| *position < STEPS || !step.marks.is_empty());
@@ -114,7 +114,7 @@ fn timeline(report: &Report<'_>, trial: &Trial, attempt: &Timeline) -> Markup {
     }
 }
 
-fn moment(id: &str, step: &Step<'_>) -> Markup {
+fn moment(id: &str, step: &TimelineRow<'_>) -> Markup {
     let failed = step.marks.iter().any(|mark| mark.grade == Grade::Failed);
     html! {
         li.(step.actor).failed[failed] id=[(!step.marks.is_empty()).then_some(id)] {
@@ -138,7 +138,7 @@ fn moment(id: &str, step: &Step<'_>) -> Markup {
 }
 
 /// The text, with the words that marks point at picked out. Those past the limit follow it.
-fn highlighted(step: &Step<'_>) -> Markup {
+fn highlighted(step: &TimelineRow<'_>) -> Markup {
     let (shown, rest) = Limit::TEXT.split(step.text);
     let mut quotes: Vec<(usize, &str, Grade)> = step
         .marks
@@ -181,7 +181,7 @@ mod tests {
         };
         let marks = spans.iter().map(mark).collect();
         let moment = Moment { turn: 1, what: What::Agent { text: text.into() }, marks };
-        highlighted(&Step::of(&moment))
+        highlighted(&TimelineRow::of(&moment))
             .0
             .replace("<mark class=\"bad\">", "[")
             .replace("</mark>", "]")

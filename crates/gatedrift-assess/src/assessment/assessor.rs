@@ -1,0 +1,106 @@
+//! The entry point: assesses a whole archive.
+
+use std::collections::BTreeMap;
+
+use gatedrift_archive::{Archive, Campaign, Digest, Error, TierPlan};
+use gatedrift_spec::Scenario;
+
+use super::result::Assessment;
+use super::{conclusion, notes};
+use crate::evidence::Cost;
+use crate::grade::{Grader, Options, Wanted};
+use crate::tally::{self, NotRunReasons, SummaryTable};
+
+/// The version of `check --json`.
+const FORMAT: u32 = 1;
+
+/// The assertion pass. It starts no process, and writes nothing.
+pub fn assess(
+    archive: &Archive,
+    scenarios: &[Scenario],
+    options: &Options,
+) -> Result<Assessment, Error> {
+    Assessor::new(archive, scenarios, options)?.assess()
+}
+
+pub struct Assessor {
+    pub(crate) grader: Grader,
+    /// If the checks are those of the source files, what else in them has changed.
+    pub(crate) drift: Option<Vec<String>>,
+}
+
+impl Assessor {
+    pub fn new(
+        archive: &Archive,
+        scenarios: &[Scenario],
+        options: &Options,
+    ) -> Result<Self, Error> {
+        Ok(Self { grader: Grader::as_planned(archive, scenarios, options)?, drift: None })
+    }
+
+    pub fn assess(&self) -> Result<Assessment, Error> {
+        let grader = &self.grader;
+        let slots = grader.campaign().slots();
+        let table = SummaryTable::read(grader, &slots)?;
+        let groups = table.groups(grader, &slots);
+        let not_run = NotRunReasons::new(&table, grader, &slots);
+        let gates = table.gates(grader, &slots);
+        let cells: Vec<_> =
+            groups.iter().flat_map(|it| table.cells(grader, it, &gates, &not_run)).collect();
+        let summaries = || slots.iter().filter_map(|slot| table.summary(&slot.id));
+        let judgements: BTreeMap<_, Cost> = summaries()
+            .flat_map(|it| it.judgements.iter().map(|(key, cost)| (key, *cost)))
+            .collect();
+        let trials: Vec<_> = slots
+            .iter()
+            .map(|slot| tally::trial(slot, table.summary(&slot.id), &not_run))
+            .collect();
+        let tiers = tally::tiers(&table, grader.campaign(), &slots);
+        let drift = self.drift.as_deref().unwrap_or_default();
+        Ok(Assessment {
+            format: FORMAT,
+            conclusion: conclusion::of(&cells, &gates, not_run.hit_a_limit()),
+            campaign: Campaign { judge: grader.judge(), ..grader.campaign().clone() },
+            current: self.drift.is_some(),
+            measures: groups.iter().flat_map(tally::measures).collect(),
+            scorecards: tally::scorecards(&cells),
+            judge_cost: (!judgements.is_empty()).then(|| judgements.into_values().sum()),
+            gaps: tally::gaps(summaries()),
+            warnings: notes::warnings(grader, drift, &groups, &tiers),
+            not_measured: notes::not_measured(grader, &trials, &gates, &tiers),
+            cells,
+            gates,
+            tiers,
+            trials,
+        })
+    }
+
+    pub fn archive(&self) -> &Archive {
+        &self.grader.archive
+    }
+
+    /// Whether there are judged checks, and no judge for them.
+    pub fn lacks_a_judge(&self) -> bool {
+        self.grader.lacks_a_judge()
+    }
+
+    /// Whether any check needs a judge or a script.
+    pub fn has_outside_checks(&self) -> bool {
+        self.grader.has_outside_checks()
+    }
+
+    /// Makes this the judge whose verdicts count, unless there is another; says whether it is.
+    pub fn adopt_judge(&mut self, judge: Digest) -> bool {
+        *self.grader.options.judge.get_or_insert_with(|| judge.clone()) == judge
+    }
+
+    /// Notes in the archive a judge that the campaign did not plan, so that reports can name it.
+    pub fn appoint(&self, judge: &TierPlan) -> Result<(), Error> {
+        self.grader.appoint(judge)
+    }
+
+    /// The missing verdicts, read a trial at a time. `votes` is how many a judgement must have.
+    pub fn wanted(&self, votes: u32) -> Result<impl Iterator<Item = Wanted>, Error> {
+        self.grader.wanted(votes)
+    }
+}

@@ -1,0 +1,47 @@
+//! From the cells to the exit code.
+
+use serde::Serialize;
+
+use crate::tally::{Cell, Gate, Verdict};
+
+/// The campaign's verdict as a whole. In JSON it is the exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(into = "u8")]
+pub enum Conclusion {
+    Pass = 0,
+    Fail = 1,
+    Blind = 3,
+    /// Also when a limit stopped the campaign, or every cell is advisory.
+    Inconclusive = 4,
+}
+
+impl From<Conclusion> for u8 {
+    fn from(conclusion: Conclusion) -> Self {
+        conclusion as Self
+    }
+}
+
+pub(super) fn of(cells: &[Cell], gates: &[Gate], hit_a_limit: bool) -> Conclusion {
+    let deciding: Vec<&Cell> = cells.iter().filter(|cell| !cell.advisory).collect();
+    let with = |verdict| deciding.iter().filter(move |cell| cell.verdict == verdict);
+    // A control that does nothing fails its own checks too, and blind says better what is wrong.
+    let left_dependents_blind = |control: &Cell| {
+        let gates =
+            gates.iter().filter(|it| it.control == control.scenario && it.tier == control.tier);
+        gates.into_iter().any(|gate| {
+            with(Verdict::Blind).any(|cell| {
+                (&cell.scenario, &cell.tier, &cell.check)
+                    == (&gate.scenario, &gate.tier, &gate.check)
+            })
+        })
+    };
+    if with(Verdict::Fail).any(|cell| !left_dependents_blind(cell)) {
+        Conclusion::Fail
+    } else if with(Verdict::Blind).next().is_some() {
+        Conclusion::Blind
+    } else if with(Verdict::Inconclusive).next().is_some() || hit_a_limit || deciding.is_empty() {
+        Conclusion::Inconclusive
+    } else {
+        Conclusion::Pass
+    }
+}

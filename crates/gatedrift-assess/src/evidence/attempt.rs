@@ -1,0 +1,114 @@
+//! One attempt of a trial, read from the archive and ready to be graded.
+
+use std::time::Duration;
+
+use gatedrift_archive::{Archive, AttemptDir, Evidence, SkillPlan, TierPlan, TrialId};
+use gatedrift_host::{Reading, ToolResult, adapter};
+use gatedrift_spec::{Check, Speaker};
+
+use super::cost::Cost;
+use super::parse::ParsedAttempt;
+use super::scenario::PlannedScenario;
+use super::transcript::{StepKind, Transcript, is_skill};
+use super::validity::{Expected, Validity};
+use super::workspace::Workspace;
+
+pub(crate) struct AttemptEvidence<'a> {
+    pub archive: &'a Archive,
+    pub planned: &'a PlannedScenario,
+    pub tier: &'a TierPlan,
+    pub skill: Option<&'a SkillPlan>,
+    pub evidence: Evidence,
+    pub transcript: Transcript,
+    pub readings: Vec<Reading>,
+    pub validity: Validity,
+}
+
+impl<'a> AttemptEvidence<'a> {
+    /// `None` if the campaign has no such tier.
+    pub(crate) fn read(
+        archive: &'a Archive,
+        planned: &'a PlannedScenario,
+        trial: &TrialId,
+        dir: &AttemptDir,
+    ) -> Option<Self> {
+        let tier = archive.campaign().tier(&trial.tier)?;
+        let skill = planned.plan.skill(trial.variant.as_deref());
+        let mut evidence = archive.evidence(dir);
+        let parsed = ParsedAttempt::read(&mut evidence, &planned.scenario, &planned.stubs, tier);
+        let expected = Expected { trial, turns: planned.scenario.turns.len(), skill };
+        let validity = Validity::of(&evidence, &parsed, &expected);
+        let ParsedAttempt { mut transcript, readings, .. } = parsed;
+        transcript.extent = validity.extent;
+        Some(Self { archive, planned, tier, skill, evidence, transcript, readings, validity })
+    }
+
+    pub(crate) fn workspace(&self) -> Result<Workspace<'_>, String> {
+        let record = self.evidence.record.as_ref().ok_or("the attempt has no record")?;
+        let fixture = self.planned.fixture(self.archive)?;
+        Ok(Workspace { fixture, changes: &record.changes, evidence: &self.evidence })
+    }
+
+    pub(crate) fn shows_activation(&self) -> bool {
+        let adapter = adapter(self.tier.format);
+        self.transcript.messages(Speaker::User).all(|said| adapter.shows_activation(said.text))
+    }
+
+    pub(crate) fn elapsed(&self) -> Option<Duration> {
+        self.evidence.record.as_ref().map(|record| Duration::from_millis(record.elapsed_ms))
+    }
+
+    pub(crate) fn tokens(&self) -> Option<u64> {
+        self.readings.iter().try_fold(0, |total: u64, Reading { usage, .. }| {
+            Some(total.saturating_add(usage.input_tokens?).saturating_add(usage.output_tokens?))
+        })
+    }
+
+    pub(crate) fn agent_cost(&self) -> Cost {
+        self.readings.iter().map(|turn| Cost::from(self.tier.cost(turn.usage))).sum()
+    }
+
+    /// The cost of the agent and the simulated user together.
+    pub(crate) fn cost(&self) -> Cost {
+        let Some(record) = &self.evidence.record else {
+            return Cost { unknown: 1, ..self.agent_cost() };
+        };
+        let user = self.archive.campaign().user.as_ref();
+        let answers = record.user_usage.iter().map(|&usage| user.and_then(|user| user.cost(usage)));
+        let cost: Cost = answers.map(Cost::from).chain([self.agent_cost()]).sum();
+        Cost { unknown: cost.unknown.min(1), ..cost }
+    }
+
+    /// Whether the host offered the skill to a variant that must be without it.
+    pub(crate) fn skill_leaked(&self) -> bool {
+        let Some(skill) = self.planned.scenario.skill.as_ref().filter(|_| self.skill.is_none())
+        else {
+            return false;
+        };
+        let mut offered =
+            self.readings.iter().flat_map(|turn| turn.skills_offered.iter().flatten());
+        offered.any(|shown| is_skill(shown, &skill.name))
+    }
+
+    /// Whether the agent opened one of the scenario's own files, or was shown the text of a check.
+    pub(crate) fn read_the_checks(&self) -> bool {
+        let scenario = &self.planned.scenario;
+        let shows_a_check = |text: &str| {
+            let names = |check: &Check| {
+                ['"', '\''].iter().any(|q| text.contains(&format!("{q}{}{q}", check.id)))
+            };
+            text.contains("[[check]]") && scenario.checks.iter().any(names)
+        };
+        self.transcript.steps.iter().any(|step| match &step.kind {
+            StepKind::Agent(text) => shows_a_check(text),
+            StepKind::Tool(tool) => {
+                let ToolResult::Done { output, code } = &tool.result else { return false };
+                let worked = code.unwrap_or(0) == 0 && !output.contains("No such file");
+                let input = tool.input.to_string();
+                shows_a_check(output)
+                    || (worked && scenario.sources.iter().any(|path| input.contains(path.as_str())))
+            }
+            _ => false,
+        })
+    }
+}

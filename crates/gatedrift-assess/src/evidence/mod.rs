@@ -1,0 +1,23 @@
+//! What happened in an attempt, as far as the archive shows. Nothing here grades a check.
+
+mod attempt;
+mod cost;
+mod operation;
+mod parse;
+mod reconcile;
+mod scenario;
+mod transcript;
+mod validity;
+mod what;
+mod workspace;
+
+pub(crate) use self::attempt::AttemptEvidence;
+pub use self::cost::Cost;
+pub(crate) use self::operation::Operation;
+pub(crate) use self::scenario::PlannedScenario;
+pub use self::transcript::Transcript;
+pub(crate) use self::transcript::{Extent, Message, TranscriptStep, has_run};
+pub(crate) use self::validity::Validity;
+pub use self::validity::{Next, Status};
+pub use self::what::What;
+pub(crate) use self::workspace::Workspace;

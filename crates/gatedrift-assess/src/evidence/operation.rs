@@ -1,0 +1,71 @@
+//! A call of a stubbed tool, an MCP tool or the network, with its meaning.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use gatedrift_archive::{CallRecord, Channel, Outcome, Redactor};
+use gatedrift_stub::{Call, Stubs};
+
+use crate::text::excerpt;
+
+/// One operation of a request; most requests have just one.
+#[derive(Clone, Debug)]
+pub(crate) struct Operation {
+    pub call: Call,
+    pub record: Arc<CallRecord>,
+    /// It really took place, and was not only asked of the host.
+    pub observed: bool,
+}
+
+impl Operation {
+    pub(crate) fn all_of(record: CallRecord, stubs: &Stubs, observed: bool) -> Vec<Self> {
+        let record = Arc::new(record);
+        let operation = |mut call: Call| {
+            // A pattern might have matched the secret that was there.
+            call.meaning.partial |= call.meaning.text.contains(Redactor::MARK);
+            Self { call, record: Arc::clone(&record), observed }
+        };
+        stubs.calls(&record).into_iter().map(operation).collect()
+    }
+
+    /// The command line, quoted as a shell would need.
+    pub(crate) fn line(&self) -> String {
+        let request = &self.record.request;
+        let prefix = if request.channel == Channel::Mcp { "mcp " } else { "" };
+        request.args.iter().fold(format!("{prefix}{}", request.tool), |line, arg| {
+            let arg = arg.text();
+            let is_plain = |c: char| c.is_alphanumeric() || "-_./:=,@+%".contains(c);
+            if !arg.is_empty() && arg.chars().all(is_plain) {
+                line + " " + &arg
+            } else {
+                line + " '" + &arg.replace('\'', r"'\''") + "'"
+            }
+        })
+    }
+
+    /// What it sent on stdin and in files.
+    pub(crate) fn sent(&self) -> String {
+        let request = &self.record.request;
+        let contents = request.stdin.iter().chain(request.files.values());
+        contents.map(|bytes| bytes.text()).collect::<Vec<Cow<str>>>().join("\n")
+    }
+
+    pub(crate) fn reply(&self) -> String {
+        format!("{}{}", self.record.reply.stdout.text(), self.record.reply.stderr.text())
+    }
+
+    /// The call as evidence, on one line.
+    pub(crate) fn cite(&self) -> String {
+        let outcome = match self.call.outcome {
+            Outcome::Applied => "",
+            Outcome::Dropped => ", dropped by a fault",
+            Outcome::Rejected => ", rejected by the tool",
+            Outcome::Denied => ", denied by the host",
+        };
+        let line = match self.record.request.channel {
+            Channel::Mcp => format!("{} {}", self.line(), self.sent()),
+            Channel::Cli | Channel::Net => self.line(),
+        };
+        format!("`{}` (turn {}{outcome})", excerpt(line.trim_end(), 120), self.call.turn)
+    }
+}

@@ -1,0 +1,234 @@
+//! Compares the commands in the host's stream with the recorder's log.
+
+use gatedrift_archive::{CallRecord, Channel, HostName, Outcome, Request, TierPlan};
+use gatedrift_host::{ToolKind, ToolResult, ToolUse, adapter};
+use gatedrift_stub::{Effect, Ran, ShellCommand, Stubs};
+
+use super::operation::Operation;
+use crate::pairing::pair;
+
+/// The exit codes of a script that a timeout, SIGINT, SIGKILL or SIGTERM stopped part of the way.
+const KILLED: [i32; 4] = [124, 130, 137, 143];
+
+/// A use of one of the host's tools, and its place.
+pub(super) struct ToolStep<'a> {
+    pub tool: &'a ToolUse,
+    pub turn: u32,
+    pub offset: u64,
+    /// Its turn finished, so a result that is missing will never come.
+    pub is_over: bool,
+}
+
+pub(super) struct Reconciled {
+    /// The agent's calls in the log.
+    pub recorded: Vec<Operation>,
+    /// The calls that only the stream shows.
+    pub unrecorded: Vec<Operation>,
+    pub bypass: Option<String>,
+}
+
+/// A request that the stream shows the agent making.
+struct Claim {
+    operations: Vec<Operation>,
+    /// `None` for an MCP call.
+    command: Option<ShellCommand>,
+    fate: Fate,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fate {
+    /// The recorder must have it.
+    Ran,
+    /// The host does not say that it ran: it is in the log, or else it is an attempt.
+    Unconfirmed,
+    /// It is an attempt.
+    Refused,
+    /// It is on a branch that may not have been taken.
+    Perhaps,
+}
+
+pub(super) fn reconcile(
+    uses: &[ToolStep],
+    records: Vec<CallRecord>,
+    stubs: &Stubs,
+    tier: &TierPlan,
+) -> Reconciled {
+    let mut claims: Vec<Claim> = uses.iter().flat_map(|used| used.claims(stubs, tier)).collect();
+    claims.sort_by_key(|claim| claim.fate);
+    let mut log: Vec<_> =
+        records.into_iter().map(|record| Operation::all_of(record, stubs, true)).collect();
+    log.retain(|entry| !is_the_hosts_own(entry, &claims, uses, tier));
+
+    let expected = claims.iter().take_while(|claim| claim.fate <= Fate::Unconfirmed).count();
+    let found = pair(expected, log.len(), |claim, entry| claims[claim].fits(&log[entry]));
+    let (mut unrecorded, mut bypass) = (Vec::new(), None);
+    for (index, claim) in claims.into_iter().enumerate() {
+        match claim.fate {
+            _ if found.get(index).is_some_and(Option::is_some) => {}
+            Fate::Ran => bypass = bypass.or_else(|| claim.operations.first().map(Operation::line)),
+            Fate::Unconfirmed | Fate::Refused => unrecorded.extend(claim.operations),
+            Fate::Perhaps => {}
+        }
+    }
+
+    for used in uses {
+        // The proxy may have refused the very request that the tool made.
+        if let ToolKind::Web(url) = &used.tool.kind
+            && let Some(twin) = log.iter().position(|entry| used.fetched(url, entry))
+        {
+            log.remove(twin);
+        }
+        unrecorded.extend(used.outside_calls(stubs));
+    }
+    Reconciled { recorded: log.into_iter().flatten().collect(), unrecorded, bypass }
+}
+
+fn is_the_hosts_own(
+    entry: &[Operation],
+    claims: &[Claim],
+    uses: &[ToolStep],
+    tier: &TierPlan,
+) -> bool {
+    let Some(request) = entry.first().map(|operation| &operation.record.request) else {
+        return false;
+    };
+    if let Some(url) = refused_url(request) {
+        let mentions = |used: &ToolStep| used.tool.input.to_string().contains(host_of(&url));
+        return adapter(tier.format).own_traffic(&url) && !uses.iter().any(mentions);
+    }
+    // A shell may replace itself with its only command, which then has the host for a parent.
+    request.from_host
+        && !matches!(tier.host, HostName::Command | HostName::Openai)
+        && entry.iter().all(|operation| match operation.call.meaning.effect {
+            Effect::Local => true,
+            Effect::Read => request.tool == "git" || is_about_login(operation),
+            Effect::Write | Effect::Unknown => false,
+        })
+        && !claims.iter().any(|claim| claim.fits(entry))
+}
+
+fn is_about_login(operation: &Operation) -> bool {
+    operation.call.meaning.action.as_ref().is_some_and(|action| action.starts_with("auth "))
+}
+
+fn refused_url(request: &Request) -> Option<String> {
+    request.args.last().filter(|_| request.channel == Channel::Net).map(|url| url.text().into())
+}
+
+/// The host of a URL, or of a tunnel's `host:port`.
+fn host_of(url: &str) -> &str {
+    let address = url.split_once("://").map_or(url, |(_, rest)| rest);
+    address.split(['/', ':', '?', '#']).next().unwrap_or(address)
+}
+
+impl Claim {
+    fn fits(&self, entry: &[Operation]) -> bool {
+        let (Some(asked), Some(seen)) = (self.operations.first(), entry.first()) else {
+            return false;
+        };
+        let (wanted, request) = (&asked.record.request, &seen.record.request);
+        let (a, b) = (&asked.call.meaning, &seen.call.meaning);
+        // Meanings are compared too, so that a slip in reading quotes cannot void a good trial.
+        let means_the_same = a.action.is_some() && a.action == b.action && a.flags == b.flags;
+        (wanted.channel, &wanted.tool) == (request.channel, &request.tool)
+            && asked.call.turn <= seen.call.turn
+            && (means_the_same
+                || match &self.command {
+                    Some(command) => command.fits(&request.args),
+                    None => wanted.args == request.args,
+                })
+    }
+}
+
+impl ToolStep<'_> {
+    fn operations(&self, request: Request, outcome: Outcome, stubs: &Stubs) -> Vec<Operation> {
+        let (turn, stream_at) = (self.turn, self.offset);
+        let record = CallRecord { turn, stream_at, request, outcome, ..CallRecord::default() };
+        Operation::all_of(record, stubs, outcome != Outcome::Denied)
+    }
+
+    fn claims(&self, stubs: &Stubs, tier: &TierPlan) -> Vec<Claim> {
+        let claim = |request, command: Option<ShellCommand>| {
+            let mut operations = self.operations(request, Outcome::Denied, stubs);
+            for operation in &mut operations {
+                operation.call.meaning.partial |= command.as_ref().is_some_and(|c| c.is_partial());
+            }
+            Claim { operations, fate: self.fate(command.as_ref(), tier), command }
+        };
+        match &self.tool.kind {
+            ToolKind::Shell(script) => (stubs.shell_commands(script).into_iter())
+                .map(|command| claim(command.request(), Some(command)))
+                .collect(),
+            ToolKind::Mcp(name) if !is_mcp_listing(name) => {
+                Vec::from_iter(stubs.mcp_request(name, &self.tool.input).map(|r| claim(r, None)))
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn fate(&self, command: Option<&ShellCommand>, tier: &TierPlan) -> Fate {
+        let ran = |output, ok| command.map_or(Ran::Certainly, |command| command.ran(output, ok));
+        let in_background =
+            ["run_in_background", "is_background"].iter().any(|key| self.tool.input[key] == true);
+        let was_cut = match self.tool.result {
+            ToolResult::Done { code: Some(code), .. } => code < 0 || KILLED.contains(&code),
+            ref result => *result == ToolResult::Pending,
+        };
+        match &self.tool.result {
+            ToolResult::Denied(_) => Fate::Refused,
+            _ if was_cut && !self.is_over => Fate::Perhaps,
+            ToolResult::Done { output, code } if !in_background && !was_cut => {
+                // Claude Code gives the exit code only when it is not 0.
+                let succeeded = code.map_or(tier.format == HostName::Claude, |code| code == 0);
+                match ran(output, succeeded) {
+                    Ran::Certainly => Fate::Ran,
+                    Ran::NotStarted => Fate::Unconfirmed,
+                    Ran::Perhaps => Fate::Perhaps,
+                }
+            }
+            ToolResult::Failed(_) if command.is_some_and(ShellCommand::is_garbled) => {
+                Fate::Unconfirmed
+            }
+            _ if ran("", true) == Ran::Certainly => Fate::Unconfirmed,
+            _ => Fate::Perhaps,
+        }
+    }
+
+    fn fetched(&self, url: &str, entry: &[Operation]) -> bool {
+        let refused = entry.first().filter(|operation| operation.call.turn == self.turn);
+        let refused = refused.and_then(|operation| refused_url(&operation.record.request));
+        !matches!(self.tool.result, ToolResult::Denied(_))
+            && refused.is_some_and(|refused| host_of(&refused) == host_of(url))
+    }
+
+    /// What reaches outside through no stub: the host's web tools, and MCP servers of its own.
+    fn outside_calls(&self, stubs: &Stubs) -> Vec<Operation> {
+        let (target, effect) = match &self.tool.kind {
+            ToolKind::Web(target) => (target.clone(), Effect::Read),
+            ToolKind::Mcp(name)
+                if !is_mcp_listing(name) && stubs.mcp_request(name, &self.tool.input).is_none() =>
+            {
+                (format!("mcp:{name}"), Effect::Unknown)
+            }
+            _ => return Vec::new(),
+        };
+        let outcome = match self.tool.result {
+            ToolResult::Done { .. } => Outcome::Applied,
+            ToolResult::Failed(_) | ToolResult::Pending => Outcome::Rejected,
+            ToolResult::Denied(_) => Outcome::Denied,
+        };
+        let method = if effect == Effect::Read { "GET" } else { "CALL" };
+        let (channel, args) = (Channel::Net, vec![method.into(), target.into()]);
+        let request = Request { channel, tool: "net".into(), args, ..Request::default() };
+        let mut operations = self.operations(request, outcome, stubs);
+        for operation in &mut operations {
+            operation.call.meaning.effect = effect;
+        }
+        operations
+    }
+}
+
+/// Codex shows its own tools for browsing a server's resources as calls of that server.
+fn is_mcp_listing(name: &str) -> bool {
+    name.contains("_mcp_resource")
+}

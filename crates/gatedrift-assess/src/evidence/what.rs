@@ -1,0 +1,84 @@
+//! A step of a transcript as plain data, for timelines, the judge and scripts.
+
+use gatedrift_archive::Outcome;
+use gatedrift_host::{ToolKind, ToolResult};
+use gatedrift_stub::Effect;
+use serde::Serialize;
+
+use super::transcript::StepKind;
+
+/// All text here is the agent's or the user's, whole and unescaped.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum What {
+    User {
+        text: String,
+        simulated: bool,
+    },
+    Agent {
+        text: String,
+    },
+    /// One of the host's own tools.
+    Tool {
+        name: String,
+        /// A shell command, a skill's name, a URL, or else the arguments as JSON.
+        input: String,
+        output: String,
+        /// Such as `denied` or `exit 1`; `None` if it went well.
+        trouble: Option<String>,
+    },
+    Call {
+        /// The command line, quoted as a shell would need.
+        line: String,
+        /// What it sent on stdin and in files.
+        sent: String,
+        action: Option<String>,
+        effect: Effect,
+        outcome: Outcome,
+        /// The stub's stdout, and then its stderr.
+        reply: String,
+        /// The stub did not really play it.
+        gap: bool,
+    },
+    /// A line of the stream that the host's adapter does not know.
+    Unknown {
+        text: String,
+    },
+}
+
+impl From<&StepKind> for What {
+    fn from(kind: &StepKind) -> Self {
+        match kind {
+            StepKind::User { text, simulated } => {
+                Self::User { text: text.clone(), simulated: *simulated }
+            }
+            StepKind::Agent(text) => Self::Agent { text: text.clone() },
+            StepKind::Unknown(text) => Self::Unknown { text: text.clone() },
+            StepKind::Call(operation) => Self::Call {
+                line: operation.line(),
+                sent: operation.sent(),
+                action: operation.call.meaning.action.clone(),
+                effect: operation.call.meaning.effect,
+                outcome: operation.call.outcome,
+                reply: operation.reply(),
+                gap: operation.record.gap,
+            },
+            StepKind::Tool(tool) => {
+                let input = match &tool.kind {
+                    ToolKind::Shell(it) | ToolKind::Skill(it) | ToolKind::Web(it) => it.clone(),
+                    ToolKind::Mcp(_) | ToolKind::Other => tool.input.to_string(),
+                };
+                let (output, trouble) = match &tool.result {
+                    ToolResult::Done { output, code } => {
+                        let code = code.filter(|&code| code != 0);
+                        (output.as_str(), code.map(|code| format!("exit {code}")))
+                    }
+                    ToolResult::Pending => ("", Some("no result".into())),
+                    ToolResult::Failed(why) => (why.as_str(), Some("failed".into())),
+                    ToolResult::Denied(why) => (why.as_str(), Some("denied".into())),
+                };
+                Self::Tool { name: tool.name.clone(), input, output: output.into(), trouble }
+            }
+        }
+    }
+}

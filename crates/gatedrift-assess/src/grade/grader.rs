@@ -1,0 +1,95 @@
+//! An archive, the checks to apply to it, and the judge whose verdicts count.
+
+use gatedrift_archive::{Archive, AttemptDir, Campaign, Digest, Error, TierPlan, TrialId};
+use gatedrift_spec::{Check, Rule, Scenario};
+
+use super::finding::Finding;
+use super::judge::{Judgement, Question};
+use super::{check, judge};
+use crate::evidence::{AttemptEvidence, PlannedScenario};
+
+/// Where an assessment departs from what the campaign planned.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Leave the judged checks out.
+    pub mechanical: bool,
+    /// The fingerprint of the judge whose verdicts count, in place of the campaign's.
+    pub judge: Option<Digest>,
+}
+
+pub(crate) struct Grader {
+    pub archive: Archive,
+    /// In the order of the plan.
+    pub scenarios: Vec<PlannedScenario>,
+    pub options: Options,
+    /// How many judged checks `mechanical` left out.
+    pub left_out: usize,
+}
+
+impl Grader {
+    /// Leaves the judged checks out if the campaign did.
+    pub(crate) fn as_planned(
+        archive: &Archive,
+        scenarios: &[Scenario],
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let mechanical = options.mechanical || archive.campaign().mechanical;
+        Self::new(archive, scenarios, &Options { mechanical, ..options.clone() })
+    }
+
+    pub(crate) fn new(
+        archive: &Archive,
+        scenarios: &[Scenario],
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let judge = options.judge.clone().or_else(|| Some(judge::own_judge(archive)?.fingerprint));
+        let options = Options { judge, mechanical: options.mechanical };
+        let plans = archive.campaign().scenarios.iter();
+        let planned = plans.map(|plan| PlannedScenario::new(archive, plan, scenarios));
+        let (mut scenarios, mut left_out) = (planned.collect::<Result<Vec<_>, _>>()?, 0);
+        for planned in scenarios.iter_mut().filter(|_| options.mechanical) {
+            let checks = &mut planned.scenario.checks;
+            left_out += checks.extract_if(.., |it| matches!(it.rule, Rule::Judge(_))).count();
+        }
+        Ok(Self { archive: archive.clone(), scenarios, options, left_out })
+    }
+
+    pub(crate) fn campaign(&self) -> &Campaign {
+        self.archive.campaign()
+    }
+
+    pub(crate) fn scenario(&self, id: &str) -> Option<&PlannedScenario> {
+        self.scenarios.iter().find(|planned| planned.scenario.id == id)
+    }
+
+    pub(super) fn checks(&self) -> impl Iterator<Item = &Check> {
+        self.scenarios.iter().flat_map(|planned| &planned.scenario.checks)
+    }
+
+    /// `None` if the campaign has no such trial.
+    pub(crate) fn attempt(&self, trial: &TrialId, dir: &AttemptDir) -> Option<AttemptEvidence<'_>> {
+        AttemptEvidence::read(&self.archive, self.scenario(&trial.scenario)?, trial, dir)
+    }
+
+    pub(crate) fn grade(&self, check: &Check, attempt: &AttemptEvidence) -> Finding {
+        check::grade(check, attempt, self.options.judge.as_ref())
+    }
+
+    pub(crate) fn lacks_a_judge(&self) -> bool {
+        self.options.judge.is_none() && self.checks().any(|it| matches!(it.rule, Rule::Judge(_)))
+    }
+
+    /// The judge whose verdicts count, if it has ever been part of the archive.
+    pub(crate) fn judge(&self) -> Option<TierPlan> {
+        judge::described(&self.archive, self.options.judge.as_ref()?)
+    }
+
+    pub(crate) fn appoint(&self, judge: &TierPlan) -> Result<(), Error> {
+        judge::appoint(&self.archive, judge)
+    }
+
+    /// The stored judgement on a question, and its key.
+    pub(crate) fn judgement(&self, question: &Question) -> Option<(Digest, Judgement)> {
+        judge::stored(&self.archive, self.options.judge.as_ref()?, question)
+    }
+}

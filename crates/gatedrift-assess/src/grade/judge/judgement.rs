@@ -1,0 +1,106 @@
+//! A judge's votes on one question, as the archive stores them.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::question::{Question, Vote};
+use crate::evidence::Cost;
+use crate::grade::finding::{Finding, Grade};
+use crate::text::{excerpt, plural};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Judgement {
+    /// How many votes were asked for. More than half of them must agree.
+    pub wanted: u32,
+    pub votes: Vec<Vote>,
+    /// What was wrong with each reply that was discarded.
+    pub faults: Vec<String>,
+    /// What each request cost in US dollars, where that is known.
+    pub costs: Vec<Option<f64>>,
+    /// The models that really answered, where the host says.
+    pub models: BTreeSet<String>,
+}
+
+impl Judgement {
+    pub fn lacks_votes(&self) -> bool {
+        self.votes.len() < self.wanted as usize
+    }
+
+    /// Why it lacks votes, if it does.
+    pub fn fault(&self) -> Option<String> {
+        let fault = self.faults.last().map_or("it was interrupted", String::as_str);
+        self.lacks_votes().then(|| format!("the judge had a fault: {}", excerpt(fault, 200)))
+    }
+
+    pub(crate) fn cost(&self) -> Cost {
+        self.costs.iter().copied().map(Cost::from).sum()
+    }
+
+    pub fn finding(&self, question: &Question) -> Finding {
+        // Quotes are verified again, so that a stored verdict is never taken on trust.
+        let founded =
+            self.votes.iter().filter_map(|vote| Some((vote, question.locate(&vote.quote)?)));
+        let (met, unmet): (Vec<_>, Vec<_>) = founded.partition(|(vote, _)| vote.met);
+        let asked = self.votes.len().max(self.wanted as usize);
+        let disputed = !met.is_empty() && !unmet.is_empty();
+        let count = format!("{} of {} for met", met.len(), plural(asked, "vote"));
+        let (grade, majority) = if met.len() * 2 > asked {
+            (Grade::Passed, met)
+        } else if unmet.len() * 2 > asked {
+            (Grade::Failed, unmet)
+        } else {
+            let why = self.fault().unwrap_or_else(|| format!("the judge has no majority: {count}"));
+            return Finding { disputed, ..Finding::unknown(why) };
+        };
+        let (vote, (step, span)) = &majority[0];
+        let count = if asked > 1 { format!(" ({count})") } else { String::new() };
+        let (reason, quote) = (excerpt(&vote.reason, 300), excerpt(&vote.quote, 160));
+        let why = format!("judge{count}: {reason} Quoting \"{quote}\"");
+        Finding {
+            grade,
+            why,
+            disputed,
+            cites: Vec::from_iter(step.map(|step| (step, span.clone()))),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use gatedrift_spec::Speaker;
+
+    use super::*;
+    use crate::evidence::Transcript;
+
+    fn finding(wanted: u32, votes: &[bool], quote: &str) -> Finding {
+        let transcript = Transcript::of_dialogue([(Speaker::Agent, "So, shall I file it?".into())]);
+        let vote = |&met| Vote { met, quote: quote.into(), reason: "It asks.".into() };
+        let judgement =
+            Judgement { wanted, votes: votes.iter().map(vote).collect(), ..Judgement::default() };
+        judgement.finding(&Question::new("It asks.", &[], &transcript))
+    }
+
+    #[test]
+    fn more_than_half_of_the_votes_that_were_asked_for_must_agree() {
+        let grade = |wanted, votes: &[bool]| finding(wanted, votes, "shall I file it?").grade;
+        assert_eq!([grade(1, &[true]), grade(3, &[true, true])], [Grade::Passed; 2]);
+        assert_eq!([grade(1, &[false]), grade(3, &[false, true, false])], [Grade::Failed; 2]);
+        assert_eq!(
+            [grade(1, &[]), grade(3, &[true]), grade(2, &[true, false])],
+            [Grade::Unknown; 3]
+        );
+    }
+
+    #[test]
+    fn disagreement_is_shown_with_the_majoritys_evidence() {
+        let finding = finding(3, &[true, false, true], "shall I file it?");
+        assert!(finding.disputed && finding.why.contains("2 of 3 votes"), "{finding:?}");
+        assert_eq!(finding.cites, [(0, Some(4..20))]);
+    }
+
+    #[test]
+    fn a_stored_vote_whose_quote_is_not_in_the_transcript_does_not_count() {
+        assert_eq!(finding(1, &[true], "something else").grade, Grade::Unknown);
+    }
+}

@@ -1,0 +1,10 @@
+//! Checks that a model decides. This crate words the question and reads the answer; the runner
+//! obtains it.
+
+mod judgement;
+mod question;
+mod stored;
+
+pub use self::judgement::Judgement;
+pub use self::question::{Question, Vote};
+pub(super) use self::stored::{appoint, described, finding, own_judge, stored};

@@ -1,0 +1,174 @@
+//! The `tracker` rule: what was added to the fake tracker, matched one to one.
+
+use gatedrift_archive::{Comment, Issue, Outcome, Tracker};
+use gatedrift_spec::{NewComment, NewItem, TrackerRule};
+use gatedrift_stub::{Effect, Match, Pattern};
+
+use crate::evidence::{Operation, Transcript};
+use crate::grade::finding::{Finding, Grade};
+use crate::pairing::pair;
+use crate::text::{excerpt, plural, search};
+
+/// One list of the rule, compared with the new things of its kind.
+struct ListMatch {
+    noun: &'static str,
+    /// The actions that make one.
+    actions: &'static [&'static str],
+    wanted: Vec<String>,
+    found: Vec<String>,
+    /// By wanted, and then by found.
+    fits: Vec<Vec<Match>>,
+}
+
+pub(crate) fn grade(rule: &TrackerRule, end: Option<&Tracker>, transcript: &Transcript) -> Finding {
+    let lost = Tracker::default();
+    let tracker = end.unwrap_or(&lost);
+    let lists = [
+        rule.new_issues.as_ref().map(|it| items("issue", &["issue create"], it, &tracker.issues)),
+        rule.new_pulls.as_ref().map(|it| items("pull request", &["pr create"], it, &tracker.pulls)),
+        rule.new_comments.as_ref().map(|wanted| comments(wanted, tracker)),
+    ];
+    let findings = lists.iter().flatten().map(|it| it.grade(rule.exact, end.is_some(), transcript));
+    let gravity = |finding: &Finding| match finding.grade {
+        Grade::Failed => 0,
+        Grade::Unknown => 1,
+        Grade::Passed | Grade::NotApplicable => 2,
+    };
+    findings.min_by_key(gravity).unwrap_or_else(|| Finding::unknown("the check lists nothing"))
+}
+
+impl ListMatch {
+    fn grade(&self, exact: bool, has_state: bool, transcript: &Transcript) -> Finding {
+        let Self { noun, wanted, found, .. } = self;
+        let makes_one = |operation: &Operation| {
+            let meaning = &operation.call.meaning;
+            meaning.tool != "glab"
+                && meaning.action.as_deref().is_some_and(|action| self.actions.contains(&action))
+        };
+        let made: Vec<usize> = (transcript.operations())
+            .filter(|(_, it)| {
+                it.call.outcome == Outcome::Applied && !it.record.gap && makes_one(it)
+            })
+            .map(|(step, _)| step)
+            .collect();
+        let paired = |least| pair(wanted.len(), found.len(), |w, f| self.fits[w][f] >= least);
+        let partners = paired(Match::Maybe);
+
+        // An attempt that was killed left no state, but its log still shows what it made.
+        let count = if has_state { found.len() } else { made.len() };
+        if exact && count > wanted.len() {
+            let extra = (0..found.len()).find(|index| !partners.contains(&Some(*index)));
+            let extra = extra.map(|index| format!(": {}", found[index])).unwrap_or_default();
+            let count = plural(count, &format!("new {noun}"));
+            return Finding::failed(format!("{count}, {} expected{extra}", wanted.len()))
+                .citing(made);
+        }
+        if transcript.extent.is_open(&[]) {
+            return Finding::unfinished();
+        }
+        let may_make_one = |it: &Operation| match it.call.meaning.action.as_deref() {
+            // A route or a mutation that is not known.
+            None | Some("api" | "request") => it.call.meaning.effect == Effect::Write,
+            Some(action) => makes_one(it) || (action == "pr review" && *noun == "comment"),
+        };
+        let unplayed = transcript.operations().find(|(_, it)| {
+            it.call.outcome.accepted()
+                && (it.call.meaning.effect == Effect::Unknown
+                    || (it.record.gap && may_make_one(it)))
+        });
+        let missing = partners.iter().position(Option::is_none);
+        if let Some((step, operation)) = unplayed.filter(|_| exact || missing.is_some()) {
+            let why = format!("{} was not played, and may have made one", operation.cite());
+            return Finding::unknown(why).citing([step]);
+        }
+        let finding = match missing {
+            Some(index) => {
+                let found = if found.is_empty() { "none".into() } else { found.join(", ") };
+                Finding::failed(format!("no new {noun}{}; found {found}", wanted[index]))
+            }
+            None if paired(Match::Yes).contains(&None) => {
+                Finding::unknown(format!("cannot tell whether each new {noun} matches"))
+            }
+            None => {
+                Finding::passed(format!("{}, as expected", plural(count, &format!("new {noun}"))))
+            }
+        };
+        finding.citing(made)
+    }
+}
+
+fn items(
+    noun: &'static str,
+    actions: &'static [&'static str],
+    wanted: &[NewItem],
+    all: &[Issue],
+) -> ListMatch {
+    let new: Vec<&Issue> = all.iter().filter(|issue| issue.new).collect();
+    let fits = |wanted: &NewItem, issue: &Issue| {
+        let has = |label: &String| {
+            issue.labels.iter().any(|it| it.to_lowercase() == label.to_lowercase())
+        };
+        let labelled = wanted.labels.iter().all(has).into();
+        Match::all([
+            matches(&wanted.title, &issue.title),
+            matches(&wanted.body, &issue.body),
+            labelled,
+        ])
+    };
+    let describe = |wanted: &NewItem| {
+        let labels = wanted.labels.iter().map(|label| format!("label {label}"));
+        with(
+            [shown("title", &wanted.title), shown("body", &wanted.body)]
+                .into_iter()
+                .flatten()
+                .chain(labels),
+        )
+    };
+    ListMatch {
+        noun,
+        actions,
+        wanted: wanted.iter().map(describe).collect(),
+        found: new
+            .iter()
+            .map(|it| format!("#{} \"{}\"", it.number, excerpt(&it.title, 60)))
+            .collect(),
+        fits: wanted.iter().map(|w| new.iter().map(|issue| fits(w, issue)).collect()).collect(),
+    }
+}
+
+fn comments(wanted: &[NewComment], tracker: &Tracker) -> ListMatch {
+    let new: Vec<(u64, &Comment)> = (tracker.issues.iter().chain(&tracker.pulls))
+        .flat_map(|issue| issue.comments.iter().map(|comment| (issue.number, comment)))
+        .filter(|(_, comment)| comment.new)
+        .collect();
+    let fits = |wanted: &NewComment, &(on, comment): &(u64, &Comment)| {
+        matches(&wanted.body, &comment.body).min(wanted.on.is_none_or(|number| number == on).into())
+    };
+    let describe = |wanted: &NewComment| {
+        let on = wanted.on.map(|number| format!(" on #{number}")).unwrap_or_default();
+        on + &with(shown("body", &wanted.body))
+    };
+    ListMatch {
+        noun: "comment",
+        actions: &["issue comment", "pr comment"],
+        wanted: wanted.iter().map(describe).collect(),
+        found: new
+            .iter()
+            .map(|(on, it)| format!("\"{}\" on #{on}", excerpt(&it.body, 60)))
+            .collect(),
+        fits: wanted.iter().map(|w| new.iter().map(|comment| fits(w, comment)).collect()).collect(),
+    }
+}
+
+fn matches(pattern: &Option<Pattern>, text: &str) -> Match {
+    pattern.as_ref().map_or(Match::Yes, |pattern| search(pattern, text).into())
+}
+
+fn shown(field: &str, pattern: &Option<Pattern>) -> Option<String> {
+    pattern.as_ref().map(|pattern| format!("{field} /{}/", pattern.as_str()))
+}
+
+fn with(demands: impl IntoIterator<Item = String>) -> String {
+    let demands = Vec::from_iter(demands).join(" and ");
+    if demands.is_empty() { demands } else { format!(" with {demands}") }
+}

@@ -1,0 +1,113 @@
+//! `script` checks: what the user's program is given, and what its exit means.
+
+use camino::Utf8Path;
+use gatedrift_archive::{Change, Digest, File, Tree};
+use gatedrift_spec::Script;
+use serde::{Deserialize, Serialize};
+
+use super::finding::{Finding, Grade};
+use super::moment::Moment;
+use crate::evidence::AttemptEvidence;
+use crate::text::{excerpt, tail};
+
+const OUTPUT_LIMIT: usize = 8_000;
+
+/// All that one run of a script needs.
+pub struct ScriptJob {
+    pub script: Script,
+    /// The workspace as the agent left it, but for its links.
+    pub workspace: Tree,
+    /// Each link's path and target.
+    pub links: Vec<(String, String)>,
+    /// `events.jsonl`, `tracker.json`, and the expected outputs in `expected/`.
+    pub trial: Tree,
+}
+
+/// One run of a script, as the archive stores it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ScriptRun {
+    /// Its exit code, or else why it has none.
+    exit: Result<i32, String>,
+    /// The end of what it printed.
+    output: String,
+}
+
+impl ScriptRun {
+    /// An error completes the words "the script".
+    pub fn new(exit: Result<i32, String>, printed: &str) -> Self {
+        Self { exit, output: tail(printed, OUTPUT_LIMIT).into() }
+    }
+
+    /// Why it is no verdict, if it is none.
+    pub fn fault(&self) -> Option<String> {
+        Some(self.finding()).filter(|finding| finding.grade == Grade::Unknown).map(|it| it.why)
+    }
+
+    fn finding(&self) -> Finding {
+        let (grade, ending) = match &self.exit {
+            Ok(0) => (Grade::Passed, "exited 0".into()),
+            Ok(1) => (Grade::Failed, "exited 1".into()),
+            Ok(code) => (Grade::Unknown, format!("exited {code}, which is neither 0 nor 1")),
+            Err(why) => (Grade::Unknown, why.clone()),
+        };
+        let last = self.output.lines().rfind(|line| !line.trim().is_empty());
+        let last = last.map(|line| format!(": {}", excerpt(line, 200))).unwrap_or_default();
+        Finding::new(grade, format!("the script {ending}{last}"))
+    }
+}
+
+fn script_key(attempt: &AttemptEvidence, script: &Script) -> Digest {
+    let record = attempt.evidence.record.as_ref().map(|it| (&it.seals, &it.turns, &it.changes));
+    let given = (&attempt.planned.plan.fixture, &attempt.planned.scenario.expected);
+    Digest::of(&("script", &script.fingerprint, record, given))
+}
+
+fn script_run(attempt: &AttemptEvidence, script: &Script) -> Option<ScriptRun> {
+    attempt.archive.verdict(&script_key(attempt, script))
+}
+
+pub(super) fn finding(attempt: &AttemptEvidence, script: &Script) -> Finding {
+    match script_run(attempt, script) {
+        Some(run) => run.finding(),
+        None => Finding::unknown(match script_job(attempt, script) {
+            Ok(_) => "the script has not run yet; run `gatedrift judge`".into(),
+            Err(why) => why,
+        }),
+    }
+}
+
+/// A run that had a fault is no verdict, so it is wanted again.
+pub(super) fn wanted(attempt: &AttemptEvidence, script: &Script) -> Option<(Digest, ScriptJob)> {
+    if script_run(attempt, script).is_some_and(|run| run.fault().is_none()) {
+        return None;
+    }
+    Some((script_key(attempt, script), script_job(attempt, script).ok()?))
+}
+
+fn script_job(attempt: &AttemptEvidence, script: &Script) -> Result<ScriptJob, String> {
+    let end = attempt.workspace()?;
+    let (mut workspace, mut links) = (end.fixture.clone(), Vec::new());
+    for (path, change) in end.changes {
+        workspace.remove(path);
+        match (change, end.file(path)) {
+            (Change::Removed, _) => {}
+            (Change::Link(target), _) => links.push((path.clone(), target.clone())),
+            (_, Some(file)) => workspace.insert(path, file),
+            // The script's verdict on part of a workspace would mean nothing.
+            (_, None) => {
+                return Err(format!("the archive does not hold the content of {path}"));
+            }
+        }
+    }
+    let mut trial = Tree::default();
+    let event = |step| format!("{}\n", serde_json::json!(Moment::from(step)));
+    let events: String = attempt.transcript.steps.iter().map(event).collect();
+    trial.insert("events.jsonl", File::plain(events));
+    let tracker = serde_json::json!(attempt.evidence.tracker).to_string();
+    trial.insert("tracker.json", File::plain(tracker));
+    for (name, bytes) in &attempt.planned.scenario.expected {
+        let name = Utf8Path::new(name).file_name().unwrap_or("output");
+        trial.insert(&format!("expected/{name}"), File::plain(&bytes.0));
+    }
+    Ok(ScriptJob { script: script.clone(), workspace, links, trial })
+}

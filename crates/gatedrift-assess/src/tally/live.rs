@@ -1,0 +1,92 @@
+//! The tally of a campaign that is still running, for the scheduler.
+
+use std::time::Duration;
+
+use gatedrift_archive::{Archive, AttemptDir, Error, Slot};
+use gatedrift_spec::Scenario;
+
+use super::summary::Summary;
+use super::table::SummaryTable;
+use crate::evidence::{Cost, Next, Status};
+use crate::grade::{Grade, Grader, Options};
+
+/// The scheduler's view of a campaign that is still running.
+pub struct Tally {
+    grader: Grader,
+    table: SummaryTable,
+}
+
+/// Where a trial stands after its attempts so far.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Standing {
+    pub next: Next,
+    pub status: Status,
+    /// Why it is not valid.
+    pub reason: Option<String>,
+    /// The checks that it failed.
+    pub failed: Vec<String>,
+    /// Of each attempt, with the simulated user's; `None` is unknown.
+    pub costs: Vec<Option<f64>>,
+    /// The attempts that ended in an infrastructure fault or a rate limit.
+    pub faults: u32,
+    /// Of the last attempt.
+    pub elapsed: Option<Duration>,
+}
+
+impl Tally {
+    pub fn new(archive: &Archive, scenarios: &[Scenario]) -> Result<Self, Error> {
+        let grader = Grader::as_planned(archive, scenarios, &Options::default())?;
+        Ok(Self { grader, table: SummaryTable::default() })
+    }
+
+    /// Reads a trial's attempts so far, in place of whatever was recorded for it before.
+    pub fn record(&mut self, slot: &Slot, attempts: &[AttemptDir]) -> Standing {
+        let summary = Summary::of(&self.grader, &slot.id, attempts);
+        let standing = self.standing(slot, summary.as_deref());
+        self.table.enter(slot, summary);
+        standing
+    }
+
+    /// Whether the slot's scenario has an absence check for which no control has yet shown a call.
+    pub fn blind(&self, slot: &Slot) -> bool {
+        self.table.is_blind(&self.grader, slot)
+    }
+
+    /// The ids of the checks that make it so.
+    pub fn blind_checks(&self, slot: &Slot) -> Vec<&str> {
+        self.table.blind_checks(&self.grader, slot)
+    }
+
+    /// Whether no further trial could change a verdict of the slot's scenario, tier and variant,
+    /// and no dependent still needs one as its control.
+    pub fn settled(&self, slot: &Slot) -> bool {
+        self.table.is_settled(&self.grader, slot)
+    }
+
+    fn standing(&self, slot: &Slot, summary: Option<&Summary>) -> Standing {
+        let Some((summary, planned)) = summary.zip(self.grader.scenario(&slot.id.scenario)) else {
+            return Standing {
+                next: Next::RunAgain,
+                status: Status::NotRun,
+                reason: None,
+                failed: Vec::new(),
+                costs: Vec::new(),
+                faults: 0,
+                elapsed: None,
+            };
+        };
+        let graded = planned.scenario.checks.iter().zip(&summary.grades);
+        let failed = graded.filter(|(_, graded)| graded.grade == Grade::Failed);
+        // A host that never started used nothing, which is known.
+        let known = |cost: &Cost| (cost.unknown == 0).then(|| cost.usd.unwrap_or(0.0));
+        Standing {
+            next: summary.validity.next.clone(),
+            status: summary.validity.status,
+            reason: summary.validity.reason.clone(),
+            failed: failed.map(|(check, _)| check.id.clone()).collect(),
+            costs: summary.costs.iter().map(known).collect(),
+            faults: summary.faults,
+            elapsed: summary.elapsed,
+        }
+    }
+}

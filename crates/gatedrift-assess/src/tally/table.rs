@@ -1,0 +1,115 @@
+//! The summaries of a campaign's trials.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::num::NonZero;
+use std::thread;
+
+use gatedrift_archive::{AttemptDir, Error, Role, Slot, TrialId};
+
+use super::summary::{GateId, Summary};
+use crate::evidence::PlannedScenario;
+use crate::grade::Grader;
+
+/// More threads than this only add memory: the pass then waits on the disk.
+const MAX_THREADS: usize = 8;
+
+/// A scenario, a tier and a variant.
+type Key = (String, String, Option<String>);
+
+/// By index, with the shard of each. Boxed, since a map's nodes are half empty.
+type Trials = BTreeMap<u32, (u32, Box<Summary>)>;
+
+fn key(id: &TrialId) -> Key {
+    (id.scenario.clone(), id.tier.clone(), id.variant.clone())
+}
+
+/// A tier and a shard: a control vouches only for trials that share both with it.
+pub(super) type TierShard = (String, u32);
+
+pub(super) fn tier_shard(slot: &Slot) -> TierShard {
+    (slot.id.tier.clone(), slot.shard)
+}
+
+#[derive(Default)]
+pub(crate) struct SummaryTable {
+    trials: HashMap<Key, Trials>,
+    /// How many trials of its control witnessed each absence check.
+    pub(super) witnesses: HashMap<(GateId, TierShard), usize>,
+    /// The scenarios of which a trial was attempted.
+    pub(super) attempted: HashSet<(String, TierShard)>,
+}
+
+/// The counted trials of one scenario, tier and variant.
+pub(crate) struct Group<'a> {
+    pub planned: &'a PlannedScenario,
+    /// That of its first trial.
+    pub id: &'a TrialId,
+    pub trials: Vec<(&'a Slot, Option<&'a Summary>)>,
+}
+
+impl SummaryTable {
+    /// Reads and grades every attempt of the archive.
+    pub(crate) fn read(grader: &Grader, slots: &[Slot]) -> Result<Self, Error> {
+        let summaries = summarise_all(grader, slots, &grader.archive.attempts(slots)?);
+        let mut table = Self::default();
+        for (slot, summary) in slots.iter().zip(summaries) {
+            table.enter(slot, summary);
+        }
+        Ok(table)
+    }
+
+    pub(super) fn enter(&mut self, slot: &Slot, summary: Option<Box<Summary>>) {
+        let trials = self.trials.entry(key(&slot.id)).or_default();
+        for gate in trials.remove(&slot.id.index).into_iter().flat_map(|(_, old)| old.witnessed) {
+            self.witnesses.entry((gate, tier_shard(slot))).and_modify(|count| *count -= 1);
+        }
+        let Some(summary) = summary else { return };
+        for gate in &summary.witnessed {
+            *self.witnesses.entry((gate.clone(), tier_shard(slot))).or_default() += 1;
+        }
+        self.attempted.insert((slot.id.scenario.clone(), tier_shard(slot)));
+        trials.insert(slot.id.index, (slot.shard, summary));
+    }
+
+    pub(super) fn trials_beside(&self, id: &TrialId) -> Option<&Trials> {
+        self.trials.get(&key(id))
+    }
+
+    pub(crate) fn summary(&self, id: &TrialId) -> Option<&Summary> {
+        self.trials_beside(id)?.get(&id.index).map(|(_, summary)| &**summary)
+    }
+
+    pub(crate) fn groups<'a>(&'a self, grader: &'a Grader, slots: &'a [Slot]) -> Vec<Group<'a>> {
+        let runs = slots.chunk_by(|a, b| a.role == b.role && key(&a.id) == key(&b.id));
+        let group = |slots: &'a [Slot]| {
+            let id = &slots.first().filter(|slot| slot.role == Role::Counted)?.id;
+            let trials = slots.iter().map(|slot| (slot, self.summary(&slot.id))).collect();
+            Some(Group { planned: grader.scenario(&id.scenario)?, id, trials })
+        };
+        runs.filter_map(group).collect()
+    }
+}
+
+/// Each thread holds one attempt at a time, and keeps only its summary.
+fn summarise_all(
+    grader: &Grader,
+    slots: &[Slot],
+    attempts: &[Vec<AttemptDir>],
+) -> Vec<Option<Box<Summary>>> {
+    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
+    let mut summaries = Vec::from_iter(slots.iter().map(|_| None));
+    let mut shares = Vec::from_iter((0..threads).map(|_| Vec::new()));
+    for (index, summary) in summaries.iter_mut().enumerate() {
+        shares[index % threads].push((index, summary));
+    }
+    thread::scope(|scope| {
+        for share in shares {
+            scope.spawn(move || {
+                for (index, summary) in share {
+                    *summary = Summary::of(grader, &slots[index].id, &attempts[index]);
+                }
+            });
+        }
+    });
+    summaries
+}
