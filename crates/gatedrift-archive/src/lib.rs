@@ -15,6 +15,7 @@ mod evidence;
 mod merge;
 mod plan;
 mod redact;
+pub mod trace;
 mod tracker;
 mod tree;
 mod writer;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::time::Instant;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -15,6 +15,7 @@ use walkdir::WalkDir;
 use crate::archive::write_atomically;
 use crate::evidence::{CALLS, CHANGES, RECORD, STDERR, STREAM, TRACKER};
 use crate::redact::Pieces;
+use crate::trace::{Method, TraceLog};
 use crate::tree::is_executable;
 use crate::{Attempt, CallRecord, Change, Digest, Error, File, Redactor, Seal, Tracker, Tree};
 
@@ -84,22 +85,37 @@ impl Capture {
     }
 }
 
+/// How far an attempt has got. Its logs share this, so that their entries have one order.
+#[derive(Clone, Debug)]
+pub(crate) struct Progress {
+    started: Instant,
+    stream_length: Arc<AtomicU64>,
+    calls: Arc<AtomicU32>,
+}
+
+impl Progress {
+    /// The milliseconds, the bytes of the stream and the calls so far.
+    pub(crate) fn now(&self) -> (u64, u64, u32) {
+        (
+            self.started.elapsed().as_millis() as u64,
+            self.stream_length.load(Ordering::Relaxed),
+            self.calls.load(Ordering::Relaxed),
+        )
+    }
+}
+
 /// `calls.jsonl`. Each call is on disk before its reply goes out.
 #[derive(Debug)]
 pub struct CallLog {
     capture: Capture,
-    started: Instant,
-    stream_length: Arc<AtomicU64>,
-    count: u32,
+    progress: Progress,
 }
 
 impl CallLog {
     /// Gives the record its `seq`, `at_ms` and `stream_at`, and stores it.
     pub fn append(&mut self, mut record: CallRecord) -> Result<(), Error> {
-        self.count += 1;
-        record.seq = self.count;
-        record.at_ms = self.started.elapsed().as_millis() as u64;
-        record.stream_at = self.stream_length.load(Ordering::Relaxed);
+        self.progress.calls.fetch_add(1, Ordering::Relaxed);
+        (record.at_ms, record.stream_at, record.seq) = self.progress.now();
         self.capture.append(&json_line(&record))
     }
 
@@ -108,7 +124,7 @@ impl CallLog {
     }
 }
 
-fn json_line(value: &impl Serialize) -> Vec<u8> {
+pub(crate) fn json_line(value: &impl Serialize) -> Vec<u8> {
     let mut line = serde_json::to_vec(value).expect("plain data serialises");
     line.push(b'\n');
     line
@@ -134,13 +150,14 @@ impl AttemptWriter {
     /// The captures of the host's stdout and stderr, and the call log that keeps step with them.
     pub fn captures(&self) -> (Capture, Capture, CallLog) {
         let stream = self.capture(STREAM);
-        let calls = CallLog {
-            capture: self.capture(CALLS),
-            started: Instant::now(),
-            stream_length: stream.written.clone(),
-            count: 0,
-        };
-        (stream, self.capture(STDERR), calls)
+        let (stream_length, calls) = (stream.written.clone(), Arc::default());
+        let progress = Progress { started: Instant::now(), stream_length, calls };
+        (stream, self.capture(STDERR), CallLog { capture: self.capture(CALLS), progress })
+    }
+
+    /// The trace, which keeps step with `calls` and the stream.
+    pub fn trace(&self, method: Method, calls: &CallLog) -> Result<TraceLog, Error> {
+        TraceLog::create(&self.dir, method, self.redactor.clone(), calls.progress.clone())
     }
 
     fn capture(&self, name: &str) -> Capture {

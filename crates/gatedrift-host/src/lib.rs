@@ -1,6 +1,7 @@
 //! Adapters for agent CLIs. Each has two jobs: to build the command for one turn, and to turn the
 //! stream that it printed into common events.
 
+pub mod activity;
 mod adapter;
 mod agent;
 mod api_error;

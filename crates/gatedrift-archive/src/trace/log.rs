@@ -1,0 +1,83 @@
+//! Writes a trace as its events arrive.
+
+use std::fs;
+use std::io::Write;
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use sha2::{Digest as _, Sha256};
+
+use super::{Entry, Event, FILE, Line, Method, Position};
+use crate::writer::{Progress, json_line};
+use crate::{Digest, Error, Redactor};
+
+/// An attempt's `trace.jsonl`, until it is sealed.
+#[derive(Debug)]
+pub struct TraceLog {
+    path: Utf8PathBuf,
+    file: fs::File,
+    redactor: Arc<Redactor>,
+    progress: Progress,
+    hasher: Sha256,
+    size: usize,
+    count: u32,
+    lost: Option<String>,
+}
+
+impl TraceLog {
+    /// The most that a trace may hold, in bytes. Later events are dropped, and the trace says so.
+    pub const LIMIT: usize = 64 << 20;
+
+    pub(crate) fn create(
+        dir: &Utf8Path,
+        method: Method,
+        redactor: Arc<Redactor>,
+        progress: Progress,
+    ) -> Result<Self, Error> {
+        let path = dir.join(FILE);
+        let file = fs::File::create_new(&path).map_err(Error::write(&path))?;
+        let (hasher, size, count, lost) = Default::default();
+        let mut log = Self { path, file, redactor, progress, hasher, size, count, lost };
+        log.write(&json_line(&Line::Method(method)))?;
+        Ok(log)
+    }
+
+    /// Stores an event, after the calls and the output that have arrived so far.
+    pub fn append(&mut self, turn: u32, event: Event) -> Result<(), Error> {
+        if self.size > Self::LIMIT {
+            return self.lose(format!("the trace came to more than {} MiB", Self::LIMIT >> 20));
+        }
+        self.count += 1;
+        let (at_ms, stream_at, calls) = self.progress.now();
+        let at = Position { turn, seq: self.count, at_ms, stream_at, calls };
+        self.write_redacted(&Line::Entry(Entry { at, event }))
+    }
+
+    /// Notes that events are missing. Only the first reason is kept.
+    pub fn lose(&mut self, why: String) -> Result<(), Error> {
+        if self.lost.is_some() {
+            return Ok(());
+        }
+        self.lost = Some(why.clone());
+        self.write_redacted(&Line::Lost(why))
+    }
+
+    /// Completes the file, and returns why events are missing from it, if any are.
+    pub fn seal(mut self) -> Result<Option<String>, Error> {
+        let seal = Digest::finish(self.hasher.clone());
+        self.write(&json_line(&Line::Seal(seal)))?;
+        Ok(self.lost)
+    }
+
+    fn write_redacted(&mut self, line: &Line) -> Result<(), Error> {
+        let line = self.redactor.bytes(&json_line(line)).into_owned();
+        self.write(&line)
+    }
+
+    fn write(&mut self, line: &[u8]) -> Result<(), Error> {
+        self.file.write_all(line).map_err(Error::write(&self.path))?;
+        self.hasher.update(line);
+        self.size += line.len();
+        Ok(())
+    }
+}

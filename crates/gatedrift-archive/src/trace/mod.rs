@@ -1,0 +1,147 @@
+//! `trace.jsonl`: the programs, edits and connections that were observed in one attempt.
+//!
+//! The trace is raw. It holds the host's own helpers too, and `gatedrift_host::activity` works out
+//! which entries are the agent's.
+
+mod event;
+mod log;
+#[cfg(test)]
+mod tests;
+
+use std::io::ErrorKind;
+use std::{fmt, fs};
+
+use camino::Utf8Path;
+use serde::{Deserialize, Serialize};
+
+pub use self::event::{Edit, EditKind, Event, Exec, ExitStatus, ProgramId};
+pub use self::log::TraceLog;
+use crate::Digest;
+
+const FILE: &str = "trace.jsonl";
+
+/// How an attempt was observed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Method {
+    /// ptrace saw every program, edit and connection.
+    Traced,
+    /// Spies on PATH saw only the programs that the checks name.
+    Spied,
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Traced => "traced (every program, edit and connection)",
+            Self::Spied => "partial (PATH spies, the stream, the proxy and a diff)",
+        })
+    }
+}
+
+/// How much of what happened a trace holds. What it does hold always happened.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Coverage {
+    /// There is no trace, as in an archive from before programs were observed.
+    #[default]
+    Absent,
+    Full,
+    /// The attempt was not traced, so any program or edit may be missing.
+    Partial,
+    /// The observer failed, or the file is damaged, for this reason.
+    Lost(String),
+}
+
+/// The place of an event among the calls and the host's output.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Position {
+    /// The user's turn, from 1.
+    pub turn: u32,
+    /// The position in the trace, from 1.
+    pub seq: u32,
+    /// Milliseconds since the attempt started.
+    pub at_ms: u64,
+    /// How many bytes of the host's stream had arrived.
+    pub stream_at: u64,
+    /// How many calls had been logged: the event follows the call that has this `seq`.
+    pub calls: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Entry {
+    pub at: Position,
+    pub event: Event,
+}
+
+/// One line of the file. The first gives the method, and the last is the seal.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Line {
+    Method(Method),
+    Entry(Entry),
+    /// Why entries are missing.
+    Lost(String),
+    /// The digest of all the lines before this one.
+    Seal(Digest),
+}
+
+/// All that could be read of a trace. Reading never fails: `coverage` says what is wrong.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Trace {
+    pub method: Option<Method>,
+    pub coverage: Coverage,
+    pub entries: Vec<Entry>,
+}
+
+impl Trace {
+    /// Reads the trace in an attempt's folder.
+    pub fn read(dir: &Utf8Path) -> Self {
+        match fs::read(dir.join(FILE)) {
+            Ok(bytes) => Self::parse(&bytes),
+            Err(error) if error.kind() == ErrorKind::NotFound => Self::default(),
+            Err(error) => {
+                let coverage = Coverage::Lost(format!("cannot read {FILE}: {error}"));
+                Self { coverage, ..Self::default() }
+            }
+        }
+    }
+
+    fn parse(bytes: &[u8]) -> Self {
+        let mut trace = Self::default();
+        let (mut offset, mut lost, mut is_sealed) = (0, None, false);
+        for line in bytes.split_inclusive(|&byte| byte == b'\n') {
+            let (before, is_last) = (&bytes[..offset], offset + line.len() == bytes.len());
+            offset += line.len();
+            let why = match serde_json::from_slice(line) {
+                Ok(Line::Method(method)) => {
+                    trace.method = Some(method);
+                    continue;
+                }
+                Ok(Line::Entry(entry)) => {
+                    trace.entries.push(entry);
+                    continue;
+                }
+                Ok(Line::Seal(seal)) if is_last && seal == Digest::of_bytes(before) => {
+                    is_sealed = true;
+                    continue;
+                }
+                Ok(Line::Seal(_)) => format!("{FILE} changed after the trial"),
+                Ok(Line::Lost(why)) => why,
+                Err(error) => format!("{FILE} is damaged: {error}"),
+            };
+            lost.get_or_insert(why);
+        }
+        trace.coverage = match (lost, trace.method.filter(|_| is_sealed)) {
+            (Some(why), _) => Coverage::Lost(why),
+            (None, None) => Coverage::Lost(format!("{FILE} is cut short")),
+            (None, Some(Method::Traced)) => Coverage::Full,
+            (None, Some(Method::Spied)) => Coverage::Partial,
+        };
+        trace
+    }
+}

@@ -1,0 +1,156 @@
+//! Decides who each program belongs to, from the program that started it.
+
+use std::collections::HashMap;
+
+use gatedrift_archive::HostName;
+use gatedrift_archive::trace::{Exec, ProgramId};
+
+/// The variables that hosts set for the agent's commands. The observer records these for a shell.
+pub const MARKERS: &[&str] =
+    &["AI_AGENT", "CODEX_TOOL_CALL_ID", "COPILOT_CLI", "GEMINI_CLI_IN_SHELL"];
+
+/// The git commands whose writes only move the workspace to another commit. `git apply`, `git rm`
+/// and the like change it on the agent's behalf.
+const CHECKOUTS: &[&str] = &[
+    "bisect",
+    "checkout",
+    "checkout-index",
+    "cherry-pick",
+    "clone",
+    "init",
+    "merge",
+    "pull",
+    "read-tree",
+    "rebase",
+    "reset",
+    "restore",
+    "revert",
+    "sparse-checkout",
+    "stash",
+    "submodule",
+    "switch",
+    "worktree",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    /// The host, or a program that it runs for itself. Its edits are those of its file tools.
+    Host,
+    /// A shell that the host runs for itself, such as a hook, or a program under that shell.
+    Hook(ProgramId),
+    /// The shell that runs one of the agent's commands.
+    Shell,
+    Agent,
+    /// Part of how one of the agent's programs works: the real tool behind a stub, or git's helpers.
+    Internal,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Node {
+    pub(super) role: Role,
+    /// It is git, or one of git's helpers.
+    is_git: bool,
+    /// It is git, moving the workspace to another commit.
+    pub(super) checks_out: bool,
+    is_stub: bool,
+}
+
+/// The programs of one turn.
+#[derive(Clone, Debug)]
+pub struct Lineage {
+    host: HostName,
+    format: HostName,
+    nodes: HashMap<ProgramId, Node>,
+}
+
+impl Lineage {
+    /// `format` is the host whose stream the tier prints.
+    pub fn new(host: HostName, format: HostName) -> Self {
+        Self { host, format, nodes: HashMap::new() }
+    }
+
+    /// Takes the next program of the turn.
+    pub fn add(&mut self, exec: &Exec) {
+        let parent = exec.parent.and_then(|id| self.node(id));
+        let role = parent.map_or(Role::Host, |parent| self.role_under(parent, exec));
+        let (is_git, checks_out) = match parent.filter(|_| role == Role::Internal) {
+            Some(parent) => (parent.is_git || exec.name() == "git", parent.checks_out),
+            None if exec.name() == "git" => (true, is_checkout(exec)),
+            None => (false, false),
+        };
+        let is_stub = exec.stub && parent.is_some();
+        self.nodes.insert(exec.id, Node { role, is_git, checks_out, is_stub });
+    }
+
+    /// Whether the program runs at the agent's request, and not for the host.
+    pub fn is_agents(&self, program: ProgramId) -> bool {
+        !self.node(program).is_some_and(|node| matches!(node.role, Role::Host | Role::Hook(_)))
+    }
+
+    pub(super) fn node(&self, program: ProgramId) -> Option<Node> {
+        self.nodes.get(&program).copied()
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.nodes.clear();
+    }
+
+    fn role_under(&self, parent: Node, exec: &Exec) -> Role {
+        match parent.role {
+            Role::Host | Role::Hook(_) if self.runs_a_command(exec) => Role::Shell,
+            Role::Host if self.host == HostName::Command => self.role_under_script(exec),
+            Role::Host if exec.shell_script().is_some() => Role::Hook(exec.id),
+            role @ (Role::Host | Role::Hook(_)) => role,
+            _ if parent.is_stub || (parent.is_git && is_git_helper(exec)) => Role::Internal,
+            // The real tool is a script, and this is its interpreter.
+            Role::Internal if exec.replaces && !parent.is_git => Role::Internal,
+            Role::Shell | Role::Agent | Role::Internal => Role::Agent,
+        }
+    }
+
+    /// A `command` tier is the user's own program, so all that it starts is the agent's. The
+    /// exception is the process that prints a host's stream, which stands for that host.
+    fn role_under_script(&self, exec: &Exec) -> Role {
+        let is_host = exec.replaces && self.format != HostName::Command;
+        if is_host || (exec.stub && exec.name().starts_with('.')) {
+            Role::Host
+        } else {
+            Role::Agent
+        }
+    }
+
+    fn runs_a_command(&self, exec: &Exec) -> bool {
+        let Some(script) = exec.shell_script() else { return false };
+        let has = |marker: &str| exec.markers.contains_key(marker);
+        match self.host {
+            // A probe at start-up has the marker too, but no command to evaluate.
+            HostName::Claude => {
+                exec.markers.get("AI_AGENT").is_some_and(|name| name.ends_with("_agent"))
+                    && script.contains("eval ")
+            }
+            HostName::Codex => has("CODEX_TOOL_CALL_ID"),
+            HostName::Gemini => has("GEMINI_CLI_IN_SHELL"),
+            HostName::Copilot => has("COPILOT_CLI"),
+            HostName::Opencode | HostName::Openai => true,
+            HostName::Command => self.format != HostName::Command && !exec.replaces,
+        }
+    }
+}
+
+/// git runs itself for parts of its work: `git stash` runs `git reset --hard`.
+fn is_git_helper(exec: &Exec) -> bool {
+    let name = exec.shell_script().unwrap_or_else(|| exec.name());
+    name == "git" || name.starts_with("git-")
+}
+
+fn is_checkout(git: &Exec) -> bool {
+    let mut args = git.argv.iter().skip(1).map(|arg| arg.text());
+    while let Some(arg) = args.next() {
+        match &*arg {
+            "-C" | "-c" | "--git-dir" | "--work-tree" | "--namespace" => _ = args.next(),
+            flag if flag.starts_with('-') => {}
+            command => return CHECKOUTS.contains(&command),
+        }
+    }
+    false
+}

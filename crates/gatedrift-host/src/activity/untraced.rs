@@ -1,0 +1,48 @@
+//! What other evidence adds to a trace: the runs of stubs, and the final diff.
+
+use std::collections::{BTreeMap, HashSet};
+
+use gatedrift_archive::trace::{EditKind, Event, Exec, ExitStatus, Position, Trace};
+use gatedrift_archive::{CallRecord, Change, Channel};
+
+use super::{Activity, Edit, Program};
+
+/// Without tracing, the call log is the only record that a stubbed tool ran.
+pub(super) fn add_calls(activity: &mut Activity, calls: &[CallRecord]) {
+    let by_agent =
+        |call: &&CallRecord| call.request.channel == Channel::Cli && !call.request.from_host;
+    activity.programs.extend(calls.iter().filter(by_agent).map(program));
+    // Spies give no parents, so no index refers to a program that moves here.
+    activity.programs.sort_by_key(|program| (program.at.turn, program.at.calls, program.at.seq));
+}
+
+fn program(call: &CallRecord) -> Program {
+    let mut at = Position::default();
+    (at.turn, at.at_ms, at.stream_at) = (call.turn, call.at_ms, call.stream_at);
+    // It stands just before its own call.
+    (at.calls, at.seq) = (call.seq.saturating_sub(1), u32::MAX);
+    let mut exec = Exec::default();
+    exec.path = call.request.tool.as_str().into();
+    exec.argv = [&exec.path].into_iter().chain(&call.request.args).cloned().collect();
+    (exec.cwd, exec.stub) = (call.request.cwd.clone(), true);
+    let status = Some(ExitStatus::Code(call.reply.code));
+    Program { at, execs: vec![exec], status, parent: None, command: None }
+}
+
+/// A changed file that no traced edit explains was still edited, at a time that is not known.
+pub(super) fn add_changes(
+    activity: &mut Activity,
+    trace: &Trace,
+    changes: &BTreeMap<String, Change>,
+) {
+    let traced = trace.entries.iter().filter_map(|entry| match &entry.event {
+        Event::Edit(edit) => Some(edit.path.as_str()),
+        _ => None,
+    });
+    let traced: HashSet<_> = traced.collect();
+    for (path, change) in changes.iter().filter(|(path, _)| !traced.contains(path.as_str())) {
+        let kind = if *change == Change::Removed { EditKind::Deleted } else { EditKind::Changed };
+        let path = path.clone();
+        activity.edits.push(Edit { at: None, path, kind, program: None, command: None });
+    }
+}
