@@ -1,0 +1,160 @@
+//! The system calls at which a traced thread stops, and their arguments.
+
+use std::ffi::{OsString, c_long};
+use std::io;
+use std::net::{IpAddr, SocketAddr};
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
+
+use crate::Thread;
+
+/// The flags of `open` that let it change a file.
+pub(crate) const WRITE_FLAGS: i32 = libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC;
+
+/// It has this number on every architecture, but not yet a name in every binding.
+const SYS_FCHMODAT2: c_long = 452;
+
+/// The calls that always stop.
+pub(crate) const WATCHED: &[c_long] = &[
+    libc::SYS_connect,
+    libc::SYS_fchmodat,
+    SYS_FCHMODAT2,
+    libc::SYS_linkat,
+    libc::SYS_openat2,
+    libc::SYS_ptrace,
+    libc::SYS_renameat2,
+    libc::SYS_symlinkat,
+    libc::SYS_truncate,
+    libc::SYS_unlinkat,
+    #[cfg(target_arch = "aarch64")]
+    SYS_RENAMEAT,
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_renameat,
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_chmod,
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_creat,
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_link,
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_rename,
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_symlink,
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_unlink,
+];
+
+#[cfg(target_arch = "aarch64")]
+const SYS_RENAMEAT: c_long = 38;
+
+/// The calls that stop only if they have one of [`WRITE_FLAGS`], and the argument that holds those.
+pub(crate) const OPENS: &[(c_long, u32)] = &[
+    (libc::SYS_openat, 2),
+    #[cfg(target_arch = "x86_64")]
+    (libc::SYS_open, 1),
+];
+
+/// A path, as a system call takes it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PathArgument {
+    /// The descriptor of the folder at which a relative path starts; `None` is the working folder.
+    pub dir: Option<i32>,
+    pub path: PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Syscall {
+    /// Opens a file for writing.
+    Open {
+        file: PathArgument,
+        appends: bool,
+    },
+    /// Changes a file's length or mode, following a link.
+    Alter(PathArgument),
+    /// Makes a link, or removes a name.
+    Relink(PathArgument),
+    Rename {
+        from: PathArgument,
+        to: PathArgument,
+    },
+    /// Connects a socket to an internet address.
+    Connect {
+        fd: i32,
+        address: SocketAddr,
+    },
+    /// Tries to trace, or to be traced.
+    Ptrace,
+}
+
+impl Syscall {
+    pub(crate) fn decode(
+        thread: Thread,
+        number: c_long,
+        args: [u64; 4],
+    ) -> io::Result<Option<Self>> {
+        let [a, b, c, d] = args;
+        let at = |dir: u64, address| {
+            let path = OsString::from_vec(thread.read_string(address)?).into();
+            let dir = Some(dir as i32).filter(|&dir| dir != libc::AT_FDCWD);
+            io::Result::Ok(PathArgument { dir, path })
+        };
+        let here = |address| at(libc::AT_FDCWD as u64, address);
+        let open =
+            |file, flags: u64| Self::Open { file, appends: flags as i32 & libc::O_APPEND != 0 };
+        Ok(Some(match number {
+            libc::SYS_openat => open(at(a, b)?, c),
+            libc::SYS_openat2 => {
+                // The flags are the first field of `struct open_how`.
+                let mut flags = [0; 8];
+                thread.read(c, &mut flags)?;
+                match u64::from_ne_bytes(flags) {
+                    flags if flags as i32 & WRITE_FLAGS == 0 => return Ok(None),
+                    flags => open(at(a, b)?, flags),
+                }
+            }
+            libc::SYS_truncate => Self::Alter(here(a)?),
+            libc::SYS_fchmodat | SYS_FCHMODAT2 => Self::Alter(at(a, b)?),
+            libc::SYS_unlinkat => Self::Relink(at(a, b)?),
+            libc::SYS_linkat => Self::Relink(at(c, d)?),
+            libc::SYS_symlinkat => Self::Relink(at(b, c)?),
+            libc::SYS_renameat2 => Self::Rename { from: at(a, b)?, to: at(c, d)? },
+            #[cfg(target_arch = "aarch64")]
+            SYS_RENAMEAT => Self::Rename { from: at(a, b)?, to: at(c, d)? },
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_renameat => Self::Rename { from: at(a, b)?, to: at(c, d)? },
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_rename => Self::Rename { from: here(a)?, to: here(b)? },
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_open => open(here(a)?, b),
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_creat => open(here(a)?, 0),
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_chmod => Self::Alter(here(a)?),
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_unlink => Self::Relink(here(a)?),
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_link | libc::SYS_symlink => Self::Relink(here(b)?),
+            libc::SYS_connect => {
+                let mut bytes = [0; size_of::<libc::sockaddr_in6>()];
+                let length = bytes.len().min(c as u32 as usize);
+                thread.read(b, &mut bytes[..length])?;
+                let connect = |address| Self::Connect { fd: a as i32, address };
+                return Ok(internet_address(&bytes).map(connect));
+            }
+            libc::SYS_ptrace => Self::Ptrace,
+            _ => return Ok(None),
+        }))
+    }
+}
+
+/// Reads a `sockaddr_in` or a `sockaddr_in6`.
+fn internet_address(bytes: &[u8]) -> Option<SocketAddr> {
+    let address = match u16::from_ne_bytes(*bytes.first_chunk()?).into() {
+        libc::AF_INET => IpAddr::from(*bytes[4..].first_chunk::<4>()?),
+        libc::AF_INET6 => IpAddr::from(*bytes[8..].first_chunk::<16>()?).to_canonical(),
+        _ => return None,
+    };
+    Some(SocketAddr::new(address, u16::from_be_bytes(*bytes[2..].first_chunk()?)))
+}
