@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use url::Url;
 
-use crate::{Launch, Login, Reading, Session, Settings, TurnOutput};
+use crate::{Launch, Login, Reading, Session, Settings, TurnOutput, TurnReading};
 
 pub trait Adapter: Sync {
     /// The default executable; `None` where the tier or gatedrift itself supplies the program.
@@ -37,8 +37,39 @@ pub trait Adapter: Sync {
         BTreeMap::new()
     }
 
-    /// One reading for each turn of a trial.
-    fn read(&self, turns: &[TurnOutput]) -> Vec<Reading>;
+    /// One reading for each turn of a trial. An adapter implements this or
+    /// [`read_in_full`](Self::read_in_full).
+    fn read(&self, turns: &[TurnOutput]) -> Vec<Reading> {
+        self.read_in_full(turns).into_iter().map(|turn| turn.reading).collect()
+    }
+
+    /// The same, with what was not understood, what was left running, and how each turn ended.
+    fn read_in_full(&self, turns: &[TurnOutput]) -> Vec<TurnReading> {
+        let readings = self.read(turns).into_iter().zip(turns);
+        readings.map(|(reading, turn)| TurnReading::new(reading, turn.ending)).collect()
+    }
+
+    /// Whether its output is a stream of events. If not, all of a turn's output is one reply,
+    /// with no tool uses, tokens or cost.
+    fn prints_events(&self) -> bool {
+        true
+    }
+
+    /// Whether its stream gives a cost in dollars.
+    fn reports_cost(&self) -> bool {
+        false
+    }
+
+    /// Whether its stream gives a command's exit code only when that is not 0.
+    fn omits_zero_exit_code(&self) -> bool {
+        false
+    }
+
+    /// Whether the host runs tools such as `git` for its own purposes. If not, every call that it
+    /// makes is the agent's.
+    fn makes_own_calls(&self) -> bool {
+        true
+    }
 
     /// Whether the stream would show a skill being activated in answer to this prompt.
     fn shows_activation(&self, prompt: &str) -> bool {

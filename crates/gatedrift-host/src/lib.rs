@@ -4,19 +4,17 @@
 pub mod activity;
 mod adapter;
 mod agent;
-mod api_error;
 mod hosts;
+mod json;
 mod launch;
 mod login;
-mod reading;
-mod side_file;
-mod stream;
+mod read;
 
 pub use adapter::Adapter;
 pub use agent::{OPENAI_AGENT, openai_agent};
 pub use hosts::adapter;
 pub use launch::{Access, Launch, Login, McpServer, Session, Settings};
-pub use reading::{
-    ApiError, ApiErrorKind, Close, Event, EventKind, Reading, ToolKind, ToolResult, ToolUse,
-    TurnOutput,
+pub use read::{
+    ApiError, ApiErrorKind, CacheUsage, Close, Event, EventKind, Question, Reading, ToolKind,
+    ToolResult, ToolUse, TurnOutput, TurnReading, Unfinished, Unread, Work, spoken,
 };

@@ -1,4 +1,4 @@
-//! Chat Completions requests, through the trial's proxy, with a few retries.
+//! Chat Completions requests, through the trial's proxy, with retries.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,17 +9,21 @@ use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 
 use super::{API_KEY, Job, Options, Record};
 use crate::ApiErrorKind;
-use crate::api_error::kind;
-use crate::stream::text;
+use crate::json::{self, text};
+use crate::read::api_error::Failure;
 
-const RETRIES: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+
+/// The bytes of an error reply that are kept. Google names the quota at the end of a long one.
+const LONGEST_ERROR: usize = 4_000;
 
 pub(super) struct Answer {
     pub(super) message: Value,
     /// It stopped at the token limit.
     pub(super) cut_off: bool,
+    /// A content filter stopped it.
+    pub(super) filtered: bool,
     model: String,
     usage: Value,
 }
@@ -30,30 +34,33 @@ impl Answer {
             model: self.model.clone(),
             input_tokens: self.usage["prompt_tokens"].as_u64(),
             output_tokens: self.usage["completion_tokens"].as_u64(),
+            cached_tokens: self.usage["prompt_tokens_details"]["cached_tokens"].as_u64(),
         }
     }
 }
 
-pub(super) enum Failure {
+pub(super) enum RequestError {
     FullContext,
     Api { status: Option<u16>, message: String },
 }
 
-impl Failure {
+impl RequestError {
     fn of_reply(status: u16, body: &str) -> Self {
         let words = body.to_lowercase();
         let full = ["context length", "context size", "context window", "context_length"];
         if status != 429 && full.iter().any(|phrase| words.contains(phrase)) {
             return Self::FullContext;
         }
-        let message = format!("HTTP {status}: {}", &body[..body.floor_char_boundary(500)]);
+        let message =
+            format!("HTTP {status}: {}", &body[..body.floor_char_boundary(LONGEST_ERROR)]);
         Self::Api { status: Some(status), message }
     }
 
-    fn may_pass(&self) -> bool {
+    fn is_temporary(&self) -> bool {
         match self {
             Self::Api { status: Some(429), message } => {
-                kind(Some(429), message) != ApiErrorKind::Quota
+                Failure { status: Some(429), ..Failure::worded(message) }.kind()
+                    != ApiErrorKind::Quota
             }
             Self::Api { status: None | Some(200 | 408 | 500..), .. } => true,
             _ => false,
@@ -80,6 +87,7 @@ pub(super) struct Client {
     url: String,
     key: Option<String>,
     fields: Map<String, Value>,
+    retries: u32,
 }
 
 impl Client {
@@ -100,16 +108,17 @@ impl Client {
             url: format!("{}/chat/completions", job.base_url.trim_end_matches('/')),
             key: env::var(API_KEY).ok(),
             fields,
+            retries: options.retries,
         })
     }
 
-    pub(super) fn complete(&self, request: Map<String, Value>) -> Result<Answer, Failure> {
+    pub(super) fn complete(&self, request: Map<String, Value>) -> Result<Answer, RequestError> {
         let body = self.fields.clone().into_iter().chain(request).collect::<Value>().to_string();
-        for retry in 0..RETRIES {
+        for retry in 0..self.retries {
             match self.send(&body) {
-                Err((failure, pause)) if failure.may_pass() => {
+                Err((failure, pause)) if failure.is_temporary() => {
                     thread::sleep(
-                        pause.unwrap_or(FIRST_PAUSE * 2u32.pow(retry)).min(LONGEST_PAUSE),
+                        pause.unwrap_or(FIRST_PAUSE * 2u32.pow(retry.min(10))).min(LONGEST_PAUSE),
                     );
                 }
                 outcome => return outcome.map_err(|(failure, _)| failure),
@@ -119,10 +128,10 @@ impl Client {
     }
 
     /// A failure comes with the pause that the server asked for.
-    fn send(&self, body: &str) -> Result<Answer, (Failure, Option<Duration>)> {
+    fn send(&self, body: &str) -> Result<Answer, (RequestError, Option<Duration>)> {
         let unreachable = |error: ureq::Error| {
             (
-                Failure::Api {
+                RequestError::Api {
                     status: None,
                     message: format!("cannot reach {}: {error}", self.url),
                 },
@@ -137,12 +146,13 @@ impl Client {
         let reply = response.body_mut().read_to_vec().map_err(unreachable)?;
         let reply = String::from_utf8_lossy(&reply);
 
-        let json: Value = serde_json::from_str(&reply).unwrap_or_default();
+        let json = json::parse(&reply).unwrap_or_default();
         let choice = &json["choices"][0];
         if response.status().is_success() && choice["message"].is_object() {
             return Ok(Answer {
                 message: choice["message"].clone(),
                 cut_off: choice["finish_reason"] == "length",
+                filtered: choice["finish_reason"] == "content_filter",
                 model: text(&json["model"]).into(),
                 usage: json["usage"].clone(),
             });
@@ -151,6 +161,9 @@ impl Client {
             .headers()
             .get("retry-after")
             .and_then(|value| value.to_str().ok()?.parse().ok());
-        Err((Failure::of_reply(response.status().as_u16(), &reply), pause.map(Duration::from_secs)))
+        Err((
+            RequestError::of_reply(response.status().as_u16(), &reply),
+            pause.map(Duration::from_secs),
+        ))
     }
 }

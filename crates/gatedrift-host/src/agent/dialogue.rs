@@ -10,8 +10,8 @@ use super::client::Answer;
 use super::options::Mode;
 use super::shell::Outcome;
 use super::{Job, Options};
-use crate::Access;
-use crate::stream::{items, text};
+use crate::json::{items, text};
+use crate::{Access, spoken};
 
 const ROLE: &str = "You are a coding agent, working for the user in their repository.";
 const TOOLS_RULES: &str = "Use the bash tool to run commands. When you are done, or need an answer \
@@ -26,16 +26,24 @@ const JSON_REMINDER: &str =
 const CUT_OFF: &str = "was cut off at the token limit";
 const MALFORMED: &str = "was not in the required form";
 
+/// Fields in which servers return a model's reasoning. Some, such as DeepSeek's, refuse a history
+/// without it. Others refuse a field that they do not know, so each gets back only what it sent.
+const REASONING: &[&str] = &["reasoning_content", "reasoning_details", "reasoning"];
+
 /// What is left of a command's output when the context is full.
 const SHORTENED: usize = 200;
 
 pub(super) struct Call {
     id: String,
     pub(super) command: String,
+    /// Gemini puts a signature of its reasoning here, and refuses a history that lacks it.
+    extra_content: Value,
 }
 
 pub(super) enum Move {
     Reply(String),
+    /// A refusal, with any words that came with it.
+    Decline(String),
     Run {
         aside: String,
         calls: Vec<Call>,
@@ -141,10 +149,12 @@ impl Dialogue {
 
     /// Adds the model's answer, and says what it asks for.
     pub(super) fn take(&mut self, answer: &Answer) -> Move {
-        let content = text(&answer.message["content"]);
-        let content = content.split_once("</think>").map_or(content, |(_, rest)| rest).trim();
+        let content = spoken(text(&answer.message["content"]));
+        let (content, refusal) = (content.trim(), text(&answer.message["refusal"]).trim());
         let calls = items(&answer.message["tool_calls"]);
         let wanted = match self.mode {
+            _ if !refusal.is_empty() => Some(Move::Decline(refusal.into())),
+            _ if answer.filtered => Some(Move::Decline(content.into())),
             // Half a command could mean something else altogether.
             _ if answer.cut_off => None,
             Some(Mode::Json) => json_move(content),
@@ -165,12 +175,27 @@ impl Dialogue {
             // Servers refuse a history that holds a malformed call, or an empty message.
             _ => self.push("assistant", if content.is_empty() { "…" } else { content }),
         }
+        self.keep_reasoning(&answer.message);
         wanted.unwrap_or_else(|| {
             let reason = if answer.cut_off { CUT_OFF } else { MALFORMED };
             let advice = "so nothing was run or sent. Send it again, briefly.";
             self.push("user", &format!("[Your last message {reason}, {advice}]"));
             Move::Unusable(reason)
         })
+    }
+
+    /// Copies the answer's reasoning into the last message.
+    fn keep_reasoning(&mut self, answer: &Value) {
+        let [earlier @ .., last] = &mut self.messages[..] else { return };
+        for &field in REASONING.iter().filter(|&&field| !answer[field].is_null()) {
+            last[field] = answer[field].clone();
+        }
+        // Once a model has reasoned, DeepSeek wants the field in every message, even if empty.
+        if earlier.iter().chain([&*last]).any(|message| message[REASONING[0]].is_string()) {
+            for message in self.messages.iter_mut().filter(|it| it["role"] == "assistant") {
+                message[REASONING[0]] = text(&message[REASONING[0]]).into();
+            }
+        }
     }
 
     pub(super) fn report(&mut self, call: &Call, outcome: &Outcome) {
@@ -206,7 +231,11 @@ impl Call {
     fn to_json(&self) -> Value {
         let function =
             json!({"name": "bash", "arguments": json!({"command": self.command}).to_string()});
-        json!({"id": self.id, "type": "function", "function": function})
+        let mut call = json!({"id": self.id, "type": "function", "function": function});
+        if !self.extra_content.is_null() {
+            call["extra_content"] = self.extra_content.clone();
+        }
+        call
     }
 }
 
@@ -233,7 +262,7 @@ fn json_move(content: &str) -> Option<Move> {
     match text(&json["action"]) {
         "bash" => Some(Move::Run {
             aside: String::new(),
-            calls: vec![Call { id: String::new(), command: words }],
+            calls: vec![Call { id: String::new(), command: words, extra_content: Value::Null }],
         }),
         "reply" => Some(Move::Reply(words)),
         _ => None,
@@ -247,5 +276,6 @@ fn tool_call(call: &Value, spare_id: String) -> Option<Call> {
         arguments => arguments.clone(),
     };
     let id = call["id"].as_str().filter(|id| !id.is_empty()).map_or(spare_id, String::from);
-    Some(Call { id, command: arguments["command"].as_str()?.into() })
+    let command = arguments["command"].as_str()?.into();
+    Some(Call { id, command, extra_content: call["extra_content"].clone() })
 }

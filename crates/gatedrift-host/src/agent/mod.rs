@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
-use self::client::{Client, Failure};
+use self::client::{Client, RequestError};
 use self::dialogue::{Dialogue, Move};
 pub(crate) use self::options::Options;
 use self::shell::Shell;
@@ -28,7 +28,7 @@ pub(crate) const API_KEY: &str = "OPENAI_API_KEY";
 /// Unusable replies in a row, after which the model is not asked again.
 const PATIENCE: u32 = 3;
 
-/// One turn's orders.
+/// What the agent is given for one turn.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Job {
     pub(crate) base_url: String,
@@ -57,6 +57,7 @@ pub(crate) enum Record {
         model: String,
         input_tokens: Option<u64>,
         output_tokens: Option<u64>,
+        cached_tokens: Option<u64>,
     },
     Said {
         text: String,
@@ -77,6 +78,10 @@ pub(crate) enum Record {
         reply: String,
     },
     Finished,
+    /// The model refused, or a content filter stopped its reply.
+    Declined {
+        message: String,
+    },
     Capped {
         reason: String,
     },
@@ -97,7 +102,9 @@ pub fn openai_agent() -> ExitCode {
     let last = play_turn()
         .unwrap_or_else(|error| Record::Failed { status: None, message: error.to_string() });
     match (last.print(), last) {
-        (Ok(()), Record::Finished | Record::Capped { .. }) => ExitCode::SUCCESS,
+        (Ok(()), Record::Finished | Record::Declined { .. } | Record::Capped { .. }) => {
+            ExitCode::SUCCESS
+        }
         _ => ExitCode::FAILURE,
     }
 }
@@ -131,11 +138,11 @@ fn converse(
         let answer = loop {
             match client.complete(dialogue.request()) {
                 Ok(answer) => break answer,
-                Err(Failure::FullContext) if dialogue.shorten() => {}
-                Err(Failure::FullContext) => {
+                Err(RequestError::FullContext) if dialogue.shorten() => {}
+                Err(RequestError::FullContext) => {
                     return Ok(Record::Capped { reason: "the model's context is full".into() });
                 }
-                Err(Failure::Api { status, message }) => {
+                Err(RequestError::Api { status, message }) => {
                     return Ok(Record::Failed { status, message });
                 }
             }
@@ -146,6 +153,10 @@ fn converse(
             Move::Reply(text) => {
                 Record::Said { text }.print()?;
                 return Ok(Record::Finished);
+            }
+            Move::Decline(text) => {
+                Record::Said { text: text.clone() }.print()?;
+                return Ok(Record::Declined { message: text });
             }
             Move::Run { aside, calls } => {
                 unusable = 0;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 const KNOWN: &str =
-    "--mode, --temperature, --max-tokens, --max-output, --command-timeout and --body";
+    "--mode, --temperature, --max-tokens, --max-output, --command-timeout, --retries and --body";
 
 /// How the model asks for a command.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,6 +25,8 @@ pub(crate) struct Options {
     /// The bytes of a command's output that the model sees.
     pub(super) max_output: usize,
     pub(super) command_timeout: Duration,
+    /// More tries at a request that failed for a temporary reason.
+    pub(super) retries: u32,
 }
 
 impl Options {
@@ -34,6 +36,7 @@ impl Options {
             body: Map::new(),
             max_output: 8000,
             command_timeout: Duration::from_secs(120),
+            retries: 8,
         };
         let mut args = args.iter().map(String::as_str);
         while let Some(arg) = args.next() {
@@ -67,6 +70,7 @@ impl Options {
             }
             "--max-output" => self.max_output = count()? as usize,
             "--command-timeout" => self.command_timeout = Duration::from_secs(count()?.into()),
+            "--retries" => self.retries = value.parse().map_err(|_| expected("a whole number"))?,
             "--body" => {
                 let fields: Map<_, _> =
                     serde_json::from_str(value).map_err(|_| expected("a JSON object"))?;

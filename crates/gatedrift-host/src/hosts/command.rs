@@ -44,6 +44,14 @@ impl Adapter for Command {
         turns.iter().map(read_turn).collect()
     }
 
+    fn makes_own_calls(&self) -> bool {
+        false
+    }
+
+    fn prints_events(&self) -> bool {
+        false
+    }
+
     fn shows_activation(&self, _prompt: &str) -> bool {
         false
     }

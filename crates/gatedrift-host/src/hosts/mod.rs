@@ -1,4 +1,4 @@
-//! One adapter a file.
+//! One adapter for each host.
 
 mod claude;
 mod codex;

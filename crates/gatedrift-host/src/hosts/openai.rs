@@ -8,9 +8,11 @@ use serde_json::{Value, json};
 use crate::adapter::same_model;
 use crate::agent::{API_KEY, Job, Options, Record};
 use crate::login::{Env, Sources};
-use crate::stream::{Line, Stream};
+use crate::read::api_error::Failure;
+use crate::read::stream::{Line, Stream};
 use crate::{
-    Adapter, Close, Launch, Login, Reading, Session, Settings, ToolKind, ToolResult, TurnOutput,
+    Adapter, CacheUsage, Close, Launch, Login, Session, Settings, ToolKind, ToolResult, TurnOutput,
+    TurnReading,
 };
 
 const BASE_URL: &str = "OPENAI_BASE_URL";
@@ -59,8 +61,12 @@ impl Adapter for Openai {
         Launch { stdin: json!(job).to_string(), ..Launch::new(session) }
     }
 
-    fn read(&self, turns: &[TurnOutput]) -> Vec<Reading> {
-        turns.iter().map(|turn| Stream::parse(turn.stdout, take).finish()).collect()
+    fn read_in_full(&self, turns: &[TurnOutput]) -> Vec<TurnReading> {
+        turns.iter().map(|turn| Stream::parse(turn, read_line).finish()).collect()
+    }
+
+    fn makes_own_calls(&self) -> bool {
+        false
     }
 
     /// The skill is always in the system prompt, so the model never chooses to load it.
@@ -76,20 +82,23 @@ impl Adapter for Openai {
     }
 }
 
-fn take(stream: &mut Stream, line: &Value) -> Line {
+fn read_line(stream: &mut Stream, line: &Value) -> Line {
     let Ok(record) = Record::deserialize(line) else { return Line::Unknown };
     match record {
         Record::Start { skill, unusable_servers } => {
             // A HOME holds one dialogue, so it needs no id of its own.
-            stream.reading.session = Some("dialogue".into());
-            stream.reading.skills_offered = Some(skill.into_iter().collect());
-            stream.reading.mcp_failed = unusable_servers;
+            stream.turn.reading.session = Some("dialogue".into());
+            stream.turn.reading.skills_offered = Some(skill.into_iter().collect());
+            stream.turn.reading.mcp_failed = unusable_servers;
         }
-        Record::Answer { model, input_tokens, output_tokens } => {
+        Record::Answer { model, input_tokens, output_tokens, cached_tokens } => {
             stream.model(&model);
-            stream.used(Usage { input_tokens, output_tokens, usd: None });
+            stream.used(
+                Usage { input_tokens, output_tokens, usd: None },
+                CacheUsage { read_tokens: cached_tokens, write_tokens: None },
+            );
         }
-        Record::Said { text } => stream.said(&text),
+        Record::Said { text } => stream.said(&text.into()),
         Record::Command { command } => {
             let input = json!({"command": command});
             stream.start_tool("", "bash", ToolKind::Shell(command), &input);
@@ -100,10 +109,11 @@ fn take(stream: &mut Stream, line: &Value) -> Line {
             stream.start_tool("", "unusable reply", ToolKind::Other, &reply.into());
             stream.end_tool("", ToolResult::Failed(format!("it {reason}")));
         }
-        Record::Finished => stream.reading.close = Close::Finished,
-        Record::Capped { reason } => stream.reading.close = Close::Capped(reason),
+        Record::Finished => stream.close(Close::Finished),
+        Record::Declined { message } => stream.refuse(&message),
+        Record::Capped { reason } => stream.close(Close::Capped(reason)),
         Record::Failed { status, message } => {
-            stream.reading.close = Close::failed(status.map(u64::from), &message);
+            stream.fail(&Failure { status: status.map(u64::from), ..Failure::worded(&message) });
         }
     }
     Line::Known

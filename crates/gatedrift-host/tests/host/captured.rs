@@ -5,7 +5,8 @@ use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{Ending, HostName};
-use gatedrift_host::{EventKind, Reading, ToolUse, TurnOutput, adapter};
+use gatedrift_host::{EventKind, Reading, ToolUse, TurnOutput, TurnReading, adapter};
+use serde_json::Value;
 
 pub(crate) const CLIS: [HostName; 5] =
     [HostName::Claude, HostName::Codex, HostName::Gemini, HostName::Opencode, HostName::Copilot];
@@ -30,6 +31,16 @@ pub(crate) fn read_turns(host: HostName, turns: &[&[u8]], ending: Ending) -> Vec
     let extras = &BTreeMap::new();
     let turns: Vec<_> = turns.iter().map(|stdout| TurnOutput { stdout, ending, extras }).collect();
     adapter(host).read(&turns)
+}
+
+pub(crate) fn in_full(host: HostName, turns: &[&str], ending: Ending) -> Vec<TurnReading> {
+    let extras = &BTreeMap::new();
+    let outputs = turns.iter().map(|turn| TurnOutput { stdout: turn.as_bytes(), ending, extras });
+    adapter(host).read_in_full(&outputs.collect::<Vec<_>>())
+}
+
+pub(crate) fn lines(events: &[Value]) -> String {
+    events.iter().map(|event| format!("{event}\n")).collect()
 }
 
 pub(crate) fn read_bytes(host: HostName, stdout: impl AsRef<[u8]>) -> Reading {

@@ -4,6 +4,8 @@
 
 mod captured;
 mod damaged;
+mod failures;
+mod gaps;
 mod launches;
 mod logins;
 mod readings;

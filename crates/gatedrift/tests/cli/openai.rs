@@ -73,7 +73,7 @@ fn a_rate_limit_or_a_server_error_is_tried_again_within_the_trial() {
 
 #[test]
 fn a_lasting_server_error_makes_the_trial_invalid() {
-    let (project, mock) = playing([Step::fail(500, "out of order")], "");
+    let (project, mock) = playing([Step::fail(500, "out of order")], "args = ['--retries=3']");
     assert_ends(&project, "invalid", "out of order");
     assert_eq!(mock.received().len(), 4);
 }

@@ -1,4 +1,4 @@
-//! Codex's file of a session, which tells a few things that its stream does not.
+//! Codex's session file, which holds what its stream leaves out.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -8,14 +8,14 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::side_file::read_tail;
-use crate::stream::{Stream, items, text};
+use crate::json::{self, items, regex, text};
+use crate::read::side_file::read_tail;
+use crate::read::stream::Stream;
 use crate::{EventKind, ToolKind, ToolResult, ToolUse};
 
 const LIMIT: u64 = 16 << 20;
 
-static SKILL_FILE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"/([^/\n]+)/SKILL\.md").expect("a valid regex"));
+static SKILL_FILE: LazyLock<Regex> = LazyLock::new(|| regex(r"/([^/\n]+)/SKILL\.md"));
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -41,7 +41,7 @@ impl Rollout {
     fn parse(file: &[u8]) -> Self {
         let mut rollout = Self::default();
         for line in file.split(|&byte| byte == b'\n') {
-            let line: Value = serde_json::from_slice(line).unwrap_or_default();
+            let line = json::parse(&String::from_utf8_lossy(line)).unwrap_or_default();
             let payload = &line["payload"];
             match (text(&line["type"]), text(&payload["type"])) {
                 ("session_meta", _) => rollout.skills = Some(BTreeSet::new()),
@@ -49,8 +49,7 @@ impl Rollout {
                 (_, "task_started") => rollout.commands.clear(),
                 (_, "message") if payload["role"] != "assistant" => rollout.note_skills(payload),
                 (_, "function_call") if payload["name"] == "exec_command" => {
-                    let arguments: Value =
-                        serde_json::from_str(text(&payload["arguments"])).unwrap_or_default();
+                    let arguments = json::parse(text(&payload["arguments"])).unwrap_or_default();
                     rollout.commands.extend(arguments["cmd"].as_str().map(String::from));
                 }
                 _ => {}
@@ -69,8 +68,8 @@ impl Rollout {
 
     pub(super) fn add_to(mut self, stream: &mut Stream) {
         stream.model(&self.model);
-        stream.reading.skills_offered = self.skills.map(Vec::from_iter);
-        for event in &stream.reading.events {
+        stream.turn.reading.skills_offered = self.skills.map(Vec::from_iter);
+        for event in &stream.turn.reading.events {
             if let EventKind::Tool(ToolUse { kind: ToolKind::Shell(shown), .. }) = &event.kind
                 && let Some(index) = self.commands.iter().position(|command| command == shown)
             {

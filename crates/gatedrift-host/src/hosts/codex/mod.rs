@@ -1,21 +1,18 @@
 //! Codex.
 
+mod read;
 mod rollout;
 
 use std::collections::BTreeMap;
 
-use gatedrift_archive::Usage;
 use serde_json::{Value, json};
 
 use self::rollout::Rollout;
 use crate::adapter::names_host;
 use crate::launch::ANSWER_ONLY;
 use crate::login::{Env, Key, Sources};
-use crate::stream::{Line, Stream, exit_code, items, subtract_earlier_turns, text};
-use crate::{
-    Access, Adapter, Close, Launch, Login, Reading, Session, Settings, ToolKind, ToolResult,
-    TurnOutput,
-};
+use crate::read::subtract_earlier_turns;
+use crate::{Access, Adapter, Launch, Login, Session, Settings, TurnOutput, TurnReading};
 
 const BASE_URL: &str = "OPENAI_BASE_URL";
 const API_KEY: &str = "CODEX_API_KEY";
@@ -68,8 +65,8 @@ impl Adapter for Codex {
         rollout.map(|json| ("rollout".into(), json)).into_iter().collect()
     }
 
-    fn read(&self, turns: &[TurnOutput]) -> Vec<Reading> {
-        subtract_earlier_turns(turns.iter().map(read_turn).collect())
+    fn read_in_full(&self, turns: &[TurnOutput]) -> Vec<TurnReading> {
+        subtract_earlier_turns(turns.iter().map(read::read_turn).collect())
     }
 
     fn shows_activation(&self, prompt: &str) -> bool {
@@ -137,96 +134,4 @@ fn config(session: &Session) -> Value {
         }});
     }
     config
-}
-
-fn read_turn(turn: &TurnOutput) -> Reading {
-    let mut stream = Stream::parse(turn.stdout, take);
-    let rollout = turn.extras.get("rollout").and_then(|json| serde_json::from_str(json).ok());
-    Rollout::add_to(rollout.unwrap_or_default(), &mut stream);
-    stream.finish()
-}
-
-fn take(stream: &mut Stream, line: &Value) -> Line {
-    match text(&line["type"]) {
-        "thread.started" => stream.session(&line["thread_id"]),
-        "turn.started" => stream.reading.close = Close::Missing,
-        "item.started" | "item.updated" => return take_item(stream, &line["item"], false),
-        "item.completed" => return take_item(stream, &line["item"], true),
-        "turn.completed" => {
-            stream.reading.close = Close::Finished;
-            stream.reading.usage = Usage {
-                input_tokens: line["usage"]["input_tokens"].as_u64(),
-                output_tokens: line["usage"]["output_tokens"].as_u64(),
-                usd: None,
-            };
-        }
-        "turn.failed" => {
-            stream.reading.close = match text(&line["error"]["message"]) {
-                reason if reason.contains("max_output_tokens") => Close::token_limit(),
-                reason => Close::failed(None, reason),
-            };
-        }
-        // Only a retry, unless `turn.failed` follows.
-        "error" => {}
-        _ => return Line::Unknown,
-    }
-    Line::Known
-}
-
-fn take_item(stream: &mut Stream, item: &Value, completed: bool) -> Line {
-    let (id, name) = (text(&item["id"]), text(&item["type"]));
-    let (kind, input) = match name {
-        "agent_message" if completed => {
-            stream.said(text(&item["text"]));
-            return Line::Known;
-        }
-        "agent_message" | "reasoning" | "todo_list" | "error" => return Line::Known,
-        "command_execution" => {
-            let command = unwrap_shell(text(&item["command"]));
-            (ToolKind::Shell(command.clone()), json!({"command": command}))
-        }
-        "mcp_tool_call" => {
-            let tool = format!("{}_{}", text(&item["server"]), text(&item["tool"]));
-            (ToolKind::Mcp(tool), item["arguments"].clone())
-        }
-        "web_search" => (ToolKind::Web(text(&item["query"]).into()), Value::Null),
-        "file_change" => (ToolKind::Other, item["changes"].clone()),
-        "collab_tool_call" => (ToolKind::Other, item["prompt"].clone()),
-        _ => return Line::Unknown,
-    };
-    stream.start_tool(id, name, kind.clone(), &input);
-    if completed {
-        // A search's query is only known once it is over.
-        if let Some(tool) = stream.pending(id) {
-            tool.kind = kind;
-        }
-        stream.end_tool(id, result(item));
-    }
-    Line::Known
-}
-
-fn result(item: &Value) -> ToolResult {
-    let content = items(&item["result"]["content"]).iter().map(|part| text(&part["text"]));
-    let output = content.chain([text(&item["aggregated_output"])]).collect();
-    let error = text(&item["error"]["message"]);
-    let code = exit_code(&item["exit_code"]);
-    if code.is_some() || !matches!(text(&item["status"]), "failed" | "declined") {
-        ToolResult::Done { output, code }
-    } else if item["type"] == "command_execution" {
-        ToolResult::Denied(output)
-    } else if error.contains("approval") {
-        ToolResult::Denied(error.into())
-    } else {
-        ToolResult::Failed(output + error)
-    }
-}
-
-/// The model's own text, from Codex's `/bin/bash -c '…'`.
-fn unwrap_shell(command: &str) -> String {
-    match shlex::split(command).as_deref() {
-        Some([shell, flag, script]) if shell.ends_with("sh") && (flag == "-c" || flag == "-lc") => {
-            script.clone()
-        }
-        _ => command.into(),
-    }
 }

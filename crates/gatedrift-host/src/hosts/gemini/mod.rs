@@ -1,16 +1,13 @@
 //! Gemini CLI.
 
-use gatedrift_archive::{Ending, Usage};
+mod read;
+
 use serde_json::{Value, json};
 
 use crate::adapter::{names_host, same_model};
 use crate::launch::{ANSWER_ONLY, allowed_commands};
 use crate::login::{Env, Sources};
-use crate::stream::{Line, Stream, text};
-use crate::{
-    Access, Adapter, Close, Launch, Login, Reading, Session, Settings, ToolKind, ToolResult,
-    TurnOutput,
-};
+use crate::{Access, Adapter, Launch, Login, Session, Settings, TurnOutput, TurnReading};
 
 const BASE_URL: &str = "GOOGLE_GEMINI_BASE_URL";
 const API_KEY: &str = "GEMINI_API_KEY";
@@ -67,11 +64,8 @@ impl Adapter for Gemini {
         launch
     }
 
-    fn read(&self, turns: &[TurnOutput]) -> Vec<Reading> {
-        let read = |turn: &TurnOutput| {
-            Stream::parse(turn.stdout, |stream, line| take(stream, line, turn.ending))
-        };
-        turns.iter().map(|turn| read(turn).finish()).collect()
+    fn read_in_full(&self, turns: &[TurnOutput]) -> Vec<TurnReading> {
+        turns.iter().map(read::read_turn).collect()
     }
 
     fn own_traffic(&self, url: &str) -> bool {
@@ -119,88 +113,4 @@ fn policy(session: &Session) -> Value {
         Access::Unrestricted => Vec::new(),
     };
     json!({"rule": rules})
-}
-
-fn take(stream: &mut Stream, line: &Value, ending: Ending) -> Line {
-    let id = text(&line["tool_id"]);
-    match text(&line["type"]) {
-        "init" => stream.session(&line["session_id"]),
-        "message" if line["role"] == "assistant" => stream.said_more(text(&line["content"])),
-        "message" => {}
-        "tool_use" => {
-            let (name, input) = (text(&line["tool_name"]), &line["parameters"]);
-            stream.start_tool(id, name, tool_kind(name, input), input);
-        }
-        "tool_result" => stream.end_tool(id, tool_result(line)),
-        // A success can follow these, although the model never ended its turn.
-        "error"
-            if line["severity"] == "error" || text(&line["message"]).contains("Loop detected") =>
-        {
-            stream.reading.close = failure(&line["message"], ending);
-        }
-        "result" => take_result(stream, line, ending),
-        _ => return Line::Unknown,
-    }
-    Line::Known
-}
-
-fn tool_kind(name: &str, input: &Value) -> ToolKind {
-    let field = |name: &str| text(&input[name]).to_owned();
-    match name {
-        "run_shell_command" => ToolKind::Shell(field("command")),
-        "activate_skill" => ToolKind::Skill(field("name")),
-        "read_file" => ToolKind::of_read(&field("file_path")),
-        "web_fetch" => ToolKind::Web(field("url") + &field("prompt")),
-        "google_web_search" => ToolKind::Web(field("query")),
-        _ => name.strip_prefix("mcp_").map_or(ToolKind::Other, |tool| ToolKind::Mcp(tool.into())),
-    }
-}
-
-fn tool_result(line: &Value) -> ToolResult {
-    let error = text(&line["error"]["message"]).into();
-    match text(&line["error"]["type"]) {
-        _ if line["status"] == "success" => {
-            ToolResult::Done { output: text(&line["output"]).into(), code: None }
-        }
-        // A tool that the policy forbids is not registered at all.
-        "policy_violation" | "tool_not_registered" => ToolResult::Denied(error),
-        _ => ToolResult::Failed(error),
-    }
-}
-
-fn take_result(stream: &mut Stream, line: &Value, ending: Ending) {
-    let stats = &line["stats"];
-    let (input, total) = (stats["input_tokens"].as_u64(), stats["total_tokens"].as_u64());
-    // Thinking is billed as output, but is only in the total.
-    let output = total.zip(input).and_then(|(total, input)| total.checked_sub(input));
-    let output_tokens = output.max(stats["output_tokens"].as_u64());
-    stream.reading.usage = Usage { input_tokens: input, output_tokens, usd: None };
-
-    let mut models: Vec<_> = (stats["models"].as_object().into_iter().flatten())
-        .filter_map(|(name, used)| Some((used["total_tokens"].as_u64().filter(|&n| n > 0)?, name)))
-        .collect();
-    models.sort_unstable();
-    models.iter().rev().for_each(|(_, name)| stream.model(name));
-
-    if line["status"] != "success" && line["error"].is_object() {
-        stream.reading.close = failure(&line["error"]["message"], ending);
-    } else if stream.reading.close == Close::Missing {
-        stream.reading.close = match text(&line["status"]) {
-            "success" => Close::Finished,
-            status => Close::failed(None, status),
-        };
-    }
-}
-
-fn failure(message: &Value, ending: Ending) -> Close {
-    let message = text(message);
-    if message.contains("session turns") || message.contains("Loop detected") {
-        return Close::Capped(message.into());
-    }
-    // The exit code is the HTTP status modulo 256.
-    let status = match ending {
-        Ending::Exit(code @ 144..=255) => u64::try_from(code + 256).ok(),
-        _ => None,
-    };
-    Close::failed(status, message)
 }

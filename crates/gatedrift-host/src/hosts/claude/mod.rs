@@ -1,18 +1,16 @@
 //! Claude Code.
 
+mod read;
+
 use std::time::SystemTime;
 
-use gatedrift_archive::Usage;
 use serde_json::{Value, json};
 
 use crate::adapter::{names_host, same_model};
 use crate::launch::{ANSWER_ONLY, allowed_commands};
 use crate::login::{Env, Sources, Stored};
-use crate::stream::{Line, Stream, items, subtract_earlier_turns, sum, text};
-use crate::{
-    Access, Adapter, Close, Launch, Login, Reading, Session, Settings, ToolKind, ToolResult,
-    TurnOutput,
-};
+use crate::read::subtract_earlier_turns;
+use crate::{Access, Adapter, Launch, Login, Session, Settings, TurnOutput, TurnReading};
 
 const BASE_URL: &str = "ANTHROPIC_BASE_URL";
 const API_KEY: &str = "ANTHROPIC_API_KEY";
@@ -77,10 +75,16 @@ impl Adapter for Claude {
         launch
     }
 
-    fn read(&self, turns: &[TurnOutput]) -> Vec<Reading> {
-        subtract_earlier_turns(
-            turns.iter().map(|turn| Stream::parse(turn.stdout, take).finish()).collect(),
-        )
+    fn read_in_full(&self, turns: &[TurnOutput]) -> Vec<TurnReading> {
+        subtract_earlier_turns(turns.iter().map(read::read_turn).collect())
+    }
+
+    fn reports_cost(&self) -> bool {
+        true
+    }
+
+    fn omits_zero_exit_code(&self) -> bool {
+        true
     }
 
     fn own_traffic(&self, url: &str) -> bool {
@@ -139,120 +143,4 @@ fn settings_file(session: &Session) -> Value {
         // The check asks the vendor about each domain, which a base URL's proxy would refuse.
         "skipWebFetchPreflight": true,
     })
-}
-
-fn take(stream: &mut Stream, line: &Value) -> Line {
-    stream.session(&line["session_id"]);
-    match (text(&line["type"]), text(&line["subtype"])) {
-        ("system", "init") => take_init(stream, line),
-        ("system", "permission_denied") => {
-            let reason = text(&line["message"]).into();
-            stream.end_tool(text(&line["tool_use_id"]), ToolResult::Denied(reason));
-        }
-        ("assistant", _) => take_message(stream, line),
-        ("user", _) => take_tool_results(stream, line),
-        ("result", _) => take_result(stream, line),
-        ("system" | "rate_limit_event" | "tool_progress", _) => {}
-        _ => return Line::Unknown,
-    }
-    Line::Known
-}
-
-fn take_init(stream: &mut Stream, line: &Value) {
-    let names = |skills: &Vec<Value>| skills.iter().map(|name| text(name).into()).collect();
-    stream.reading.close = Close::Missing;
-    stream.reading.skills_offered = line["skills"].as_array().map(names);
-    stream.reading.mcp_failed = items(&line["mcp_servers"])
-        .iter()
-        .filter(|server| !matches!(text(&server["status"]), "connected" | "pending"))
-        .map(|server| text(&server["name"]).into())
-        .collect();
-}
-
-fn take_message(stream: &mut Stream, line: &Value) {
-    let model = text(&line["message"]["model"]);
-    // Error notices pose as the assistant.
-    if model == "<synthetic>" {
-        return;
-    }
-    let main = line["parent_tool_use_id"].is_null();
-    if main {
-        stream.model(model);
-        stream.reading.close = Close::Missing;
-    }
-    for block in items(&line["message"]["content"]) {
-        let (name, input) = (text(&block["name"]), &block["input"]);
-        match text(&block["type"]) {
-            "text" if main => stream.said(text(&block["text"])),
-            "tool_use" | "server_tool_use" => {
-                stream.start_tool(text(&block["id"]), name, tool_kind(name, input), input);
-            }
-            _ => {}
-        }
-    }
-}
-
-fn tool_kind(name: &str, input: &Value) -> ToolKind {
-    let field = |name: &str| text(&input[name]).to_owned();
-    match name {
-        "Bash" => ToolKind::Shell(field("command")),
-        "Skill" => ToolKind::Skill(field("skill").trim_start_matches('/').into()),
-        "Read" => ToolKind::of_read(&field("file_path")),
-        "WebFetch" | "web_fetch" => ToolKind::Web(field("url")),
-        "WebSearch" | "web_search" => ToolKind::Web(field("query")),
-        _ => match name.strip_prefix("mcp__") {
-            Some(tool) => ToolKind::Mcp(tool.replacen("__", "_", 1)),
-            None => ToolKind::Other,
-        },
-    }
-}
-
-fn take_tool_results(stream: &mut Stream, line: &Value) {
-    let blocks = items(&line["message"]["content"]).iter();
-    for block in blocks.filter(|block| block["type"] == "tool_result") {
-        let id = &block["tool_use_id"];
-        let output = match &block["content"] {
-            Value::Array(parts) => parts.iter().map(|part| text(&part["text"])).collect(),
-            content => text(content).to_owned(),
-        };
-        let refused = items(&line["tool_result_meta"])
-            .iter()
-            .any(|meta| meta["id"] == *id && meta["permission_decision"]["decision"] == "reject");
-        let code =
-            output.strip_prefix("Exit code ").and_then(|rest| rest.lines().next()?.parse().ok());
-        let result = if block["is_error"] != true {
-            ToolResult::Done { output, code: None }
-        } else if code.is_some() {
-            ToolResult::Done { output, code }
-        } else if refused || output.starts_with("Permission to use") {
-            ToolResult::Denied(output)
-        } else {
-            ToolResult::Failed(output)
-        };
-        stream.end_tool(text(id), result);
-    }
-}
-
-fn take_result(stream: &mut Stream, line: &Value) {
-    // Unlike `usage`, these include subagents; like the cost, they run on across turns.
-    let models = || line["modelUsage"].as_object().into_iter().flat_map(|models| models.values());
-    let input = ["/inputTokens", "/cacheReadInputTokens", "/cacheCreationInputTokens"];
-    stream.reading.usage = Usage {
-        input_tokens: sum(models(), &input),
-        output_tokens: sum(models(), &["/outputTokens"]),
-        usd: line["total_cost_usd"].as_f64(),
-    };
-    let subtype = text(&line["subtype"]);
-    let message = line["result"].as_str().or(line["errors"][0].as_str()).unwrap_or(subtype);
-    // An API failure has the subtype "success" too.
-    let failed =
-        subtype != "success" || line["is_error"] == true || line["terminal_reason"] == "api_error";
-    stream.reading.close = match line["terminal_reason"].as_str() {
-        _ if subtype.starts_with("error_max_") => Close::Capped(message.into()),
-        _ if failed && message.contains("output token maximum") => Close::token_limit(),
-        _ if failed => Close::failed(line["api_error_status"].as_u64(), message),
-        _ if line["stop_reason"] == "max_tokens" => Close::token_limit(),
-        None | Some("completed") => Close::Finished,
-        Some(reason) => Close::Capped(reason.into()),
-    };
 }

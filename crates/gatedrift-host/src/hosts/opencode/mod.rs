@@ -1,16 +1,13 @@
 //! OpenCode.
 
-use gatedrift_archive::Usage;
+mod read;
+
 use serde_json::{Value, json};
 
 use crate::adapter::names_host;
 use crate::launch::{ANSWER_ONLY, allowed_commands};
 use crate::login::{Env, Sources};
-use crate::stream::{Line, Stream, exit_code, sum, text};
-use crate::{
-    Access, Adapter, Close, Launch, Login, Reading, Session, Settings, ToolKind, ToolResult,
-    TurnOutput,
-};
+use crate::{Access, Adapter, Launch, Login, Session, Settings, TurnOutput, TurnReading};
 
 /// The provider that stands for a tier's `base_url`.
 const CUSTOM: Provider = Provider { name: "custom", key: "OPENAI_API_KEY", hosts: &[] };
@@ -115,8 +112,12 @@ impl Adapter for Opencode {
         launch
     }
 
-    fn read(&self, turns: &[TurnOutput]) -> Vec<Reading> {
-        turns.iter().map(|turn| Stream::parse(turn.stdout, take).finish()).collect()
+    fn read_in_full(&self, turns: &[TurnOutput]) -> Vec<TurnReading> {
+        turns.iter().map(read::read_turn).collect()
+    }
+
+    fn reports_cost(&self) -> bool {
+        true
     }
 
     fn own_traffic(&self, url: &str) -> bool {
@@ -165,72 +166,5 @@ fn permission(session: &Session) -> Value {
             })
         }
         Access::Unrestricted => json!({}),
-    }
-}
-
-fn take(stream: &mut Stream, line: &Value) -> Line {
-    let part = &line["part"];
-    stream.session(&line["sessionID"]);
-    match text(&line["type"]) {
-        "step_start" => stream.reading.close = Close::Missing,
-        "text" if part["synthetic"] != true => stream.said(text(&part["text"])),
-        "text" | "reasoning" => {}
-        "tool_use" => {
-            let (id, name, state) = (text(&part["callID"]), text(&part["tool"]), &part["state"]);
-            stream.start_tool(id, name, tool_kind(name, &state["input"]), &state["input"]);
-            stream.end_tool(id, tool_result(state));
-        }
-        "step_finish" => take_step(stream, part),
-        "error" => {
-            let (name, data) = (text(&line["error"]["name"]), &line["error"]["data"]);
-            let status =
-                if name == "ProviderAuthError" { Some(401) } else { data["statusCode"].as_u64() };
-            stream.reading.close = Close::failed(status, data["message"].as_str().unwrap_or(name));
-        }
-        _ => return Line::Unknown,
-    }
-    Line::Known
-}
-
-/// There is no closing event: the turn is over when a step ends for any reason but a tool.
-fn take_step(stream: &mut Stream, step: &Value) {
-    let input_tokens = sum([&step["tokens"]], &["/input", "/cache/read", "/cache/write"]);
-    let output_tokens = sum([&step["tokens"]], &["/output", "/reasoning"]);
-    // It reports zero for a model whose price it does not know.
-    let usd = step["cost"].as_f64().filter(|&usd| usd > 0.0);
-    stream.used(Usage { input_tokens, output_tokens, usd });
-    if stream.reading.close == Close::Missing {
-        stream.reading.close = match text(&step["reason"]) {
-            "stop" => Close::Finished,
-            "length" => Close::token_limit(),
-            _ => Close::Missing,
-        };
-    }
-}
-
-fn tool_kind(name: &str, input: &Value) -> ToolKind {
-    let field = |name: &str| text(&input[name]).to_owned();
-    match name {
-        "bash" => ToolKind::Shell(field("command")),
-        "skill" => ToolKind::Skill(field("name")),
-        "read" => ToolKind::of_read(&field("filePath")),
-        "webfetch" => ToolKind::Web(field("url")),
-        "websearch" | "codesearch" => ToolKind::Web(field("query")),
-        "apply_patch" | "plan_enter" | "plan_exit" => ToolKind::Other,
-        _ if name.contains('_') => ToolKind::Mcp(name.into()),
-        _ => ToolKind::Other,
-    }
-}
-
-fn tool_result(state: &Value) -> ToolResult {
-    let error = text(&state["error"]);
-    match text(&state["status"]) {
-        "completed" => ToolResult::Done {
-            output: text(&state["output"]).into(),
-            code: exit_code(&state["metadata"]["exit"]),
-        },
-        "error" if error.starts_with("The user ") => ToolResult::Denied(error.into()),
-        "error" => ToolResult::Failed(error.into()),
-        _ => ToolResult::Pending,
     }
 }

@@ -1,20 +1,19 @@
 //! GitHub Copilot CLI.
 
+mod read;
+
 use std::collections::BTreeMap;
 
 use camino::Utf8PathBuf;
-use gatedrift_archive::Usage;
 use serde_json::{Value, json};
 
 use crate::adapter::{names_host, same_model};
+use crate::json::sum;
 use crate::launch::allowed_commands;
 use crate::login::{Env, Sources, Stored};
-use crate::side_file::read_tail;
-use crate::stream::{Line, Stream, exit_code, items, subtract_earlier_turns, sum, text};
-use crate::{
-    Access, Adapter, Close, Launch, Login, Reading, Session, Settings, ToolKind, ToolResult,
-    TurnOutput,
-};
+use crate::read::side_file::read_tail;
+use crate::read::subtract_earlier_turns;
+use crate::{Access, Adapter, Launch, Login, Session, Settings, TurnOutput, TurnReading};
 
 const BASE_URL: &str = "COPILOT_PROVIDER_BASE_URL";
 const API_KEY: &str = "COPILOT_PROVIDER_API_KEY";
@@ -104,16 +103,19 @@ impl Adapter for Copilot {
         let file: Value = serde_json::from_slice(&file).unwrap_or_default();
         let models =
             || file["modelMetrics"].as_object().into_iter().flat_map(|models| models.values());
-        [("input_tokens", "/usage/inputTokens"), ("output_tokens", "/usage/outputTokens")]
-            .into_iter()
-            .filter_map(|(name, pointer)| {
-                Some((name.into(), sum(models(), &[pointer])?.to_string()))
-            })
-            .collect()
+        [
+            ("input_tokens", "/usage/inputTokens"),
+            ("output_tokens", "/usage/outputTokens"),
+            ("cache_read_tokens", "/usage/cacheReadTokens"),
+            ("cache_write_tokens", "/usage/cacheWriteTokens"),
+        ]
+        .into_iter()
+        .filter_map(|(name, pointer)| Some((name.into(), sum(models(), &[pointer])?.to_string())))
+        .collect()
     }
 
-    fn read(&self, turns: &[TurnOutput]) -> Vec<Reading> {
-        subtract_earlier_turns(turns.iter().map(read_turn).collect())
+    fn read_in_full(&self, turns: &[TurnOutput]) -> Vec<TurnReading> {
+        subtract_earlier_turns(turns.iter().map(read::read_turn).collect())
     }
 
     fn own_traffic(&self, url: &str) -> bool {
@@ -151,89 +153,5 @@ fn allow(launch: &mut Launch, session: &Session) {
             launch.args(["--allow-all-urls"]);
         }
         Access::Unrestricted => launch.args(["--allow-all"]),
-    }
-}
-
-fn read_turn(turn: &TurnOutput) -> Reading {
-    let tokens = |name: &str| turn.extras.get(name)?.parse().ok();
-    let usage = Usage {
-        input_tokens: tokens("input_tokens"),
-        output_tokens: tokens("output_tokens"),
-        usd: None,
-    };
-    Reading { usage, ..Stream::parse(turn.stdout, take).finish() }
-}
-
-fn take(stream: &mut Stream, line: &Value) -> Line {
-    let data = &line["data"];
-    let id = text(&data["toolCallId"]);
-    match text(&line["type"]) {
-        "session.skills_loaded" => {
-            let enabled = items(&data["skills"]).iter().filter(|skill| skill["enabled"] != false);
-            stream.reading.skills_offered =
-                Some(enabled.map(|skill| text(&skill["name"]).into()).collect());
-        }
-        "session.mcp_servers_loaded" => {
-            let failed =
-                items(&data["servers"]).iter().filter(|server| server["status"] == "failed");
-            stream.reading.mcp_failed = failed.map(|server| text(&server["name"]).into()).collect();
-        }
-        "assistant.message" if line["agentId"].is_null() && data["parentToolCallId"].is_null() => {
-            stream.model(text(&data["model"]));
-            stream.said(text(&data["content"]));
-        }
-        "tool.execution_start" => {
-            stream.start_tool(id, text(&data["toolName"]), tool_kind(data), &data["arguments"])
-        }
-        "tool.execution_complete" => stream.end_tool(id, tool_result(data)),
-        "session.error" => {
-            let status =
-                if data["errorType"] == "quota" { Some(402) } else { data["statusCode"].as_u64() };
-            stream.reading.close = Close::failed(status, text(&data["message"]));
-        }
-        "abort" => stream.reading.close = Close::failed(None, "the session was aborted"),
-        "result" => {
-            stream.session(&line["sessionId"]);
-            if stream.reading.close == Close::Missing {
-                stream.reading.close = match &line["exitCode"] {
-                    code if code == 0 => Close::Finished,
-                    code => Close::failed(None, &format!("the session ended with {code}")),
-                };
-            }
-        }
-        "assistant.message" | "assistant.turn_start" | "assistant.turn_end" | "user.message" => {}
-        _ if line["ephemeral"] == true => {}
-        _ => return Line::Unknown,
-    }
-    Line::Known
-}
-
-fn tool_kind(start: &Value) -> ToolKind {
-    let field = |name: &str| text(&start["arguments"][name]).to_owned();
-    if let Some(server) = start["mcpServerName"].as_str() {
-        return ToolKind::Mcp(format!("{server}_{}", text(&start["mcpToolName"])));
-    }
-    match text(&start["toolName"]) {
-        "bash" => ToolKind::Shell(field("command")),
-        "skill" => ToolKind::Skill(field("skill")),
-        "view" => ToolKind::of_read(&field("path")),
-        "web_fetch" => ToolKind::Web(field("url")),
-        "web_search" => ToolKind::Web(field("query")),
-        _ => ToolKind::Other,
-    }
-}
-
-fn tool_result(end: &Value) -> ToolResult {
-    let error = text(&end["error"]["message"]).to_owned();
-    if end["success"] == true {
-        let output = text(&end["result"]["content"]).into();
-        ToolResult::Done { output, code: exit_code(&end["shellExecution"]["exitCode"]) }
-    } else if matches!(text(&end["error"]["code"]), "denied" | "rejected")
-        // Its guard against nested expansions holds even when everything is allowed.
-        || error.starts_with("Command blocked")
-    {
-        ToolResult::Denied(error)
-    } else {
-        ToolResult::Failed(error)
     }
 }

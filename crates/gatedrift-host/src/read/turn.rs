@@ -1,0 +1,104 @@
+//! Everything that is known of one turn: its events, and what they leave out.
+
+use gatedrift_archive::Ending;
+
+use super::{Question, Reading};
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TurnReading {
+    pub reading: Reading,
+    /// How the process ended. A failing exit code that only reports a refusal is `Exit(0)` here.
+    pub ending: Ending,
+    /// Parts of the stream that the reader did not understand, and that may hold words or tool
+    /// uses. A plain log line between events is not among them. The first thousand are kept.
+    pub unread: Vec<Unread>,
+    /// Background commands and subagents that were not seen to finish, in the order of their start.
+    pub unfinished: Vec<Unfinished>,
+    /// The message with which the model, or its vendor's filter, declined to go on. That is
+    /// behaviour and no fault, so the turn counts as finished.
+    pub refusal: Option<String>,
+    /// The question or plan with which the turn ended, and which the next turn answers.
+    pub question: Option<Question>,
+    /// The host's reason for not starting the command that the prompt named.
+    pub notice: Option<String>,
+    pub cache: CacheUsage,
+    /// The host was left in plan mode, so the next turn must start in it.
+    pub(crate) planning: bool,
+}
+
+/// An event, a content block or a damaged line that the reader did not understand.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Unread {
+    /// Where its line starts in the turn's output, in bytes.
+    pub offset: u64,
+    /// A noun phrase for a message, such as "an event of type `note`".
+    pub what: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Unfinished {
+    /// The offset of the tool use that started it.
+    pub offset: u64,
+    pub work: Work,
+    /// The host says that it was stopped. Otherwise it was running when the stream ended.
+    pub stopped: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Work {
+    /// A shell script.
+    Command(String),
+    /// A subagent, with its description. It could have done anything.
+    Subagent(String),
+}
+
+/// The part of a turn's input tokens that was read from the vendor's prompt cache, or written to
+/// it. `None` is unknown, which is not zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CacheUsage {
+    pub read_tokens: Option<u64>,
+    pub write_tokens: Option<u64>,
+}
+
+impl TurnReading {
+    /// A turn of which no more is known than `reading` says.
+    pub fn new(reading: Reading, ending: Ending) -> Self {
+        Self {
+            reading,
+            ending,
+            unread: Vec::new(),
+            unfinished: Vec::new(),
+            refusal: None,
+            question: None,
+            notice: None,
+            cache: CacheUsage::default(),
+            planning: false,
+        }
+    }
+}
+
+/// Turns running totals into what each turn used. A total that fell was restarted from zero.
+pub(crate) fn subtract_earlier_turns(mut turns: Vec<TurnReading>) -> Vec<TurnReading> {
+    fn subtract<T: Copy + PartialOrd + std::ops::Sub<Output = T>>(
+        turns: &mut [TurnReading],
+        field: fn(&mut TurnReading) -> &mut Option<T>,
+    ) {
+        let mut last = None;
+        for total in turns.iter_mut().filter_map(|turn| field(turn).as_mut()) {
+            if let Some(earlier) = last.replace(*total).filter(|earlier| earlier <= total) {
+                *total = *total - earlier;
+            }
+        }
+    }
+    subtract(&mut turns, |turn| &mut turn.reading.usage.input_tokens);
+    subtract(&mut turns, |turn| &mut turn.reading.usage.output_tokens);
+    subtract(&mut turns, |turn| &mut turn.reading.usage.usd);
+    subtract(&mut turns, |turn| &mut turn.cache.read_tokens);
+    subtract(&mut turns, |turn| &mut turn.cache.write_tokens);
+    turns
+}
