@@ -24,6 +24,8 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
+          # The guard on released items reads the commit of the release.
+          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v2
       - name: Prepare the machine
         run: |
