@@ -24,7 +24,10 @@ pub(super) fn workspace(scenario: &Scenario) -> Tree {
 
 fn add(tree: &mut Tree, at: &str, path: &Utf8Path) {
     if path.is_dir() {
-        tree.graft(at, &Tree::read(path, |inner| inner == ".git").unwrap_or_default());
+        tree.graft(
+            at,
+            &Tree::read_keeping_links(path, |inner| inner == ".git").unwrap_or_default(),
+        );
     } else if let Ok(file) = File::read(path) {
         tree.insert(at, file);
     }

@@ -1,14 +1,13 @@
 //! A scenario's `[[input]]` tables, sorted by who may see them.
 
 use std::collections::BTreeMap;
-use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::Bytes;
 
 use super::layers::Layers;
 use crate::load::file::{InputRole, InputTable};
-use crate::source::{Diagnostic, Diagnostics, Place, Placed, Source};
+use crate::source::{Diagnostic, Diagnostics, Place, Placed, Source, read_input};
 
 #[derive(Default)]
 pub(super) struct Inputs {
@@ -51,8 +50,7 @@ impl Inputs {
             }
             InputRole::Expected => {
                 let path = place.file(&input.path)?;
-                let bytes =
-                    fs::read(&path).map_err(|error| Diagnostic::unreadable(&path, &error))?;
+                let bytes = read_input(&path)?;
                 if self.expected.insert(name.into(), Bytes(bytes)).is_some() {
                     return Err(
                         place.error(format!("two expected files are named `{name}`; rename one"))

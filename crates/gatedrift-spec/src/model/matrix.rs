@@ -8,6 +8,7 @@ use gatedrift_host::Settings;
 use globset::Glob;
 
 use super::Scenario;
+use super::secret;
 use crate::source::{Diagnostic, Place};
 
 #[derive(Clone, Debug)]
@@ -101,7 +102,9 @@ impl Tier {
         };
         let program = self.program.iter().filter(|_| self.host == HostName::Command);
         let words: Vec<_> = program.chain(&self.settings.args).map(portable).collect();
-        let env: Vec<_> = self.env.iter().filter(|(name, _)| !Self::sounds_secret(name)).collect();
+        // Stored judgements are found by this digest, so what it leaves out must never change.
+        let env: Vec<_> =
+            self.env.iter().filter(|(name, _)| !secret::has_secret_part(name)).collect();
         let Settings { model, base_url, max_steps, .. } = &self.settings;
         let limits = (self.format, self.shell, max_steps);
         Digest::of(&(self.host, model, base_url, words, env, &self.pass_env, limits))
@@ -109,10 +112,7 @@ impl Tier {
 
     /// Whether a variable's name suggests that its value must not be stored.
     pub fn sounds_secret(name: &str) -> bool {
-        let name = name.to_uppercase();
-        ["KEY", "TOKEN", "SECRET", "PASSWORD", "AUTH", "CREDENTIAL"]
-            .iter()
-            .any(|it| name.contains(it))
+        secret::names_a_secret(name)
     }
 }
 

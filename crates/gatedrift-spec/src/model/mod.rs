@@ -4,6 +4,7 @@ mod check;
 mod matrix;
 mod rubric;
 mod scenario;
+mod secret;
 
 pub use check::{
     Bar, Better, Check, Control, Counted, DialogueRule, FileRule, Gate, Measure, Messages,

@@ -45,7 +45,11 @@ impl Diagnostic {
     }
 
     pub(crate) fn unreadable(path: &Utf8Path, error: &std::io::Error) -> Self {
-        Self::about(path, format!("cannot read it: {error}"))
+        let remedy = match error.kind() {
+            std::io::ErrorKind::FileTooLarge => "; shorten it, or keep the data in a fixture",
+            _ => "",
+        };
+        Self::about(path, format!("cannot read it: {error}{remedy}"))
     }
 
     pub(crate) fn found_by(self, rule: &'static str) -> Self {

@@ -11,4 +11,4 @@ mod text;
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use place::Place;
 pub(crate) use place::Placed;
-pub(crate) use text::Source;
+pub(crate) use text::{Source, read_input};

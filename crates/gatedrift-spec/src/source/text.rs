@@ -1,15 +1,22 @@
 //! The text of a user's file.
 
-use std::fs;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use gatedrift_archive::read_at_most;
 use serde::de::DeserializeOwned;
 
 use super::name::did_you_mean;
 use super::path::absolute;
 use super::{Diagnostic, Place};
+
+/// The most that is read of a scenario, a prompt, an attachment or any other single input.
+const INPUT_LIMIT: u64 = 16 << 20;
+
+pub(crate) fn read_input(path: &Utf8Path) -> Result<Vec<u8>, Diagnostic> {
+    read_at_most(path, INPUT_LIMIT).map_err(|error| Diagnostic::unreadable(path, &error))
+}
 
 /// A text file, without its byte-order mark and with Unix line ends.
 #[derive(Debug)]
@@ -29,7 +36,7 @@ impl Source {
 
     pub(crate) fn read(path: &Utf8Path) -> Result<Arc<Self>, Diagnostic> {
         let path = absolute(path);
-        let bytes = fs::read(&path).map_err(|error| Diagnostic::unreadable(&path, &error))?;
+        let bytes = read_input(&path)?;
         match str::from_utf8(&bytes) {
             Ok(text) => Ok(Self::new(&path, text)),
             Err(error) => {
