@@ -1,6 +1,6 @@
 //! An archive's folder: the plan, a copy of the inputs, the attempts and the stored verdicts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::{ErrorKind, Write};
 
@@ -9,6 +9,8 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::file::read_at_most;
+use crate::json::{RECORD_LIMIT, read_json, write_json};
 use crate::{Campaign, Digest, Error, Evidence, FORMAT, Slot, Tree, TrialId};
 
 pub(crate) const CAMPAIGN: &str = "campaign.json";
@@ -84,8 +86,11 @@ pub struct Archive {
 }
 
 impl Archive {
+    /// Whether `root` is an archive, even a damaged one. Other programs have files called
+    /// `campaign.json` too, so that alone does not make it one.
     pub fn exists(root: &Utf8Path) -> bool {
-        root.join(CAMPAIGN).exists()
+        let has = |name| root.join(name).exists();
+        has(CAMPAIGN) && (has(SCENARIOS) || has(LOCK))
     }
 
     /// Whether a new archive could be made at `root`.
@@ -114,8 +119,10 @@ impl Archive {
     ) -> Result<Self, Error> {
         Self::check_vacant(&lock.root)?;
         let archive = Self { root: lock.root.clone(), campaign };
-        for tree in trees {
-            tree.write(&archive.tree_dir(&tree.digest()))?;
+        write_git_rules(&archive.root)?;
+        let mut stored = HashSet::new();
+        for tree in trees.into_iter().filter(|tree| stored.insert(tree.digest())) {
+            tree.store(&archive.tree_dir(&tree.digest()))?;
         }
         write_json(&archive.root.join(SCENARIOS), scenarios)?;
         write_json(&archive.root.join(CAMPAIGN), &archive.campaign)?;
@@ -127,12 +134,10 @@ impl Archive {
         struct Version {
             format: u32,
         }
-        if !Self::exists(root) {
-            return Err(Error::NotAnArchive(root.into()));
-        }
         let path = root.join(CAMPAIGN);
-        match read_json::<Version>(&path)?.format {
-            found if found > FORMAT => Err(Error::Newer { path, found }),
+        match read_json::<Version>(&path) {
+            Ok(Version { format: found }) if found > FORMAT => Err(Error::Newer { path, found }),
+            Err(_) if !Self::exists(root) => Err(Error::NotAnArchive(root.into())),
             _ => Ok(Self { root: root.into(), campaign: read_json(&path)? }),
         }
     }
@@ -164,10 +169,10 @@ impl Archive {
     pub fn tree(&self, digest: &Digest) -> Result<Tree, Error> {
         let dir = self.tree_dir(digest);
         // Copying an archive through git or a zip file loses empty folders.
-        if *digest == Tree::default().digest() && !dir.exists() {
+        if *digest == Tree::default().digest() && !dir.exists() && self.campaign.format == 1 {
             return Ok(Tree::default());
         }
-        Tree::read(&dir, |_| false)
+        Tree::load(&dir)
     }
 
     fn tree_dir(&self, digest: &Digest) -> Utf8PathBuf {
@@ -203,8 +208,9 @@ impl Archive {
 
     /// Every halt of every run, oldest first. They explain missing trials, and decide nothing.
     pub fn halts(&self) -> Vec<Halt> {
-        let log = fs::read_to_string(self.root.join(HALTS)).unwrap_or_default();
-        log.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+        let log = read_at_most(self.root.join(HALTS), RECORD_LIMIT).unwrap_or_default();
+        let lines = log.split(|&byte| byte == b'\n');
+        lines.filter_map(|line| serde_json::from_slice(line).ok()).collect()
     }
 
     pub fn record_halt(&self, reason: HaltReason) -> Result<(), Error> {
@@ -241,6 +247,18 @@ impl Verdicts {
     }
 }
 
+/// Has git keep every file of the archive as it is, whatever the repository around it says.
+pub(crate) fn write_git_rules(root: &Utf8Path) -> Result<(), Error> {
+    let rules = [
+        (".gitignore", "!*\n"),
+        (".gitattributes", "* -text -filter -ident !working-tree-encoding\n"),
+    ];
+    rules.into_iter().try_for_each(|(name, rule)| {
+        let path = root.join(name);
+        fs::write(&path, rule).map_err(Error::write(&path))
+    })
+}
+
 /// Attempt numbers by trial index, from folders named `INDEX.ATTEMPT`.
 fn list_attempts(cell: &Utf8Path) -> Result<HashMap<u32, Vec<u32>>, Error> {
     let mut attempts: HashMap<u32, Vec<u32>> = HashMap::new();
@@ -258,25 +276,4 @@ fn list_attempts(cell: &Utf8Path) -> Result<HashMap<u32, Vec<u32>>, Error> {
     }
     attempts.values_mut().for_each(|numbers| numbers.sort_unstable());
     Ok(attempts)
-}
-
-fn read_json<T: DeserializeOwned>(path: &Utf8Path) -> Result<T, Error> {
-    let bytes = fs::read(path).map_err(Error::read(path))?;
-    serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))
-        .map_err(|error| Error::Damaged { path: path.into(), detail: error.to_string() })
-}
-
-pub(crate) fn write_json(path: &Utf8Path, value: &impl Serialize) -> Result<(), Error> {
-    if let Some(parent) = path.parent() {
-        fs::create_dir_all(parent).map_err(Error::write(parent))?;
-    }
-    let mut json = serde_json::to_vec_pretty(value).expect("plain data serialises");
-    json.push(b'\n');
-    write_atomically(path, &json)
-}
-
-/// Readers see all of the file or none of it, wherever the process is killed.
-pub(crate) fn write_atomically(path: &Utf8Path, bytes: &[u8]) -> Result<(), Error> {
-    let partial = path.with_extension("partial");
-    fs::write(&partial, bytes).and_then(|()| fs::rename(&partial, path)).map_err(Error::write(path))
 }

@@ -11,7 +11,7 @@ pub enum Error {
     #[error("cannot write {path}: {source}{}", remedy(source))]
     Write { path: Utf8PathBuf, source: io::Error },
     #[error(
-        "{0} is not an archive: it has no campaign.json; give the folder that `gatedrift run` wrote"
+        "{0} is not an archive: it has no campaign.json of gatedrift's; give the folder that `gatedrift run` wrote"
     )]
     NotAnArchive(Utf8PathBuf),
     #[error("{0} already holds an archive; add --resume to continue it, or choose another --out")]

@@ -1,10 +1,14 @@
 //! Reads one attempt's folder, and says what is missing from it.
 
-use std::fs;
 use std::io::ErrorKind;
 
-use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::Deserialize;
 
+use crate::changes::{CHANGES, FolderChanges};
+use crate::file::{STAGING_LIMIT, read_at_most};
+use crate::json::{RECORD_LIMIT, read_json};
+use crate::tree::{is_plain_path, stored_name};
 use crate::{Attempt, CallRecord, Change, Digest, File, Seal, Tracker};
 
 pub(crate) const RECORD: &str = "trial.json";
@@ -12,7 +16,9 @@ pub(crate) const STREAM: &str = "stream.txt";
 pub(crate) const STDERR: &str = "stderr.txt";
 pub(crate) const CALLS: &str = "calls.jsonl";
 pub(crate) const TRACKER: &str = "tracker.json";
-pub(crate) const CHANGES: &str = "changes";
+
+/// The most that is read of a stream or a call log.
+const LOG_LIMIT: u64 = 512 << 20;
 
 /// All that could be read of an attempt. Reading never fails: a violation in half a log still
 /// stands, and `damage` says why the rest cannot be trusted.
@@ -30,7 +36,8 @@ pub struct Evidence {
 impl Evidence {
     pub fn read(dir: &Utf8Path) -> Self {
         let mut evidence = Self { dir: dir.into(), ..Self::default() };
-        match fs::read(dir.join(RECORD)).map(|json| serde_json::from_slice(&json)) {
+        match read_at_most(dir.join(RECORD), RECORD_LIMIT).map(|json| serde_json::from_slice(&json))
+        {
             Ok(Ok(record)) => evidence.record = Some(record),
             Ok(Err(error)) => evidence.damaged(format!("{RECORD} is damaged: {error}")),
             Err(error) if error.kind() == ErrorKind::NotFound => {}
@@ -59,7 +66,8 @@ impl Evidence {
 
     /// What the host printed on stderr. It explains failures, and decides nothing.
     pub fn stderr(&self) -> String {
-        String::from_utf8_lossy(&fs::read(self.dir.join(STDERR)).unwrap_or_default()).into_owned()
+        let bytes = read_at_most(self.dir.join(STDERR), LOG_LIMIT).unwrap_or_default();
+        String::from_utf8_lossy(&bytes).into_owned()
     }
 
     /// A file that the agent wrote, if the archive holds it intact.
@@ -68,17 +76,25 @@ impl Evidence {
         else {
             return None;
         };
-        // An archive may come from elsewhere, and must not be able to name a file outside itself.
-        if !Utf8Path::new(path).components().all(|part| matches!(part, Utf8Component::Normal(_))) {
-            return None;
+        // Format 1 keeps every file under its own name.
+        let names = [stored_name(path), path.into()].into_iter().filter(|it| is_plain_path(it));
+        let mut found = names
+            .filter_map(|it| read_at_most(self.dir.join(CHANGES).join(it), STAGING_LIMIT).ok());
+        let bytes = found.find(|bytes| Digest::of_bytes(bytes) == *sha256)?;
+        Some(File { bytes: bytes.into(), executable: *executable })
+    }
+
+    /// What became of the workspace's folders. Format 1 does not say, and gives no changes.
+    pub fn folders(&self) -> FolderChanges {
+        #[derive(Deserialize)]
+        struct Record {
+            folders: FolderChanges,
         }
-        let bytes = fs::read(self.dir.join(CHANGES).join(path)).ok()?;
-        (Digest::of_bytes(&bytes) == *sha256)
-            .then(|| File { bytes: bytes.into(), executable: *executable })
+        read_json(&self.dir.join(RECORD)).map(|it: Record| it.folders).unwrap_or_default()
     }
 
     fn sealed(&mut self, name: &str, seal: Option<&Seal>) -> Vec<u8> {
-        match (fs::read(self.dir.join(name)), seal) {
+        match (read_at_most(self.dir.join(name), LOG_LIMIT), seal) {
             (Ok(bytes), Some(seal)) if Digest::of_bytes(&bytes) != seal.sha256 => {
                 let (now, then) = (bytes.len(), seal.bytes);
                 self.damaged(format!(

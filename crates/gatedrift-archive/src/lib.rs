@@ -8,10 +8,13 @@ mod attempt;
 mod bytes;
 mod call;
 mod campaign;
+mod changes;
 mod difference;
 mod digest;
 mod error;
 mod evidence;
+mod file;
+mod json;
 mod merge;
 mod plan;
 mod redact;
@@ -28,10 +31,12 @@ pub use campaign::{
     Campaign, Containment, FORMAT, GitState, HostName, Part, Prices, ScenarioPlan, Shard,
     ShellAccess, SkillPlan, TierPlan, VariantPlan,
 };
+pub use changes::{Change, FolderChanges};
 pub use difference::Difference;
 pub use digest::Digest;
 pub use error::Error;
 pub use evidence::Evidence;
+pub use file::{File, read_at_most};
 pub use merge::MergeError;
 pub use plan::{Role, Slot};
 pub use redact::Redactor;
@@ -39,5 +44,5 @@ pub use tracker::{
     Comment, Issue, IssueState, Label, Milestone, Place, Project, ProjectItem, Pull, Review,
     ReviewState, StatusCheck, StatusCheckState, Tracker,
 };
-pub use tree::{Change, File, Tree};
+pub use tree::Tree;
 pub use writer::{AttemptWriter, CallLog, Capture};

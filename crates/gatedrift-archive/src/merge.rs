@@ -7,7 +7,8 @@ use std::io;
 use camino::{Utf8Path, Utf8PathBuf};
 use walkdir::WalkDir;
 
-use crate::archive::{CAMPAIGN, HALTS, INPUTS, VERDICTS, write_json};
+use crate::archive::{CAMPAIGN, HALTS, INPUTS, VERDICTS, write_git_rules};
+use crate::json::write_json;
 use crate::{Archive, Campaign, Difference, Error, Lock, Part};
 
 #[derive(Debug, thiserror::Error)]
@@ -50,6 +51,7 @@ impl Archive {
         let campaign = self.merged_plan(others)?;
         Self::check_vacant(out)?;
         let _lock = Lock::take(out)?;
+        write_git_rules(out)?;
         copy_folder(&self.root().join(INPUTS), &out.join(INPUTS))?;
         let mut halts = Vec::new();
         for shard in [self].into_iter().chain(others) {

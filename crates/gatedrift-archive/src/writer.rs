@@ -3,25 +3,20 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 use sha2::{Digest as _, Sha256};
-use walkdir::WalkDir;
 
-use crate::archive::write_atomically;
-use crate::evidence::{CALLS, CHANGES, RECORD, STDERR, STREAM, TRACKER};
+use crate::changes::{self, FolderChanges};
+use crate::evidence::{CALLS, RECORD, STDERR, STREAM, TRACKER};
+use crate::json::write_atomically;
 use crate::redact::Pieces;
 use crate::trace::{Method, TraceLog};
-use crate::tree::is_executable;
-use crate::{Attempt, CallRecord, Change, Digest, Error, File, Redactor, Seal, Tracker, Tree};
-
-/// The most that is kept of one changed file, and of all of them.
-const FILE_LIMIT: u64 = 16 << 20;
-const CHANGES_LIMIT: u64 = 128 << 20;
+use crate::{Attempt, CallRecord, Change, Digest, Error, Redactor, Seal, Tracker, Tree};
 
 /// A file that grows as output arrives, redacted on the way.
 #[derive(Debug)]
@@ -135,6 +130,7 @@ pub(crate) fn json_line(value: &impl Serialize) -> Vec<u8> {
 pub struct AttemptWriter {
     dir: Utf8PathBuf,
     redactor: Arc<Redactor>,
+    folders: OnceLock<FolderChanges>,
 }
 
 impl AttemptWriter {
@@ -144,7 +140,7 @@ impl AttemptWriter {
             fs::create_dir_all(parent).map_err(Error::write(parent))?;
         }
         fs::create_dir(&dir).map_err(Error::write(&dir))?;
-        Ok(Self { dir, redactor })
+        Ok(Self { dir, redactor, folders: OnceLock::new() })
     }
 
     /// The captures of the host's stdout and stderr, and the call log that keeps step with them.
@@ -176,65 +172,9 @@ impl AttemptWriter {
         start: &Tree,
         workspace: &Utf8Path,
     ) -> Result<BTreeMap<String, Change>, Error> {
-        let is_git = |path: &str| path.split('/').any(|part| part == ".git");
-        let mut changes: BTreeMap<_, _> = start
-            .files()
-            .filter(|(path, _)| !is_git(path))
-            .map(|(path, _)| (path.to_owned(), Change::Removed))
-            .collect();
-        let mut room = CHANGES_LIMIT;
-        let walk = WalkDir::new(workspace).min_depth(1).sort_by_file_name().into_iter();
-        for entry in walk.filter_entry(|entry| entry.file_name() != ".git").flatten() {
-            let Ok(path) = entry.path().strip_prefix(workspace) else { continue };
-            let path = path.to_string_lossy();
-            if entry.file_type().is_dir() {
-                continue;
-            }
-            changes.remove(&*path);
-            let name = self.redactor.text(&path);
-            if let Some(change) = self.change(&entry, start.get(&path), &name, &mut room)? {
-                changes.insert(name, change);
-            }
-        }
-        Ok(changes)
-    }
-
-    fn change(
-        &self,
-        entry: &walkdir::DirEntry,
-        before: Option<&File>,
-        name: &str,
-        room: &mut u64,
-    ) -> Result<Option<Change>, Error> {
-        if let Ok(target) = fs::read_link(entry.path()) {
-            return Ok(Some(Change::Link(target.to_string_lossy().into())));
-        }
-        let limit = FILE_LIMIT.max(before.map_or(0, |file| file.bytes.len() as u64));
-        let metadata = fs::symlink_metadata(entry.path())
-            .ok()
-            .filter(|meta| meta.is_file() && meta.len() <= limit);
-        let Some((metadata, bytes)) =
-            metadata.and_then(|m| Some((m, fs::read(entry.path()).ok()?)))
-        else {
-            return Ok(Some(Change::NotKept));
-        };
-        let executable = is_executable(&metadata);
-        if before.is_some_and(|file| *file.bytes == *bytes && file.executable == executable) {
-            return Ok(None);
-        }
-        let Some(left) = room.checked_sub(metadata.len()) else { return Ok(Some(Change::NotKept)) };
-        *room = left;
-        let bytes = self.redactor.bytes(&bytes);
-        let path = self.dir.join(CHANGES).join(name);
-        let stored = path.parent().map_or(Ok(()), fs::create_dir_all);
-        match stored.and_then(|()| fs::write(&path, &bytes)) {
-            Ok(()) => Ok(Some(Change::Written { sha256: Digest::of_bytes(&bytes), executable })),
-            // A path that only fits under the workspace's shorter prefix must not lose the trial.
-            Err(error) if error.kind() == std::io::ErrorKind::InvalidFilename => {
-                Ok(Some(Change::NotKept))
-            }
-            Err(error) => Err(Error::write(&path)(error)),
-        }
+        let (files, folders) = changes::keep(start, workspace, &self.dir, &self.redactor)?;
+        self.folders.get_or_init(|| folders);
+        Ok(files)
     }
 
     /// Completes the attempt. Until this returns, readers take it for unfinished.
@@ -254,7 +194,11 @@ impl AttemptWriter {
                 *target = self.redactor.text(target);
             }
         }
-        write_atomically(&self.dir.join(RECORD), &json_line(&attempt))
+        let mut record = serde_json::json!(attempt);
+        if let Some(folders) = self.folders.get().filter(|it| **it != FolderChanges::default()) {
+            record["folders"] = serde_json::json!(folders);
+        }
+        write_atomically(&self.dir.join(RECORD), &json_line(&record))
     }
 }
 
@@ -285,27 +229,5 @@ mod tests {
             stream.flush().unwrap();
             prop_assert_eq!(fs::read_to_string(stream.path()).unwrap(), line("[redacted]"));
         }
-    }
-
-    #[test]
-    fn only_what_changed_is_kept_and_links_are_not_followed() {
-        let temp = tempfile::tempdir().unwrap();
-        let root: &Utf8Path = temp.path().try_into().unwrap();
-        let (mut start, workspace) = (Tree::default(), root.join("workspace"));
-        for path in ["same", "gone", "edited", ".git/HEAD"] {
-            start.insert(path, File::plain("old"));
-        }
-        start.write(&workspace).unwrap();
-        fs::remove_file(workspace.join("gone")).unwrap();
-        fs::write(workspace.join("edited"), SECRET).unwrap();
-        fs::write(workspace.join(".git/HEAD"), "new").unwrap();
-        std::os::unix::fs::symlink("/etc/passwd", workspace.join("link")).unwrap();
-
-        let changes = writer(root).changes(&start, &workspace).unwrap();
-
-        let edited = Change::Written { sha256: Digest::of_bytes(b"[redacted]"), executable: false };
-        let link = Change::Link("/etc/passwd".into());
-        let expected = [("edited", edited), ("gone", Change::Removed), ("link", link)];
-        assert_eq!(changes, expected.map(|(path, change)| (path.to_owned(), change)).into());
     }
 }

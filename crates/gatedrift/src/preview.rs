@@ -31,6 +31,7 @@ pub(crate) fn of(plan: &Plan) -> String {
     rows.extend(
         plan.login_problems().map(|(tier, problem)| ("warning", format!("{tier}: {problem}"))),
     );
+    rows.extend(plan.warnings().map(|warning| ("warning", warning.into())));
     let checks =
         plan.scenarios().iter().flat_map(|it| it.checks.iter().map(move |check| (&it.id, check)));
     for (scenario, check) in checks.clone() {

@@ -1,5 +1,6 @@
 //! A campaign, ready to run. Making it spends nothing, and writes nothing that lasts.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -17,7 +18,8 @@ use crate::sandbox::machine::Machine;
 use crate::sandbox::private::{absolute, private_paths};
 use crate::sandbox::self_test;
 use crate::spending::Budget;
-use crate::trial::world::{World, describe_variants};
+use crate::system::open_files;
+use crate::trial::world::{ArchivedInputs, World, describe_variants};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -46,6 +48,7 @@ pub struct Plan {
     pub(crate) redactor: Arc<Redactor>,
     /// The skills and fixtures, as the archive keeps them.
     inputs: Vec<Tree>,
+    warnings: Vec<String>,
     pub(crate) machine: Arc<Machine>,
 }
 
@@ -69,9 +72,15 @@ impl Plan {
 
         let secrets = hosts.iter().chain(&user).chain(&judge).flat_map(|host| host.secrets());
         let redactor = Arc::new(Redactor::new(secrets));
-        let worlds: Vec<_> = World::all(&matrix, &machine)?.into_iter().map(Arc::new).collect();
-        let (scenarios, inputs): (_, Vec<_>) =
-            worlds.iter().map(|it| it.describe(&redactor)).unzip();
+        let (worlds, cut_links) = World::all(&matrix, &machine)?;
+        let worlds: Vec<_> = worlds.into_iter().map(Arc::new).collect();
+        let mut copies = ArchivedInputs::new(&redactor);
+        let scenarios = worlds.iter().map(|world| world.describe(&mut copies)).collect();
+        let inputs = copies.into_trees();
+        let mut warnings = Vec::from_iter(cut_links_warning(&cut_links));
+        let (jobs, too_few_files) = open_files::fit(options.jobs);
+        warnings.extend(too_few_files);
+        let options = Options { jobs, ..options };
         let campaign = machine.block_on(async {
             let stubs = worlds.iter().map(|world| &world.stubs);
             Ok(Campaign {
@@ -101,7 +110,6 @@ impl Plan {
         if options.max_usd.is_some() {
             Budget::check_enforceable(&campaign).map_err(Error::Refused)?;
         }
-        let inputs = inputs.concat();
         Ok(Self {
             options,
             campaign,
@@ -112,6 +120,7 @@ impl Plan {
             judge,
             redactor,
             inputs,
+            warnings,
             machine,
         })
     }
@@ -131,6 +140,11 @@ impl Plan {
     pub fn examiner(&self) -> Examiner {
         let (machine, redactor) = (self.machine.clone(), self.redactor.clone());
         Examiner::of(&self.matrix, machine, redactor, self.judge.clone(), self.options.jobs)
+    }
+
+    /// What the user should know before anything is spent.
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.warnings.iter().map(String::as_str)
     }
 
     /// Logins that are not expected to work, by tier.
@@ -162,6 +176,18 @@ impl Plan {
         }
         Ok((Archive::create(&lock, self.campaign.clone(), &scenarios, &self.inputs)?, lock))
     }
+}
+
+fn cut_links_warning(links: &BTreeSet<Utf8PathBuf>) -> Option<String> {
+    let more = match links.len() {
+        0 | 1 => String::new(),
+        count => format!(" (and {} more)", count - 1),
+    };
+    Some(format!(
+        "the link {}{more} leads out of its fixture, so it dangles in each trial; if the agent \
+         needs what it leads to, copy that into the fixture",
+        links.first()?
+    ))
 }
 
 async fn describe(hosts: &[Arc<Host>], machine: &Machine) -> Result<Vec<TierPlan>, Error> {

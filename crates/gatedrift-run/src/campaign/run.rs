@@ -17,6 +17,9 @@ use crate::spending::{Budget, Pace, backoff};
 use crate::system::stop::Interruption;
 use crate::trial::attempt::{self, Assignment};
 
+/// A trial that a suspended run cut off is nobody's fault, so it is run again even with no retries.
+const RERUNS_AFTER_A_PAUSE: u32 = 2;
+
 /// What the user may want to know while a campaign runs.
 #[derive(Debug)]
 pub enum Event<'a> {
@@ -284,7 +287,8 @@ impl Run<'_> {
         }
         let faults = self.faults.entry(trial).or_default();
         *faults += 1;
-        if *faults <= self.plan.matrix.retries {
+        let spare = if standing.next == Next::RunAgain { RERUNS_AFTER_A_PAUSE } else { 0 };
+        if *faults <= self.plan.matrix.retries.saturating_add(spare) {
             return (!self.halted[tier], None);
         }
         let is_broken = pace.lost_a_trial() && !self.plan.hosts[tier].tier.scripted;

@@ -17,6 +17,7 @@ use crate::sandbox::fence::FenceMode;
 use crate::sandbox::machine::Machine;
 use crate::sandbox::private::private_paths;
 use crate::spending::Budget;
+use crate::system::open_files;
 use crate::system::stop::Interruption;
 
 /// After so many questions in a row on which the judge's host failed, no more are put to it.
@@ -64,7 +65,7 @@ impl Examiner {
         let judge = matrix.judge.as_ref().map(|judge| Host::resolve(&judge.tier, &machine));
         let judge = judge.transpose()?.map(Arc::new);
         let redactor = Arc::new(Redactor::new(judge.iter().flat_map(|host| host.secrets())));
-        Ok(Self::of(matrix, machine, redactor, judge, jobs))
+        Ok(Self::of(matrix, machine, redactor, judge, open_files::fit(jobs).0))
     }
 
     pub(crate) fn of(

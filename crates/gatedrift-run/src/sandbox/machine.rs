@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::Containment;
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
 use crate::Error;
 use crate::sandbox::fence::Fence;
 use crate::sandbox::fence::FenceMode;
 use crate::sandbox::upstream::Upstream;
 use crate::system::git::Git;
+use crate::system::monitor::Monitor;
 use crate::system::process::{Children, Janitor, Supervisor};
 use crate::system::stop::StopRequest;
 use crate::system::{Env, find_program};
@@ -33,6 +33,7 @@ pub(crate) struct Machine {
     pub(crate) upstream: Arc<Upstream>,
     pub(crate) children: Children,
     pub(crate) stop: StopRequest,
+    pub(crate) monitor: Arc<Monitor>,
     janitor: Janitor,
 }
 
@@ -44,7 +45,6 @@ impl Machine {
             .collect();
         let path = env.get("PATH").map_or("/usr/bin:/bin", String::as_str).split(':');
         let path: Vec<_> = path.map(Utf8PathBuf::from).filter(|dir| dir.is_absolute()).collect();
-        raise_open_file_limit();
 
         let upstream = Arc::new(Upstream::from_env(&env));
         let janitor = Janitor::start(&temp_dir(private))?;
@@ -68,6 +68,7 @@ impl Machine {
             upstream,
             children,
             stop,
+            monitor: Monitor::start(janitor.dir()),
             janitor,
         }))
     }
@@ -87,7 +88,12 @@ impl Machine {
     }
 
     pub(crate) fn supervisor(&self) -> Supervisor<'_> {
-        Supervisor { children: &self.children, stop: &self.stop, is_fenced: self.fence.is_some() }
+        Supervisor {
+            children: &self.children,
+            stop: &self.stop,
+            monitor: &self.monitor,
+            is_fenced: self.fence.is_some(),
+        }
     }
 
     /// Finds a program on the user's PATH.
@@ -106,10 +112,8 @@ impl Machine {
             .max_blocking_threads(8192)
             .build()
             .map_err(Error::cannot("start the runtime"))?;
-        let result = runtime.block_on(async {
-            self.stop.listen().map_err(Error::cannot("listen for signals"))?;
-            work.await
-        });
+        self.stop.listen().map_err(Error::cannot("listen for signals"))?;
+        let result = runtime.block_on(work);
         runtime.shutdown_background();
         self.children.end_all_orphans();
         result
@@ -126,14 +130,4 @@ pub(crate) fn temp_dir(private: &[Utf8PathBuf]) -> Utf8PathBuf {
     };
     let chosen = Utf8PathBuf::try_from(env::temp_dir()).ok().and_then(real).filter(usable);
     chosen.or_else(|| real("/tmp".into())).unwrap_or_else(|| "/tmp".into())
-}
-
-/// A trial holds about ten descriptors, and macOS starts a shell with a limit of 256.
-fn raise_open_file_limit() {
-    const ENOUGH: u64 = 10_240;
-    if let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE)
-        && soft < ENOUGH
-    {
-        let _ = setrlimit(Resource::RLIMIT_NOFILE, hard.min(ENOUGH), hard);
-    }
 }

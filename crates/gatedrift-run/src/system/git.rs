@@ -1,6 +1,8 @@
 //! The real git, as gatedrift itself uses it.
 
+use std::io::{self, BufWriter, Write};
 use std::process::{Command, Stdio};
+use std::thread;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::GitState;
@@ -31,18 +33,38 @@ impl Git {
 
     /// What git printed, or else why it failed.
     pub(crate) fn run(&self, dir: &Utf8Path, args: &[&str]) -> Result<Vec<u8>, String> {
+        self.feed(dir, args, &|_| Ok(()))
+    }
+
+    /// The same, with what `stdin` writes as its input.
+    pub(crate) fn feed(
+        &self,
+        dir: &Utf8Path,
+        args: &[&str],
+        stdin: &(dyn Fn(&mut dyn Write) -> io::Result<()> + Sync),
+    ) -> Result<Vec<u8>, String> {
         let mut command = Command::new(&self.program);
         // Never the inherited environment: under a hook, GIT_DIR names the user's repository.
         command.env_clear().env("PATH", "/usr/bin:/bin").env("HOME", &self.home);
-        command.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_OPTIONAL_LOCKS", "0")]);
-        // A fixed date gives every campaign the same commits.
-        for name in ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"] {
-            command.env(name, "2026-01-05T09:00:00Z");
-        }
+        command.envs([
+            ("GIT_CONFIG_NOSYSTEM", "1"),
+            ("GIT_OPTIONAL_LOCKS", "0"),
+            ("GIT_FLUSH", "0"),
+        ]);
         command.args(["-c", "safe.directory=*", "-c", "core.fsmonitor=false"]);
-        let output = command.args(args).current_dir(dir).stdin(Stdio::null()).output();
+        command.args(args).current_dir(dir);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let output = command.spawn().and_then(|mut child| {
+            let pipe = child.stdin.take();
+            thread::scope(|scope| {
+                // If git stops reading, its own words say why.
+                scope.spawn(|| pipe.map(|pipe| stdin(&mut BufWriter::new(pipe))));
+                child.wait_with_output()
+            })
+        });
         let output = output.map_err(|error| format!("cannot run {}: {error}", self.program))?;
-        if output.status.success() {
+        let found_nothing = output.status.code() == Some(1) && args.contains(&"check-ignore");
+        if output.status.success() || found_nothing {
             return Ok(output.stdout);
         }
         let said = String::from_utf8_lossy(&output.stderr);

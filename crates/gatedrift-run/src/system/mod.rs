@@ -2,6 +2,8 @@
 
 pub(crate) mod git;
 mod lookup;
+pub(crate) mod monitor;
+pub(crate) mod open_files;
 pub(crate) mod process;
 pub(crate) mod scratch;
 pub(crate) mod stop;

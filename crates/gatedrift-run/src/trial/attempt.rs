@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::sync::Arc;
+use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::{
@@ -20,6 +21,7 @@ use crate::sandbox::machine::Machine;
 use crate::sandbox::recording::Recording;
 use crate::system::blocking;
 use crate::system::process::Watch;
+use crate::trial::full_disk;
 use crate::trial::user;
 use crate::trial::user::Exchange;
 use crate::trial::world::World;
@@ -53,15 +55,19 @@ pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
     let (machine, stubs) = (&job.machine, job.world.stubs.clone());
     let recording = Recording::start(machine, &dirs, stubs, calls, &job.host.login.endpoints)?;
     let (started, clock) = (Timestamp::now(), Instant::now());
+    let health = machine.monitor.health();
     let mut talk = Conversation {
         job: &job,
         dirs: &dirs,
         recording: &recording,
         deadline: clock + job.world.scenario.timeout,
+        paused_at_start: health.paused_for,
         log: Log { stream, stderr, turns: Vec::new(), user_usage: Vec::new() },
     };
     let end = talk.hold().await?;
-    let (mut log, elapsed_ms) = (talk.log, clock.elapsed().as_millis() as u64);
+    let health = [health, machine.monitor.health()];
+    let elapsed = clock.elapsed().saturating_sub(health[1].paused_for - health[0].paused_for);
+    let (mut log, elapsed_ms) = (talk.log, elapsed.as_millis() as u64);
     let (recorded, _) = recording.finish(&dirs).await;
     if let Some(error) = recorded.write_error {
         return Err(error.into());
@@ -69,6 +75,9 @@ pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
 
     blocking(move || {
         log.stderr.flush()?;
+        log.stream.flush()?;
+        let logs = [log.stream.path(), log.stderr.path()];
+        let full_disk = full_disk::fault(job.machine.temp(), health, logs);
         let mut changes = writer.changes(&start, &dirs.workspace)?;
         changes
             .retain(|_, it| !matches!(it, Change::Link(to) if to.starts_with(dirs.bin.as_str())));
@@ -88,7 +97,7 @@ pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
             started,
             elapsed_ms,
             turns: log.turns,
-            fault: recorded.fault.map(Fault::Recorder).or(fault),
+            fault: full_disk.or(recorded.fault).map(Fault::Recorder).or(fault),
             turn_limit,
             user_usage: log.user_usage,
             changes,
@@ -122,6 +131,8 @@ struct Conversation<'a> {
     dirs: &'a TrialDirs,
     recording: &'a Recording,
     deadline: Instant,
+    /// For how long the run had been suspended when the attempt began.
+    paused_at_start: Duration,
     log: Log,
 }
 
@@ -189,7 +200,7 @@ impl Conversation<'_> {
             stdin: launch.stdin.as_bytes(),
             stdout: &mut self.log.stream,
             stderr: &mut self.log.stderr,
-            deadline: self.deadline,
+            deadline: self.deadline + (machine.monitor.health().paused_for - self.paused_at_start),
         };
         let ending = match dirs.run(machine, &program, &self.recording.proxy, watch).await? {
             Ok(ending) => ending,

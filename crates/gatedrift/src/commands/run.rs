@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gatedrift_archive::{Archive, Shard};
 use gatedrift_assess::Assessor;
@@ -10,11 +10,10 @@ use gatedrift_run::{End, FenceMode, Options, Plan, Ran};
 use gatedrift_spec::Matrix;
 
 use super::{check, judge};
+use crate::campaigns::{self, CAMPAIGNS};
 use crate::exit::{Exit, Failure};
 use crate::output;
 use crate::progress::Progress;
-
-const CAMPAIGNS: &str = "campaigns";
 
 /// Run a campaign, then check it
 #[derive(clap::Args)]
@@ -145,19 +144,31 @@ impl CampaignArgs {
         let name = format!("{}{kind}-", self.matrix.file_stem().unwrap_or("matrix"));
         let out = match &self.out {
             Some(out) => out.clone(),
-            None if self.resume => newest(&name).ok_or_else(|| {
+            None if self.resume => campaigns::newest(&name).ok_or_else(|| {
                 Failure::input(format!(
                     "{CAMPAIGNS}/ has no {name}* to resume; name the archive with --out"
                 ))
             })?,
-            None => unused(&name),
+            None if self.dry_run => campaigns::unused(&name),
+            None => campaigns::reserve(&name)?,
         };
         let &Self { fence, resume, keep_going, max_usd, mechanical, .. } = self;
         let jobs = self.jobs.get();
-        Ok(Plan::new(
-            matrix,
-            Options { out, jobs, fence, resume, keep_going, max_usd, shard, mechanical },
-        )?)
+        let options = Options {
+            out: out.clone(),
+            jobs,
+            fence,
+            resume,
+            keep_going,
+            max_usd,
+            shard,
+            mechanical,
+        };
+        let plan = Plan::new(matrix, options);
+        if plan.is_err() && self.out.is_none() && !self.dry_run {
+            campaigns::release(&out);
+        }
+        Ok(plan?)
     }
 
     /// Shows the plan, and runs it unless this is a dry run.
@@ -177,20 +188,4 @@ impl CampaignArgs {
         });
         Ok(Some(ran))
     }
-}
-
-fn unused(name: &str) -> Utf8PathBuf {
-    let stem = format!("{CAMPAIGNS}/{name}{}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"));
-    let numbered = (2..).map(|n| format!("{stem}.{n}"));
-    let mut names = [stem.clone()].into_iter().chain(numbered).map(Utf8PathBuf::from);
-    names.find(|dir| !dir.exists()).expect("the numbers do not end")
-}
-
-fn newest(name: &str) -> Option<Utf8PathBuf> {
-    let is_of_matrix = |dir: &Utf8PathBuf| {
-        let stamp = dir.file_name().and_then(|it| it.strip_prefix(name)).unwrap_or("other");
-        stamp.chars().all(|c| c.is_ascii_digit() || "-.".contains(c)) && Archive::exists(dir)
-    };
-    let entries = Utf8Path::new(CAMPAIGNS).read_dir_utf8().ok()?.flatten();
-    entries.map(|entry| entry.into_path()).filter(is_of_matrix).max()
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use gatedrift_archive::FORMAT;
+use gatedrift_archive::{FORMAT, Tree};
 
 use crate::support::{Project, Results, repository};
 
@@ -39,9 +39,46 @@ fn an_archive_of_every_format_gives_its_recorded_results() {
     }
 }
 
+/// A project with the archive `out`, as the release of format 1 ran it: scripted, and unfenced.
+fn released_project() -> Project {
+    let project = Project::new();
+    let dir = repository().join("crates/gatedrift/tests/archives/format-1-project");
+    Tree::read(&dir, |_| false).unwrap().write(&project.dir).unwrap();
+    project
+}
+
+#[test]
+fn a_released_archive_finds_its_stored_judgements_and_script_verdicts() {
+    let project = released_project();
+    for check in [&["check", "out"][..], &["check", "out", "--current"]] {
+        let checked = project.gatedrift(check).exits(0).prints("5 of 5 cells pass");
+        assert!(!checked.stdout.contains("has changed"), "{}", checked.stdout);
+    }
+    let judged = project.gatedrift(&["judge", "out", "--fence", "off"]).exits(0);
+    judged.warns("stored 0 judgements and 0 script verdicts");
+}
+
+#[test]
+fn a_released_archive_resumes_and_runs_only_what_it_lacks() {
+    let project = released_project();
+    fs::remove_dir_all(project.path("out/trials/gate/scripted@with/002.1")).unwrap();
+    project.gatedrift(&["check", "out"]).exits(4);
+    let before = Tree::read(&project.path("out"), |_| false).unwrap();
+
+    project.run(&["--resume", "--fence", "off"]).exits(0).warns("7 of 8 trials are in the archive");
+
+    let after = Tree::read(&project.path("out"), |_| false).unwrap();
+    assert!(before.files().all(|(path, file)| after.get(path) == Some(file)));
+    assert_eq!(project.results().all("trials", &[("status", "valid")]).len(), 8);
+}
+
 #[test]
 fn an_archive_of_a_later_format_asks_for_an_upgrade() {
     let project = Project::new();
     project.write("out/campaign.json", format!("{{\"format\": {}}}", FORMAT + 1));
     project.gatedrift(&["check", "out"]).exits(2).warns("upgrade gatedrift");
 }
+#[path = "bad_day.rs"]
+mod bad_day;
+#[path = "repositories.rs"]
+mod repositories;

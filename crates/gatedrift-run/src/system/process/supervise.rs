@@ -16,6 +16,7 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 use super::children::Children;
 use super::table;
 use crate::Error;
+use crate::system::monitor::Monitor;
 use crate::system::stop::StopRequest;
 
 /// The most that is kept of what a host prints in one turn, on each of stdout and stderr.
@@ -57,6 +58,7 @@ pub(crate) struct Watch<'a> {
 pub(crate) struct Supervisor<'a> {
     pub(crate) children: &'a Children,
     pub(crate) stop: &'a StopRequest,
+    pub(crate) monitor: &'a Monitor,
     pub(crate) is_fenced: bool,
 }
 
@@ -101,7 +103,7 @@ pub(crate) async fn supervise(
             status = child.wait() => status.map_or(Ending::Interrupted, ending_of),
             Some(why) = cuts.recv() => { cut = Some(why); Ending::OutputLimit }
             () = supervisor.stop.soon.cancelled() => Ending::Interrupted,
-            () = sleep_until(watch.deadline) => Ending::Timeout,
+            ending = time_out(supervisor.monitor, watch.deadline) => ending,
         };
         end(supervisor, &mut child, pid).await;
         supervisor.children.own().remove(&pid);
@@ -121,6 +123,21 @@ pub(crate) async fn supervise(
         Some(Cut::Failed(error)) => Err(error),
         Some(Cut::Limit) => Ok(Ok(Ending::OutputLimit)),
         None => Ok(Ok(ending)),
+    }
+}
+
+/// Waits for the deadline, which moves on by any time for which gatedrift is suspended. The host may
+/// have lost its connections in such a pause, so a timeout after one is not the agent's doing.
+async fn time_out(monitor: &Monitor, deadline: Instant) -> Ending {
+    let start = monitor.health();
+    let mut now = start;
+    loop {
+        let allowed_for = now.paused_for;
+        sleep_until(deadline + (allowed_for - start.paused_for)).await;
+        now = monitor.health();
+        if now.paused_for == allowed_for {
+            return if now.pauses == start.pauses { Ending::Timeout } else { Ending::Interrupted };
+        }
     }
 }
 

@@ -1,18 +1,24 @@
 //! What a scenario's trials start from. It is read once, so that an edit made during a campaign
 //! cannot reach half of it.
 
+mod archived;
+mod fixture;
+mod history;
+mod import;
 mod repository;
 mod skill;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use camino::{Utf8Path, Utf8PathBuf};
-use gatedrift_archive::{Archive, Digest, File, Redactor, ScenarioPlan, SkillPlan, Tree};
-use gatedrift_spec::{Diagnostic, Matrix, Rule, Scenario};
+use camino::Utf8PathBuf;
+use gatedrift_archive::{Digest, File, ScenarioPlan, SkillPlan, Tree};
+use gatedrift_spec::{Diagnostic, Matrix, Scenario};
 use gatedrift_stub::Stubs;
 
-use self::repository::History;
+pub(crate) use self::archived::ArchivedInputs;
+use self::fixture::Fixtures;
+use self::history::History;
 pub(crate) use self::skill::describe_variants;
 use crate::Error;
 use crate::sandbox::machine::Machine;
@@ -26,28 +32,34 @@ pub(crate) struct World {
     pub(crate) stubs: Arc<Stubs>,
     history: History,
     /// The repository's `.git`.
-    git: Arc<Tree>,
+    git: Tree,
     /// By variant; one that has no skill is absent.
     skills: Vec<(Option<String>, Arc<Tree>)>,
 }
 
 impl World {
-    pub(crate) fn all(matrix: &Matrix, machine: &Machine) -> Result<Vec<Self>, Error> {
+    /// With the links in their fixtures that were made to dangle.
+    pub(crate) fn all(
+        matrix: &Matrix,
+        machine: &Machine,
+    ) -> Result<(Vec<Self>, BTreeSet<Utf8PathBuf>), Error> {
+        let mut fixtures = Fixtures::new(matrix);
         let (mut repositories, mut skills) = (HashMap::new(), skill::Shelf::new(matrix, machine));
         let mut worlds = Vec::new();
         for scenario in &matrix.scenarios {
             let about = |message| Diagnostic::about(&scenario.sources[0], message);
             let stubs = Stubs::new(&scenario.stubs).map_err(|problem| about(problem.message))?;
-            let history = fixture(scenario, matrix)
-                .and_then(|fixture| History::new(fixture, scenario, &stubs))
+            let history = History::new(scenario, &stubs, &mut fixtures)
                 .map_err(|error| about(error.to_string()))?;
             if let Some(path) = namesake(scenario, history.files()) {
                 let message = "would stand beside the skill under test; remove it from the fixture";
                 return Err(about(format!("{path} {message}")).into());
             }
-            let digest = history.digest();
+            let tracked = fixtures.tracked(scenario, &machine.git).map_err(about)?;
+            let digest = (history.digest(), tracked.clone());
             if !repositories.contains_key(&digest) {
-                repositories.insert(digest.clone(), Arc::new(history.commit(machine)?));
+                repositories
+                    .insert(digest.clone(), repository::build(&history, &tracked, machine)?);
             }
             worlds.push(Self {
                 scenario: scenario.clone(),
@@ -57,7 +69,7 @@ impl World {
                 skills: skills.versions(scenario)?,
             });
         }
-        Ok(worlds)
+        Ok((worlds, fixtures.cut_links))
     }
 
     /// The skill's name and files in a variant that has it.
@@ -78,22 +90,17 @@ impl World {
         }
         // What gatedrift adds must not show in `git status`, or be swept into the agent's commit.
         if !ours.is_empty() {
-            let patterns: String = ours.iter().map(|path| format!("/{path}\n")).collect();
+            let patterns: String =
+                ours.iter().map(|path| format!("/{}\n", files.resolve(path))).collect();
             files.insert(".git/info/exclude", File::plain(patterns));
         }
         files
     }
 
-    /// The scenario's entry in the plan, and the copies of its inputs that the archive keeps.
-    pub(crate) fn describe(&self, redactor: &Redactor) -> (ScenarioPlan, Vec<Tree>) {
+    /// The scenario's entry in the plan. Its inputs are added to `copies`.
+    pub(crate) fn describe(&self, copies: &mut ArchivedInputs) -> ScenarioPlan {
         let scenario = &self.scenario;
-        let mut copies = Vec::new();
-        let mut keep = |tree: &Tree| {
-            let copy = redacted(tree, redactor);
-            let digest = copy.digest();
-            copies.push(copy);
-            digest
-        };
+        let mut keep = |tree: &Tree| copies.keep(tree);
         let fixture = keep(self.history.files());
         let name = scenario.skill.as_ref().map(|skill| skill.name.clone()).unwrap_or_default();
         let skills = self.skills.iter().map(|(variant, tree)| SkillPlan {
@@ -105,64 +112,20 @@ impl World {
         // Where a pack's file lies is no part of what it does.
         let mut setup = scenario.stubs.clone();
         setup.packs.iter_mut().for_each(|pack| pack.origin.clear());
-        let plan = ScenarioPlan {
+        ScenarioPlan {
             id: scenario.id.clone(),
             controls: scenario.controls(),
             skills,
             fixture,
             prompt: Digest::of(&(&scenario.turns, &scenario.user)),
             stubs: Digest::of(&(setup, self.history.past())),
-        };
-        (plan, copies)
-    }
-}
-
-/// The fixture and the staged inputs, without anything that would give the checks away.
-fn fixture(scenario: &Scenario, matrix: &Matrix) -> Result<Tree, gatedrift_archive::Error> {
-    let own_files = matrix.scenarios.iter().map(|other| &other.sources[0]);
-    let secret: Vec<_> = giveaways(scenario).chain(own_files).chain([&matrix.path]).collect();
-    let read = |dir: &Utf8Path| Tree::read(dir, |path| is_left_out(dir, path, &secret));
-    let mut files = scenario.fixture.as_deref().map_or(Ok(Tree::default()), read)?;
-    for (at, source) in &scenario.staged {
-        let at = at.trim_start_matches("./");
-        if source.is_dir() {
-            files.graft(at, &read(source)?);
-        } else {
-            files.insert(at, File::read(source)?);
         }
     }
-    Ok(files)
-}
-
-/// A scenario's sources, but for the programs of its script checks: one that lies in the fixture
-/// or the skill belongs to it.
-fn giveaways(scenario: &Scenario) -> impl Iterator<Item = &Utf8PathBuf> {
-    let is_script = |path: &Utf8PathBuf| {
-        let mut rules = scenario.checks.iter().map(|check| &check.rule);
-        rules.any(|rule| matches!(rule, Rule::Script(script) if script.files.contains(path)))
-    };
-    scenario.sources.iter().filter(move |path| !is_script(path))
-}
-
-/// A repository of its own could have a real remote, and an archive holds the checks.
-fn is_left_out(root: &Utf8Path, relative: &Utf8Path, secret: &[&Utf8PathBuf]) -> bool {
-    let path = root.join(relative);
-    relative.file_name() == Some(".git") || secret.contains(&&path) || Archive::exists(&path)
 }
 
 /// A copy of the skill under test in the fixture, which a host could load instead.
 fn namesake(scenario: &Scenario, files: &Tree) -> Option<String> {
     let name = &scenario.skill.as_ref()?.name;
     let mut places = SKILL_DIRS.iter().map(|dir| format!("{dir}/{name}/SKILL.md"));
-    places.find(|path| files.get(path).is_some())
-}
-
-fn redacted(tree: &Tree, redactor: &Redactor) -> Tree {
-    let mut copy = tree.clone();
-    for (path, file) in tree.files() {
-        if let std::borrow::Cow::Owned(clean) = redactor.bytes(&file.bytes) {
-            copy.insert(path, File { bytes: clean.into(), executable: file.executable });
-        }
-    }
-    copy
+    places.find(|path| files.follow(path).is_some_and(|real| files.get(&real).is_some()))
 }

@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{File, Tree, VariantPlan};
 use gatedrift_spec::{Diagnostic, Matrix, Scenario, Variant, VariantSource};
 
-use super::{giveaways, is_left_out};
+use super::fixture::{giveaways, is_left_out};
 use crate::sandbox::machine::Machine;
 use crate::system::git::Git;
 

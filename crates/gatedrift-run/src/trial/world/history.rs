@@ -1,0 +1,69 @@
+//! The files of each commit that a workspace's repository starts with.
+
+use gatedrift_archive::{Digest, Error, File, Tree};
+use gatedrift_spec::{Edit, Scenario};
+use gatedrift_stub::Stubs;
+
+use super::fixture::Fixtures;
+
+#[derive(Debug)]
+pub(super) struct History {
+    /// Each commit's message and files. The first is on the trunk, and the rest on `branch`.
+    pub(super) commits: Vec<(String, Tree)>,
+    /// The working tree.
+    files: Tree,
+    pub(super) branch: String,
+    pub(super) pushed: bool,
+    pub(super) origin: String,
+}
+
+impl History {
+    pub(super) fn new(
+        scenario: &Scenario,
+        stubs: &Stubs,
+        fixtures: &mut Fixtures,
+    ) -> Result<Self, Error> {
+        let mut files = fixtures.files(scenario)?;
+        let mut apply = |edit: &Edit, files: &mut Tree| {
+            if let Some(dir) = &edit.from {
+                files.graft("", &fixtures.folder(dir, scenario)?);
+            }
+            for (path, text) in &edit.files {
+                files.insert(path.trim_start_matches("./"), File::plain(text));
+            }
+            edit.remove.iter().for_each(|path| files.remove(path.trim_start_matches("./")));
+            Ok::<_, Error>(())
+        };
+        // A stub takes the place of the real tool that the fixture has there.
+        let stubbed: Vec<_> = stubs.tools().into_iter().filter_map(|tool| tool.at).collect();
+        let make_way =
+            |files: &mut Tree| stubbed.iter().for_each(|path| files.remove(&files.resolve(path)));
+        make_way(&mut files);
+        let git = &scenario.git;
+        let mut commits = vec![("Initial commit".into(), files.clone())];
+        for edit in &git.commit {
+            apply(edit, &mut files)?;
+            make_way(&mut files);
+            commits.push((edit.message.clone().unwrap_or_else(|| "Update".into()), files.clone()));
+        }
+        git.uncommitted.iter().try_for_each(|edit| apply(edit, &mut files))?;
+        make_way(&mut files);
+        let origin = format!("https://github.com/{}.git", stubs.repo());
+        Ok(Self { commits, files, branch: git.branch.clone(), pushed: git.pushed, origin })
+    }
+
+    pub(super) fn files(&self) -> &Tree {
+        &self.files
+    }
+
+    /// Everything that decides what `.git` holds.
+    pub(super) fn digest(&self) -> Digest {
+        Digest::of(&(self.past(), self.commits[0].1.digest(), &self.origin))
+    }
+
+    /// What the scenario's `[git]` table decides, wherever its folders lie.
+    pub(super) fn past(&self) -> Digest {
+        let later = self.commits[1..].iter().map(|(message, files)| (message, files.digest()));
+        Digest::of(&(later.collect::<Vec<_>>(), &self.branch, self.pushed))
+    }
+}
