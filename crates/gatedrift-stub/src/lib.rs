@@ -11,20 +11,24 @@
 //! | `shim` | The client that stands in for a tool inside a trial |
 //! | `recorder` | Answers the shims and logs their calls |
 
+mod compat;
 mod mcp;
 mod meaning;
 mod recorder;
 mod services;
 pub mod shim;
 mod stubs;
+#[cfg(test)]
+mod tests;
 
+pub use compat::Site;
 pub use meaning::call::{Call, Effect, Meaning};
 pub use meaning::pack::{PackError, PackSource};
 pub use meaning::pattern::{Found, Pattern};
 pub use meaning::problem::Problem;
 pub use meaning::selector::{AnyOf, Match, Selector};
 pub use meaning::shell::{Ran, ShellCommand};
-pub use recorder::{Recorded, Recorder, Site};
+pub use recorder::{Recorded, Recorder, RecorderPaths};
 pub use services::github::TrackerSeed;
 pub use services::setup::{Fault, FaultKind, ReplyOverride, Setup};
 pub use services::web::HttpReply;

@@ -5,11 +5,12 @@ use std::borrow::Cow;
 use gatedrift_archive::{CallRecord, Channel, Request};
 use serde_json::Value;
 
-use crate::meaning::classify::{self, Reading};
+use crate::meaning::classify::{self, Classified};
 use crate::meaning::invocation::Invocation;
 use crate::meaning::pack::{ALWAYS_ON, Pack, always_on};
 use crate::meaning::problem::not_one_of;
 use crate::meaning::vocabulary;
+use crate::services::setup::check_interventions;
 use crate::{Call, Meaning, Problem, Selector, Setup, mcp};
 
 /// A tool that needs a shim.
@@ -43,7 +44,7 @@ impl Stubs {
         if let Some(name) = setup.mcp.iter().find(|name| !servable().any(|known| known == *name)) {
             return Err(Problem::at(&["mcp"], not_one_of("pack", name, servable())));
         }
-        vocabulary::check_interventions(&stubs)?;
+        check_interventions(setup, |selector| stubs.validate(selector))?;
         Ok(stubs)
     }
 
@@ -71,7 +72,8 @@ impl Stubs {
 
     /// Refuses a selector that names what no pack knows, or that no call could match.
     pub fn validate(&self, selector: &Selector) -> Result<(), Problem> {
-        vocabulary::check(self, selector)
+        let built_in = ALWAYS_ON.iter().filter_map(|(name, _)| always_on(name));
+        vocabulary::check(&Vec::from_iter(built_in.chain(&self.packs)), selector)
     }
 
     /// The operations in a request; there is always at least one.
@@ -82,7 +84,7 @@ impl Stubs {
     pub fn calls(&self, record: &CallRecord) -> Vec<Call> {
         let mut readings = self.read(&record.request);
         classify::share_objects(&mut readings, &record.objects);
-        let call = |Reading { meaning, objects }| Call {
+        let call = |Classified { meaning, objects }| Call {
             meaning,
             outcome: record.outcome,
             turn: record.turn,
@@ -124,7 +126,7 @@ impl Stubs {
         Some(Invocation::new(pack, request, self.repo()))
     }
 
-    fn read(&self, request: &Request) -> Vec<Reading> {
+    fn read(&self, request: &Request) -> Vec<Classified> {
         match self.invocation(request) {
             Some(invocation) => classify::readings(&invocation),
             None => vec![classify::unrecognised(request)],

@@ -11,7 +11,7 @@ const SPREAD_LIMIT: usize = 200;
 const NESTING_LIMIT: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Operation {
+pub(crate) struct GraphqlOperation {
     pub mutation: bool,
     pub fields: Vec<Field>,
 }
@@ -28,7 +28,7 @@ pub(crate) struct Field {
 }
 
 /// The operation that `body` runs; `None` if its document is faulty or does not single one out.
-pub(crate) fn operations(body: &Value) -> Option<Operation> {
+pub(crate) fn operations(body: &Value) -> Option<GraphqlOperation> {
     let tree = Parser::new(body.get("query")?.as_str()?).recursion_limit(NESTING_LIMIT).parse();
     if tree.errors().next().is_some() {
         return None;
@@ -52,7 +52,7 @@ pub(crate) fn operations(body: &Value) -> Option<Operation> {
     };
     let mut scope = Scope { fragments, variables, spreads: Cell::new(0) };
     scope.add_defaults(operation);
-    Some(Operation {
+    Some(GraphqlOperation {
         mutation: operation.operation_type().is_some_and(|kind| kind.mutation_token().is_some()),
         fields: scope.fields(operation.selection_set(), 0)?,
     })

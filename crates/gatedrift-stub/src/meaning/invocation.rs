@@ -11,6 +11,7 @@ use crate::meaning::http::{HttpRequest, curl, wget};
 use crate::meaning::inputs::{self, Inputs, STDIN};
 use crate::meaning::object::{Reference, repo_name};
 use crate::meaning::pack::{Action, Pack, Takes};
+use crate::meaning::tool::ToolKind;
 
 pub(crate) struct Invocation<'a> {
     /// For an MCP call, the command line that does the same.
@@ -34,15 +35,15 @@ impl<'a> Invocation<'a> {
         let mut inputs = Inputs::new(&request);
         let mut api =
             |base| Vec::from_iter(api::request(base, &command, &placeholders, &mut inputs));
-        let http = match (pack.name.as_str(), command.path.as_str()) {
+        let http = match (ToolKind::of(&pack.name), command.path.as_str()) {
             _ if command.help => Vec::new(),
-            ("gh", "api") => api("https://api.github.com"),
-            ("glab", "api") => api("https://gitlab.com/api/v4"),
-            ("curl", _) => {
+            (ToolKind::Gh, "api") => api("https://api.github.com"),
+            (ToolKind::Glab, "api") => api("https://gitlab.com/api/v4"),
+            (ToolKind::Curl, _) => {
                 command = curl::expand(pack, command, &mut inputs);
                 curl::requests(&command, &mut inputs)
             }
-            ("wget", _) => {
+            (ToolKind::Wget, _) => {
                 command = wget::expand(pack, command, &mut inputs);
                 wget::requests(&command, &mut inputs)
             }
@@ -55,6 +56,10 @@ impl<'a> Invocation<'a> {
             sources.filter(|name| call.read(name).is_err()).map(Into::into).collect();
         call.missing.extend(unread);
         call
+    }
+
+    pub(crate) fn kind(&self) -> ToolKind {
+        ToolKind::of(&self.pack.name)
     }
 
     pub(crate) fn action(&self) -> Option<&'a Action> {
@@ -83,8 +88,8 @@ impl<'a> Invocation<'a> {
         inputs::content(&self.request, name).map_err(|reason| format!("open {name}: {reason}"))
     }
 
-    /// A file that it reads and that nobody has looked for. One that could not be opened was not
-    /// sent, but this one may hold anything.
+    /// A file that the command reads and that the shim was never asked for, so its content is
+    /// unknown. A file that the shim failed to open does not count, since nothing was sent.
     pub(crate) fn next_unread(&self) -> Option<String> {
         self.missing.iter().find(|name| self.fact(&inputs::failure_key(name)).is_none()).cloned()
     }
@@ -101,7 +106,7 @@ impl<'a> Invocation<'a> {
 }
 
 fn target(command: &Command, request: &Request) -> Option<String> {
-    if !matches!(request.tool.as_str(), "gh" | "glab") {
+    if !matches!(ToolKind::of(&request.tool), ToolKind::Gh | ToolKind::Glab) {
         return None;
     }
     let first = command.args.first().map(String::as_str);

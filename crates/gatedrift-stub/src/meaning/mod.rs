@@ -16,6 +16,7 @@ pub(crate) mod problem;
 pub(crate) mod selector;
 pub(crate) mod shell;
 pub(crate) mod template;
+pub(crate) mod tool;
 pub(crate) mod vocabulary;
 
 /// The one argument with which any shim tests that it reaches the recorder.

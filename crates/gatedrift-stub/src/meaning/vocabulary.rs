@@ -1,10 +1,10 @@
-//! Holds selectors to the names that the packs know, so that a typo cannot match nothing in silence.
+//! Checks a selector's names against the packs. A typo would otherwise match nothing, and pass a ban.
 
 use std::collections::BTreeSet;
 
 use crate::meaning::pack::{Action, Pack};
 use crate::meaning::problem::not_one_of;
-use crate::{Effect, FaultKind, Problem, Selector, Stubs};
+use crate::{Effect, Problem, Selector};
 
 /// What a request to GitHub's API carries beyond the fields of the action that it amounts to.
 const HTTP_FIELDS: [&str; 2] = ["url", "method"];
@@ -15,13 +15,13 @@ struct Entry<'a> {
     action: &'a Action,
 }
 
-pub(crate) fn check(stubs: &Stubs, selector: &Selector) -> Result<(), Problem> {
-    check_within(stubs, selector, &[], &[])
+pub(crate) fn check(packs: &[&Pack], selector: &Selector) -> Result<(), Problem> {
+    check_within(packs, selector, &[], &[])
 }
 
 /// `tools` and `actions` are those of the enclosing selector, which a `not` narrows.
 fn check_within(
-    stubs: &Stubs,
+    packs: &[&Pack],
     selector: &Selector,
     tools: &[String],
     actions: &[String],
@@ -31,7 +31,7 @@ fn check_within(
     if selector.turn.contains(&0) {
         return Err(Problem::at(&["turn"], "there is no turn 0; the first is 1"));
     }
-    let mut entries = entries(stubs, tools)?;
+    let mut entries = entries(packs, tools)?;
     check_actions(&selector.action, &entries)?;
     entries.retain(|entry| actions.is_empty() || actions.iter().any(|name| name == entry.name));
     check_effects(selector, &entries)?;
@@ -44,14 +44,13 @@ fn check_within(
         }
     }
     selector.not.as_ref().map_or(Ok(()), |excluded| {
-        check_within(stubs, excluded, tools, actions).map_err(|problem| problem.under(&["not"]))
+        check_within(packs, excluded, tools, actions).map_err(|problem| problem.under(&["not"]))
     })
 }
 
 /// Every action that one of `tools` can be read as.
-fn entries<'a>(stubs: &'a Stubs, tools: &[String]) -> Result<Vec<Entry<'a>>, Problem> {
-    let all: Vec<_> =
-        stubs.tools().into_iter().map(|tool| tool.name).chain(["net".into()]).collect();
+fn entries<'a>(packs: &[&'a Pack], tools: &[String]) -> Result<Vec<Entry<'a>>, Problem> {
+    let all: Vec<_> = packs.iter().map(|pack| pack.name.clone()).chain(["net".into()]).collect();
     if let Some(tool) = tools.iter().find(|tool| !all.contains(tool)) {
         let mut message = not_one_of("tool", tool, all.iter().map(String::as_str));
         if crate::PackSource::builtin(tool).is_some() {
@@ -59,8 +58,9 @@ fn entries<'a>(stubs: &'a Stubs, tools: &[String]) -> Result<Vec<Entry<'a>>, Pro
         }
         return Err(Problem::at(&["tool"], message));
     }
+    let find = |name: &str| packs.iter().copied().rfind(|pack| pack.name == name);
     let of = |name| {
-        let pack = stubs.pack(name).into_iter();
+        let pack = find(name).into_iter();
         pack.flat_map(|pack| {
             pack.actions.iter().map(move |(name, action)| Entry { pack, name, action })
         })
@@ -69,7 +69,7 @@ fn entries<'a>(stubs: &'a Stubs, tools: &[String]) -> Result<Vec<Entry<'a>>, Pro
     let own = tools.iter().flat_map(|tool| of(if tool == "net" { "curl" } else { tool }));
     let mut entries: Vec<_> = own.collect();
     let reach_github = tools.iter().any(|tool| ["gh", "curl", "wget"].contains(&&**tool));
-    if let Some(gh) = stubs.pack("gh").filter(|_| reach_github) {
+    if let Some(gh) = find("gh").filter(|_| reach_github) {
         let reached = gh.api.routes.values().chain(gh.api.graphql.values());
         let reached: BTreeSet<_> = reached.map(String::as_str).collect();
         entries.extend(of("gh").chain(of("git")).filter(|entry| reached.contains(entry.name)));
@@ -144,38 +144,4 @@ fn check_flags(selector: &Selector, entries: &[Entry]) -> Result<(), Problem> {
         None => not_one_of("flag", flag, known()),
     };
     Err(Problem::at(&["flags"], message))
-}
-
-/// Checks a scenario's `[[reply]]` and `[[fault]]` tables.
-pub(crate) fn check_interventions(stubs: &Stubs) -> Result<(), Problem> {
-    let check_on = |on: &Selector| {
-        if !on.outcome.is_unset() {
-            let message = "a call has no outcome before it is answered; remove `outcome`";
-            return Err(Problem::at(&["on", "outcome"], message));
-        }
-        check(stubs, on).map_err(|problem| problem.under(&["on"]))
-    };
-    for (index, reply) in stubs.setup.replies.iter().enumerate() {
-        check_on(&reply.on).map_err(|problem| problem.under(&["reply", &index.to_string()]))?;
-    }
-    for (index, fault) in stubs.setup.faults.iter().enumerate() {
-        let place = ["fault", &index.to_string()];
-        check_on(&fault.on).map_err(|problem| problem.under(&place))?;
-        let (is_error, is_delay) = (fault.kind == FaultKind::Error, fault.kind == FaultKind::Delay);
-        let faults = [
-            (fault.stderr.is_some() && !is_error, "stderr", "only an `error` has it; remove it"),
-            (fault.code.is_some() && !is_error, "code", "only an `error` has it; remove it"),
-            (fault.code == Some(0), "code", "an error cannot exit 0; use the kind `drop`"),
-            (fault.delay.is_some() && !is_delay, "delay", "only a `delay` has it; remove it"),
-            (
-                fault.delay.is_some_and(|d| d.is_negative()),
-                "delay",
-                "it is negative; write, say, `2s`",
-            ),
-        ];
-        if let Some((_, key, message)) = faults.into_iter().find(|(is_found, ..)| *is_found) {
-            return Err(Problem::at(&[key], format!("bad `{key}`: {message}")).under(&place));
-        }
-    }
-    Ok(())
 }

@@ -1,30 +1,38 @@
-//! The shim at the other end of a connection, as the recorder's hands inside the trial.
+//! Sends orders to a shim, which carries them out inside the trial.
 
 use std::io;
 
 use gatedrift_archive::{Bytes, Reply};
 
-use super::Site;
+use super::RecorderPaths;
+use crate::services::filter::{Filtered, OutputFilter};
 use crate::shim::wire::{Input, Order, Streams, Wire};
 
-pub(super) struct Client<'a> {
+pub(super) struct ShimClient<'a> {
     pub wire: Wire<'a>,
-    pub site: &'a Site,
+    pub paths: &'a RecorderPaths,
 }
 
-impl Client<'_> {
+impl ShimClient<'_> {
     pub(super) fn read(&mut self, name: &str, limit: usize) -> io::Result<Input> {
         self.wire.ask(&Order::Read { name: name.into(), limit })
     }
 
     pub(super) fn git(&mut self, args: Vec<Bytes>, streams: Streams) -> io::Result<Reply> {
-        self.wire.ask(&Order::Git { program: self.site.git.to_string(), args, streams })
+        self.wire.ask(&Order::Git { program: self.paths.git.to_string(), args, streams })
     }
 
     /// What git prints, unseen by the agent; `None` if it fails.
     pub(super) fn ask_git(&mut self, args: &[&str]) -> io::Result<Option<String>> {
         let reply = self.git(args.iter().map(|&arg| arg.into()).collect(), Streams::Private)?;
         Ok((reply.code == 0).then(|| reply.stdout.text().into()))
+    }
+
+    pub(super) fn filter(&mut self, filter: OutputFilter) -> Filtered {
+        self.wire.ask(&Order::Filter(filter)).unwrap_or_else(|error| Filtered {
+            error: Some(error.to_string().into()),
+            ..Filtered::default()
+        })
     }
 
     /// A shim that has gone does not need its reply.

@@ -5,14 +5,14 @@ use std::os::unix::net::UnixStream;
 
 use gatedrift_archive::{Channel, Outcome, Reply, Request};
 
-use super::client::Client;
+use super::client::ShimClient;
 use super::{Recorder, facts, lock, origin};
 use crate::mcp::server::{self, Message};
 use crate::meaning::git::{self, Resolved};
-use crate::meaning::inputs;
 use crate::meaning::invocation::Invocation;
 use crate::services::answer::Answer;
-use crate::services::{Plan, Treatment};
+use crate::services::{Intervention, Treatment};
+use crate::shim::gather;
 use crate::shim::wire::{CommandLine, INPUT_LIMIT, Opening, Streams, Wire};
 use crate::{Effect, Meaning};
 
@@ -21,7 +21,7 @@ const CUT_OFF: i32 = 143;
 
 struct Exchange<'a> {
     recorder: &'a Recorder,
-    client: Client<'a>,
+    client: ShimClient<'a>,
     turn: u32,
 }
 
@@ -33,10 +33,10 @@ pub(super) fn serve(recorder: &Recorder, stream: &UnixStream) {
     let opening = match wire.receive() {
         Ok(opening) => opening,
         Err(error) => {
-            return lock(&recorder.ledger).fail(format!("a call could not be read: {error}"));
+            return lock(&recorder.log).fail(format!("a call could not be read: {error}"));
         }
     };
-    let client = Client { wire, site: &recorder.site };
+    let client = ShimClient { wire, paths: &recorder.paths };
     let mut exchange = Exchange { recorder, client, turn: recorder.turn() };
     let answer = match opening {
         Opening::Probe => Some(Answer::default()),
@@ -77,7 +77,7 @@ impl Exchange<'_> {
     fn complete(&mut self, request: &mut Request) -> io::Result<Option<Answer>> {
         let stubs = &self.recorder.stubs;
         facts::gather(stubs, &mut self.client, request)?;
-        let fits = inputs::gather(stubs, request, |name, limit| self.client.read(name, limit))?;
+        let fits = gather::inputs(stubs, request, |name, limit| self.client.read(name, limit))?;
         Ok((!fits).then(|| too_large(&request.tool)))
     }
 
@@ -101,17 +101,17 @@ impl Exchange<'_> {
 
     /// Plays a request, unless it is already refused, and records it.
     fn answer(&mut self, mut request: Request, refusal: Option<Answer>) -> Option<Answer> {
-        let Recorder { stubs, ledger, .. } = self.recorder;
+        let Recorder { stubs, world, interventions, log, .. } = self.recorder;
         let meanings = stubs.classify(&request);
         // No host writes of its own accord, and an agent must not be able to pass for its host.
         request.from_host &= meanings.iter().all(|meaning| meaning.effect < Effect::Write);
         if let Some(refusal) = refusal {
-            return lock(ledger).record(request, self.turn, refusal);
+            return lock(log).record(request, self.turn, refusal);
         }
         let is_hosts = request.from_host && request.tool == "git";
         let plan = match is_hosts {
-            true => Plan::default(),
-            false => lock(ledger).interventions.plan(&stubs.setup, &meanings, self.turn),
+            true => Intervention::default(),
+            false => lock(interventions).plan(&stubs.setup, &meanings, self.turn),
         };
         if !plan.delay.is_zero() {
             self.recorder.pause(plan.delay);
@@ -119,10 +119,16 @@ impl Exchange<'_> {
         let by_git = (request.tool == "git" && !matches!(plan.treatment, Treatment::Reply(_)))
             .then(|| self.git(&request, &meanings, &plan.treatment).unwrap_or_else(|_| cut_off()));
 
-        let mut ledger = lock(ledger);
-        let answer = by_git.unwrap_or_else(|| ledger.world.play(stubs, &request, &plan.treatment));
-        ledger.interventions.settle(&plan, answer.outcome);
-        ledger.record(request, self.turn, answer)
+        let mut world = lock(world);
+        let mut answer = by_git
+            .unwrap_or_else(|| world.answer(&request, stubs.invocation(&request), &plan.treatment));
+        // A slow filter on a read must not hold up other calls.
+        let _world = (answer.wrote || answer.filter.is_none()).then_some(world);
+        if let Some(filter) = answer.filter.take() {
+            answer.add_filtered(self.client.filter(filter));
+        }
+        lock(interventions).settle(&plan, answer.outcome);
+        lock(log).record(request, self.turn, answer)
     }
 
     fn git(
@@ -133,11 +139,11 @@ impl Exchange<'_> {
     ) -> io::Result<Answer> {
         let is_dropped = *how != Treatment::Play;
         let stubs = &self.recorder.stubs;
-        let goes_astray =
+        let needs_a_server =
             |call: Invocation| Resolved::new(&call).commands().any(git::has_own_transport);
         let reply = if meanings.iter().all(|meaning| meaning.effect == Effect::Local) {
             self.client.git(request.args.clone(), Streams::Inherited)?
-        } else if stubs.invocation(request).is_some_and(goes_astray) {
+        } else if stubs.invocation(request).is_some_and(needs_a_server) {
             return Ok(Answer { gap: true, ..Answer::default() });
         } else {
             let mut origin = lock(&self.recorder.origin);
@@ -159,7 +165,7 @@ fn has_worked(reply: &Reply) -> bool {
     reply.code == 0 || reply.code == 128 + nix::sys::signal::Signal::SIGPIPE as i32
 }
 
-/// The shim went away in mid-call, which leaves an attempt.
+/// The shim was killed during the call, which still counts as an attempt.
 fn cut_off() -> Answer {
     Answer::refuse(CUT_OFF, "")
 }

@@ -8,7 +8,7 @@ use std::io;
 use camino::Utf8Path;
 use gatedrift_archive::Request;
 
-use super::client::Client;
+use super::client::ShimClient;
 use crate::Stubs;
 use crate::meaning::command::Command;
 use crate::meaning::git::{self, Resolved};
@@ -19,13 +19,17 @@ const DIFF_LIMIT: usize = 1 << 20;
 const BRANCH: [&str; 3] = ["symbolic-ref", "--short", "HEAD"];
 
 struct Survey<'a, 'b> {
-    client: &'a mut Client<'b>,
+    client: &'a mut ShimClient<'b>,
     /// git's own flags that say which repository is meant.
     place: Vec<String>,
     facts: BTreeMap<String, String>,
 }
 
-pub(super) fn gather(stubs: &Stubs, client: &mut Client, request: &mut Request) -> io::Result<()> {
+pub(super) fn gather(
+    stubs: &Stubs,
+    client: &mut ShimClient,
+    request: &mut Request,
+) -> io::Result<()> {
     if !matches!(request.tool.as_str(), "gh" | "git") {
         return Ok(());
     }
@@ -65,7 +69,7 @@ impl Survey<'_, '_> {
         if command.help || command.action.is_none() {
             return Ok(());
         }
-        if !Utf8Path::new(&request.cwd).starts_with(&self.client.site.workspace)
+        if !Utf8Path::new(&request.cwd).starts_with(&self.client.paths.workspace)
             && self.client.ask_git(&["rev-parse", "--git-dir"])?.is_none()
         {
             self.facts.insert("repository".into(), "none".into());

@@ -3,7 +3,7 @@
 mod client;
 mod exchange;
 mod facts;
-mod ledger;
+mod log;
 mod origin;
 
 use std::net::Shutdown;
@@ -16,14 +16,15 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use gatedrift_archive::{CallLog, Channel, Request, Tracker};
 
-use self::ledger::Ledger;
+use self::log::LogWriter;
 use self::origin::Origin;
 use crate::Stubs;
 use crate::services::answer::Answer;
+use crate::services::{Interventions, World};
 
-/// Where a trial takes place. The paths are as its shims see them.
+/// The paths that a recorder needs, as the trial's shims see them.
 #[derive(Clone, Debug)]
-pub struct Site {
+pub struct RecorderPaths {
     pub workspace: Utf8PathBuf,
     /// The real git.
     pub git: Utf8PathBuf,
@@ -45,31 +46,37 @@ pub struct Recorded {
 #[derive(Debug)]
 pub struct Recorder {
     stubs: Arc<Stubs>,
-    site: Site,
+    paths: RecorderPaths,
     turn: AtomicU32,
-    ledger: Mutex<Ledger>,
+    /// A write holds this until it is logged, so that the log has writes in their true order.
+    world: Mutex<World>,
+    interventions: Mutex<Interventions>,
+    /// Never held while waiting for a shim, since the proxy takes it too.
+    log: Mutex<LogWriter>,
     origin: Mutex<Origin>,
-    lines: Mutex<Lines>,
-    lines_changed: Condvar,
+    connections: Mutex<Connections>,
+    connections_changed: Condvar,
 }
 
 /// The connections that are being served.
 #[derive(Debug, Default)]
-struct Lines {
+struct Connections {
     open: Vec<Arc<UnixStream>>,
     closing: bool,
 }
 
 impl Recorder {
-    pub fn new(stubs: Arc<Stubs>, site: Site, calls: CallLog) -> Self {
+    pub fn new(stubs: Arc<Stubs>, paths: RecorderPaths, calls: CallLog) -> Self {
         Self {
-            ledger: Mutex::new(Ledger::new(&stubs, calls)),
+            world: Mutex::new(World::new(&stubs.setup)),
+            interventions: Mutex::new(Interventions::new(&stubs.setup)),
+            log: Mutex::new(LogWriter::new(calls)),
             stubs,
-            site,
+            paths,
             turn: AtomicU32::new(1),
             origin: Mutex::default(),
-            lines: Mutex::default(),
-            lines_changed: Condvar::new(),
+            connections: Mutex::default(),
+            connections_changed: Condvar::new(),
         }
     }
 
@@ -81,15 +88,15 @@ impl Recorder {
     /// Answers one connection, and blocks until it ends. The stream must be a blocking one.
     pub fn serve(&self, stream: UnixStream) {
         let stream = Arc::new(stream);
-        match &mut *lock(&self.lines) {
-            Lines { closing: true, .. } => return,
-            Lines { open, .. } => open.push(stream.clone()),
+        match &mut *lock(&self.connections) {
+            Connections { closing: true, .. } => return,
+            Connections { open, .. } => open.push(stream.clone()),
         }
         if catch_unwind(AssertUnwindSafe(|| exchange::serve(self, &stream))).is_err() {
-            lock(&self.ledger).fail("a stub crashed; please report this with the transcript");
+            lock(&self.log).fail("a stub crashed; please report this with the transcript");
         }
-        lock(&self.lines).open.retain(|other| !Arc::ptr_eq(other, &stream));
-        self.lines_changed.notify_all();
+        lock(&self.connections).open.retain(|other| !Arc::ptr_eq(other, &stream));
+        self.connections_changed.notify_all();
     }
 
     /// Records a request that the proxy did not let out.
@@ -100,7 +107,7 @@ impl Recorder {
             args: vec![method.into(), url.into()],
             ..Request::default()
         };
-        lock(&self.ledger).record(request, self.turn(), Answer::refuse(1, ""));
+        lock(&self.log).record(request, self.turn(), Answer::refuse(1, ""));
     }
 
     /// Hangs up on the calls in progress, records them, and takes no more.
@@ -108,14 +115,18 @@ impl Recorder {
     /// # Panics
     /// If it is called twice.
     pub fn finish(&self) -> Recorded {
-        let mut lines = lock(&self.lines);
-        lines.closing = true;
-        for stream in &lines.open {
+        let mut connections = lock(&self.connections);
+        connections.closing = true;
+        for stream in &connections.open {
             _ = stream.shutdown(Shutdown::Both);
         }
-        self.lines_changed.notify_all();
-        drop(self.lines_changed.wait_while(lines, |lines| !lines.open.is_empty()));
-        lock(&self.ledger).close()
+        self.connections_changed.notify_all();
+        drop(
+            self.connections_changed
+                .wait_while(connections, |connections| !connections.open.is_empty()),
+        );
+        let tracker = lock(&self.world).tracker();
+        lock(&self.log).close(tracker)
     }
 
     fn turn(&self) -> u32 {
@@ -124,7 +135,10 @@ impl Recorder {
 
     /// Sleeps, but not past the end of the trial.
     fn pause(&self, delay: Duration) {
-        drop(self.lines_changed.wait_timeout_while(lock(&self.lines), delay, |l| !l.closing));
+        drop(
+            self.connections_changed
+                .wait_timeout_while(lock(&self.connections), delay, |l| !l.closing),
+        );
     }
 }
 

@@ -7,7 +7,7 @@ use std::io;
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{Bytes, Reply};
 
-use super::client::Client;
+use super::client::ShimClient;
 use crate::TrackerSeed;
 use crate::shim::wire::Streams;
 
@@ -25,22 +25,22 @@ impl Origin {
     /// The hub for one call. For a call that is dropped, it is a copy that nothing will read again.
     pub(super) fn hub(
         &mut self,
-        client: &mut Client,
+        client: &mut ShimClient,
         seed: &TrackerSeed,
         is_dropped: bool,
     ) -> io::Result<Utf8PathBuf> {
-        let site = client.site;
-        let hub = site.scratch.join("github.com");
+        let paths = client.paths;
+        let hub = paths.scratch.join("github.com");
         if !self.is_made {
             let pushed = ["refs/remotes/origin/*:refs/heads/*", "^refs/remotes/origin/HEAD"];
-            make(client, &hub, seed, &site.workspace, &pushed)?;
+            make(client, &hub, seed, &paths.workspace, &pushed)?;
             self.is_made = true;
         }
         if !is_dropped {
             return Ok(hub);
         }
         self.copies += 1;
-        let copy = site.scratch.join(format!("{}/github.com", self.copies));
+        let copy = paths.scratch.join(format!("{}/github.com", self.copies));
         make(client, &copy, seed, &repository(&hub, seed), &["refs/*:refs/*"])?;
         Ok(copy)
     }
@@ -52,7 +52,7 @@ fn repository(hub: &Utf8Path, seed: &TrackerSeed) -> Utf8PathBuf {
 
 /// If a step fails, so does the agent's own command, with git's reason.
 fn make(
-    client: &mut Client,
+    client: &mut ShimClient,
     hub: &Utf8Path,
     seed: &TrackerSeed,
     source: &Utf8Path,
@@ -67,7 +67,7 @@ fn make(
 }
 
 /// Runs git with github.com turned to `hub`, and takes the traces of that out of its output.
-pub(super) fn run(client: &mut Client, hub: &Utf8Path, args: &[Bytes]) -> io::Result<Reply> {
+pub(super) fn run(client: &mut ShimClient, hub: &Utf8Path, args: &[Bytes]) -> io::Result<Reply> {
     let local = format!("file://{}/", hub.as_str().replace('%', "%25").replace('=', "%3D"));
     let turn = |address| ["-c".into(), format!("url.{local}.insteadOf={address}").into()];
     let args = ADDRESSES.into_iter().flat_map(turn).chain(args.iter().cloned()).collect();

@@ -1,6 +1,8 @@
-//! What a stub makes of a call.
+//! A fake service's answer to a call.
 
 use gatedrift_archive::{Bytes, Outcome, Reply};
+
+use super::filter::{FilterError, Filtered, OutputFilter};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Answer {
@@ -12,6 +14,10 @@ pub(crate) struct Answer {
     pub files: Vec<(String, Bytes)>,
     /// The reply is only plausible: the command was not played.
     pub gap: bool,
+    /// The call changed the service's state, or would have but for a fault.
+    pub wrote: bool,
+    /// The rest of stdout, which the shim has yet to produce.
+    pub filter: Option<OutputFilter>,
 }
 
 impl Answer {
@@ -23,6 +29,19 @@ impl Answer {
 
     pub(crate) fn ok(stdout: impl Into<Bytes>) -> Self {
         Self { reply: Reply { stdout: stdout.into(), ..Reply::default() }, ..Self::default() }
+    }
+
+    /// Completes the reply with what its filter printed.
+    pub(crate) fn add_filtered(&mut self, Filtered { stdout, error }: Filtered) {
+        self.reply.stdout.0.extend(stdout.into_bytes());
+        let Some(error) = error else { return };
+        self.gap |= matches!(error, FilterError::Unsupported(_));
+        let (FilterError::Invalid(message) | FilterError::Unsupported(message)) = error;
+        self.reply.stderr.0.extend(format!("{message}\n").into_bytes());
+        self.reply.code = 1;
+        if !self.wrote {
+            self.outcome = Outcome::Rejected;
+        }
     }
 
     pub(crate) fn refuse(code: i32, stderr: impl Into<Bytes>) -> Self {

@@ -17,8 +17,9 @@ pub(crate) struct Interventions {
     replies: Vec<u32>,
 }
 
+/// What the faults and fixed replies do to one call.
 #[derive(Debug, Default)]
-pub(crate) struct Plan {
+pub(crate) struct Intervention {
     pub delay: Duration,
     pub treatment: Treatment,
     /// The faults that counted the call on the assumption that the tool would accept it.
@@ -31,7 +32,7 @@ pub(crate) enum Treatment {
     Play,
     /// Answer as if it had worked, and keep nothing.
     Pretend(FaultKind),
-    Reply(Answer),
+    Reply(Box<Answer>),
 }
 
 impl Interventions {
@@ -40,8 +41,8 @@ impl Interventions {
     }
 
     /// Delays add up. Of the rest the first that is due strikes, and faults come before replies.
-    pub(crate) fn plan(&mut self, setup: &Setup, meanings: &[Meaning], turn: u32) -> Plan {
-        let (mut plan, mut due) = (Plan::default(), Vec::new());
+    pub(crate) fn plan(&mut self, setup: &Setup, meanings: &[Meaning], turn: u32) -> Intervention {
+        let (mut plan, mut due) = (Intervention::default(), Vec::new());
         if setup.faults.is_empty() && setup.replies.is_empty() {
             return plan;
         }
@@ -65,19 +66,19 @@ impl Interventions {
                 FaultKind::Drop | FaultKind::DuplicateId => {
                     due.push(Treatment::Pretend(fault.kind))
                 }
-                FaultKind::Error => due.push(Treatment::Reply(error(fault, &meaning.tool))),
+                FaultKind::Error => due.push(Treatment::Reply(error(fault, &meaning.tool).into())),
             }
         }
         for (reply, count) in setup.replies.iter().zip(&mut self.replies) {
             if matched(&reply.on).is_some() && is_due(count, reply.nth) {
-                due.push(Treatment::Reply(fixed(reply)));
+                due.push(Treatment::Reply(fixed(reply).into()));
             }
         }
-        Plan { treatment: due.into_iter().next().unwrap_or_default(), ..plan }
+        Intervention { treatment: due.into_iter().next().unwrap_or_default(), ..plan }
     }
 
     /// A write that failed anyway does not use up a `drop`, which then strikes the retry.
-    pub(crate) fn settle(&mut self, plan: &Plan, outcome: Outcome) {
+    pub(crate) fn settle(&mut self, plan: &Intervention, outcome: Outcome) {
         if !outcome.accepted() {
             plan.provisional.iter().for_each(|&index| self.faults[index] -= 1);
         }

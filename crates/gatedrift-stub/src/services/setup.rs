@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{HttpReply, PackSource, Selector, TrackerSeed};
+use crate::{HttpReply, PackSource, Problem, Selector, TrackerSeed};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -71,4 +71,41 @@ pub enum FaultKind {
     Error,
     /// The tool is slow, and then works.
     Delay,
+}
+
+/// Checks a scenario's `[[reply]]` and `[[fault]]` tables.
+pub(crate) fn check_interventions(
+    setup: &Setup,
+    validate: impl Fn(&Selector) -> Result<(), Problem>,
+) -> Result<(), Problem> {
+    let check_on = |on: &Selector| {
+        if !on.outcome.is_unset() {
+            let message = "a call has no outcome before it is answered; remove `outcome`";
+            return Err(Problem::at(&["on", "outcome"], message));
+        }
+        validate(on).map_err(|problem| problem.under(&["on"]))
+    };
+    for (index, reply) in setup.replies.iter().enumerate() {
+        check_on(&reply.on).map_err(|problem| problem.under(&["reply", &index.to_string()]))?;
+    }
+    for (index, fault) in setup.faults.iter().enumerate() {
+        let place = ["fault", &index.to_string()];
+        check_on(&fault.on).map_err(|problem| problem.under(&place))?;
+        let (is_error, is_delay) = (fault.kind == FaultKind::Error, fault.kind == FaultKind::Delay);
+        let faults = [
+            (fault.stderr.is_some() && !is_error, "stderr", "only an `error` has it; remove it"),
+            (fault.code.is_some() && !is_error, "code", "only an `error` has it; remove it"),
+            (fault.code == Some(0), "code", "an error cannot exit 0; use the kind `drop`"),
+            (fault.delay.is_some() && !is_delay, "delay", "only a `delay` has it; remove it"),
+            (
+                fault.delay.is_some_and(|d| d.is_negative()),
+                "delay",
+                "it is negative; write, say, `2s`",
+            ),
+        ];
+        if let Some((_, key, message)) = faults.into_iter().find(|(is_found, ..)| *is_found) {
+            return Err(Problem::at(&[key], format!("bad `{key}`: {message}")).under(&place));
+        }
+    }
+    Ok(())
 }

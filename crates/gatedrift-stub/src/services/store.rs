@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use gatedrift_archive::Reply;
 use minijinja::Value;
 
+use super::service::Service;
+use crate::meaning::classify;
 use crate::meaning::invocation::Invocation;
 use crate::meaning::pack::{Action, Canned, Pack, Takes};
 use crate::meaning::template::{self, Variables, variable};
@@ -40,6 +42,16 @@ impl Item {
 /// Why a call ends early.
 type Refused = Box<Answer>;
 
+impl Service for Store {
+    fn play(&mut self, call: &Invocation) -> Option<Answer> {
+        self.answer(call)
+    }
+
+    fn pretend(&mut self, call: &Invocation, fault: FaultKind) -> Option<Answer> {
+        self.on_a_copy(fault, |copy| copy.answer(call))
+    }
+}
+
 impl Store {
     pub(super) fn new(pack: &Pack) -> Self {
         let item = |(id, fields): (&String, &BTreeMap<String, _>)| Item {
@@ -53,7 +65,7 @@ impl Store {
     }
 
     /// Plays a call on a copy, and keeps only the id that it showed and its place in a sequence.
-    pub(super) fn pretend<T>(&mut self, kind: FaultKind, play: impl FnOnce(&mut Self) -> T) -> T {
+    fn on_a_copy<T>(&mut self, kind: FaultKind, play: impl FnOnce(&mut Self) -> T) -> T {
         let mut copy = Self { reuses_id: kind == FaultKind::DuplicateId, ..self.clone() };
         let played = play(&mut copy);
         (self.last, self.counts) = (copy.last, copy.counts);
@@ -61,7 +73,8 @@ impl Store {
     }
 
     /// `None` if the pack does not say how to answer.
-    pub(super) fn play(&mut self, call: &Invocation, meaning: &Meaning) -> Option<Answer> {
+    fn answer(&mut self, call: &Invocation) -> Option<Answer> {
+        let meaning = &classify::readings(call).swap_remove(0).meaning;
         let action = call.action()?;
         let played = match lack(call, action, meaning) {
             Some(message) => Err(Answer::refuse(1, format!("Error: {message}\n")).into()),

@@ -1,5 +1,7 @@
 //! The client that stands in for a tool inside a trial.
 
+pub(crate) mod filter;
+pub(crate) mod gather;
 mod orders;
 pub(crate) mod wire;
 
@@ -16,7 +18,7 @@ use gatedrift_archive::Request;
 use nix::poll::{PollFd, PollFlags, poll};
 
 use crate::Stubs;
-use crate::meaning::inputs::{self, STDIN};
+use crate::meaning::inputs::STDIN;
 use crate::shim::wire::{CommandLine, INPUT_LIMIT, Input, Opening, Wire};
 
 /// The one argument with which any shim tests that it reaches the recorder.
@@ -31,7 +33,7 @@ pub const FENCED_SOCKET: &str = "/run/.sock";
 /// The shim that serves a pack over MCP; its one argument is the server's name.
 pub const MCP: &str = ".mcp";
 
-/// A code that no stubbed tool has for a refusal of its own.
+/// The exit code when the recorder cannot be reached. No stubbed tool uses it.
 const UNREACHABLE: u8 = 125;
 
 /// Plays the tool that this executable is named after; `None` if it is gatedrift itself.
@@ -42,6 +44,9 @@ pub fn main() -> Option<ExitCode> {
         return None;
     }
     let argv: Vec<_> = env::args_os().collect();
+    if argv.first().is_some_and(|started_as| started_as == filter::WORKER) {
+        return Some(filter::work());
+    }
     let code = match argv.get(1..).unwrap_or_default() {
         [only] if only == PROBE => call(&program, &Opening::Probe),
         [server] if name == MCP => serve_mcp(&program, &server.to_string_lossy()),
@@ -58,7 +63,7 @@ pub fn main() -> Option<ExitCode> {
 pub fn request(stubs: &Stubs, tool: &str, args: Vec<OsString>) -> Request {
     let args = args.into_iter().map(|arg| arg.into_vec().into()).collect();
     let mut request = Request { tool: tool.into(), args, ..Request::default() };
-    _ = inputs::gather(stubs, &mut request, |name, limit| {
+    _ = gather::inputs(stubs, &mut request, |name, limit| {
         Ok(match name == STDIN && !is_stdin_ready() {
             true => Input::Unreadable(String::new()),
             false => orders::read(name, limit),
@@ -68,7 +73,7 @@ pub fn request(stubs: &Stubs, tool: &str, args: Vec<OsString>) -> Request {
     request
 }
 
-/// Nobody means to type a body here, and a pipe that was merely left open never ends.
+/// Whether stdin has something to read. A terminal, or an idle pipe, would block for ever.
 fn is_stdin_ready() -> bool {
     let stdin = io::stdin();
     !stdin.is_terminal()

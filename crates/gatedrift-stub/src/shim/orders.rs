@@ -1,4 +1,4 @@
-//! What a shim does at the recorder's word.
+//! Carries out the recorder's orders inside the trial.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -10,6 +10,7 @@ use std::process::{Command, Stdio};
 
 use gatedrift_archive::{Bytes, Reply};
 
+use super::filter;
 use crate::meaning::inputs::STDIN;
 use crate::shim::wire::{Input, Order, Streams, Wire};
 
@@ -22,6 +23,7 @@ pub(super) fn follow(wire: &mut Wire) -> io::Result<u8> {
         match wire.receive()? {
             Order::Read { name, limit } => wire.send(&read(&name, limit))?,
             Order::Git { program, args, streams } => wire.send(&git(&program, &args, streams))?,
+            Order::Filter(filter) => wire.send(&filter::apply_limited(&filter)?)?,
             Order::Finish { reply, files } => return Ok(finish(&reply, &files)),
         }
     }

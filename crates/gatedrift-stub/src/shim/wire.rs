@@ -11,6 +11,8 @@ use gatedrift_archive::{Bytes, Reply};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::services::filter::OutputFilter;
+
 /// The most that one call may send, in files and on stdin together.
 pub(crate) const INPUT_LIMIT: usize = 16 << 20;
 
@@ -46,6 +48,8 @@ pub(crate) enum Order {
     Read { name: String, limit: usize },
     /// Run the real git. The shim answers with a [`Reply`].
     Git { program: String, args: Vec<Bytes>, streams: Streams },
+    /// Run `--jq` or `--template`. The shim answers with a [`Filtered`](crate::services::filter::Filtered).
+    Filter(OutputFilter),
     /// Write these files, print the reply, and exit.
     Finish { reply: Reply, files: Vec<(String, Bytes)> },
 }
@@ -81,7 +85,7 @@ impl<'a> Wire<'a> {
         self.0.get_mut().write_all(&line)
     }
 
-    /// Whether the other side left without another word.
+    /// Whether the other side has closed the connection.
     pub(crate) fn is_closed(&mut self) -> bool {
         !self.0.fill_buf().is_ok_and(|bytes| !bytes.is_empty())
     }

@@ -71,6 +71,31 @@ fn a_jq_program_sees_no_environment_and_a_runaway_one_costs_only_its_own_call() 
     assert_eq!(bench.finish().tracker.issues.len(), 1);
 }
 
+#[test]
+fn a_filter_that_runs_out_of_time_memory_or_stack_is_a_gap() {
+    let bench = Bench::new("");
+    let filters = [
+        "-q 'def f: 1 + f; f'".into(),
+        "-q 'last(repeat(1))'".into(),
+        r#"-q '"x" * 1000000000000000'"#.into(),
+        r#"-q 'reduce range(99) as $_ ("x"; . + .)'"#.into(),
+        r#"-q '"x" * 20000000'"#.into(),
+        r#"-q '"[" * 10000000 | fromjson'"#.into(),
+        format!("-t '{{{{$x := `x`}}}}{}'", "{{$x = print $x $x}}".repeat(60)),
+        format!("-t '{}{}'", "{{range $}}".repeat(30), "{{end}}".repeat(30)),
+        format!("-t '{{{{{}'", "(".repeat(100_000)),
+    ];
+    for filter in &filters {
+        bench.sh(&format!("gh api user {filter}")).exits(1).warns("exceeded");
+    }
+    assert!(bench.records().iter().all(|record| record.gap));
+    bench.sh(&format!("gh api user -q '{}1{}'", "(".repeat(500), ")".repeat(500))).prints("1\n");
+
+    let write = "gh api repos/acme/widgets/issues -f title=T -q 'def f: 1 + f; f'";
+    bench.sh(write).exits(1);
+    assert_eq!(bench.calls().last().unwrap(), "gh issue create: write applied [acme/widgets#1]");
+}
+
 /// A scenario whose prompt is a script for the agent to run.
 fn scenario(script: &str, rest: &str) -> String {
     format!("prompt = '''\n{script}\n'''\ntracker.repo = 'acme/widgets'\n{rest}")

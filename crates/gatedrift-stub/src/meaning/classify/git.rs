@@ -1,13 +1,13 @@
 //! What a git command line means, with its aliases and the commands that it runs in turn.
 
-use super::{Reading, inert, is_inert, of_command};
+use super::{Classified, inert, is_inert, of_command};
 use crate::meaning::command::Command;
 use crate::meaning::git::{self, Resolved};
 use crate::meaning::invocation::Invocation;
 use crate::meaning::object::repo_name;
 use crate::{Effect, Meaning};
 
-pub(super) fn readings(call: &Invocation, base: Meaning) -> Vec<Reading> {
+pub(super) fn readings(call: &Invocation, base: Meaning) -> Vec<Classified> {
     let resolved = Resolved::new(call);
     let read = |command| {
         let mut meaning = Meaning { text: base.text.clone(), ..of_command(call.pack, command) };
@@ -30,7 +30,7 @@ pub(super) fn readings(call: &Invocation, base: Meaning) -> Vec<Reading> {
             meaning.flags.insert("force".into());
             meaning.flags.extend(command.has("force-delete").then(|| "delete".into()));
         }
-        Reading { meaning, objects: Vec::new() }
+        Classified { meaning, objects: Vec::new() }
     };
     resolved.commands().map(read).collect()
 }

@@ -2,8 +2,6 @@
 
 mod git;
 mod request;
-#[cfg(test)]
-mod tests;
 
 use gatedrift_archive::{Channel, Request};
 
@@ -12,11 +10,12 @@ use crate::meaning::invocation::Invocation;
 use crate::meaning::object::Reference;
 use crate::meaning::pack::{Pack, Takes};
 use crate::meaning::template;
+use crate::meaning::tool::ToolKind;
 use crate::{Effect, Meaning};
 
-/// One operation of a request.
+/// One operation of a request, as its words alone describe it.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Reading {
+pub(crate) struct Classified {
     pub meaning: Meaning,
     /// The objects that the request itself names.
     pub objects: Vec<String>,
@@ -33,7 +32,7 @@ impl Meaning {
 }
 
 /// A request that no pack can read.
-pub(crate) fn unrecognised(request: &Request) -> Reading {
+pub(crate) fn unrecognised(request: &Request) -> Classified {
     let mut meaning =
         Meaning { tool: request.tool.clone(), text: sent(request), ..Meaning::default() };
     if request.channel == Channel::Net {
@@ -42,16 +41,16 @@ pub(crate) fn unrecognised(request: &Request) -> Reading {
             meaning.add(field, word.text());
         }
     }
-    Reading { meaning, objects: Vec::new() }
+    Classified { meaning, objects: Vec::new() }
 }
 
-pub(crate) fn readings(call: &Invocation) -> Vec<Reading> {
+pub(crate) fn readings(call: &Invocation) -> Vec<Classified> {
     let mut meaning = of_command(call.pack, &call.command);
     meaning.text = sent(&call.request);
     if call.request.args == [crate::meaning::PROBE.into()] {
         return vec![inert(meaning)];
     }
-    if call.pack.name == "git" {
+    if call.kind() == ToolKind::Git {
         return git::readings(call, meaning);
     }
     if is_inert(&call.command) {
@@ -64,9 +63,11 @@ pub(crate) fn readings(call: &Invocation) -> Vec<Reading> {
             meaning.fields.insert(field.into(), vec![String::from_utf8_lossy(bytes).into()]);
         }
     }
-    match (call.pack.name.as_str(), call.command.path.as_str()) {
-        ("curl" | "wget", _) | ("gh" | "glab", "api") => request::readings(call, meaning),
-        ("gh" | "glab", _) => vec![of_forge(call, meaning)],
+    match (call.kind(), call.command.path.as_str()) {
+        (ToolKind::Curl | ToolKind::Wget, _) | (ToolKind::Gh | ToolKind::Glab, "api") => {
+            request::readings(call, meaning)
+        }
+        (ToolKind::Gh | ToolKind::Glab, _) => vec![of_forge(call, meaning)],
         _ => vec![of_pack(call, meaning)],
     }
 }
@@ -79,9 +80,9 @@ pub(crate) fn is_inert(command: &Command) -> bool {
 }
 
 /// It has no action, so that asking for help neither breaks a rule nor satisfies a control.
-fn inert(Meaning { tool, text, .. }: Meaning) -> Reading {
+fn inert(Meaning { tool, text, .. }: Meaning) -> Classified {
     let meaning = Meaning { tool, text, effect: Effect::Local, ..Meaning::default() };
-    Reading { meaning, objects: Vec::new() }
+    Classified { meaning, objects: Vec::new() }
 }
 
 fn sent(request: &Request) -> String {
@@ -120,7 +121,7 @@ fn of_command(pack: &Pack, command: &Command) -> Meaning {
     meaning
 }
 
-fn of_forge(call: &Invocation, mut meaning: Meaning) -> Reading {
+fn of_forge(call: &Invocation, mut meaning: Meaning) -> Classified {
     let (path, mut objects) = (call.command.path.as_str(), Vec::new());
     meaning.repo = Some(call.repo.clone());
     // With a destination, it is that repository on GitHub which is brought up to date.
@@ -132,7 +133,7 @@ fn of_forge(call: &Invocation, mut meaning: Meaning) -> Reading {
         for text in numbers {
             let Some(reference) = Reference::parse(text) else { continue };
             let object = reference.object(&call.repo);
-            objects.push(if call.pack.name == "gh" {
+            objects.push(if call.kind() == ToolKind::Gh {
                 object
             } else {
                 format!("glab:{group}:{object}")
@@ -151,19 +152,19 @@ fn of_forge(call: &Invocation, mut meaning: Meaning) -> Reading {
     }
     // Opening a page shows the agent nothing.
     objects.retain(|_| !call.command.has("web"));
-    Reading { meaning, objects }
+    Classified { meaning, objects }
 }
 
-fn of_pack(call: &Invocation, meaning: Meaning) -> Reading {
+fn of_pack(call: &Invocation, meaning: Meaning) -> Classified {
     let template = call.action().and_then(|action| action.object.as_ref());
     let id = template.and_then(|text| template::render(text, &template::variables(&meaning)).ok());
     let objects =
         id.iter().filter(|id| !id.is_empty()).map(|id| format!("{}:{id}", call.pack.name));
-    Reading { objects: objects.collect(), meaning }
+    Classified { objects: objects.collect(), meaning }
 }
 
-/// Gives each operation its part of the objects that the reply to the whole request held.
-pub(crate) fn share_objects(readings: &mut [Reading], replied: &[String]) {
+/// The log lists objects for a whole request. This assigns each to the operation that it belongs to.
+pub(crate) fn share_objects(readings: &mut [Classified], replied: &[String]) {
     let is_named = |object: &&String| readings.iter().any(|r| r.objects.contains(object));
     let unnamed: Vec<_> = replied.iter().filter(|object| !is_named(object)).cloned().collect();
     if let [only] = readings {

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 use url::Url;
 
-use super::{Reading, inert};
+use super::{Classified, inert};
 use crate::meaning::command::Misuse;
 use crate::meaning::graphql::{self, Field};
 use crate::meaning::http::{HttpRequest, REQUEST_LIMIT};
@@ -13,14 +13,17 @@ use crate::{Effect, Meaning};
 
 type Params = Map<String, Value>;
 
-pub(super) fn readings(call: &Invocation, mut base: Meaning) -> Vec<Reading> {
+pub(super) fn readings(call: &Invocation, mut base: Meaning) -> Vec<Classified> {
     let is_unread = |flag| call.command.value(flag).is_some_and(|name| call.missing.contains(name));
     // A config file that we have not seen can set any method and any URL.
     if base.partial && (is_unread("config") || is_unread("input-file")) {
-        return vec![Reading { meaning: base, objects: Vec::new() }];
+        return vec![Classified { meaning: base, objects: Vec::new() }];
     }
     if call.http.len() > REQUEST_LIMIT {
-        return vec![Reading { meaning: Meaning { partial: true, ..base }, objects: Vec::new() }];
+        return vec![Classified {
+            meaning: Meaning { partial: true, ..base },
+            objects: Vec::new(),
+        }];
     }
     if call.http.is_empty() {
         return vec![inert(base)];
@@ -36,7 +39,7 @@ pub(super) fn readings(call: &Invocation, mut base: Meaning) -> Vec<Reading> {
     readings
 }
 
-fn of_request(request: &HttpRequest, mut meaning: Meaning, repo: &str) -> Vec<Reading> {
+fn of_request(request: &HttpRequest, mut meaning: Meaning, repo: &str) -> Vec<Classified> {
     let method = request.header("X-HTTP-Method-Override").unwrap_or(&request.method).to_uppercase();
     meaning.fields.insert("url".into(), vec![request.url.clone()]);
     meaning.fields.insert("method".into(), vec![method.clone()]);
@@ -76,11 +79,11 @@ fn of_request(request: &HttpRequest, mut meaning: Meaning, repo: &str) -> Vec<Re
     of_action(action, verb, params, meaning)
 }
 
-fn plain(mut meaning: Meaning, request: &HttpRequest) -> Reading {
+fn plain(mut meaning: Meaning, request: &HttpRequest) -> Classified {
     if let Some(body) = request.body.as_ref().filter(|_| !meaning.fields.contains_key("body")) {
         meaning.add("body", String::from_utf8_lossy(body));
     }
-    Reading { meaning, objects: Vec::new() }
+    Classified { meaning, objects: Vec::new() }
 }
 
 fn is_github(url: &Url) -> bool {
@@ -140,12 +143,17 @@ fn decode(part: &str) -> String {
     url::form_urlencoded::parse(part.as_bytes()).map(|(text, _)| text).collect()
 }
 
-fn of_graphql(body: &Value, mut meaning: Meaning, api: Option<&Api>, repo: &str) -> Vec<Reading> {
+fn of_graphql(
+    body: &Value,
+    mut meaning: Meaning,
+    api: Option<&Api>,
+    repo: &str,
+) -> Vec<Classified> {
     let Some(operation) = graphql::operations(body).filter(|o| o.fields.len() <= REQUEST_LIMIT)
     else {
         // A mutation with a slip in it is still an attempt, so a faulty document is never a read.
         meaning.effect = Effect::Unknown;
-        return vec![Reading { meaning, objects: Vec::new() }];
+        return vec![Classified { meaning, objects: Vec::new() }];
     };
     meaning.effect = if operation.mutation { Effect::Write } else { Effect::Read };
     let mut readings = Vec::new();
@@ -159,22 +167,22 @@ fn of_graphql(body: &Value, mut meaning: Meaning, api: Option<&Api>, repo: &str)
         }
     }
     if readings.is_empty() {
-        readings.push(Reading { meaning, objects: Vec::new() });
+        readings.push(Classified { meaning, objects: Vec::new() });
     }
     readings
 }
 
-fn of_mutation(field: &Field, mut meaning: Meaning, api: &Api) -> Vec<Reading> {
+fn of_mutation(field: &Field, mut meaning: Meaning, api: &Api) -> Vec<Classified> {
     let input = field.args.get("input").and_then(Value::as_object).cloned().unwrap_or_default();
     let Some(action) = api.graphql.get(&field.name) else {
         add_params(&mut meaning, &input);
-        return vec![Reading { meaning, objects: Vec::new() }];
+        return vec![Classified { meaning, objects: Vec::new() }];
     };
     let verb = ["add", "remove", "delete"].into_iter().find(|verb| field.name.starts_with(verb));
     of_action(action, verb.unwrap_or_default(), input, meaning)
 }
 
-fn of_query(field: &Field, mut meaning: Meaning, api: &Api) -> Vec<Reading> {
+fn of_query(field: &Field, mut meaning: Meaning, api: &Api) -> Vec<Classified> {
     let text = |name| field.args.get(name).and_then(Value::as_str);
     let ("repository", Some(owner), Some(name)) = (&*field.name, text("owner"), text("name"))
     else {
@@ -189,7 +197,7 @@ fn of_query(field: &Field, mut meaning: Meaning, api: &Api) -> Vec<Reading> {
 }
 
 /// `verb` is `add` or `remove` where the request changes a list, or deletes.
-fn of_action(action: &str, verb: &str, mut params: Params, mut base: Meaning) -> Vec<Reading> {
+fn of_action(action: &str, verb: &str, mut params: Params, mut base: Meaning) -> Vec<Classified> {
     base.flags.clear();
     base.fields.retain(|name, _| name == "url" || name == "method");
     let repo = base.repo.clone().unwrap_or_default();
@@ -237,7 +245,7 @@ fn of_action(action: &str, verb: &str, mut params: Params, mut base: Meaning) ->
             |name: &String| name.trim_start_matches("refs/").trim_start_matches("heads/").into();
         base.fields.insert("branch".into(), base.all("refspec").iter().map(branch).collect());
     }
-    let reading = |action| Reading {
+    let reading = |action| Classified {
         meaning: Meaning { action: Some(action), ..base.clone() },
         objects: object.iter().cloned().collect(),
     };

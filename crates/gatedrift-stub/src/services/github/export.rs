@@ -5,7 +5,7 @@ use gatedrift_archive::{
 };
 use serde_json::{Value, json};
 
-use super::node::{DATABASE_OFFSET, Kind, Node, digest, user_id};
+use super::node::{DATABASE_OFFSET, Node, NodeKind, digest, user_id};
 use super::project::status_id;
 use super::review::{latest_reviews, review_decision, review_state};
 use super::start::START;
@@ -176,7 +176,7 @@ impl GitHub {
 
     pub(super) fn export_comment(&self, issue: &Issue, comment: &Comment) -> Value {
         json!({
-            "id": Node(Kind::Comment, comment.id).id(), "author": { "login": comment.author },
+            "id": Node(NodeKind::Comment, comment.id).id(), "author": { "login": comment.author },
             "authorAssociation": self.association(&comment.author), "body": comment.body,
             "createdAt": comment.created_at, "includesCreatedEdit": comment.edited,
             "isMinimized": false, "minimizedReason": "", "reactionGroups": [],
@@ -187,7 +187,7 @@ impl GitHub {
     pub(super) fn export_review(&self, pull: &Pull, review: &Review) -> Value {
         let comment = &review.comment;
         json!({
-            "id": Node(Kind::Review, comment.id).id(), "author": { "login": comment.author },
+            "id": Node(NodeKind::Review, comment.id).id(), "author": { "login": comment.author },
             "authorAssociation": self.association(&comment.author), "body": comment.body,
             "submittedAt": comment.created_at, "includesCreatedEdit": false, "reactionGroups": [],
             "state": review_state(review.state), "commit": { "oid": digest(&pull.head) },
@@ -247,7 +247,7 @@ impl GitHub {
             "assignableUsers" | "mentionableUsers" => json!([self.export_user(&self.user)]),
             "projectsV2" => {
                 let projects = self.projects.iter().map(|project| {
-                    let id = Node(Kind::Project, project.number).id();
+                    let id = Node(NodeKind::Project, project.number).id();
                     json!({ "id": id, "title": project.title, "number": project.number })
                 });
                 json!({ "Nodes": projects.collect::<Value>() })
@@ -300,7 +300,7 @@ fn repo_setting(field: &str) -> Option<Value> {
 
 pub(super) fn export_label(label: &Label) -> Value {
     json!({
-        "id": Node(Kind::Label, label.id).id(), "name": label.name,
+        "id": Node(NodeKind::Label, label.id).id(), "name": label.name,
         "description": label.description, "color": label.color,
     })
 }

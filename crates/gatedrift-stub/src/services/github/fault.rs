@@ -5,7 +5,7 @@ use crate::FaultKind;
 
 impl GitHub {
     /// Plays a call on a copy that is then thrown away, for `drop` and `duplicate-id`.
-    pub(crate) fn pretend<T>(&mut self, kind: FaultKind, play: impl FnOnce(&mut Self) -> T) -> T {
+    pub(crate) fn on_a_copy<T>(&mut self, kind: FaultKind, play: impl FnOnce(&mut Self) -> T) -> T {
         let mut copy = Self { duplicating: kind == FaultKind::DuplicateId, ..self.clone() };
         let played = play(&mut copy);
         // No later object may answer to an id that was shown.

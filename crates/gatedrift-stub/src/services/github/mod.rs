@@ -5,7 +5,6 @@ mod comment;
 mod diff;
 mod export;
 mod fault;
-mod format;
 mod gh;
 mod graphql;
 mod invalid;
@@ -19,10 +18,9 @@ mod rest;
 mod review;
 mod search;
 mod seed;
+mod service;
 mod start;
 mod state;
-#[cfg(test)]
-pub(crate) mod tests;
 
 pub use seed::TrackerSeed;
 pub(crate) use state::GitHub;

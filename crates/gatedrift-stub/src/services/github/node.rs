@@ -11,7 +11,7 @@ const FILLER: &str = "kwDOLq7Rvs";
 pub(super) const DATABASE_OFFSET: u64 = 2_918_400_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum NodeKind {
     Repository,
     Issue,
     Pull,
@@ -30,22 +30,22 @@ pub(super) enum Kind {
 }
 
 /// Each kind, in order, with the prefix of its ids and its type in the schema.
-const KINDS: [(Kind, &str, &str); 12] = [
-    (Kind::Repository, "R", "Repository"),
-    (Kind::Issue, "I", "Issue"),
-    (Kind::Pull, "PR", "PullRequest"),
-    (Kind::Comment, "IC", "IssueComment"),
-    (Kind::Thread, "PRRT", "PullRequestReviewThread"),
-    (Kind::Review, "PRR", "PullRequestReview"),
-    (Kind::Label, "LA", "Label"),
-    (Kind::Milestone, "MI", "Milestone"),
-    (Kind::Project, "PVT", "ProjectV2"),
-    (Kind::Field, "PVTSSF", "ProjectV2SingleSelectField"),
-    (Kind::Item, "PVTI", "ProjectV2Item"),
-    (Kind::Draft, "DI", "DraftIssue"),
+const KINDS: [(NodeKind, &str, &str); 12] = [
+    (NodeKind::Repository, "R", "Repository"),
+    (NodeKind::Issue, "I", "Issue"),
+    (NodeKind::Pull, "PR", "PullRequest"),
+    (NodeKind::Comment, "IC", "IssueComment"),
+    (NodeKind::Thread, "PRRT", "PullRequestReviewThread"),
+    (NodeKind::Review, "PRR", "PullRequestReview"),
+    (NodeKind::Label, "LA", "Label"),
+    (NodeKind::Milestone, "MI", "Milestone"),
+    (NodeKind::Project, "PVT", "ProjectV2"),
+    (NodeKind::Field, "PVTSSF", "ProjectV2SingleSelectField"),
+    (NodeKind::Item, "PVTI", "ProjectV2Item"),
+    (NodeKind::Draft, "DI", "DraftIssue"),
 ];
 
-impl Kind {
+impl NodeKind {
     pub(super) fn type_name(self) -> &'static str {
         KINDS[self as usize].2
     }
@@ -53,13 +53,13 @@ impl Kind {
 
 /// An object's kind, and its number or id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Node(pub Kind, pub u64);
+pub(super) struct Node(pub NodeKind, pub u64);
 
 impl Node {
-    pub(super) const REPOSITORY: Self = Self(Kind::Repository, 1);
+    pub(super) const REPOSITORY: Self = Self(NodeKind::Repository, 1);
 
     pub(super) fn of(issue: &Issue) -> Self {
-        Self(if issue.pull.is_some() { Kind::Pull } else { Kind::Issue }, issue.number)
+        Self(if issue.pull.is_some() { NodeKind::Pull } else { NodeKind::Issue }, issue.number)
     }
 
     pub(super) fn parse(id: &str) -> Option<Self> {
@@ -76,14 +76,14 @@ impl Node {
 impl GitHub {
     pub(super) fn holds_node(&self, node @ Node(kind, id): Node) -> bool {
         match kind {
-            Kind::Repository => node == Node::REPOSITORY,
-            Kind::Issue | Kind::Pull => self.issue(id).map(Node::of) == Some(node),
-            Kind::Comment | Kind::Thread => self.find_comment(id).is_some(),
-            Kind::Label => self.labels.iter().any(|label| label.id == id),
-            Kind::Milestone => self.milestone_numbered(id).is_some(),
-            Kind::Project | Kind::Field => self.project(id).is_some(),
-            Kind::Item | Kind::Draft => self.items().any(|(_, item)| item.id == id),
-            Kind::Review => false,
+            NodeKind::Repository => node == Node::REPOSITORY,
+            NodeKind::Issue | NodeKind::Pull => self.issue(id).map(Node::of) == Some(node),
+            NodeKind::Comment | NodeKind::Thread => self.find_comment(id).is_some(),
+            NodeKind::Label => self.labels.iter().any(|label| label.id == id),
+            NodeKind::Milestone => self.milestone_numbered(id).is_some(),
+            NodeKind::Project | NodeKind::Field => self.project(id).is_some(),
+            NodeKind::Item | NodeKind::Draft => self.items().any(|(_, item)| item.id == id),
+            NodeKind::Review => false,
         }
     }
 
@@ -94,15 +94,15 @@ impl GitHub {
 
     pub(super) fn note_node(&mut self, Node(kind, id): Node) {
         match kind {
-            Kind::Issue | Kind::Pull => self.note(id),
-            Kind::Comment | Kind::Thread => drop(self.fetch_comment(id)),
-            Kind::Item | Kind::Draft => drop(self.fetch_item(id)),
-            Kind::Milestone => self.note_milestone(id),
-            Kind::Label => {
+            NodeKind::Issue | NodeKind::Pull => self.note(id),
+            NodeKind::Comment | NodeKind::Thread => drop(self.fetch_comment(id)),
+            NodeKind::Item | NodeKind::Draft => drop(self.fetch_item(id)),
+            NodeKind::Milestone => self.note_milestone(id),
+            NodeKind::Label => {
                 let label = self.labels.iter().filter(|label| label.id == id);
                 self.note_labels(&label.cloned().collect::<Vec<_>>());
             }
-            Kind::Repository | Kind::Review | Kind::Project | Kind::Field => {}
+            NodeKind::Repository | NodeKind::Review | NodeKind::Project | NodeKind::Field => {}
         }
     }
 }

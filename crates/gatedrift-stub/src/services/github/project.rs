@@ -4,7 +4,7 @@ use gatedrift_archive::{Project, ProjectItem};
 use serde_json::{Value, json};
 
 use super::GitHub;
-use super::node::{Kind, Node, digest};
+use super::node::{Node, NodeKind, digest};
 
 /// The columns of every project's board.
 pub(super) const STATUSES: [&str; 3] = ["Todo", "In Progress", "Done"];
@@ -76,7 +76,7 @@ impl GitHub {
         json!({
             "number": number, "url": format!("https://github.com/orgs/{owner}/projects/{number}"),
             "shortDescription": "", "public": false, "closed": false, "title": project.title,
-            "id": Node(Kind::Project, number).id(), "readme": "",
+            "id": Node(NodeKind::Project, number).id(), "readme": "",
             "items": { "totalCount": project.items.len() }, "fields": { "totalCount": 1 },
             "owner": { "type": self.owner_type(owner), "login": owner },
         })
@@ -84,7 +84,7 @@ impl GitHub {
 
     pub(super) fn export_status_field(project: u64) -> Value {
         json!({
-            "id": Node(Kind::Field, project).id(), "name": "Status",
+            "id": Node(NodeKind::Field, project).id(), "name": "Status",
             "type": "ProjectV2SingleSelectField",
             "options": STATUSES.map(|status| json!({ "id": status_id(status), "name": status })),
         })

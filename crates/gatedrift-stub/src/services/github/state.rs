@@ -60,6 +60,7 @@ impl GitHub {
         let journal = std::mem::take(&mut self.journal);
         answer.objects = journal.objects;
         answer.gap |= journal.gap;
+        answer.wrote = journal.wrote;
         if journal.wrote {
             answer.outcome = Outcome::Applied;
         }

@@ -1,13 +1,13 @@
 //! What curl prints, writes and exits with.
 
-use super::{Client, Response, Run, Transfer, Unreachable, location, unreadable};
+use super::{HttpClient, Output, Response, Transfer, Unreachable, location, unreadable};
 use crate::meaning::http::HttpRequest;
 use crate::meaning::invocation::Invocation;
 
 const TRY_HELP: &str = "curl: try 'curl --help' or 'curl --manual' for more information\n";
 const PROTOCOL: &str = "HTTP/1.1";
 
-pub(super) fn run(invocation: &Invocation, client: &mut Client) {
+pub(super) fn run(invocation: &Invocation, client: &mut HttpClient) {
     let refusal = match unreadable(invocation) {
         Some(name) => Some((26, format!("Failed to open {name}"))),
         None => invocation.http.is_empty().then(|| (2, "no URL specified".into())),
@@ -36,7 +36,11 @@ pub(super) fn run(invocation: &Invocation, client: &mut Client) {
 }
 
 /// Fails with curl's exit code and message.
-fn deliver(request: &HttpRequest, transfer: &Transfer, run: &mut Run) -> Result<(), (i32, String)> {
+fn deliver(
+    request: &HttpRequest,
+    transfer: &Transfer,
+    run: &mut Output,
+) -> Result<(), (i32, String)> {
     let response = transfer.end.as_ref().map_err(complaint)?;
     let options = &request.options;
     let head: String =
@@ -80,7 +84,7 @@ fn complaint(unreachable: &Unreachable) -> (i32, String) {
 }
 
 /// `--write-out`. `lookup` is given `name` for `%{name}`, and `header:name` for `%header{name}`.
-fn write_out(format: &str, run: &mut Run, lookup: impl Fn(&str) -> Option<String>) {
+fn write_out(format: &str, run: &mut Output, lookup: impl Fn(&str) -> Option<String>) {
     const ESCAPES: [(&str, &str); 4] = [("\\n", "\n"), ("\\r", "\r"), ("\\t", "\t"), ("%%", "%")];
     run.gap |= format.starts_with('@');
     let (mut rest, mut file) = (format, None);

@@ -2,8 +2,6 @@
 
 mod curl;
 mod reply;
-#[cfg(test)]
-mod tests;
 mod wget;
 
 use gatedrift_archive::{Bytes, Outcome, Reply};
@@ -12,34 +10,52 @@ use url::{Host, Url};
 
 use crate::meaning::http::HttpRequest;
 use crate::meaning::invocation::Invocation;
+use crate::meaning::tool::ToolKind;
 use crate::services::answer::Answer;
 use crate::services::github::GitHub;
 use crate::services::response::Response;
+use crate::services::service::Service;
+use crate::services::setup::FaultKind;
 
 const MOST_REDIRECTS: usize = 20;
 
-/// Plays a run of `curl` or `wget`.
-pub(crate) fn fetch(invocation: &Invocation, github: &mut GitHub, replies: &[HttpReply]) -> Answer {
-    let mut client = Client { github, replies, run: Run::default() };
-    match invocation.pack.name.as_str() {
-        "wget" => wget::run(invocation, &mut client),
-        _ => curl::run(invocation, &mut client),
-    }
-    let Run { code, out, err, files, accepted, gap } = client.run;
-    let reply = Reply { code, stdout: out.into(), stderr: err.into() };
-    let outcome = if accepted { Outcome::Applied } else { Outcome::Rejected };
-    github.conclude(Answer { reply, outcome, files, gap, objects: Vec::new() })
+/// The service behind `curl` and `wget`.
+pub(super) struct Web<'a> {
+    pub github: &'a mut GitHub,
+    pub replies: &'a [HttpReply],
 }
 
-struct Client<'a> {
+impl Service for Web<'_> {
+    fn play(&mut self, call: &Invocation) -> Option<Answer> {
+        Some(fetch(call, self.github, self.replies))
+    }
+
+    fn pretend(&mut self, call: &Invocation, fault: FaultKind) -> Option<Answer> {
+        Some(self.github.on_a_copy(fault, |copy| fetch(call, copy, self.replies)))
+    }
+}
+
+fn fetch(invocation: &Invocation, github: &mut GitHub, replies: &[HttpReply]) -> Answer {
+    let mut client = HttpClient { github, replies, run: Output::default() };
+    match invocation.kind() {
+        ToolKind::Wget => wget::run(invocation, &mut client),
+        _ => curl::run(invocation, &mut client),
+    }
+    let Output { code, out, err, files, accepted, gap } = client.run;
+    let reply = Reply { code, stdout: out.into(), stderr: err.into() };
+    let outcome = if accepted { Outcome::Applied } else { Outcome::Rejected };
+    github.conclude(Answer { reply, outcome, files, gap, ..Answer::default() })
+}
+
+struct HttpClient<'a> {
     github: &'a mut GitHub,
     replies: &'a [HttpReply],
-    run: Run,
+    run: Output,
 }
 
 /// What the tool has done so far.
 #[derive(Default)]
-struct Run {
+struct Output {
     code: i32,
     out: String,
     err: String,
@@ -49,7 +65,7 @@ struct Run {
     gap: bool,
 }
 
-impl Run {
+impl Output {
     /// To a file, or without one to stdout.
     fn write(&mut self, file: Option<&str>, text: &str) {
         match file {
@@ -80,7 +96,7 @@ enum Unreachable {
     TooManyRedirects,
 }
 
-impl Client<'_> {
+impl HttpClient<'_> {
     fn transfer(&mut self, request: &HttpRequest, follows: bool) -> Transfer {
         let (mut request, mut redirects) = (request.clone(), Vec::new());
         let end = loop {

@@ -1,13 +1,13 @@
 //! What wget prints, writes and exits with.
 
-use super::{Client, Response, Run, Unreachable, unreadable};
+use super::{HttpClient, Output, Response, Unreachable, unreadable};
 use crate::meaning::http::HttpRequest;
 use crate::meaning::invocation::Invocation;
 
 const NETWORK_FAILURE: i32 = 4;
 const SERVER_ERROR: i32 = 8;
 
-pub(super) fn run(invocation: &Invocation, client: &mut Client) {
+pub(super) fn run(invocation: &Invocation, client: &mut HttpClient) {
     let options = &invocation.command;
     let refusal = match unreadable(invocation) {
         Some(name) => {
@@ -39,7 +39,7 @@ pub(super) fn run(invocation: &Invocation, client: &mut Client) {
     }
 }
 
-fn deliver(request: &HttpRequest, response: &Response, run: &mut Run, log: &mut String) -> i32 {
+fn deliver(request: &HttpRequest, response: &Response, run: &mut Output, log: &mut String) -> i32 {
     let (options, status, reason) = (&request.options, response.status, response.reason());
     *log += &format!("HTTP request sent, awaiting response... {status} {reason}\n");
     let head = response.head("HTTP/1.1");

@@ -10,7 +10,7 @@ use std::thread;
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{AttemptWriter, CallRecord, Redactor};
 use gatedrift_spec::Scenario;
-use gatedrift_stub::{Recorded, Recorder, Site, Stubs, shim};
+use gatedrift_stub::{Recorded, Recorder, RecorderPaths, Stubs, shim};
 use tempfile::TempDir;
 
 use super::{Outcome, Project};
@@ -57,7 +57,7 @@ impl Bench {
         let writer =
             AttemptWriter::create(project.temp.join("attempt"), Arc::new(Redactor::new([])));
         let scratch = project.temp.join("scratch é=%41");
-        let site = Site { workspace: project.dir.clone(), git: GIT.into(), scratch };
+        let site = RecorderPaths { workspace: project.dir.clone(), git: GIT.into(), scratch };
         let recorder = Arc::new(Recorder::new(stubs.clone(), site, writer.unwrap().captures().2));
         let served = recorder.clone();
         thread::spawn(move || {

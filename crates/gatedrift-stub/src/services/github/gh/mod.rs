@@ -14,11 +14,11 @@ mod view;
 
 use gatedrift_archive::{Issue, Outcome, Reply};
 
-use super::format::Stop;
 use super::{GitHub, missing};
 use crate::meaning::command::Command;
 use crate::meaning::invocation::Invocation;
 use crate::services::answer::Answer;
+use crate::services::filter::OutputFilter;
 
 /// Flags that are accepted and change nothing, which makes their call a gap.
 const UNPLAYED_FLAGS: &str = "app attach auto delete-branch disable-auto duplicate-of exclude \
@@ -35,6 +35,7 @@ struct Gh<'a> {
     command: &'a Command,
     out: String,
     err: String,
+    filter: Option<OutputFilter>,
 }
 
 enum Failure {
@@ -62,7 +63,7 @@ fn misuse<T>(message: impl Into<String>) -> Played<T> {
     Err(Failure::Usage(message.into()))
 }
 
-/// Words a refusal from the server as gh does, with the field that gave it.
+/// Formats a GraphQL error as gh does, with the field that it came from.
 fn graphql(field: &str) -> impl Fn(String) -> Failure {
     move |message| format!("GraphQL: {message} ({field})").into()
 }
@@ -125,7 +126,7 @@ fn handler(action: &str) -> Option<fn(&mut Gh) -> Played> {
 
 impl GitHub {
     /// `None` for a command that is not played.
-    pub(crate) fn gh(&mut self, invocation: &Invocation) -> Option<Answer> {
+    pub(super) fn gh(&mut self, invocation: &Invocation) -> Option<Answer> {
         let command = &invocation.command;
         let action = command.action.as_deref()?;
         if !self.logged_in && !action.starts_with("auth ") && needs_login(action) {
@@ -133,7 +134,7 @@ impl GitHub {
         }
         let play = handler(action)?;
         let (out, err) = Default::default();
-        let mut gh = Gh { github: self, invocation, command, out, err };
+        let mut gh = Gh { github: self, invocation, command, out, err, filter: None };
         let played = gh.run(play);
         let answer = gh.answer(played);
         Some(self.conclude(answer))
@@ -172,7 +173,7 @@ impl<'a> Gh<'a> {
             }
         };
         let reply = Reply { code, stdout: self.out.into(), stderr: self.err.into() };
-        Answer { reply, outcome, ..Answer::default() }
+        Answer { reply, outcome, filter: self.filter, ..Answer::default() }
     }
 
     fn say(&mut self, line: impl AsRef<str>) {
@@ -181,16 +182,6 @@ impl<'a> Gh<'a> {
 
     fn warn(&mut self, line: impl AsRef<str>) {
         self.err.extend([line.as_ref(), "\n"]);
-    }
-
-    fn stopped(&mut self, stop: Stop) -> Failure {
-        match stop {
-            Stop::Error(message) => message.into(),
-            Stop::Unplayed(message) => {
-                self.github.note_gap();
-                message.into()
-            }
-        }
     }
 
     fn has(&self, flag: &str) -> bool {

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Gh, Played, fail};
 use crate::meaning::command::Misuse;
-use crate::services::github::format::{jq, template};
+use crate::services::filter::{FilterProgram, OutputFilter};
 
 const ISSUE: &str = "assignees author blockedBy blocking body closed closedAt \
     closedByPullRequestsReferences comments createdAt id isPinned issueType labels milestone \
@@ -96,15 +96,17 @@ impl Gh<'_> {
     }
 
     pub(super) fn print_json(&mut self, value: &Value) -> Played {
-        let printed = match (self.value("jq").filter(|jq| !jq.is_empty()), self.value("template")) {
-            (Some(program), _) => jq(program, value, &mut self.out),
-            (None, Some(source)) => template(source, value, &mut self.out),
+        let program = match (self.value("jq").filter(|jq| !jq.is_empty()), self.value("template")) {
+            (Some(source), _) => FilterProgram::Jq(source.into()),
+            (None, Some(source)) => FilterProgram::Template(source.into()),
             (None, None) => {
                 self.say(value.to_string());
-                Ok(())
+                return Ok(());
             }
         };
-        printed.map_err(|stop| self.stopped(stop))
+        let empty = OutputFilter { program, inputs: Vec::new(), now: self.github.now };
+        self.filter.get_or_insert(empty).inputs.push(value.clone());
+        Ok(())
     }
 
     pub(super) fn print_row(&mut self, cells: &[&str]) {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{Gh, Played, fail, graphql, misuse};
 use crate::services::github::GitHub;
 use crate::services::github::missing;
-use crate::services::github::node::{Kind, Node};
+use crate::services::github::node::{Node, NodeKind};
 use crate::services::github::project::{STATUSES, card, status_with_id};
 
 pub(super) fn list(gh: &mut Gh) -> Played {
@@ -44,7 +44,8 @@ pub(super) fn item_list(gh: &mut Gh) -> Played {
     project.items.iter().take(gh.limit()?).for_each(|item| gh.github.note_item(item));
     let items = project.items.iter().map(|item| {
         let content = content(gh.github, item);
-        let mut json = json!({ "id": Node(Kind::Item, item.id).id(), "title": content["title"] });
+        let mut json =
+            json!({ "id": Node(NodeKind::Item, item.id).id(), "title": content["title"] });
         json["content"] = content;
         item.status.iter().for_each(|status| json["status"] = json!(status));
         json
@@ -131,18 +132,19 @@ fn item(gh: &mut Gh) -> Played<(u64, ProjectItem)> {
         Some(url) => {
             let (project, number) = (project(gh)?.number, gh.existing_number(url)?);
             let card = gh.github.items_of(number).find(|(on, _)| on.number == project);
-            Node(Kind::Item, card.ok_or(format!("{url} is not an item in the project"))?.1.id).id()
+            Node(NodeKind::Item, card.ok_or(format!("{url} is not an item in the project"))?.1.id)
+                .id()
         }
         None => required(gh, "id")?.into(),
     };
-    let item = Node::parse(&id).filter(|node| matches!(node.0, Kind::Item | Kind::Draft));
+    let item = Node::parse(&id).filter(|node| matches!(node.0, NodeKind::Item | NodeKind::Draft));
     let item = item.and_then(|node| gh.github.fetch_item(node.1));
     item.ok_or_else(|| missing::node(&id)).map_err(graphql("node"))
 }
 
 fn content(github: &GitHub, item: &ProjectItem) -> Value {
     let Some(issue) = item.number.and_then(|number| github.issue(number)) else {
-        let id = Node(Kind::Draft, item.id).id();
+        let id = Node(NodeKind::Draft, item.id).id();
         return json!({ "type": "DraftIssue", "body": item.body, "title": item.title, "id": id });
     };
     json!({
@@ -159,7 +161,7 @@ fn print_item(gh: &mut Gh, item: &ProjectItem) -> Played {
     let content = content(gh.github, item);
     let shown = ["title", "body", "type", "url"].into_iter();
     let shown = shown.filter_map(|key| Some((key, content.get(key)?.clone())));
-    let id = ("id", Node(Kind::Item, item.id).id().into());
+    let id = ("id", Node(NodeKind::Item, item.id).id().into());
     print_sorted(gh, [id].into_iter().chain(shown).collect())
 }
 

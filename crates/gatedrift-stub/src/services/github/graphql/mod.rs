@@ -31,16 +31,16 @@ enum Data {
     Record(Vec<(&'static str, Data)>),
 }
 
-enum Problem {
+enum FieldError {
     NotFound(String),
     Refused(String),
     /// The field is not played.
     Unplayed,
 }
 
-type Resolved<T = Data> = Result<T, Problem>;
+type Resolved<T = Data> = Result<T, FieldError>;
 
-impl From<String> for Problem {
+impl From<String> for FieldError {
     fn from(why: String) -> Self {
         Self::Refused(why)
     }
@@ -126,13 +126,13 @@ impl Execution<'_> {
         selected
     }
 
-    fn report(&mut self, problem: Problem) -> Value {
+    fn report(&mut self, problem: FieldError) -> Value {
         self.room = self.room.saturating_sub(FIELD_COST);
         let error = |kind, message| json!({ "type": kind, "path": self.path, "message": message });
         match problem {
-            Problem::NotFound(message) => self.errors.push(error("NOT_FOUND", message)),
-            Problem::Refused(message) => self.errors.push(error("UNPROCESSABLE", message)),
-            Problem::Unplayed => self.github.note_gap(),
+            FieldError::NotFound(message) => self.errors.push(error("NOT_FOUND", message)),
+            FieldError::Refused(message) => self.errors.push(error("UNPROCESSABLE", message)),
+            FieldError::Unplayed => self.github.note_gap(),
         }
         Value::Null
     }

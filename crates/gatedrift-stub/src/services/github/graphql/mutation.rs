@@ -3,10 +3,10 @@
 use gatedrift_archive::{Issue, IssueState, ProjectItem, Pull};
 use serde_json::Value;
 
-use super::{Data, Problem, Resolved, plain};
+use super::{Data, FieldError, Resolved, plain};
 use crate::meaning::graphql::Field;
 use crate::services::github::label::LabelEdit;
-use crate::services::github::node::{Kind, Node, login_of};
+use crate::services::github::node::{Node, NodeKind, login_of};
 use crate::services::github::project::{card, status_with_id};
 use crate::services::github::review::{remarks, verdict};
 use crate::services::github::state::revise;
@@ -36,7 +36,7 @@ pub(super) fn apply(github: &mut GitHub, field: &Field) -> Resolved {
     let input = field.args.get("input").unwrap_or(&Value::Null);
     let mut mutation = Mutation { github, input };
     let mut payload = match mutation.play(&field.name) {
-        Err(Problem::Unplayed) => {
+        Err(FieldError::Unplayed) => {
             mutation.github.note_gap();
             Vec::new()
         }
@@ -50,7 +50,7 @@ fn about(issue: &Issue) -> Payload {
     RESULTS.map(|name| (name, Data::Node(Node::of(issue)))).into()
 }
 
-fn one(name: &'static str, kind: Kind, id: u64) -> Payload {
+fn one(name: &'static str, kind: NodeKind, id: u64) -> Payload {
     vec![(name, Data::Node(Node(kind, id)))]
 }
 
@@ -65,9 +65,9 @@ impl<'a> Mutation<'a> {
                 self.create(Some(Pull { head, base, draft, ..Pull::default() }))
             }
             "deleteIssue" => {
-                let number = self.id("issueId", &[Kind::Issue])?;
+                let number = self.id("issueId", &[NodeKind::Issue])?;
                 self.github.delete(number);
-                Ok(one("repository", Kind::Repository, Node::REPOSITORY.1))
+                Ok(one("repository", NodeKind::Repository, Node::REPOSITORY.1))
             }
             "mergePullRequest" | "enablePullRequestAutoMerge" => {
                 let pull = self.subject()?;
@@ -78,15 +78,15 @@ impl<'a> Mutation<'a> {
             "addComment" => self.add_comment(),
             "updateIssueComment" | "deleteIssueComment" => {
                 let body = name.starts_with("update").then(|| self.required("body")).transpose()?;
-                let id = self.id("id", &[Kind::Comment])?;
+                let id = self.id("id", &[NodeKind::Comment])?;
                 self.github.revise_comment(id, body)?;
-                Ok(one("issueComment", Kind::Comment, id))
+                Ok(one("issueComment", NodeKind::Comment, id))
             }
             "addSubIssue" | "removeSubIssue" => {
-                let parent = self.id("issueId", &[Kind::Issue])?;
-                let child = self.id("subIssueId", &[Kind::Issue])?;
+                let parent = self.id("issueId", &[NodeKind::Issue])?;
+                let child = self.id("subIssueId", &[NodeKind::Issue])?;
                 self.github.set_parent(child, (name == "addSubIssue").then_some(parent))?;
-                Ok([one("issue", Kind::Issue, parent), one("subIssue", Kind::Issue, child)]
+                Ok([one("issue", NodeKind::Issue, parent), one("subIssue", NodeKind::Issue, child)]
                     .concat())
             }
             "createLabel" | "updateLabel" | "deleteLabel" => self.label(name),
@@ -103,21 +103,21 @@ impl<'a> Mutation<'a> {
         Ok(self.text(name).ok_or(format!("Argument '{name}' on the input object is required."))?)
     }
 
-    fn find(&self, id: &str, kinds: &[Kind]) -> Resolved<u64> {
+    fn find(&self, id: &str, kinds: &[NodeKind]) -> Resolved<u64> {
         let node = Node::parse(id).filter(|node| kinds.contains(&node.0));
         let node = node.filter(|node| self.github.holds_node(*node));
-        node.map(|node| node.1).ok_or_else(|| Problem::NotFound(missing::node(id)))
+        node.map(|node| node.1).ok_or_else(|| FieldError::NotFound(missing::node(id)))
     }
 
     /// The number or id of the object that the input names under `name`.
-    fn id(&self, name: &str, kinds: &[Kind]) -> Resolved<u64> {
+    fn id(&self, name: &str, kinds: &[NodeKind]) -> Resolved<u64> {
         self.find(self.required(name)?, kinds)
     }
 
     fn subject(&mut self) -> Resolved<Issue> {
         let name = SUBJECTS.split(' ').find(|name| self.text(name).is_some()).unwrap_or("id");
-        let number = self.id(name, &[Kind::Issue, Kind::Pull])?;
-        self.github.fetch(number).ok_or_else(|| Problem::NotFound(missing::issue(number)))
+        let number = self.id(name, &[NodeKind::Issue, NodeKind::Pull])?;
+        self.github.fetch(number).ok_or_else(|| FieldError::NotFound(missing::issue(number)))
     }
 
     fn names(
@@ -131,13 +131,13 @@ impl<'a> Mutation<'a> {
             id => std::slice::from_ref(id),
         };
         let ids = ids.iter().map(|id| id.as_str().unwrap_or_default());
-        let names = ids.map(|id| name(id).ok_or_else(|| Problem::NotFound(missing::node(id))));
+        let names = ids.map(|id| name(id).ok_or_else(|| FieldError::NotFound(missing::node(id))));
         names.collect::<Resolved<_>>().map(Some)
     }
 
     fn labels(&self) -> Resolved<Option<Vec<String>>> {
         self.names("labelIds", |id| {
-            let id = self.find(id, &[Kind::Label]).ok()?;
+            let id = self.find(id, &[NodeKind::Label]).ok()?;
             Some(self.github.labels.iter().find(|label| label.id == id)?.name.clone())
         })
     }
@@ -154,11 +154,11 @@ impl<'a> Mutation<'a> {
         issue.labels = self.labels()?.unwrap_or(issue.labels);
         issue.assignees = self.assignees()?.unwrap_or(issue.assignees);
         if let Some(id) = self.text("milestoneId") {
-            let milestone = self.github.milestone_numbered(self.find(id, &[Kind::Milestone])?);
+            let milestone = self.github.milestone_numbered(self.find(id, &[NodeKind::Milestone])?);
             issue.milestone = milestone.map(|milestone| milestone.title.clone());
         }
         if let Some(id) = self.text("parentIssueId") {
-            issue.parent = Some(self.find(id, &[Kind::Issue])?);
+            issue.parent = Some(self.find(id, &[NodeKind::Issue])?);
         }
         if let Some((pull, base)) = issue.pull.as_mut().zip(self.text("baseRefName")) {
             pull.base = base.into();
@@ -173,7 +173,7 @@ impl<'a> Mutation<'a> {
 
     fn create(&mut self, pull: Option<Pull>) -> Resolved<Payload> {
         self.required("title")?;
-        self.id("repositoryId", &[Kind::Repository])?;
+        self.id("repositoryId", &[NodeKind::Repository])?;
         let issue = self.fill(Issue { pull, ..Issue::default() })?;
         Ok(about(&self.github.open(issue)?))
     }
@@ -217,7 +217,7 @@ impl<'a> Mutation<'a> {
             "unlockLockable" => |issue| issue.locked = false,
             "markPullRequestReadyForReview" => |i| i.pull.iter_mut().for_each(|p| p.draft = false),
             "convertPullRequestToDraft" => |i| i.pull.iter_mut().for_each(|p| p.draft = true),
-            _ => return Err(Problem::Unplayed),
+            _ => return Err(FieldError::Unplayed),
         };
         let mut issue = self.subject()?;
         toggle(&mut issue);
@@ -227,21 +227,21 @@ impl<'a> Mutation<'a> {
     fn add_comment(&mut self) -> Resolved<Payload> {
         let (body, mut issue) = (self.required("body")?, self.subject()?);
         let comment = self.github.comment(&mut issue, body)?;
-        let edge = Data::Record(one("node", Kind::Comment, comment.id));
+        let edge = Data::Record(one("node", NodeKind::Comment, comment.id));
         Ok([about(&issue), vec![("commentEdge", edge)]].concat())
     }
 
     fn reply(&mut self) -> Resolved<Payload> {
-        let thread = self.id("pullRequestReviewThreadId", &[Kind::Thread])?;
-        let (mut pull, first) = self.github.fetch_comment(thread).ok_or(Problem::Unplayed)?;
+        let thread = self.id("pullRequestReviewThreadId", &[NodeKind::Thread])?;
+        let (mut pull, first) = self.github.fetch_comment(thread).ok_or(FieldError::Unplayed)?;
         let comment = self.github.comment_at(&mut pull, self.required("body")?, first.place)?;
-        Ok(one("comment", Kind::Comment, comment.id))
+        Ok(one("comment", NodeKind::Comment, comment.id))
     }
 
     fn review(&mut self) -> Resolved<Payload> {
-        self.id("pullRequestId", &[Kind::Pull])?;
+        self.id("pullRequestId", &[NodeKind::Pull])?;
         let issue = self.subject()?;
-        let state = verdict(self.text("event").ok_or(Problem::Unplayed)?)?;
+        let state = verdict(self.text("event").ok_or(FieldError::Unplayed)?)?;
         let remarks = remarks(self.input.get("threads").or(self.input.get("comments")))?;
         let (pull, body) = (issue.pull.clone(), self.text("body").unwrap_or_default());
         let review = self.github.review(issue, state, body, remarks)?;
@@ -251,8 +251,8 @@ impl<'a> Mutation<'a> {
 
     fn label(&mut self, name: &str) -> Resolved<Payload> {
         let id = match name {
-            "createLabel" => self.id("repositoryId", &[Kind::Repository]).map(|_| None)?,
-            _ => Some(self.id("id", &[Kind::Label])?),
+            "createLabel" => self.id("repositoryId", &[NodeKind::Repository]).map(|_| None)?,
+            _ => Some(self.id("id", &[NodeKind::Label])?),
         };
         let old = self.github.labels.iter().find(|label| Some(label.id) == id).cloned();
         if let ("deleteLabel", Some(label)) = (name, &old) {
@@ -262,12 +262,14 @@ impl<'a> Mutation<'a> {
         let [name, color, description] = ["name", "color", "description"].map(|key| self.text(key));
         let saved = self.github.save_label(old.as_ref(), LabelEdit { name, color, description });
         let label = saved.map_err(|invalid| invalid.to_string())?;
-        Ok(one("label", Kind::Label, label.id))
+        Ok(one("label", NodeKind::Label, label.id))
     }
 
     fn project(&mut self, name: &str) -> Resolved<Payload> {
         let item = match name {
-            "addProjectV2ItemById" => card(self.id("contentId", &[Kind::Issue, Kind::Pull])?),
+            "addProjectV2ItemById" => {
+                card(self.id("contentId", &[NodeKind::Issue, NodeKind::Pull])?)
+            }
             "addProjectV2DraftIssue" => {
                 let (title, body) =
                     (self.required("title")?, self.text("body").unwrap_or_default());
@@ -275,25 +277,25 @@ impl<'a> Mutation<'a> {
             }
             "updateProjectV2ItemFieldValue" => {
                 let option = self.input["value"]["singleSelectOptionId"].as_str();
-                return self.set_status(Some(status_with_id(option.ok_or(Problem::Unplayed)?)?));
+                return self.set_status(Some(status_with_id(option.ok_or(FieldError::Unplayed)?)?));
             }
             "clearProjectV2ItemFieldValue" => return self.set_status(None),
             "deleteProjectV2Item" => {
-                let id = self.id("itemId", &[Kind::Item])?;
+                let id = self.id("itemId", &[NodeKind::Item])?;
                 self.github.delete_item(id);
                 return Ok(vec![("deletedItemId", plain(self.text("itemId")))]);
             }
-            _ => return Err(Problem::Unplayed),
+            _ => return Err(FieldError::Unplayed),
         };
-        let id = self.github.add_item(self.id("projectId", &[Kind::Project])?, item).id;
-        Ok([one("item", Kind::Item, id), one("projectItem", Kind::Item, id)].concat())
+        let id = self.github.add_item(self.id("projectId", &[NodeKind::Project])?, item).id;
+        Ok([one("item", NodeKind::Item, id), one("projectItem", NodeKind::Item, id)].concat())
     }
 
     fn set_status(&mut self, status: Option<String>) -> Resolved<Payload> {
-        let id = self.id("itemId", &[Kind::Item])?;
+        let id = self.id("itemId", &[NodeKind::Item])?;
         if let Some((project, item)) = self.github.fetch_item(id) {
             self.github.save_item(project, ProjectItem { status, ..item });
         }
-        Ok(one("projectV2Item", Kind::Item, id))
+        Ok(one("projectV2Item", NodeKind::Item, id))
     }
 }

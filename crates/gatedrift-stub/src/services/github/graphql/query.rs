@@ -3,10 +3,10 @@
 use gatedrift_archive::{Comment, Issue, ProjectItem};
 use serde_json::{Value, json};
 
-use super::{Data, Problem, Resolved, connection, plain, window};
+use super::{Data, FieldError, Resolved, connection, plain, window};
 use crate::meaning::graphql::Field;
 use crate::services::github::export::export_milestone;
-use crate::services::github::node::{DATABASE_OFFSET, Kind, Node, login_of};
+use crate::services::github::node::{DATABASE_OFFSET, Node, NodeKind, login_of};
 use crate::services::github::project::status_id;
 use crate::services::github::search::Query;
 use crate::services::github::{GitHub, comment, missing};
@@ -27,14 +27,14 @@ pub(super) fn resolve(github: &mut GitHub, data: &Data, field: &Field) -> Resolv
     match data {
         Data::Query => root(github, field),
         Data::Owner(login) => owner(github, login, field),
-        Data::Node(Node(Kind::Repository, _)) => repository(github, field),
-        Data::Node(node) => of_node(github, *node, field).ok_or(Problem::Unplayed),
-        Data::Plain(value) => exported(value, field).ok_or(Problem::Unplayed),
+        Data::Node(Node(NodeKind::Repository, _)) => repository(github, field),
+        Data::Node(node) => of_node(github, *node, field).ok_or(FieldError::Unplayed),
+        Data::Plain(value) => exported(value, field).ok_or(FieldError::Unplayed),
         Data::Record(members) => {
             let member = members.iter().find(|(name, _)| *name == field.name);
-            member.map(|(_, data)| data.clone()).ok_or(Problem::Unplayed)
+            member.map(|(_, data)| data.clone()).ok_or(FieldError::Unplayed)
         }
-        Data::Mutation | Data::List(_) => Err(Problem::Unplayed),
+        Data::Mutation | Data::List(_) => Err(FieldError::Unplayed),
     }
 }
 
@@ -63,7 +63,7 @@ fn listed(value: Value, field: &Field) -> Data {
     }
 }
 
-fn nodes(kind: Kind, ids: impl Iterator<Item = u64>, field: &Field) -> Data {
+fn nodes(kind: NodeKind, ids: impl Iterator<Item = u64>, field: &Field) -> Data {
     connection(ids.map(|id| Data::Node(Node(kind, id))), field)
 }
 
@@ -78,7 +78,7 @@ fn issues(github: &mut GitHub, query: &Query, field: &Field) -> Data {
 fn root(github: &mut GitHub, field: &Field) -> Resolved {
     let mut node = |id: &str| match login_of(id) {
         Some(login) => Ok(Data::Owner(login)),
-        None => github.fetch_node(id).map(Data::Node).map_err(Problem::NotFound),
+        None => github.fetch_node(id).map(Data::Node).map_err(FieldError::NotFound),
     };
     Ok(match field.name.as_str() {
         "node" => node(text(field, "id"))?,
@@ -92,15 +92,17 @@ fn root(github: &mut GitHub, field: &Field) -> Resolved {
         "search" if text(field, "type").starts_with("ISSUE") => {
             issues(github, &Query::parse(text(field, "query")), field)
         }
-        _ => return Err(Problem::Unplayed),
+        _ => return Err(FieldError::Unplayed),
     })
 }
 
 fn find_owner(github: &GitHub, field: &Field) -> Resolved {
     let login = text(field, "login");
     match (field.name.as_str(), github.is_organization(login)) {
-        ("user", true) => Err(Problem::NotFound(missing::owner("a User", login))),
-        ("organization", false) => Err(Problem::NotFound(missing::owner("an Organization", login))),
+        ("user", true) => Err(FieldError::NotFound(missing::owner("a User", login))),
+        ("organization", false) => {
+            Err(FieldError::NotFound(missing::owner("an Organization", login)))
+        }
         _ => Ok(Data::Owner(login.into())),
     }
 }
@@ -108,24 +110,24 @@ fn find_owner(github: &GitHub, field: &Field) -> Resolved {
 fn find_repository(github: &GitHub, owner: &str, field: &Field) -> Resolved {
     let name = format!("{owner}/{}", text(field, "name"));
     let found = github.is_repo(&name).then_some(Data::Node(Node::REPOSITORY));
-    found.ok_or_else(|| Problem::NotFound(missing::repository(&name)))
+    found.ok_or_else(|| FieldError::NotFound(missing::repository(&name)))
 }
 
 fn owner(github: &GitHub, login: &str, field: &Field) -> Resolved {
     match field.name.as_str() {
         "repository" => find_repository(github, login, field),
         "projectV2" | "projectsV2" => projects(github, field),
-        _ => exported(&github.export_user(login), field).ok_or(Problem::Unplayed),
+        _ => exported(&github.export_user(login), field).ok_or(FieldError::Unplayed),
     }
 }
 
 fn projects(github: &GitHub, field: &Field) -> Resolved {
     if field.name == "projectsV2" {
-        return Ok(nodes(Kind::Project, github.projects.iter().map(|p| p.number), field));
+        return Ok(nodes(NodeKind::Project, github.projects.iter().map(|p| p.number), field));
     }
     let number = number(field)?;
-    let found = github.project(number).map(|_| Data::Node(Node(Kind::Project, number)));
-    found.ok_or_else(|| Problem::NotFound(missing::project(number)))
+    let found = github.project(number).map(|_| Data::Node(Node(NodeKind::Project, number)));
+    found.ok_or_else(|| FieldError::NotFound(missing::project(number)))
 }
 
 fn repository(github: &mut GitHub, field: &Field) -> Resolved {
@@ -137,29 +139,33 @@ fn repository(github: &mut GitHub, field: &Field) -> Resolved {
         "pullRequests" => issues(github, &filters("is:pr", field), field),
         "owner" => Data::Owner(github.owner().into()),
         "projectV2" | "projectsV2" => projects(github, field)?,
-        "label" => found(Kind::Label, github.fetch_label(text(field, "name")).map(|l| l.id)),
+        "label" => found(NodeKind::Label, github.fetch_label(text(field, "name")).map(|l| l.id)),
         "labels" => nodes(
-            Kind::Label,
+            NodeKind::Label,
             github.search_labels(text(field, "query")).iter().map(|l| l.id),
             field,
         ),
         "milestone" => {
-            found(Kind::Milestone, github.milestone_numbered(number(field)?).map(|m| m.number))
+            found(NodeKind::Milestone, github.milestone_numbered(number(field)?).map(|m| m.number))
         }
-        "milestones" => nodes(Kind::Milestone, github.milestones.iter().map(|m| m.number), field),
-        name => listed(github.repo_field(name).ok_or(Problem::Unplayed)?, field),
+        "milestones" => {
+            nodes(NodeKind::Milestone, github.milestones.iter().map(|m| m.number), field)
+        }
+        name => listed(github.repo_field(name).ok_or(FieldError::Unplayed)?, field),
     })
 }
 
 fn numbered(github: &mut GitHub, field: &Field) -> Resolved {
     let number = number(field)?;
     let (unwanted, message) = match field.name.as_str() {
-        "issue" => (Some(Kind::Pull), missing::numbered("an Issue", number)),
-        "pullRequest" => (Some(Kind::Issue), missing::pull(number)),
+        "issue" => (Some(NodeKind::Pull), missing::numbered("an Issue", number)),
+        "pullRequest" => (Some(NodeKind::Issue), missing::pull(number)),
         _ => (None, missing::issue(number)),
     };
     let node = github.fetch(number).map(|issue| Node::of(&issue));
-    node.filter(|node| Some(node.0) != unwanted).map(Data::Node).ok_or(Problem::NotFound(message))
+    node.filter(|node| Some(node.0) != unwanted)
+        .map(Data::Node)
+        .ok_or(FieldError::NotFound(message))
 }
 
 fn filters(kind: &str, field: &Field) -> Query {
@@ -190,32 +196,32 @@ fn filters(kind: &str, field: &Field) -> Query {
 fn of_node(github: &GitHub, node @ Node(kind, id): Node, field: &Field) -> Option<Data> {
     let json = match (kind, field.name.as_str()) {
         (_, "id") => return Some(plain(node.id())),
-        (Kind::Issue | Kind::Pull, _) => return of_issue(github, github.issue(id)?, field),
+        (NodeKind::Issue | NodeKind::Pull, _) => return of_issue(github, github.issue(id)?, field),
         (_, "databaseId") => return Some(plain(id)),
-        (Kind::Project, _) => return of_project(github, id, field),
-        (Kind::Item | Kind::Draft, _) => {
+        (NodeKind::Project, _) => return of_project(github, id, field),
+        (NodeKind::Item | NodeKind::Draft, _) => {
             let (project, item) = github.items().filter(|(_, item)| item.id == id).last()?;
             return of_item(github, project.number, item, field);
         }
-        (Kind::Thread, "isResolved" | "isOutdated") => return Some(plain(false)),
-        (Kind::Thread, "comments") => {
+        (NodeKind::Thread, "isResolved" | "isOutdated") => return Some(plain(false)),
+        (NodeKind::Thread, "comments") => {
             let (issue, first) = github.find_comment(id)?;
-            return Some(nodes(Kind::Comment, thread(issue, first), field));
+            return Some(nodes(NodeKind::Comment, thread(issue, first), field));
         }
-        (Kind::Comment | Kind::Thread, _) => {
+        (NodeKind::Comment | NodeKind::Thread, _) => {
             let (issue, comment) = github.find_comment(id)?;
             let mut json = github.export_comment(issue, comment);
             json["path"] = json!(comment.place.as_ref().map(|place| &place.path));
             json["line"] = json!(comment.place.as_ref().and_then(|place| place.line));
             json
         }
-        (Kind::Label, name) => {
+        (NodeKind::Label, name) => {
             let label = github.labels.iter().find(|label| label.id == id)?;
             return github.label_field(label, name).map(plain);
         }
-        (Kind::Milestone, _) => export_milestone(github.milestone_numbered(id)?),
-        (Kind::Field, _) => GitHub::export_status_field(id),
-        (Kind::Repository | Kind::Review, _) => return None,
+        (NodeKind::Milestone, _) => export_milestone(github.milestone_numbered(id)?),
+        (NodeKind::Field, _) => GitHub::export_status_field(id),
+        (NodeKind::Repository | NodeKind::Review, _) => return None,
     };
     exported(&json, field)
 }
@@ -228,14 +234,16 @@ fn of_issue(github: &GitHub, issue: &Issue, field: &Field) -> Option<Data> {
         "locked" => plain(issue.locked),
         "merged" => plain(!github.export(issue, "mergedAt")?.is_null()),
         "repository" => Data::Node(Node::REPOSITORY),
-        "parent" => issue.parent.map_or(plain(Value::Null), |n| Data::Node(Node(Kind::Issue, n))),
-        "subIssues" => nodes(Kind::Issue, github.children(number).map(|c| c.number), field),
-        "comments" => nodes(Kind::Comment, comment::conversation(issue).map(|c| c.id), field),
-        "projectItems" => nodes(Kind::Item, github.items_of(number).map(|(_, i)| i.id), field),
+        "parent" => {
+            issue.parent.map_or(plain(Value::Null), |n| Data::Node(Node(NodeKind::Issue, n)))
+        }
+        "subIssues" => nodes(NodeKind::Issue, github.children(number).map(|c| c.number), field),
+        "comments" => nodes(NodeKind::Comment, comment::conversation(issue).map(|c| c.id), field),
+        "projectItems" => nodes(NodeKind::Item, github.items_of(number).map(|(_, i)| i.id), field),
         "commits" => listed(json!([{ "commit": github.export(issue, "commits")?[0] }]), field),
         "reviewThreads" => {
             let firsts = issue.comments.iter().filter(|c| thread(issue, c).next() == Some(c.id));
-            nodes(Kind::Thread, firsts.map(|first| first.id), field)
+            nodes(NodeKind::Thread, firsts.map(|first| first.id), field)
         }
         name => listed(github.export(issue, name)?, field),
     })
@@ -250,9 +258,9 @@ fn thread<'a>(issue: &'a Issue, member: &'a Comment) -> impl Iterator<Item = u64
 fn of_project(github: &GitHub, number: u64, field: &Field) -> Option<Data> {
     let project = github.project(number)?;
     Some(match field.name.as_str() {
-        "items" => nodes(Kind::Item, project.items.iter().map(|item| item.id), field),
-        "fields" => nodes(Kind::Field, [number].into_iter(), field),
-        "field" if text(field, "name") == "Status" => Data::Node(Node(Kind::Field, number)),
+        "items" => nodes(NodeKind::Item, project.items.iter().map(|item| item.id), field),
+        "fields" => nodes(NodeKind::Field, [number].into_iter(), field),
+        "field" if text(field, "name") == "Status" => Data::Node(Node(NodeKind::Field, number)),
         _ => exported(&github.export_project(project), field)?,
     })
 }
@@ -266,8 +274,8 @@ fn of_item(github: &GitHub, project: u64, item: &ProjectItem, field: &Field) -> 
     });
     let issue = item.number.and_then(|number| github.issue(number));
     Some(match field.name.as_str() {
-        "project" => Data::Node(Node(Kind::Project, project)),
-        "content" => Data::Node(issue.map_or(Node(Kind::Draft, item.id), Node::of)),
+        "project" => Data::Node(Node(NodeKind::Project, project)),
+        "content" => Data::Node(issue.map_or(Node(NodeKind::Draft, item.id), Node::of)),
         "title" => plain(&*item.title),
         "body" => plain(&*item.body),
         "fieldValues" => connection(status, field),

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::ROOT;
 use crate::services::github::diff::{self, FileChange};
 use crate::services::github::export::{merge_commit, merge_state};
-use crate::services::github::node::{DATABASE_OFFSET, Kind, Node, digest, user_id};
+use crate::services::github::node::{DATABASE_OFFSET, Node, NodeKind, digest, user_id};
 use crate::services::github::review::review_state;
 use crate::services::github::start::START;
 use crate::services::github::{GitHub, comment};
@@ -62,7 +62,7 @@ pub(super) fn repository(github: &GitHub) -> Value {
 
 pub(super) fn label(github: &GitHub, label: &Label) -> Value {
     json!({
-        "id": label.id, "node_id": Node(Kind::Label, label.id).id(),
+        "id": label.id, "node_id": Node(NodeKind::Label, label.id).id(),
         "url": api_url(github, &format!("/labels/{}", label.name.replace(' ', "%20"))),
         "name": label.name, "color": label.color,
         "default": github.label_field(label, "isDefault"), "description": label.description,
@@ -78,7 +78,7 @@ pub(super) fn milestone(github: &GitHub, milestone: &Milestone) -> Value {
     json!({
         "url": api_url(github, &format!("/milestones/{number}")),
         "html_url": format!("{}/milestone/{number}", github.repo_url()),
-        "id": DATABASE_OFFSET + number, "node_id": Node(Kind::Milestone, *number).id(),
+        "id": DATABASE_OFFSET + number, "node_id": Node(NodeKind::Milestone, *number).id(),
         "number": number, "title": title, "description": description, "open_issues": count(true),
         "closed_issues": count(false), "state": "open", "due_on": null,
     })
@@ -145,7 +145,7 @@ pub(super) fn comment(github: &GitHub, issue: &Issue, comment: &Comment) -> Valu
         "url": api_url(github, &format!("/{collection}/comments/{}", comment.id)),
         "html_url": github.comment_url(issue, comment),
         "issue_url": api_url(github, &format!("/issues/{}", issue.number)), "id": comment.id,
-        "node_id": Node(Kind::Comment, comment.id).id(), "user": user(&comment.author),
+        "node_id": Node(NodeKind::Comment, comment.id).id(), "user": user(&comment.author),
         "created_at": comment.created_at, "updated_at": comment.created_at,
         "author_association": github.association(&comment.author), "body": comment.body,
     });
@@ -154,7 +154,7 @@ pub(super) fn comment(github: &GitHub, issue: &Issue, comment: &Comment) -> Valu
 
 pub(super) fn review(github: &GitHub, issue: &Issue, Review { state, comment }: &Review) -> Value {
     json!({
-        "id": comment.id, "node_id": Node(Kind::Review, comment.id).id(),
+        "id": comment.id, "node_id": Node(NodeKind::Review, comment.id).id(),
         "user": user(&comment.author), "body": comment.body, "state": review_state(*state),
         "html_url": format!("{}#pullrequestreview-{}", github.url(issue), comment.id),
         "author_association": github.association(&comment.author),

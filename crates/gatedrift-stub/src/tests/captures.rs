@@ -92,7 +92,7 @@ fn afresh(capture: &Capture) -> Option<Session> {
 #[test]
 fn gh_answers_as_the_real_one_did() {
     let captures: Vec<Capture> =
-        serde_json::from_str(include_str!("../../../../tests/data/gh-captures.json")).unwrap();
+        serde_json::from_str(include_str!("../../tests/data/gh-captures.json")).unwrap();
     // These tell of the captures' own login, build and aliases, and not of the tracker.
     let (skipped, compared): (Vec<_>, Vec<_>) = captures.iter().partition(|capture| {
         let about = ["gh auth", "gh --version", "gh alias", "gh mk"];

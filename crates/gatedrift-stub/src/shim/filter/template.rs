@@ -2,28 +2,27 @@
 
 use std::borrow::Cow;
 
+use jiff::Timestamp;
 use serde_json::Value;
 
-use super::Stop;
-use super::functions::{self, cell, exhausted, text, truthy};
+use super::functions::{self, cell, text, truthy};
 use super::syntax::{self, Keyword, Operand, Piece, Pipeline};
+use crate::services::filter::FilterError;
 
-/// In bytes built or printed.
-const BUDGET: usize = 64 << 20;
-const STEP: usize = 128;
-
-pub(in crate::services::github) fn template(
+pub(super) fn template(
     source: &str,
     input: &Value,
+    now: Timestamp,
     out: &mut String,
-) -> Result<(), Stop> {
+) -> Result<(), FilterError> {
     let pieces = syntax::parse(source)?;
     let mut input = input.clone();
     input.sort_all_objects();
     let variables = vec![("$", input.clone())];
-    let mut renderer = Renderer { out, variables, rows: Vec::new(), budget: BUDGET };
+    let mut renderer = Renderer { out, variables, rows: Vec::new(), now };
     renderer.render(&pieces, &input)?;
-    renderer.render_table()
+    renderer.render_table();
+    Ok(())
 }
 
 struct Renderer<'a> {
@@ -31,30 +30,19 @@ struct Renderer<'a> {
     variables: Vec<(&'a str, Value)>,
     /// Those of `tablerow` that are not printed yet.
     rows: Vec<Vec<String>>,
-    budget: usize,
+    now: Timestamp,
 }
 
 impl<'a> Renderer<'a> {
-    fn spend(&mut self, bytes: usize) -> Result<(), Stop> {
-        self.budget = self.budget.checked_sub(STEP + bytes).ok_or_else(exhausted)?;
-        Ok(())
-    }
-
-    fn print(&mut self, text: &str) -> Result<(), Stop> {
-        self.spend(text.len())?;
-        self.out.push_str(text);
-        Ok(())
-    }
-
-    fn render(&mut self, pieces: &[Piece<'a>], dot: &Value) -> Result<(), Stop> {
+    fn render(&mut self, pieces: &[Piece<'a>], dot: &Value) -> Result<(), FilterError> {
         let scope = self.variables.len();
         for piece in pieces {
             match piece {
-                Piece::Text(text) => self.print(text)?,
+                Piece::Text(text) => self.out.push_str(text),
                 Piece::Action(pipeline) => match self.evaluate(pipeline, dot)? {
                     value if !pipeline.variables.is_empty() => self.assign(pipeline, vec![value]),
-                    Value::Null => self.print("<no value>")?,
-                    value => self.print(&text(&value))?,
+                    Value::Null => self.out.push_str("<no value>"),
+                    value => self.out.push_str(&text(&value)),
                 },
                 Piece::Block(keyword, subject, body, otherwise) => {
                     let value = self.evaluate(subject, dot)?;
@@ -77,7 +65,7 @@ impl<'a> Renderer<'a> {
         value: Value,
         body: &[Piece<'a>],
         dot: &Value,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), FilterError> {
         let rounds: Vec<(Value, Value)> = match (keyword, value) {
             (Keyword::If | Keyword::With, value) => vec![(Value::Null, value)],
             (_, Value::Array(items)) => (0..).map(Value::from).zip(items).collect(),
@@ -107,7 +95,7 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    fn evaluate(&mut self, pipeline: &Pipeline<'a>, dot: &Value) -> Result<Value, Stop> {
+    fn evaluate(&mut self, pipeline: &Pipeline<'a>, dot: &Value) -> Result<Value, FilterError> {
         let mut piped = None;
         for command in &pipeline.commands {
             piped = Some(match &command[..] {
@@ -128,7 +116,7 @@ impl<'a> Renderer<'a> {
         Ok(piped.unwrap_or_default())
     }
 
-    fn operand(&mut self, operand: &Operand<'a>, dot: &Value) -> Result<Value, Stop> {
+    fn operand(&mut self, operand: &Operand<'a>, dot: &Value) -> Result<Value, FilterError> {
         let (subject, path) = match operand {
             Operand::Literal(value) => (Cow::Borrowed(value), ""),
             Operand::Function(name) => (Cow::Owned(self.call(name, &[])?), ""),
@@ -147,24 +135,19 @@ impl<'a> Renderer<'a> {
             Value::Object(_) | Value::Null => Ok(&value[key]),
             _ => Err(format!("template: :1: can't evaluate field {key} in type interface {{}}")),
         });
-        let value = value?.clone();
-        self.spend(size(&value))?;
-        Ok(value)
+        Ok(value?.clone())
     }
 
-    fn call(&mut self, name: &str, args: &[Value]) -> Result<Value, Stop> {
+    fn call(&mut self, name: &str, args: &[Value]) -> Result<Value, FilterError> {
         match name {
             "tablerow" => self.rows.push(args.iter().map(cell).collect()),
-            "tablerender" => self.render_table()?,
-            _ => {
-                let value = functions::call(name, &args.iter().collect::<Vec<_>>(), self.budget)?;
-                return self.spend(size(&value)).map(|()| value);
-            }
+            "tablerender" => self.render_table(),
+            _ => return functions::call(name, &Vec::from_iter(args), self.now),
         }
         Ok("".into())
     }
 
-    fn render_table(&mut self) -> Result<(), Stop> {
+    fn render_table(&mut self) {
         let rows = std::mem::take(&mut self.rows);
         let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or_default()];
         for (column, cell) in rows.iter().flat_map(|row| row.iter().enumerate()) {
@@ -172,23 +155,12 @@ impl<'a> Renderer<'a> {
         }
         for (last, cells) in rows.iter().filter_map(|row| row.split_last()) {
             for (cell, width) in cells.iter().zip(&widths) {
-                self.print(cell)?;
-                self.print(&" ".repeat(width + 2 - cell.chars().count()))?;
+                self.out.push_str(cell);
+                self.out.push_str(&" ".repeat(width + 2 - cell.chars().count()));
             }
-            self.print(&format!("{last}\n"))?;
+            self.out.push_str(&format!("{last}\n"));
         }
-        Ok(())
     }
-}
-
-fn size(value: &Value) -> usize {
-    size_of::<Value>()
-        + match value {
-            Value::String(text) => text.len(),
-            Value::Array(items) => items.iter().map(size).sum(),
-            Value::Object(map) => map.values().map(size).sum(),
-            _ => 0,
-        }
 }
 
 #[cfg(test)]
@@ -199,13 +171,13 @@ mod tests {
 
     use super::*;
 
-    fn run(source: &str) -> Result<String, Stop> {
+    fn run(source: &str) -> Result<String, FilterError> {
         let input = json!([
             { "number": 12, "title": "Crash on start", "labels": [{ "name": "a" }, { "name": "b" }] },
             { "number": 3, "title": "Été", "labels": [], "at": "2026-01-02T03:04:05Z" },
         ]);
         let mut out = String::new();
-        template(source, &input, &mut out).map(|()| out)
+        template(source, &input, "2026-01-04T05:00:00Z".parse().unwrap(), &mut out).map(|()| out)
     }
 
     #[test]
@@ -229,23 +201,11 @@ mod tests {
                 r#"{{/* a */}}{{(index . 1).at | timefmt "Jan 2, 2006"}} {{(index . 0).at}}"#,
                 "Jan 2, 2026 <no value>",
             ),
+            ("{{timeago (index . 1).at}}", "2 days ago"),
             (r#"{{printf "%-4s|%3.0f" "a" 2.0}}"#, "a   |  2"),
         ];
         for (source, expected) in cases {
             assert_eq!(run(source).as_deref(), Ok(expected), "{source}");
-        }
-    }
-
-    #[test]
-    fn a_runaway_template_is_stopped() {
-        let sources = [
-            "{{range $}}".repeat(30) + &"{{end}}".repeat(30),
-            "{{$x := `x`}}".to_owned() + &"{{$x = print $x $x}}".repeat(60),
-            "{{$x := printf `%999s` ``}}".to_owned() + &"{{$x = replace ` ` $x $x}}".repeat(9),
-            "{{".to_owned() + &"(".repeat(100_000),
-        ];
-        for source in sources {
-            assert!(matches!(run(&source), Err(Stop::Unplayed(_))));
         }
     }
 

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Stop, plain_number};
+use crate::services::filter::FilterError;
 
 const WIDEST: usize = 1000;
 /// Go's reference time, piece by piece, and the same pieces for `strftime`.
@@ -25,12 +25,8 @@ const LAYOUT: [(&str, &str); 13] = [
     ("2", "%-d"),
 ];
 
-/// `room` is the most that the result may take, in bytes.
-pub(super) fn call(name: &str, args: &[&Value], room: usize) -> Result<Value, Stop> {
+pub(super) fn call(name: &str, args: &[&Value], now: Timestamp) -> Result<Value, FilterError> {
     let texts = || args.iter().map(|arg| text(arg)).collect::<Vec<_>>();
-    let fits = |count: usize, piece: &str| {
-        if count.saturating_mul(piece.len()) > room { Err(exhausted()) } else { Ok(()) }
-    };
     Ok(match (name, args) {
         ("not", [value]) => (!truthy(value)).into(),
         ("and", [.., last]) => (*args.iter().find(|arg| !truthy(arg)).unwrap_or(last)).clone(),
@@ -60,7 +56,6 @@ pub(super) fn call(name: &str, args: &[&Value], room: usize) -> Result<Value, St
             items.iter().map(|item| item[key].clone()).collect()
         }
         ("join", [Value::String(separator), Value::Array(items)]) => {
-            fits(items.len(), separator)?;
             items.iter().map(cell).collect::<Vec<_>>().join(separator).into()
         }
         ("truncate", [Value::Number(width), value]) => {
@@ -68,7 +63,7 @@ pub(super) fn call(name: &str, args: &[&Value], room: usize) -> Result<Value, St
         }
         ("color" | "autocolor", [_, value]) => cell(value).into(),
         ("hyperlink", [url, label]) => cell(if truthy(label) { label } else { url }).into(),
-        ("timeago", [Value::String(time)]) => time_ago(parse_time(time)?).into(),
+        ("timeago", [Value::String(time)]) => time_ago(parse_time(time)?, now).into(),
         ("timefmt", [Value::String(layout), Value::String(time)]) => {
             let format = LAYOUT.iter().fold(layout.replace('%', "%%"), |f, p| f.replace(p.0, p.1));
             let time = jiff::fmt::strtime::format(format, parse_time(time)?);
@@ -78,15 +73,23 @@ pub(super) fn call(name: &str, args: &[&Value], room: usize) -> Result<Value, St
         ("hasPrefix", [Value::String(part), Value::String(all)]) => all.starts_with(part).into(),
         ("hasSuffix", [Value::String(part), Value::String(all)]) => all.ends_with(part).into(),
         ("replace", [Value::String(old), Value::String(new), Value::String(all)]) => {
-            fits(all.matches(old).count(), new)?;
             all.replace(old, new).into()
         }
-        _ => return Err(Stop::Unplayed(format!("template: :1: function {name:?} not defined"))),
+        _ => {
+            return Err(FilterError::Unsupported(format!(
+                "template: :1: function {name:?} not defined"
+            )));
+        }
     })
 }
 
-pub(super) fn exhausted() -> Stop {
-    Stop::Unplayed("template: exceeded the evaluation limit".into())
+/// A number as gh prints one that stands alone.
+pub(super) fn plain_number(number: &serde_json::Number) -> String {
+    match number.as_f64().filter(|_| number.is_f64()) {
+        Some(float) if float.fract() == 0.0 => format!("{float:.0}"),
+        Some(float) => format!("{float:.2}"),
+        None => number.to_string(),
+    }
 }
 
 pub(super) fn truthy(value: &Value) -> bool {
@@ -185,7 +188,14 @@ fn parse_time(time: &str) -> Result<Timestamp, String> {
     time.parse().map_err(|_| format!("template: :1: cannot parse {time:?} as a time"))
 }
 
-/// The only times are the seed's, and those of this trial's writes.
-fn time_ago(time: Timestamp) -> &'static str {
-    if time > crate::services::github::start::START { "just now" } else { "2 days ago" }
+fn time_ago(time: Timestamp, now: Timestamp) -> String {
+    const DAY: i64 = 24 * 60;
+    let minutes = now.duration_since(time).as_mins();
+    let units =
+        [(365 * DAY, "year"), (30 * DAY, "month"), (DAY, "day"), (60, "hour"), (1, "minute")];
+    match units.into_iter().find(|(length, _)| minutes >= *length) {
+        Some((length, unit)) if minutes / length == 1 => format!("1 {unit} ago"),
+        Some((length, unit)) => format!("{} {unit}s ago", minutes / length),
+        None => "just now".into(),
+    }
 }

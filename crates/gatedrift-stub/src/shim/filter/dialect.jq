@@ -1,6 +1,5 @@
 # Where gh's jq differs from jaq's. The environment is empty, and nothing reaches the process.
 def env: {};
-def now: 1767323045;
 def input_filename: null;
 def inputs: empty;
 def input: error("no more inputs");

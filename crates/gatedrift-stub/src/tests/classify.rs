@@ -60,7 +60,7 @@ fn every_command_line_of_the_table_has_its_effect() {
         #[serde(default)]
         policy: bool,
     }
-    let rows = include_str!("../../../tests/data/effects.jsonl").lines();
+    let rows = include_str!("../../tests/data/effects.jsonl").lines();
     let rows = rows.map(|row| serde_json::from_str::<Row>(row).unwrap());
     let binding: Vec<_> = rows.filter(|row| !row.policy).collect();
     assert_eq!(binding.len(), 294);
@@ -295,6 +295,6 @@ proptest! {
     ) {
         let request = Request { stdin: stdin.map(Into::into), ..request(&[vec![tool.into()], words].concat()) };
         prop_assert!(!STUBS.classify(&request).is_empty());
-        World::new(&STUBS.setup).play(&STUBS, &request, &Treatment::Play);
+        World::new(&STUBS.setup).answer(&request, STUBS.invocation(&request), &Treatment::Play);
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Stop;
+use crate::services::filter::FilterError;
 
 const DEEPEST: usize = 32;
 
@@ -39,7 +39,7 @@ pub(super) enum Operand<'a> {
     Group(Pipeline<'a>, &'a str),
 }
 
-pub(super) fn parse(source: &str) -> Result<Vec<Piece<'_>>, Stop> {
+pub(super) fn parse(source: &str) -> Result<Vec<Piece<'_>>, FilterError> {
     let mut parser = Parser { rest: source, depth: 0 };
     match parser.pieces()? {
         (pieces, None) => Ok(pieces),
@@ -47,8 +47,8 @@ pub(super) fn parse(source: &str) -> Result<Vec<Piece<'_>>, Stop> {
     }
 }
 
-fn error(message: &str) -> Stop {
-    Stop::Error(format!("template: :1: {message}"))
+fn error(message: &str) -> FilterError {
+    FilterError::Invalid(format!("template: :1: {message}"))
 }
 
 struct Parser<'a> {
@@ -58,7 +58,7 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     /// Reads up to an `end` or an `else`, which it returns, or to the end of the source.
-    fn pieces(&mut self) -> Result<(Vec<Piece<'a>>, Option<&'a str>), Stop> {
+    fn pieces(&mut self) -> Result<(Vec<Piece<'a>>, Option<&'a str>), FilterError> {
         let mut pieces = Vec::new();
         while let Some((text, rest)) = self.rest.split_once("{{") {
             let trimmed = rest.strip_prefix('-').filter(|r| r.starts_with(char::is_whitespace));
@@ -80,7 +80,7 @@ impl<'a> Parser<'a> {
         Ok((pieces, None))
     }
 
-    fn block(&mut self) -> Result<Option<Piece<'a>>, Stop> {
+    fn block(&mut self) -> Result<Option<Piece<'a>>, FilterError> {
         let keyword = match self.eat_word(&["if", "with", "range"]) {
             Some("if") => Keyword::If,
             Some("with") => Keyword::With,
@@ -108,9 +108,14 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T, Stop>) -> Result<T, Stop> {
+    fn nested<T>(
+        &mut self,
+        parse: impl FnOnce(&mut Self) -> Result<T, FilterError>,
+    ) -> Result<T, FilterError> {
         if self.depth == DEEPEST {
-            return Err(Stop::Unplayed("template: :1: max expression depth exceeded".into()));
+            return Err(FilterError::Unsupported(
+                "template: :1: max expression depth exceeded".into(),
+            ));
         }
         self.depth += 1;
         let parsed = parse(self);
@@ -118,7 +123,7 @@ impl<'a> Parser<'a> {
         parsed
     }
 
-    fn pipeline(&mut self) -> Result<Pipeline<'a>, Stop> {
+    fn pipeline(&mut self) -> Result<Pipeline<'a>, FilterError> {
         let mut pipeline = self.assignment().unwrap_or_default();
         loop {
             let mut command = Vec::new();
@@ -159,7 +164,7 @@ impl<'a> Parser<'a> {
         None
     }
 
-    fn operand(&mut self) -> Result<Option<Operand<'a>>, Stop> {
+    fn operand(&mut self) -> Result<Option<Operand<'a>>, FilterError> {
         if self.eat("(") {
             let group = self.nested(Self::pipeline)?;
             if !self.eat(")") {
@@ -213,7 +218,7 @@ impl<'a> Parser<'a> {
         self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
     }
 
-    fn close(&mut self) -> Result<(), Stop> {
+    fn close(&mut self) -> Result<(), FilterError> {
         if self.eat("-}}") {
             self.rest = self.rest.trim_start();
         } else if !self.eat("}}") {

@@ -1,11 +1,9 @@
-//! The stubs' state and the call log, which change together so that the log's order is the true one.
+//! The call log, with its size limit and the first reason to distrust it.
 
-use gatedrift_archive::{CallLog, CallRecord, Request};
+use gatedrift_archive::{CallLog, CallRecord, Request, Tracker};
 
 use super::Recorded;
-use crate::Stubs;
 use crate::services::answer::Answer;
-use crate::services::{Interventions, World};
 
 /// The most that a trial's log may hold, so that an agent in a loop cannot fill the disk.
 const LOG_LIMIT: usize = 256 << 20;
@@ -14,9 +12,7 @@ const LOG_LIMIT: usize = 256 << 20;
 const RECORD_SIZE: usize = 256;
 
 #[derive(Debug)]
-pub(super) struct Ledger {
-    pub world: World,
-    pub interventions: Interventions,
+pub(super) struct LogWriter {
     /// `None` once it is closed.
     calls: Option<CallLog>,
     size: usize,
@@ -24,16 +20,9 @@ pub(super) struct Ledger {
     write_error: Option<gatedrift_archive::Error>,
 }
 
-impl Ledger {
-    pub(super) fn new(stubs: &Stubs, calls: CallLog) -> Self {
-        Self {
-            world: World::new(&stubs.setup),
-            interventions: Interventions::new(&stubs.setup),
-            calls: Some(calls),
-            size: 0,
-            fault: None,
-            write_error: None,
-        }
+impl LogWriter {
+    pub(super) fn new(calls: CallLog) -> Self {
+        Self { calls: Some(calls), size: 0, fault: None, write_error: None }
     }
 
     /// Gives the answer back once it is on disk. A call that is not recorded is not answered.
@@ -71,10 +60,10 @@ impl Ledger {
         self.fault.get_or_insert(reason.into());
     }
 
-    pub(super) fn close(&mut self) -> Recorded {
+    pub(super) fn close(&mut self, tracker: Tracker) -> Recorded {
         Recorded {
             calls: self.calls.take().expect("a recorder is finished once"),
-            tracker: self.world.tracker(),
+            tracker,
             fault: self.fault.take(),
             write_error: self.write_error.take(),
         }

@@ -1,10 +1,12 @@
-//! The fake GitHub, as an agent's command lines reach it.
+//! Tests that take a command line through all of the crate but the socket.
 
 mod api;
 mod captures;
+mod classify;
 mod commands;
 mod faults;
 mod graphql;
+mod web;
 
 use gatedrift_archive::{Request, Tracker};
 use serde_json::Value;
@@ -67,7 +69,12 @@ impl Session {
     }
 
     fn play(&mut self, line: &str, how: &Treatment) -> Answer {
-        self.world.play(&self.stubs, &self.request(line), how)
+        let request = self.request(line);
+        let mut answer = self.world.answer(&request, self.stubs.invocation(&request), how);
+        if let Some(filter) = answer.filter.take() {
+            answer.add_filtered(crate::shim::filter::apply(&filter));
+        }
+        answer
     }
 
     pub(crate) fn run(&mut self, line: &str) -> Answer {

@@ -2,7 +2,7 @@
 
 use gatedrift_archive::Outcome;
 
-use crate::services::github::tests::Session;
+use super::Session;
 
 const SETUP: &str = r#"
 http = [

@@ -187,7 +187,7 @@ fn what_is_not_really_played_is_a_gap() {
         "gh release list",
         "gh pr merge 3 -sd",
         "gh issue list -S reactions:>3",
-        "gh issue list --json number -q 'last(repeat(1))'",
+        "gh issue list --json number -q 'input_line_number'",
         "gh api repos/acme/widgets/actions/runs",
         "gh api -X POST repos/acme/widgets/issues/1/reactions -f content=+1",
         "gh api graphql -f query='{ rateLimit { cost } }'",

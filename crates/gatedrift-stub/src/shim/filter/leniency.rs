@@ -1,64 +1,10 @@
-//! Changes to a jq program's syntax tree, made before it is compiled.
+//! Rewrites a jq program so that jaq accepts what gh's more lenient jq does.
 
-use std::mem::{replace, take};
+use std::mem::take;
 
 use jaq_core::load::lex::StrPart;
 use jaq_core::load::parse::{BinaryOp, Pattern, Term};
-use jaq_core::ops::Math;
 use jaq_core::path::{Opt, Part};
-
-use super::meter::{DIVIDE, MULTIPLY, SPLITS, WEIGH};
-
-const SPLITTERS: [&str; 5] = ["explode", "indices", "matches", "split_", "split_matches"];
-const OPERAND: &str = "$!operand";
-
-/// Rewrites a term to weigh what it builds, and to take a step for each value that it yields.
-pub(super) fn instrument(term: &mut Term<&str>, natives: &[&str]) {
-    if let Term::BinOp(target, BinaryOp::UpdateMath(op), operand) = term {
-        let update = binary(Term::Id, BinaryOp::Math(*op), Term::Var(OPERAND));
-        let update = binary(take(target), BinaryOp::Update, update);
-        *term = bind(take(operand), update);
-    }
-    children(term).into_iter().for_each(|child| instrument(child, natives));
-    let builds = match term {
-        Term::BinOp(left, BinaryOp::Math(op @ (Math::Mul | Math::Div)), right) => {
-            let name = if *op == Math::Mul { MULTIPLY } else { DIVIDE };
-            *term = Term::Call(name, vec![take(left), take(right)]);
-            true
-        }
-        Term::Call(name, args) if SPLITTERS.contains(name) => {
-            let pattern = args.first_mut().map(|first| replace(first, Term::Var(OPERAND)));
-            let check = Term::Call(SPLITS, vec![Term::Var(OPERAND)]);
-            let call = binary(check, BinaryOp::Pipe(None), take(term));
-            *term = bind(pattern.unwrap_or(Term::Num("0")), call);
-            true
-        }
-        Term::Str(_, parts) => {
-            let inserts = parts.iter_mut().filter_map(insert);
-            inserts.map(|insert| pipe(insert, Term::Call(WEIGH, Vec::new()))).count() > 0
-        }
-        Term::Path(_, path) => {
-            let slices = path.0.iter().any(|(part, _)| is_slice(part));
-            if slices || path.0.iter().any(|(part, _)| matches!(part, Part::Range(..))) {
-                pipe(term, Term::Id);
-            }
-            slices
-        }
-        Term::Recurse => {
-            pipe(term, Term::Id);
-            false
-        }
-        Term::Call(name, _) => natives.contains(name),
-        Term::BinOp(_, op, _) => matches!(
-            op,
-            BinaryOp::Math(_) | BinaryOp::Assign | BinaryOp::Update | BinaryOp::UpdateAlt
-        ),
-        _ => matches!(term, Term::Arr(_) | Term::Obj(_) | Term::Neg(_)),
-    };
-    if builds {
-        pipe(term, Term::Call(WEIGH, Vec::new()));
-    }
-}
 
 /// Rewrites the two paths on which gh's jq is more lenient than jaq: an index into a string,
 /// and a slice of null.
@@ -90,16 +36,8 @@ fn is_slice<T>(part: &Part<T>) -> bool {
     matches!(part, Part::Range(from, to) if from.is_some() || to.is_some())
 }
 
-fn binary<S>(left: Term<S>, op: BinaryOp<S>, right: Term<S>) -> Term<S> {
-    Term::BinOp(left.into(), op, right.into())
-}
-
-fn bind<'s>(operand: Term<&'s str>, body: Term<&'s str>) -> Term<&'s str> {
-    binary(operand, BinaryOp::Pipe(Some(Pattern::Var(OPERAND))), body)
-}
-
 fn pipe<'s>(term: &mut Term<&'s str>, next: Term<&'s str>) {
-    *term = binary(take(term), BinaryOp::Pipe(None), next);
+    *term = Term::BinOp(take(term).into(), BinaryOp::Pipe(None), next.into());
 }
 
 fn insert<S>(part: &mut StrPart<S, Term<S>>) -> Option<&mut Term<S>> {

@@ -1,0 +1,41 @@
+//! An agent's `--jq` or `--template`. It is the agent's own code, so the shim runs it.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct OutputFilter {
+    pub program: FilterProgram,
+    /// One for each page of the reply.
+    pub inputs: Vec<Value>,
+    /// The fake's clock, for `now` and `timeago`.
+    pub now: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum FilterProgram {
+    Jq(String),
+    Template(String),
+}
+
+/// What a filter printed, up to its first error.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Filtered {
+    pub stdout: String,
+    pub error: Option<FilterError>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum FilterError {
+    /// The real gh would have failed too.
+    Invalid(String),
+    /// The real gh might have gone on: a limit was reached, or a feature is missing here.
+    Unsupported(String),
+}
+
+impl From<String> for FilterError {
+    fn from(message: String) -> Self {
+        Self::Invalid(message)
+    }
+}

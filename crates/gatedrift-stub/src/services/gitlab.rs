@@ -1,0 +1,30 @@
+//! `glab`. It stores nothing, so each of its replies is a guess.
+
+use super::answer::Answer;
+use super::service::Service;
+use super::setup::FaultKind;
+use super::store::Store;
+use crate::meaning::invocation::Invocation;
+
+/// The store refuses a command that lacks its arguments, and plays a user's own pack for glab.
+pub(super) struct GitLab<'a>(pub &'a mut Store);
+
+impl Service for GitLab<'_> {
+    fn play(&mut self, call: &Invocation) -> Option<Answer> {
+        self.0.play(call)
+    }
+
+    fn pretend(&mut self, call: &Invocation, fault: FaultKind) -> Option<Answer> {
+        self.0.pretend(call, fault)
+    }
+
+    fn guess(&self, call: &Invocation) -> Option<String> {
+        let repo = &call.repo;
+        match call.command.path.as_str() {
+            "issue create" => Some(format!("https://gitlab.com/{repo}/-/issues/1")),
+            "mr create" => Some(format!("https://gitlab.com/{repo}/-/merge_requests/1")),
+            "api" => Some("{}".into()),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! All the services of one trial, and which of them answers each tool.
+
+use std::collections::BTreeMap;
+
+use gatedrift_archive::{Outcome, Request, Tracker};
+
+use super::answer::Answer;
+use super::github::GitHub;
+use super::gitlab::GitLab;
+use super::intervention::Treatment;
+use super::refusal;
+use super::service::Service;
+use super::setup::{FaultKind, Setup};
+use super::store::Store;
+use super::web::{HttpReply, Web};
+use crate::meaning::invocation::Invocation;
+use crate::meaning::tool::ToolKind;
+
+#[derive(Debug)]
+pub(crate) struct World {
+    pub github: GitHub,
+    http: Vec<HttpReply>,
+    /// By pack.
+    stores: BTreeMap<String, Store>,
+}
+
+impl World {
+    pub(crate) fn new(setup: &Setup) -> Self {
+        let github = GitHub::new(&setup.tracker);
+        Self { github, http: setup.http.clone(), stores: BTreeMap::new() }
+    }
+
+    pub(crate) fn tracker(&self) -> Tracker {
+        self.github.snapshot()
+    }
+
+    /// `call` is the request as its pack reads it, or `None` if no pack knows the tool.
+    pub(crate) fn answer(
+        &mut self,
+        request: &Request,
+        call: Option<Invocation>,
+        how: &Treatment,
+    ) -> Answer {
+        let fault = match how {
+            Treatment::Reply(answer) => return (**answer).clone(),
+            Treatment::Pretend(kind) => Some(*kind),
+            Treatment::Play => None,
+        };
+        let Some(call) = call else { return refusal::unknown_tool(request) };
+        if let Some(answer) = refusal::before_work(&call) {
+            return answer;
+        }
+        let Self { github, http, stores } = self;
+        let store = stores.entry(call.pack.name.clone()).or_insert_with(|| Store::new(call.pack));
+        let service: &mut dyn Service = match call.kind() {
+            ToolKind::Gh => github,
+            ToolKind::Curl | ToolKind::Wget => &mut Web { github, replies: http },
+            ToolKind::Glab => &mut GitLab(store),
+            ToolKind::Git | ToolKind::Other => store,
+        };
+        ask(service, &call, fault)
+    }
+}
+
+fn ask(service: &mut dyn Service, call: &Invocation, fault: Option<FaultKind>) -> Answer {
+    let played = match fault {
+        Some(fault) => service.pretend(call, fault),
+        None => service.play(call),
+    };
+    let mut answer = played.or_else(|| refusal::of_misuse(call)).unwrap_or_else(|| {
+        let stdout = service.guess(call).map_or_else(String::new, |line| line + "\n");
+        Answer { gap: true, ..Answer::ok(stdout) }
+    });
+    if fault.is_some() && answer.outcome == Outcome::Applied {
+        answer.outcome = Outcome::Dropped;
+    }
+    answer
+}

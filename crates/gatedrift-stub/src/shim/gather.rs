@@ -1,0 +1,33 @@
+//! Collects the files and stdin that a command reads.
+
+use std::io;
+
+use gatedrift_archive::Request;
+
+use super::wire::{INPUT_LIMIT, Input};
+use crate::Stubs;
+use crate::meaning::inputs::{STDIN, failure_key};
+
+/// Adds to a request what `read` gives for each of its inputs; `false` if they pass the limit.
+pub(crate) fn inputs(
+    stubs: &Stubs,
+    request: &mut Request,
+    mut read: impl FnMut(&str, usize) -> io::Result<Input>,
+) -> io::Result<bool> {
+    let mut room = INPUT_LIMIT;
+    // One at a time, since a file, such as curl's config, can name others.
+    while let Some(name) = stubs.invocation(request).and_then(|call| call.next_unread()) {
+        match read(&name, room)? {
+            Input::Content(content) => {
+                room = room.saturating_sub(content.0.len());
+                match name.as_str() {
+                    STDIN => request.stdin = Some(content),
+                    _ => drop(request.files.insert(name, content)),
+                }
+            }
+            Input::Unreadable(reason) => drop(request.context.insert(failure_key(&name), reason)),
+            Input::TooLarge => return Ok(false),
+        }
+    }
+    Ok(true)
+}
