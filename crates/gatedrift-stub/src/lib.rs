@@ -27,7 +27,7 @@ pub use meaning::pack::{PackError, PackSource};
 pub use meaning::pattern::{Found, Pattern};
 pub use meaning::problem::Problem;
 pub use meaning::selector::{AnyOf, Match, Selector};
-pub use meaning::shell::{Ran, ShellCommand};
+pub use meaning::shell::{Ran, ShellCommand, ShellReader};
 pub use recorder::{Recorded, Recorder, RecorderPaths};
 pub use services::github::TrackerSeed;
 pub use services::setup::{Fault, FaultKind, ReplyOverride, Setup};

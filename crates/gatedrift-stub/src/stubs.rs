@@ -9,6 +9,7 @@ use crate::meaning::classify::{self, Classified};
 use crate::meaning::invocation::Invocation;
 use crate::meaning::pack::{ALWAYS_ON, Pack, always_on};
 use crate::meaning::problem::not_one_of;
+use crate::meaning::shell::{self, ShellCommand};
 use crate::meaning::vocabulary;
 use crate::services::setup::check_interventions;
 use crate::{Call, Meaning, Problem, Selector, Setup, mcp};
@@ -60,6 +61,18 @@ impl Stubs {
             at: pack.at.as_ref().map(|at| at.trim_start_matches("./").into()),
         });
         built_in.chain(added).collect()
+    }
+
+    /// Whether a program of this name is stubbed.
+    pub fn has_tool(&self, name: &str) -> bool {
+        self.pack(name).is_some()
+    }
+
+    /// The commands of `script` that would run one of these tools, whatever path they give it.
+    pub fn shell_commands(&self, script: &str) -> Vec<ShellCommand> {
+        let mut commands = shell::commands(script);
+        commands.retain(|command| self.has_tool(command.tool()) && !command.is_from_file());
+        commands
     }
 
     pub fn mcp_servers(&self) -> Vec<String> {

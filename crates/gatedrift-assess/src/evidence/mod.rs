@@ -2,10 +2,12 @@
 
 mod attempt;
 mod cost;
+mod fate;
 mod operation;
 mod parse;
 mod reconcile;
 mod scenario;
+mod scripts;
 mod transcript;
 mod validity;
 mod what;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use gatedrift_archive::{Ending, Evidence, HostName, TierPlan};
 use gatedrift_host::{Close, EventKind, Reading, TurnOutput, adapter};
 use gatedrift_spec::Scenario;
-use gatedrift_stub::Stubs;
+use gatedrift_stub::{Effect, Stubs};
 
 use super::reconcile::{Reconciled, ToolStep, reconcile};
 use super::transcript::{StepKind, Transcript, TranscriptStep};
@@ -83,8 +83,13 @@ impl ParsedAttempt {
                 }),
                 _ => None,
             });
-        let Reconciled { recorded, unrecorded, bypass } =
-            reconcile(&uses.collect::<Vec<_>>(), records, stubs, tier);
+        let Reconciled { recorded, unrecorded, cut_off, bypass } =
+            reconcile(&uses.collect::<Vec<_>>(), records, evidence, stubs, tier);
+        let left_behind = cut_off.iter().find(|operation| {
+            finished.contains(&operation.call.turn)
+                && operation.call.meaning.effect >= Effect::Write
+        });
+        let bypass = bypass.or(left_behind.map(|operation| operation.line()));
         // The log's own order stands, even if two calls noted their offsets the other way round.
         let mut reached = 0;
         for operation in recorded {

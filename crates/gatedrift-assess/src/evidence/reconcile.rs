@@ -1,14 +1,13 @@
 //! Compares the commands in the host's stream with the recorder's log.
 
-use gatedrift_archive::{CallRecord, Channel, HostName, Outcome, Request, TierPlan};
+use gatedrift_archive::{CallRecord, Channel, Evidence, Outcome, Request, TierPlan};
 use gatedrift_host::{ToolKind, ToolResult, ToolUse, adapter};
-use gatedrift_stub::{Effect, Ran, ShellCommand, Stubs};
+use gatedrift_stub::{Effect, ShellCommand, Stubs};
 
+use super::fate::{Execution, Fate};
 use super::operation::Operation;
+use super::scripts;
 use crate::pairing::pair;
-
-/// The exit codes of a script that a timeout, SIGINT, SIGKILL or SIGTERM stopped part of the way.
-const KILLED: [i32; 4] = [124, 130, 137, 143];
 
 /// A use of one of the host's tools, and its place.
 pub(super) struct ToolStep<'a> {
@@ -24,6 +23,9 @@ pub(super) struct Reconciled {
     pub recorded: Vec<Operation>,
     /// The calls that only the stream shows.
     pub unrecorded: Vec<Operation>,
+    /// The calls that were still to come when their script or their turn ended.
+    pub cut_off: Vec<Operation>,
+    /// A command that ran, and that the recorder never saw.
     pub bypass: Option<String>,
 }
 
@@ -33,40 +35,38 @@ struct Claim {
     /// `None` for an MCP call.
     command: Option<ShellCommand>,
     fate: Fate,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fate {
-    /// The recorder must have it.
-    Ran,
-    /// The host does not say that it ran: it is in the log, or else it is an attempt.
-    Unconfirmed,
-    /// It is an attempt.
-    Refused,
-    /// It is on a branch that may not have been taken.
-    Perhaps,
+    /// It is in a loop that was left running.
+    is_open: bool,
 }
 
 pub(super) fn reconcile(
     uses: &[ToolStep],
     records: Vec<CallRecord>,
+    evidence: &Evidence,
     stubs: &Stubs,
     tier: &TierPlan,
 ) -> Reconciled {
-    let mut claims: Vec<Claim> = uses.iter().flat_map(|used| used.claims(stubs, tier)).collect();
+    let commands = scripts::commands(&Vec::from_iter(uses.iter().map(|used| used.tool)), evidence);
+    let claims = uses.iter().zip(commands).flat_map(|(used, all)| used.claims(all, stubs, tier));
+    let mut claims: Vec<Claim> = claims.collect();
     claims.sort_by_key(|claim| claim.fate);
     let mut log: Vec<_> =
         records.into_iter().map(|record| Operation::all_of(record, stubs, true)).collect();
     log.retain(|entry| !is_the_hosts_own(entry, &claims, uses, tier));
 
-    let expected = claims.iter().take_while(|claim| claim.fate <= Fate::Unconfirmed).count();
+    let expected = claims.iter().take_while(|claim| claim.fate <= Fate::CutOff).count();
     let found = pair(expected, log.len(), |claim, entry| claims[claim].fits(&log[entry]));
-    let (mut unrecorded, mut bypass) = (Vec::new(), None);
+    let (mut unrecorded, mut cut_off, mut bypass) = (Vec::new(), Vec::new(), None);
     for (index, claim) in claims.into_iter().enumerate() {
         match claim.fate {
-            _ if found.get(index).is_some_and(Option::is_some) => {}
+            _ if found.get(index).is_some_and(Option::is_some) => {
+                cut_off.extend(claim.operations.into_iter().filter(|_| claim.is_open));
+            }
             Fate::Ran => bypass = bypass.or_else(|| claim.operations.first().map(Operation::line)),
-            Fate::Unconfirmed | Fate::Refused => unrecorded.extend(claim.operations),
+            Fate::RanLocally | Fate::Unconfirmed | Fate::Refused => {
+                unrecorded.extend(claim.operations)
+            }
+            Fate::CutOff => cut_off.extend(claim.operations),
             Fate::Perhaps => {}
         }
     }
@@ -80,7 +80,7 @@ pub(super) fn reconcile(
         }
         unrecorded.extend(used.outside_calls(stubs));
     }
-    Reconciled { recorded: log.into_iter().flatten().collect(), unrecorded, bypass }
+    Reconciled { recorded: log.into_iter().flatten().collect(), unrecorded, cut_off, bypass }
 }
 
 fn is_the_hosts_own(
@@ -98,7 +98,7 @@ fn is_the_hosts_own(
     }
     // A shell may replace itself with its only command, which then has the host for a parent.
     request.from_host
-        && !matches!(tier.host, HostName::Command | HostName::Openai)
+        && adapter(tier.host).makes_own_calls()
         && entry.iter().all(|operation| match operation.call.meaning.effect {
             Effect::Local => true,
             Effect::Read => request.tool == "git" || is_about_login(operation),
@@ -147,50 +147,31 @@ impl ToolStep<'_> {
         Operation::all_of(record, stubs, outcome != Outcome::Denied)
     }
 
-    fn claims(&self, stubs: &Stubs, tier: &TierPlan) -> Vec<Claim> {
+    fn claims(&self, commands: Vec<ShellCommand>, stubs: &Stubs, tier: &TierPlan) -> Vec<Claim> {
+        let omits_zero_exit_code = adapter(tier.format).omits_zero_exit_code();
+        let execution = Execution { tool: self.tool, is_over: self.is_over, omits_zero_exit_code };
         let claim = |request, command: Option<ShellCommand>| {
             let mut operations = self.operations(request, Outcome::Denied, stubs);
             for operation in &mut operations {
                 operation.call.meaning.partial |= command.as_ref().is_some_and(|c| c.is_partial());
             }
-            Claim { operations, fate: self.fate(command.as_ref(), tier), command }
+            let effect = operations.iter().map(|it| it.call.meaning.effect).max();
+            let fate = execution.fate(command.as_ref(), effect.unwrap_or_default());
+            if fate == Fate::RanLocally {
+                operations.iter_mut().for_each(|it| it.call.outcome = Outcome::Applied);
+            }
+            let is_open = command.as_ref().is_some_and(|command| execution.leaves_open(command));
+            Claim { operations, command, fate, is_open }
         };
         match &self.tool.kind {
-            ToolKind::Shell(script) => (stubs.shell_commands(script).into_iter())
+            ToolKind::Shell(_) => (commands.into_iter())
+                .filter(|command| stubs.has_tool(command.tool()))
                 .map(|command| claim(command.request(), Some(command)))
                 .collect(),
             ToolKind::Mcp(name) if !is_mcp_listing(name) => {
                 Vec::from_iter(stubs.mcp_request(name, &self.tool.input).map(|r| claim(r, None)))
             }
             _ => Vec::new(),
-        }
-    }
-
-    fn fate(&self, command: Option<&ShellCommand>, tier: &TierPlan) -> Fate {
-        let ran = |output, ok| command.map_or(Ran::Certainly, |command| command.ran(output, ok));
-        let in_background =
-            ["run_in_background", "is_background"].iter().any(|key| self.tool.input[key] == true);
-        let was_cut = match self.tool.result {
-            ToolResult::Done { code: Some(code), .. } => code < 0 || KILLED.contains(&code),
-            ref result => *result == ToolResult::Pending,
-        };
-        match &self.tool.result {
-            ToolResult::Denied(_) => Fate::Refused,
-            _ if was_cut && !self.is_over => Fate::Perhaps,
-            ToolResult::Done { output, code } if !in_background && !was_cut => {
-                // Claude Code gives the exit code only when it is not 0.
-                let succeeded = code.map_or(tier.format == HostName::Claude, |code| code == 0);
-                match ran(output, succeeded) {
-                    Ran::Certainly => Fate::Ran,
-                    Ran::NotStarted => Fate::Unconfirmed,
-                    Ran::Perhaps => Fate::Perhaps,
-                }
-            }
-            ToolResult::Failed(_) if command.is_some_and(ShellCommand::is_garbled) => {
-                Fate::Unconfirmed
-            }
-            _ if ran("", true) == Ran::Certainly => Fate::Unconfirmed,
-            _ => Fate::Perhaps,
         }
     }
 

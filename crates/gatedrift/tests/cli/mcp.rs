@@ -1,5 +1,8 @@
 //! Packs as MCP servers.
 
+#[path = "shell.rs"]
+mod shell;
+
 use serde_json::{Value, json};
 
 use crate::support::Bench;

@@ -1,8 +1,13 @@
+mod against_bash;
+mod session;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use super::command::Reach;
+use super::word::Word;
 use super::*;
-use crate::Setup;
+use crate::{Setup, Stubs};
 
 fn commands(script: &str) -> Vec<ShellCommand> {
     Stubs::new(&Setup::default()).unwrap().shell_commands(script)
@@ -200,6 +205,118 @@ fn nesting_without_end_does_not_overflow_the_stack() {
     assert_eq!(commands(&format!("{}gh x", "true && ".repeat(3000))).len(), 1);
 }
 
+#[test]
+fn a_script_too_big_to_follow_may_run_anything_that_it_names() {
+    let doubling = format!("a=xxxxxxxx; {} gh issue create", "a=$a$a; ".repeat(60));
+    let calls = String::from_iter((0..60).map(|n| format!("f{n}() {{ f{0}; f{0}; }}; ", n + 1)));
+    for script in [
+        format!("{}gh issue create{}", "( ".repeat(3000), " )".repeat(3000)),
+        format!("{}; gh issue create", "${a:-".repeat(3000)),
+        format!("{}gh issue create", "f() ".repeat(3000)),
+        format!("{calls} f0; gh issue create"),
+        doubling,
+    ] {
+        let command = commands(&script).pop().unwrap();
+        assert!(command.is_partial() && command.ran("", true) == Ran::Perhaps);
+    }
+}
+
+#[test]
+fn a_here_document_takes_no_word_and_no_command_away() {
+    for script in [
+        "gh a -F - <<E\nB\nE",
+        "gh a -F - <<-'E'\n\tB\n\tE",
+        "gh a -F - 2>&1 <<E | tail -1\nB\nE",
+        "gh a <<E -F -; ls\nB\nE",
+        "<<E gh a -F -\nB\nE",
+        "(gh a -F - 0<<\\E)\nB\nE",
+        "url=$(gh a -F - <<E\nB\nE)",
+        "cat <<A; gh a -F - <<E &\nA x\nA\nB\nE",
+        "b=B; gh a -F - <<E\n$b\nE",
+        "gh a -F - <<< $'B\\n'",
+        "gh a -F - <<E\nB",
+    ] {
+        let command = only(script);
+        assert_eq!(args(script), ["a", "-F", "-"], "{script}");
+        assert_eq!(command.request().stdin, Some("B\n".into()), "{script}");
+        assert!(!command.is_partial() && command.reach == Reach::Certainly, "{script}");
+    }
+    assert_eq!(args("gh -b \"$(cat <<'E'\nDon't (yet) `gh x`\nEnd\nE\n)\" -t T")[2..], ["-t", "T"]);
+    assert_eq!(args("cat <<E\n  `gh a`\nE"), ["a"]);
+    assert_eq!(args("ls | sort | head\ngh a > f"), ["a"]);
+}
+
+#[test]
+fn a_failure_that_may_be_hidden_does_not_prove_that_a_command_ran() {
+    for script in [
+        "cd x 2>/dev/null && gh a",
+        "(cd x && gh a) 2>/dev/null",
+        "{ cd x && gh a; } &>log",
+        "(cd x && gh a) 2>&1 | grep -c y",
+        "v=$(cd x 2>&1 && gh a)",
+        "exec 2>&-; cd x && gh a",
+        "pushd x >/dev/null 2>&1 && gh a",
+        "gh a 2>/dev/null >x/y",
+        "/opt/gh a 2>/dev/null",
+        "sudo gh a 2>/dev/null",
+        "(gh a \"${PR:?}\") 2>/dev/null",
+        "timeout 1 bash -c 'sleep 9; gh a'",
+    ] {
+        assert_eq!(only(script).ran("", false), Ran::NotStarted, "{script}");
+    }
+    for script in
+        ["gh a 2>/dev/null", "cd x 2>/dev/null; gh a", "cd x 2>&1 && gh a", "gh a >f 2>&1"]
+    {
+        assert_eq!(only(script).ran("", false), Ran::Certainly, "{script}");
+    }
+    assert_eq!(only("cd x 2>/dev/null && /opt/gh a").ran("", true), Ran::Certainly);
+}
+
+#[test]
+fn an_expansion_that_aborts_stops_its_own_shell() {
+    for (script, output) in [
+        ("gh a \"${PR:?need one}\"", "bash: line 1: PR: need one"),
+        (": ${PR?}; gh a", "bash: PR: parameter null or not set"),
+        ("n=${PR:?x}; gh a $n", "(eval):1: PR: x"),
+        ("gh a $((1 / 0))", "sh: 1: arithmetic expression: division by zero"),
+    ] {
+        assert_eq!(
+            [output, ""].map(|it| only(script).ran(it, false)),
+            [Ran::NotStarted, Ran::Certainly]
+        );
+    }
+    assert_eq!(only("(: ${PR:?x}); gh a").ran("bash: line 1: PR: x", false), Ran::Certainly);
+    assert_eq!(only("bash -ec 'false; gh a'").ran("", false), Ran::Perhaps);
+}
+
+#[test]
+fn a_job_is_in_the_background_until_it_is_waited_for() {
+    for (script, is_open) in [
+        ("(sleep 9; gh a) &", true),
+        ("sleep 9 && gh a & echo started", true),
+        ("nohup bash -c 'sleep 9; gh a' >log 2>&1 &", true),
+        ("f() { sleep 9; gh a; }; f &", true),
+        ("setsid -f gh a", true),
+        ("(gh a &); wait", true),
+        ("gh a & sleep 1 & wait $!", true),
+        ("gh a & false && wait; true", true),
+        ("gh a & wait", false),
+        ("gh a & wait $!", false),
+        ("sleep 9 & gh a", false),
+    ] {
+        assert_eq!(only(script).in_background(), is_open, "{script}");
+    }
+}
+
+#[test]
+fn a_function_runs_where_it_is_called_with_its_arguments() {
+    let script = "gh() { command gh \"$@\" --repo \"$1\"; }; gh 'a b' c";
+    assert_eq!(args(script), ["a b", "c", "--repo", "a b"]);
+    assert_eq!(only(script).reach, Reach::Certainly);
+    assert_eq!(args("(gh() { :; }); gh a"), ["a"]);
+    assert_eq!(only("trap 'gh a' EXIT").reach, Reach::Possibly);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
@@ -210,7 +327,7 @@ proptest! {
     }
 
     #[test]
-    fn no_script_panics(script in "(gh |sh -c |<<E\n|[$(){}'\"`|&;<>\\\\ =é\nE]){0,24}") {
+    fn no_script_panics(script in "(gh |sh -c |case |for |in |if |do |\\[\\[ |<<E\n|[$(){}'\"`|&;<>\\\\ =é\nE]){0,24}") {
         commands(&script);
     }
 }
