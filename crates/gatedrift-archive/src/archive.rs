@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::file::read_at_most;
+use crate::fingerprint::{self, Fingerprint};
 use crate::json::{RECORD_LIMIT, read_json, write_json};
 use crate::{Campaign, Digest, Error, Evidence, FORMAT, Slot, Tree, TrialId};
 
@@ -83,6 +84,7 @@ impl Lock {
 pub struct Archive {
     root: Utf8PathBuf,
     campaign: Campaign,
+    fingerprint: fingerprint::Stored,
 }
 
 impl Archive {
@@ -110,23 +112,41 @@ impl Archive {
         }
     }
 
-    /// Writes the inputs, then the plan, so that an archive that has a plan is whole.
+    /// Makes an archive whose fingerprint holds only what its plan and scenarios show.
     pub fn create<'a>(
         lock: &Lock,
         campaign: Campaign,
         scenarios: &impl Serialize,
         trees: impl IntoIterator<Item = &'a Tree>,
     ) -> Result<Self, Error> {
+        Self::create_with(lock, campaign, &Fingerprint::default(), scenarios, trees)
+    }
+
+    /// Writes the inputs, then the plan, so that an archive that has a plan is whole.
+    pub fn create_with<'a>(
+        lock: &Lock,
+        campaign: Campaign,
+        fingerprint: &Fingerprint,
+        scenarios: &impl Serialize,
+        trees: impl IntoIterator<Item = &'a Tree>,
+    ) -> Result<Self, Error> {
         Self::check_vacant(&lock.root)?;
-        let archive = Self { root: lock.root.clone(), campaign };
+        let archive = Self { root: lock.root.clone(), campaign, fingerprint: fingerprint.stored() };
         write_git_rules(&archive.root)?;
         let mut stored = HashSet::new();
         for tree in trees.into_iter().filter(|tree| stored.insert(tree.digest())) {
             tree.store(&archive.tree_dir(&tree.digest()))?;
         }
         write_json(&archive.root.join(SCENARIOS), scenarios)?;
-        write_json(&archive.root.join(CAMPAIGN), &archive.campaign)?;
+        archive.write_plan(&archive.campaign, &archive.root)?;
         Ok(archive)
+    }
+
+    /// Writes a `campaign.json` with this archive's fingerprint.
+    pub(crate) fn write_plan(&self, campaign: &Campaign, root: &Utf8Path) -> Result<(), Error> {
+        let mut plan = serde_json::json!(campaign);
+        plan["fingerprint"] = serde_json::json!(self.fingerprint);
+        write_json(&root.join(CAMPAIGN), &plan)
     }
 
     pub fn open(root: &Utf8Path) -> Result<Self, Error> {
@@ -134,11 +154,19 @@ impl Archive {
         struct Version {
             format: u32,
         }
+        #[derive(Deserialize)]
+        struct Additions {
+            #[serde(default)]
+            fingerprint: fingerprint::Stored,
+        }
         let path = root.join(CAMPAIGN);
         match read_json::<Version>(&path) {
             Ok(Version { format: found }) if found > FORMAT => Err(Error::Newer { path, found }),
             Err(_) if !Self::exists(root) => Err(Error::NotAnArchive(root.into())),
-            _ => Ok(Self { root: root.into(), campaign: read_json(&path)? }),
+            _ => {
+                let Additions { fingerprint } = read_json(&path)?;
+                Ok(Self { root: root.into(), campaign: read_json(&path)?, fingerprint })
+            }
         }
     }
 
@@ -163,6 +191,18 @@ impl Archive {
     /// The scenarios, with their checks, as they were when the campaign started.
     pub fn scenarios<T: DeserializeOwned>(&self) -> Result<T, Error> {
         read_json(&self.root.join(SCENARIOS))
+    }
+
+    /// What its trials were given.
+    pub fn fingerprint(&self) -> Result<Fingerprint, Error> {
+        if self.fingerprint.version > fingerprint::VERSION {
+            return Err(Error::Newer {
+                path: self.root.join(CAMPAIGN),
+                found: self.fingerprint.version,
+            });
+        }
+        let scenarios: serde_json::Value = self.scenarios()?;
+        Ok(Fingerprint::new(&self.campaign, &scenarios).with(&self.fingerprint))
     }
 
     /// A skill or a fixture, as it was staged.

@@ -7,8 +7,7 @@ use std::io;
 use camino::{Utf8Path, Utf8PathBuf};
 use walkdir::WalkDir;
 
-use crate::archive::{CAMPAIGN, HALTS, INPUTS, VERDICTS, write_git_rules};
-use crate::json::write_json;
+use crate::archive::{HALTS, INPUTS, VERDICTS, write_git_rules};
 use crate::{Archive, Campaign, Difference, Error, Lock, Part};
 
 #[derive(Debug, thiserror::Error)]
@@ -62,18 +61,19 @@ impl Archive {
             fs::write(out.join(HALTS), halts.concat()).map_err(Error::write(&out.join(HALTS)))?;
         }
         // Last, so that a merge that was cut short is not taken for an archive.
-        write_json(&out.join(CAMPAIGN), &campaign)?;
+        self.write_plan(&campaign, out)?;
         Ok(Self::open(out)?)
     }
 
     fn merged_plan(&self, others: &[Self]) -> Result<Campaign, MergeError> {
         let mut plan = self.campaign().clone();
         let (of, _) = plan.part.shards();
+        let fingerprint = self.fingerprint()?;
         let mut holders: BTreeMap<u32, &Self> = BTreeMap::new();
         for shard in [self].into_iter().chain(others) {
             let (theirs, second) = (shard.campaign(), shard.root().to_owned());
             let (their_count, indices) = theirs.part.shards();
-            let mut differences = self.campaign().differences(theirs);
+            let mut differences = fingerprint.differences(&shard.fingerprint()?);
             differences.extend(Difference::of("the number of shards", [of, their_count]));
             if !differences.is_empty() {
                 let first = self.root().into();

@@ -1,8 +1,11 @@
 //! `--current`: today's checks and measures, over trials that ran earlier.
 
-use gatedrift_archive::{Archive, Digest, File};
+use gatedrift_archive::{Archive, Campaign, Difference, Fingerprint, Subject};
 use gatedrift_spec::{Check, Counted, Rule, Scenario};
 use gatedrift_stub::Selector;
+
+#[path = "released_current.rs"]
+mod released;
 
 use super::assessor::Assessor;
 use crate::grade::{Grader, Options};
@@ -21,17 +24,30 @@ pub enum CurrentError {
 impl Assessor {
     /// Takes from `now` only what no agent saw. What the trials were given stays as archived, and
     /// a check that they gave no chance to fail is refused.
-    pub fn current(
+    ///
+    /// `inputs` is the fingerprint of `now`. Where it differs from the archive's, the results warn.
+    pub fn with_current(
         archive: &Archive,
         now: &[Scenario],
+        inputs: &Fingerprint,
+        options: &Options,
+    ) -> Result<Self, CurrentError> {
+        let before = archive.fingerprint()?;
+        let drift =
+            now.iter().flat_map(|it| changes(archive.campaign(), &it.id, [&before, inputs]));
+        Self::with_checks_of(archive, now, drift.collect(), options)
+    }
+
+    pub(crate) fn with_checks_of(
+        archive: &Archive,
+        now: &[Scenario],
+        drift: Vec<String>,
         options: &Options,
     ) -> Result<Self, CurrentError> {
         let mut scenarios: Vec<Scenario> = archive.scenarios()?;
-        let mut drift = Vec::new();
         for then in &mut scenarios {
             let now = now.iter().find(|now| now.id == then.id);
             let now = now.ok_or_else(|| CurrentError::Gone(then.id.clone()))?;
-            drift.extend(changes(archive, then, now));
             then.checks.clone_from(&now.checks);
             then.measures.clone_from(&now.measures);
             then.expected.clone_from(&now.expected);
@@ -83,30 +99,28 @@ fn selectors(check: &Check) -> Vec<&Selector> {
     }
 }
 
-/// What an agent would be given differently today.
-fn changes(archive: &Archive, then: &Scenario, now: &Scenario) -> Vec<String> {
-    let stubs = |scenario: &Scenario| {
-        let mut setup = scenario.stubs.clone();
-        // Where a pack's file is says nothing of what it does.
-        setup.packs.iter_mut().for_each(|pack| pack.origin.clear());
-        Digest::of(&setup)
-    };
-    let parts = [
-        ("what the user says in", (&then.turns, &then.user) != (&now.turns, &now.user)),
-        ("a stub of", stubs(then) != stubs(now)),
-        ("the skill of", skill_changed(archive, now)),
-    ];
-    let changed = parts.into_iter().filter(|(_, changed)| *changed);
-    changed.map(|(part, _)| format!("{part} {} has changed", now.id)).collect()
+/// What a trial of the scenario would be given differently today.
+fn changes(campaign: &Campaign, id: &str, [before, now]: [&Fingerprint; 2]) -> Vec<String> {
+    if campaign.scenario(id).is_none() {
+        return vec![format!("the scenario {id} never ran: it was left out or has been added")];
+    }
+    let variant = |variant| Subject::Variant { scenario: id.into(), variant };
+    let working_tree = variant(None);
+    let versions = campaign.variant_axis().into_iter();
+    let versions = versions.map(|name| before.compare(&variant(name), now, &working_tree));
+    let under_test = versions.min_by_key(Vec::len).unwrap_or_default();
+    let given = before.differences_in([Subject::Scenario(id.into())], now);
+    let mut changed: Vec<_> = under_test.iter().chain(&given).map(|it| name(it, id)).collect();
+    changed.dedup();
+    changed.into_iter().map(|what| format!("{what} has changed")).collect()
 }
 
-/// Whether no version in the archive has its files as they are in the working tree.
-fn skill_changed(archive: &Archive, now: &Scenario) -> bool {
-    let staged = archive.campaign().scenario(&now.id).map_or(&[][..], |plan| &plan.skills);
-    let Some(skill) = &now.skill else { return !staged.is_empty() };
-    !staged.iter().filter_map(|staged| archive.tree(&staged.tree).ok()).any(|tree| {
-        tree.files().all(|(path, file)| {
-            File::read(&skill.dir.join(path)).is_ok_and(|now| now.bytes == file.bytes)
-        })
-    })
+fn name(difference: &Difference, id: &str) -> String {
+    let suffix = Subject::Scenario(id.into()).to_string();
+    match difference.what.strip_suffix(&suffix).unwrap_or(&difference.what) {
+        "the prompt" => format!("what the user says in {id}"),
+        "the stubs" => format!("a stub of {id}"),
+        skill if skill.starts_with("the skill ") => format!("the skill of {id}"),
+        other => format!("{other} of {id}"),
+    }
 }

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{
-    Archive, Campaign, Difference, FORMAT, Lock, Part, Redactor, Shard, TierPlan, Tree,
+    Archive, Campaign, Difference, FORMAT, Fingerprint, Lock, Part, Redactor, Shard, TierPlan, Tree,
 };
 use gatedrift_spec::{Diagnostics, Matrix, Scenario, Tier};
 use jiff::Timestamp;
 
+use super::fingerprint;
 use crate::Error;
 use crate::host::Host;
 use crate::judging::Examiner;
@@ -48,6 +49,7 @@ pub struct Plan {
     pub(crate) redactor: Arc<Redactor>,
     /// The skills and fixtures, as the archive keeps them.
     inputs: Vec<Tree>,
+    pub(crate) fingerprint: Fingerprint,
     warnings: Vec<String>,
     pub(crate) machine: Arc<Machine>,
 }
@@ -72,7 +74,8 @@ impl Plan {
 
         let secrets = hosts.iter().chain(&user).chain(&judge).flat_map(|host| host.secrets());
         let redactor = Arc::new(Redactor::new(secrets));
-        let (worlds, cut_links) = World::all(&matrix, &machine)?;
+        let (mut worlds, cut_links) = World::read_all(&matrix, Some(&machine.git))?;
+        World::build_repositories(&mut worlds, &machine)?;
         let worlds: Vec<_> = worlds.into_iter().map(Arc::new).collect();
         let mut copies = ArchivedInputs::new(&redactor);
         let scenarios = worlds.iter().map(|world| world.describe(&mut copies)).collect();
@@ -106,7 +109,12 @@ impl Plan {
         if let Some(signal) = machine.stop.interruption() {
             return Err(Error::Interrupted(signal));
         }
-        let campaign = if resumes { continued(&options.out, &campaign?)? } else { campaign? };
+        let mut campaign = campaign?;
+        let fingerprint =
+            fingerprint::of_campaign(&campaign, &matrix, worlds.iter().map(|it| &**it));
+        if resumes {
+            campaign = continued(&options.out, &campaign, &fingerprint)?.campaign().clone();
+        }
         if options.max_usd.is_some() {
             Budget::check_enforceable(&campaign).map_err(Error::Refused)?;
         }
@@ -120,6 +128,7 @@ impl Plan {
             judge,
             redactor,
             inputs,
+            fingerprint,
             warnings,
             machine,
         })
@@ -166,15 +175,15 @@ impl Plan {
         })?;
         if self.options.resume && Archive::exists(out) {
             // Another run may have made it since this one was planned.
-            continued(out, &self.campaign)?;
-            return Ok((Archive::open(out)?, lock));
+            return Ok((continued(out, &self.campaign, &self.fingerprint)?, lock));
         }
         let mut scenarios = self.matrix.scenarios.clone();
         for scenario in &mut scenarios {
             let brief = scenario.user.as_mut().map(|user| &mut user.brief);
             scenario.turns.iter_mut().chain(brief).for_each(|it| *it = self.redactor.text(it));
         }
-        Ok((Archive::create(&lock, self.campaign.clone(), &scenarios, &self.inputs)?, lock))
+        let (campaign, fingerprint) = (self.campaign.clone(), &self.fingerprint);
+        Ok((Archive::create_with(&lock, campaign, fingerprint, &scenarios, &self.inputs)?, lock))
     }
 }
 
@@ -198,16 +207,16 @@ async fn describe(hosts: &[Arc<Host>], machine: &Machine) -> Result<Vec<TierPlan
     Ok(tiers)
 }
 
-/// The archive's own plan, if `now` would add only trials that can be pooled with its own.
-fn continued(out: &Utf8Path, now: &Campaign) -> Result<Campaign, Error> {
-    let before = Archive::open(out)?.campaign().clone();
+/// The archive, if `now` would add only trials that can be pooled with its own.
+fn continued(out: &Utf8Path, now: &Campaign, inputs: &Fingerprint) -> Result<Archive, Error> {
+    let before = Archive::open(out)?;
     let part = |campaign: &Campaign| match &campaign.part {
         Part::Whole => "the whole campaign".into(),
         Part::Shard(shard) => format!("shard {}/{}", shard.index, shard.of),
         Part::Merged { .. } => "merged shards".to_owned(),
     };
-    let mut changes = before.differences(now);
-    changes.extend(Difference::of("what it holds", [&before, now].map(part)));
+    let mut changes = before.fingerprint()?.differences(inputs);
+    changes.extend(Difference::of("what it holds", [before.campaign(), now].map(part)));
     if changes.is_empty() {
         return Ok(before);
     }

@@ -40,8 +40,10 @@ impl Checks {
             return Ok(Assessor::new(&archive, &archive.scenarios::<Vec<Scenario>>()?, &options)?);
         }
         let matrix = matrix(&archive)?;
+        let inputs = gatedrift_run::current_fingerprint(&matrix)?;
         let options = Options { judge: matrix.judge.map(|it| it.tier.fingerprint()), ..options };
-        Assessor::current(&archive, &matrix.scenarios, &options).map_err(Failure::input)
+        Assessor::with_current(&archive, &matrix.scenarios, &inputs, &options)
+            .map_err(Failure::input)
     }
 }
 

@@ -62,6 +62,24 @@ fn a_change_that_the_agent_would_have_seen_is_flagged() {
 }
 
 #[test]
+fn an_edited_fixture_or_timeout_a_new_file_and_a_scenario_that_never_ran_are_flagged() {
+    let scenario = format!("skill = '../tidy'\nfixture = '../app'\n{SAYS_DONE}");
+    let edits = [
+        ("app/a.txt", "2".to_owned(), "the fixture of s has changed"),
+        ("app/new.txt", "1".into(), "the fixture of s has changed"),
+        ("tidy/reference.md", "more".into(), "the skill of s has changed"),
+        ("scenarios/s.toml", format!("timeout = '1s'\n{scenario}"), "the timeout of s has changed"),
+        ("scenarios/new.toml", SAYS_DONE.into(), "the scenario new never ran"),
+    ];
+    for (path, content, warning) in edits {
+        let project = Project::with_agent("echo done");
+        project.write("tidy/SKILL.md", "---\nname: tidy\ndescription: Tidies.\n---\n");
+        project.write("app/a.txt", "1").scenario("s", &scenario).run(&[]).exits(0);
+        project.write(path, content).gatedrift(&["check", "out", "--current"]).prints(warning);
+    }
+}
+
+#[test]
 fn a_check_that_the_old_trials_could_not_have_failed_is_refused() {
     let project = after_a_campaign();
     let check = |top: &str, selector: &str| {

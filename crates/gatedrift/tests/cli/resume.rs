@@ -80,6 +80,8 @@ fn unlike_trials_are_not_mixed_and_the_change_is_named() {
         ("fixture/a.txt", "2".into(), "the fixture of scenario s"),
         ("scenarios/s.toml", scenario.replace("Go.", "Stop."), "the prompt of scenario s"),
         ("scenarios/s.toml", format!("tracker.labels = []\n{scenario}"), "the stubs of scenario s"),
+        ("scenarios/s.toml", format!("timeout = '1s'\n{scenario}"), "the timeout of scenario s"),
+        ("scenarios/s.toml", format!("git.branch = 'b'\n{scenario}"), "the git history of"),
         ("agent.sh", "#!/bin/sh\necho done twice".into(), "the settings of tier agent"),
     ];
     for (path, content, named) in changes {
@@ -117,4 +119,29 @@ fn a_full_disk_is_a_clear_error() {
     command.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
     Outcome::of(&mut command).exits(5).warns("the disk is full").warns("--resume");
     assert!(project.left_no_temp_files());
+}
+
+#[test]
+fn an_edited_setting_does_not_resume_but_a_changed_key_does() {
+    let project = Project::with_agent("echo done");
+    let with = |author, key| {
+        let env = format!("env = {{ DOC_AUTHOR = '{author}', API_KEY = '{key}' }}");
+        project.matrix("trials = 1", &env).run(&["--resume"])
+    };
+    project.scenario("s", SAYS_DONE);
+    with("docs", "first-key").exits(0);
+    with("docs", "second-key").exits(0);
+    with("sales", "first-key").exits(2).warns("the environment of tier agent");
+}
+
+#[test]
+fn shards_with_different_timeouts_are_not_merged() {
+    let project = Project::with_agent("echo done");
+    project.matrix("trials = 2", "");
+    for (out, shard, timeout) in [("a", "1/2", "1m"), ("b", "2/2", "2m")] {
+        project.scenario("s", &format!("timeout = '{timeout}'\n{SAYS_DONE}"));
+        project.campaign(out, &["--shard", shard]);
+    }
+    let merge = project.gatedrift(&["merge", "--out", "out", "a", "b"]);
+    merge.exits(2).warns("the timeout of scenario s: 60s → 120s");
 }

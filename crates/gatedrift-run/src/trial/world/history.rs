@@ -56,6 +56,12 @@ impl History {
         &self.files
     }
 
+    /// The digests of the commits' files, where they are not those of the working tree.
+    pub(super) fn earlier_files(&self) -> Vec<Digest> {
+        let digests = self.commits.iter().map(|(_, files)| files.digest());
+        digests.filter(|digest| *digest != self.files.digest()).collect()
+    }
+
     /// Everything that decides what `.git` holds.
     pub(super) fn digest(&self) -> Digest {
         Digest::of(&(self.past(), self.commits[0].1.digest(), &self.origin))

@@ -8,11 +8,12 @@ mod import;
 mod repository;
 mod skill;
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
-use gatedrift_archive::{Digest, File, ScenarioPlan, SkillPlan, Tree};
+use gatedrift_archive::{Digest, File, Fingerprint, ScenarioPlan, SkillPlan, Subject, Tree};
 use gatedrift_spec::{Diagnostic, Matrix, Scenario};
 use gatedrift_stub::Stubs;
 
@@ -22,6 +23,7 @@ use self::history::History;
 pub(crate) use self::skill::describe_variants;
 use crate::Error;
 use crate::sandbox::machine::Machine;
+use crate::system::git::Git;
 
 /// Where hosts look for a project's skills.
 const SKILL_DIRS: &[&str] = &[".agents/skills", ".claude/skills"];
@@ -31,6 +33,8 @@ pub(crate) struct World {
     pub(crate) scenario: Scenario,
     pub(crate) stubs: Arc<Stubs>,
     history: History,
+    /// What the fixture's own repository tracks; `None` if git was not asked.
+    tracked: Option<Arc<BTreeSet<String>>>,
     /// The repository's `.git`.
     git: Tree,
     /// By variant; one that has no skill is absent.
@@ -38,13 +42,13 @@ pub(crate) struct World {
 }
 
 impl World {
-    /// With the links in their fixtures that were made to dangle.
-    pub(crate) fn all(
+    /// Reads every scenario's files, and gives the links in their fixtures that were made to dangle.
+    /// Without `git`, no process is started, and only the working tree is read.
+    pub(crate) fn read_all(
         matrix: &Matrix,
-        machine: &Machine,
+        git: Option<&Git>,
     ) -> Result<(Vec<Self>, BTreeSet<Utf8PathBuf>), Error> {
-        let mut fixtures = Fixtures::new(matrix);
-        let (mut repositories, mut skills) = (HashMap::new(), skill::Shelf::new(matrix, machine));
+        let (mut fixtures, mut skills) = (Fixtures::new(matrix), skill::Shelf::new(matrix, git));
         let mut worlds = Vec::new();
         for scenario in &matrix.scenarios {
             let about = |message| Diagnostic::about(&scenario.sources[0], message);
@@ -55,21 +59,43 @@ impl World {
                 let message = "would stand beside the skill under test; remove it from the fixture";
                 return Err(about(format!("{path} {message}")).into());
             }
-            let tracked = fixtures.tracked(scenario, &machine.git).map_err(about)?;
-            let digest = (history.digest(), tracked.clone());
-            if !repositories.contains_key(&digest) {
-                repositories
-                    .insert(digest.clone(), repository::build(&history, &tracked, machine)?);
-            }
+            let tracked =
+                git.map(|git| fixtures.tracked(scenario, git)).transpose().map_err(about)?;
             worlds.push(Self {
                 scenario: scenario.clone(),
                 stubs: Arc::new(stubs),
                 history,
-                git: repositories[&digest].clone(),
+                tracked,
+                git: Tree::default(),
                 skills: skills.versions(scenario)?,
             });
         }
         Ok((worlds, fixtures.cut_links))
+    }
+
+    /// Gives each world its `.git`. Those with the same history share one.
+    pub(crate) fn build_repositories(worlds: &mut [Self], machine: &Machine) -> Result<(), Error> {
+        let mut built = HashMap::new();
+        for world in worlds {
+            let tracked = world.tracked.clone().unwrap_or_default();
+            world.git = match built.entry((world.history.digest(), tracked.clone())) {
+                Entry::Occupied(found) => Tree::clone(found.get()),
+                Entry::Vacant(new) => {
+                    new.insert(repository::build(&world.history, &tracked, machine)?).clone()
+                }
+            };
+        }
+        Ok(())
+    }
+
+    /// Adds what trials are given, but the scenario's plan and keys do not show.
+    pub(crate) fn add_inputs(&self, fingerprint: &mut Fingerprint) {
+        let scenario = || Subject::Scenario(self.scenario.id.clone());
+        let earlier = Digest::of(&self.history.earlier_files());
+        fingerprint.add_detail(scenario(), "the earlier commits", earlier.short());
+        if let Some(tracked) = &self.tracked {
+            fingerprint.add_detail(scenario(), "the tracked files", Digest::of(tracked).short());
+        }
     }
 
     /// The skill's name and files in a variant that has it.

@@ -18,13 +18,14 @@ type Versions = Vec<(Option<String>, Arc<Tree>)>;
 /// Reads each skill once, however many scenarios use it.
 pub(super) struct Shelf<'a> {
     matrix: &'a Matrix,
-    git: &'a Git,
+    /// Without it, variants are left out.
+    git: Option<&'a Git>,
     read: HashMap<Utf8PathBuf, Versions>,
 }
 
 impl<'a> Shelf<'a> {
-    pub(super) fn new(matrix: &'a Matrix, machine: &'a Machine) -> Self {
-        Self { matrix, git: &machine.git, read: HashMap::new() }
+    pub(super) fn new(matrix: &'a Matrix, git: Option<&'a Git>) -> Self {
+        Self { matrix, git, read: HashMap::new() }
     }
 
     pub(super) fn versions(&mut self, scenario: &Scenario) -> Result<Versions, Diagnostic> {
@@ -40,9 +41,9 @@ impl<'a> Shelf<'a> {
         let secret: Vec<_> = secret.iter().collect();
         let skip = |path: &Utf8Path| path == "evals" || is_left_out(dir, path, &secret);
         let working = Tree::read(dir, skip).map_err(|it| Diagnostic::about(dir, it.to_string()))?;
-        if self.matrix.variants.is_empty() {
+        let Some(git) = self.git.filter(|_| !self.matrix.variants.is_empty()) else {
             return Ok(vec![(None, Arc::new(working))]);
-        }
+        };
         let mut versions = Vec::new();
         for variant in &self.matrix.variants {
             let about = |why| {
@@ -51,7 +52,7 @@ impl<'a> Shelf<'a> {
             let tree = match &variant.source {
                 VariantSource::NoSkill => continue,
                 VariantSource::Revision(revision) => {
-                    at_revision(self.git, dir, revision, skip).map_err(about)?
+                    at_revision(git, dir, revision, skip).map_err(about)?
                 }
                 VariantSource::Edited { dir: edited, text } if edited == dir => {
                     let mut tree = working.clone();
