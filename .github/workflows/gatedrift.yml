@@ -156,6 +156,7 @@ jobs:
     timeout-minutes: 30
     permissions:
       actions: read
+      contents: read # gh cannot see a private repository without it
     env:
       ARTIFACT: ${{ needs.plan.outputs.artifact }}
     steps:
@@ -178,6 +179,7 @@ jobs:
           mkdir results
           tar -czf results/archive.tar.gz archive
       - name: Fetch the last run
+        # The reports are written in any case. The comparison fails if this step did.
         continue-on-error: true
         env:
           GH_TOKEN: ${{ github.token }}
@@ -194,6 +196,7 @@ jobs:
               break
             fi
           done
+          touch looked-up
       - name: Write the reports
         run: |
           gatedrift report archive --format md >> "$GITHUB_STEP_SUMMARY"
@@ -202,7 +205,11 @@ jobs:
             gatedrift report archive --format html --out results/report.html
       - name: Compare with the last run
         run: |
-          if [[ -d last/archive ]]; then
+          if [[ ! -e looked-up ]]; then
+            printf '\nThe last run could not be looked up, so there is no comparison.\n' >> "$GITHUB_STEP_SUMMARY"
+            echo "::error::the last run could not be looked up; see the step 'Fetch the last run'"
+            exit 1
+          elif [[ -d last/archive ]]; then
             # Only a regression fails the job, not a last run that cannot be compared.
             gatedrift compare last/archive archive --format md >> "$GITHUB_STEP_SUMMARY" || [[ $? != 1 ]]
           else

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use url::Url;
 
-use crate::{Launch, Login, Reading, Session, Settings, TurnOutput, TurnReading};
+use crate::{
+    Launch, Login, Reading, Responder, Session, Settings, TurnContext, TurnOutput, TurnReading,
+};
 
 pub trait Adapter: Sync {
     /// The default executable; `None` where the tier or gatedrift itself supplies the program.
@@ -31,6 +33,23 @@ pub trait Adapter: Sync {
 
     /// Builds one turn's command. It includes the login's variables and the tier's arguments.
     fn launch(&self, session: &Session) -> Launch;
+
+    /// The same, for a runner that knows more of the trial, and that serves the
+    /// [`responder`](Self::responder).
+    fn launch_turn(&self, turn: &TurnContext) -> Launch {
+        self.launch(&turn.session)
+    }
+
+    /// What answers the host while that turn runs. Without one, stdin is closed after the prompt.
+    fn responder(&self, _turn: &TurnContext) -> Option<Box<dyn Responder>> {
+        None
+    }
+
+    /// The programs that the host's optional sandbox needs on this system; `None` if it has no
+    /// such sandbox to use in place of a list of allowed commands.
+    fn sandbox_programs(&self) -> Option<&'static [&'static str]> {
+        None
+    }
 
     /// Collects, after a turn, the little that the host reports outside its stream.
     fn extras(&self, _session: &Session) -> BTreeMap<String, String> {

@@ -7,6 +7,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::{Question, TurnReading};
+
 /// What a restricted agent may run beside the stubs. None of these starts another program.
 const EVERYDAY_COMMANDS: &[&str] = &[
     "basename", "cat", "cd", "cut", "date", "diff", "dirname", "echo", "false", "grep", "head",
@@ -45,11 +47,11 @@ impl Settings {
 pub struct Login {
     /// For the plan, such as `ANTHROPIC_API_KEY (billed per token)`; never the secret itself.
     pub source: String,
-    /// Variables that the host needs.
+    /// Variables that the host needs. A name that starts with `~/` is a file for its HOME instead.
     pub env: BTreeMap<String, String>,
     /// Values to redact from everything that is stored.
     pub secrets: Vec<String>,
-    /// The user's own files that the host must reach, and may refresh, inside the fence.
+    /// The user's own files that the host must reach. No built-in host asks for any.
     pub paths: Vec<Utf8PathBuf>,
     /// Where the model and its login live, as `host:port`; the proxy lets only these through.
     pub endpoints: Vec<String>,
@@ -115,12 +117,38 @@ impl Session<'_> {
     }
 }
 
+/// A turn, with what the runner knows of the trial around it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct TurnContext<'a> {
+    pub session: Session<'a>,
+    /// The turn before this one.
+    pub previous: Option<&'a TurnReading>,
+    /// If the host is to run commands in its optional sandbox, the port of the trial's proxy.
+    pub sandbox_proxy_port: Option<u16>,
+}
+
+impl<'a> TurnContext<'a> {
+    pub fn new(session: Session<'a>) -> Self {
+        Self { session, previous: None, sandbox_proxy_port: None }
+    }
+
+    /// The question that this turn's prompt answers.
+    pub(crate) fn open_question(&self) -> Option<&'a Question> {
+        self.previous?.question.as_ref()
+    }
+
+    pub(crate) fn permission_mode(&self) -> Option<&'a str> {
+        self.previous?.permission_mode.as_deref()
+    }
+}
+
 /// How to start a turn. The program, and the variables that every host gets, are the runner's.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Launch {
     pub args: Vec<String>,
     pub env: BTreeMap<String, String>,
-    /// Written to stdin, which is then closed.
+    /// Written to stdin, which is then closed unless the turn has a responder.
     pub stdin: String,
     /// Files to write first, by absolute path.
     pub files: BTreeMap<Utf8PathBuf, String>,
@@ -131,7 +159,14 @@ pub struct Launch {
 impl Launch {
     /// The prompt on stdin, where its size and first character cannot matter, and the login.
     pub(crate) fn new(session: &Session) -> Self {
-        Self { stdin: session.prompt.into(), env: session.login.env.clone(), ..Self::default() }
+        let mut launch = Self { stdin: session.prompt.into(), ..Self::default() };
+        for (name, value) in &session.login.env {
+            match name.strip_prefix("~/") {
+                Some(path) => launch.file(&session.home.join(path), value),
+                None => launch.set(name, value),
+            }
+        }
+        launch
     }
 
     pub(crate) fn args<'a>(&mut self, args: impl IntoIterator<Item = &'a str>) {
@@ -149,12 +184,5 @@ impl Launch {
 
     pub(crate) fn file(&mut self, path: &Utf8Path, content: impl Display) {
         self.files.insert(path.into(), content.to_string());
-    }
-
-    /// Links the login's files into `dir`, so that a refreshed token reaches the user's own copy.
-    pub(crate) fn link_login(&mut self, login: &Login, dir: &Utf8Path) {
-        for path in &login.paths {
-            self.links.extend(path.file_name().map(|name| (dir.join(name), path.clone())));
-        }
     }
 }

@@ -4,6 +4,7 @@
 pub mod activity;
 mod adapter;
 mod agent;
+mod control;
 mod hosts;
 mod json;
 mod launch;
@@ -12,8 +13,9 @@ mod read;
 
 pub use adapter::Adapter;
 pub use agent::{OPENAI_AGENT, openai_agent};
+pub use control::{Responder, Response};
 pub use hosts::adapter;
-pub use launch::{Access, Launch, Login, McpServer, Session, Settings};
+pub use launch::{Access, Launch, Login, McpServer, Session, Settings, TurnContext};
 pub use read::{
     ApiError, ApiErrorKind, CacheUsage, Close, Event, EventKind, Question, Reading, ToolKind,
     ToolResult, ToolUse, TurnOutput, TurnReading, Unfinished, Unread, Work, spoken,

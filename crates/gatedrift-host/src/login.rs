@@ -1,7 +1,12 @@
-//! Where a login may come from, and the rule that the user's own never goes to a tier's endpoint.
+//! Finds the user's login, and lends it to a trial.
+//!
+//! Two rules hold for every host. The user's login never goes to a tier's own endpoint. And a trial
+//! gets only a copy, without any refresh token that works just once, so it cannot log the user out.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::fs;
+use std::time::SystemTime;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value;
@@ -35,10 +40,25 @@ impl<'a> Sources<'a> {
         user: &'a Env,
         url_name: &str,
     ) -> Self {
-        match settings.base_url.as_deref().or_else(|| value(tier, url_name)) {
-            Some(url) => Self { tier, user: None, base_url: Some(url) },
-            None => Self { tier, user: Some(user), base_url: value(user, url_name) },
+        Self { tier, user: Some(user), base_url: None }
+            .with_endpoint(settings.base_url.as_deref(), url_name)
+    }
+
+    /// The same places, for a provider that takes its endpoint in another variable.
+    pub(crate) fn with_endpoint(&self, base_url: Option<&'a str>, url_name: &str) -> Self {
+        match base_url.or_else(|| value(self.tier, url_name)) {
+            Some(url) => Self { tier: self.tier, user: None, base_url: Some(url) },
+            None => Self { base_url: self.get(url_name), ..*self },
         }
+    }
+
+    /// The names of all the variables.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'a str> {
+        self.tier.keys().chain(self.user.into_iter().flat_map(Env::keys)).map(String::as_str)
+    }
+
+    pub(crate) fn user_home(&self) -> Option<&'a Utf8Path> {
+        value(self.user?, "HOME").map(Utf8Path::new)
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&'a str> {
@@ -63,17 +83,11 @@ impl<'a> Sources<'a> {
     /// A JSON file in one of the user's folders: the one that `dir_name` names, or else `dir` in
     /// their home.
     pub(crate) fn stored(&self, dir_name: &str, dir: &str, file: &str) -> Option<Stored> {
-        let user = self.user?;
-        let dir = match value(user, dir_name) {
+        let dir = match value(self.user?, dir_name) {
             Some(dir) => dir.into(),
-            None => Utf8Path::new(value(user, "HOME")?).join(dir),
+            None => self.user_home()?.join(dir),
         };
-        let path = dir.join(file);
-        let text = fs::read_to_string(&path).ok()?;
-        let text = text.trim_start_matches('\u{feff}');
-        let lines = text.lines().filter(|line| !line.trim_start().starts_with("//"));
-        let json = serde_json::from_str(&lines.collect::<String>()).ok()?;
-        Some(Stored { path, json })
+        Stored::read(&dir.join(file))
     }
 
     /// The login of a tier for which no key was found.
@@ -84,16 +98,12 @@ impl<'a> Sources<'a> {
                 env: [(name.into(), NO_KEY.into())].into(),
                 ..Login::default()
             },
-            None => Login {
-                source: "none found".into(),
-                problem: Some(format!("no login found: {remedy}")),
-                ..Login::default()
-            },
+            None => Login::missing(remedy),
         }
     }
 
     /// The base URL's `host:port`, or else the vendor's hosts.
-    pub(crate) fn endpoints(&self, vendor: &[&str]) -> Vec<String> {
+    pub(crate) fn endpoints(&self, vendor: &[impl Display]) -> Vec<String> {
         match self.base_url {
             Some(url) => endpoint(url).into_iter().collect(),
             None => vendor.iter().map(|host| format!("{host}:443")).collect(),
@@ -138,15 +148,33 @@ pub(crate) struct Stored {
 }
 
 impl Stored {
+    /// Copilot starts its file with comment lines.
+    pub(crate) fn read(path: &Utf8Path) -> Option<Self> {
+        let text = fs::read_to_string(path).ok()?;
+        let text = text.trim_start_matches('\u{feff}');
+        let lines = text.lines().filter(|line| !line.trim_start().starts_with("//"));
+        let json =
+            serde_json::from_str(&lines.collect::<String>()).ok().filter(Value::is_object)?;
+        Some(Self { path: path.into(), json })
+    }
+
     pub(crate) fn source(&self) -> String {
         format!("your login in {}", self.path)
     }
 
-    /// A login that shares the file itself, for hosts that must be able to refresh it.
-    pub(crate) fn shared(self) -> Login {
+    /// A login that gives the trial `copy` as the file `at`, under its HOME.
+    pub(crate) fn lend(&self, at: &str, copy: &Value) -> Login {
         let mut secrets = Vec::new();
         collect_secrets(&self.json, &mut secrets);
-        Login { source: self.source(), secrets, paths: vec![self.path], ..Login::default() }
+        let env = [(format!("~/{at}"), copy.to_string())].into();
+        Login { source: self.source(), env, secrets, ..Login::default() }
+    }
+
+    /// The problem with a token whose end, in milliseconds since 1970, has passed.
+    pub(crate) fn expired(&self, end: Option<u64>, remedy: &str) -> Option<String> {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
+        (u128::from(end?) < now)
+            .then(|| format!("the login in {} has expired: {remedy}", self.path))
     }
 }
 
@@ -164,6 +192,16 @@ fn collect_secrets(json: &Value, secrets: &mut Vec<String>) {
 }
 
 impl Login {
+    pub(crate) fn missing(remedy: &str) -> Self {
+        let problem = Some(format!("no login found: {remedy}"));
+        Self { source: "none found".into(), problem, ..Self::default() }
+    }
+
+    /// Whether it is a copy of a stored login, and not a key.
+    pub(crate) fn is_file(&self) -> bool {
+        self.env.keys().any(|name| name.starts_with("~/"))
+    }
+
     pub(crate) fn by_variable(source: String, name: &str, secret: &str) -> Self {
         Self {
             source,

@@ -23,8 +23,8 @@ pub struct TurnReading {
     /// The host's reason for not starting the command that the prompt named.
     pub notice: Option<String>,
     pub cache: CacheUsage,
-    /// The host was left in plan mode, so the next turn must start in it.
-    pub(crate) planning: bool,
+    /// The host's name for the mode that it was left in, in which the next turn must start.
+    pub(crate) permission_mode: Option<String>,
 }
 
 /// An event, a content block or a damaged line that the reader did not understand.
@@ -77,7 +77,7 @@ impl TurnReading {
             question: None,
             notice: None,
             cache: CacheUsage::default(),
-            planning: false,
+            permission_mode: None,
         }
     }
 }

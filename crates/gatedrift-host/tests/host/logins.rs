@@ -118,3 +118,47 @@ fn an_expired_subscription_says_how_to_renew_it() {
     let problem = login(Claude, None, &[], &[home_variable(&home)]).problem.unwrap();
     assert!(problem.contains("expired") && problem.contains("setup-token"));
 }
+
+#[test]
+fn claude_on_bedrock_gets_one_profile_and_its_regions_endpoints() {
+    let file = "[default]\naws_access_key_id=A\naws_secret_access_key=B\n\
+                [work]\r\naws_access_key_id = C\r\naws_secret_access_key = D\r\n";
+    let home = home_with(".aws/credentials", file);
+    fs::write(home.path().join(".aws/config"), "[profile work]\nregion = eu-west-1\n").unwrap();
+    let on = ("CLAUDE_CODE_USE_BEDROCK", "1");
+    let user = [on, home_variable(&home), ("AWS_PROFILE", "work"), ("ANTHROPIC_API_KEY", "k")];
+    let found = login(Claude, None, &[], &user);
+    assert_eq!(found.secrets, ["C", "D"]);
+    assert_eq!(found.endpoints[0], "bedrock-runtime.eu-west-1.amazonaws.com:443");
+    assert!(!found.env.contains_key("ANTHROPIC_API_KEY"));
+
+    assert_eq!(login(Claude, None, &[("ANTHROPIC_API_KEY", "tier")], &user).secrets, ["tier"]);
+    for tier in [&[][..], &[on]] {
+        assert_eq!(login(Claude, Some("https://gateway.test"), tier, &user).secrets, [""; 0]);
+    }
+    let problem = login(Claude, None, &[], &[on, ("AWS_PROFILE", "sso")]).problem.unwrap();
+    assert!(problem.contains("export-credentials"));
+    assert_eq!(login(Claude, None, &[on], &[("AWS_BEARER_TOKEN_BEDROCK", "t")]).secrets, ["t"]);
+}
+
+#[test]
+fn claude_on_vertex_gets_a_copy_of_the_default_credentials() {
+    let path = ".config/gcloud/application_default_credentials.json";
+    let home = home_with(path, r#"{"type": "authorized_user", "refresh_token": "stored"}"#);
+    let on = ("CLAUDE_CODE_USE_VERTEX", "true");
+    let found =
+        login(Claude, None, &[], &[on, ("CLOUD_ML_REGION", "global"), home_variable(&home)]);
+    assert_eq!((found.secrets, found.paths), (vec!["stored".into()], vec![]));
+    assert_eq!(found.endpoints, ["aiplatform.googleapis.com:443", "oauth2.googleapis.com:443"]);
+    assert!(login(Claude, None, &[], &[on]).problem.unwrap().contains("gcloud auth"));
+}
+
+#[test]
+fn a_clouds_name_for_a_model_is_that_model() {
+    let serves = |asked| adapter(Claude).serves(asked, "claude-haiku-4-5-20251001");
+    assert!(
+        serves("us.anthropic.claude-haiku-4-5-20251001-v1:0")
+            && serves("claude-haiku-4-5@20251001")
+    );
+    assert!(!serves("us.anthropic.claude-opus-4-6-v1"));
+}

@@ -14,7 +14,7 @@ use super::fingerprint;
 use crate::Error;
 use crate::host::Host;
 use crate::judging::Examiner;
-use crate::sandbox::fence::FenceMode;
+use crate::sandbox::fence::{Fence, FenceMode};
 use crate::sandbox::machine::Machine;
 use crate::sandbox::private::{absolute, private_paths};
 use crate::sandbox::self_test;
@@ -83,6 +83,7 @@ impl Plan {
         let mut warnings = Vec::from_iter(cut_links_warning(&cut_links));
         let (jobs, too_few_files) = open_files::fit(options.jobs);
         warnings.extend(too_few_files);
+        warnings.extend(blocked_fence_warning(options.fence, &machine));
         let options = Options { jobs, ..options };
         let campaign = machine.block_on(async {
             let stubs = worlds.iter().map(|world| &world.stubs);
@@ -197,6 +198,12 @@ fn cut_links_warning(links: &BTreeSet<Utf8PathBuf>) -> Option<String> {
          needs what it leads to, copy that into the fixture",
         links.first()?
     ))
+}
+
+/// Without bubblewrap the plan's row on containment says enough. With it, no fence is a surprise.
+fn blocked_fence_warning(mode: FenceMode, machine: &Machine) -> Option<String> {
+    machine.which("bwrap").filter(|_| mode == FenceMode::Auto && machine.fence.is_none())?;
+    Some(format!("there is no fence here: {}", Fence::new(&machine.path, &[]).err()?))
 }
 
 async fn describe(hosts: &[Arc<Host>], machine: &Machine) -> Result<Vec<TierPlan>, Error> {

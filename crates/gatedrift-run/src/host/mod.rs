@@ -2,5 +2,8 @@
 
 pub(crate) mod consult;
 mod resolved;
+mod responses;
+mod version_manager;
 
 pub(crate) use resolved::Host;
+pub(crate) use responses::Responding;

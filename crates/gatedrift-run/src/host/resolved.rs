@@ -8,10 +8,11 @@ use gatedrift_archive::{HostName, ShellAccess, TierPlan, Tree};
 use gatedrift_host::{Access, Adapter, Launch, Login, OPENAI_AGENT, adapter};
 use gatedrift_spec::{Diagnostic, Diagnostics, Tier};
 
+use super::version_manager;
 use crate::Error;
 use crate::sandbox::dirs::TrialDirs;
 use crate::sandbox::environment;
-use crate::sandbox::fence::FenceMounts;
+use crate::sandbox::fence::{Fence, FenceMounts};
 use crate::sandbox::install;
 use crate::sandbox::machine::Machine;
 use crate::sandbox::program::Program;
@@ -28,23 +29,33 @@ pub(crate) struct Host {
     env: Env,
     mounts: FenceMounts,
     shell: ShellAccess,
+    /// Its restricted shell is the host's own sandbox, and not a list of allowed commands.
+    pub(crate) uses_own_sandbox: bool,
 }
 
 impl Host {
     pub(crate) fn resolve(tier: &Tier, machine: &Machine) -> Result<Self, Diagnostics> {
         let mut faults = Diagnostics::default();
-        let env = tier_env(tier, machine, &mut faults);
-        let program = faults.note(find_program(tier, machine)).flatten();
+        let mut env = tier_env(tier, machine, &mut faults);
+        let found = faults.note(find_program(tier, machine)).flatten();
+        let installed = found.map(|found| version_manager::resolve(found, machine));
+        let (program, interpreter) = installed.map(|it| (it.program, it.interpreter)).unzip();
         let login = adapter(tier.host).login(&tier.settings, &env, &machine.env);
         for endpoint in &login.endpoints {
             faults.note(machine.upstream.check(endpoint).map_err(|why| tier.place.error(why)));
         }
-        let mounts = mounts(tier, program.as_deref(), &login, machine);
+        let mut mounts = mounts(tier, program.as_deref(), machine);
+        if let Some(interpreter) = interpreter.flatten() {
+            mounts.add_program(machine, &interpreter);
+            put_first_on_path(&mut env, &interpreter, machine);
+        }
         let shell = match (tier.host, tier.shell, &machine.fence) {
             (HostName::Command, ..) | (_, None, Some(_)) => ShellAccess::Unrestricted,
             (_, shell, _) => shell.unwrap_or(ShellAccess::Restricted),
         };
-        faults.or(Self { tier: tier.clone(), login, program, env, mounts, shell })
+        let uses_own_sandbox =
+            shell == ShellAccess::Restricted && can_use_own_sandbox(tier, machine);
+        faults.or(Self { tier: tier.clone(), login, program, env, mounts, shell, uses_own_sandbox })
     }
 
     pub(crate) fn adapter(&self) -> &'static dyn Adapter {
@@ -82,7 +93,7 @@ impl Host {
         let mut env = self.env.clone();
         env.extend(launch.env.clone());
         // These run tools with no bash in between, and every call of theirs is the agent's.
-        if matches!(self.tier.host, HostName::Command | HostName::Openai) {
+        if !self.adapter().makes_own_calls() {
             env.insert("SHLVL".into(), "1".into());
         }
         Ok(Program { path, args: launch.args.clone(), env, mounts: self.mounts.clone() })
@@ -129,6 +140,22 @@ impl Host {
         let message = format!("{} does not start in a trial: {why}", program.path);
         Err(self.tier.place.key("program").error(message).into())
     }
+}
+
+/// Inside the fence a restricted shell is the tier's own choice, and means the list of commands.
+fn can_use_own_sandbox(tier: &Tier, machine: &Machine) -> bool {
+    let works = |program: &&str| match *program {
+        "bwrap" => Fence::new(&machine.path, &[]).is_ok(),
+        _ => machine.which(program).is_some(),
+    };
+    machine.fence.is_none()
+        && adapter(tier.host).sandbox_programs().is_some_and(|needed| needed.iter().all(works))
+}
+
+fn put_first_on_path(env: &mut Env, program: &Utf8Path, machine: &Machine) {
+    let users = || machine.path.iter().map(|dir| dir.as_str()).collect::<Vec<_>>().join(":");
+    let rest = env.remove("PATH").unwrap_or_else(users);
+    env.insert("PATH".into(), format!("{}:{rest}", program.parent().unwrap_or(program)));
 }
 
 fn tier_env(tier: &Tier, machine: &Machine, faults: &mut Diagnostics) -> Env {
@@ -186,14 +213,9 @@ fn find_program(tier: &Tier, machine: &Machine) -> Result<Option<Utf8PathBuf>, D
     Err(tier.place.key(key).error(message))
 }
 
-fn mounts(
-    tier: &Tier,
-    program: Option<&Utf8Path>,
-    login: &Login,
-    machine: &Machine,
-) -> FenceMounts {
-    let mut mounts = FenceMounts { writes: login.paths.clone(), ..FenceMounts::default() };
-    program.into_iter().for_each(|program| mounts.add_program(machine, program));
+fn mounts(tier: &Tier, program: Option<&Utf8Path>, machine: &Machine) -> FenceMounts {
+    let mut mounts = FenceMounts::default();
+    program.into_iter().for_each(|program| mounts.add_host(machine, program));
     // Naming a scenario or the matrix as an argument does not show it to the agent.
     let has_checks =
         |file: &Utf8PathBuf| file.extension() == Some("toml") && machine.private.contains(file);

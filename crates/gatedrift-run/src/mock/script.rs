@@ -1,7 +1,5 @@
 //! What the scripted model does, in terms that suit every host.
 
-use std::mem;
-
 use serde_json::{Value, json};
 
 use super::conversation::{Conversation, Tool};
@@ -119,7 +117,9 @@ fn translate(step: &mut Step, conversation: &Conversation) -> Option<Action> {
             Some(Action::Fail { status: *status, message: message.clone() })
         }
         Step::Once(first, later) => {
-            translate(&mut mem::replace(first.as_mut(), Step::clone(later)), conversation)
+            let mut first = Step::clone(first);
+            *step = Step::clone(later);
+            translate(&mut first, conversation)
         }
     }
 }

@@ -70,6 +70,9 @@ impl Protocol {
     pub(super) fn of(path: &str) -> Option<Self> {
         let routes = [
             ("/messages", Self::Messages),
+            // Bedrock and Vertex AI. Claude Code falls back on the first if it cannot stream.
+            ("/invoke", Self::Messages),
+            (":streamRawPredict", Self::Messages),
             ("/responses", Self::Responses),
             ("/chat/completions", Self::Chat),
             (":generateContent", Self::Gemini),
@@ -89,7 +92,8 @@ impl Protocol {
                 ("", Some(Call { name, namespace: namespace.as_deref(), input }))
             }
         };
-        let in_path = || request.path.rsplit(['/', ':']).nth(1);
+        let in_path =
+            || request.path.split(['/', ':']).skip_while(|it| !it.starts_with("model")).nth(1);
         let answer = Answer {
             id: format!("{serial:06}"),
             model: request.body["model"].as_str().or_else(in_path).unwrap_or_default(),

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::Read;
 use std::iter::successors;
+use std::os::unix::fs::MetadataExt;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::Archive;
@@ -11,17 +12,32 @@ use crate::sandbox::fence::FenceMounts;
 use crate::sandbox::machine::Machine;
 
 impl FenceMounts {
-    /// Adds a program, the package that it is part of, and its interpreter.
+    /// Adds a program, the package that it is part of, its helpers and its interpreter.
     pub(crate) fn add_program(&mut self, machine: &Machine, program: &Utf8Path) {
         let Ok(real) = program.canonicalize_utf8() else { return };
-        // Every link on the way to it must show too.
+        if self.reads.iter().any(|known| known == program) {
+            return;
+        }
+        // Each link on the way to it is needed too.
         self.reads.extend(successors(Some(program.into()), |link: &Utf8PathBuf| target(link)));
         self.reads.extend(package(program, &real));
+        self.reads.extend(helpers(&real));
         let interpreter = interpreter(&real).and_then(|name| machine.which(&name));
-        // A version manager's wrapper needs more of the home than should show. Left out, it gives
-        // way to the system's own interpreter.
+        // An interpreter that is a script is a version manager's shim, which needs the user's
+        // HOME. Left out, it gives way to the next one on PATH.
         if let Some(interpreter) = interpreter.filter(|it| self::interpreter(it).is_none()) {
             self.add_program(machine, &interpreter);
+        }
+    }
+
+    /// Adds an agent CLI. If it is a script that hands over to other programs, as those of pnpm
+    /// do, they are added too.
+    pub(crate) fn add_host(&mut self, machine: &Machine, program: &Utf8Path) {
+        self.add_program(machine, program);
+        for target in exec_targets(machine, program) {
+            if !self.reads.contains(&target) {
+                self.add_host(machine, &target);
+            }
         }
     }
 
@@ -44,7 +60,7 @@ impl FenceMounts {
     }
 }
 
-/// Whether a path is a file that gives away nothing of the user, the machine or the checks.
+/// Whether a path is a file that holds no secret of the user or the machine, and no check.
 fn is_plain_data(machine: &Machine, path: &Utf8Path) -> bool {
     let Ok(real) = path.canonicalize_utf8() else { return false };
     let home = machine.env.get("HOME").and_then(|it| Utf8Path::new(it).canonicalize_utf8().ok());
@@ -76,14 +92,14 @@ fn entries(dir: &Utf8Path) -> impl Iterator<Item = Utf8PathBuf> + use<> {
     dir.read_dir_utf8().into_iter().flatten().flatten().map(|entry| entry.into_path())
 }
 
-/// A repository and an archive hold the checks, and a dotenv file holds keys.
+/// Whether a path must stay hidden: a repository or an archive holds checks, and `.env` holds keys.
 fn is_private(path: &Utf8Path) -> bool {
     let name = path.file_name().unwrap_or_default();
     let holds_archive = || Archive::exists(path) || entries(path).any(|it| Archive::exists(&it));
     name == ".git" || name.starts_with(".env") || holds_archive()
 }
 
-/// What a link names, which may be another link.
+/// The target of a link, which may be another link.
 fn target(link: &Utf8Path) -> Option<Utf8PathBuf> {
     let target = link.parent()?.join(link.read_link_utf8().ok()?);
     if target.iter().all(|part| part != "..") {
@@ -105,8 +121,45 @@ fn package(program: &Utf8Path, real: &Utf8Path) -> Option<Utf8PathBuf> {
     package.map(Into::into).or_else(libraries)
 }
 
+/// The programs beside a program that share its name, such as `codex-code-mode-host`. Codex's
+/// installer also has a layout with more of them one folder up, beside a `codex-package.json`.
+fn helpers(real: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let (Some(dir), Some(name)) = (real.parent(), real.file_name()) else { return Vec::new() };
+    let prefix = format!("{}-", name.split('-').next().unwrap_or(name));
+    let is_named = |path: &Utf8PathBuf| path.file_name().is_some_and(|it| it.starts_with(&prefix));
+    let is_program = |path: &Utf8PathBuf| {
+        path.metadata().is_ok_and(|file| file.is_file() && file.mode() & 0o111 != 0)
+    };
+    let is_resources = |path: &Utf8PathBuf| path.ends_with(format!("{prefix}resources"));
+    let beside = entries(dir).filter(is_named).filter(|it| is_program(it) || is_resources(it));
+    let package =
+        dir.ancestors().take(2).find(|dir| dir.join(format!("{prefix}package.json")).exists());
+    beside.chain(package.into_iter().flat_map(entries).filter(is_named)).collect()
+}
+
+/// The programs that a shell script starts with `exec`: the first word of each such line, and any
+/// later word that is a file of an npm package. A path that starts with a variable or a
+/// substitution, such as pnpm's `$basedir/…`, is taken from the script's own folder.
+fn exec_targets(machine: &Machine, script: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let real = script.canonicalize_utf8().unwrap_or_default();
+    let text =
+        script_text(&real).filter(|_| interpreter(&real).is_some_and(|it| it.ends_with("sh")));
+    let find = |word: &str| match word.split_once('/') {
+        Some((start, rest)) if start.starts_with('$') => {
+            [script, &real].map(|it| it.with_file_name(rest)).into_iter().find(|it| it.is_file())
+        }
+        Some(_) => Some(word.into()).filter(|it: &Utf8PathBuf| it.is_absolute() && it.is_file()),
+        None => machine.which(word).filter(|it| interpreter(it).is_none()),
+    };
+    let lines = text.iter().flat_map(|text| text.lines());
+    let commands = lines.filter_map(|line| shlex::split(line.trim().strip_prefix("exec ")?));
+    let words = commands.flat_map(|words| words.into_iter().enumerate());
+    let programs = words.filter(|(index, word)| *index == 0 || word.contains("node_modules/"));
+    programs.filter_map(|(_, word)| find(&word)).collect()
+}
+
 /// The program that a script's first line names.
-fn interpreter(script: &Utf8Path) -> Option<String> {
+pub(crate) fn interpreter(script: &Utf8Path) -> Option<String> {
     let line = first_line(script)?;
     let mut words = line.strip_prefix("#!")?.split_whitespace();
     words.find(|word| !word.ends_with("/env") && !word.starts_with('-')).map(Into::into)

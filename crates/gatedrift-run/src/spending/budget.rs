@@ -1,7 +1,8 @@
 //! `--max-usd`. A trial's cost is known only when it ends, so each one in flight, and each whose
 //! cost was lost, is charged at the most that any attempt on its tier has cost.
 
-use gatedrift_archive::{Campaign, HostName, TierPlan};
+use gatedrift_archive::{Campaign, TierPlan};
+use gatedrift_host::adapter;
 
 #[derive(Clone, Debug, Default)]
 struct Account {
@@ -23,11 +24,12 @@ impl Budget {
     }
 
     pub(crate) fn check_enforceable(campaign: &Campaign) -> Result<(), String> {
-        let why_not = |tier: &TierPlan| match (tier.format, tier.prices) {
-            (HostName::Command, _) => {
+        let why_not = |tier: &TierPlan| match (adapter(tier.format), tier.prices) {
+            (reader, _) if !reader.prints_events() => {
                 Some("prints plain text, with no tokens or cost; drop the cap")
             }
-            (HostName::Claude | HostName::Opencode, _) | (_, Some(_)) => None,
+            (reader, _) if reader.reports_cost() => None,
+            (_, Some(_)) => None,
             (_, None) => Some(
                 "reports tokens but no cost; give it `prices = { input = …, output = … }`, in \
                  dollars for a million tokens",

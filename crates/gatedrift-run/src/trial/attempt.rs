@@ -8,14 +8,14 @@ use camino::Utf8PathBuf;
 use gatedrift_archive::{
     Attempt, AttemptWriter, Capture, Change, Ending, Fault, Redactor, Seals, TrialId, Turn, Usage,
 };
-use gatedrift_host::{Close, McpServer, Reading, Session, TurnOutput};
+use gatedrift_host::{Close, McpServer, Session, TurnContext, TurnOutput, TurnReading};
 use gatedrift_stub::shim;
 use jiff::Timestamp;
 use tokio::time::Instant;
 
 use crate::Error;
-use crate::host::Host;
 use crate::host::consult;
+use crate::host::{Host, Responding};
 use crate::sandbox::dirs::TrialDirs;
 use crate::sandbox::machine::Machine;
 use crate::sandbox::recording::Recording;
@@ -139,7 +139,7 @@ struct Conversation<'a> {
 impl Conversation<'_> {
     async fn hold(&mut self) -> Result<ConversationEnd, Error> {
         let scenario = &self.job.world.scenario;
-        let mut readings: Vec<Reading> = Vec::new();
+        let mut readings: Vec<TurnReading> = Vec::new();
         loop {
             let say = match scenario.turns.get(self.log.turns.len()) {
                 Some(say) => say.clone(),
@@ -148,17 +148,19 @@ impl Conversation<'_> {
                     Err(end) => return Ok(end),
                 },
             };
-            let session = readings.iter().rev().find_map(|reading| reading.session.as_deref());
-            let ending = match self.turn(say, session).await? {
+            let ending = match self.turn(say, &readings).await? {
                 Ok(ending) => ending,
                 Err(error) => return Ok(ConversationEnd::Fault(Fault::Launch(error.to_string()))),
             };
             let is_last = self.log.turns.len() >= scenario.turns.len() && scenario.user.is_none();
-            if is_last || ending != Ending::Exit(0) {
+            if is_last || !matches!(ending, Ending::Exit(_)) {
                 return Ok(ConversationEnd::Over);
             }
             readings = self.read()?;
-            if readings.last().is_none_or(|reading| reading.close != Close::Finished) {
+            let is_finished = |turn: &TurnReading| {
+                turn.ending == Ending::Exit(0) && turn.reading.close == Close::Finished
+            };
+            if !readings.last().is_some_and(is_finished) {
                 return Ok(ConversationEnd::Over);
             }
         }
@@ -168,7 +170,7 @@ impl Conversation<'_> {
     async fn turn(
         &mut self,
         say: String,
-        resume: Option<&str>,
+        earlier: &[TurnReading],
     ) -> Result<std::io::Result<Ending>, Error> {
         let Assignment { machine, world, host, trial, .. } = self.job;
         let (dirs, number) = (self.dirs, self.log.turns.len() as u32 + 1);
@@ -183,24 +185,29 @@ impl Conversation<'_> {
             access: &host.access(dirs),
             prompt: &say,
             turn: number,
-            resume,
+            resume: earlier.iter().rev().find_map(|turn| turn.reading.session.as_deref()),
             skill: world.skill(trial.variant.as_deref()).map(|(name, _)| name),
             mcp: &mcp.map_err(Error::cannot("stage an MCP server"))?,
             workspace: &dirs.workspace,
             home: &dirs.home,
             root: dirs.root(),
         };
-        let launch = host.adapter().launch(&session);
+        let mut context = TurnContext::new(session);
+        context.previous = earlier.last();
+        context.sandbox_proxy_port = host.uses_own_sandbox.then_some(self.recording.proxy.port);
+        let launch = host.adapter().launch_turn(&context);
         let program = match host.program(dirs, &launch) {
             Ok(program) => program,
             Err(error) => return Ok(Err(error)),
         };
         self.recording.recorder.set_turn(number);
+        let deadline = self.deadline + (machine.monitor.health().paused_for - self.paused_at_start);
+        let responder = host.adapter().responder(&context);
         let watch = Watch {
             stdin: launch.stdin.as_bytes(),
-            stdout: &mut self.log.stream,
+            stdout: &mut Responding::new(&mut self.log.stream, responder, deadline),
             stderr: &mut self.log.stderr,
-            deadline: self.deadline + (machine.monitor.health().paused_for - self.paused_at_start),
+            deadline,
         };
         let ending = match dirs.run(machine, &program, &self.recording.proxy, watch).await? {
             Ok(ending) => ending,
@@ -214,7 +221,7 @@ impl Conversation<'_> {
     }
 
     /// The turns so far, read from the archive as the assertion pass will read them.
-    fn read(&self) -> Result<Vec<Reading>, Error> {
+    fn read(&self) -> Result<Vec<TurnReading>, Error> {
         let path = self.log.stream.path();
         let stream = match fs::read(path) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
@@ -226,13 +233,13 @@ impl Conversation<'_> {
             ending: turn.ending,
             extras: &turn.extras,
         });
-        Ok(self.job.host.reader().read(&outputs.collect::<Vec<_>>()))
+        Ok(self.job.host.reader().read_in_full(&outputs.collect::<Vec<_>>()))
     }
 
     /// What the simulated user says next, or why the conversation ends here.
     async fn ask_user(
         &mut self,
-        readings: &[Reading],
+        readings: &[TurnReading],
     ) -> Result<Result<String, ConversationEnd>, Error> {
         let (Some(model), Some(persona)) = (&self.job.user, &self.job.world.scenario.user) else {
             return Ok(Err(ConversationEnd::Over));
@@ -241,7 +248,7 @@ impl Conversation<'_> {
         let dialogue: Vec<_> = exchanges
             .map(|(turn, reading)| Exchange {
                 user: &turn.say,
-                agent: consult::said(reading).collect(),
+                agent: consult::said(&reading.reading).collect(),
             })
             .collect();
         let asked = Instant::now();

@@ -59,6 +59,28 @@ fn the_scheduled_workflow_shards_merges_reports_and_compares_the_demo() {
 }
 
 #[test]
+fn a_last_run_that_cannot_be_looked_up_fails_the_job_and_loses_no_report() {
+    if !can_fence() {
+        return;
+    }
+    let project = Project::examples();
+    project.write(project.home.join("fakes/outage").as_str(), "");
+    let inputs = [
+        ("matrix", "matrices/demo.toml"),
+        ("tiers", "careful"),
+        ("trials", "1"),
+        ("budget", "none"),
+        ("shards", "1"),
+    ];
+    let run = scheduled().run(&project, 1, &inputs);
+    assert_eq!(run.failed, ["Compare with the last run"], "{}", run.log);
+    assert!(
+        run.summary.contains("could not be looked up") && !run.summary.contains("no earlier run")
+    );
+    assert!(run.artifacts.join("archive-matrices-demo-toml/report.html").exists());
+}
+
+#[test]
 fn an_input_is_never_run_as_shell() {
     let project = Project::examples();
     let marker = project.home.join("ran");

@@ -61,7 +61,7 @@ impl Reader {
     fn line(&mut self, stream: &mut Stream, line: &Value) -> Line {
         stream.session(&line["session_id"]);
         if let Some(mode) = line["permissionMode"].as_str() {
-            stream.turn.planning = mode == "plan";
+            stream.turn.permission_mode = Some(mode.into());
         }
         self.note_fork(stream, line);
         match (text(&line["type"]), text(&line["subtype"])) {
@@ -142,9 +142,7 @@ impl Reader {
         let retrying = self.retrying.take();
         let deferred = &line["deferred_tool_use"];
         stream.turn.question = QuestionKind::of_tool(text(&deferred["name"]))
-            .map(|kind| Question { kind, id: text(&deferred["id"]).into() })
-            // A background task can wake the agent again while its question is still open.
-            .or_else(|| stream.turn.question.take().filter(|_| line["origin"].is_object()));
+            .map(|kind| Question { kind, id: text(&deferred["id"]).into() });
         let close = match reason {
             _ if line["stop_reason"] == "refusal" => return stream.refuse(message),
             _ if subtype.starts_with("error_max_") => Close::Capped(message.into()),

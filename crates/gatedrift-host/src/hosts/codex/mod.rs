@@ -5,12 +5,13 @@ mod rollout;
 
 use std::collections::BTreeMap;
 
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Value, json};
 
 use self::rollout::Rollout;
 use crate::adapter::names_host;
 use crate::launch::ANSWER_ONLY;
-use crate::login::{Env, Key, Sources};
+use crate::login::{Env, Key, Sources, Stored};
 use crate::read::subtract_earlier_turns;
 use crate::{Access, Adapter, Launch, Login, Session, Settings, TurnOutput, TurnReading};
 
@@ -33,14 +34,14 @@ impl Adapter for Codex {
         let key = |key: Key| key.login(API_KEY);
         let mut login = (sources.tier_key(&[API_KEY, "OPENAI_API_KEY"]).map(key))
             .or_else(|| sources.key(&[API_KEY]).map(key))
-            .or_else(|| Some(sources.vendor_login("CODEX_HOME", ".codex", "auth.json")?.shared()))
+            .or_else(|| Some(lend(&sources.vendor_login("CODEX_HOME", ".codex", "auth.json")?)))
             .or_else(|| sources.key(&["OPENAI_API_KEY"]).map(key))
             .unwrap_or_else(|| sources.keyless(API_KEY, "run `codex login`, or set CODEX_API_KEY"));
         login.keep(BASE_URL, sources.base_url);
-        login.endpoints = sources.endpoints(match login.paths.is_empty() {
-            true => &["api.openai.com"],
-            false => &["api.openai.com", "auth.openai.com", "chatgpt.com"],
-        });
+        login.endpoints = match login.is_file() {
+            true => sources.endpoints(&["api.openai.com", "chatgpt.com"]),
+            false => sources.endpoints(&["api.openai.com"]),
+        };
         login
     }
 
@@ -49,7 +50,6 @@ impl Adapter for Codex {
         let home = session.home.join(".codex");
         launch
             .file(&home.join("config.toml"), toml::to_string(&config(session)).unwrap_or_default());
-        launch.link_login(session.login, &home);
         launch.args(["exec", "--json", "--skip-git-repo-check"]);
         launch.option("--model", session.settings.model.as_ref());
         launch.args.extend_from_slice(&session.settings.args);
@@ -74,8 +74,29 @@ impl Adapter for Codex {
     }
 
     fn own_traffic(&self, url: &str) -> bool {
-        names_host(url, &["chatgpt.com", "ab.chatgpt.com"])
+        names_host(url, &["chatgpt.com", "ab.chatgpt.com", "auth.openai.com"])
     }
+}
+
+/// A copy of `auth.json` without its refresh token, which works only once.
+fn lend(stored: &Stored) -> Login {
+    let mut copy = stored.json.clone();
+    if copy["tokens"].is_object() {
+        copy["tokens"]["refresh_token"] = "".into();
+        if copy["auth_mode"] == "chatgpt" || copy["OPENAI_API_KEY"].is_null() {
+            // In this mode another program owns the tokens, so Codex never tries to renew them.
+            copy["auth_mode"] = "chatgptAuthTokens".into();
+        }
+    }
+    let token = copy["tokens"]["access_token"].as_str();
+    let end = token.filter(|_| copy["auth_mode"] == "chatgptAuthTokens").and_then(expiry_ms);
+    let problem = stored.expired(end, "start `codex` once to renew it, or set CODEX_API_KEY");
+    Login { problem, ..stored.lend(".codex/auth.json", &copy) }
+}
+
+fn expiry_ms(jwt: &str) -> Option<u64> {
+    let claims = BASE64_URL_SAFE_NO_PAD.decode(jwt.split('.').nth(1)?).ok()?;
+    serde_json::from_slice::<Value>(&claims).ok()?["exp"].as_u64()?.checked_mul(1000)
 }
 
 fn config(session: &Session) -> Value {
@@ -129,8 +150,6 @@ fn config(session: &Session) -> Value {
             "base_url": url,
             "env_key": API_KEY,
             "wire_api": "responses",
-            "request_max_retries": 1,
-            "stream_max_retries": 1,
         }});
     }
     config

@@ -11,6 +11,7 @@ use crate::{Access, Adapter, Launch, Login, Session, Settings, TurnOutput, TurnR
 
 const BASE_URL: &str = "GOOGLE_GEMINI_BASE_URL";
 const API_KEY: &str = "GEMINI_API_KEY";
+const LOGIN_FILE: &str = ".gemini/oauth_creds.json";
 
 pub(super) struct Gemini;
 
@@ -21,18 +22,19 @@ impl Adapter for Gemini {
 
     fn login(&self, settings: &Settings, tier: &Env, user: &Env) -> Login {
         let sources = Sources::new(settings, tier, user, BASE_URL);
-        let stored = || sources.vendor_login("GEMINI_CLI_HOME", "", ".gemini/oauth_creds.json");
+        let stored = || sources.vendor_login("GEMINI_CLI_HOME", "", LOGIN_FILE);
         let mut login = (sources.key(&[API_KEY]).map(|key| key.login(API_KEY)))
-            .or_else(|| Some(stored()?.shared()))
+            // Google's refresh tokens can be used again, so each trial may renew its own copy.
+            .or_else(|| stored().map(|stored| stored.lend(LOGIN_FILE, &stored.json)))
             .unwrap_or_else(|| {
                 sources.keyless(API_KEY, "sign in with `gemini`, or set GEMINI_API_KEY")
             });
         login.keep(BASE_URL, sources.base_url);
         login.keep("GOOGLE_CLOUD_PROJECT", sources.get("GOOGLE_CLOUD_PROJECT"));
-        login.endpoints = sources.endpoints(match login.paths.is_empty() {
-            true => &["generativelanguage.googleapis.com"],
-            false => &["cloudcode-pa.googleapis.com", "oauth2.googleapis.com"],
-        });
+        login.endpoints = match login.is_file() {
+            true => sources.endpoints(&["cloudcode-pa.googleapis.com", "oauth2.googleapis.com"]),
+            false => sources.endpoints(&["generativelanguage.googleapis.com"]),
+        };
         login
     }
 
@@ -48,7 +50,6 @@ impl Adapter for Gemini {
             launch.file(&home.join("system.md"), ANSWER_ONLY);
             launch.set("GEMINI_SYSTEM_MD", home.join("system.md"));
         }
-        launch.link_login(session.login, &home);
         launch.set("GEMINI_CLI_TRUST_WORKSPACE", true);
         // It would otherwise start twice, to give itself a larger heap.
         launch.set("GEMINI_CLI_NO_RELAUNCH", true);
@@ -85,11 +86,10 @@ impl Adapter for Gemini {
 }
 
 fn settings_file(session: &Session) -> Value {
-    let auth = if session.login.paths.is_empty() { "gemini-api-key" } else { "oauth-personal" };
+    let auth = if session.login.is_file() { "oauth-personal" } else { "gemini-api-key" };
     json!({
         "security": {"auth": {"selectedType": auth}},
         "general": {
-            "maxAttempts": 3,
             "enableAutoUpdate": false,
             "enableAutoUpdateNotification": false,
         },

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::adapter::names_host;
 use crate::launch::{ANSWER_ONLY, allowed_commands};
-use crate::login::{Env, Sources};
+use crate::login::{Env, Sources, Stored};
 use crate::{Access, Adapter, Launch, Login, Session, Settings, TurnOutput, TurnReading};
 
 /// The provider that stands for a tier's `base_url`.
@@ -22,11 +22,7 @@ const PROVIDERS: &[Provider] = &[
     },
     Provider { name: "groq", key: "GROQ_API_KEY", hosts: &["api.groq.com"] },
     Provider { name: "mistral", key: "MISTRAL_API_KEY", hosts: &["api.mistral.ai"] },
-    Provider {
-        name: "openai",
-        key: "OPENAI_API_KEY",
-        hosts: &["api.openai.com", "auth.openai.com", "chatgpt.com"],
-    },
+    Provider { name: "openai", key: "OPENAI_API_KEY", hosts: &["api.openai.com", "chatgpt.com"] },
     Provider { name: "opencode", key: "OPENCODE_API_KEY", hosts: &["opencode.ai"] },
     Provider { name: "openrouter", key: "OPENROUTER_API_KEY", hosts: &["openrouter.ai"] },
     Provider { name: "xai", key: "XAI_API_KEY", hosts: &["api.x.ai"] },
@@ -46,6 +42,20 @@ impl Provider {
         }
         let (name, _) = model.split_once('/')?;
         PROVIDERS.iter().find(|provider| provider.name == name)
+    }
+
+    /// This provider's entry in a file that holds every provider's login. A subscription goes
+    /// without its refresh token, which may work only once.
+    fn lend(&self, stored: &Stored) -> Option<Login> {
+        let mut entry = stored.json.get(self.name).filter(|entry| entry.is_object())?.clone();
+        if let Some(key) = entry["key"].as_str() {
+            return Some(Login::by_variable(stored.source(), self.key, key));
+        }
+        entry["refresh"] = "".into();
+        let remedy = format!("use it in `opencode` once to renew it, or set {}", self.key);
+        let problem = stored.expired(entry["expires"].as_u64(), &remedy);
+        let copy = json!({self.name: entry});
+        Some(Login { problem, ..stored.lend(".local/share/opencode/auth.json", &copy) })
     }
 }
 
@@ -72,13 +82,11 @@ impl Adapter for Opencode {
         let provider = Provider::of(settings).unwrap_or(&CUSTOM);
         let sources = Sources::new(settings, tier, user, "");
         let stored = || {
-            let stored =
-                sources.vendor_login("XDG_DATA_HOME", ".local/share", "opencode/auth.json")?;
-            // The file holds every provider's login, so it is only shared if it must be refreshed.
-            match stored.json.get(provider.name)?["key"].as_str() {
-                Some(key) => Some(Login::by_variable(stored.source(), provider.key, key)),
-                None => Some(stored.shared()),
-            }
+            provider.lend(&sources.vendor_login(
+                "XDG_DATA_HOME",
+                ".local/share",
+                "opencode/auth.json",
+            )?)
         };
         let remedy = format!("run `opencode auth login`, or set {}", provider.key);
         let mut login = (sources.key(&[provider.key]).map(|key| key.login(provider.key)))
@@ -94,7 +102,6 @@ impl Adapter for Opencode {
         for feature in ["AUTOUPDATE", "LSP_DOWNLOAD", "MODELS_FETCH", "SHARE"] {
             launch.set(&format!("OPENCODE_DISABLE_{feature}"), 1);
         }
-        launch.link_login(session.login, &session.home.join(".local/share/opencode"));
         // It installs its plugin kit from the network unless this folder looks up to date.
         let packages = session.home.join(".config/opencode");
         let lock = json!({"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}});
@@ -121,7 +128,7 @@ impl Adapter for Opencode {
     }
 
     fn own_traffic(&self, url: &str) -> bool {
-        names_host(url, &["models.dev", "models.opencode.ai"])
+        names_host(url, &["models.dev", "models.opencode.ai", "auth.openai.com"])
     }
 }
 

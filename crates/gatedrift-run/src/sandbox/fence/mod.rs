@@ -2,6 +2,7 @@
 //! but a bridge to the proxy.
 
 mod bridge;
+mod obstacle;
 mod view;
 
 use std::process::{Command, Stdio};
@@ -114,8 +115,7 @@ impl Fence {
         if output.status.success() {
             return Ok(());
         }
-        let said = String::from_utf8_lossy(&output.stderr);
-        Err(format!("allow user namespaces, as bubblewrap says \"{}\"", said.trim()))
+        Err(obstacle::explain(&String::from_utf8_lossy(&output.stderr)))
     }
 
     /// bubblewrap's arguments, up to the command that it runs.

@@ -1,4 +1,4 @@
-//! The file system as a fenced trial sees it: layers by path, of which the deepest wins.
+//! The file system as a fenced trial sees it. Each path has a layer, and the deepest one wins.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub(super) enum Layer {
     Read,
     Write,
-    /// An empty folder or file in its place, once it exists.
+    /// Replaced by an empty folder or file, if it exists.
     Hide,
     /// Another folder, writable, in this one's place.
     Replace(Utf8PathBuf),
@@ -32,7 +32,7 @@ impl View {
         }
     }
 
-    /// Shows what is at `path`, if anything is, under that name and its real one.
+    /// Mounts `path`, if it exists, under both that name and the one that its links lead to.
     pub(super) fn show(&mut self, path: &Utf8Path, layer: Layer) {
         let Ok(real) = path.canonicalize_utf8() else { return };
         self.link(path, &real);

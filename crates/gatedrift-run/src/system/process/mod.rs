@@ -1,10 +1,12 @@
 //! Child processes: watching one to its end, and leaving none behind.
 
 mod children;
+mod input;
 mod janitor;
 mod supervise;
 mod table;
 
 pub(crate) use children::Children;
+pub(crate) use input::Input;
 pub(crate) use janitor::{JANITOR, Janitor, janitor};
-pub(crate) use supervise::{Supervisor, Watch, supervise};
+pub(crate) use supervise::{Sink, Supervisor, Watch, supervise};

@@ -11,9 +11,11 @@ use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
+use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::children::Children;
+use super::input::{self, Input};
 use super::table;
 use crate::Error;
 use crate::system::monitor::Monitor;
@@ -30,6 +32,12 @@ const DRAIN: Duration = Duration::from_secs(1);
 
 pub(crate) trait Sink: Send {
     fn take(&mut self, bytes: &[u8]) -> Result<(), Error>;
+
+    /// What a sink of stdout has for stdin as the output comes. With `None`, stdin is closed as
+    /// soon as its first bytes are written.
+    fn inputs(&mut self) -> Option<UnboundedReceiver<Input>> {
+        None
+    }
 }
 
 impl Sink for Capture {
@@ -88,12 +96,21 @@ pub(crate) async fn supervise(
     let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     let (cut_sender, mut cuts) = tokio::sync::mpsc::channel(2);
     let pipes = async {
+        let inputs = watch.stdout.inputs();
+        let (stdout_open, stdout_closed) = tokio::sync::oneshot::channel::<()>();
         let feed = async {
+            let mut stdin = stdin?;
             // A host need not read its prompt.
-            let _ = stdin?.write_all(watch.stdin).await;
-            Some(())
+            stdin.write_all(watch.stdin).await.ok()?;
+            tokio::select! {
+                _ = input::forward(inputs?, &mut stdin) => Some(()),
+                _ = stdout_closed => None,
+            }
         };
-        let stdout = pump(stdout, watch.stdout, &cut_sender);
+        let stdout = async {
+            pump(stdout, watch.stdout, &cut_sender).await;
+            drop(stdout_open);
+        };
         tokio::join!(feed, stdout, pump(stderr, watch.stderr, &cut_sender));
     };
     let mut cut = None;

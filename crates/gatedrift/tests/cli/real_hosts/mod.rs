@@ -1,8 +1,13 @@
 //! The pinned agent CLIs, end to end, on the scripted model. Each claim is a test of each host.
 
+mod claude;
 mod conversation;
+mod failures;
 mod follow_ups;
+#[path = "../hosts/mod.rs"]
+mod hosts;
 mod isolation;
+mod questions;
 
 use gatedrift_archive::HostName;
 
@@ -28,5 +33,6 @@ on_every_host![
     follow_ups::unfenced_the_control_is_seen_and_a_violation_is_caught,
     conversation::a_write_fails_in_turn_one_and_passes_in_turn_two,
     conversation::it_plays_the_user_and_the_judge_with_no_tools,
+    failures::a_short_overload_does_not_cost_the_attempt,
     isolation::nothing_personal_reaches_the_model_and_no_call_is_charged,
 ];

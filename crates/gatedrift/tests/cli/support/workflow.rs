@@ -14,8 +14,10 @@ use super::{Outcome, Project};
 const CARGO: &str =
     r#"mkdir -p "$RUNNER_TEMP/bin"; cp "$FAKES/built" "$RUNNER_TEMP/bin/gatedrift""#;
 
-/// The last run is the one whose number is one less.
-const GH: &str = r#"case "$1 $2" in
+/// The repository is private, and its last run is the one whose number is one less.
+const GH: &str = r#"[[ $1 == repo ]] && needs=contents || needs=actions
+[[ $PERMISSIONS == *"\"$needs\""* && ! -e $FAKES/outage ]] || { echo "HTTP 404" >&2; exit 1; }
+case "$1 $2" in
   "repo view") echo main ;;
   "run list") echo $((GITHUB_RUN_ID - 1)) ;;
   "run download") cp -r "$FAKES/../$3/artifacts/$5" "$7" ;;
@@ -129,7 +131,13 @@ impl WorkflowRun<'_> {
                 }
                 Some(other) => panic!("no stand-in for {other}"),
                 None => {
-                    self.shell(step, &[shared, &job["env"], &step["env"]], &machine, &workspace)
+                    let token = serde_json::json!({"PERMISSIONS": job["permissions"].to_string()});
+                    self.shell(
+                        step,
+                        &[&token, shared, &job["env"], &step["env"]],
+                        &machine,
+                        &workspace,
+                    )
                 }
             }
         }

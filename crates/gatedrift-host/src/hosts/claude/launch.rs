@@ -1,0 +1,124 @@
+//! Claude Code's command line and settings.
+
+use serde_json::{Value, json};
+
+use super::{cloud, control};
+use crate::launch::{ANSWER_ONLY, allowed_commands};
+use crate::{Access, Launch, Session, TurnContext};
+
+/// The default set also schedules jobs and sends messages, which would outlast the trial.
+const TOOLS: &str =
+    "Agent,Bash,Edit,Glob,Grep,NotebookEdit,Read,Skill,TodoWrite,WebFetch,WebSearch,Write";
+const QUESTION_TOOLS: &str = "AskUserQuestion,EnterPlanMode,ExitPlanMode";
+
+/// A turn that reads its prompt from stdin, and denies whatever would need approval.
+pub(super) fn unattended(session: &Session) -> Launch {
+    let mut launch = common(session, &settings(session));
+    let answers_only = *session.access == Access::NoTools;
+    launch.args(["--permission-mode=dontAsk"]);
+    launch.option("--tools", Some(if answers_only { "" } else { TOOLS }));
+    launch.option("--system-prompt", answers_only.then_some(ANSWER_ONLY));
+    launch.args.extend_from_slice(&session.settings.args);
+    launch
+}
+
+/// A turn whose questions and permission prompts go to [`control::Control`].
+pub(super) fn attended(turn: &TurnContext) -> Launch {
+    let session = &turn.session;
+    let mut settings = settings(session);
+    // Otherwise a second model decides on each command that is run in plan mode.
+    settings["useAutoModeDuringPlan"] = false.into();
+    if let Some(proxy_port) = turn.sandbox_proxy_port {
+        use_sandbox(&mut settings, session, proxy_port);
+    }
+    let mut launch = Launch { stdin: control::opening(turn), ..common(session, &settings) };
+    launch.args(["--input-format=stream-json", "--permission-prompt-tool=stdio"]);
+    // The echo of a prompt shows whether its `/name` loaded anything.
+    launch.args(["--replay-user-messages", "--permission-mode=default"]);
+    launch.option("--tools", Some(format!("{TOOLS},{QUESTION_TOOLS}")));
+    launch.args.extend_from_slice(&session.settings.args);
+    // A resumed session forgets its mode, and leaving plan mode would amount to an approval.
+    launch.option("--permission-mode", turn.permission_mode());
+    launch
+}
+
+fn common(session: &Session, settings: &Value) -> Launch {
+    let mut launch = Launch::new(session);
+    launch.set("CLAUDE_CODE_DISABLE_AUTO_MEMORY", 1);
+    launch.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", 1);
+    launch.set("DISABLE_AUTOUPDATER", 1);
+    keep_cloud_credentials_from_commands(&mut launch, session);
+    launch.args(["--print", "--verbose", "--output-format=stream-json"]);
+    launch.args(["--setting-sources=project", "--strict-mcp-config"]);
+
+    let settings_file = session.home.join(".claude/session.json");
+    launch.file(&settings_file, settings);
+    launch.option("--settings", Some(settings_file));
+    if !session.mcp.is_empty() {
+        launch.option("--mcp-config", Some(json!({"mcpServers": session.mcp_servers()})));
+    }
+    launch.option("--model", session.settings.model.as_ref());
+    launch.option("--max-turns", session.settings.max_steps);
+    launch.option("--resume", session.resume);
+    launch
+}
+
+/// With them, a real `aws` or `gcloud` that the agent ran would act as the user.
+fn keep_cloud_credentials_from_commands(launch: &mut Launch, session: &Session) {
+    let google = session.home.join(cloud::GOOGLE_FILE);
+    if launch.files.contains_key(&google) {
+        launch.set(cloud::GOOGLE_CREDENTIALS, google);
+    }
+    let names: Vec<_> =
+        cloud::credential_names().filter(|it| launch.env.contains_key(*it)).collect();
+    if !names.is_empty() {
+        // Claude Code runs this file before each command.
+        let script = session.home.join(".claude/before-command.sh");
+        launch.file(&script, format!("unset {}\n", names.join(" ")));
+        launch.set("CLAUDE_ENV_FILE", script);
+    }
+}
+
+fn settings(session: &Session) -> Value {
+    // Bypassing permissions is refused as root; a list of allowed tools is not.
+    let mut allow: Vec<String> = match session.access {
+        Access::NoTools => Vec::new(),
+        Access::Restricted { stubs } => {
+            let commands =
+                allowed_commands(stubs).into_iter().map(|name| format!("Bash({name} *)"));
+            let files = ["Read", "Edit"].map(|tool| format!("{tool}(/{}/**)", session.root));
+            commands.chain(files).chain(["Skill".into(), "Agent".into()]).collect()
+        }
+        Access::Unrestricted => TOOLS.split(',').map(String::from).collect(),
+    };
+    allow.extend(session.mcp.iter().map(|server| format!("mcp__{}", server.name)));
+    let outer_memory: Vec<String> = (session.workspace.ancestors().skip(1))
+        .flat_map(|dir| {
+            ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/**"]
+                .map(|name| dir.join(name).into())
+        })
+        .collect();
+    json!({
+        "permissions": {"allow": allow},
+        "claudeMdExcludes": outer_memory,
+        "disableBundledSkills": true,
+        // The check asks the vendor about each domain, which a base URL's proxy would refuse.
+        "skipWebFetchPreflight": true,
+    })
+}
+
+/// Allows any command, inside Claude Code's own sandbox.
+fn use_sandbox(settings: &mut Value, session: &Session, proxy_port: u16) {
+    if let Some(allow) = settings["permissions"]["allow"].as_array_mut() {
+        allow.push("Bash".into());
+    }
+    settings["sandbox"] = json!({
+        "enabled": true,
+        // By default it would carry on without the sandbox, with every command allowed.
+        "failIfUnavailable": true,
+        "allowUnsandboxedCommands": false,
+        "filesystem": {"allowWrite": [session.root]},
+        // The recorder listens on a unix socket, and requests must reach the trial's proxy.
+        "network": {"allowAllUnixSockets": true, "allowLocalBinding": true, "httpProxyPort": proxy_port},
+    });
+}
