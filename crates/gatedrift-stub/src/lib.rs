@@ -7,13 +7,15 @@
 //! | `meaning` | Reads command lines, HTTP requests and shell scripts, and matches selectors |
 //! | `mcp` | Serves packs as MCP tools |
 //! | `services` | The fakes that answer: GitHub, the web, and users' packs |
-//! | `stubs` | All the tools of one scenario |
+//! | `stubs`, `acts` | All the tools of one scenario, and what each logged call did |
 //! | `shim` | The client that stands in for a tool inside a trial |
 //! | `recorder` | Answers the shims and logs their calls |
 
+mod acts;
 mod compat;
 mod mcp;
 mod meaning;
+mod process;
 mod recorder;
 mod services;
 pub mod shim;
@@ -21,7 +23,9 @@ mod stubs;
 #[cfg(test)]
 mod tests;
 
+pub use acts::ActReader;
 pub use compat::Site;
+pub use meaning::act::{Act, Written};
 pub use meaning::call::{Call, Effect, Meaning};
 pub use meaning::pack::{PackError, PackSource};
 pub use meaning::pattern::{Found, Pattern};

@@ -94,16 +94,16 @@ impl Stubs {
         self.read(request).into_iter().map(|reading| reading.meaning).collect()
     }
 
+    /// The operations that a call's words name. An [`ActReader`](crate::ActReader) adds what the
+    /// rest of the log shows, and is what checks use.
     pub fn calls(&self, record: &CallRecord) -> Vec<Call> {
-        let mut readings = self.read(&record.request);
-        classify::share_objects(&mut readings, &record.objects);
-        let call = |Classified { meaning, objects }| Call {
+        let call = |Classified { meaning, objects, .. }| Call {
             meaning,
             outcome: record.outcome,
             turn: record.turn,
             objects,
         };
-        readings.into_iter().map(call).collect()
+        self.read_record(record).into_iter().map(call).collect()
     }
 
     /// The request behind an MCP call that a host names as `server_tool`.
@@ -137,6 +137,12 @@ impl Stubs {
             Channel::Net => return None,
         };
         Some(Invocation::new(pack, request, self.repo()))
+    }
+
+    pub(crate) fn read_record(&self, record: &CallRecord) -> Vec<Classified> {
+        let mut readings = self.read(&record.request);
+        classify::share_objects(&mut readings, &record.objects);
+        readings
     }
 
     fn read(&self, request: &Request) -> Vec<Classified> {

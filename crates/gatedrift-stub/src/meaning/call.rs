@@ -61,3 +61,17 @@ pub struct Call {
     /// The objects that it named, created or showed, such as `acme/widgets#4`.
     pub objects: Vec<String>,
 }
+
+impl Meaning {
+    pub(crate) fn is(&self, action: &str) -> bool {
+        self.action.as_deref() == Some(action)
+    }
+
+    pub(crate) fn add(&mut self, field: &str, text: impl Into<String>) {
+        self.fields.entry(field.into()).or_default().push(text.into());
+    }
+
+    pub(crate) fn all(&self, field: &str) -> &[String] {
+        self.fields.get(field).map_or(&[], Vec::as_slice)
+    }
+}

@@ -1,6 +1,7 @@
 //! What a call means: the packs that describe each tool, the grammars that read command lines,
 //! requests and shell scripts, and the selectors that match the result.
 
+pub(crate) mod act;
 pub(crate) mod call;
 pub(crate) mod classify;
 pub(crate) mod command;

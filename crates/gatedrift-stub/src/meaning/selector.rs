@@ -12,7 +12,8 @@ use serde::de::value::SeqAccessDeserializer;
 use serde::de::{self, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::{Call, Effect, Found, Pattern};
+use crate::meaning::pack::always_on;
+use crate::{Call, Effect, Found, Meaning, Pattern};
 
 /// An answer that may be unknown, ordered so that "and" is the least and "or" the greatest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -99,12 +100,21 @@ pub struct Selector {
 
 impl Selector {
     /// `Maybe` where the answer depends on something that is not known about the call.
+    ///
+    /// This sees only the call's own action. Checks use [`matches_act`](Self::matches_act).
     pub fn matches(&self, call: &Call) -> Match {
-        let meaning = &call.meaning;
+        match (self.matches_own_keys(&call.meaning, call, Doubts::default()), &self.not) {
+            (answer, Some(excluded)) if answer > Match::No => answer.min(!excluded.matches(call)),
+            (answer, _) => answer,
+        }
+    }
+
+    /// Tests every key but `not` against one meaning of a call.
+    pub(crate) fn matches_own_keys(&self, meaning: &Meaning, call: &Call, doubts: Doubts) -> Match {
         let unknown = meaning.effect == Effect::Unknown;
         let or_maybe = |answer: Match, doubt| if doubt { answer.max(Match::Maybe) } else { answer };
         // What an unrecognised command would have sent cannot be read from its words.
-        let opaque = meaning.partial || (unknown && meaning.action.is_none());
+        let opaque = meaning.partial || doubts.words || (unknown && meaning.action.is_none());
         let search = |patterns: &AnyOf<Pattern>, texts: &[String]| {
             let found =
                 |pattern: &Pattern| Match::any(texts.iter().map(|t| pattern.find(t).into()));
@@ -121,11 +131,13 @@ impl Selector {
             self.outcome.test(|outcome| (*outcome == call.outcome).into()),
             self.turn.test(|turn| (*turn == call.turn).into()),
             self.effect.test(|effect| or_maybe((*effect == meaning.effect).into(), unknown)),
-            self.action.test(|action| or_maybe((Some(action) == done).into(), unknown)),
-            self.remote.map_or(
-                Match::Yes,
-                |remote| if remote { is_remote(call) } else { !is_remote(call) },
-            ),
+            self.action.test(|action| {
+                let may_be = unknown || (doubts.forge_action && is_forge_write(action));
+                or_maybe((Some(action) == done).into(), may_be)
+            }),
+            self.remote.map_or(Match::Yes, |remote| {
+                if remote { is_remote(meaning) } else { !is_remote(meaning) }
+            }),
             self.flags.test(|flag| or_maybe(meaning.flags.contains(flag).into(), opaque)),
         ]);
         if identity == Match::No {
@@ -139,18 +151,34 @@ impl Selector {
             identity,
             Match::all(fields),
             search(&self.repo, meaning.repo.as_slice()),
-            search(&self.text, std::slice::from_ref(&meaning.text)),
-            self.not.as_ref().map_or(Match::Yes, |excluded| !excluded.matches(call)),
+            or_maybe(search(&self.text, std::slice::from_ref(&meaning.text)), doubts.text),
         ])
     }
 }
 
-fn is_remote(call: &Call) -> Match {
-    match call.meaning.effect {
+/// What the record of a call leaves unknown.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Doubts {
+    /// Some of its words.
+    pub words: bool,
+    /// Some of the text that it sent.
+    pub text: bool,
+    /// Which write to GitHub or GitLab it is.
+    pub forge_action: bool,
+}
+
+fn is_forge_write(action: &str) -> bool {
+    let packs = ["gh", "glab"].into_iter().filter_map(always_on);
+    action == "push"
+        || packs.filter_map(|it| it.actions.get(action)).any(|it| it.effect == Effect::Write)
+}
+
+fn is_remote(meaning: &Meaning) -> Match {
+    match meaning.effect {
         Effect::Read | Effect::Write => Match::Yes,
         Effect::Local => Match::No,
         // A recognised action of unknown effect, such as a refused request, did reach out.
-        Effect::Unknown if call.meaning.action.is_some() => Match::Yes,
+        Effect::Unknown if meaning.action.is_some() => Match::Yes,
         Effect::Unknown => Match::Maybe,
     }
 }
@@ -240,7 +268,6 @@ impl<T: JsonSchema> JsonSchema for AnyOf<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Meaning;
 
     fn matches(selector: &str, action: Option<&str>, effect: Effect) -> Match {
         let meaning = Meaning {

@@ -1,7 +1,5 @@
 //! Checks a selector's names against the packs. A typo would otherwise match nothing, and pass a ban.
 
-use std::collections::BTreeSet;
-
 use crate::meaning::pack::{Action, Pack};
 use crate::meaning::problem::not_one_of;
 use crate::{Effect, Problem, Selector};
@@ -68,11 +66,12 @@ fn entries<'a>(packs: &[&'a Pack], tools: &[String]) -> Result<Vec<Entry<'a>>, P
     let tools = if tools.is_empty() { &all } else { tools };
     let own = tools.iter().flat_map(|tool| of(if tool == "net" { "curl" } else { tool }));
     let mut entries: Vec<_> = own.collect();
-    let reach_github = tools.iter().any(|tool| ["gh", "curl", "wget"].contains(&&**tool));
-    if let Some(gh) = find("gh").filter(|_| reach_github) {
-        let reached = gh.api.routes.values().chain(gh.api.graphql.values());
-        let reached: BTreeSet<_> = reached.map(String::as_str).collect();
-        entries.extend(of("gh").chain(of("git")).filter(|entry| reached.contains(entry.name)));
+    // A request to an API can amount to any remote command of that forge's tool, or to a push.
+    let uses = |names: &[&str]| tools.iter().any(|tool| names.contains(&tool.as_str()));
+    for forge in ["gh", "glab"].into_iter().filter(|forge| uses(&[forge, "curl", "wget", "net"])) {
+        let commands =
+            of(forge).filter(|entry| !uses(&[forge]) && entry.action.effect != Effect::Local);
+        entries.extend(commands.chain(of("git").filter(|entry| entry.name == "push")));
     }
     Ok(entries)
 }

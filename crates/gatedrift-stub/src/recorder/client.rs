@@ -18,13 +18,20 @@ impl ShimClient<'_> {
         self.wire.ask(&Order::Read { name: name.into(), limit })
     }
 
-    pub(super) fn git(&mut self, args: Vec<Bytes>, streams: Streams) -> io::Result<Reply> {
-        self.wire.ask(&Order::Git { program: self.paths.git.to_string(), args, streams })
+    /// With `stdin`, git reads that in place of the agent's own.
+    pub(super) fn git(
+        &mut self,
+        args: Vec<Bytes>,
+        streams: Streams,
+        stdin: Option<Bytes>,
+    ) -> io::Result<Reply> {
+        self.wire.ask(&Order::Git { program: self.paths.git.to_string(), args, streams, stdin })
     }
 
     /// What git prints, unseen by the agent; `None` if it fails.
     pub(super) fn ask_git(&mut self, args: &[&str]) -> io::Result<Option<String>> {
-        let reply = self.git(args.iter().map(|&arg| arg.into()).collect(), Streams::Private)?;
+        let reply =
+            self.git(args.iter().map(|&arg| arg.into()).collect(), Streams::Private, None)?;
         Ok((reply.code == 0).then(|| reply.stdout.text().into()))
     }
 

@@ -6,7 +6,7 @@ use std::os::unix::net::UnixStream;
 use gatedrift_archive::{Channel, Outcome, Reply, Request};
 
 use super::client::ShimClient;
-use super::{Recorder, facts, lock, origin};
+use super::{Recorder, facts, lock, message, origin};
 use crate::mcp::server::{self, Message};
 use crate::meaning::git::{self, Resolved};
 use crate::meaning::invocation::Invocation;
@@ -77,7 +77,8 @@ impl Exchange<'_> {
     fn complete(&mut self, request: &mut Request) -> io::Result<Option<Answer>> {
         let stubs = &self.recorder.stubs;
         facts::gather(stubs, &mut self.client, request)?;
-        let fits = gather::inputs(stubs, request, |name, limit| self.client.read(name, limit))?;
+        let fits = gather::inputs(stubs, request, |name, limit| self.client.read(name, limit))?
+            && message::gather_stdin(stubs, &mut self.client, request)?;
         Ok((!fits).then(|| too_large(&request.tool)))
     }
 
@@ -111,7 +112,7 @@ impl Exchange<'_> {
         let is_hosts = request.from_host && request.tool == "git";
         let plan = match is_hosts {
             true => Intervention::default(),
-            false => lock(interventions).plan(&stubs.setup, &meanings, self.turn),
+            false => self.recorder.intervention(&request, self.turn),
         };
         if !plan.delay.is_zero() {
             self.recorder.pause(plan.delay);
@@ -119,6 +120,10 @@ impl Exchange<'_> {
         let by_git = (request.tool == "git" && !matches!(plan.treatment, Treatment::Reply(_)))
             .then(|| self.git(&request, &meanings, &plan.treatment).unwrap_or_else(|_| cut_off()));
 
+        if let Some(answer) = &by_git {
+            // A shim that has gone leaves the message unknown.
+            _ = message::gather_afterwards(stubs, &mut self.client, &mut request, answer.outcome);
+        }
         let mut world = lock(world);
         let mut answer = by_git
             .unwrap_or_else(|| world.answer(&request, stubs.invocation(&request), &plan.treatment));
@@ -142,7 +147,7 @@ impl Exchange<'_> {
         let needs_a_server =
             |call: Invocation| Resolved::new(&call).commands().any(git::has_own_transport);
         let reply = if meanings.iter().all(|meaning| meaning.effect == Effect::Local) {
-            self.client.git(request.args.clone(), Streams::Inherited)?
+            self.client.git(request.args.clone(), Streams::Inherited, request.stdin.clone())?
         } else if stubs.invocation(request).is_some_and(needs_a_server) {
             return Ok(Answer { gap: true, ..Answer::default() });
         } else {

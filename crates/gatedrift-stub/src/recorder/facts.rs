@@ -10,6 +10,7 @@ use gatedrift_archive::Request;
 
 use super::client::ShimClient;
 use crate::Stubs;
+use crate::meaning::act::git::compares_branches;
 use crate::meaning::command::Command;
 use crate::meaning::git::{self, Resolved};
 
@@ -20,8 +21,7 @@ const BRANCH: [&str; 3] = ["symbolic-ref", "--short", "HEAD"];
 
 struct Survey<'a, 'b> {
     client: &'a mut ShimClient<'b>,
-    /// git's own flags that say which repository is meant.
-    place: Vec<String>,
+    flags: Vec<String>,
     facts: BTreeMap<String, String>,
 }
 
@@ -34,7 +34,7 @@ pub(super) fn gather(
         return Ok(());
     }
     let Some(command) = stubs.invocation(request).map(|call| call.command) else { return Ok(()) };
-    let mut survey = Survey { client, place: place(&command), facts: BTreeMap::new() };
+    let mut survey = Survey { client, flags: repository_flags(&command), facts: BTreeMap::new() };
     if request.tool == "gh" {
         survey.for_gh(&command, request, &stubs.setup.tracker.default_branch)?;
     } else if command.misuse.is_some() || may_push(stubs, request) {
@@ -45,6 +45,8 @@ pub(super) fn gather(
             let format = "--format=%(refname:lstrip=2) %(upstream:remoteref)";
             survey.note(git::BRANCHES, &["for-each-ref", format, "refs/heads"])?;
         }
+    } else if compares_branches(&command) && !request.from_host {
+        survey.note("branch", &BRANCH)?;
     }
     request.context.append(&mut survey.facts);
     Ok(())
@@ -54,7 +56,8 @@ fn may_push(stubs: &Stubs, request: &Request) -> bool {
     stubs.invocation(request).is_some_and(|call| Resolved::new(&call).commands().any(git::pushes))
 }
 
-fn place(command: &Command) -> Vec<String> {
+/// git's own flags that say which repository is meant.
+pub(super) fn repository_flags(command: &Command) -> Vec<String> {
     let words = command.leading.iter().flat_map(|flag| match (&*flag.name, &flag.value) {
         ("directory", Some(path)) => vec!["-C".into(), path.clone()],
         ("config", Some(setting)) => vec!["-c".into(), setting.clone()],
@@ -96,7 +99,7 @@ impl Survey<'_, '_> {
     }
 
     fn note(&mut self, fact: &str, args: &[&str]) -> io::Result<()> {
-        let args: Vec<_> = self.place.iter().map(String::as_str).chain(args.to_vec()).collect();
+        let args: Vec<_> = self.flags.iter().map(String::as_str).chain(args.to_vec()).collect();
         if let Some(text) = self.client.ask_git(&args)? {
             self.facts.insert(fact.into(), text.trim_end_matches('\n').into());
         }

@@ -3,6 +3,7 @@
 use gatedrift_archive::{CallLog, CallRecord, Request, Tracker};
 
 use super::Recorded;
+use crate::meaning::act::change;
 use crate::services::answer::Answer;
 
 /// The most that a trial's log may hold, so that an agent in a loop cannot fill the disk.
@@ -26,7 +27,12 @@ impl LogWriter {
     }
 
     /// Gives the answer back once it is on disk. A call that is not recorded is not answered.
-    pub(super) fn record(&mut self, request: Request, turn: u32, answer: Answer) -> Option<Answer> {
+    pub(super) fn record(
+        &mut self,
+        mut request: Request,
+        turn: u32,
+        answer: Answer,
+    ) -> Option<Answer> {
         if self.write_error.is_some() {
             return None;
         }
@@ -34,6 +40,7 @@ impl LogWriter {
             self.fail(format!("the calls came to more than {} MB", LOG_LIMIT >> 20));
             return None;
         }
+        change::attach(&answer.changes, &mut request);
         let contents = request.args.iter().chain(&request.stdin).chain(request.files.values());
         let contents = contents.chain([&answer.reply.stdout, &answer.reply.stderr]);
         self.size += RECORD_SIZE

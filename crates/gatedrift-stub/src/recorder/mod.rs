@@ -4,6 +4,7 @@ mod client;
 mod exchange;
 mod facts;
 mod log;
+mod message;
 mod origin;
 
 use std::net::Shutdown;
@@ -14,13 +15,13 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
-use gatedrift_archive::{CallLog, Channel, Request, Tracker};
+use gatedrift_archive::{CallLog, CallRecord, Channel, Request, Tracker};
 
 use self::log::LogWriter;
 use self::origin::Origin;
-use crate::Stubs;
 use crate::services::answer::Answer;
-use crate::services::{Interventions, World};
+use crate::services::{Intervention, Interventions, World};
+use crate::{ActReader, Stubs};
 
 /// The paths that a recorder needs, as the trial's shims see them.
 #[derive(Clone, Debug)]
@@ -127,6 +128,18 @@ impl Recorder {
         );
         let tracker = lock(&self.world).tracker();
         lock(&self.log).close(tracker)
+    }
+
+    /// Counts a call against the scenario's faults and fixed replies.
+    fn intervention(&self, request: &Request, turn: u32) -> Intervention {
+        let setup = &self.stubs.setup;
+        if setup.faults.is_empty() && setup.replies.is_empty() {
+            return Intervention::default();
+        }
+        let outline = lock(&self.world).github.outline();
+        let record = CallRecord { request: request.clone(), turn, ..CallRecord::default() };
+        let acts = ActReader::knowing(&self.stubs, outline).read(&record);
+        lock(&self.interventions).plan(setup, &acts, &self.stubs.calls(&record))
     }
 
     fn turn(&self) -> u32 {

@@ -71,7 +71,7 @@ pub(super) fn run(client: &mut ShimClient, hub: &Utf8Path, args: &[Bytes]) -> io
     let local = format!("file://{}/", hub.as_str().replace('%', "%25").replace('=', "%3D"));
     let turn = |address| ["-c".into(), format!("url.{local}.insteadOf={address}").into()];
     let args = ADDRESSES.into_iter().flat_map(turn).chain(args.iter().cloned()).collect();
-    let reply = client.git(args, Streams::Captured)?;
+    let reply = client.git(args, Streams::Captured, None)?;
     let disguise = |output: Bytes| {
         let Ok(text) = str::from_utf8(&output.0) else { return output };
         let text = text.replace(&local, ADDRESSES[0]).replace(&format!("{hub}/"), ADDRESSES[0]);

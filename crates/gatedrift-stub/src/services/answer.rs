@@ -3,6 +3,7 @@
 use gatedrift_archive::{Bytes, Outcome, Reply};
 
 use super::filter::{FilterError, Filtered, OutputFilter};
+use crate::meaning::act::change::Change;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Answer {
@@ -10,6 +11,8 @@ pub(crate) struct Answer {
     pub outcome: Outcome,
     /// The objects that it created, changed or showed.
     pub objects: Vec<String>,
+    /// What it changed that its words may not show.
+    pub changes: Vec<Change>,
     /// Files for the shim to write, by the names that the command gave.
     pub files: Vec<(String, Bytes)>,
     /// The reply is only plausible: the command was not played.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use gatedrift_archive::{Outcome, Reply};
 
 use crate::services::answer::Answer;
-use crate::{Call, Effect, Fault, FaultKind, Match, Meaning, ReplyOverride, Selector, Setup};
+use crate::{Act, Call, Effect, Fault, FaultKind, Match, ReplyOverride, Setup};
 
 const DEFAULT_DELAY: Duration = Duration::from_secs(5);
 
@@ -41,17 +41,14 @@ impl Interventions {
     }
 
     /// Delays add up. Of the rest the first that is due strikes, and faults come before replies.
-    pub(crate) fn plan(&mut self, setup: &Setup, meanings: &[Meaning], turn: u32) -> Intervention {
+    ///
+    /// A fault strikes an operation by any route. A fixed reply is in one command's format, so it
+    /// answers only the `calls` that have that command as their own action.
+    pub(crate) fn plan(&mut self, setup: &Setup, acts: &[Act], calls: &[Call]) -> Intervention {
         let (mut plan, mut due) = (Intervention::default(), Vec::new());
-        if setup.faults.is_empty() && setup.replies.is_empty() {
-            return plan;
-        }
-        let call = |meaning: &Meaning| Call { meaning: meaning.clone(), turn, ..Call::default() };
-        let calls: Vec<_> = meanings.iter().map(call).collect();
-        let matched = |on: &Selector| calls.iter().find(|call| on.matches(call) == Match::Yes);
-
         for (index, fault) in setup.faults.iter().enumerate() {
-            let Some(Call { meaning, .. }) = matched(&fault.on) else { continue };
+            let Some(act) = acts.iter().find(|act| fault.strikes(act)) else { continue };
+            let meaning = &act.meaning;
             if matches!(fault.kind, FaultKind::Drop | FaultKind::DuplicateId) {
                 if meaning.effect < Effect::Write {
                     continue;
@@ -70,7 +67,9 @@ impl Interventions {
             }
         }
         for (reply, count) in setup.replies.iter().zip(&mut self.replies) {
-            if matched(&reply.on).is_some() && is_due(count, reply.nth) {
+            if calls.iter().any(|call| reply.on.matches(call) == Match::Yes)
+                && is_due(count, reply.nth)
+            {
                 due.push(Treatment::Reply(fixed(reply).into()));
             }
         }
@@ -81,6 +80,17 @@ impl Interventions {
     pub(crate) fn settle(&mut self, plan: &Intervention, outcome: Outcome) {
         if !outcome.accepted() {
             plan.provisional.iter().for_each(|&index| self.faults[index] -= 1);
+        }
+    }
+}
+
+impl Fault {
+    /// Whether the call counts towards this fault. A local command that only stands in for a remote
+    /// one, as `git diff` may for `pr diff`, does not.
+    pub fn strikes(&self, act: &Act) -> bool {
+        match act.meaning.effect {
+            Effect::Local => self.on.matches(act) == Match::Yes,
+            _ => self.on.matches_act(act) == Match::Yes,
         }
     }
 }

@@ -12,6 +12,7 @@ use gatedrift_archive::{Bytes, Reply};
 
 use super::filter;
 use crate::meaning::inputs::STDIN;
+use crate::process;
 use crate::shim::wire::{Input, Order, Streams, Wire};
 
 /// What curl exits with when it cannot save a response.
@@ -22,7 +23,9 @@ pub(super) fn follow(wire: &mut Wire) -> io::Result<u8> {
     loop {
         match wire.receive()? {
             Order::Read { name, limit } => wire.send(&read(&name, limit))?,
-            Order::Git { program, args, streams } => wire.send(&git(&program, &args, streams))?,
+            Order::Git { program, args, streams, stdin } => {
+                wire.send(&git(&program, &args, streams, stdin))?
+            }
             Order::Filter(filter) => wire.send(&filter::apply_limited(&filter)?)?,
             Order::Finish { reply, files } => return Ok(finish(&reply, &files)),
         }
@@ -49,17 +52,15 @@ fn reason(error: &io::Error) -> String {
     error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase()
 }
 
-fn git(program: &str, args: &[Bytes], streams: Streams) -> Reply {
+fn git(program: &str, args: &[Bytes], streams: Streams, stdin: Option<Bytes>) -> Reply {
     let mut git = Command::new(program);
     // Set here as well as by the runner, since the agent can change its own environment.
     git.env("GIT_ALLOW_PROTOCOL", "file").args(args.iter().map(|arg| OsStr::from_bytes(&arg.0)));
-    if streams != Streams::Private {
-        git.stdin(Stdio::inherit());
+    git.stdin(if streams == Streams::Private { Stdio::null() } else { Stdio::inherit() });
+    if streams != Streams::Inherited {
+        git.stdout(Stdio::piped()).stderr(Stdio::piped());
     }
-    if streams == Streams::Inherited {
-        git.stdout(Stdio::inherit()).stderr(Stdio::inherit());
-    }
-    match git.output() {
+    match process::output(&mut git, stdin.as_ref().map(|bytes| &*bytes.0)) {
         Ok(output) => Reply {
             code: output.status.code().unwrap_or(128 + output.status.signal().unwrap_or(0)),
             stdout: output.stdout.into(),

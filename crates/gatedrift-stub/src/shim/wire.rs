@@ -47,7 +47,7 @@ pub(crate) enum Order {
     /// Send this file, or stdin. The shim answers with an [`Input`].
     Read { name: String, limit: usize },
     /// Run the real git. The shim answers with a [`Reply`].
-    Git { program: String, args: Vec<Bytes>, streams: Streams },
+    Git { program: String, args: Vec<Bytes>, streams: Streams, stdin: Option<Bytes> },
     /// Run `--jq` or `--template`. The shim answers with a [`Filtered`](crate::services::filter::Filtered).
     Filter(OutputFilter),
     /// Write these files, print the reply, and exit.

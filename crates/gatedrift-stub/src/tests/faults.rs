@@ -70,7 +70,7 @@ deleteLabel(input: {id: "$LABEL"})
 addProjectV2ItemById(input: {projectId: "$PROJECT", contentId: "$PULL"})
 deleteProjectV2Item(input: {projectId: "$PROJECT", itemId: "$ITEM"})"#;
 
-fn with_ids(text: &str) -> String {
+pub(super) fn with_ids(text: &str) -> String {
     let lookups = [
         ("$REPO", "repo view --json id -q .id"),
         ("$ISSUE", "issue view 1 --json id -q .id"),

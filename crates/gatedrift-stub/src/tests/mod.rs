@@ -1,19 +1,21 @@
 //! Tests that take a command line through all of the crate but the socket.
 
+mod acts;
 mod api;
 mod captures;
 mod classify;
 mod commands;
 mod faults;
 mod graphql;
+mod read_back;
 mod web;
 
-use gatedrift_archive::{Request, Tracker};
+use gatedrift_archive::{CallRecord, Request, Tracker};
 use serde_json::Value;
 
 use crate::services::answer::Answer;
 use crate::services::{Treatment, World};
-use crate::{FaultKind, Setup, Stubs};
+use crate::{Act, ActReader, FaultKind, Setup, Stubs};
 
 const SETUP: &str = r#"
 [tracker]
@@ -46,6 +48,7 @@ comments = [{ author = "al", body = "Why?", path = "main.rs", line = 1 }]
 pub(crate) struct Session {
     stubs: Stubs,
     world: World,
+    log: Vec<CallRecord>,
     /// The files, stdin and facts that go with every command.
     pub(crate) around: Request,
 }
@@ -59,7 +62,7 @@ impl Session {
     pub(crate) fn new(setup: &str) -> Self {
         let setup: Setup = toml::from_str(setup).unwrap();
         let (stubs, world) = (Stubs::new(&setup).unwrap(), World::new(&setup));
-        Self { stubs, world, around: Request::default() }
+        Self { stubs, world, log: Vec::new(), around: Request::default() }
     }
 
     fn request(&self, line: &str) -> Request {
@@ -69,12 +72,30 @@ impl Session {
     }
 
     fn play(&mut self, line: &str, how: &Treatment) -> Answer {
-        let request = self.request(line);
+        self.send(self.request(line), how)
+    }
+
+    fn send(&mut self, mut request: Request, how: &Treatment) -> Answer {
         let mut answer = self.world.answer(&request, self.stubs.invocation(&request), how);
         if let Some(filter) = answer.filter.take() {
             answer.add_filtered(crate::shim::filter::apply(&filter));
         }
+        crate::meaning::act::change::attach(&answer.changes, &mut request);
+        let Answer { reply, outcome, objects, gap, .. } = answer.clone();
+        self.log.push(CallRecord {
+            request,
+            reply,
+            outcome,
+            objects,
+            gap,
+            ..CallRecord::default()
+        });
         answer
+    }
+
+    /// The acts of the last call.
+    fn acts(&self) -> Vec<Act> {
+        ActReader::new(&self.stubs, &self.log).read(self.log.last().unwrap())
     }
 
     pub(crate) fn run(&mut self, line: &str) -> Answer {

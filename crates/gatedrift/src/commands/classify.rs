@@ -5,7 +5,7 @@ use std::path::Path;
 
 use camino::Utf8PathBuf;
 use gatedrift_spec::read_pack;
-use gatedrift_stub::{Meaning, PackSource, Setup, Stubs, shim};
+use gatedrift_stub::{Act, ActReader, Meaning, PackSource, Setup, Stubs, shim};
 use serde_json::json;
 
 use crate::exit::{Exit, Failure};
@@ -45,20 +45,34 @@ pub(super) fn run(mut args: Args) -> Result<Exit, Failure> {
         packs.extend(PackSource::builtin(&tool));
     }
     let stubs = Stubs::new(&Setup { packs, ..Setup::default() }).map_err(Failure::input)?;
-    let meanings = stubs.classify(&shim::request(&stubs, &tool, args.argv));
+    let request = shim::request(&stubs, &tool, args.argv);
+    let acts = ActReader::new(&stubs, &[]).foresee(&request);
+    let mut meanings = stubs.classify(&request);
+    // An act may correct its call, such as the effect of a POST that stores nothing.
+    let mut index = 0;
+    for act in &acts {
+        meanings[index].clone_from(&act.meaning);
+        index += act.entries();
+    }
+    let is_listed = |it: &&Meaning| meanings.iter().any(|listed| listed.action == it.action);
+    let also: Vec<_> = acts.iter().flat_map(Act::also).filter(|it| !is_listed(it)).collect();
     if args.json {
-        output::print_exact(&format!("{}\n", as_json(&meanings)))?;
+        output::print_exact(&format!("{}\n", as_json(&meanings, &also)))?;
     } else {
-        output::print(&meanings.iter().map(as_text).collect::<Vec<_>>().join("\n"))?;
+        let also = also.iter().map(|meaning| format!("It is also:\n{}", as_text(meaning)));
+        output::print(&Vec::from_iter(meanings.iter().map(as_text).chain(also)).join("\n"))?;
     }
     Ok(Exit::Success)
 }
 
 /// The first operation with the strongest effect, and all of them if there are several.
-fn as_json(meanings: &[Meaning]) -> serde_json::Value {
+fn as_json(meanings: &[Meaning], also: &[&Meaning]) -> serde_json::Value {
     let mut summary = json!(meanings.iter().rev().max_by_key(|meaning| meaning.effect));
     if meanings.len() > 1 {
         summary["operations"] = json!(meanings);
+    }
+    if !also.is_empty() {
+        summary["also"] = json!(also);
     }
     summary
 }

@@ -1,5 +1,7 @@
 //! git is real for local work, and its `origin` is a throwaway.
 
+use gatedrift_stub::ActReader;
+
 use crate::support::Bench;
 
 const COMMIT: &str = "git commit -q --allow-empty -m Work";
@@ -78,4 +80,26 @@ fn gh_knows_the_branch_and_whether_it_was_pushed() {
     bench.sh("git push -qu origin HEAD; gh pr create --fill").exits(0);
     bench.sh("gh pr view; gh pr diff").exits(0).prints("title:\tAdd a").prints("+new");
     bench.sh("cd ..; gh issue list").exits(1).warns("not a git repository");
+}
+
+#[test]
+fn a_commits_message_is_known_however_it_arrived() {
+    let bench = Bench::new("");
+    let commit = "git commit -q --allow-empty";
+    let lines = [
+        (format!("echo One | {commit} -F -"), "One"),
+        (format!("echo Two > m; {commit} -F m"), "Two"),
+        (format!("{commit} -F <(echo Three)"), "Three"),
+        (format!("{commit} --amend --no-edit"), "Three"),
+        (format!("GIT_EDITOR='echo Four >' {commit}"), "Four"),
+        ("mkdir d; echo Five > d/m; git -C d commit -F m".into(), "Five"),
+        ("echo Six | git tag -a v1 -F -".into(), "Six"),
+    ];
+    for (line, message) in lines {
+        bench.sh(&line);
+        let act = ActReader::new(&bench.stubs, &[]).read(bench.records().last().unwrap()).remove(0);
+        assert_eq!(act.meaning.fields["message"].concat().trim(), message, "{line}");
+        assert!(act.meaning.text.contains(message), "{line}");
+    }
+    bench.sh("git log --format=%s").prints("Four\nThree\nTwo\nOne\n");
 }

@@ -30,7 +30,7 @@ pub(super) fn readings(call: &Invocation, base: Meaning) -> Vec<Classified> {
             meaning.flags.insert("force".into());
             meaning.flags.extend(command.has("force-delete").then(|| "delete".into()));
         }
-        Classified { meaning, objects: Vec::new() }
+        meaning.into()
     };
     resolved.commands().map(read).collect()
 }

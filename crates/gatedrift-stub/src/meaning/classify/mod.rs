@@ -1,10 +1,15 @@
 //! From a request to what it means.
 
+mod api;
 mod git;
 mod request;
 
+use std::sync::Arc;
+
 use gatedrift_archive::{Channel, Request};
 
+pub(crate) use self::api::{ApiParams, ApiRequest, Endpoint, Forge, best_route};
+pub(crate) use self::request::add_params;
 use crate::meaning::command::Command;
 use crate::meaning::invocation::Invocation;
 use crate::meaning::object::Reference;
@@ -19,15 +24,13 @@ pub(crate) struct Classified {
     pub meaning: Meaning,
     /// The objects that the request itself names.
     pub objects: Vec<String>,
+    /// For a request to a forge's API. The operations of one request share it.
+    pub api: Option<Arc<ApiRequest>>,
 }
 
-impl Meaning {
-    fn add(&mut self, field: &str, text: impl Into<String>) {
-        self.fields.entry(field.into()).or_default().push(text.into());
-    }
-
-    fn all(&self, field: &str) -> &[String] {
-        self.fields.get(field).map_or(&[], Vec::as_slice)
+impl From<Meaning> for Classified {
+    fn from(meaning: Meaning) -> Self {
+        Self { meaning, ..Self::default() }
     }
 }
 
@@ -41,7 +44,7 @@ pub(crate) fn unrecognised(request: &Request) -> Classified {
             meaning.add(field, word.text());
         }
     }
-    Classified { meaning, objects: Vec::new() }
+    meaning.into()
 }
 
 pub(crate) fn readings(call: &Invocation) -> Vec<Classified> {
@@ -82,7 +85,7 @@ pub(crate) fn is_inert(command: &Command) -> bool {
 /// It has no action, so that asking for help neither breaks a rule nor satisfies a control.
 fn inert(Meaning { tool, text, .. }: Meaning) -> Classified {
     let meaning = Meaning { tool, text, effect: Effect::Local, ..Meaning::default() };
-    Classified { meaning, objects: Vec::new() }
+    meaning.into()
 }
 
 fn sent(request: &Request) -> String {
@@ -152,7 +155,7 @@ fn of_forge(call: &Invocation, mut meaning: Meaning) -> Classified {
     }
     // Opening a page shows the agent nothing.
     objects.retain(|_| !call.command.has("web"));
-    Classified { meaning, objects }
+    Classified { meaning, objects, api: None }
 }
 
 fn of_pack(call: &Invocation, meaning: Meaning) -> Classified {
@@ -160,7 +163,7 @@ fn of_pack(call: &Invocation, meaning: Meaning) -> Classified {
     let id = template.and_then(|text| template::render(text, &template::variables(&meaning)).ok());
     let objects =
         id.iter().filter(|id| !id.is_empty()).map(|id| format!("{}:{id}", call.pack.name));
-    Classified { objects: objects.collect(), meaning }
+    Classified { objects: objects.collect(), meaning, api: None }
 }
 
 /// The log lists objects for a whole request. This assigns each to the operation that it belongs to.

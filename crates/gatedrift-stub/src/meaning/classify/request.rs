@@ -1,8 +1,9 @@
 //! What an HTTP request means: its effect and, on GitHub's API, the action that it amounts to.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 use url::Url;
 
+use super::api::{ApiParams, ApiRequest, Endpoint, Forge, best_route};
 use super::{Classified, inert};
 use crate::meaning::command::Misuse;
 use crate::meaning::graphql::{self, Field};
@@ -11,19 +12,14 @@ use crate::meaning::invocation::Invocation;
 use crate::meaning::pack::{Api, always_on};
 use crate::{Effect, Meaning};
 
-type Params = Map<String, Value>;
-
 pub(super) fn readings(call: &Invocation, mut base: Meaning) -> Vec<Classified> {
     let is_unread = |flag| call.command.value(flag).is_some_and(|name| call.missing.contains(name));
     // A config file that we have not seen can set any method and any URL.
     if base.partial && (is_unread("config") || is_unread("input-file")) {
-        return vec![Classified { meaning: base, objects: Vec::new() }];
+        return vec![base.into()];
     }
     if call.http.len() > REQUEST_LIMIT {
-        return vec![Classified {
-            meaning: Meaning { partial: true, ..base },
-            objects: Vec::new(),
-        }];
+        return vec![Meaning { partial: true, ..base }.into()];
     }
     if call.http.is_empty() {
         return vec![inert(base)];
@@ -51,7 +47,7 @@ fn of_request(request: &HttpRequest, mut meaning: Meaning, repo: &str) -> Vec<Cl
         meaning.effect = Effect::Local;
     }
 
-    let mut params = params(request, &url);
+    let params = params(request, &url);
     let parts: Vec<_> = url.path().split('/').filter(|part| !part.is_empty()).collect();
     let api = always_on("gh").map(|pack| &pack.api).filter(|_| is_github(&url));
     let is_graphql = parts.last() == Some(&"graphql") && (api.is_none() || parts.len() <= 2);
@@ -59,19 +55,47 @@ fn of_request(request: &HttpRequest, mut meaning: Meaning, repo: &str) -> Vec<Cl
         && ["GET", "POST"].contains(&&*method)
         && (params.contains_key("query") || !is_read)
     {
-        return of_graphql(&Value::Object(params), meaning, api, repo);
+        let forge = Forge::at(&url, &meaning.tool);
+        return of_graphql(&Value::Object(params), meaning, api, forge, repo);
     }
-    let parts = parts.strip_prefix(&["api", "v3"]).unwrap_or(&parts);
+    let Some(mut api_request) = ApiRequest::rest(request, &url, &method, &meaning.tool, repo)
+    else {
+        return of_rest(request, None, &method, &parts, params, meaning);
+    };
+    api_request.params.clone_from(&params);
+    let mut readings = of_rest(request, api, &method, &parts, params.clone(), meaning.clone());
+    // An address that only redirects to a known route, such as `repositories/ID/issues`.
+    if let (Forge::GitHub, Endpoint::Rest { path, .. }) = (api_request.forge, &api_request.endpoint)
+        && (api.is_none() || !parts.ends_with(&Vec::from_iter(path.iter().map(String::as_str))))
+    {
+        let path = Vec::from_iter(path.iter().map(String::as_str));
+        let same =
+            of_rest(request, always_on("gh").map(|it| &it.api), &method, &path, params, meaning);
+        readings[0].objects.extend(same[0].objects.clone());
+        api_request.equivalents = same.into_iter().map(|it| it.meaning).collect();
+    }
+    api_request.attach(readings)
+}
+
+fn of_rest(
+    request: &HttpRequest,
+    api: Option<&Api>,
+    method: &str,
+    parts: &[&str],
+    mut params: ApiParams,
+    mut meaning: Meaning,
+) -> Vec<Classified> {
+    let parts = parts.strip_prefix(&["api", "v3"]).unwrap_or(parts);
     if let (Some(_), ["repos", owner, name, ..]) = (api, parts) {
         meaning.repo = Some(format!("{owner}/{name}"));
     }
-    let Some((action, named)) = api.and_then(|api| route(api, &method, parts)) else {
+    let Some((action, named)) = api.and_then(|api| best_route(&api.routes, method, parts)) else {
         add_params(&mut meaning, &params);
         return vec![plain(meaning, request)];
     };
     params.extend(named);
     let is_part = parts.len() > 5;
-    let verb = match method.as_str() {
+    let verb = match method {
         "DELETE" => "remove",
         "POST" if is_part => "add",
         _ => "",
@@ -83,7 +107,7 @@ fn plain(mut meaning: Meaning, request: &HttpRequest) -> Classified {
     if let Some(body) = request.body.as_ref().filter(|_| !meaning.fields.contains_key("body")) {
         meaning.add("body", String::from_utf8_lossy(body));
     }
-    Classified { meaning, objects: Vec::new() }
+    meaning.into()
 }
 
 fn is_github(url: &Url) -> bool {
@@ -92,12 +116,12 @@ fn is_github(url: &Url) -> bool {
 }
 
 /// The query, and a body that is JSON or a form.
-fn params(request: &HttpRequest, url: &Url) -> Params {
+fn params(request: &HttpRequest, url: &Url) -> ApiParams {
     let pairs = |bytes| {
         url::form_urlencoded::parse(bytes)
             .map(|(key, value)| (key.into_owned(), Value::from(value)))
     };
-    let mut params: Params = pairs(url.query().unwrap_or_default().as_bytes()).collect();
+    let mut params: ApiParams = pairs(url.query().unwrap_or_default().as_bytes()).collect();
     match (request.json(), &request.body) {
         (Some(Value::Object(body)), _) => params.extend(body),
         (Some(list), _) if url.path().ends_with("/labels") => {
@@ -109,51 +133,18 @@ fn params(request: &HttpRequest, url: &Url) -> Params {
     params
 }
 
-/// The action of the best route, and the values of its placeholders.
-fn route<'a>(api: &'a Api, method: &str, parts: &[&str]) -> Option<(&'a str, Params)> {
-    let fits = api.routes.iter().filter_map(|(route, action)| {
-        let pattern = route.strip_prefix(method)?.strip_prefix(' ')?;
-        Some((action.as_str(), placeholders(pattern, parts)?))
-    });
-    let (action, mut named) = fits.min_by_key(|(_, named)| named.len())?;
-    named.retain(|name, _| name != "owner" && name != "repo" && name != "part");
-    Some((action, named))
-}
-
-fn placeholders(pattern: &str, mut parts: &[&str]) -> Option<Params> {
-    let mut named = Params::new();
-    for expected in pattern.split('/') {
-        let (part, rest) = parts.split_first()?;
-        match expected.strip_prefix('{').and_then(|name| name.strip_suffix('}')) {
-            Some("number") if part.parse::<u64>().is_err() => return None,
-            Some(name) if name.ends_with("...") => {
-                named.insert(name.trim_end_matches('.').into(), parts.join("/").into());
-                return Some(named);
-            }
-            Some(name) => drop(named.insert(name.into(), decode(part).into())),
-            None if expected == *part => {}
-            None => return None,
-        }
-        parts = rest;
-    }
-    parts.is_empty().then_some(named)
-}
-
-fn decode(part: &str) -> String {
-    url::form_urlencoded::parse(part.as_bytes()).map(|(text, _)| text).collect()
-}
-
 fn of_graphql(
     body: &Value,
     mut meaning: Meaning,
     api: Option<&Api>,
+    forge: Option<Forge>,
     repo: &str,
 ) -> Vec<Classified> {
     let Some(operation) = graphql::operations(body).filter(|o| o.fields.len() <= REQUEST_LIMIT)
     else {
         // A mutation with a slip in it is still an attempt, so a faulty document is never a read.
         meaning.effect = Effect::Unknown;
-        return vec![Classified { meaning, objects: Vec::new() }];
+        return vec![meaning.into()];
     };
     meaning.effect = if operation.mutation { Effect::Write } else { Effect::Read };
     let mut readings = Vec::new();
@@ -161,22 +152,33 @@ fn of_graphql(
         meaning.repo = Some(repo.into());
         for field in &operation.fields {
             readings.extend(match operation.mutation {
-                true => of_mutation(field, meaning.clone(), api),
+                true => {
+                    ApiRequest::mutation(field).attach(of_mutation(field, meaning.clone(), api))
+                }
                 false => of_query(field, meaning.clone(), api),
             });
         }
     }
-    if readings.is_empty() {
-        readings.push(Classified { meaning, objects: Vec::new() });
+    if !readings.is_empty() {
+        return readings;
     }
-    readings
+    let Some(forge) = forge else { return vec![meaning.into()] };
+    let mut request = ApiRequest::query(forge, &operation.fields);
+    // GitHub Enterprise has the same mutations at another address.
+    if let (Forge::GitHub, Some(gh), [field], true) =
+        (forge, always_on("gh"), &operation.fields[..], operation.mutation)
+    {
+        let same = of_mutation(field, meaning.clone(), &gh.api).into_iter().map(|it| it.meaning);
+        request = ApiRequest { equivalents: same.collect(), ..ApiRequest::mutation(field) };
+    }
+    request.attach(vec![meaning.into()])
 }
 
 fn of_mutation(field: &Field, mut meaning: Meaning, api: &Api) -> Vec<Classified> {
     let input = field.args.get("input").and_then(Value::as_object).cloned().unwrap_or_default();
     let Some(action) = api.graphql.get(&field.name) else {
         add_params(&mut meaning, &input);
-        return vec![Classified { meaning, objects: Vec::new() }];
+        return vec![meaning.into()];
     };
     let verb = ["add", "remove", "delete"].into_iter().find(|verb| field.name.starts_with(verb));
     of_action(action, verb.unwrap_or_default(), input, meaning)
@@ -192,12 +194,20 @@ fn of_query(field: &Field, mut meaning: Meaning, api: &Api) -> Vec<Classified> {
     let known =
         field.fields.iter().filter_map(|inner| Some((api.graphql.get(&inner.name)?, inner)));
     known
-        .flat_map(|(action, inner)| of_action(action, "", inner.args.clone(), meaning.clone()))
+        .flat_map(|(action, inner)| {
+            let request = ApiRequest::query(Forge::GitHub, std::slice::from_ref(inner));
+            request.attach(of_action(action, "", inner.args.clone(), meaning.clone()))
+        })
         .collect()
 }
 
 /// `verb` is `add` or `remove` where the request changes a list, or deletes.
-fn of_action(action: &str, verb: &str, mut params: Params, mut base: Meaning) -> Vec<Classified> {
+fn of_action(
+    action: &str,
+    verb: &str,
+    mut params: ApiParams,
+    mut base: Meaning,
+) -> Vec<Classified> {
     base.flags.clear();
     base.fields.retain(|name, _| name == "url" || name == "method");
     let repo = base.repo.clone().unwrap_or_default();
@@ -248,6 +258,7 @@ fn of_action(action: &str, verb: &str, mut params: Params, mut base: Meaning) ->
     let reading = |action| Classified {
         meaning: Meaning { action: Some(action), ..base.clone() },
         objects: object.iter().cloned().collect(),
+        api: None,
     };
     actions.into_iter().map(reading).collect()
 }
@@ -269,7 +280,7 @@ fn canonical(key: &str) -> &str {
     }
 }
 
-fn add_params(meaning: &mut Meaning, params: &Params) {
+pub(crate) fn add_params(meaning: &mut Meaning, params: &ApiParams) {
     for (name, value) in params {
         if matches!(value, Value::Null | Value::Bool(false)) {
             continue;

@@ -8,6 +8,7 @@ mod fault;
 mod gh;
 mod graphql;
 mod invalid;
+mod journal;
 mod label;
 mod milestone;
 mod missing;

@@ -7,10 +7,10 @@ use gatedrift_archive::{
 };
 use jiff::Timestamp;
 
+use super::journal::Journal;
 use super::label::STANDARD;
 use super::project::card;
 use super::seed::{IssueSeed, TextOr};
-use super::state::Journal;
 use super::{GitHub, TrackerSeed};
 
 /// 2026-01-02T03:04:05Z, the time of everything that is seeded.

@@ -1,9 +1,9 @@
 //! The state of the fake GitHub, and the rules that hold however it is reached.
 
-use gatedrift_archive::{Issue, IssueState, Label, Milestone, Outcome, Project, Tracker};
+use gatedrift_archive::{Issue, IssueState, Label, Milestone, Project, Tracker};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::services::answer::Answer;
+use super::journal::Journal;
 
 const LONGEST_TITLE: usize = 256;
 pub(super) const TICK: SignedDuration = SignedDuration::from_secs(7);
@@ -34,14 +34,6 @@ pub(crate) struct GitHub {
     pub(super) journal: Journal,
 }
 
-/// What the call in progress has done.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Journal {
-    objects: Vec<String>,
-    wrote: bool,
-    gap: bool,
-}
-
 impl GitHub {
     pub(crate) fn snapshot(&self) -> Tracker {
         let (pulls, issues) = self.issues.iter().cloned().partition(|issue| issue.pull.is_some());
@@ -52,38 +44,6 @@ impl GitHub {
             labels: self.labels.clone(),
             milestones: self.milestones.clone(),
             projects: self.projects.clone(),
-        }
-    }
-
-    /// Ends a call. One that failed after it had changed something still counts as applied.
-    pub(crate) fn conclude(&mut self, mut answer: Answer) -> Answer {
-        let journal = std::mem::take(&mut self.journal);
-        answer.objects = journal.objects;
-        answer.gap |= journal.gap;
-        answer.wrote = journal.wrote;
-        if journal.wrote {
-            answer.outcome = Outcome::Applied;
-        }
-        answer
-    }
-
-    /// Notes that some of the call was not really played.
-    pub(super) fn note_gap(&mut self) {
-        self.journal.gap = true;
-    }
-
-    /// Notes that the call named, changed or showed an issue or a pull request.
-    pub(super) fn note(&mut self, number: u64) {
-        self.note_object(format!("{}#{number}", self.repo));
-    }
-
-    pub(super) fn note_label(&mut self, name: &str) {
-        self.note_object(format!("{}:label:{name}", self.repo));
-    }
-
-    pub(super) fn note_object(&mut self, object: String) {
-        if !self.journal.objects.contains(&object) {
-            self.journal.objects.push(object);
         }
     }
 
@@ -147,6 +107,7 @@ impl GitHub {
         issue.author = self.user.clone();
         issue.created_at = self.tick();
         self.settle(&mut issue);
+        self.note_change(None, &issue);
         self.issues.push(issue.clone());
         Ok(issue)
     }
@@ -174,7 +135,8 @@ impl GitHub {
             issue.reason = issue.pull.is_none().then(|| reason.into());
         }
         self.settle(&mut issue);
-        self.issues[index] = issue.clone();
+        let before = std::mem::replace(&mut self.issues[index], issue.clone());
+        self.note_change(Some(&before), &issue);
         Ok(issue)
     }
 
@@ -183,7 +145,11 @@ impl GitHub {
         for name in &mut issue.labels {
             match self.label(name) {
                 Some(label) => name.clone_from(&label.name),
-                None => self.add_label(name, None, None),
+                None => {
+                    self.add_label(name, None, None);
+                    let object = format!("{}:label:{name}", self.repo);
+                    self.note_side_effect("label create", object, ("name", name.clone()));
+                }
             }
         }
         drop_repeats(&mut issue.labels);

@@ -16,6 +16,7 @@ use std::{env, io, thread};
 use nix::sys::resource::{Resource, setrlimit};
 
 use super::wire::INPUT_LIMIT;
+use crate::process;
 use crate::services::filter::{FilterError, FilterProgram, Filtered, OutputFilter};
 
 /// The name under which the shim starts itself as the child.
@@ -28,14 +29,8 @@ const STACK_BYTES: usize = 64 << 20;
 /// Runs a filter in a child process.
 pub(super) fn apply_limited(filter: &OutputFilter) -> io::Result<Filtered> {
     let mut command = Command::new(env::current_exe()?);
-    command.arg0(WORKER).env_clear();
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-    if let Some(stdin) = child.stdin.take() {
-        // A child that has died is noticed below, by its missing output.
-        _ = serde_json::to_writer(io::BufWriter::new(stdin), filter);
-    }
-    let output = child.wait_with_output()?;
+    command.arg0(WORKER).env_clear().stdout(Stdio::piped()).stderr(Stdio::null());
+    let output = process::output(&mut command, Some(&serde_json::to_vec(filter)?))?;
     Ok(serde_json::from_slice(&output.stdout).unwrap_or_else(|_| over_limit(filter)))
 }
 
