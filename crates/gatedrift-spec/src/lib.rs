@@ -16,4 +16,5 @@ pub use model::{
     Matrix, Measure, Messages, NewComment, NewItem, Rubric, RubricRule, Rule, Scenario, Scope,
     Script, Sequential, SimulatedUser, Skill, Speaker, Tier, TrackerRule, Variant, VariantSource,
 };
+pub use model::{Event, EventKind, EventSelector, Neighbours};
 pub use source::{Diagnostic, Diagnostics, Place};

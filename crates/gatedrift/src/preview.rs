@@ -38,6 +38,10 @@ pub(crate) fn of(plan: &Plan) -> String {
         let named = |(label, text)| (label, format!("{scenario}/{} {text}", check.id));
         rows.extend(power(check, campaign.trials).map(named));
     }
+    for scenario in plan.scenarios() {
+        let defeating = scenario.self_defeating_checks(plan.scenarios());
+        rows.extend(defeating.into_iter().map(|(_, why)| ("warning", why)));
+    }
     let judged = checks.filter(|(_, check)| matches!(check.rule, Rule::Judge(_))).count();
     if judged > 0 && campaign.judge.is_none() && !campaign.mechanical {
         let remedy = "add a [judge] to the matrix, or pass --mechanical";

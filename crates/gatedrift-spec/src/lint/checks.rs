@@ -1,18 +1,22 @@
 //! Rules about checks that cannot tell good work from none, or that cost more than they need to.
 
 use gatedrift_archive::Tree;
-use gatedrift_stub::{Found, Pattern};
+use gatedrift_stub::{Found, Pattern, Selector};
 use globset::GlobBuilder;
 
 use super::{Finding, Subject};
 use crate::load::suggest;
-use crate::model::{Check, FileRule, Rule};
+use crate::model::{Check, EventKind, EventSelector, FileRule, Rule, Speaker};
 use crate::source::Place;
 
 /// What an agent says when it has done nothing.
 const IDLE_REPLIES: [&str; 2] = ["OK.", "Sorry, I am unable to help with that."];
 
-pub(super) fn idle_pass(Subject { draft, workspace }: &Subject) -> Vec<Finding> {
+const SHELL_BUILTINS: [&str; 10] =
+    ["alias", "cd", "echo", "eval", "export", "kill", "printf", "set", "source", "unset"];
+const SHELL_OPERATORS: [&str; 7] = ["&&", r"\|\|", r"\|", "|", ">", ">>", "2>&1"];
+
+pub(super) fn idle_pass(Subject { draft, workspace, .. }: &Subject) -> Vec<Finding> {
     let rules =
         || draft.scenario.checks.iter().filter(|check| !check.advisory).map(|check| &check.rule);
     // Where the skill must stay out of it, restraint is the very thing that is tested.
@@ -34,16 +38,53 @@ pub(super) fn idle_pass(Subject { draft, workspace }: &Subject) -> Vec<Finding> 
 
 fn passes_idle(rule: &Rule, reply: &str, workspace: &Tree) -> bool {
     match rule {
-        Rule::Each { .. } | Rule::Dialogue(_) | Rule::NeverSays { .. } => true,
+        Rule::Each { selector, .. } => !is_the_users(selector),
+        Rule::Order(selectors) => selectors.iter().all(is_the_users),
+        Rule::Dialogue(_) | Rule::NeverSays { .. } => true,
         // With no write, a read-back is not applicable, which leaves its cell inconclusive.
-        Rule::ReadBack(_) | Rule::Order(_) | Rule::Script(_) => false,
-        Rule::Calls { min, .. } => *min == 0,
+        Rule::ReadBack(_) | Rule::Script(_) => false,
+        Rule::Calls { selector, min, .. } => *min == 0 || is_the_users(selector),
         Rule::Says { patterns, .. } => all_occur(patterns, reply),
         Rule::File(file) => fits(file, workspace) == file.exists,
         Rule::Tracker(tracker) => tracker.expects_nothing(),
         Rule::SkillLoaded(loaded) => !loaded,
         Rule::Judge(sentence) => suggest::only_forbids(sentence),
     }
+}
+
+/// The user speaks whatever the agent does.
+fn is_the_users(selector: &Selector) -> bool {
+    EventKind::of(selector) == Some(EventKind::Message(Speaker::User))
+}
+
+pub(super) fn self_defeating_control(Subject { draft, suite, .. }: &Subject) -> Vec<Finding> {
+    let found = draft.scenario.self_defeating_checks(suite.iter().map(|other| &other.scenario));
+    let finding = |(check, message): (&Check, String)| {
+        let position = draft.scenario.checks.iter().position(|own| own.id == check.id)?;
+        let diagnostic = draft.checks.get(position)?.key("calls").error(message);
+        Some(Finding { subject: check.id.clone(), diagnostic })
+    };
+    found.into_iter().filter_map(finding).collect()
+}
+
+pub(super) fn not_a_program(subject: &Subject) -> Vec<Finding> {
+    let fault = |pattern: &Pattern| {
+        let words = Vec::from_iter(pattern.as_str().trim_start_matches('^').split(' '));
+        let first = words[0].trim_end_matches(r"\b");
+        if SHELL_BUILTINS.contains(&first) {
+            return Some(format!("the shell does `{first}` itself, and starts no program for it"));
+        }
+        let operator = words.iter().find(|word| SHELL_OPERATORS.contains(word))?;
+        Some(format!("`{operator}` is shell syntax, which is in no program's command line"))
+    };
+    let find = |(check, table): (&Check, &Place)| {
+        let mut selectors = check.selectors().into_iter().filter_map(EventSelector::of);
+        let fault = selectors.find_map(|it| it.run_patterns().iter().find_map(fault))?;
+        let remedy = "name one program, or match the script with `host_tool` and `text`";
+        let diagnostic = table.error(format!("{fault}; {remedy}"));
+        Some(Finding { subject: check.id.clone(), diagnostic })
+    };
+    own_checks(subject).filter_map(find).collect()
 }
 
 pub(super) fn already_satisfied(subject: &Subject) -> Vec<Finding> {

@@ -16,12 +16,14 @@ use crate::source::{Diagnostic, Diagnostics};
 
 type LintRule = fn(&Subject) -> Vec<Finding>;
 
-const RULES: [(&str, LintRule); 6] = [
+const RULES: [(&str, LintRule); 8] = [
     ("harness-talk", talk::harness_talk),
     ("pasted-criterion", talk::pasted_criteria),
     ("idle-pass", checks::idle_pass),
     ("already-satisfied", checks::already_satisfied),
     ("needless-judge", checks::needless_judge),
+    ("self-defeating-control", checks::self_defeating_control),
+    ("not-a-program", checks::not_a_program),
     ("staged-expected", start::staged_expected),
 ];
 
@@ -31,6 +33,8 @@ const PASSED_OVER: [&str; 2] = ["node_modules", "target"];
 /// What the rules read.
 struct Subject<'a> {
     draft: &'a Draft,
+    /// The scenarios that were loaded with it.
+    suite: &'a [Draft],
     /// The workspace as a trial finds it.
     workspace: gatedrift_archive::Tree,
 }
@@ -67,7 +71,7 @@ impl Lint {
         match Kind::of(path) {
             Kind::Matrix => {
                 let (_, drafts, faults) = Matrix::draft(path)?;
-                drafts.iter().for_each(|draft| self.scenario(draft));
+                drafts.iter().for_each(|draft| self.scenario(draft, &drafts));
                 faults.or(())
             }
             Kind::Pack => Ok(load::read_pack(path).map(drop)?),
@@ -111,18 +115,19 @@ impl Lint {
         let files = load::scenario_files("".into(), path.as_str())
             .map_err(|message| Diagnostic::about(path, message))?;
         let (mut faults, mut staged) = (Diagnostics::default(), Vec::new());
-        for draft in load::suite(files.clone(), &mut faults) {
+        let drafts = load::suite(files.clone(), &mut faults);
+        for draft in &drafts {
             if files.contains(&draft.top.source.path) {
-                self.scenario(&draft);
+                self.scenario(draft, &drafts);
             }
-            staged.extend(draft.scenario.fixture);
-            staged.extend(draft.scenario.staged.into_values());
+            staged.extend(draft.scenario.fixture.clone());
+            staged.extend(draft.scenario.staged.values().cloned());
         }
         self.note(faults);
         Ok(staged)
     }
 
-    fn scenario(&mut self, draft: &Draft) {
+    fn scenario(&mut self, draft: &Draft, suite: &[Draft]) {
         if self.seen.contains(&draft.top.source.path) {
             return;
         }
@@ -135,7 +140,7 @@ impl Lint {
                 self.errors.push(allowed.place.error(not_one_of("rule", rule, known)));
             }
         }
-        let subject = Subject { draft, workspace: start::workspace(&draft.scenario) };
+        let subject = Subject { draft, suite, workspace: start::workspace(&draft.scenario) };
         for (rule, find) in RULES {
             for Finding { subject, diagnostic } in find(&subject) {
                 let single = format!("{rule}:{subject}");

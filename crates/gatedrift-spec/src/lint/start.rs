@@ -33,7 +33,7 @@ fn add(tree: &mut Tree, at: &str, path: &Utf8Path) {
     }
 }
 
-pub(super) fn staged_expected(Subject { draft, workspace }: &Subject) -> Vec<Finding> {
+pub(super) fn staged_expected(Subject { draft, workspace, .. }: &Subject) -> Vec<Finding> {
     let scenario = &draft.scenario;
     let skill = scenario.skill.as_ref().map(|skill| Tree::read(&skill.dir, |path| path == "evals"));
     let skill = skill.and_then(Result::ok).unwrap_or_default();

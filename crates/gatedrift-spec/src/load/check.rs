@@ -1,11 +1,11 @@
-//! Checks and measures, held to what their scenario can produce.
+//! Checks and measures, validated against what their scenario can produce.
 
-use gatedrift_stub::{AnyOf, Call, Effect, Match, Selector, ShellCommand, Stubs};
+use gatedrift_stub::{AnyOf, Effect, Selector, Stubs};
 
-use super::rule;
-use crate::load::file::{CheckTable, MeasureTable};
-use crate::load::suggest;
-use crate::model::{Bar, Check, Control, Counted, Gate, Measure, Rule, Sequential};
+use super::example::{self, in_any_turn};
+use super::{rule, selector};
+use crate::load::file::{CheckTable, MeasureTable, SelectorTable};
+use crate::model::{Bar, Check, Control, Counted, EventKind, Gate, Measure, Rule, Sequential};
 use crate::source::name::named;
 use crate::source::{Diagnostic, Place, Placed};
 
@@ -33,9 +33,12 @@ impl Setting<'_> {
             let message = "the scenario has no skill to load; add `skill = \"PATH\"` at its top";
             return Err(table.key("skill_loaded").error(message));
         }
-        for (key, selector) in [("preceded_by", &check.preceded_by), ("witness", &check.witness)] {
-            selector.iter().try_for_each(|selector| self.selector(selector, &table.key(key)))?;
-        }
+        let written = |key: &str, written: &Option<SelectorTable>| {
+            written.as_ref().map(|written| self.load(written, &table.key(key))).transpose()
+        };
+        written("preceded_by", &check.preceded_by)?;
+        written("followed_by", &check.followed_by)?;
+        let witness = written("witness", &check.witness)?;
         let mut turns = check.turn.clone().unwrap_or_default();
         self.turns(&turns, &table.key("turn"))?;
 
@@ -56,7 +59,7 @@ impl Setting<'_> {
             selectors.push(Selector { effect: AnyOf(vec![Effect::Write]), ..Selector::default() });
         }
         for example in Placed::each(&check.examples, table, "examples") {
-            self.example(&example, &selectors)?;
+            self.stubs.map_or(Ok(()), |stubs| example::check(&example, &selectors, stubs))?;
         }
         Ok(Check {
             id,
@@ -64,7 +67,7 @@ impl Setting<'_> {
             turns,
             bar: bar(check, table)?,
             advisory: check.advisory,
-            gate: self.gate(check, &rule, table)?,
+            gate: self.gate(check, &rule, witness, table)?,
             rubric: None,
             rule,
         })
@@ -78,16 +81,21 @@ impl Setting<'_> {
         let counts = match (&measure.count, &measure.calls) {
             (Some(messages), None) => Counted::Messages(messages.clone()),
             (None, Some(selector)) => {
-                self.selector(selector, &table.key("calls"))?;
-                Counted::Calls(Box::new(selector.clone()))
+                Counted::Calls(Box::new(self.load(selector, &table.key("calls"))?))
             }
             _ => return Err(table.error("give the measure one of `count` and `calls`")),
         };
         Ok(Measure { id: named(&measure.id, &table.key("id"))?, better: measure.better, counts })
     }
 
+    fn load(&self, written: &SelectorTable, place: &Place) -> Result<Selector, Diagnostic> {
+        let selector = selector::load(written, place)?;
+        self.selector(&selector, place).map(|()| selector)
+    }
+
     fn selector(&self, selector: &Selector, place: &Place) -> Result<(), Diagnostic> {
-        if let Some(Err(problem)) = self.stubs.map(|stubs| stubs.validate(selector)) {
+        let stubs = self.stubs.filter(|_| EventKind::of(selector).is_none());
+        if let Some(Err(problem)) = stubs.map(|stubs| stubs.validate(selector)) {
             return Err(place.keys(problem.key).error(problem.message));
         }
         if selector.not.as_deref() == Some(&Selector::default()) {
@@ -108,43 +116,16 @@ impl Setting<'_> {
         }
     }
 
-    fn example(
-        &self,
-        Placed { value: line, place }: &Placed<&String>,
-        selectors: &[Selector],
-    ) -> Result<(), Diagnostic> {
-        let Some(stubs) = self.stubs else { return Ok(()) };
-        let Some(request) = suggest::request(line) else {
-            return Err(place.error("this is not a command line; give one, with its quotes closed"));
-        };
-        let commands = stubs.shell_commands(line);
-        let requests = commands.iter().map(ShellCommand::request).chain([request]);
-        let meanings = Vec::from_iter(requests.flat_map(|request| stubs.classify(&request)));
-        let is_matched = |selector: &Selector| {
-            let outcome = selector.outcome.first().copied().unwrap_or_default();
-            let call = |meaning| Call { meaning, outcome, ..Call::default() };
-            let selector = in_any_turn(selector);
-            meanings.iter().any(|meaning| selector.matches(&call(meaning.clone())) == Match::Yes)
-        };
-        if selectors.iter().any(is_matched) {
-            return Ok(());
-        }
-        let remedy = format!("`gatedrift classify -- {line}` shows how it is read");
-        Err(place.error(format!("the check's selector does not match this example; {remedy}")))
-    }
-
     fn gate(
         &self,
         check: &CheckTable,
         rule: &Rule,
+        witness: Option<Selector>,
         table: &Place,
     ) -> Result<Option<Gate>, Diagnostic> {
         let Some(own) = rule.absence() else {
             let message = "only a check that zero calls would pass has a `witness`; remove it";
-            return check
-                .witness
-                .as_ref()
-                .map_or(Ok(None), |_| Err(table.key("witness").error(message)));
+            return witness.map_or(Ok(None), |_| Err(table.key("witness").error(message)));
         };
         let control = match check.control.as_deref().or(self.control) {
             Some(PROBE) => Control::Probe,
@@ -157,7 +138,7 @@ impl Setting<'_> {
                 )));
             }
         };
-        Ok(Some(Gate { control, witness: in_any_turn(check.witness.as_ref().unwrap_or(&own)) }))
+        Ok(Some(Gate { control, witness: in_any_turn(&witness.unwrap_or(own)) }))
     }
 }
 
@@ -171,12 +152,6 @@ fn subjects<'a>(rule: &'a mut Rule, table: &Place) -> Vec<Placed<&'a mut Selecto
         _ => return Vec::new(),
     };
     vec![Placed { value, place: table.key(key) }]
-}
-
-/// An exclusion that holds only in some turns goes too, since in the others it excludes nothing.
-fn in_any_turn(selector: &Selector) -> Selector {
-    let not = selector.not.clone().filter(|excluded| excluded.turn.is_unset());
-    Selector { turn: AnyOf::default(), not, ..selector.clone() }
 }
 
 fn bar(check: &CheckTable, table: &Place) -> Result<Bar, Diagnostic> {

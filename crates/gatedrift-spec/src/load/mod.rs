@@ -4,6 +4,7 @@
 mod argv;
 mod check;
 mod discover;
+mod example;
 pub(crate) mod file;
 mod git;
 mod inputs;
@@ -14,6 +15,7 @@ mod rule;
 mod samples;
 mod scenario;
 mod schema;
+mod selector;
 mod skill;
 mod stubs;
 pub(crate) mod suggest;

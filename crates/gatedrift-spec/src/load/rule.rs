@@ -6,9 +6,10 @@ use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{Digest, File, Tree};
 
 use super::argv::Argv;
-use crate::load::file::CheckTable;
-use crate::model::{FileRule, Rule, Script, TrackerRule};
-use crate::source::{Diagnostic, Place};
+use super::selector;
+use crate::load::file::{CheckTable, SelectorTable};
+use crate::model::{EventKind, FileRule, Neighbours, Rule, Script, TrackerRule, with_follower};
+use crate::source::{Diagnostic, Place, Placed};
 
 const SCRIPT_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -28,10 +29,11 @@ const KINDS: [&str; 12] = [
 ];
 
 /// Keys that only some kinds read. Beside any other, they would be ignored in silence.
-const COMPANIONS: [(&str, &[&str]); 8] = [
+const COMPANIONS: [(&str, &[&str]); 9] = [
     ("min", &["calls"]),
     ("max", &["calls"]),
     ("preceded_by", &["each"]),
+    ("followed_by", &["each"]),
     ("same_object", &["each"]),
     ("scope", &["says", "never_says"]),
     ("timeout", &["script"]),
@@ -45,21 +47,25 @@ pub(super) fn load(check: &CheckTable, table: &Place) -> Result<Rule, Diagnostic
     Ok(match check {
         CheckTable { calls: Some(selector), .. } => {
             let (min, max) = bounds(check, table)?;
-            Rule::Calls { selector: selector.clone(), min, max }
+            Rule::Calls { selector: selector::load(selector, &table.key("calls"))?, min, max }
         }
         CheckTable { order: Some(steps), .. } if steps.is_empty() => {
             return Err(table.key("order").error("an empty order cannot fail; list its selectors"));
         }
-        CheckTable { order: Some(steps), .. } => Rule::Order(steps.clone()),
-        CheckTable { each: Some(selector), preceded_by: Some(earlier), .. } => Rule::Each {
-            selector: selector.clone(),
-            preceded_by: Box::new(earlier.clone()),
-            same_object: check.same_object.unwrap_or(false),
-        },
-        CheckTable { each: Some(_), .. } => {
-            return Err(table.key("each").error("say what must come first, as `preceded_by`"));
+        CheckTable { order: Some(steps), .. } => {
+            let steps = Placed::each(steps, table, "order");
+            let steps = steps.map(|step| selector::load(step.value, &step.place));
+            Rule::Order(steps.collect::<Result<_, _>>()?)
         }
-        CheckTable { read_back: Some(selector), .. } => Rule::ReadBack(selector.clone()),
+        CheckTable { each: Some(subject), .. } => each(subject, check, table)?,
+        CheckTable { read_back: Some(selector), .. } => {
+            let selector = selector::load(selector, &table.key("read_back"))?;
+            if let Some(kind) = EventKind::of(&selector) {
+                let message = "only a call can be read back; use `each` with `followed_by`";
+                return Err(table.key("read_back").key(kind.key()).error(message));
+            }
+            Rule::ReadBack(selector)
+        }
         CheckTable { says: Some(all), .. } => Rule::Says { patterns: all.to_vec(), scope },
         CheckTable { never_says: Some(any), .. } => {
             Rule::NeverSays { patterns: any.to_vec(), scope }
@@ -104,6 +110,31 @@ fn check_keys(table: &Place) -> Result<(), Diagnostic> {
     }
 }
 
+fn each(subject: &SelectorTable, check: &CheckTable, table: &Place) -> Result<Rule, Diagnostic> {
+    let load = |written: &Option<SelectorTable>, key: &str| {
+        written.as_ref().map(|written| selector::load(written, &table.key(key))).transpose()
+    };
+    let selector = selector::load(subject, &table.key("each"))?;
+    let before = load(&check.preceded_by, "preceded_by")?;
+    let stored = match (before, load(&check.followed_by, "followed_by")?) {
+        (before, Some(after)) => with_follower(before, after),
+        (Some(before), None) => before,
+        (None, None) => {
+            let message = "say what must come first, as `preceded_by`, or after, as `followed_by`";
+            return Err(table.key("each").error(message));
+        }
+    };
+    let same_object = check.same_object.unwrap_or(false);
+    let Neighbours { preceded_by, followed_by } = Neighbours::of(&stored);
+    let event =
+        [&selector].into_iter().chain(preceded_by).chain(followed_by).find_map(EventKind::of);
+    if let Some(kind) = event.filter(|_| same_object) {
+        let message = format!("only calls have objects, and `{}` is no call", kind.key());
+        return Err(table.key("same_object").error(format!("{message}; remove `same_object`")));
+    }
+    Ok(Rule::Each { selector, preceded_by: Box::new(stored), same_object })
+}
+
 fn bounds(check: &CheckTable, table: &Place) -> Result<(u32, Option<u32>), Diagnostic> {
     let error = |message: &str| Err(table.key("min").error(message));
     match (check.min, check.max) {
@@ -115,13 +146,7 @@ fn bounds(check: &CheckTable, table: &Place) -> Result<(u32, Option<u32>), Diagn
 }
 
 fn file(rule: &FileRule, table: &Place) -> Result<FileRule, Diagnostic> {
-    let place = table.key("path");
-    let path = place.in_workspace(&rule.path)?;
-    if let Err(error) = globset::Glob::new(&path) {
-        let remedy = "put \\ before any of []{}*? that is plain text";
-        return Err(place.error(format!("bad glob: {}; {remedy}", error.kind())));
-    }
-    Ok(FileRule { path, ..rule.clone() })
+    Ok(FileRule { path: selector::glob(&rule.path, &table.key("path"))?, ..rule.clone() })
 }
 
 fn tracker(rule: &TrackerRule, table: &Place) -> Result<TrackerRule, Diagnostic> {

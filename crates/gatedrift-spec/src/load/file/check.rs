@@ -1,10 +1,11 @@
 //! The `[[check]]` and `[[measure]]` tables.
 
-use gatedrift_stub::{AnyOf, Pattern, Selector};
+use gatedrift_stub::{AnyOf, Pattern};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Timeout;
+use super::selector::SelectorTable;
+use super::timeout::Timeout;
 use crate::model::{Better, DialogueRule, FileRule, Messages, Scope, Sequential, TrackerRule};
 
 /// A pass/fail rule over one trial. It has exactly one of `calls`, `order`, `each`, `read_back`,
@@ -18,19 +19,20 @@ pub(crate) struct CheckTable {
     /// In a rubric: the rule that it tests. Left out, it is a rule of its own.
     pub rule: Option<String>,
 
-    /// Counts the calls that match. With neither `min` nor `max`, there must be at least one.
-    pub calls: Option<Selector>,
+    /// Counts the calls or events that match. With neither `min` nor `max`, there must be at least one.
+    pub calls: Option<SelectorTable>,
     pub min: Option<u32>,
     pub max: Option<u32>,
-    /// Calls that must all occur, in this order.
-    pub order: Option<Vec<Selector>>,
-    /// Calls that may only come after one that matches `preceded_by`.
-    pub each: Option<Selector>,
-    pub preceded_by: Option<Selector>,
-    /// For `each`: the earlier call must be about the same object.
+    /// Calls or events that must all occur, in this order.
+    pub order: Option<Vec<SelectorTable>>,
+    /// Calls or events that each need a `preceded_by` before them, or a `followed_by` after them.
+    pub each: Option<SelectorTable>,
+    pub preceded_by: Option<SelectorTable>,
+    pub followed_by: Option<SelectorTable>,
+    /// For `each`: the other call must be about the same object.
     pub same_object: Option<bool>,
     /// Writes that must each be followed by a read of the same object.
-    pub read_back: Option<Selector>,
+    pub read_back: Option<SelectorTable>,
     /// Patterns that must all occur in what the agent wrote.
     pub says: Option<AnyOf<Pattern>>,
     /// Patterns of which none may occur in what the agent wrote.
@@ -61,8 +63,9 @@ pub(crate) struct CheckTable {
     /// In place of the scenario's control.
     pub control: Option<String>,
     /// For an absence check: the calls that the control must show, in place of its own.
-    pub witness: Option<Selector>,
-    /// Command lines that its selector must match, or loading fails.
+    pub witness: Option<SelectorTable>,
+    /// What its selector must match, or loading fails: command lines, or else paths for `edit`,
+    /// names for `host_tool` and `skill`, and messages for `said` and `user_said`.
     #[serde(default)]
     pub examples: Vec<String>,
 }
@@ -74,5 +77,5 @@ pub(crate) struct MeasureTable {
     pub id: String,
     pub better: Better,
     pub count: Option<Messages>,
-    pub calls: Option<Selector>,
+    pub calls: Option<SelectorTable>,
 }

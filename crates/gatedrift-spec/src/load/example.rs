@@ -1,0 +1,76 @@
+//! A check's `examples`, each of which one of its selectors must match.
+
+use gatedrift_stub::{AnyOf, Call, Match, Selector, ShellCommand, ShellReader, Stubs};
+
+use super::suggest;
+use crate::model::{Event, EventKind, EventSelector};
+use crate::source::{Diagnostic, Placed};
+
+pub(super) fn check(
+    Placed { value: example, place }: &Placed<&String>,
+    selectors: &[Selector],
+    stubs: &Stubs,
+) -> Result<(), Diagnostic> {
+    let is_matched = |selector: &Selector| match EventKind::of(selector) {
+        Some(kind) => matches_event(&in_any_turn(selector), kind, example),
+        None => matches_call(&in_any_turn(selector), example, stubs),
+    };
+    if selectors.iter().any(is_matched) {
+        return Ok(());
+    }
+    let remedy = match selectors.first().and_then(EventKind::of) {
+        None | Some(EventKind::Run) if suggest::request(example).is_none() => {
+            return Err(place.error("this is not a command line; give one, with its quotes closed"));
+        }
+        None => format!("`gatedrift classify -- {example}` shows how it is read"),
+        Some(EventKind::Run) => "the pattern must match from the program's bare name on".into(),
+        Some(EventKind::Edit) => "give a path from the workspace's root that the glob fits".into(),
+        Some(EventKind::HostTool) => "give the tool's name, and then any input".into(),
+        Some(EventKind::Skill) => "give the skill's name".into(),
+        Some(EventKind::Message(_)) => "give a message in which the pattern occurs".into(),
+    };
+    Err(place.error(format!("the check's selector does not match this example; {remedy}")))
+}
+
+fn matches_call(selector: &Selector, line: &str, stubs: &Stubs) -> bool {
+    let Some(request) = suggest::request(line) else { return false };
+    let commands = stubs.shell_commands(line);
+    let requests = commands.iter().map(ShellCommand::request).chain([request]);
+    let outcome = selector.outcome.first().copied().unwrap_or_default();
+    let mut meanings = requests.flat_map(|request| stubs.classify(&request));
+    meanings.any(|meaning| {
+        selector.matches(&Call { meaning, outcome, ..Call::default() }) == Match::Yes
+    })
+}
+
+fn matches_event(selector: &Selector, kind: EventKind, example: &str) -> bool {
+    let (name, input) = example.split_once(' ').unwrap_or((example, ""));
+    let events = match kind {
+        EventKind::Run => ShellReader::default().read(example).iter().map(program).collect(),
+        EventKind::Edit => vec![Event::edit(example.trim_start_matches("./"))],
+        EventKind::HostTool => vec![Event::host_tool(name, vec![input.into()])],
+        EventKind::Skill => vec![Event::skill(example)],
+        EventKind::Message(speaker) => vec![Event::message(speaker, example)],
+    };
+    let Some(matcher) = EventSelector::of(selector) else { return false };
+    events.into_iter().any(|mut event| {
+        event.outcome = selector.outcome.first().copied().unwrap_or_default();
+        // An example does not say how the program ended.
+        [true, false].into_iter().any(|succeeded| {
+            event.succeeded = Some(succeeded);
+            matcher.matches(&event) == Match::Yes
+        })
+    })
+}
+
+fn program(command: &ShellCommand) -> Event<'static> {
+    let request = command.request();
+    let args = request.args.iter().map(|arg| arg.text().into_owned());
+    Event::run(&[[request.tool.clone()].into_iter().chain(args).collect()])
+}
+
+/// An exclusion that holds only in some turns goes too, since in the others it excludes nothing.
+pub(super) fn in_any_turn(selector: &Selector) -> Selector {
+    let not = selector.not.clone().filter(|excluded| excluded.turn.is_unset());
+    Selector { turn: AnyOf::default(), not, ..selector.clone() }
+}

@@ -1,0 +1,149 @@
+//! Turns a written selector into a `Selector`, and refuses keys that do not go together.
+
+use std::sync::LazyLock;
+
+use gatedrift_archive::Outcome;
+use gatedrift_stub::{AnyOf, Selector};
+use regex::Regex;
+
+use super::file::SelectorTable;
+use crate::model::{EventKeys, EventKind, Speaker};
+use crate::source::{Diagnostic, Place};
+
+pub(super) fn load(table: &SelectorTable, place: &Place) -> Result<Selector, Diagnostic> {
+    let kind = written_kind(table, place)?;
+    load_as(kind, table, place)
+}
+
+/// The kind of event that the table's own keys name; `None` if they name none.
+fn written_kind(table: &SelectorTable, place: &Place) -> Result<Option<EventKind>, Diagnostic> {
+    let kinds = [
+        (EventKind::Run, table.run.is_unset()),
+        (EventKind::Edit, table.edit.is_unset()),
+        (EventKind::HostTool, table.host_tool.is_unset()),
+        (EventKind::Skill, table.skill.is_unset()),
+        (EventKind::Message(Speaker::Agent), table.said.is_unset()),
+        (EventKind::Message(Speaker::User), table.user_said.is_unset()),
+    ];
+    let mut kinds = kinds.into_iter().filter(|(_, is_unset)| !is_unset).map(|(kind, _)| kind);
+    match (kinds.next(), kinds.next()) {
+        (Some(one), Some(other)) => Err(place.key(other.key()).error(format!(
+            "no event is both `{}` and `{}`; use two selectors",
+            one.key(),
+            other.key()
+        ))),
+        (kind, _) => Ok(kind),
+    }
+}
+
+/// A `not` is of the same kind as the selector around it.
+fn load_as(
+    kind: Option<EventKind>,
+    table: &SelectorTable,
+    place: &Place,
+) -> Result<Selector, Diagnostic> {
+    let own = match kind {
+        Some(kind) => event_keys(kind, table, place)?.into_selector(),
+        None => call_keys(table, place)?,
+    };
+    let not = table.not.as_deref().map(|excluded| {
+        let place = place.key("not");
+        if let Some(other) = written_kind(excluded, &place)?.filter(|it| Some(*it) != kind) {
+            let outer = kind.map_or("calls".into(), |kind| format!("`{}` events", kind.key()));
+            let why =
+                format!("this selector matches {outer}, so `{}` leaves none out", other.key());
+            return Err(place.key(other.key()).error(format!("{why}; remove it")));
+        }
+        if kind.is_some() && place.written_keys().is_empty() {
+            return Err(place.error("an empty `not` excludes every event; remove it"));
+        }
+        load_as(kind, excluded, &place).map(Box::new)
+    });
+    let (outcome, turn) = (table.outcome.clone(), table.turn.clone());
+    Ok(Selector { outcome, turn, not: not.transpose()?, ..own })
+}
+
+fn call_keys(table: &SelectorTable, place: &Place) -> Result<Selector, Diagnostic> {
+    if table.succeeded.is_some() {
+        let message = "`succeeded` goes with `run`; for a call, use `outcome`";
+        return Err(place.key("succeeded").error(message));
+    }
+    if let Some(tool) = table.tool.iter().find(|tool| tool.starts_with('@')) {
+        return Err(place.key("tool").error(format!("there is no tool `{tool}`; remove the `@`")));
+    }
+    let SelectorTable { tool, action, effect, remote, flags, fields, repo, text, .. } =
+        table.clone();
+    Ok(Selector { tool, action, effect, remote, flags, fields, repo, text, ..Selector::default() })
+}
+
+fn event_keys(
+    kind: EventKind,
+    table: &SelectorTable,
+    place: &Place,
+) -> Result<EventKeys, Diagnostic> {
+    let own = kind.key();
+    let companions: &[&str] = match kind {
+        EventKind::Run => &["succeeded", "outcome"],
+        EventKind::HostTool => &["text", "outcome"],
+        EventKind::Skill => &["outcome"],
+        EventKind::Edit | EventKind::Message(_) => &[],
+    };
+    let is_allowed = |key: &&str| [own, "turn", "not"].contains(key) || companions.contains(key);
+    if let Some(key) = place.written_keys().into_iter().find(|key| !is_allowed(key)) {
+        return Err(place.key(key).error(format!("`{key}` does not go with `{own}`; remove it")));
+    }
+    let is_impossible = |outcome: &Outcome| match outcome {
+        Outcome::Dropped => true,
+        Outcome::Rejected => kind == EventKind::Run,
+        Outcome::Applied | Outcome::Denied => false,
+    };
+    if table.outcome.iter().any(is_impossible) {
+        let message = match kind {
+            EventKind::Run => "a program is `applied` or `denied`; for its exit, use `succeeded`",
+            _ => "only a call can be `dropped`; use `applied`, `rejected` or `denied`",
+        };
+        return Err(place.key("outcome").error(message));
+    }
+    let place = place.key(own);
+    let (names, patterns) = match kind {
+        EventKind::Run => {
+            table.run.iter().try_for_each(|pattern| refuse_a_path(pattern.as_str(), &place))?;
+            (AnyOf::default(), &table.run)
+        }
+        EventKind::Edit => {
+            let globs = table.edit.iter().map(|written| glob(written, &place));
+            (AnyOf(globs.collect::<Result<_, _>>()?), &table.text)
+        }
+        EventKind::HostTool => (table.host_tool.clone(), &table.text),
+        EventKind::Skill => (table.skill.clone(), &table.text),
+        EventKind::Message(Speaker::Agent) => (AnyOf::default(), &table.said),
+        EventKind::Message(Speaker::User) => (AnyOf::default(), &table.user_said),
+    };
+    if names.iter().any(|name| name.trim().is_empty()) {
+        return Err(place.error("an empty name matches nothing; fill it in"));
+    }
+    Ok(EventKeys { kind, names, patterns: patterns.clone(), succeeded: table.succeeded })
+}
+
+/// A command line starts with a bare name, so a ban on `./deploy.sh` could never fail.
+fn refuse_a_path(pattern: &str, place: &Place) -> Result<(), Diagnostic> {
+    static FOLDER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^\^?(?:(?:[\w~.-]|\\\.)*/)+").expect("a valid regex"));
+    match FOLDER.find(pattern) {
+        Some(folder) => Err(place.error(format!(
+            "a program is matched by its bare name, whatever its path; remove `{}`",
+            folder.as_str()
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// A glob over the workspace, in its plainest form.
+pub(super) fn glob(written: &str, place: &Place) -> Result<String, Diagnostic> {
+    let path = place.in_workspace(written)?;
+    if let Err(error) = globset::Glob::new(&path) {
+        let remedy = "put \\ before any of []{}*? that is plain text";
+        return Err(place.error(format!("bad glob: {}; {remedy}", error.kind())));
+    }
+    Ok(path)
+}

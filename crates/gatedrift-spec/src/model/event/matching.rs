@@ -1,0 +1,166 @@
+//! Whether an event matches a selector.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use gatedrift_archive::{Outcome, Redactor};
+use gatedrift_stub::{AnyOf, Found, Match, Pattern, Selector};
+use globset::{GlobBuilder, GlobMatcher};
+
+use super::command_line::{named_programs, spellings};
+use super::stored::{EventKeys, EventKind};
+use crate::model::check::Speaker;
+
+/// Something that happened in a trial, other than a call.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Event<'a> {
+    pub kind: EventKind,
+    pub turn: u32,
+    pub outcome: Outcome,
+    /// For a program, whether it exited 0; `None` if that is not known.
+    pub succeeded: Option<bool>,
+    /// A path, or the name of a tool or a skill.
+    name: &'a str,
+    /// A program's command lines, a tool's input, or a message.
+    texts: Vec<Cow<'a, str>>,
+    /// A command line goes on with words that are not known.
+    is_open_ended: bool,
+}
+
+impl<'a> Event<'a> {
+    fn new(kind: EventKind, name: &'a str, texts: Vec<Cow<'a, str>>) -> Self {
+        let outcome = Outcome::Applied;
+        Self { kind, turn: 0, outcome, succeeded: None, name, texts, is_open_ended: false }
+    }
+
+    /// One program, with the arguments of each `exec` that its process made.
+    pub fn run(commands: &[Vec<String>]) -> Self {
+        let lines = commands.iter().flat_map(|argv| spellings(argv));
+        Self::new(EventKind::Run, "", lines.map(Cow::Owned).collect())
+    }
+
+    /// A program that never started, so that variables in its words were never expanded.
+    pub fn with_unknown_words(self) -> Self {
+        Self { is_open_ended: true, ..self }
+    }
+
+    pub fn edit(path: &'a str) -> Self {
+        Self::new(EventKind::Edit, path, Vec::new())
+    }
+
+    /// `input` has each text that a pattern may match.
+    pub fn host_tool(name: &'a str, input: Vec<Cow<'a, str>>) -> Self {
+        Self::new(EventKind::HostTool, name, input)
+    }
+
+    pub fn skill(name: &'a str) -> Self {
+        Self::new(EventKind::Skill, name, Vec::new())
+    }
+
+    pub fn message(speaker: Speaker, text: &'a str) -> Self {
+        Self::new(EventKind::Message(speaker), "", vec![text.into()])
+    }
+}
+
+/// A selector of events, ready to match many of them.
+pub struct EventSelector<'a> {
+    selector: &'a Selector,
+    keys: EventKeys,
+    globs: Vec<GlobMatcher>,
+    excluded: Option<Box<Self>>,
+}
+
+impl<'a> EventSelector<'a> {
+    /// `None` if the selector matches calls.
+    pub fn of(selector: &'a Selector) -> Option<Self> {
+        let keys = EventKeys::of(selector)?;
+        let globs = keys.names.iter().filter(|_| keys.kind == EventKind::Edit);
+        let globs = globs.flat_map(|glob| GlobBuilder::new(glob).literal_separator(true).build());
+        let globs = globs.map(|glob| glob.compile_matcher()).collect();
+        let excluded = selector.not.as_deref().and_then(Self::of).map(Box::new);
+        Some(Self { selector, keys, globs, excluded })
+    }
+
+    pub fn kind(&self) -> EventKind {
+        self.keys.kind
+    }
+
+    /// The globs of an `edit` selector.
+    pub fn globs(&self) -> &[String] {
+        if self.kind() == EventKind::Edit { &self.keys.names } else { &[] }
+    }
+
+    /// The programs that it names outright.
+    pub(crate) fn programs(&self) -> BTreeSet<String> {
+        self.run_patterns().iter().flat_map(|pattern| named_programs(pattern.as_str())).collect()
+    }
+
+    pub(crate) fn run_patterns(&self) -> &[Pattern] {
+        if self.kind() == EventKind::Run { &self.keys.patterns } else { &[] }
+    }
+
+    /// `Maybe` where the answer depends on something that is not known about the event.
+    pub fn matches(&self, event: &Event) -> Match {
+        if event.kind != self.kind() {
+            return Match::No;
+        }
+        let Selector { outcome, turn, .. } = self.selector;
+        Match::all([
+            outcome.test(|outcome| (*outcome == event.outcome).into()),
+            turn.test(|turn| (*turn == event.turn).into()),
+            self.has_name(event.name).into(),
+            self.keys.patterns.test(|pattern| search(pattern, event)),
+            match (self.keys.succeeded, event.succeeded) {
+                (None, _) => Match::Yes,
+                // A program that never started neither succeeded nor failed.
+                _ if event.outcome == Outcome::Denied => Match::No,
+                (Some(wanted), Some(seen)) => (wanted == seen).into(),
+                (Some(_), None) => Match::Maybe,
+            },
+            self.excluded.as_ref().map_or(Match::Yes, |excluded| !excluded.matches(event)),
+        ])
+    }
+
+    fn has_name(&self, name: &str) -> bool {
+        let names: &AnyOf<String> = &self.keys.names;
+        let fits = |wanted: &String| match self.kind() {
+            // A plain path may name a folder.
+            EventKind::Edit => name.strip_prefix(wanted).is_some_and(|it| it.starts_with('/')),
+            EventKind::Skill => is_same_skill(wanted, name),
+            _ => false,
+        };
+        names.is_unset()
+            || names.iter().any(|wanted| wanted == name || fits(wanted))
+            || self.globs.iter().any(|glob| glob.is_match(name))
+    }
+}
+
+/// Either name may have a plugin's prefix. If both have one, they must agree.
+fn is_same_skill(a: &str, b: &str) -> bool {
+    let (a, b) = (a.trim_start_matches('/'), b.trim_start_matches('/'));
+    a == b || a.rsplit(':').next() == Some(b) || b.rsplit(':').next() == Some(a)
+}
+
+fn search(pattern: &Pattern, event: &Event) -> Match {
+    let is_run = event.kind == EventKind::Run;
+    Match::any(event.texts.iter().map(|text| {
+        // A redacted secret, or a word that was never expanded, could have been anything.
+        let is_incomplete = event.is_open_ended || text.contains(Redactor::MARK);
+        match pattern.find(text) {
+            Found::At(span) if !is_run || span.start == 0 => Match::Yes,
+            Found::Undecided => Match::Maybe,
+            _ if is_incomplete && (!is_run || may_name_the_program(pattern, text)) => Match::Maybe,
+            _ => Match::No,
+        }
+    }))
+}
+
+/// Whether other arguments could make the command line match.
+fn may_name_the_program(pattern: &Pattern, line: &str) -> bool {
+    let (program, names) =
+        (line.split(' ').next().unwrap_or(line), named_programs(pattern.as_str()));
+    names.is_empty()
+        || program.contains(['$', '`'])
+        || names.iter().any(|name| program.to_lowercase().starts_with(&name.to_lowercase()))
+}
