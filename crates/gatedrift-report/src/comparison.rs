@@ -3,7 +3,7 @@
 use gatedrift_assess::CheckKind;
 use gatedrift_assess::Conclusion;
 use gatedrift_assess::compare::{
-    CellKey, Change, Compared, Comparison, MeasureChange, Overall, Sample,
+    CellKey, Change, Compared, Comparison, MeasureChange, Obstacle, Overall, Sample, Skipped,
 };
 use gatedrift_assess::stats::ExactTest;
 
@@ -59,7 +59,17 @@ fn headline(comparison: &Comparison) -> Text {
         Conclusion::Inconclusive if counted().count() == 0 => {
             return inconclusive(": no cell that is not advisory could be compared.");
         }
-        Conclusion::Inconclusive => inconclusive(": a regression could have gone unseen."),
+        Conclusion::Inconclusive => {
+            let is_gone = |cell: &Skipped| !cell.advisory && cell.why == Obstacle::OnlyBefore;
+            inconclusive(if counted().any(|cell| cell.after.is_mostly_unknown()) {
+                ": half or more of a cell's trials are unknown, and could hide a regression."
+            } else if comparison.not_compared.iter().any(is_gone) {
+                ": some cells are gone or renamed, and could hide a regression. To compare a \
+                 part, name it with --tier, --variant, --scenario or --check."
+            } else {
+                ": a regression could have gone unseen."
+            })
+        }
         Conclusion::Pass if better > 0 || better_overall => toned(Tone::Good, "BETTER").plain("."),
         Conclusion::Pass => {
             plain("No difference detected, which does not show that there is none.")

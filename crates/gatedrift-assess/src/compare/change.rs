@@ -1,6 +1,6 @@
 //! Tests each cell of one side against the same cell of the other.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use gatedrift_archive::FORMAT;
 use gatedrift_spec::Better;
@@ -15,8 +15,7 @@ use crate::{Cell, Conclusion, Measured, Verdict};
 
 pub fn compare(before: Side<'_>, after: Side<'_>, test: ExactTest) -> Comparison {
     let (mut cells, mut not_compared) = (Vec::new(), Vec::new());
-    let mut unmatched: HashMap<_, _> =
-        before.cells().map(|(place, cell)| ((place, &cell.check), cell)).collect();
+    let mut unmatched = before.cells_by_key();
     for (place, cell) in after.cells() {
         let earlier = unmatched.remove(&(place.clone(), &cell.check));
         let (check, advisory) = (cell.check.clone(), after.advisory(cell));
@@ -37,10 +36,12 @@ pub fn compare(before: Side<'_>, after: Side<'_>, test: ExactTest) -> Comparison
     decide(cells.iter_mut().filter(|cell| !cell.advisory).collect());
     let counted: Vec<&Compared> = cells.iter().filter(|cell| !cell.advisory).collect();
     let overall = overall([before, after], &counted);
+    let may_hide_a_fall = counted.iter().any(|cell| cell.may_hide_a_fall(counted.len(), test))
+        || skipped_may_hide_a_fall(&not_compared, before, after);
     let scripted = before.tiers().chain(after.tiers()).filter(|tier| tier.scripted);
     Comparison {
         format: FORMAT,
-        conclusion: conclude(&counted, overall, &not_compared, test),
+        conclusion: conclude(&counted, overall, &not_compared, may_hide_a_fall),
         test,
         scripted: scripted.map(|t| t.name.clone()).collect::<BTreeSet<_>>().into_iter().collect(),
         changes: before.differences(after),
@@ -101,6 +102,49 @@ impl Compared {
     fn detectable(&self, family: usize, test: ExactTest) -> bool {
         collapse_shows([self.before.proportion.n(), self.after.proportion.n()], family, test)
     }
+
+    /// Whether there may be a regression here that the test could not find.
+    fn may_hide_a_fall(&self, family: usize, test: ExactTest) -> bool {
+        let Sample { proportion: after, unknown } = self.after;
+        let at_worst = Proportion::new(after.k(), after.n() - after.k() + unknown);
+        let unknowns_decide = at_worst.is_some_and(|worst| {
+            unknown > self.before.unknown
+                && worst.rate() < self.before.proportion.rate()
+                && test.p_value(self.before.proportion, worst) * family as f64 <= ALPHA
+        });
+        let is_unproven_collapse = self.difference == -1.0 && !self.detectable(family, test);
+        self.after.is_mostly_unknown() || unknowns_decide || is_unproven_collapse
+    }
+}
+
+/// Whether a regression may be among the cells that could not be compared.
+fn skipped_may_hide_a_fall(skipped: &[Skipped], before: Side<'_>, after: Side<'_>) -> bool {
+    let [old, new] = [before, after].map(Side::cells_by_key);
+    let places_after: HashSet<&CellKey> = new.keys().map(|(place, _)| place).collect();
+    let counted = || skipped.iter().filter(|cell| !cell.advisory);
+    let fails_now = |cell: &Skipped| {
+        new.get(&(cell.place.clone(), &cell.check)).is_some_and(|it| it.verdict == Verdict::Fail)
+    };
+    counted().any(|cell| {
+        let key = (cell.place.clone(), &cell.check);
+        let passed_before = old.get(&key).is_some_and(|old| old.verdict == Verdict::Pass);
+        match cell.why {
+            Obstacle::UnmeasuredAfter | Obstacle::BlindAfter => true,
+            // A whole tier, variant or scenario is gone, or a check was renamed and now fails.
+            Obstacle::OnlyBefore => {
+                let is_new_here =
+                    |it: &&Skipped| it.place == cell.place && it.why == Obstacle::OnlyAfter;
+                !places_after.contains(&cell.place)
+                    || (passed_before && counted().filter(is_new_here).any(fails_now))
+            }
+            Obstacle::CheckChanged => passed_before && fails_now(cell),
+            Obstacle::StoppedEarly => old.get(&key).zip(new.get(&key)).is_some_and(|(old, new)| {
+                new.verdict == Verdict::Inconclusive
+                    || (new.verdict != Verdict::Pass && (passed_before || new.rate < old.rate))
+            }),
+            Obstacle::BlindBefore | Obstacle::UnmeasuredBefore | Obstacle::OnlyAfter => false,
+        }
+    })
 }
 
 fn decide(family: Vec<&mut Compared>) {
@@ -120,9 +164,7 @@ fn change(p: f64, fell: bool) -> Change {
 }
 
 fn overall(sides: [Side<'_>; 2], counted: &[&Compared]) -> Option<Overall> {
-    let cells = sides.map(|side| -> HashMap<_, _> {
-        side.cells().map(|(place, cell)| ((place, &cell.check), cell)).collect()
-    });
+    let cells = sides.map(Side::cells_by_key);
     let pair = |compared: &[&Compared]| {
         let [before, after] = cells.each_ref().map(|cells| {
             let own = compared.iter().map(|it| cells[&(it.place.clone(), &it.check)]);
@@ -158,21 +200,15 @@ fn conclude(
     counted: &[&Compared],
     overall: Option<Overall>,
     skipped: &[Skipped],
-    test: ExactTest,
+    may_hide_a_fall: bool,
 ) -> Conclusion {
     let lost = |why| skipped.iter().any(|cell| !cell.advisory && cell.why == why);
-    // A fall from every trial to none must not exit 0 merely because it could not be significant.
-    let collapsed_unseen =
-        |cell: &&Compared| cell.difference == -1.0 && !cell.detectable(counted.len(), test);
     let mut changes = counted.iter().map(|cell| cell.change).chain(overall.map(|all| all.change));
     if changes.any(|change| change == Change::Worse) {
         Conclusion::Fail
     } else if lost(Obstacle::BlindAfter) {
         Conclusion::Blind
-    } else if counted.is_empty()
-        || lost(Obstacle::UnmeasuredAfter)
-        || counted.iter().any(collapsed_unseen)
-    {
+    } else if counted.is_empty() || may_hide_a_fall {
         Conclusion::Inconclusive
     } else {
         Conclusion::Pass

@@ -76,6 +76,13 @@ pub struct Sample {
     pub unknown: u32,
 }
 
+impl Sample {
+    /// Whether at least half of the trials are unknown, so that the rate says little.
+    pub fn is_mostly_unknown(self) -> bool {
+        self.unknown >= self.proportion.n()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Change {

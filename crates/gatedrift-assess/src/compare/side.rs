@@ -1,5 +1,7 @@
 //! One side of a comparison, and what differs between two besides their results.
 
+use std::collections::HashMap;
+
 use gatedrift_archive::{Difference, SkillPlan, TierPlan};
 use gatedrift_spec::{Check, Rule, Scenario};
 
@@ -37,6 +39,11 @@ impl<'a> Side<'a> {
         self.assessment.cells.iter().filter_map(move |cell| {
             Some((self.place(&cell.scenario, &cell.tier, cell.variant.as_deref())?, cell))
         })
+    }
+
+    /// Its cells, by where they are and by their check.
+    pub(super) fn cells_by_key(self) -> HashMap<(CellKey, &'a String), &'a Cell> {
+        self.cells().map(|(place, cell)| ((place, &cell.check), cell)).collect()
     }
 
     pub(super) fn check(&self, cell: &Cell) -> Option<&'a Check> {
