@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use gatedrift_archive::{Ending, Tree, Usage};
-use gatedrift_host::{Access, Close, EventKind, Reading, Session, TurnOutput};
+use gatedrift_host::{Access, Close, EventKind, Reading, Session, TurnOutput, spoken};
 
 use super::resolved::Host;
 use crate::Error;
@@ -61,7 +61,11 @@ fn last_message(reading: &Reading, output: &Output) -> Result<String, String> {
         (Close::Failed(error), _) => Err(error.message.clone()),
         (Close::Capped(cap), _) => Err(format!("it was stopped at a cap: {cap}")),
         (Close::Finished, Ending::Exit(0)) => {
-            said(reading).last().map(Into::into).ok_or_else(|| "it said nothing".into())
+            let last = reading.events.iter().rev().find_map(|event| match &event.kind {
+                EventKind::Said(text) => Some(text.clone()),
+                _ => None,
+            });
+            last.ok_or_else(|| "it said nothing".into())
         }
         (_, Ending::Timeout) => Err("it did not answer in time".into()),
         (_, Ending::Interrupted) => Err("it was interrupted".into()),
@@ -69,10 +73,11 @@ fn last_message(reading: &Reading, output: &Output) -> Result<String, String> {
     }
 }
 
-/// The messages of one turn.
-pub(crate) fn said(reading: &Reading) -> impl Iterator<Item = &str> {
+/// What the user would read of one turn: its messages, and the questions asked through tools.
+pub(crate) fn said(reading: &Reading) -> impl Iterator<Item = String> {
     reading.events.iter().filter_map(|event| match &event.kind {
-        EventKind::Said(text) => Some(text.as_str()),
-        _ => None,
+        EventKind::Said(text) => Some(spoken(text).into()),
+        EventKind::Tool(tool) => tool.question(),
+        EventKind::Unknown(_) => None,
     })
 }

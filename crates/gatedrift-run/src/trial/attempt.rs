@@ -23,7 +23,7 @@ use crate::system::blocking;
 use crate::system::process::Watch;
 use crate::trial::full_disk;
 use crate::trial::user;
-use crate::trial::user::Exchange;
+use crate::trial::user::{Exchange, Reply};
 use crate::trial::world::World;
 
 /// All that one attempt needs.
@@ -62,7 +62,13 @@ pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
         recording: &recording,
         deadline: clock + job.world.scenario.timeout,
         paused_at_start: health.paused_for,
-        log: Log { stream, stderr, turns: Vec::new(), user_usage: Vec::new() },
+        log: Log {
+            stream,
+            stderr,
+            turns: Vec::new(),
+            user_usage: Vec::new(),
+            has_user_left: false,
+        },
     };
     let end = talk.hold().await?;
     let health = [health, machine.monitor.health()];
@@ -116,6 +122,8 @@ struct Log {
     stderr: Capture,
     turns: Vec<Turn>,
     user_usage: Vec<Usage>,
+    /// The simulated user has said its last message.
+    has_user_left: bool,
 }
 
 enum ConversationEnd {
@@ -244,6 +252,9 @@ impl Conversation<'_> {
         let (Some(model), Some(persona)) = (&self.job.user, &self.job.world.scenario.user) else {
             return Ok(Err(ConversationEnd::Over));
         };
+        if self.log.has_user_left {
+            return Ok(Err(ConversationEnd::Over));
+        }
         let exchanges = self.log.turns.iter().zip(readings);
         let dialogue: Vec<_> = exchanges
             .map(|(turn, reading)| Exchange {
@@ -259,13 +270,18 @@ impl Conversation<'_> {
         self.log.user_usage.push(answer.usage);
 
         let answered = self.log.turns.iter().filter(|turn| turn.simulated).count();
-        Ok(match answer.text.as_deref().map(user::next_message) {
+        Ok(match answer.text.as_deref().map(Reply::read) {
             Err(why) => Err(ConversationEnd::Fault(Fault::SimulatedUser(why.clone()))),
-            Ok(None) => Err(ConversationEnd::Over),
-            Ok(Some(_)) if answered >= persona.max_turns as usize => {
-                Err(ConversationEnd::TurnLimit)
+            Ok(Reply::Empty) => {
+                Err(ConversationEnd::Fault(Fault::SimulatedUser("it said nothing".into())))
             }
-            Ok(Some(say)) => Ok(say.into()),
+            Ok(Reply::Done) => Err(ConversationEnd::Over),
+            Ok(_) if answered >= persona.max_turns as usize => Err(ConversationEnd::TurnLimit),
+            Ok(Reply::Message(say)) => Ok(say),
+            Ok(Reply::LastMessage(say)) => {
+                self.log.has_user_left = true;
+                Ok(say)
+            }
         })
     }
 }
