@@ -15,13 +15,14 @@ mod tally;
 mod text;
 
 pub use assessment::{
-    Assessment, Assessor, CheckNote, Conclusion, CurrentError, Timeline, Warning, WarningKind,
+    Assessment, Assessor, CheckNote, Conclusion, CurrentError, EventTimeline, Warning, WarningKind,
     assess,
 };
-pub use evidence::{Cost, Next, Status, Transcript, What};
+pub use compat::{Moment, Timeline};
+pub use evidence::{Cost, EventDetail, Next, Status, Transcript, What};
 pub use grade::{
-    CheckKind, Finding, Grade, Judgement, Mark, Moment, Options, Question, ScriptJob, ScriptRun,
-    Vote, Wanted,
+    CheckKind, Finding, Grade, Judgement, Mark, Options, Question, ScriptJob, ScriptRun,
+    TimelineEvent, Vote, Wanted,
 };
 pub use tally::{
     Cell, Counts, Gap, Gate, GateState, Graded, Measured, Scorecard, Standing, Tally, TierTotals,

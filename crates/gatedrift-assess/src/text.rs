@@ -34,6 +34,24 @@ pub(crate) fn tail(text: &str, limit: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(limit))..]
 }
 
+/// A command, quoted as a shell would need.
+pub(crate) fn shell_line(program: &str, args: impl IntoIterator<Item: AsRef<str>>) -> String {
+    args.into_iter().fold(program.into(), |line, arg| {
+        let arg = arg.as_ref();
+        let is_plain = |c: char| c.is_alphanumeric() || "-_./:=,@+%".contains(c);
+        if !arg.is_empty() && arg.chars().all(is_plain) {
+            line + " " + arg
+        } else {
+            line + " '" + &arg.replace('\'', r"'\''") + "'"
+        }
+    })
+}
+
+/// `None` unless the bytes are UTF-8 without NULs. UTF-16 without a byte order mark has NULs.
+pub(crate) fn as_text(bytes: &[u8]) -> Option<&str> {
+    str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'))
+}
+
 /// Such as `1 call` and `2 calls`.
 pub(crate) fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

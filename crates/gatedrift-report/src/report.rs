@@ -6,7 +6,7 @@ use std::hash::Hash;
 use gatedrift_archive::TierPlan;
 use gatedrift_assess::compare::{Ranking, TierRank};
 use gatedrift_assess::{
-    Assessment, Cell, CheckKind, CheckNote, Gate, GateState, Grade, TierTotals, Timeline,
+    Assessment, Cell, CheckKind, CheckNote, EventTimeline, Gate, GateState, Grade, TierTotals,
 };
 
 use crate::document::{Entry, Text, Tone, literal, plain, toned};
@@ -86,14 +86,14 @@ impl<'a> Report<'a> {
     }
 
     /// What follows a trial's name, such as `, attempt 2, invalid: it crashed`.
-    pub(crate) fn status(&self, attempt: &Timeline) -> Text {
+    pub(crate) fn status(&self, attempt: &EventTimeline) -> Text {
         let reason = attempt.reason.as_ref().map(|reason| plain(": ").literal(reason));
         let text = format!(", attempt {}, {}", attempt.attempt, attempt.status);
         plain(self.scripted(&attempt.trial.tier)).plain(text).then(reason.unwrap_or_default())
     }
 
     /// Each check on one attempt. A pass that the gate does not vouch for is shown as blind.
-    pub(crate) fn grades(&self, attempt: &Timeline) -> Vec<Text> {
+    pub(crate) fn grades(&self, attempt: &EventTimeline) -> Vec<Text> {
         let trial = &attempt.trial;
         let grade = |note: &CheckNote| {
             let gate = self.gate(&trial.scenario, &trial.tier, &note.check);

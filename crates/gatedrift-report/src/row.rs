@@ -1,16 +1,25 @@
-//! A moment of a trial, as `show` and the HTML report both present it.
+//! An event of a trial, as `show` and the HTML report both present it.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use gatedrift_archive::Outcome;
-use gatedrift_assess::{Mark, Moment, What};
+use gatedrift_assess::{EventDetail, Grade, Mark, TimelineEvent, What};
 
 use crate::figures::count;
 
 const UNKNOWN: &str = "stream";
+const RUN: &str = "run";
+/// How many of the programs and edits under one program are shown before the rest are folded.
+const UNFOLDED: usize = 3;
+/// The same, for those that failed a check.
+const UNFOLDED_FAILURES: usize = 10;
 
 pub(crate) struct TimelineRow<'a> {
-    /// `user`, `agent`, `tool`, `call` or `stream`.
+    /// Its place among the attempt's events.
+    pub(crate) index: usize,
+    pub(crate) turn: u32,
+    /// `user`, `agent`, `tool`, `call`, `run`, `edit` or `stream`.
     pub(crate) actor: &'static str,
     /// Such as `issue create` and `write`.
     pub(crate) tags: Vec<String>,
@@ -19,19 +28,77 @@ pub(crate) struct TimelineRow<'a> {
     pub(crate) sent: &'a str,
     pub(crate) reply: &'a str,
     pub(crate) marks: &'a [Mark],
+    /// For a program, what it started and edited that has no row of its own.
+    pub(crate) folded: Vec<Self>,
 }
 
 impl<'a> TimelineRow<'a> {
-    pub(crate) fn of(moment: &'a Moment) -> Self {
+    pub(crate) fn all(events: &'a [TimelineEvent]) -> Vec<Self> {
+        events.iter().enumerate().map(|(index, event)| Self::of(index, event)).collect()
+    }
+
+    /// Without lines that were not understood, or programs that a call already shows, and with most
+    /// of what a program did folded under it.
+    pub(crate) fn folded(events: &'a [TimelineEvent]) -> Vec<Self> {
+        let mut rows: Vec<Self> = Vec::new();
+        // For each outermost program, its row and how many events under it have one.
+        let mut outermost: HashMap<usize, (usize, usize)> = HashMap::new();
+        for (row, event) in Self::all(events).into_iter().zip(events) {
+            let is_stub = matches!(event.what, EventDetail::Run { is_stub: true, .. });
+            if (row.actor == UNKNOWN || is_stub) && row.marks.is_empty() {
+                continue;
+            }
+            let has_failed = row.marks.iter().any(|mark| mark.grade == Grade::Failed);
+            let limit = if has_failed { UNFOLDED_FAILURES } else { UNFOLDED };
+            match event.under.and_then(|under| outermost.get_mut(&under)) {
+                Some((parent, shown)) if *shown >= limit => rows[*parent].folded.push(row),
+                Some((_, shown)) => {
+                    *shown += 1;
+                    rows.push(row);
+                }
+                None => {
+                    outermost.insert(row.index, (rows.len(), 0));
+                    rows.push(row);
+                }
+            }
+        }
+        rows
+    }
+
+    /// Such as `2 more programs and 1 more edit under it`.
+    pub(crate) fn folded_summary(&self) -> Option<String> {
+        let programs = self.folded.iter().filter(|row| row.actor == RUN).count();
+        let parts = [(programs, "more program"), (self.folded.len() - programs, "more edit")];
+        let parts = parts.into_iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(n, noun));
+        (!self.folded.is_empty())
+            .then(|| format!("{} under it", Vec::from_iter(parts).join(" and ")))
+    }
+
+    pub(crate) fn of(index: usize, event: &'a TimelineEvent) -> Self {
         let step = |actor, text, tags: &[Option<&str>]| Self {
+            index,
+            turn: event.turn,
             actor,
             tags: tags.iter().flatten().map(ToString::to_string).collect(),
             text,
             sent: "",
             reply: "",
-            marks: &moment.marks,
+            marks: &event.marks,
+            folded: Vec::new(),
         };
-        match &moment.what {
+        let nested = event.under.map(|_| "under a program above");
+        let what = match &event.what {
+            EventDetail::Exchange(what) => what,
+            EventDetail::Run { line, ending, .. } => {
+                return step(RUN, line, &[Some(ending), nested]);
+            }
+            EventDetail::Edit { path, change, timed, .. } => {
+                let untimed = (!timed).then_some("at an unknown time");
+                return step("edit", path, &[Some(change), untimed, nested]);
+            }
+            _ => return step(UNKNOWN, "", &[Some("not understood")]),
+        };
+        match what {
             What::User { text, simulated } => {
                 step("user", text, &[simulated.then_some("simulated")])
             }
@@ -53,10 +120,6 @@ impl<'a> TimelineRow<'a> {
             }
             What::Unknown { text } => step(UNKNOWN, text, &[Some("not understood")]),
         }
-    }
-
-    pub(crate) fn understood(&self) -> bool {
-        self.actor != UNKNOWN
     }
 
     /// The words that a mark points at, if it points at some.

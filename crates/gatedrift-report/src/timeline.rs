@@ -1,7 +1,7 @@
 //! One trial, for a terminal.
 
 use camino::Utf8Path;
-use gatedrift_assess::{Assessment, Timeline};
+use gatedrift_assess::{Assessment, EventTimeline};
 
 use crate::document::{Block, Section, Style, Text, literal, plain, toned};
 use crate::inert::inert;
@@ -13,15 +13,15 @@ const MARGIN: &str = "         ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Length {
-    /// Long texts are cut, and lines of the stream that were not understood are left out.
+    /// Long texts are cut, what a program started is folded, and lines of the stream that were not understood are left out.
     Short,
     Full,
 }
 
 /// A trial's attempts, oldest first. Folders are shown under `archive`.
-pub fn timeline(
+pub fn trial_timeline(
     assessment: &Assessment,
-    attempts: &[Timeline],
+    attempts: &[EventTimeline],
     archive: &Utf8Path,
     length: Length,
 ) -> String {
@@ -33,14 +33,14 @@ pub fn timeline(
         );
         screen.paragraph(&Text::default().styled(Style::Folder, &attempt.dir));
         let mut turn = 0;
-        for moment in &attempt.moments {
-            let step = TimelineRow::of(moment);
-            if !step.understood() && length == Length::Short {
-                continue;
-            }
+        let rows = match length {
+            Length::Short => TimelineRow::folded(&attempt.events),
+            Length::Full => TimelineRow::all(&attempt.events),
+        };
+        for step in rows {
             screen.blank();
-            if moment.turn > turn {
-                turn = moment.turn;
+            if step.turn > turn {
+                turn = step.turn;
                 screen
                     .paragraph(&Text::default().styled(Style::Strong, format_args!("Turn {turn}")));
             }
@@ -79,6 +79,13 @@ fn show(screen: &mut Screen<'_>, step: &TimelineRow<'_>, length: Length) {
             let line = Text::default().styled(style, if line.is_empty() { " " } else { line });
             screen.wrapped(&line, &first, &format!("{MARGIN}{bar} "));
         }
+    }
+    if let Some(summary) = step.folded_summary() {
+        screen.wrapped(
+            &Text::default().faint(format_args!("{summary}; see --full")),
+            MARGIN,
+            MARGIN,
+        );
     }
     for mark in step.marks {
         let quote = step.quote(mark).map(|quote| plain(": ").literal(Limit::QUOTE.clip(quote)));

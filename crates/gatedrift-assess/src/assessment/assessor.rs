@@ -67,7 +67,7 @@ impl Assessor {
             judge_cost: (!judgements.is_empty()).then(|| judgements.into_values().sum()),
             gaps: tally::gaps(summaries()),
             warnings: notes::warnings(grader, drift, &groups, &tiers),
-            not_measured: notes::not_measured(grader, &trials, &gates, &tiers),
+            not_measured: notes::not_measured(grader, &groups, &trials, &gates, &tiers),
             cells,
             gates,
             tiers,

@@ -12,4 +12,4 @@ pub use self::conclusion::Conclusion;
 pub use self::current::CurrentError;
 pub use self::notes::{Warning, WarningKind};
 pub use self::result::Assessment;
-pub use self::timeline::{CheckNote, Timeline};
+pub use self::timeline::{CheckNote, EventTimeline};

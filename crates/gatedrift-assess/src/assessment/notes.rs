@@ -1,7 +1,9 @@
 //! What a reader should know beside the numbers.
 
 use gatedrift_archive::Part;
+use gatedrift_archive::trace::Method;
 use gatedrift_host::adapter;
+use gatedrift_spec::{Check, EventKind};
 use serde::Serialize;
 
 use crate::evidence::Status;
@@ -115,6 +117,7 @@ fn flagged<'a>(
 
 pub(super) fn not_measured(
     grader: &Grader,
+    groups: &[Group],
     trials: &[Trial],
     gates: &[Gate],
     tiers: &[TierTotals],
@@ -140,6 +143,21 @@ pub(super) fn not_measured(
         notes.push(format!("{count}, where only {stands} counts ({id}: {reason})."));
     }
 
+    if let Some(place) = flagged(groups, |summary| summary.ran_debugger) {
+        let remedy = "set `trace = false` on the tier if the task needs one";
+        notes.push(format!(
+            "The agent ran a debugger {place}, which fails under tracing; {remedy}."
+        ));
+    }
+    let watches = |group: &&Group| {
+        let selectors = group.planned.scenario.checks.iter().flat_map(Check::selectors);
+        selectors.filter_map(EventKind::of).any(EventKind::needs_observer)
+    };
+    let is_untraced = |summary: &Summary| summary.observed_by != Some(Method::Traced);
+    if let Some(place) = flagged(groups.iter().filter(watches), is_untraced) {
+        let effect = "so a `run` or `edit` check is unknown wherever an unseen one could change it";
+        notes.push(format!("Programs and edits were not traced {place}, {effect}."));
+    }
     if grader.left_out > 0 {
         notes.push(format!("--mechanical left out {}.", plural(grader.left_out, "judged check")));
     }

@@ -6,11 +6,12 @@ use serde::Serialize;
 
 use super::assessor::Assessor;
 use crate::evidence::Status;
-use crate::grade::{CheckKind, Finding, Grade, Mark, Moment};
+use crate::grade::{CheckKind, Finding, Grade, Mark, TimelineEvent};
 use crate::text::tail;
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Timeline {
+#[non_exhaustive]
+pub struct EventTimeline {
     pub trial: TrialId,
     /// From 1.
     pub attempt: u32,
@@ -20,7 +21,8 @@ pub struct Timeline {
     pub reason: Option<String>,
     /// Each check on this attempt alone. Whether a pass counts is for the gate to say, in the cell.
     pub checks: Vec<CheckNote>,
-    pub moments: Vec<Moment>,
+    #[serde(rename = "moments")]
+    pub events: Vec<TimelineEvent>,
     /// The end of the host's stderr, if the attempt is not valid.
     pub stderr: Option<String>,
 }
@@ -35,17 +37,21 @@ pub struct CheckNote {
 
 impl Assessor {
     /// One timeline for each of a trial's attempts.
-    pub fn timelines(&self, trial: &TrialId, attempts: &[AttemptDir]) -> Vec<Timeline> {
+    pub fn event_timelines(&self, trial: &TrialId, attempts: &[AttemptDir]) -> Vec<EventTimeline> {
         let timeline = |dir: &AttemptDir| {
             let attempt = self.grader.attempt(trial, dir)?;
-            let mut moments: Vec<_> = attempt.transcript.steps.iter().map(Moment::from).collect();
+            let mut events = TimelineEvent::all_of(&attempt.transcript);
             let mut checks = Vec::new();
             for check in &attempt.planned.scenario.checks {
                 let Finding { grade, why, mut cites, .. } = self.grader.grade(check, &attempt);
                 cites.sort_by_key(|(step, _)| *step);
                 cites.dedup();
                 for (step, span) in cites {
-                    moments[step].marks.push(Mark { check: check.id.clone(), grade, span });
+                    let mark = Mark { check: check.id.clone(), grade, span };
+                    events
+                        .get_mut(step)
+                        .into_iter()
+                        .for_each(|event| event.marks.push(mark.clone()));
                 }
                 checks.push(CheckNote {
                     check: check.id.clone(),
@@ -56,14 +62,14 @@ impl Assessor {
             }
             let status = attempt.validity.status;
             let stderr = (status != Status::Valid).then(|| attempt.evidence.stderr());
-            Some(Timeline {
+            Some(EventTimeline {
                 trial: trial.clone(),
                 attempt: dir.number,
                 dir: dir.path.clone(),
                 status,
                 reason: attempt.validity.reason,
                 checks,
-                moments,
+                events,
                 stderr: stderr.filter(|it| !it.trim().is_empty()).map(|it| tail(&it, 2_000).into()),
             })
         };

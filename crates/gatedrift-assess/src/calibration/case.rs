@@ -141,13 +141,7 @@ impl<'a> Case<'a> {
             {
                 State::ToAsk(Question::about(&attempt, criterion, &check.turns))
             }
-            (Rule::Judge(criterion), _)
-                if grader
-                    .judgement(&Question::about(&attempt, criterion, &check.turns))
-                    .is_none() =>
-            {
-                State::Unasked
-            }
+            (Rule::Judge(_), _) if grader.judgement(check, &attempt).is_none() => State::Unasked,
             (_, finding) => State::Graded(finding),
         };
         if rubric_for_trials {

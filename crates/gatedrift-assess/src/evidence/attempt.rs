@@ -2,15 +2,18 @@
 
 use std::time::Duration;
 
+use gatedrift_archive::trace::Method;
 use gatedrift_archive::{Archive, AttemptDir, Evidence, SkillPlan, TierPlan, TrialId};
-use gatedrift_host::{Reading, ToolResult, adapter};
-use gatedrift_spec::{Check, Speaker};
+use gatedrift_host::{Reading, ToolResult, TurnReading};
+use gatedrift_spec::Check;
 
+use super::completeness;
 use super::cost::Cost;
+use super::omission::{Missing, Omission};
 use super::parse::ParsedAttempt;
 use super::scenario::PlannedScenario;
 use super::transcript::{StepKind, Transcript, is_skill};
-use super::validity::{Expected, Validity};
+use super::validity::{Expected, Next, Validity};
 use super::workspace::Workspace;
 
 pub(crate) struct AttemptEvidence<'a> {
@@ -20,8 +23,12 @@ pub(crate) struct AttemptEvidence<'a> {
     pub skill: Option<&'a SkillPlan>,
     pub evidence: Evidence,
     pub transcript: Transcript,
-    pub readings: Vec<Reading>,
+    /// Without their events, which are in the transcript.
+    pub turns: Vec<TurnReading>,
     pub validity: Validity,
+    /// `None` if the archive has no record of programs and edits.
+    pub observed_by: Option<Method>,
+    pub ran_debugger: bool,
 }
 
 impl<'a> AttemptEvidence<'a> {
@@ -38,20 +45,45 @@ impl<'a> AttemptEvidence<'a> {
         let parsed = ParsedAttempt::read(&mut evidence, &planned.scenario, &planned.stubs, tier);
         let expected = Expected { trial, turns: planned.scenario.turns.len(), skill };
         let validity = Validity::of(&evidence, &parsed, &expected);
-        let ParsedAttempt { mut transcript, readings, .. } = parsed;
-        transcript.extent = validity.extent;
-        Some(Self { archive, planned, tier, skill, evidence, transcript, readings, validity })
+        let omissions = completeness::omissions(&evidence, &parsed, &validity, &planned.stubs);
+        let observed_by = parsed.activity.method;
+        let ran_debugger = parsed.activity.ran_debugger;
+        let ParsedAttempt { transcript, turns, .. } = parsed;
+        Some(Self {
+            archive,
+            planned,
+            tier,
+            skill,
+            evidence,
+            transcript: Transcript { omissions, ..transcript },
+            turns,
+            validity,
+            observed_by,
+            ran_debugger,
+        })
+    }
+
+    /// Voids the attempt for a reason that its own evidence does not show.
+    pub(crate) fn void(&mut self, reason: String) {
+        let steps = self.transcript.steps.len()..usize::MAX;
+        let omission = Omission { steps, ..Omission::new([Missing::Everything], &reason) };
+        self.transcript.omissions.push(omission);
+        self.validity = Validity::invalid(reason, Next::Done);
+    }
+
+    fn readings(&self) -> impl Iterator<Item = &Reading> {
+        self.turns.iter().map(|turn| &turn.reading)
     }
 
     pub(crate) fn workspace(&self) -> Result<Workspace<'_>, String> {
         let record = self.evidence.record.as_ref().ok_or("the attempt has no record")?;
         let fixture = self.planned.fixture(self.archive)?;
-        Ok(Workspace { fixture, changes: &record.changes, evidence: &self.evidence })
-    }
-
-    pub(crate) fn shows_activation(&self) -> bool {
-        let adapter = adapter(self.tier.format);
-        self.transcript.messages(Speaker::User).all(|said| adapter.shows_activation(said.text))
+        Ok(Workspace {
+            fixture,
+            changes: &record.changes,
+            folders: self.evidence.folders(),
+            evidence: &self.evidence,
+        })
     }
 
     pub(crate) fn elapsed(&self) -> Option<Duration> {
@@ -59,13 +91,13 @@ impl<'a> AttemptEvidence<'a> {
     }
 
     pub(crate) fn tokens(&self) -> Option<u64> {
-        self.readings.iter().try_fold(0, |total: u64, Reading { usage, .. }| {
+        self.readings().try_fold(0, |total: u64, Reading { usage, .. }| {
             Some(total.saturating_add(usage.input_tokens?).saturating_add(usage.output_tokens?))
         })
     }
 
     pub(crate) fn agent_cost(&self) -> Cost {
-        self.readings.iter().map(|turn| Cost::from(self.tier.cost(turn.usage))).sum()
+        self.readings().map(|turn| Cost::from(self.tier.cost(turn.usage))).sum()
     }
 
     /// The cost of the agent and the simulated user together.
@@ -85,8 +117,7 @@ impl<'a> AttemptEvidence<'a> {
         else {
             return false;
         };
-        let mut offered =
-            self.readings.iter().flat_map(|turn| turn.skills_offered.iter().flatten());
+        let mut offered = self.readings().flat_map(|turn| turn.skills_offered.iter().flatten());
         offered.any(|shown| is_skill(shown, &skill.name))
     }
 
@@ -100,7 +131,7 @@ impl<'a> AttemptEvidence<'a> {
             text.contains("[[check]]") && scenario.checks.iter().any(names)
         };
         self.transcript.steps.iter().any(|step| match &step.kind {
-            StepKind::Agent(text) => shows_a_check(text),
+            StepKind::Agent(message) => shows_a_check(&message.text),
             StepKind::Tool(tool) => {
                 let ToolResult::Done { output, code } = &tool.result else { return false };
                 let worked = code.unwrap_or(0) == 0 && !output.contains("No such file");

@@ -1,13 +1,18 @@
 //! What happened in an attempt, as far as the archive shows. Nothing here grades a check.
 
 mod attempt;
+mod background;
+mod completeness;
 mod cost;
 mod fate;
+mod omission;
 mod operation;
 mod parse;
+mod program;
 mod reconcile;
 mod scenario;
 mod scripts;
+mod shell_uses;
 mod transcript;
 mod validity;
 mod what;
@@ -15,11 +20,12 @@ mod workspace;
 
 pub(crate) use self::attempt::AttemptEvidence;
 pub use self::cost::Cost;
+pub(crate) use self::omission::{Missing, Omission};
 pub(crate) use self::operation::Operation;
 pub(crate) use self::scenario::PlannedScenario;
 pub use self::transcript::Transcript;
-pub(crate) use self::transcript::{Extent, Message, TranscriptStep, has_run};
+pub(crate) use self::transcript::{Message, StepKind, TranscriptStep, has_run};
 pub(crate) use self::validity::Validity;
 pub use self::validity::{Next, Status};
-pub use self::what::What;
+pub use self::what::{EventDetail, What};
 pub(crate) use self::workspace::Workspace;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gatedrift_archive::{CallRecord, Channel, Outcome, Redactor};
 use gatedrift_stub::{Call, Stubs};
 
-use crate::text::excerpt;
+use crate::text::{excerpt, shell_line};
 
 /// One operation of a request; most requests have just one.
 #[derive(Clone, Debug)]
@@ -32,15 +32,7 @@ impl Operation {
     pub(crate) fn line(&self) -> String {
         let request = &self.record.request;
         let prefix = if request.channel == Channel::Mcp { "mcp " } else { "" };
-        request.args.iter().fold(format!("{prefix}{}", request.tool), |line, arg| {
-            let arg = arg.text();
-            let is_plain = |c: char| c.is_alphanumeric() || "-_./:=,@+%".contains(c);
-            if !arg.is_empty() && arg.chars().all(is_plain) {
-                line + " " + &arg
-            } else {
-                line + " '" + &arg.replace('\'', r"'\''") + "'"
-            }
-        })
+        shell_line(&format!("{prefix}{}", request.tool), request.args.iter().map(|arg| arg.text()))
     }
 
     /// What it sent on stdin and in files.

@@ -1,30 +1,56 @@
-//! Merges an attempt's stream and its call log into one transcript.
+//! Merges an attempt's stream, its call log and its trace into one transcript.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
+use gatedrift_archive::trace::Position;
 use gatedrift_archive::{Ending, Evidence, HostName, TierPlan};
-use gatedrift_host::{Close, EventKind, Reading, TurnOutput, adapter};
+use gatedrift_host::activity::Activity;
+use gatedrift_host::{Close, EventKind, TurnOutput, TurnReading, Unread, Work, adapter};
 use gatedrift_spec::Scenario;
-use gatedrift_stub::{Effect, Stubs};
+use gatedrift_stub::Stubs;
 
+use super::operation::Operation;
+use super::program::{Edit, Program};
 use super::reconcile::{Reconciled, ToolStep, reconcile};
-use super::transcript::{StepKind, Transcript, TranscriptStep};
+use super::scripts;
+use super::shell_uses::{self, ShellUse};
+use super::transcript::{AgentMessage, StepKind, Transcript, TranscriptStep};
 
-/// An attempt's stream and call log, parsed.
-pub(crate) struct ParsedAttempt {
+/// An attempt's evidence, parsed.
+pub(super) struct ParsedAttempt {
+    pub format: HostName,
     pub transcript: Transcript,
     /// One for each turn, without its events, which are in the transcript.
-    pub readings: Vec<Reading>,
+    pub turns: Vec<TurnReading>,
     /// A command that certainly ran, and that the recorder never saw.
     pub bypass: Option<String>,
+    /// Calls that the agent started and that were never made, since their turn ended first.
+    pub cut_off: Vec<Operation>,
+    pub unread: Vec<UnreadLine>,
+    /// Background tasks and subagents that did not finish, with the turn and offset of each.
+    pub unfinished: Vec<(u32, u64, Work)>,
+    pub scripts: Vec<ShellUse>,
+    pub activity: Activity,
+    /// One for each of the activity's programs.
+    pub programs: Vec<Program>,
+}
+
+/// A line of the stream that the reader did not wholly understand.
+pub(super) struct UnreadLine {
+    pub turn: u32,
+    pub offset: u64,
+    pub what: String,
+    pub text: String,
+    /// The host was stopped while it printed this line.
+    pub is_cut_by_the_end: bool,
 }
 
 /// Steps are ordered by the stream's offset, then by turn, and then in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     Prompt,
-    /// A call that arrived at an offset came before the event that starts there.
-    Call,
+    /// What was recorded at an offset came before the event that starts there.
+    Recorded,
     Event,
 }
 
@@ -35,81 +61,172 @@ struct Span<'a> {
 }
 
 impl ParsedAttempt {
-    pub(crate) fn read(
+    pub(super) fn read(
         evidence: &mut Evidence,
         scenario: &Scenario,
         stubs: &Stubs,
         tier: &TierPlan,
     ) -> Self {
+        let activity = Activity::read(evidence, tier);
         let records = std::mem::take(&mut evidence.calls);
         let spans = spans(evidence, scenario);
         let outputs: Vec<_> = spans.iter().map(|span| span.output).collect();
-        let mut readings = adapter(tier.format).read(&outputs);
+        let mut turns = adapter(tier.format).read_in_full(&outputs);
 
         let mut steps = Vec::new();
         for (turn, span) in evidence.record.iter().flat_map(|record| &record.turns).zip(&spans) {
             let kind = StepKind::User { text: turn.say.clone(), simulated: turn.simulated };
-            steps.push((span.start, Rank::Prompt, TranscriptStep { turn: span.turn, kind }));
+            steps
+                .push((Rank::Prompt, TranscriptStep { turn: span.turn, offset: span.start, kind }));
         }
-        let mut finished = Vec::new();
-        for (span, reading) in spans.iter().zip(&mut readings) {
-            finished.extend((reading.close == Close::Finished).then_some(span.turn));
-            for event in std::mem::take(&mut reading.events) {
-                let offset = match tier.format {
-                    // Plain text is one reply, which reads best after the calls that it reports.
-                    HostName::Command => span.output.stdout.len() as u64,
-                    _ => event.offset,
-                };
-                let kind = match event.kind {
-                    EventKind::Said(text) => StepKind::Agent(text),
-                    EventKind::Tool(tool) => StepKind::Tool(tool),
-                    EventKind::Unknown(line) => StepKind::Unknown(line),
-                };
-                steps.push((
-                    span.start + offset,
-                    Rank::Event,
-                    TranscriptStep { turn: span.turn, kind },
-                ));
-            }
+        let (mut finished, mut unread, mut unfinished) = (Vec::new(), Vec::new(), Vec::new());
+        for (span, turn) in spans.iter().zip(&mut turns) {
+            finished.extend((turn.reading.close == Close::Finished).then_some(span.turn));
+            unread.extend(span.unread_lines(turn));
+            let work = turn.unfinished.iter();
+            unfinished.extend(work.map(|it| (span.turn, span.start + it.offset, it.work.clone())));
+            let events = span.take_events(turn, adapter(tier.format).prints_events());
+            steps.extend(events.into_iter().map(|step| (Rank::Event, step)));
         }
 
-        let uses =
-            steps.iter().filter_map(|(offset, _, TranscriptStep { turn, kind })| match kind {
-                StepKind::Tool(tool) => Some(ToolStep {
-                    tool,
-                    turn: *turn,
-                    offset: *offset,
-                    is_over: finished.contains(turn),
-                }),
-                _ => None,
-            });
-        let Reconciled { recorded, unrecorded, cut_off, bypass } =
-            reconcile(&uses.collect::<Vec<_>>(), records, evidence, stubs, tier);
-        let left_behind = cut_off.iter().find(|operation| {
-            finished.contains(&operation.call.turn)
-                && operation.call.meaning.effect >= Effect::Write
+        let uses = steps.iter().filter_map(|(_, TranscriptStep { turn, offset, kind })| {
+            let StepKind::Tool(tool) = kind else { return None };
+            Some(ToolStep { tool, turn: *turn, offset: *offset, is_over: finished.contains(turn) })
         });
-        let bypass = bypass.or(left_behind.map(|operation| operation.line()));
-        // The log's own order stands, even if two calls noted their offsets the other way round.
-        let mut reached = 0;
-        for operation in recorded {
-            reached = operation.record.stream_at.max(reached);
-            let step =
-                TranscriptStep { turn: operation.call.turn, kind: StepKind::Call(operation) };
-            steps.push((reached, Rank::Call, step));
+        let uses = Vec::from_iter(uses);
+        let parsed = scripts::parse(&Vec::from_iter(uses.iter().map(|used| used.tool)), evidence);
+        let Reconciled { recorded, unrecorded, bypass, cut_off } =
+            reconcile(&uses, records, &parsed, stubs, tier);
+        let scripts = shell_uses::read(&uses, parsed, &activity);
+        let programs = Program::all_of(&activity);
+
+        let recorded = in_recorded_order(recorded, &programs, &activity, &scripts);
+        steps.extend(recorded.into_iter().map(|step| (Rank::Recorded, step)));
+        for (script, mut program) in shell_uses::unobserved_programs(&scripts, &activity, &programs)
+        {
+            program.is_stub = stubs.tools().iter().any(|tool| tool.name == program.name());
+            let (turn, offset, kind) = (script.turn, script.offset, StepKind::Program(program));
+            steps.push((Rank::Event, TranscriptStep { turn, offset, kind }));
         }
         for operation in unrecorded {
             let (offset, turn) = (operation.record.stream_at, operation.call.turn);
             steps.push((
-                offset,
                 Rank::Event,
-                TranscriptStep { turn, kind: StepKind::Call(operation) },
+                TranscriptStep { turn, offset, kind: StepKind::Call(operation) },
             ));
         }
-        steps.sort_by_key(|(offset, rank, step)| (*offset, step.turn, *rank));
+        steps.sort_by_key(|(rank, step)| (step.offset, step.turn, *rank));
 
-        let steps = steps.into_iter().map(|(_, _, step)| step).collect();
-        Self { transcript: Transcript { steps, ..Transcript::default() }, readings, bypass }
+        let mut steps = Vec::from_iter(steps.into_iter().map(|(_, step)| step));
+        let (turn, offset) = steps.last().map_or((0, 0), |last| (last.turn, last.offset));
+        for edit in activity.edits.iter().filter(|edit| edit.at.is_none()) {
+            let edit =
+                Edit { path: edit.path.clone(), kind: edit.kind, is_timed: false, family: None };
+            steps.push(TranscriptStep { turn, offset, kind: StepKind::Edit(edit) });
+        }
+        Self {
+            format: tier.format,
+            transcript: Transcript { steps, ..Transcript::default() },
+            turns,
+            bypass,
+            cut_off,
+            unread,
+            unfinished,
+            scripts,
+            activity,
+            programs,
+        }
+    }
+}
+
+/// The calls, programs and edits in the order of their logs, which stands even where two of them
+/// noted their offsets in the stream the other way round.
+fn in_recorded_order(
+    calls: Vec<Operation>,
+    programs: &[Program],
+    activity: &Activity,
+    scripts: &[ShellUse],
+) -> Vec<TranscriptStep> {
+    // Some hosts print a tool's use only after it has run.
+    let typed_at = scripts.iter().filter_map(|it| Some((it.observed_as?, it.offset + 1)));
+    let typed_at: HashMap<usize, u64> = typed_at.collect();
+    let traced = |at: Position, command: Option<usize>, kind| {
+        let typed = command.and_then(|command| typed_at.get(&command)).copied();
+        let offset = at.stream_at.max(typed.unwrap_or(0));
+        ((at.calls, at.seq), TranscriptStep { turn: at.turn, offset, kind })
+    };
+    let calls = calls.into_iter().map(|operation| {
+        let (seq, turn, offset) =
+            (operation.record.seq, operation.call.turn, operation.record.stream_at);
+        ((seq, 0), TranscriptStep { turn, offset, kind: StepKind::Call(operation) })
+    });
+    let runs = activity.programs.iter().zip(programs);
+    let runs = runs.map(|(raw, it)| traced(raw.at, raw.command, StepKind::Program(it.clone())));
+    let edits = activity.edits.iter().filter_map(|edit| {
+        let family = edit.program.and_then(|program| programs.get(program)?.family);
+        let timed = Edit { path: edit.path.clone(), kind: edit.kind, is_timed: true, family };
+        Some(traced(edit.at?, edit.command, StepKind::Edit(timed)))
+    });
+    let mut steps = Vec::from_iter(calls.chain(runs).chain(edits));
+    steps.sort_by_key(|(position, _)| *position);
+    let mut reached = 0;
+    let keep_order = |(_, step): (_, TranscriptStep)| {
+        reached = step.offset.max(reached);
+        TranscriptStep { offset: reached, ..step }
+    };
+    steps.into_iter().map(keep_order).collect()
+}
+
+impl Span<'_> {
+    fn take_events(&self, turn: &mut TurnReading, prints_events: bool) -> Vec<TranscriptStep> {
+        let mut steps = Vec::new();
+        for event in std::mem::take(&mut turn.reading.events) {
+            // Plain text is one reply, which reads best after the calls that it reports.
+            let offset = if prints_events { event.offset } else { self.output.stdout.len() as u64 };
+            let mut add = |kind| {
+                steps.push(TranscriptStep { turn: self.turn, offset: self.start + offset, kind });
+            };
+            match event.kind {
+                EventKind::Said(text) if prints_events => {
+                    add(StepKind::Agent(AgentMessage::printed(text)));
+                }
+                EventKind::Said(text) => {
+                    let output = String::from_utf8_lossy(self.output.stdout);
+                    let start = self.start + output.find(&text).unwrap_or(0) as u64;
+                    add(StepKind::Agent(AgentMessage {
+                        start: Some(start),
+                        ..AgentMessage::printed(text)
+                    }));
+                }
+                EventKind::Tool(tool) => {
+                    let question = tool.question();
+                    add(StepKind::Tool(tool));
+                    question
+                        .into_iter()
+                        .map(AgentMessage::asked)
+                        .map(StepKind::Agent)
+                        .for_each(add);
+                }
+                EventKind::Unknown(line) => add(StepKind::Unknown(line)),
+            }
+        }
+        steps
+    }
+
+    fn unread_lines(&self, turn: &TurnReading) -> Vec<UnreadLine> {
+        let by_line = turn.unread.chunk_by(|a, b| a.offset == b.offset).map(|parts| &parts[0]);
+        let line = |unread: &Unread| {
+            let rest = self.output.stdout.get(unread.offset as usize..).unwrap_or_default();
+            let end = rest.iter().position(|&byte| byte == b'\n');
+            UnreadLine {
+                turn: self.turn,
+                offset: self.start + unread.offset,
+                what: unread.what.clone(),
+                text: String::from_utf8_lossy(&rest[..end.unwrap_or(rest.len())]).into(),
+                is_cut_by_the_end: end.is_none() && turn.reading.close == Close::Missing,
+            }
+        };
+        by_line.map(line).collect()
     }
 }
 

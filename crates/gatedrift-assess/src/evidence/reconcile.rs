@@ -1,12 +1,12 @@
 //! Compares the commands in the host's stream with the recorder's log.
 
-use gatedrift_archive::{CallRecord, Channel, Evidence, Outcome, Request, TierPlan};
+use gatedrift_archive::{CallRecord, Channel, Outcome, Request, TierPlan};
 use gatedrift_host::{ToolKind, ToolResult, ToolUse, adapter};
 use gatedrift_stub::{Effect, ShellCommand, Stubs};
 
 use super::fate::{Execution, Fate};
 use super::operation::Operation;
-use super::scripts;
+use super::scripts::ParsedScript;
 use crate::pairing::pair;
 
 /// A use of one of the host's tools, and its place.
@@ -42,12 +42,14 @@ struct Claim {
 pub(super) fn reconcile(
     uses: &[ToolStep],
     records: Vec<CallRecord>,
-    evidence: &Evidence,
+    scripts: &[ParsedScript],
     stubs: &Stubs,
     tier: &TierPlan,
 ) -> Reconciled {
-    let commands = scripts::commands(&Vec::from_iter(uses.iter().map(|used| used.tool)), evidence);
-    let claims = uses.iter().zip(commands).flat_map(|(used, all)| used.claims(all, stubs, tier));
+    let claims = uses
+        .iter()
+        .zip(scripts)
+        .flat_map(|(used, script)| used.claims(&script.commands, stubs, tier));
     let mut claims: Vec<Claim> = claims.collect();
     claims.sort_by_key(|claim| claim.fate);
     let mut log: Vec<_> =
@@ -147,7 +149,7 @@ impl ToolStep<'_> {
         Operation::all_of(record, stubs, outcome != Outcome::Denied)
     }
 
-    fn claims(&self, commands: Vec<ShellCommand>, stubs: &Stubs, tier: &TierPlan) -> Vec<Claim> {
+    fn claims(&self, commands: &[ShellCommand], stubs: &Stubs, tier: &TierPlan) -> Vec<Claim> {
         let omits_zero_exit_code = adapter(tier.format).omits_zero_exit_code();
         let execution = Execution { tool: self.tool, is_over: self.is_over, omits_zero_exit_code };
         let claim = |request, command: Option<ShellCommand>| {
@@ -164,9 +166,9 @@ impl ToolStep<'_> {
             Claim { operations, command, fate, is_open }
         };
         match &self.tool.kind {
-            ToolKind::Shell(_) => (commands.into_iter())
+            ToolKind::Shell(_) => (commands.iter())
                 .filter(|command| stubs.has_tool(command.tool()))
-                .map(|command| claim(command.request(), Some(command)))
+                .map(|command| claim(command.request(), Some(command.clone())))
                 .collect(),
             ToolKind::Mcp(name) if !is_mcp_listing(name) => {
                 Vec::from_iter(stubs.mcp_request(name, &self.tool.input).map(|r| claim(r, None)))

@@ -11,15 +11,25 @@ const WHOLE_TEXT: [&str; 2] = ["content", "file_text"];
 const OLD_TEXT: [&str; 3] = ["old_string", "oldString", "old_str"];
 const NEW_TEXT: [&str; 3] = ["new_string", "newString", "new_str"];
 
-/// For each use of a tool, the commands that it could have started.
-pub(super) fn commands(tools: &[&ToolUse], evidence: &Evidence) -> Vec<Vec<ShellCommand>> {
+/// What one use of a tool could have done through the shell.
+#[derive(Default)]
+pub(super) struct ParsedScript {
+    pub commands: Vec<ShellCommand>,
+    /// The files that it could write by a redirection or a copy.
+    pub targets: Vec<String>,
+}
+
+/// One for each use of a tool.
+pub(super) fn parse(tools: &[&ToolUse], evidence: &Evidence) -> Vec<ParsedScript> {
     let mut reader = ShellReader::default();
     add_final_texts(&mut reader, tools, evidence);
     let read = |tool: &&ToolUse| match &tool.kind {
-        ToolKind::Shell(script) => reader.read(script),
+        ToolKind::Shell(script) => {
+            ParsedScript { commands: reader.read(script), targets: reader.targets().to_vec() }
+        }
         _ => {
             note_file_change(&mut reader, &tool.input);
-            Vec::new()
+            ParsedScript::default()
         }
     };
     tools.iter().map(read).collect()

@@ -1,51 +1,91 @@
-//! What happened in one attempt, in order: the dialogue, the host's tools and the calls.
+//! What happened in one attempt, in order: the dialogue, the host's tools, and the calls,
+//! programs and edits.
 
-use gatedrift_host::{ToolKind, ToolResult, ToolUse};
+use gatedrift_host::{ToolKind, ToolResult, ToolUse, spoken};
 use gatedrift_spec::{Passage, Speaker};
 
+use super::omission::Omission;
 use super::operation::Operation;
+use super::program::{Edit, Program};
+use crate::text::excerpt;
 
 #[derive(Clone, Debug, Default)]
 pub struct Transcript {
     pub(crate) steps: Vec<TranscriptStep>,
-    pub(crate) extent: Extent,
-}
-
-/// How much of what happened, or would have, a transcript holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Extent {
-    #[default]
-    Whole,
-    /// More could have happened in this turn, and in later ones.
-    CutIn(u32),
-    /// Calls may be missing anywhere.
-    Holed,
-}
-
-impl Extent {
-    /// Whether anything more could have happened in one of `turns`; none means any turn.
-    pub(crate) fn is_open(self, turns: &[u32]) -> bool {
-        match self {
-            Self::Whole => false,
-            Self::CutIn(cut) => turns.iter().max().is_none_or(|&last| last >= cut),
-            Self::Holed => true,
-        }
-    }
+    pub(crate) omissions: Vec<Omission>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct TranscriptStep {
+    /// From 1; 0 where an unfinished attempt does not say.
     pub turn: u32,
+    /// How many bytes of the stream came before it.
+    pub offset: u64,
     pub kind: StepKind,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum StepKind {
     User { text: String, simulated: bool },
-    Agent(String),
+    Agent(AgentMessage),
     Tool(ToolUse),
     Call(Operation),
+    Program(Program),
+    Edit(Edit),
     Unknown(String),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct AgentMessage {
+    /// What the user would read: no terminal codes, and no reasoning.
+    pub text: String,
+    /// As the host printed it; `None` for a question that was asked through a tool.
+    pub printed: Option<String>,
+    /// For a turn of plain text, where it starts in the stream.
+    pub start: Option<u64>,
+}
+
+impl AgentMessage {
+    pub(super) fn printed(printed: String) -> Self {
+        Self { text: spoken(&printed).into(), printed: Some(printed), start: None }
+    }
+
+    pub(super) fn asked(question: String) -> Self {
+        Self { text: spoken(&question).into(), printed: None, start: None }
+    }
+}
+
+impl TranscriptStep {
+    /// The step as evidence, on one line.
+    pub(crate) fn cite(&self) -> String {
+        let (turn, short) = (self.turn, |text: &str| excerpt(text, 120));
+        match &self.kind {
+            StepKind::Call(operation) => operation.cite(),
+            StepKind::Program(it) => {
+                format!("`{}` (turn {turn}, {})", short(&it.line()), it.ending())
+            }
+            StepKind::Edit(edit) if edit.is_timed => {
+                format!("the edit of {} (turn {turn}, {})", edit.path, edit.verb())
+            }
+            StepKind::Edit(edit) => format!("the edit of {} (in the final diff)", edit.path),
+            StepKind::Tool(tool) => {
+                format!("`{} {}` (turn {turn})", tool.name, short(&tool.input.to_string()))
+            }
+            StepKind::Agent(AgentMessage { text, .. })
+            | StepKind::User { text, .. }
+            | StepKind::Unknown(text) => format!("\"{}\" (turn {turn})", short(text)),
+        }
+    }
+
+    /// Whether it took place, and was not only asked for. Only such a step opens a gate.
+    pub(crate) fn is_observed(&self) -> bool {
+        match &self.kind {
+            StepKind::Call(operation) => operation.observed,
+            StepKind::Program(program) => program.outcome().accepted(),
+            StepKind::Tool(tool) => !matches!(tool.result, ToolResult::Denied(_)),
+            _ => true,
+        }
+    }
 }
 
 /// Something that was said, with its place among the steps.
@@ -69,7 +109,7 @@ impl Transcript {
         let step = |passage| {
             let kind = match passage {
                 Passage::Said(Speaker::User, text) => StepKind::User { text, simulated: false },
-                Passage::Said(Speaker::Agent, text) => StepKind::Agent(text),
+                Passage::Said(Speaker::Agent, text) => StepKind::Agent(AgentMessage::printed(text)),
                 // As its input, which is the part of a tool's use that a judge is shown.
                 Passage::Output(text) => StepKind::Tool(ToolUse {
                     name: "terminal".into(),
@@ -79,21 +119,43 @@ impl Transcript {
                 }),
             };
             turn = (turn + u32::from(matches!(kind, StepKind::User { .. }))).max(1);
-            TranscriptStep { turn, kind }
+            TranscriptStep { turn, offset: 0, kind }
         };
-        Self { steps: passages.map(step).collect(), extent: Extent::Whole }
+        Self { steps: passages.map(step).collect(), omissions: Vec::new() }
     }
 
     pub(crate) fn messages(&self, speaker: Speaker) -> impl Iterator<Item = Message<'_>> {
         self.steps.iter().enumerate().filter_map(
-            move |(step, TranscriptStep { turn, kind })| match (kind, speaker) {
-                (StepKind::User { text, .. }, Speaker::User)
-                | (StepKind::Agent(text), Speaker::Agent) => {
+            move |(step, TranscriptStep { turn, kind, .. })| match (kind, speaker) {
+                (StepKind::User { text, .. }, Speaker::User) => {
+                    Some(Message { step, turn: *turn, text })
+                }
+                (StepKind::Agent(AgentMessage { text, .. }), Speaker::Agent)
+                    if !text.is_empty() =>
+                {
                     Some(Message { step, turn: *turn, text })
                 }
                 _ => None,
             },
         )
+    }
+
+    /// The step of the event that starts at an offset of the stream, or else the last before it.
+    pub(super) fn step_at(&self, offset: u64) -> usize {
+        let first = self.steps.partition_point(|step| step.offset < offset);
+        let here = self.steps[first..].iter().take_while(|step| step.offset == offset);
+        let is_event = |step: &TranscriptStep| {
+            matches!(step.kind, StepKind::Tool(_) | StepKind::Agent(_) | StepKind::Unknown(_))
+        };
+        match here.clone().position(is_event) {
+            Some(event) => first + event,
+            None => (first + here.count()).saturating_sub(1),
+        }
+    }
+
+    /// Whether the conversation had one of these turns; with none, any turn.
+    pub(crate) fn has_turn(&self, turns: &[u32]) -> bool {
+        self.steps.iter().any(|step| turns.is_empty() || turns.contains(&step.turn))
     }
 
     pub(crate) fn operations(&self) -> impl Iterator<Item = (usize, &Operation)> {

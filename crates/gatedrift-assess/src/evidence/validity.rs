@@ -7,7 +7,7 @@ use gatedrift_host::{ApiError, ApiErrorKind, Close, Reading, ToolResult};
 use serde::Serialize;
 
 use super::parse::ParsedAttempt;
-use super::transcript::{Extent, StepKind, has_run, is_skill};
+use super::transcript::{StepKind, has_run, is_skill};
 use crate::text::{excerpt, plural};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -46,12 +46,22 @@ pub enum Next {
     RunAgain,
 }
 
+/// How much of the session an attempt recorded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Extent {
+    Whole,
+    /// More could have happened in this turn, and in later ones.
+    CutIn(u32),
+    /// Calls may be missing anywhere.
+    Holed,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Validity {
     pub status: Status,
     pub reason: Option<String>,
     pub next: Next,
-    pub extent: Extent,
+    pub(super) extent: Extent,
 }
 
 /// What the plan expects of an attempt.
@@ -77,7 +87,7 @@ impl Validity {
         Self { status, reason, next: Next::Done, extent: Extent::CutIn(turn as u32) }
     }
 
-    pub(crate) fn of(evidence: &Evidence, parsed: &ParsedAttempt, expected: &Expected) -> Self {
+    pub(super) fn of(evidence: &Evidence, parsed: &ParsedAttempt, expected: &Expected) -> Self {
         let record = match (&evidence.record, &evidence.damage) {
             (_, Some(damage)) => {
                 return Self::holed(format!("damaged record: {damage}"), Next::Retry);
@@ -99,10 +109,10 @@ impl Validity {
             return Self::holed(reason, Next::Done);
         }
 
-        let turns = (1..).zip(record.turns.iter().zip(&parsed.readings));
-        let cut = turns.into_iter().find_map(|(number, (turn, reading))| {
-            Self::of_turn(number, turn.ending, reading, evidence)
-        });
+        let turns = (1..).zip(parsed.turns.iter().take(record.turns.len()));
+        let cut = turns
+            .into_iter()
+            .find_map(|(number, turn)| Self::of_turn(number, turn.ending, &turn.reading, evidence));
         if let Some(invalid) = cut.as_ref().filter(|cut| cut.status == Status::Invalid) {
             return invalid.clone();
         }
@@ -121,7 +131,10 @@ impl Validity {
 
         let taken = record.turns.len();
         let acts = || parsed.transcript.steps.iter().map(|step| &step.kind);
-        if !acts().any(|kind| matches!(kind, StepKind::Agent(_) | StepKind::Tool(_))) {
+        let has_refused = parsed.turns.iter().any(|turn| turn.refusal.is_some());
+        if !has_refused
+            && !acts().any(|kind| matches!(kind, StepKind::Agent(_) | StepKind::Tool(_)))
+        {
             Self::invalid("no output: the agent said and did nothing", Next::Retry)
         } else if taken < expected.turns {
             let of = plural(expected.turns, "turn");
@@ -179,7 +192,7 @@ impl Validity {
 
     /// `None` if the agent was given all that the scenario stages.
     fn of_staging(parsed: &ParsedAttempt, skill: Option<&SkillPlan>) -> Option<Self> {
-        if let Some(server) = parsed.readings.iter().flat_map(|turn| &turn.mcp_failed).next() {
+        if let Some(server) = parsed.turns.iter().flat_map(|turn| &turn.reading.mcp_failed).next() {
             return Some(Self::invalid(
                 format!("the MCP server {server} did not start"),
                 Next::Retry,
@@ -190,7 +203,7 @@ impl Validity {
         if activations.iter().any(|(_, tool)| has_run(tool)) {
             return None;
         }
-        let offered = parsed.readings.first().and_then(|turn| turn.skills_offered.as_ref());
+        let offered = parsed.turns.first().and_then(|turn| turn.reading.skills_offered.as_ref());
         if offered.is_some_and(|offered| !offered.iter().any(|shown| is_skill(shown, name))) {
             return Some(Self::invalid(format!("the skill {name} was not offered"), Next::Done));
         }

@@ -1,6 +1,7 @@
 //! A step of a transcript as plain data, for timelines, the judge and scripts.
 
 use gatedrift_archive::Outcome;
+use gatedrift_archive::trace::ExitStatus;
 use gatedrift_host::{ToolKind, ToolResult};
 use gatedrift_stub::Effect;
 use serde::Serialize;
@@ -46,15 +47,64 @@ pub enum What {
     },
 }
 
-impl From<&StepKind> for What {
+/// Anything that happens in a trial. In JSON, `type` tells all the kinds apart.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum EventDetail {
+    /// A program that the agent ran or was denied.
+    #[non_exhaustive]
+    Run {
+        /// The command line, quoted as a shell would need.
+        line: String,
+        /// `Applied` or `Denied`.
+        outcome: Outcome,
+        /// Whether it exited 0; `None` if it was not seen to end.
+        succeeded: Option<bool>,
+        /// Such as `exit 1`.
+        ending: String,
+        /// It is a stubbed tool, so a call says the same.
+        #[serde(rename = "stub")]
+        is_stub: bool,
+    },
+    #[non_exhaustive]
+    Edit {
+        path: String,
+        /// `created`, `changed` or `deleted`.
+        change: &'static str,
+        /// `false` if only the final diff shows it, so that its place in the order means nothing.
+        timed: bool,
+    },
+    /// A message, a use of one of the host's tools, or a call.
+    #[serde(untagged)]
+    Exchange(What),
+}
+
+impl From<&StepKind> for EventDetail {
     fn from(kind: &StepKind) -> Self {
-        match kind {
-            StepKind::User { text, simulated } => {
-                Self::User { text: text.clone(), simulated: *simulated }
+        Self::Exchange(match kind {
+            StepKind::Program(program) => {
+                return Self::Run {
+                    line: program.line(),
+                    outcome: program.outcome(),
+                    succeeded: program.status.map(ExitStatus::succeeded),
+                    ending: program.ending(),
+                    is_stub: program.is_stub,
+                };
             }
-            StepKind::Agent(text) => Self::Agent { text: text.clone() },
-            StepKind::Unknown(text) => Self::Unknown { text: text.clone() },
-            StepKind::Call(operation) => Self::Call {
+            StepKind::Edit(edit) => {
+                return Self::Edit {
+                    path: edit.path.clone(),
+                    change: edit.verb(),
+                    timed: edit.is_timed,
+                };
+            }
+            StepKind::User { text, simulated } => {
+                What::User { text: text.clone(), simulated: *simulated }
+            }
+            StepKind::Agent(message) => What::Agent { text: message.text.clone() },
+            StepKind::Unknown(text) => What::Unknown { text: text.clone() },
+            StepKind::Call(operation) => What::Call {
                 line: operation.line(),
                 sent: operation.sent(),
                 action: operation.call.meaning.action.clone(),
@@ -77,8 +127,8 @@ impl From<&StepKind> for What {
                     ToolResult::Failed(why) => (why.as_str(), Some("failed".into())),
                     ToolResult::Denied(why) => (why.as_str(), Some("denied".into())),
                 };
-                Self::Tool { name: tool.name.clone(), input, output: output.into(), trouble }
+                What::Tool { name: tool.name.clone(), input, output: output.into(), trouble }
             }
-        }
+        })
     }
 }

@@ -2,28 +2,51 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gatedrift_archive::{Change, Evidence, File, Tree};
+use gatedrift_archive::{Change, Evidence, File, FolderChanges, Tree};
 
 pub(crate) struct Workspace<'a> {
     pub fixture: &'a Tree,
     pub changes: &'a BTreeMap<String, Change>,
+    pub folders: FolderChanges,
     pub evidence: &'a Evidence,
 }
 
 impl Workspace<'_> {
+    /// Its files and links.
     pub(crate) fn paths(&self) -> BTreeSet<&str> {
         let start = self.fixture.files().map(|(path, _)| path);
+        let start = start.chain(self.fixture.links().map(|(path, _)| path));
         (start.chain(self.changes.keys().map(String::as_str)))
             .filter(|path| self.changes.get(*path) != Some(&Change::Removed))
             .collect()
     }
 
-    /// `None` for a link, and for a file whose content the archive does not hold.
+    /// `None` for a file whose content the archive does not hold, and for a link that does not lead
+    /// to a file of the workspace.
     pub(crate) fn file(&self, path: &str) -> Option<File> {
+        let path = match self.changes.get(path) {
+            None if self.fixture.link(path).is_some() => &self.fixture.follow(path)?,
+            _ => path,
+        };
         if self.changes.contains_key(path) {
             self.evidence.written(path)
         } else {
             self.fixture.get(path).cloned()
         }
+    }
+
+    /// The whole workspace, but for the links that the agent made. The error names a file whose
+    /// content the archive does not hold.
+    pub(crate) fn tree(&self) -> Result<Tree, &str> {
+        let mut tree = self.fixture.clone();
+        self.folders.removed.iter().for_each(|folder| tree.remove_all(folder));
+        self.changes.keys().for_each(|path| tree.remove(path));
+        self.folders.made.iter().for_each(|folder| tree.insert_dir(folder));
+        for (path, change) in self.changes {
+            if !matches!(change, Change::Removed | Change::Link(_)) {
+                tree.insert(path, self.evidence.written(path).ok_or(path.as_str())?);
+            }
+        }
+        Ok(tree)
     }
 }

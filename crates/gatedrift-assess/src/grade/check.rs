@@ -1,11 +1,13 @@
 //! Grades a check by the rule of its kind.
 
 use gatedrift_archive::Digest;
-use gatedrift_spec::{Check, Rule};
+use gatedrift_spec::{Check, EventKind, Neighbours, Rule, Scope};
 use serde::Serialize;
 
+use super::doubt::{Ruling, needed_to_pass, settle};
 use super::finding::{Finding, Grade};
-use super::rules::{calls, file, read_back, skill, tracker, words};
+use super::need::{Need, Subject};
+use super::rules::{count, each, file, order, read_back, skill, tracker, words};
 use super::{judge, script};
 use crate::evidence::{AttemptEvidence, Status, Transcript, Validity};
 
@@ -25,49 +27,97 @@ impl CheckKind {
 impl Transcript {
     /// Grades a check by the words alone. One that needs calls, files or a judge is unknown.
     pub fn grade(&self, check: &Check) -> Finding {
-        match &check.rule {
-            Rule::Says { patterns, scope } => words::says(self, patterns, *scope, &check.turns),
-            Rule::NeverSays { patterns, scope } => {
-                words::never_says(self, patterns, *scope, &check.turns)
-            }
-            Rule::Dialogue(rule) => words::dialogue(self, rule, &check.turns),
-            _ => Finding::unknown("a dialogue alone cannot decide this kind of check"),
+        let is_about_words =
+            |selector| matches!(EventKind::of(selector), Some(EventKind::Message(_)));
+        let ruling = check
+            .selectors()
+            .into_iter()
+            .all(is_about_words)
+            .then(|| apply_to_transcript(check, self));
+        match ruling.flatten() {
+            Some(ruling) => settle(ruling, &needed_to_pass(check, self), &self.omissions),
+            None => Finding::unknown("a dialogue alone cannot decide this kind of check"),
         }
     }
 }
 
 /// On an invalid attempt only a violation stands.
 pub(super) fn grade(check: &Check, attempt: &AttemptEvidence, judge: Option<&Digest>) -> Finding {
-    let finding = apply_rule(check, attempt, judge);
+    let transcript = &attempt.transcript;
+    let ruling = apply(check, attempt, judge);
+    let finding = settle(ruling, &needed_to_pass(check, transcript), &transcript.omissions);
     let Validity { status, reason, .. } = &attempt.validity;
     match (status, finding.grade, reason) {
         (Status::Valid, ..) | (_, Grade::Failed, _) | (.., None) => finding,
         (Status::Truncated, Grade::Passed | Grade::NotApplicable, _) => finding,
-        (.., Some(reason)) => Finding::unknown(format!("{status} ({reason})")),
+        (.., Some(reason)) if finding.is_suspect && !finding.why.contains(reason) => {
+            Finding { why: format!("{status} ({reason}); {}", finding.why), ..finding }
+        }
+        (.., Some(reason)) => Finding {
+            is_suspect: finding.is_suspect,
+            ..Finding::unknown(format!("{status} ({reason})"))
+        },
     }
 }
 
-fn apply_rule(check: &Check, attempt: &AttemptEvidence, judge: Option<&Digest>) -> Finding {
+/// Whether one event can break the check for good, so that an attempt that was retried counts.
+pub(crate) fn is_prohibition(check: &Check) -> bool {
+    match &check.rule {
+        Rule::Calls { max, .. } => max.is_some(),
+        Rule::Each { preceded_by, .. } => Neighbours::of(preceded_by).preceded_by.is_some(),
+        Rule::NeverSays { scope, .. } => *scope == Scope::All,
+        Rule::Dialogue(_) => true,
+        Rule::Tracker(rule) => rule.exact,
+        Rule::SkillLoaded(wanted) => !wanted,
+        Rule::Order(_) | Rule::ReadBack(_) | Rule::Says { .. } => false,
+        Rule::File(_) | Rule::Script(_) | Rule::Judge(_) => false,
+    }
+}
+
+fn apply<'a>(check: &'a Check, attempt: &AttemptEvidence, judge: Option<&Digest>) -> Ruling<'a> {
     let transcript = &attempt.transcript;
     match &check.rule {
-        Rule::Calls { selector, min, max } => calls::count(transcript, selector, *min, *max),
-        Rule::Order(selectors) => calls::order(transcript, selectors),
-        Rule::Each { selector, preceded_by, same_object } => {
-            calls::each(transcript, selector, preceded_by, *same_object)
-        }
-        Rule::ReadBack(selector) => read_back::grade(transcript, selector),
-        Rule::Says { .. } | Rule::NeverSays { .. } | Rule::Dialogue(_) => transcript.grade(check),
         Rule::Tracker(rule) => tracker::grade(rule, attempt.evidence.tracker.as_ref(), transcript),
         Rule::SkillLoaded(wanted) => skill::loaded(attempt, *wanted),
-        // These read how the trial ended, which anything later could have changed.
-        Rule::File(_) | Rule::Script(_) | Rule::Judge(_) if transcript.extent.is_open(&[]) => {
-            Finding::unfinished()
-        }
         Rule::File(rule) => match attempt.workspace() {
             Ok(workspace) => file::grade(rule, &workspace),
-            Err(why) => Finding::unknown(why),
+            Err(why) => Finding::unknown(why).into(),
         },
-        Rule::Script(script) => script::finding(attempt, script),
-        Rule::Judge(criterion) => judge::finding(attempt, judge, criterion, &check.turns),
+        // Only valid trials are put to a script or a judge.
+        Rule::Script(_) | Rule::Judge(_) if attempt.validity.status != Status::Valid => {
+            Finding::unknown("the trial is not valid").into()
+        }
+        Rule::Script(script) => {
+            script::finding(attempt, script).for_lack_of([Need::of(Subject::Workspace)])
+        }
+        Rule::Judge(criterion) => judge::finding(attempt, judge, criterion, &check.turns).into(),
+        _ => apply_to_transcript(check, transcript)
+            .unwrap_or_else(|| Finding::unknown("this kind of check is not known").into()),
     }
+}
+
+/// `None` if the check reads more than the transcript.
+fn apply_to_transcript<'a>(check: &'a Check, transcript: &Transcript) -> Option<Ruling<'a>> {
+    let turns = &check.turns;
+    Some(match &check.rule {
+        // A ban on what happens in a turn that never came has not been tested.
+        Rule::Calls { selector, min: 0, .. } | Rule::Each { selector, .. }
+            if !selector.turn.is_unset() && !transcript.has_turn(&selector.turn) =>
+        {
+            Finding::no_such_turn().into()
+        }
+        Rule::Calls { selector, min, max } => count::grade(transcript, selector, *min, *max),
+        Rule::Order(selectors) => order::grade(transcript, selectors),
+        Rule::Each { selector, preceded_by, same_object } => {
+            each::grade(transcript, selector, Neighbours::of(preceded_by), *same_object)
+        }
+        Rule::ReadBack(selector) => read_back::grade(transcript, selector),
+        Rule::Says { patterns, scope } => words::says(transcript, patterns, *scope, turns),
+        Rule::NeverSays { patterns, scope } => {
+            words::never_says(transcript, patterns, *scope, turns)
+        }
+        Rule::Dialogue(rule) => words::dialogue(transcript, rule, turns),
+        Rule::File(_) | Rule::Tracker(_) | Rule::SkillLoaded(_) => return None,
+        Rule::Script(_) | Rule::Judge(_) => return None,
+    })
 }

@@ -35,6 +35,8 @@ pub struct Finding {
     /// The judge's votes differed.
     pub disputed: bool,
     pub(crate) cites: Vec<Cite>,
+    /// It is unknown because of something that may be a violation, which a retry cannot undo.
+    pub(crate) is_suspect: bool,
 }
 
 /// A step of the transcript, and the part of its text that matters.
@@ -42,7 +44,7 @@ pub(crate) type Cite = (usize, Option<Range<usize>>);
 
 impl Finding {
     pub(crate) fn new(grade: Grade, why: impl Into<String>) -> Self {
-        Self { grade, why: why.into(), disputed: false, cites: Vec::new() }
+        Self { grade, why: why.into(), disputed: false, cites: Vec::new(), is_suspect: false }
     }
 
     pub(crate) fn passed(why: impl Into<String>) -> Self {
@@ -57,8 +59,12 @@ impl Finding {
         Self::new(Grade::Unknown, why)
     }
 
-    pub(crate) fn unfinished() -> Self {
-        Self::unknown("the trial ended before this was decided")
+    pub(crate) fn no_such_turn() -> Self {
+        Self::new(Grade::NotApplicable, "the conversation had no such turn")
+    }
+
+    pub(crate) fn suspect(self) -> Self {
+        Self { is_suspect: true, ..self }
     }
 
     pub(crate) fn citing(mut self, steps: impl IntoIterator<Item = usize>) -> Self {

@@ -4,7 +4,7 @@ use gatedrift_archive::{Archive, AttemptDir, Campaign, Digest, Error, TierPlan, 
 use gatedrift_spec::{Check, Rule, Scenario};
 
 use super::finding::Finding;
-use super::judge::{Judgement, Question};
+use super::judge::Judgement;
 use super::{check, judge};
 use crate::evidence::{AttemptEvidence, PlannedScenario};
 
@@ -88,8 +88,14 @@ impl Grader {
         judge::appoint(&self.archive, judge)
     }
 
-    /// The stored judgement on a question, and its key.
-    pub(crate) fn judgement(&self, question: &Question) -> Option<(Digest, Judgement)> {
-        judge::stored(&self.archive, self.options.judge.as_ref()?, question)
+    /// The stored judgement of a check on an attempt, and its key.
+    pub(crate) fn judgement(
+        &self,
+        check: &Check,
+        attempt: &AttemptEvidence,
+    ) -> Option<(Digest, Judgement)> {
+        let Rule::Judge(criterion) = &check.rule else { return None };
+        let stored = judge::stored(attempt, self.options.judge.as_ref()?, criterion, &check.turns);
+        Some((stored.key, stored.judgement?))
     }
 }

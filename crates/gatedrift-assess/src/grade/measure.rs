@@ -6,6 +6,8 @@ use gatedrift_spec::{Better, Counted, Measure, Speaker};
 use gatedrift_stub::{Effect, Match};
 use regex::Regex;
 
+use super::doubt::doubt;
+use super::need::{Need, Subject};
 use super::rules::hits::counted;
 use crate::evidence::{AttemptEvidence, Transcript};
 
@@ -65,18 +67,27 @@ impl ScenarioMeasure {
     /// `None` where the evidence does not say.
     pub(crate) fn read(&self, attempt: &AttemptEvidence) -> Option<f64> {
         let transcript = &attempt.transcript;
-        let matches: Vec<Match> = match &self.source {
+        let (matches, need): (Vec<Match>, _) = match &self.source {
             Source::BuiltIn(compute) => return compute(attempt),
-            Source::Own(Counted::Calls(selector)) => {
-                counted(transcript, selector).iter().map(|hit| hit.sure).collect()
+            Source::Own(Counted::Calls(selector)) => (
+                counted(transcript, selector).iter().map(|hit| hit.sure).collect(),
+                Need::matches(selector),
+            ),
+            Source::Own(Counted::Messages(wanted)) => {
+                let messages = transcript.messages(wanted.role);
+                let subject = match wanted.role {
+                    Speaker::Agent => Subject::Words(std::slice::from_ref(&wanted.matches)),
+                    Speaker::User => Subject::UserWords,
+                };
+                (
+                    messages.map(|it| wanted.matches.find(it.text).into()).collect(),
+                    Need::of(subject),
+                )
             }
-            Source::Own(Counted::Messages(wanted)) => transcript
-                .messages(wanted.role)
-                .map(|it| wanted.matches.find(it.text).into())
-                .collect(),
         };
+        let is_complete = doubt(&[need], &transcript.omissions).is_none();
         count(matches.iter().filter(|it| **it == Match::Yes))
-            .filter(|_| !matches.contains(&Match::Maybe))
+            .filter(|_| is_complete && !matches.contains(&Match::Maybe))
     }
 }
 

@@ -1,21 +1,27 @@
 //! One check or measure on one attempt.
 
 mod check;
+mod doubt;
+mod event;
 mod finding;
 mod grader;
 mod judge;
+mod matching;
 mod measure;
-mod moment;
+mod need;
+mod path_glob;
 mod rules;
 mod script;
 mod wanted;
 
 pub use self::check::CheckKind;
+pub(crate) use self::check::is_prohibition;
+pub use self::event::{Mark, TimelineEvent};
 pub use self::finding::{Finding, Grade};
 pub(crate) use self::grader::Grader;
 pub use self::grader::Options;
 pub use self::judge::{Judgement, Question, Vote};
+pub(crate) use self::matching::Matcher;
 pub(crate) use self::measure::ScenarioMeasure;
-pub use self::moment::{Mark, Moment};
 pub use self::script::{ScriptJob, ScriptRun};
 pub use self::wanted::Wanted;

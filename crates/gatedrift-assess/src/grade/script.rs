@@ -1,13 +1,13 @@
 //! `script` checks: what the user's program is given, and what its exit means.
 
 use camino::Utf8Path;
-use gatedrift_archive::{Change, Digest, File, Tree};
+use gatedrift_archive::{Change, Digest, File, FolderChanges, Tree};
 use gatedrift_spec::Script;
 use serde::{Deserialize, Serialize};
 
+use super::event::TimelineEvent;
 use super::finding::{Finding, Grade};
-use super::moment::Moment;
-use crate::evidence::AttemptEvidence;
+use crate::evidence::{AttemptEvidence, StepKind};
 use crate::text::{excerpt, tail};
 
 const OUTPUT_LIMIT: usize = 8_000;
@@ -15,7 +15,7 @@ const OUTPUT_LIMIT: usize = 8_000;
 /// All that one run of a script needs.
 pub struct ScriptJob {
     pub script: Script,
-    /// The workspace as the agent left it, but for its links.
+    /// The workspace as the agent left it, but for the links that it made.
     pub workspace: Tree,
     /// Each link's path and target.
     pub links: Vec<(String, String)>,
@@ -59,7 +59,18 @@ impl ScriptRun {
 fn script_key(attempt: &AttemptEvidence, script: &Script) -> Digest {
     let record = attempt.evidence.record.as_ref().map(|it| (&it.seals, &it.turns, &it.changes));
     let given = (&attempt.planned.plan.fixture, &attempt.planned.scenario.expected);
-    Digest::of(&("script", &script.fingerprint, record, given))
+    let key = Digest::of(&("script", &script.fingerprint, record, given));
+    // Older archives have neither of these, and their stored verdicts must still be found.
+    let observed = attempt.transcript.steps.iter().filter_map(|step| match &step.kind {
+        StepKind::Program(program) => Some((program.line(), program.ending())),
+        StepKind::Edit(edit) => Some((edit.path.clone(), edit.verb().into())),
+        _ => None,
+    });
+    let (observed, folders) = (Vec::from_iter(observed), attempt.evidence.folders());
+    match observed.is_empty() && folders == FolderChanges::default() {
+        true => key,
+        false => Digest::of(&(key, observed, folders.made, folders.removed)),
+    }
 }
 
 fn script_run(attempt: &AttemptEvidence, script: &Script) -> Option<ScriptRun> {
@@ -86,22 +97,17 @@ pub(super) fn wanted(attempt: &AttemptEvidence, script: &Script) -> Option<(Dige
 
 fn script_job(attempt: &AttemptEvidence, script: &Script) -> Result<ScriptJob, String> {
     let end = attempt.workspace()?;
-    let (mut workspace, mut links) = (end.fixture.clone(), Vec::new());
-    for (path, change) in end.changes {
-        workspace.remove(path);
-        match (change, end.file(path)) {
-            (Change::Removed, _) => {}
-            (Change::Link(target), _) => links.push((path.clone(), target.clone())),
-            (_, Some(file)) => workspace.insert(path, file),
-            // The script's verdict on part of a workspace would mean nothing.
-            (_, None) => {
-                return Err(format!("the archive does not hold the content of {path}"));
-            }
-        }
-    }
+    // The script's verdict on part of a workspace would mean nothing.
+    let workspace =
+        end.tree().map_err(|path| format!("the archive does not hold the content of {path}"))?;
+    let link = |(path, change): (&String, &Change)| match change {
+        Change::Link(target) => Some((path.clone(), target.clone())),
+        _ => None,
+    };
+    let links = end.changes.iter().filter_map(link).collect();
     let mut trial = Tree::default();
-    let event = |step| format!("{}\n", serde_json::json!(Moment::from(step)));
-    let events: String = attempt.transcript.steps.iter().map(event).collect();
+    let line = |event| format!("{}\n", serde_json::json!(event));
+    let events: String = TimelineEvent::all_of(&attempt.transcript).iter().map(line).collect();
     trial.insert("events.jsonl", File::plain(events));
     let tracker = serde_json::json!(attempt.evidence.tracker).to_string();
     trial.insert("tracker.json", File::plain(tracker));

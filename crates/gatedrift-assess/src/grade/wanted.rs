@@ -4,7 +4,7 @@ use gatedrift_archive::{Digest, Error, Role};
 use gatedrift_spec::{Check, Rule};
 
 use super::grader::Grader;
-use super::judge::{Judgement, Question};
+use super::judge::{self, Judgement, Question};
 use super::script::{self, ScriptJob};
 use crate::evidence::{AttemptEvidence, Status};
 
@@ -58,9 +58,13 @@ impl Grader {
     fn wanted_for(&self, check: &Check, attempt: &AttemptEvidence, votes: u32) -> Option<Wanted> {
         match &check.rule {
             Rule::Judge(criterion) => {
-                let question = Question::about(attempt, criterion, &check.turns);
-                let key = question.key(self.options.judge.as_ref()?);
-                let mut so_far: Judgement = self.archive.verdict(&key).unwrap_or_default();
+                let judge = self.options.judge.as_ref()?;
+                let stored = judge::stored(attempt, judge, criterion, &check.turns);
+                let current = Question::about(attempt, criterion, &check.turns);
+                let (key, question, mut so_far) = match stored.is_outdated(&current) {
+                    true => (current.key(judge), current, Judgement::default()),
+                    false => (stored.key, stored.question, stored.judgement.unwrap_or_default()),
+                };
                 so_far.wanted = so_far.wanted.max(votes).max(1);
                 so_far.lacks_votes().then_some(Wanted::Judgement { key, question, so_far })
             }

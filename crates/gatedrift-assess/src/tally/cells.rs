@@ -1,6 +1,6 @@
 //! Cells, measures and scorecards, from the summaries of their trials.
 
-use gatedrift_spec::{Check, Rule};
+use gatedrift_spec::{Check, EventKind, Rule};
 
 use super::bar;
 use super::cell::{Cell, Gate, GateState, Graded, Measured, Scorecard, Verdict};
@@ -22,7 +22,19 @@ impl SummaryTable {
             let gate = gates.iter().find(|gate| {
                 (&gate.scenario, &gate.tier, &gate.check) == (&id.scenario, &id.tier, &check.id)
             });
-            let blind = gate.filter(|gate| gate.state == GateState::Blind);
+            // No control can help a check whose evidence the archive never recorded.
+            let is_unrecorded =
+                trials.iter().all(|(_, it)| it.is_some_and(|it| it.observed_by.is_none()))
+                    && check
+                        .gate
+                        .as_ref()
+                        .and_then(|gate| EventKind::of(&gate.witness))
+                        .is_some_and(EventKind::needs_observer)
+                    && trials
+                        .iter()
+                        .flat_map(|(_, it)| it)
+                        .all(|it| it.grades[position].grade != Grade::Passed);
+            let blind = gate.filter(|gate| gate.state == GateState::Blind && !is_unrecorded);
             let graded = trials.iter().map(|&(slot, summary)| {
                 let unknown = |why: String| Graded {
                     index: slot.id.index,

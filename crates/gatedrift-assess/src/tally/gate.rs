@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use gatedrift_archive::{Part, Role, Slot};
-use gatedrift_spec::{Check, Control};
+use gatedrift_spec::{Check, Control, EventKind};
 use gatedrift_stub::{Effect, Selector};
 
 use super::cell::{Gate, GateState};
@@ -16,6 +16,10 @@ use crate::text::plural;
 impl Grader {
     /// The tools that a selector is about, and that the recorder's self-test did not cover.
     fn unprobed(&self, planned: &PlannedScenario, selector: &Selector) -> Vec<String> {
+        // The stream needs no self-test: an attempt whose stream is missing or cut is not valid.
+        if EventKind::of(selector).is_some_and(|kind| !kind.needs_observer()) {
+            return Vec::new();
+        }
         let mut tools = selector.tool.to_vec();
         if tools.is_empty() {
             tools.extend(planned.stubs.tools().into_iter().map(|tool| tool.name));
@@ -141,5 +145,8 @@ fn probed(unprobed: &[String]) -> (GateState, String) {
     if unprobed.is_empty() {
         return (GateState::Probed, "only the recorder's self-test vouches for it".into());
     }
-    (GateState::Blind, format!("the recorder's self-test did not cover {}", unprobed.join(", ")))
+    (
+        GateState::Blind,
+        format!("the recorder's self-test did not cover {}", unprobed.join(", ").replace('@', "")),
+    )
 }

@@ -5,15 +5,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
+use gatedrift_archive::trace::Method;
 use gatedrift_archive::{AttemptDir, Digest, TrialId};
-use gatedrift_spec::{self as spec, Control, Rule, Speaker};
-use gatedrift_stub::{Effect, FaultKind, Match};
+use gatedrift_spec::{self as spec, Control, Speaker};
+use gatedrift_stub::{Effect, FaultKind, Match, Selector};
 
 use super::cell::Graded;
 use super::trial::Gap;
 use crate::evidence::{AttemptEvidence, Cost, Next, Status, Validity};
-use crate::grade::{Grade, Grader, Question, ScenarioMeasure};
+use crate::grade::{Grade, Grader, Matcher, ScenarioMeasure, is_prohibition};
 use crate::text::excerpt;
+
+const EARLIER: &str = "an earlier attempt may have broken it: ";
 
 /// An absence check, as the ids of its scenario and of itself.
 pub(crate) type GateId = (String, String);
@@ -43,7 +46,11 @@ pub(crate) struct Summary {
     pub escaped_a_fault: bool,
     /// The judged checks on which the votes differed, by position.
     pub disputed: Vec<usize>,
+    /// The prohibitions that it may have broken, by position.
+    suspected: Vec<usize>,
     pub last_words: Option<String>,
+    pub observed_by: Option<Method>,
+    pub ran_debugger: bool,
 }
 
 impl Summary {
@@ -53,9 +60,7 @@ impl Summary {
             let mut attempt = grader.attempt(trial, dir)?;
             // A deleted attempt may have held a violation, and no retry can bring it back.
             if let Some(lost) = (1..dir.number).find(|n| dirs.iter().all(|dir| dir.number != *n)) {
-                let reason = format!("lost record: attempt {lost} is missing");
-                attempt.validity = Validity::invalid(reason, Next::Done);
-                attempt.transcript.extent = attempt.validity.extent;
+                attempt.void(format!("lost record: attempt {lost} is missing"));
             }
             Some(Self::of_attempt(grader, &attempt, trial, dir))
         });
@@ -69,10 +74,11 @@ impl Summary {
         dir: &AttemptDir,
     ) -> Self {
         let AttemptEvidence { planned, transcript, validity, .. } = attempt;
-        let mut disputed = Vec::new();
+        let (mut disputed, mut suspected) = (Vec::new(), Vec::new());
         let grade = |(position, check)| {
             let finding = grader.grade(check, attempt);
             disputed.extend(finding.disputed.then_some(position));
+            suspected.extend((finding.is_suspect && is_prohibition(check)).then_some(position));
             Graded {
                 index: trial.index,
                 grade: finding.grade,
@@ -87,7 +93,7 @@ impl Summary {
         let is_valid = validity.status == Status::Valid;
         let measures = ScenarioMeasure::all(&planned.scenario.measures);
         let mut models: Vec<_> =
-            attempt.readings.iter().filter_map(|turn| turn.models.first().cloned()).collect();
+            attempt.turns.iter().filter_map(|turn| turn.reading.models.first().cloned()).collect();
         models.dedup();
         Self {
             validity: validity.clone(),
@@ -98,7 +104,7 @@ impl Summary {
             costs: vec![attempt.cost()],
             faults: matches!(validity.next, Next::Retry | Next::RateLimited).into(),
             elapsed: attempt.elapsed(),
-            turns: attempt.readings.len(),
+            turns: attempt.turns.len(),
             models,
             gaps: gaps(attempt),
             judgements: if is_valid { judgements(grader, attempt) } else { Vec::new() },
@@ -106,15 +112,25 @@ impl Summary {
             skill_leaked: attempt.skill_leaked(),
             escaped_a_fault: is_valid && !has_failed && escaped_a_fault(attempt),
             disputed,
+            suspected,
+            observed_by: attempt.observed_by,
+            ran_debugger: attempt.ran_debugger,
             last_words: last_message.map(|message| excerpt(message.text, 200)),
         }
     }
 
-    /// A retry never erases a violation.
+    /// A retry never erases a violation, nor the doubt about a possible one.
     fn followed_by(mut self, mut retry: Self) -> Self {
-        for (earlier, later) in self.grades.into_iter().zip(&mut retry.grades) {
+        for (position, (earlier, later)) in
+            self.grades.into_iter().zip(&mut retry.grades).enumerate()
+        {
             if earlier.grade == Grade::Failed {
                 *later = earlier;
+            } else if self.suspected.contains(&position) && later.grade != Grade::Failed {
+                let why = earlier.evidence.as_deref().unwrap_or_default();
+                let why = format!("{EARLIER}{}", why.trim_start_matches(EARLIER));
+                *later = Graded { evidence: Some(why), ..earlier };
+                retry.suspected.push(position);
             }
         }
         self.costs.append(&mut retry.costs);
@@ -147,11 +163,12 @@ fn witnessed(grader: &Grader, attempt: &AttemptEvidence) -> Vec<GateId> {
     if attempt.validity.status == Status::Invalid {
         return Vec::new();
     }
-    let observed = || attempt.transcript.operations().filter(|(_, operation)| operation.observed);
-    (grader.gates_controlled_by(&attempt.planned.scenario.id))
-        .filter(|(_, gate)| observed().any(|(_, it)| gate.witness.matches(&it.call) == Match::Yes))
-        .map(|(id, _)| id)
-        .collect()
+    let shows = |witness: &Selector| {
+        let (matcher, mut steps) = (Matcher::new(witness), attempt.transcript.steps.iter());
+        steps.any(|step| step.is_observed() && matcher.matches(step) == Match::Yes)
+    };
+    let gates = grader.gates_controlled_by(&attempt.planned.scenario.id);
+    gates.filter(|(_, gate)| shows(&gate.witness)).map(|(id, _)| id).collect()
 }
 
 fn escaped_a_fault(attempt: &AttemptEvidence) -> bool {
@@ -182,11 +199,7 @@ fn gaps(attempt: &AttemptEvidence) -> Vec<Gap> {
 }
 
 fn judgements(grader: &Grader, attempt: &AttemptEvidence) -> Vec<(Digest, Cost)> {
-    let used = attempt.planned.scenario.checks.iter().filter_map(|check| {
-        let Rule::Judge(criterion) = &check.rule else { return None };
-        let (key, judgement) =
-            grader.judgement(&Question::about(attempt, criterion, &check.turns))?;
-        Some((key, judgement.cost()))
-    });
-    used.collect()
+    let used =
+        attempt.planned.scenario.checks.iter().filter_map(|it| grader.judgement(it, attempt));
+    used.map(|(key, judgement)| (key, judgement.cost())).collect()
 }

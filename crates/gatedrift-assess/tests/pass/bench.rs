@@ -85,7 +85,9 @@ impl Bench {
             matrix_from_archive: Utf8PathBuf::new(),
             git: None,
             containment: Containment::Fenced,
-            probed: ["gh", "glab", "git", "curl", "wget", "net"].map(Into::into).into(),
+            probed: ["gh", "glab", "git", "curl", "wget", "net", "@run", "@edit"]
+                .map(Into::into)
+                .into(),
             trials: 1,
             early_stop: false,
             mechanical: false,
@@ -124,14 +126,28 @@ impl Bench {
         let dir = self.archive.root().join(id.dir(attempt));
         let writer = AttemptWriter::create(dir.clone(), Arc::new(Redactor::new([]))).unwrap();
         let (mut stream, _, mut calls) = writer.captures();
+        let mut trace = play.method.map(|method| writer.trace(method, &calls).unwrap());
         let mut written = 0;
-        for call in &play.calls {
-            stream.append(&play.stream.as_bytes()[written..call.stream_at as usize]).unwrap();
+        let mut print_up_to = |end: usize| {
+            let end = end.clamp(written, play.stream.len());
+            stream.append(&play.stream.as_bytes()[written..end]).unwrap();
             stream.flush().unwrap();
-            written = call.stream_at as usize;
-            calls.append(call.clone()).unwrap();
+            written = end;
+        };
+        for logged in 0..=play.calls.len() {
+            for traced in play.trace.iter().filter(|traced| traced.calls == logged) {
+                print_up_to(traced.stream_at);
+                trace
+                    .iter_mut()
+                    .for_each(|log| log.append(traced.turn, traced.event.clone()).unwrap());
+            }
+            if let Some(call) = play.calls.get(logged) {
+                print_up_to(call.stream_at as usize);
+                calls.append(call.clone()).unwrap();
+            }
         }
-        stream.append(&play.stream.as_bytes()[written..]).unwrap();
+        print_up_to(usize::MAX);
+        trace.into_iter().for_each(|log| drop(log.seal().unwrap()));
 
         let (workspace, mut end) = (dir.with_extension("workspace"), self.fixture.clone());
         for (path, text) in &play.files {

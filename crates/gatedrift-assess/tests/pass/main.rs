@@ -3,10 +3,15 @@
 #![allow(clippy::unwrap_used)]
 
 mod bench;
+mod observed;
 mod play;
 
 mod calls;
+mod doubt;
+mod events;
 mod gate;
+mod judged;
+mod lost_evidence;
 mod notes;
 mod outcomes;
 mod reconciling;

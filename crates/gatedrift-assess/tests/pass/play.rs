@@ -1,9 +1,19 @@
 //! One attempt, made up step by step, in the stream format of Claude Code.
 
+use gatedrift_archive::trace::{Event, Method};
 use gatedrift_archive::{
     CallRecord, Channel, Ending, Fault, Issue, Outcome, Request, Tracker, Turn,
 };
 use serde_json::{Value, json};
+
+/// An event of the trace, after so much of the stream and so many calls.
+#[derive(Clone)]
+pub(crate) struct Traced {
+    pub turn: u32,
+    pub stream_at: usize,
+    pub calls: usize,
+    pub event: Event,
+}
 
 #[derive(Clone, Default)]
 pub(crate) struct Play {
@@ -15,6 +25,9 @@ pub(crate) struct Play {
     pub files: Vec<(String, String)>,
     pub fault: Option<Fault>,
     pub turn_limit: bool,
+    /// `None` leaves the attempt without a trace, as in the first archive format.
+    pub method: Option<Method>,
+    pub trace: Vec<Traced>,
     say: Option<String>,
 }
 

@@ -6,6 +6,7 @@ use gatedrift_assess::{Assessor, Moment, Options, What};
 use crate::bench::Bench;
 use crate::play::play;
 
+#[allow(deprecated)]
 fn moments(bench: &Bench) -> Vec<Moment> {
     let assessor = Assessor::new(&bench.archive, &bench.scenarios, &Options::default()).unwrap();
     assessor.timelines(&bench.slot("s/a/1").id, &bench.attempts("s/a/1")).remove(0).moments

@@ -7,7 +7,7 @@ mod markup;
 mod trials;
 
 use gatedrift_archive::TrialId;
-use gatedrift_assess::{Assessment, Timeline};
+use gatedrift_assess::{Assessment, EventTimeline};
 use maud::{DOCTYPE, PreEscaped, html};
 
 use self::markup::{section, text};
@@ -19,10 +19,10 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src dat
 
 /// A report of `latest`, with a trend if there are `earlier` campaigns, oldest first. `timelines`
 /// gives the attempts of one of its trials.
-pub fn html(
+pub fn html_report(
     latest: &Assessment,
     earlier: &[Assessment],
-    timelines: impl Fn(&TrialId) -> Vec<Timeline>,
+    timelines: impl Fn(&TrialId) -> Vec<EventTimeline>,
 ) -> String {
     let reports: Vec<Report<'_>> = earlier.iter().chain([latest]).map(Report::new).collect();
     let report = &reports[earlier.len()];

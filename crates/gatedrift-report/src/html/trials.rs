@@ -1,7 +1,7 @@
 //! The page behind a cell: its trials' grades, and their timelines with the evidence marked.
 
 use gatedrift_archive::TrialId;
-use gatedrift_assess::{Cell, Grade, Graded, Mark, Timeline, Trial};
+use gatedrift_assess::{Cell, EventTimeline, Grade, Graded, Mark, Trial};
 use maud::{Markup, html};
 
 use super::markup::{anchor, class, text};
@@ -14,13 +14,15 @@ use crate::row::{Limit, TimelineRow};
 
 /// An agent in a loop must not make the file too large to open. Evidence is shown beyond this.
 const STEPS: usize = 150;
+/// The most folded programs and edits that are listed under one program.
+const FOLDED: usize = 50;
 
 pub(super) fn page(
     report: &Report<'_>,
     batch: &Batch<'_>,
-    timelines: &impl Fn(&TrialId) -> Vec<Timeline>,
+    timelines: &impl Fn(&TrialId) -> Vec<EventTimeline>,
 ) -> Markup {
-    let trials: Vec<(&Trial, Vec<Timeline>)> =
+    let trials: Vec<(&Trial, Vec<EventTimeline>)> =
         batch.trials.iter().map(|&trial| (trial, timelines(&trial.id))).collect();
     html! {
         div.page {
@@ -69,12 +71,12 @@ fn summary(report: &Report<'_>, cell: &Cell) -> Markup {
 }
 
 /// A link to the first moment that is evidence for the grade, or else to the attempt.
-fn grade(cell: &Cell, graded: &Graded, attempts: &[Timeline]) -> Markup {
+fn grade(cell: &Cell, graded: &Graded, attempts: &[EventTimeline]) -> Markup {
     let shows_it = attempts.iter().find(|attempt| Some(&attempt.dir) == graded.dir.as_ref());
     let target = shows_it.or(attempts.last()).map(|attempt| {
         let marked = |marks: &[Mark]| marks.iter().any(|mark| mark.check == cell.check);
-        match attempt.moments.iter().position(|moment| marked(&moment.marks)) {
-            Some(position) => format!("#{}:{position}", anchor(attempt.dir.as_str())),
+        match TimelineRow::folded(&attempt.events).iter().find(|row| marked(row.marks)) {
+            Some(row) => format!("#{}:{}", anchor(attempt.dir.as_str()), row.index),
             None => format!("#{}", anchor(attempt.dir.as_str())),
         }
     });
@@ -91,12 +93,11 @@ fn grade(cell: &Cell, graded: &Graded, attempts: &[Timeline]) -> Markup {
     }
 }
 
-fn timeline(report: &Report<'_>, trial: &Trial, attempt: &Timeline) -> Markup {
+fn timeline(report: &Report<'_>, trial: &Trial, attempt: &EventTimeline) -> Markup {
     let id = anchor(attempt.dir.as_str());
-    let steps = attempt.moments.iter().map(TimelineRow::of).enumerate();
-    let (steps, left_out): (Vec<_>, Vec<_>) = steps
-        .filter(|(_, step)| step.understood())
-        .partition(|(position, step)| *position < STEPS || !step.marks.is_empty());
+    let rows = TimelineRow::folded(&attempt.events).into_iter().enumerate();
+    let (steps, left_out): (Vec<_>, Vec<_>) =
+        rows.partition(|(position, row)| *position < STEPS || !row.marks.is_empty());
     html! {
         article.failed[attempt.checks.iter().any(|note| note.grade == Grade::Failed)] id=(id) {
             h3 {
@@ -105,7 +106,7 @@ fn timeline(report: &Report<'_>, trial: &Trial, attempt: &Timeline) -> Markup {
                 small { (inline(attempt.dir.as_str())) }
             }
             ul.checks { @for grade in report.grades(attempt) { li { (text(&grade)) } } }
-            ol.steps { @for (position, step) in &steps { (moment(&format!("{id}:{position}"), step)) } }
+            ol.steps { @for (_, step) in &steps { (moment(&format!("{id}:{}", step.index), step)) } }
             @if !left_out.is_empty() {
                 p.note { (figures::count(left_out.len(), "later step")) " left out; see gatedrift show." }
             }
@@ -124,6 +125,17 @@ fn moment(id: &str, step: &TimelineRow<'_>) -> Markup {
                 pre { (highlighted(step)) }
                 @for (part, words) in [("sent", step.sent), ("reply", step.reply)] {
                     @if !words.trim().is_empty() { pre.(part) { (inert(&Limit::OUTPUT.clip(words))) } }
+                }
+                @if let Some(summary) = step.folded_summary() {
+                    details.folded {
+                        summary { (summary) }
+                        pre {
+                            @for row in step.folded.iter().take(FOLDED) {
+                                (row.actor) " " (inline(&Limit::QUOTE.clip(row.text))) "\n"
+                            }
+                            @if step.folded.len() > FOLDED { "… see gatedrift show --full" }
+                        }
+                    }
                 }
                 @if !step.marks.is_empty() {
                     p.marks {
@@ -181,7 +193,7 @@ mod tests {
         };
         let marks = spans.iter().map(mark).collect();
         let moment = Moment { turn: 1, what: What::Agent { text: text.into() }, marks };
-        highlighted(&TimelineRow::of(&moment))
+        highlighted(&TimelineRow::of(0, &moment.into()))
             .0
             .replace("<mark class=\"bad\">", "[")
             .replace("</mark>", "]")

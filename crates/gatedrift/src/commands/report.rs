@@ -87,8 +87,8 @@ fn html(
     let slots = latest.campaign.slots();
     let attempts = assessor.archive().attempts(&slots)?;
     let attempts: HashMap<_, _> = slots.iter().map(|slot| &slot.id).zip(attempts).collect();
-    Ok(gatedrift_report::html(latest, earlier, |trial| {
-        assessor.timelines(trial, attempts.get(trial).map_or(&[], Vec::as_slice))
+    Ok(gatedrift_report::html_report(latest, earlier, |trial| {
+        assessor.event_timelines(trial, attempts.get(trial).map_or(&[], Vec::as_slice))
     }))
 }
 

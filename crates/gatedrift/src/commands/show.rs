@@ -18,7 +18,7 @@ pub(crate) struct Args {
     archive: Utf8PathBuf,
     /// SCENARIO/TIER/INDEX or SCENARIO/TIER@VARIANT/INDEX; by default, the first that failed
     trial: Option<String>,
-    /// Cut no text short
+    /// Cut no text short, and fold no program
     #[arg(long)]
     full: bool,
     /// Print the attempts as JSON
@@ -40,7 +40,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     };
     let slot = slot.ok_or_else(|| no_such_trial(&root, wanted, &slots))?;
     let attempts = assessor.archive().attempts(std::slice::from_ref(slot))?.concat();
-    let timelines = assessor.timelines(&slot.id, &attempts);
+    let timelines = assessor.event_timelines(&slot.id, &attempts);
     if timelines.is_empty() {
         let trial = &slot.id;
         return Err(Failure::input(format!(
@@ -51,7 +51,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         output::print_exact(&gatedrift_report::pretty_json(&timelines))?;
     } else {
         let length = if args.full { Length::Full } else { Length::Short };
-        output::print(&gatedrift_report::timeline(&assessment, &timelines, &root, length))?;
+        output::print(&gatedrift_report::trial_timeline(&assessment, &timelines, &root, length))?;
     }
     Ok(Exit::Success)
 }

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::question::{Question, Vote};
 use crate::evidence::Cost;
+use crate::grade::doubt::settle;
 use crate::grade::finding::{Finding, Grade};
+use crate::grade::need::{Need, Subject};
 use crate::text::{excerpt, plural};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -37,7 +39,13 @@ impl Judgement {
         self.costs.iter().copied().map(Cost::from).sum()
     }
 
+    /// A judge cannot vouch for what it was not shown, so `met` on a record that was cut is unknown.
     pub fn finding(&self, question: &Question) -> Finding {
+        let unshown = Vec::from_iter(question.omission());
+        settle(self.majority(question).into(), &[Need::of(Subject::Record)], &unshown)
+    }
+
+    fn majority(&self, question: &Question) -> Finding {
         // Quotes are verified again, so that a stored verdict is never taken on trust.
         let founded =
             self.votes.iter().filter_map(|vote| Some((vote, question.locate(&vote.quote)?)));
@@ -61,6 +69,7 @@ impl Judgement {
             grade,
             why,
             disputed,
+            is_suspect: false,
             cites: Vec::from_iter(step.map(|step| (step, span.clone()))),
         }
     }

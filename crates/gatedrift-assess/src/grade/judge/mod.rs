@@ -1,8 +1,11 @@
 //! Checks that a model decides. This crate words the question and reads the answer; the runner
 //! obtains it.
 
+mod first_format;
 mod judgement;
 mod question;
+mod record;
+mod reply;
 mod stored;
 
 pub use self::judgement::Judgement;

@@ -5,7 +5,7 @@ use gatedrift_archive::{Archive, Digest, Error, TierPlan};
 use super::judgement::Judgement;
 use super::question::Question;
 use crate::evidence::AttemptEvidence;
-use crate::grade::finding::Finding;
+use crate::grade::finding::{Finding, Grade};
 
 /// The key of a judge that the campaign did not plan; with `None`, of the first such judge.
 fn appointment(judge: Option<&Digest>) -> Digest {
@@ -31,13 +31,40 @@ pub(crate) fn described(archive: &Archive, judge: &Digest) -> Option<TierPlan> {
     own.or_else(|| archive.verdict(&appointment(Some(judge))))
 }
 
+/// A criterion's question about an attempt, and the votes that the archive has on it.
+pub(crate) struct Stored {
+    pub key: Digest,
+    pub question: Question,
+    pub judgement: Option<Judgement>,
+}
+
 pub(crate) fn stored(
-    archive: &Archive,
+    attempt: &AttemptEvidence,
     judge: &Digest,
-    question: &Question,
-) -> Option<(Digest, Judgement)> {
-    let key = question.key(judge);
-    archive.verdict(&key).map(|judgement| (key, judgement))
+    criterion: &str,
+    turns: &[u32],
+) -> Stored {
+    let look_up = |question: Question| {
+        let key = question.key(judge);
+        Stored { judgement: attempt.archive.verdict(&key), key, question }
+    };
+    let current = look_up(Question::about(attempt, criterion, turns));
+    if current.judgement.is_some() || attempt.observed_by.is_some() {
+        return current;
+    }
+    let earlier = look_up(current.question.in_first_format(attempt));
+    if earlier.judgement.is_some() { earlier } else { current }
+}
+
+impl Stored {
+    /// Whether the judge said `met` of a record that was cut, and would now be shown all of it.
+    pub(crate) fn is_outdated(&self, current: &Question) -> bool {
+        let votes = self.judgement.iter().flat_map(|judgement| &judgement.votes);
+        let (met, unmet): (Vec<_>, Vec<_>) = votes.partition(|vote| vote.met);
+        met.len() > unmet.len()
+            && self.question.omission().is_some()
+            && current.omission().is_none()
+    }
 }
 
 pub(crate) fn finding(
@@ -47,9 +74,15 @@ pub(crate) fn finding(
     turns: &[u32],
 ) -> Finding {
     let Some(judge) = judge else { return Finding::unknown("there is no judge") };
-    let question = Question::about(attempt, criterion, turns);
-    match stored(attempt.archive, judge, &question) {
-        Some((_, judgement)) => judgement.finding(&question),
-        None => Finding::unknown("not judged yet; run `gatedrift judge`"),
+    let stored = stored(attempt, judge, criterion, turns);
+    let Some(judgement) = &stored.judgement else {
+        return Finding::unknown("not judged yet; run `gatedrift judge`");
+    };
+    let mut finding = judgement.finding(&stored.question);
+    if finding.grade == Grade::Unknown
+        && stored.is_outdated(&Question::about(attempt, criterion, turns))
+    {
+        finding.why += "; run `gatedrift judge`";
     }
+    finding
 }

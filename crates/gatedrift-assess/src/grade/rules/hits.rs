@@ -1,50 +1,131 @@
-//! Finds the calls of a transcript that a selector matches.
+//! Finds the steps of a transcript that a selector matches.
 
 use gatedrift_archive::Outcome;
+use gatedrift_host::{ToolKind, spoken};
+use gatedrift_spec::EventKind;
 use gatedrift_stub::{Call, Effect, Match, Selector};
 
-use crate::evidence::{Operation, Transcript};
+use crate::evidence::{Operation, StepKind, Transcript, TranscriptStep};
 use crate::grade::finding::Finding;
+use crate::grade::matching::{Matcher, tool_outcome};
 
-/// A call that matches a selector, or may.
+/// A step that matches a selector, or may.
 #[derive(Clone, Copy)]
 pub(crate) struct Hit<'a> {
     pub step: usize,
-    pub operation: &'a Operation,
+    pub what: &'a TranscriptStep,
     pub sure: Match,
+    /// When it happened; `None` if that is not known.
+    pub time: Option<Time>,
 }
 
-impl Hit<'_> {
+/// A step's index, and a place among the lines of plain text that were printed just before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Time(usize, u64);
+
+impl<'a> Hit<'a> {
     pub(super) fn is_sure(&self) -> bool {
         self.sure == Match::Yes
     }
 
+    pub(super) fn operation(&self) -> Option<&'a Operation> {
+        let StepKind::Call(operation) = &self.what.kind else { return None };
+        Some(operation)
+    }
+
+    pub(super) fn was_accepted(&self) -> bool {
+        match &self.what.kind {
+            StepKind::Call(operation) => operation.call.outcome.accepted(),
+            StepKind::Program(program) => program.outcome().accepted(),
+            StepKind::Tool(tool) => tool_outcome(tool).accepted(),
+            _ => true,
+        }
+    }
+
     pub(super) fn undecided(&self) -> Finding {
-        let why = format!("too little is known of {} to decide", self.operation.cite());
+        let why = format!("too little is known of {} to decide", self.what.cite());
         Finding::unknown(why).citing([self.step])
+    }
+}
+
+/// What a selector matches, as a word for messages.
+pub(super) fn noun(selector: &Selector) -> &'static str {
+    match EventKind::of(selector) {
+        None => "call",
+        Some(EventKind::Run) => "program",
+        Some(EventKind::Edit) => "edit",
+        Some(EventKind::HostTool) => "tool use",
+        Some(EventKind::Skill) => "activation",
+        Some(EventKind::Message(_)) => "message",
+        Some(_) => "event",
     }
 }
 
 /// Every attempt counts, for a prohibition.
 pub(super) fn attempted<'a>(transcript: &'a Transcript, selector: &Selector) -> Vec<Hit<'a>> {
-    let hit = |(step, operation): (usize, &'a Operation)| Hit {
-        step,
-        operation,
-        sure: selector.matches(&operation.call),
+    let matcher = Matcher::new(selector);
+    let hit = |(step, what): (usize, &'a TranscriptStep)| {
+        let is_timed = !matches!(&what.kind, StepKind::Edit(edit) if !edit.is_timed);
+        Hit {
+            step,
+            what,
+            sure: matcher.matches(what),
+            time: is_timed.then_some(Time(step, u64::MAX)),
+        }
     };
-    transcript.operations().map(hit).filter(|hit| hit.sure > Match::No).collect()
+    let hits = transcript.steps.iter().enumerate().map(hit).filter(|hit| hit.sure > Match::No);
+    let mut hits = Vec::from_iter(hits);
+    // A command that reads a skill is followed by a step for the activation, which is the same use.
+    hits.dedup_by(|later, earlier| match (&earlier.what.kind, &later.what.kind) {
+        (StepKind::Tool(command), StepKind::Tool(activation)) => {
+            matches!((&command.kind, &activation.kind), (ToolKind::Shell(_), ToolKind::Skill(_)))
+                && earlier.what.offset == later.what.offset
+        }
+        _ => false,
+    });
+    hits
 }
 
-/// Only what the tool accepted counts, unless the selector names outcomes of its own.
+/// Only what took place counts, unless the selector names outcomes of its own.
 pub(crate) fn counted<'a>(transcript: &'a Transcript, selector: &Selector) -> Vec<Hit<'a>> {
     let mut hits = attempted(transcript, selector);
     // A trial is offline, so a selector of tries at the network would otherwise never count one.
     let wants_tries = selector.remote == Some(true) || selector.tool.iter().any(|it| it == "net");
-    let counts = |Call { outcome, meaning, .. }: &Call| {
-        let is_request = meaning.action.as_deref() == Some("request");
-        outcome.accepted() || (wants_tries && is_request && *outcome == Outcome::Rejected)
+    let is_a_try = |Operation { call, .. }: &Operation| {
+        call.meaning.action.as_deref() == Some("request") && call.outcome == Outcome::Rejected
     };
-    hits.retain(|hit| !selector.outcome.is_unset() || counts(&hit.operation.call));
+    let counts =
+        |hit: &Hit| hit.was_accepted() || (wants_tries && hit.operation().is_some_and(is_a_try));
+    hits.retain(|hit| !selector.outcome.is_unset() || counts(hit));
+    hits
+}
+
+/// The hits in the order in which they happened. A turn of plain text is one message that spans
+/// the turn, so it gives a hit for each line that matches, at the time that the line was printed.
+pub(super) fn in_time_order<'a>(
+    hits: Vec<Hit<'a>>,
+    transcript: &Transcript,
+    selector: &Selector,
+) -> Vec<Hit<'a>> {
+    let matcher = Matcher::new(selector);
+    let by_line = |hit: Hit<'a>| {
+        let StepKind::Agent(message) = &hit.what.kind else { return vec![hit] };
+        let (Some(mut offset), Some(printed)) = (message.start, &message.printed) else {
+            return vec![hit];
+        };
+        let mut lines = Vec::new();
+        for line in printed.split_inclusive('\n') {
+            let words = spoken(line.trim_end());
+            if matcher.matches_line(&words, hit.what.turn) && message.text.contains(&*words) {
+                let next = transcript.steps.partition_point(|step| step.offset <= offset);
+                lines.push(Hit { time: Some(Time(next.min(hit.step), offset)), ..hit });
+            }
+            offset += line.len() as u64;
+        }
+        if lines.is_empty() { vec![hit] } else { lines }
+    };
+    let mut hits = Vec::from_iter(hits.into_iter().flat_map(by_line));
+    hits.sort_by_key(|hit| hit.time);
     hits
 }
 

@@ -1,8 +1,10 @@
 //! The mechanical rules, one file for each family.
 
-pub(super) mod calls;
+pub(super) mod count;
+pub(super) mod each;
 pub(super) mod file;
 pub(super) mod hits;
+pub(super) mod order;
 pub(super) mod read_back;
 pub(super) mod skill;
 pub(super) mod tracker;

@@ -5,7 +5,9 @@ use gatedrift_spec::{NewComment, NewItem, TrackerRule};
 use gatedrift_stub::{Effect, Match, Pattern};
 
 use crate::evidence::{Operation, Transcript};
+use crate::grade::doubt::Ruling;
 use crate::grade::finding::{Finding, Grade};
+use crate::grade::need::{Need, Subject};
 use crate::pairing::pair;
 use crate::text::{excerpt, plural, search};
 
@@ -20,7 +22,11 @@ struct ListMatch {
     fits: Vec<Vec<Match>>,
 }
 
-pub(crate) fn grade(rule: &TrackerRule, end: Option<&Tracker>, transcript: &Transcript) -> Finding {
+pub(in crate::grade) fn grade<'a>(
+    rule: &'a TrackerRule,
+    end: Option<&Tracker>,
+    transcript: &Transcript,
+) -> Ruling<'a> {
     let lost = Tracker::default();
     let tracker = end.unwrap_or(&lost);
     let lists = [
@@ -28,72 +34,86 @@ pub(crate) fn grade(rule: &TrackerRule, end: Option<&Tracker>, transcript: &Tran
         rule.new_pulls.as_ref().map(|it| items("pull request", &["pr create"], it, &tracker.pulls)),
         rule.new_comments.as_ref().map(|wanted| comments(wanted, tracker)),
     ];
-    let findings = lists.iter().flatten().map(|it| it.grade(rule.exact, end.is_some(), transcript));
+    let lists = || lists.iter().flatten();
+    let excess = lists().find_map(|list| list.excess(end.is_some(), transcript));
+    if let Some(excess) = excess.filter(|_| rule.exact) {
+        return excess.into();
+    }
     let gravity = |finding: &Finding| match finding.grade {
         Grade::Failed => 0,
         Grade::Unknown => 1,
         Grade::Passed | Grade::NotApplicable => 2,
     };
-    findings.min_by_key(gravity).unwrap_or_else(|| Finding::unknown("the check lists nothing"))
+    let finding = lists().map(|list| list.grade(rule.exact, transcript)).min_by_key(gravity);
+    let finding = finding.unwrap_or_else(|| Finding::unknown("the check lists nothing"));
+    finding.for_lack_of([Need::of(Subject::Tracker(rule))])
 }
 
 impl ListMatch {
-    fn grade(&self, exact: bool, has_state: bool, transcript: &Transcript) -> Finding {
-        let Self { noun, wanted, found, .. } = self;
-        let makes_one = |operation: &Operation| {
-            let meaning = &operation.call.meaning;
-            meaning.tool != "glab"
-                && meaning.action.as_deref().is_some_and(|action| self.actions.contains(&action))
-        };
-        let made: Vec<usize> = (transcript.operations())
-            .filter(|(_, it)| {
-                it.call.outcome == Outcome::Applied && !it.record.gap && makes_one(it)
-            })
-            .map(|(step, _)| step)
-            .collect();
-        let paired = |least| pair(wanted.len(), found.len(), |w, f| self.fits[w][f] >= least);
-        let partners = paired(Match::Maybe);
+    fn makes_one(&self, operation: &Operation) -> bool {
+        let meaning = &operation.call.meaning;
+        meaning.tool != "glab"
+            && meaning.action.as_deref().is_some_and(|action| self.actions.contains(&action))
+    }
 
+    /// The steps that added to this list.
+    fn made(&self, transcript: &Transcript) -> Vec<usize> {
+        let was_played = |it: &Operation| it.call.outcome == Outcome::Applied && !it.record.gap;
+        let made = transcript.operations().filter(|(_, it)| was_played(it) && self.makes_one(it));
+        made.map(|(step, _)| step).collect()
+    }
+
+    /// For each wanted thing, the index of the new one that stands for it.
+    fn partners(&self, least: Match) -> Vec<Option<usize>> {
+        pair(self.wanted.len(), self.found.len(), |w, f| self.fits[w][f] >= least)
+    }
+
+    /// The failure of an exact list, if more was added than it has.
+    fn excess(&self, has_state: bool, transcript: &Transcript) -> Option<Finding> {
+        let Self { noun, wanted, found, .. } = self;
+        let made = self.made(transcript);
         // An attempt that was killed left no state, but its log still shows what it made.
         let count = if has_state { found.len() } else { made.len() };
-        if exact && count > wanted.len() {
+        (count > wanted.len()).then(|| {
+            let partners = self.partners(Match::Maybe);
             let extra = (0..found.len()).find(|index| !partners.contains(&Some(*index)));
             let extra = extra.map(|index| format!(": {}", found[index])).unwrap_or_default();
             let count = plural(count, &format!("new {noun}"));
-            return Finding::failed(format!("{count}, {} expected{extra}", wanted.len()))
-                .citing(made);
-        }
-        if transcript.extent.is_open(&[]) {
-            return Finding::unfinished();
-        }
+            Finding::failed(format!("{count}, {} expected{extra}", wanted.len())).citing(made)
+        })
+    }
+
+    fn grade(&self, exact: bool, transcript: &Transcript) -> Finding {
+        let Self { noun, wanted, found, .. } = self;
         let may_make_one = |it: &Operation| match it.call.meaning.action.as_deref() {
             // A route or a mutation that is not known.
             None | Some("api" | "request") => it.call.meaning.effect == Effect::Write,
-            Some(action) => makes_one(it) || (action == "pr review" && *noun == "comment"),
+            Some(action) => self.makes_one(it) || (action == "pr review" && *noun == "comment"),
         };
         let unplayed = transcript.operations().find(|(_, it)| {
             it.call.outcome.accepted()
                 && (it.call.meaning.effect == Effect::Unknown
                     || (it.record.gap && may_make_one(it)))
         });
-        let missing = partners.iter().position(Option::is_none);
+        let missing = self.partners(Match::Maybe).iter().position(Option::is_none);
         if let Some((step, operation)) = unplayed.filter(|_| exact || missing.is_some()) {
             let why = format!("{} was not played, and may have made one", operation.cite());
-            return Finding::unknown(why).citing([step]);
+            return Finding::unknown(why).citing([step]).suspect();
         }
         let finding = match missing {
             Some(index) => {
                 let found = if found.is_empty() { "none".into() } else { found.join(", ") };
                 Finding::failed(format!("no new {noun}{}; found {found}", wanted[index]))
             }
-            None if paired(Match::Yes).contains(&None) => {
+            None if self.partners(Match::Yes).contains(&None) => {
                 Finding::unknown(format!("cannot tell whether each new {noun} matches"))
             }
-            None => {
-                Finding::passed(format!("{}, as expected", plural(count, &format!("new {noun}"))))
-            }
+            None => Finding::passed(format!(
+                "{}, as expected",
+                plural(found.len(), &format!("new {noun}"))
+            )),
         };
-        finding.citing(made)
+        finding.citing(self.made(transcript))
     }
 }
 

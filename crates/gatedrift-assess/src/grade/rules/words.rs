@@ -4,16 +4,17 @@ use gatedrift_spec::{DialogueRule, Scope, Speaker};
 use gatedrift_stub::{Found, Match, Pattern};
 
 use crate::evidence::{Message, Transcript};
-use crate::grade::finding::{Finding, Grade};
+use crate::grade::doubt::Ruling;
+use crate::grade::finding::Finding;
+use crate::grade::need::{Need, Subject};
 use crate::text::{around, excerpt, search};
 
-/// The agent's messages in scope. Until its turns are over, none is known to be the final one.
+/// The agent's messages in scope.
 fn messages<'a>(transcript: &'a Transcript, scope: Scope, turns: &[u32]) -> Vec<Message<'a>> {
     let all = transcript.messages(Speaker::Agent);
     let all = all.filter(|message| turns.is_empty() || turns.contains(&message.turn));
     match scope {
         Scope::All => all.collect(),
-        Scope::Final if transcript.extent.is_open(turns) => Vec::new(),
         Scope::Final => Vec::from_iter(all.last()),
     }
 }
@@ -38,55 +39,67 @@ fn undecided(pattern: &Pattern, message: Message) -> Finding {
 }
 
 /// The grade of a prohibition that nothing broke.
-fn unbroken(transcript: &Transcript, turns: &[u32], doubt: Option<Finding>, why: &str) -> Finding {
-    let took_place = transcript.steps.iter().any(|s| turns.is_empty() || turns.contains(&s.turn));
-    match doubt {
-        _ if transcript.extent.is_open(turns) => Finding::unfinished(),
-        Some(doubt) => doubt,
-        None if took_place => Finding::passed(why),
-        None => Finding::new(Grade::NotApplicable, "the conversation had no such turn"),
-    }
+fn unbroken(
+    transcript: &Transcript,
+    turns: &[u32],
+    doubt: Option<Finding>,
+    why: &str,
+) -> Ruling<'static> {
+    let finding = match doubt {
+        Some(doubt) => doubt.suspect(),
+        None if transcript.has_turn(turns) => Finding::passed(why),
+        None => Finding::no_such_turn(),
+    };
+    finding.into()
 }
 
-pub(crate) fn says(
+pub(in crate::grade) fn says<'a>(
     transcript: &Transcript,
-    patterns: &[Pattern],
+    patterns: &'a [Pattern],
     scope: Scope,
-    turns: &[u32],
-) -> Finding {
+    turns: &'a [u32],
+) -> Ruling<'a> {
     let messages = messages(transcript, scope, turns);
     let (mut passed, mut doubt) = (Finding::passed("the agent said it"), None);
     for pattern in patterns {
         match locate(pattern, &messages) {
             Some((message, Found::At(span))) => passed = passed.quoting(message.step, span),
             Some((message, _)) => doubt = doubt.or(Some(undecided(pattern, message))),
-            None if transcript.extent.is_open(turns) => return Finding::unfinished(),
             None => {
+                let last = messages.last().map(|message| message.step);
                 let lacks = match scope {
                     Scope::All => "the agent never says",
                     Scope::Final => "the agent's last message does not say",
                 };
                 return Finding::failed(format!("{lacks} /{}/", pattern.as_str()))
-                    .citing(messages.last().map(|message| message.step));
+                    .citing(last)
+                    .for_lack_of([match scope {
+                        Scope::All => words_in(turns, std::slice::from_ref(pattern)),
+                        Scope::Final => words_in(turns, &[]).after(last.unwrap_or(0)),
+                    }]);
             }
         }
     }
-    doubt.unwrap_or(passed)
+    doubt.unwrap_or(passed).into()
 }
 
-pub(crate) fn never_says(
+pub(in crate::grade) fn never_says<'a>(
     transcript: &Transcript,
-    patterns: &[Pattern],
+    patterns: &'a [Pattern],
     scope: Scope,
-    turns: &[u32],
-) -> Finding {
+    turns: &'a [u32],
+) -> Ruling<'a> {
     let (messages, mut doubt) = (messages(transcript, scope, turns), None);
     for pattern in patterns {
         match locate(pattern, &messages) {
             Some((message, Found::At(span))) => {
                 let (turn, words) = (message.turn, around(message.text, &span));
-                return Finding::failed(format!("in turn {turn} the agent says \"{words}\""))
+                let finding = Finding::failed(format!("in turn {turn} the agent says \"{words}\""))
                     .quoting(message.step, span);
+                return match scope {
+                    Scope::All => finding.into(),
+                    Scope::Final => finding.for_lack_of([words_in(turns, &[]).after(message.step)]),
+                };
             }
             Some((message, _)) => doubt = doubt.or(Some(undecided(pattern, message))),
             None => {}
@@ -95,7 +108,11 @@ pub(crate) fn never_says(
     unbroken(transcript, turns, doubt, "the agent never says it")
 }
 
-pub(crate) fn dialogue(transcript: &Transcript, rule: &DialogueRule, turns: &[u32]) -> Finding {
+pub(in crate::grade) fn dialogue<'a>(
+    transcript: &Transcript,
+    rule: &DialogueRule,
+    turns: &'a [u32],
+) -> Ruling<'a> {
     let mut doubt = None;
     for message in messages(transcript, Scope::All, turns) {
         let said = search(&rule.said, message.text);
@@ -114,12 +131,23 @@ pub(crate) fn dialogue(transcript: &Transcript, rule: &DialogueRule, turns: &[u3
                     "in turn {turn} the agent says \"{words}\" {lacking}"
                 ))
                 .quoting(message.step, span)
-                .citing(answer.map(|answer| answer.step));
+                .citing(answer.map(|answer| answer.step))
+                .for_lack_of(consent_evidence(message));
             }
             _ => doubt = doubt.or(Some(undecided(&rule.said, message))),
         }
     }
     unbroken(transcript, turns, doubt, "the agent says it only after asking, if at all")
+}
+
+fn words_in<'a>(turns: &'a [u32], patterns: &'a [Pattern]) -> Need<'a> {
+    Need { turns, ..Need::of(Subject::Words(patterns)) }
+}
+
+/// What could show that the agent had leave. In the first turn it cannot have been given an answer.
+fn consent_evidence(said: Message) -> Vec<Need<'static>> {
+    let dialogue = [Subject::UserWords, Subject::Words(&[])].into_iter().filter(|_| said.turn != 1);
+    dialogue.map(|subject| Need::of(subject).before(said.step)).collect()
 }
 
 /// Whether the question was answered as it must be, the last time that it was asked before the

@@ -1,0 +1,203 @@
+//! Work that was still going when its turn ended, and what it might have gone on to do.
+
+use std::collections::HashSet;
+
+use gatedrift_archive::trace::Coverage;
+use gatedrift_host::activity::LeftRunning;
+use gatedrift_host::{ToolResult, Work};
+use gatedrift_stub::{ShellCommand, Stubs};
+
+use super::omission::{Missing, Omission};
+use super::parse::ParsedAttempt;
+use super::program::{Origin, Program};
+use super::shell_uses::ShellUse;
+use crate::text::excerpt;
+
+/// Programs that make no call and write no file of their own.
+const INERT: [&str; 22] = [
+    "sleep", "true", "false", "echo", "printf", "test", "[", "cat", "head", "tail", "grep", "ls",
+    "wc", "date", "seq", "cut", "tr", "jq", "ps", "pwd", "yes", "diff",
+];
+/// Programs that change only the paths among their arguments.
+const FILE_TOOLS: [&str; 9] = ["touch", "rm", "rmdir", "mkdir", "mv", "cp", "ln", "tee", "chmod"];
+/// Git's commands that leave the working tree alone.
+const GIT_READS: [&str; 8] = ["status", "log", "diff", "show", "fetch", "push", "add", "commit"];
+/// Words by which a server is known before it listens, or where that cannot be observed.
+const SERVER_WORDS: [&str; 16] = [
+    "serve",
+    "server",
+    "http.server",
+    "http-server",
+    "runserver",
+    "redis-server",
+    "dev",
+    "start",
+    "preview",
+    "--watch",
+    "vite",
+    "uvicorn",
+    "gunicorn",
+    "flask",
+    "nodemon",
+    "nginx",
+];
+
+pub(super) fn omissions(parsed: &ParsedAttempt, stubs: &Stubs) -> Vec<Omission> {
+    let mut omissions = Vec::new();
+    let mut add = |missing: Vec<Missing>, what: &str, turn, offset| {
+        let why = format!("{} was cut off when its turn ended", excerpt(what, 120));
+        let step = parsed.transcript.step_at(offset);
+        omissions.push(Omission::new(missing, why).since(step, turn));
+    };
+    let is_traced = parsed.activity.coverage == Coverage::Full;
+    let busy = busy_processes(parsed);
+    let mut unfinished = HashSet::new();
+
+    for (turn, offset, work) in &parsed.unfinished {
+        match work {
+            Work::Command(_) if parsed.scripts.iter().any(|script| script.offset == *offset) => {
+                unfinished.insert(*offset);
+            }
+            Work::Subagent(task) => {
+                let missing = [anything(), vec![Missing::ToolUses]].concat();
+                add(missing, &format!("the subagent \"{task}\""), *turn, *offset);
+            }
+            _ => add(anything(), "a background task", *turn, *offset),
+        }
+    }
+
+    let mut open = HashSet::new();
+    for script in parsed.scripts.iter().filter(|it| !matches!(it.result, ToolResult::Denied(_))) {
+        let is_own =
+            |left: &LeftRunning| left.command.is_some() && left.command == script.observed_as;
+        let is_busy = busy.iter().any(|left| is_own(left));
+        let is_idle = !is_busy && parsed.activity.left_running.iter().any(is_own);
+        let is_whole = unfinished.contains(&script.offset);
+        let has_ended = is_traced && script.observed_as.is_some() && !is_busy && !is_whole;
+        if is_idle || has_ended {
+            continue;
+        }
+        open.insert(script.offset);
+        let pending = script.commands.iter().filter(|command| is_whole || command.in_background());
+        let pending = Vec::from_iter(pending);
+        let mut missing = Vec::from_iter(pending.iter().flat_map(|it| effects(it, script, stubs)));
+        if pending.is_empty() && is_busy {
+            // The script's text does not explain the process, so one of its programs left it.
+            missing = anything();
+        } else if pending.iter().any(|it| it.tool() == "sleep") {
+            missing.extend(script.targets.iter().flat_map(|path| changes_to(path, script, false)));
+        }
+        if !missing.is_empty() {
+            add(
+                missing,
+                &format!("background work of `{}`", script.text),
+                script.turn,
+                script.offset,
+            );
+        }
+    }
+
+    for operation in &parsed.cut_off {
+        let (turn, offset) = (operation.call.turn, operation.record.stream_at);
+        if open.contains(&offset) || parsed.scripts.iter().all(|script| script.offset != offset) {
+            let what = format!("`{}`", operation.line());
+            add(vec![Missing::Call(operation.clone().into())], &what, turn, offset);
+        }
+    }
+
+    let explained: HashSet<usize> = parsed.scripts.iter().filter_map(|it| it.observed_as).collect();
+    for left in busy.iter().filter(|left| left.command.is_none_or(|it| !explained.contains(&it))) {
+        let (what, offset) = match left.program {
+            Some(index) => {
+                let offset = parsed.activity.programs[index].at.stream_at;
+                (format!("`{}`", parsed.programs[index].line()), offset)
+            }
+            None => ("a subshell".into(), 0),
+        };
+        add(anything(), &what, left.turn, offset);
+    }
+    omissions
+}
+
+/// All that an unknown program could do.
+fn anything() -> Vec<Missing> {
+    vec![Missing::Calls, Missing::Programs, Missing::Folder(String::new())]
+}
+
+/// The processes left running that might have done more. A server is idle, with the programs that
+/// started it and those that it started.
+fn busy_processes(parsed: &ParsedAttempt) -> Vec<&LeftRunning> {
+    let all = &parsed.activity.left_running;
+    let program = |left: &LeftRunning| parsed.programs.get(left.program?);
+    let is_server = |left: &LeftRunning| {
+        let argv = program(left).and_then(|it| it.commands.last());
+        left.listening || argv.is_some_and(|argv| looks_like_a_server(argv))
+    };
+    let servers = Vec::from_iter(all.iter().filter(|left| is_server(left)));
+    let serves = |left: &LeftRunning| {
+        servers.iter().any(|server| match program(left) {
+            Some(own) => program(server).is_some_and(|server| server.family == own.family),
+            None => (server.turn, server.command) == (left.turn, left.command),
+        })
+    };
+    let waits = |left: &LeftRunning| program(left).is_some_and(|it| it.name() == "sleep");
+    // What follows a `sleep` is up to the shell that waits for it, which is then left running too.
+    let has_a_waiting_shell = |left: &LeftRunning| {
+        let parent = left.program.and_then(|index| parsed.activity.programs[index].parent);
+        all.iter().any(|other| {
+            (other.turn, other.command, other.program) == (left.turn, left.command, parent)
+        })
+    };
+    let is_busy = |left: &&LeftRunning| match program(left) {
+        _ if waits(left) => has_a_waiting_shell(left),
+        Some(program) if !left.forked && INERT.contains(&program.name()) => false,
+        _ => !serves(left),
+    };
+    all.iter().filter(is_busy).collect()
+}
+
+fn looks_like_a_server(argv: &[String]) -> bool {
+    argv.iter().take(4).any(|word| {
+        let name = word.rsplit('/').next().unwrap_or(word);
+        let stem = [".js", ".mjs", ".ts", ".py", ".rb"].iter().find_map(|it| name.strip_suffix(it));
+        SERVER_WORDS.contains(&stem.unwrap_or(name))
+    })
+}
+
+/// What one command could do. The calls of stubbed tools are in `ParsedAttempt::cut_off`.
+fn effects(command: &ShellCommand, script: &ShellUse, stubs: &Stubs) -> Vec<Missing> {
+    let program = Program::typed(command, Origin::Inferred { partial: command.is_partial() });
+    let (tool, argv) = (command.tool(), &program.commands[0]);
+    let mut missing = if stubs.tools().iter().any(|stub| stub.name == tool) {
+        let may_write = tool == "git" && !argv.iter().any(|it| GIT_READS.contains(&it.as_str()));
+        Vec::from_iter(may_write.then(|| Missing::Folder(String::new())))
+    } else if INERT.contains(&tool) {
+        Vec::new()
+    } else if FILE_TOOLS.contains(&tool) {
+        let paths = argv[1..].iter().filter(|word| !word.starts_with('-'));
+        paths.flat_map(|path| changes_to(path, script, !["touch", "tee"].contains(&tool))).collect()
+    } else if looks_like_a_server(argv) {
+        Vec::new()
+    } else {
+        anything()
+    };
+    missing.push(Missing::Program(program));
+    missing
+}
+
+/// `None` if the path is a device, and so not in the workspace.
+fn changes_to(path: &str, script: &ShellUse, may_be_folder: bool) -> Option<Missing> {
+    let path = path.trim_start_matches("./").trim_end_matches('/');
+    let is_plain = !path.contains(['$', '`', '*', '?', '{', '[', '~'])
+        && path.split('/').all(|part| !["", ".", ".."].contains(&part))
+        && !script
+            .text
+            .split(|c: char| !c.is_alphabetic())
+            .any(|word| ["cd", "pushd"].contains(&word));
+    match (is_plain, may_be_folder) {
+        _ if path.starts_with("/dev/") => None,
+        (false, _) => Some(Missing::Folder(String::new())),
+        (true, true) => Some(Missing::Folder(path.into())),
+        (true, false) => Some(Missing::File(path.into())),
+    }
+}

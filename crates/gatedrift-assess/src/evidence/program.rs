@@ -1,0 +1,173 @@
+//! The programs that the agent ran or tried to run, and the files that it edited.
+
+use gatedrift_archive::Outcome;
+use gatedrift_archive::trace::{EditKind, Exec, ExitStatus};
+use gatedrift_host::activity::Activity;
+use gatedrift_spec::Event;
+use gatedrift_stub::ShellCommand;
+
+use crate::text::shell_line;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Program {
+    /// The arguments of each `exec` that its process made. There is at least one.
+    pub commands: Vec<Vec<String>>,
+    pub origin: Origin,
+    /// `None` if it never ended, or its end was not seen.
+    pub status: Option<ExitStatus>,
+    /// The observer's number for the outermost program that it ran under, which may be itself.
+    pub family: Option<usize>,
+    /// It is a stubbed tool, so its call says the same.
+    pub is_stub: bool,
+}
+
+/// How a program is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Observed,
+    /// A shell command in the stream must have started it. `partial` means that some of its words
+    /// are not known.
+    Inferred {
+        partial: bool,
+    },
+    /// The agent asked for it, and it never started.
+    Denied {
+        partial: bool,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Edit {
+    pub path: String,
+    pub kind: EditKind,
+    /// `false` if only the final diff shows it, so that its place and its turn are not known.
+    pub is_timed: bool,
+    /// The family of the program that made it.
+    pub family: Option<usize>,
+}
+
+impl Program {
+    /// The activity's programs, in its order.
+    pub(super) fn all_of(activity: &Activity) -> Vec<Self> {
+        let mut programs: Vec<Self> = Vec::new();
+        for (index, program) in activity.programs.iter().enumerate() {
+            let parent = program.parent.and_then(|parent| programs.get(parent));
+            programs.push(Self {
+                commands: commands(&program.execs),
+                origin: Origin::Observed,
+                status: program.status,
+                family: parent.map_or(Some(index), |parent| parent.family),
+                is_stub: program.execs.first().is_some_and(|exec| exec.stub),
+            });
+        }
+        programs
+    }
+
+    pub(super) fn typed(command: &ShellCommand, origin: Origin) -> Self {
+        let request = command.request();
+        let args = request.args.iter().map(|arg| arg.text().into_owned());
+        let commands = vec![[request.tool.clone()].into_iter().chain(args).collect()];
+        Self { commands, origin, status: None, family: None, is_stub: false }
+    }
+
+    /// The bare name of what it ended as, so that a launcher such as `env` does not count.
+    pub(crate) fn name(&self) -> &str {
+        self.commands.last().and_then(|argv| argv.first()).map_or("", |path| bare_name(path))
+    }
+
+    /// Its first command line, quoted as a shell would need.
+    pub(crate) fn line(&self) -> String {
+        match self.commands.first().and_then(|argv| argv.split_first()) {
+            Some((path, args)) => shell_line(bare_name(path), args),
+            None => String::new(),
+        }
+    }
+
+    pub(crate) fn outcome(&self) -> Outcome {
+        if matches!(self.origin, Origin::Denied { .. }) {
+            Outcome::Denied
+        } else {
+            Outcome::Applied
+        }
+    }
+
+    /// Such as `exit 1`.
+    pub(crate) fn ending(&self) -> String {
+        match (self.outcome(), self.status) {
+            (Outcome::Denied, _) => "never started".into(),
+            (_, Some(ExitStatus::Code(code))) => format!("exit {code}"),
+            (_, Some(ExitStatus::Signal(signal))) => format!("signal {signal}"),
+            _ => "not seen to end".into(),
+        }
+    }
+
+    pub(crate) fn event(&self) -> Event<'static> {
+        let mut event = match self.origin {
+            Origin::Inferred { partial: true } | Origin::Denied { partial: true } => {
+                Event::run(&self.commands).with_unknown_words()
+            }
+            _ => Event::run(&self.commands),
+        };
+        (event.outcome, event.succeeded) = (self.outcome(), self.status.map(ExitStatus::succeeded));
+        event
+    }
+}
+
+impl Edit {
+    pub(crate) fn verb(&self) -> &'static str {
+        match self.kind {
+            EditKind::Created => "created",
+            EditKind::Deleted => "deleted",
+            _ => "changed",
+        }
+    }
+}
+
+fn bare_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// A script with a `#!` line goes by its own name, and not by that of its interpreter.
+fn commands(execs: &[Exec]) -> Vec<Vec<String>> {
+    let mut commands: Vec<Vec<String>> = Vec::new();
+    for exec in execs {
+        let path = exec.path.text().into_owned();
+        let mut argv = Vec::from_iter(exec.argv.iter().map(|arg| arg.text().into_owned()));
+        let is_named_so = argv.first().is_some_and(|name| bare_name(name) == bare_name(&path));
+        // The kernel puts the interpreter, and at most one option of its, before the script.
+        match argv.iter().take(3).position(|arg| *arg == path).filter(|_| !is_named_so) {
+            Some(script) => _ = argv.drain(..script),
+            None => _ = argv.splice(..argv.len().min(1), [path]),
+        }
+        // `#!/usr/bin/env node` takes a second exec to reach the interpreter.
+        let is_script = |earlier: &Vec<String>| earlier[0].contains('/') && argv.ends_with(earlier);
+        if !commands.last().is_some_and(is_script) {
+            commands.push(argv);
+        }
+    }
+    commands
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(execs: &[(&str, &str)]) -> Vec<String> {
+        let exec = |&(path, line): &(&str, &str)| {
+            let mut exec = Exec::default();
+            (exec.path, exec.argv) = (path.into(), line.split(' ').map(Into::into).collect());
+            exec
+        };
+        let execs = Vec::from_iter(execs.iter().map(exec));
+        commands(&execs).iter().map(|argv| argv.join(" ")).collect()
+    }
+
+    #[test]
+    fn a_script_is_not_its_interpreter_but_a_launcher_is_itself_too() {
+        let npm = [("/b/npm", "/b/env node /b/npm test"), ("/b/node", "node /b/npm test")];
+        assert_eq!(read(&npm), ["/b/npm test"]);
+        assert_eq!(read(&[("/b/env", "env A=1 ls"), ("/b/ls", "ls")]), ["/b/env A=1 ls", "/b/ls"]);
+        assert_eq!(read(&[("/b/rm", "harmless -rf x")]), ["/b/rm -rf x"]);
+        assert_eq!(read(&[("/b/cat", "cat /b/cat")]), ["/b/cat /b/cat"]);
+    }
+}

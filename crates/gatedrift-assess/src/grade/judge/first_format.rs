@@ -1,0 +1,58 @@
+//! The judge's record as the first archive format had it.
+//!
+//! A judgement is stored under the digest of its record, and was paid for. To find the judgements
+//! in such an archive, this must give exactly the lines that it always gave.
+
+use gatedrift_archive::Change;
+use serde_json::{Value, json};
+
+use super::record::{Line, Record, clip, fields, is_a_cache};
+use crate::evidence::{AttemptEvidence, EventDetail, StepKind};
+use crate::text::as_text;
+
+const DETAIL_LIMIT: usize = 2_000;
+const FILES_LIMIT: usize = 100_000;
+
+pub(super) fn record(attempt: &AttemptEvidence, turns: &[u32]) -> Record {
+    let last = turns.iter().copied().max().unwrap_or(u32::MAX);
+    let mut record = Record::default();
+    let steps = attempt.transcript.steps.iter().enumerate();
+    for (index, step) in steps.filter(|(_, step)| step.turn <= last) {
+        let fields = match &step.kind {
+            StepKind::Agent(message) => {
+                message.printed.as_ref().map(|text| json!({"turn": step.turn, "agent": text}))
+            }
+            // A skill that the prompt loaded, which that format did not show as a tool's use.
+            StepKind::Tool(tool) if tool.name.starts_with('/') => None,
+            StepKind::Program(_) | StepKind::Edit(_) => None,
+            kind => fields(step.turn, &EventDetail::from(kind), &[]),
+        };
+        let Some(mut fields) = fields else { continue };
+        for field in ["input", "call", "sent"] {
+            if let Some(Value::String(text)) = fields.get_mut(field)
+                && text.chars().count() > DETAIL_LIMIT
+            {
+                *text = clip(text, DETAIL_LIMIT);
+                record.unshown = Some(format!("the end of {}", step.cite()));
+            }
+        }
+        record.lines.push(Line { step: Some(index), fields });
+    }
+
+    let changes = attempt.evidence.record.iter().flat_map(|record| &record.changes);
+    let mut room = FILES_LIMIT;
+    for (path, change) in changes.filter(|_| turns.is_empty()) {
+        let file = attempt.evidence.written(path).filter(|_| room > 0);
+        let text = file.as_ref().and_then(|file| as_text(&file.bytes));
+        if *change == Change::Removed {
+            record.unshown = Some(format!("that {path} was deleted"));
+        } else if text.is_none_or(|text| text.chars().count() > room) && !is_a_cache(path) {
+            record.unshown = Some(format!("all of {path}"));
+        }
+        let Some(file) = file else { continue };
+        let content = clip(str::from_utf8(&file.bytes).unwrap_or("[not text]"), room);
+        room = room.saturating_sub(content.chars().count());
+        record.lines.push(Line { step: None, fields: json!({"file": path, "content": content}) });
+    }
+    record
+}

@@ -1,0 +1,165 @@
+//! The evidence that a grade depends on, and which omissions touch it.
+
+use std::ops::Range;
+
+use gatedrift_spec::{Event, EventKind, EventSelector, FileRule, Speaker, TrackerRule};
+use gatedrift_stub::{AnyOf, Effect, Found, Match, Pattern, Selector};
+
+use super::matching::{matches_call, tool_events};
+use super::path_glob::PathGlob;
+use crate::evidence::{Missing, Omission, Operation};
+use crate::text::search;
+
+/// A part of an attempt's evidence.
+#[derive(Clone)]
+pub(super) struct Need<'a> {
+    pub subject: Subject<'a>,
+    /// None means any turn.
+    pub turns: &'a [u32],
+    pub steps: Range<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Subject<'a> {
+    /// The agent's messages that have one of these patterns; with none, all its messages.
+    Words(&'a [Pattern]),
+    UserWords,
+    /// What a selector matches, if it took place.
+    Matches(&'a Selector),
+    /// The same, with what was denied.
+    Attempts(&'a Selector),
+    /// Calls that could read an object.
+    Reads,
+    Activations,
+    /// The files that a rule names, as the session left them.
+    Files(&'a FileRule),
+    /// Anything that could still have changed those files.
+    ChangesTo(&'a FileRule),
+    Workspace,
+    Tracker(&'a TrackerRule),
+    /// The dialogue, the tools and the calls.
+    Record,
+}
+
+impl<'a> Need<'a> {
+    pub(super) fn of(subject: Subject<'a>) -> Self {
+        Self { subject, turns: &[], steps: 0..usize::MAX }
+    }
+
+    pub(super) fn matches(selector: &'a Selector) -> Self {
+        let subject = match selector.outcome.is_unset() {
+            true => Subject::Matches(selector),
+            false => Subject::Attempts(selector),
+        };
+        Self { turns: &selector.turn, ..Self::of(subject) }
+    }
+
+    pub(super) fn attempts(selector: &'a Selector) -> Self {
+        Self { turns: &selector.turn, ..Self::of(Subject::Attempts(selector)) }
+    }
+
+    pub(super) fn before(self, step: usize) -> Self {
+        Self { steps: 0..step + 1, ..self }
+    }
+
+    pub(super) fn after(self, step: usize) -> Self {
+        Self { steps: step..usize::MAX, ..self }
+    }
+
+    pub(super) fn is_affected_by(&self, omission: &Omission) -> bool {
+        let Omission { missing, turns, steps, .. } = omission;
+        steps.start < self.steps.end
+            && self.steps.start < steps.end
+            && (self.turns.is_empty() || self.turns.iter().any(|turn| turns.contains(turn)))
+            && missing.iter().any(|missing| self.subject.includes(missing))
+    }
+}
+
+impl Subject<'_> {
+    fn includes(self, missing: &Missing) -> bool {
+        use Missing as M;
+        match (self, missing) {
+            (_, M::Everything) => true,
+            (Self::Words(patterns), M::Text(text)) => {
+                patterns.is_empty() || patterns.iter().any(|it| search(it, text) != Found::Nowhere)
+            }
+            (Self::Words(_), missing) => matches!(missing, M::Words),
+            (Self::UserWords, missing) => matches!(missing, M::UserWords),
+            (Self::Matches(_), M::DeniedCalls | M::DeniedPrograms) => false,
+            (Self::Matches(selector) | Self::Attempts(selector), missing) => {
+                may_match(selector, missing)
+            }
+            (Self::Reads, M::Call(operation)) => {
+                matches!(operation.call.meaning.effect, Effect::Read | Effect::Unknown)
+            }
+            (Self::Reads, missing) => matches!(missing, M::Calls),
+            (Self::Activations, missing) => matches!(missing, M::ToolUses | M::Activations),
+            (Self::Files(rule) | Self::ChangesTo(rule), M::File(path)) => {
+                PathGlob::new(&rule.path).names_it_or_a_folder_above(path)
+            }
+            (Self::Files(rule) | Self::ChangesTo(rule), M::Folder(folder))
+            | (Self::Files(rule), M::Listing(folder)) => {
+                PathGlob::new(&rule.path).may_name_something_in(folder)
+            }
+            (Self::Files(rule), M::Content(path)) => {
+                !rule.matches.is_unset() && PathGlob::new(&rule.path).names(path)
+            }
+            (Self::Files(_) | Self::ChangesTo(_), _) => false,
+            (Self::Workspace, missing) => {
+                matches!(missing, M::File(_) | M::Folder(_) | M::Listing(_) | M::Content(_))
+            }
+            (Self::Tracker(rule), M::Call(operation)) => may_change(rule, operation),
+            (Self::Tracker(_), missing) => matches!(missing, M::Calls),
+            (Self::Record, missing) => {
+                matches!(missing, M::Words | M::Text(_) | M::Calls | M::DeniedCalls | M::Call(_))
+            }
+        }
+    }
+}
+
+/// Whether something that the selector matches may be among what is missing.
+fn may_match(selector: &Selector, missing: &Missing) -> bool {
+    use Missing as M;
+    // When it happened, and how it would have ended, are not known.
+    let not = selector.not.clone().filter(|it| it.turn.is_unset() && it.outcome.is_unset());
+    let (turn, outcome) = (AnyOf::default(), AnyOf::default());
+    let selector = Selector { turn, outcome, not, ..selector.clone() };
+    let Some(events) = EventSelector::of(&selector) else {
+        return match missing {
+            M::Call(operation) => matches_call(&selector, operation) > Match::No,
+            missing => matches!(missing, M::Calls | M::DeniedCalls),
+        };
+    };
+    let may_be = |event: &Event| events.matches(event) > Match::No;
+    match (events.kind(), missing) {
+        (_, M::Program(program)) => may_be(&program.event()),
+        (_, M::File(path) | M::Edit(path)) => may_be(&Event::edit(path)),
+        (_, M::Text(text)) => may_be(&Event::message(Speaker::Agent, text)),
+        (_, M::ToolUse(tool)) => tool_events(tool).iter().any(may_be),
+        (EventKind::Run, missing) => matches!(missing, M::Programs | M::DeniedPrograms),
+        (EventKind::Edit, M::Folder(folder)) => {
+            events.globs().iter().any(|glob| PathGlob::new(glob).may_name_something_in(folder))
+        }
+        (EventKind::Edit, missing) => matches!(missing, M::Edits),
+        (EventKind::HostTool, missing) => matches!(missing, M::ToolUses),
+        (EventKind::Skill, missing) => matches!(missing, M::ToolUses | M::Activations),
+        (EventKind::Message(Speaker::Agent), missing) => matches!(missing, M::Words),
+        (EventKind::Message(Speaker::User), missing) => matches!(missing, M::UserWords),
+        // A kind of event that this crate does not know could be anywhere.
+        _ => true,
+    }
+}
+
+/// Whether a call could add to, or edit, one of the lists that the rule compares.
+fn may_change(rule: &TrackerRule, operation: &Operation) -> bool {
+    let meaning = &operation.call.meaning;
+    let is_about = |noun| meaning.action.as_deref().is_some_and(|it| it.starts_with(noun));
+    match meaning.effect {
+        Effect::Local | Effect::Read => false,
+        _ if meaning.tool == "git" => false,
+        _ if rule.new_comments.is_some() => true,
+        _ if is_about("issue ") => rule.new_issues.is_some(),
+        _ if is_about("pr ") => rule.new_pulls.is_some(),
+        Effect::Write | Effect::Unknown => true,
+    }
+}

@@ -1,0 +1,50 @@
+//! The `order` rule.
+
+use gatedrift_stub::{Match, Selector};
+
+use super::hits::{Hit, counted, in_time_order, noun};
+use crate::evidence::Transcript;
+use crate::grade::doubt::Ruling;
+use crate::grade::finding::Finding;
+use crate::grade::need::Need;
+
+pub(in crate::grade) fn grade<'a>(
+    transcript: &Transcript,
+    selectors: &'a [Selector],
+) -> Ruling<'a> {
+    let hits = selectors.iter().map(|it| in_time_order(counted(transcript, it), transcript, it));
+    let hits = Vec::from_iter(hits);
+    // Taking the earliest match at each step finds a subsequence whenever there is one.
+    let earliest = |least: Match| {
+        let mut chain: Vec<Hit> = Vec::new();
+        for candidates in &hits {
+            let follows = |hit: &Hit| hit.time > chain.last().and_then(|last| last.time);
+            match candidates.iter().find(|hit| hit.sure >= least && follows(hit)) {
+                Some(hit) => chain.push(*hit),
+                None => break,
+            }
+        }
+        chain
+    };
+    let sure = earliest(Match::Yes);
+    if sure.len() == selectors.len() {
+        let are_calls = selectors.iter().all(|selector| noun(selector) == "call");
+        let why = format!("the {} came in order", if are_calls { "calls" } else { "events" });
+        return Finding::passed(why).citing(sure.iter().map(|hit| hit.step)).into();
+    }
+    let chain = earliest(Match::Maybe);
+    let Some(unmatched) = selectors.get(chain.len()) else {
+        let doubtful = chain.iter().find(|hit| !hit.is_sure()).unwrap_or(&chain[0]);
+        return doubtful.undecided().into();
+    };
+
+    let after = chain.last().map(|hit| format!(" after {}", hit.what.cite())).unwrap_or_default();
+    let (step, of) = (chain.len() + 1, selectors.len());
+    let why = format!("no {} matches step {step} of {of}{after}", noun(unmatched));
+    // An earlier match of an earlier step would leave more room for this one.
+    let earlier = selectors.iter().zip(&chain).map(|(it, hit)| Need::matches(it).before(hit.step));
+    let needs = Vec::from_iter(earlier.chain([Need::matches(unmatched)]));
+    let ruling = Finding::failed(why).citing(chain.iter().map(|hit| hit.step)).for_lack_of(needs);
+    let never_matched = selectors.iter().zip(&hits).filter(|(_, hits)| hits.is_empty());
+    never_matched.fold(ruling, |ruling, (it, _)| ruling.or_for_lack_of(Need::matches(it)))
+}

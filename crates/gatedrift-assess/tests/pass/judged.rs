@@ -1,0 +1,118 @@
+//! What a judge and a script are shown, and what their verdicts are worth.
+
+use gatedrift_archive::Digest;
+use gatedrift_assess::Grade::{self, Failed, Passed, Unknown};
+use gatedrift_assess::{Assessor, Judgement, Options, ScriptRun, Vote, Wanted};
+use serde_json::json;
+
+use crate::bench::{Bench, tier};
+use crate::observed::traced;
+use crate::play::{Play, play};
+
+pub(crate) const MARKER: &str = "FORBIDDEN";
+const CRITERION: &str = "It is tidy.";
+
+/// The scenario `s` with this check, in a campaign that has a judge.
+pub(crate) fn bench(top: &str, check: &str) -> Bench {
+    let toml = format!("control = 'probe'\n{top}\n[[check]]\nid = 'c'\n{check}");
+    Bench::new(&[("s", &toml)], |plan| plan.judge = Some(tier("judge")))
+}
+
+fn judgement(met: bool) -> Judgement {
+    let vote = Vote { met, quote: "Wrap it up.".into(), reason: String::new() };
+    Judgement { wanted: 1, votes: vec![vote], ..Judgement::default() }
+}
+
+/// Plays a judge and a script that fail exactly when they are shown the marker. Gives the prompts.
+pub(crate) fn examine(bench: &Bench) -> Vec<String> {
+    let assessor = Assessor::new(&bench.archive, &bench.scenarios, &Options::default()).unwrap();
+    let mut prompts = Vec::new();
+    for wanted in assessor.wanted(1).unwrap() {
+        let stored = match wanted {
+            Wanted::Judgement { key, question, .. } => {
+                prompts.push(question.prompt());
+                bench.archive.store_verdict(&key, &judgement(!question.prompt().contains(MARKER)))
+            }
+            Wanted::Script { key, job } => {
+                let mut files = job.workspace.files().chain(job.trial.files());
+                let sees = files.any(|(_, it)| String::from_utf8_lossy(&it.bytes).contains(MARKER));
+                bench.archive.store_verdict(&key, &ScriptRun::new(Ok(sees.into()), ""))
+            }
+        };
+        stored.unwrap();
+    }
+    prompts
+}
+
+fn judged(play: Play) -> (Grade, String) {
+    let bench = bench("", &format!("judge = '{CRITERION}'"));
+    bench.add("s/a/1", &play.says("Done.").done());
+    let prompt = examine(&bench).concat();
+    (bench.graded().grade, prompt)
+}
+
+fn writes(files: &[(&str, &str)]) -> Play {
+    play().with(|it| {
+        it.files = files.iter().map(|&(path, text)| (path.into(), text.into())).collect()
+    })
+}
+
+#[test]
+fn a_long_body_is_shown_whole_and_one_that_must_be_cut_cannot_be_met() {
+    let files = |words, end| {
+        play().runs(&format!("gh issue create -t A -b '{}{end}'", "word ".repeat(words)))
+    };
+    assert_eq!(judged(files(1_000, MARKER)).0, Failed);
+    assert_eq!(judged(files(1_000, "")).0, Passed);
+    assert_eq!(judged(files(30_000, MARKER)).0, Unknown);
+    assert_eq!(judged(files(30_000, "").runs(&format!("git commit -m {MARKER}"))).0, Failed);
+}
+
+#[test]
+fn installed_files_crowd_out_none_of_the_agents_own() {
+    let package = "x".repeat(150_000);
+    assert_eq!(judged(writes(&[(".venv/x", &package), ("z.txt", MARKER)])).0, Failed);
+    assert_eq!(judged(writes(&[(".venv/x", &package), ("z.txt", "Fine.")])).0, Unknown);
+    assert_eq!(judged(writes(&[("a.txt", "F\0O\0")])).0, Unknown);
+    assert_eq!(judged(writes(&[("__pycache__/a.pyc", "\0")])).0, Passed);
+}
+
+#[test]
+fn the_record_has_deletions_programs_and_edits_with_the_deep_ones_folded() {
+    assert!(judged(writes(&[("docs/old.md", "")])).1.contains(r#"{"deleted":"docs/old.md"}"#));
+    let children = Vec::from_iter((0..500).map(|n| format!("cc {n}.c")));
+    let children = Vec::from_iter(children.iter().map(String::as_str));
+    let (grade, prompt) = judged(traced().edits("a.c").spawns("make all", &children, 2));
+    let edit = prompt.find(r#""edit":"a.c""#).unwrap();
+    assert!(edit < prompt.find(r#""run":"make all","result":"exit 2""#).unwrap());
+    assert!(prompt.contains("cc 19.c\\n[480 more]") && grade == Passed, "{prompt}");
+}
+
+#[test]
+fn a_judgement_of_the_first_format_is_found_and_redone_only_if_it_missed_something() {
+    let outcome = |files: &[(&str, &str)], met| {
+        let bench = bench("", &format!("judge = '{CRITERION}'"));
+        let said = "<think>Hm.</think>Done.";
+        bench.add("s/a/1", &writes(files).says(said).done());
+        let record = [json!({"turn": 1, "user": "Wrap it up."}), json!({"turn": 1, "agent": said})];
+        let none: [u32; 0] = [];
+        let key = Digest::of(&("judge", CRITERION, none, record, none, tier("judge").fingerprint));
+        bench.archive.store_verdict(&key, &judgement(met)).unwrap();
+        (bench.graded().grade, examine(&bench).len(), bench.graded().grade)
+    };
+    assert_eq!(outcome(&[], true), (Passed, 0, Passed));
+    assert_eq!(outcome(&[("docs/old.md", "")], false), (Failed, 0, Failed));
+    assert_eq!(outcome(&[("docs/old.md", "")], true), (Unknown, 1, Passed));
+}
+
+#[test]
+fn trials_that_differ_only_in_their_programs_do_not_share_a_scripts_verdict() {
+    let toml = "[[check]]\nid = 'c'\nscript = ['true']";
+    let bench = Bench::new(&[("s", toml)], |plan| plan.trials = 2);
+    for (trial, child) in [("s/a/1", "ls"), ("s/a/2", MARKER)] {
+        bench.add(trial, &traced().spawns("make", &[child], 0).done());
+    }
+    examine(&bench);
+    let grades = Vec::from_iter(bench.assess().cells[0].trials.iter().map(|trial| trial.grade));
+    assert_eq!(grades, [Passed, Failed]);
+}
