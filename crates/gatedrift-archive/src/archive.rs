@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use crate::file::read_at_most;
 use crate::fingerprint::{self, Fingerprint};
 use crate::json::{RECORD_LIMIT, read_json, write_json};
-use crate::{Campaign, Digest, Error, Evidence, FORMAT, Slot, Tree, TrialId};
+use crate::verdicts::Verdicts;
+use crate::{Additions, Campaign, Digest, Error, Evidence, FORMAT, Slot, Subject, Tree, TrialId, Usage};
 
 pub(crate) const CAMPAIGN: &str = "campaign.json";
 pub(crate) const INPUTS: &str = "inputs";
@@ -84,7 +85,7 @@ impl Lock {
 pub struct Archive {
     root: Utf8PathBuf,
     campaign: Campaign,
-    fingerprint: fingerprint::Stored,
+    additions: Additions,
 }
 
 impl Archive {
@@ -119,19 +120,19 @@ impl Archive {
         scenarios: &impl Serialize,
         trees: impl IntoIterator<Item = &'a Tree>,
     ) -> Result<Self, Error> {
-        Self::create_with(lock, campaign, &Fingerprint::default(), scenarios, trees)
+        Self::create_with(lock, campaign, Additions::default(), scenarios, trees)
     }
 
     /// Writes the inputs, then the plan, so that an archive that has a plan is whole.
     pub fn create_with<'a>(
         lock: &Lock,
         campaign: Campaign,
-        fingerprint: &Fingerprint,
+        additions: Additions,
         scenarios: &impl Serialize,
         trees: impl IntoIterator<Item = &'a Tree>,
     ) -> Result<Self, Error> {
         Self::check_vacant(&lock.root)?;
-        let archive = Self { root: lock.root.clone(), campaign, fingerprint: fingerprint.stored() };
+        let archive = Self { root: lock.root.clone(), campaign, additions };
         write_git_rules(&archive.root)?;
         let mut stored = HashSet::new();
         for tree in trees.into_iter().filter(|tree| stored.insert(tree.digest())) {
@@ -142,11 +143,16 @@ impl Archive {
         Ok(archive)
     }
 
-    /// Writes a `campaign.json` with this archive's fingerprint.
+    /// Writes a `campaign.json` with this archive's additions.
     pub(crate) fn write_plan(&self, campaign: &Campaign, root: &Utf8Path) -> Result<(), Error> {
-        let mut plan = serde_json::json!(campaign);
-        plan["fingerprint"] = serde_json::json!(self.fingerprint);
-        write_json(&root.join(CAMPAIGN), &plan)
+        #[derive(Serialize)]
+        struct Plan<'a> {
+            #[serde(flatten)]
+            campaign: &'a Campaign,
+            #[serde(flatten)]
+            additions: &'a Additions,
+        }
+        write_json(&root.join(CAMPAIGN), &Plan { campaign, additions: &self.additions })
     }
 
     pub fn open(root: &Utf8Path) -> Result<Self, Error> {
@@ -154,19 +160,11 @@ impl Archive {
         struct Version {
             format: u32,
         }
-        #[derive(Deserialize)]
-        struct Additions {
-            #[serde(default)]
-            fingerprint: fingerprint::Stored,
-        }
         let path = root.join(CAMPAIGN);
         match read_json::<Version>(&path) {
             Ok(Version { format: found }) if found > FORMAT => Err(Error::Newer { path, found }),
             Err(_) if !Self::exists(root) => Err(Error::NotAnArchive(root.into())),
-            _ => {
-                let Additions { fingerprint } = read_json(&path)?;
-                Ok(Self { root: root.into(), campaign: read_json(&path)?, fingerprint })
-            }
+            _ => Ok(Self { root: root.into(), campaign: read_json(&path)?, additions: read_json(&path)? }),
         }
     }
 
@@ -193,16 +191,32 @@ impl Archive {
         read_json(&self.root.join(SCENARIOS))
     }
 
+    pub(crate) fn additions(&self) -> &Additions {
+        &self.additions
+    }
+
+    /// What `usage` cost on a tier, or for the judge or the simulated user. `cached` are the input
+    /// tokens that were read from the cache, and written to it.
+    pub fn cost(&self, payer: &Subject, usage: Usage, cached: [Option<u64>; 2]) -> Option<f64> {
+        let tier = match payer {
+            Subject::Tier(name) => self.campaign.tier(name),
+            Subject::Judge => self.campaign.judge.as_ref(),
+            Subject::User => self.campaign.user.as_ref(),
+            _ => None,
+        };
+        self.additions.cache_prices(payer).cost(tier?, usage, cached)
+    }
+
     /// What its trials were given.
     pub fn fingerprint(&self) -> Result<Fingerprint, Error> {
-        if self.fingerprint.version > fingerprint::VERSION {
+        if self.additions.fingerprint.version > fingerprint::VERSION {
             return Err(Error::Newer {
                 path: self.root.join(CAMPAIGN),
-                found: self.fingerprint.version,
+                found: self.additions.fingerprint.version,
             });
         }
         let scenarios: serde_json::Value = self.scenarios()?;
-        Ok(Fingerprint::new(&self.campaign, &scenarios).with(&self.fingerprint))
+        Ok(Fingerprint::new(&self.campaign, &scenarios).with(&self.additions.fingerprint))
     }
 
     /// A skill or a fixture, as it was staged.
@@ -259,31 +273,6 @@ impl Archive {
         let file = fs::File::options().append(true).create(true).open(&path);
         file.and_then(|mut file| file.write_all(format!("{line}\n").as_bytes()))
             .map_err(Error::write(&path))
-    }
-}
-
-/// A folder of judges' and scripts' verdicts.
-#[derive(Debug)]
-pub struct Verdicts(Utf8PathBuf);
-
-impl Verdicts {
-    /// One that is part of no archive.
-    pub fn create(dir: &Utf8Path) -> Result<Self, Error> {
-        fs::create_dir_all(dir).map_err(Error::write(dir))?;
-        Ok(Self(dir.into()))
-    }
-
-    /// One that cannot be read is as good as missing.
-    pub fn get<T: DeserializeOwned>(&self, key: &Digest) -> Option<T> {
-        read_json(&self.path(key)).ok()
-    }
-
-    pub fn store(&self, key: &Digest, verdict: &impl Serialize) -> Result<(), Error> {
-        write_json(&self.path(key), verdict)
-    }
-
-    fn path(&self, key: &Digest) -> Utf8PathBuf {
-        self.0.join(format!("{key}.json"))
     }
 }
 

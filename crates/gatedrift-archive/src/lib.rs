@@ -3,7 +3,10 @@
 //! Nothing here interprets evidence. Meaning is derived when an archive is checked, so a better
 //! parser or classifier improves old archives too.
 
+mod additions;
 mod archive;
+mod copy;
+mod reuse;
 mod attempt;
 mod bytes;
 mod call;
@@ -23,9 +26,12 @@ mod redact;
 pub mod trace;
 mod tracker;
 mod tree;
+mod verdicts;
 mod writer;
 
-pub use archive::{Archive, AttemptDir, Halt, HaltReason, Lock, Verdicts};
+pub use additions::{Additions, CachePrices};
+pub use archive::{Archive, AttemptDir, Halt, HaltReason, Lock};
+pub use verdicts::Verdicts;
 pub use attempt::{Attempt, Ending, Fault, Seal, Seals, TrialId, Turn, Usage};
 pub use bytes::Bytes;
 pub use call::{CallRecord, Channel, Outcome, Reply, Request};

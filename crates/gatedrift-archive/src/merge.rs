@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use walkdir::WalkDir;
 
 use crate::archive::{HALTS, INPUTS, VERDICTS, write_git_rules};
+use crate::copy::copy_folder;
 use crate::{Archive, Campaign, Difference, Error, Lock, Part};
 
 #[derive(Debug, thiserror::Error)]
@@ -112,17 +111,3 @@ impl Archive {
     }
 }
 
-/// An archive holds no links, and one from elsewhere must not pull in files from this machine.
-fn copy_folder(from: &Utf8Path, to: &Utf8Path) -> Result<(), Error> {
-    for entry in WalkDir::new(from).follow_root_links(false) {
-        let entry = entry.map_err(|error| Error::read(from)(io::Error::other(error)))?;
-        let inside = entry.path().strip_prefix(from).expect("a walk stays under its root");
-        let target = to.as_std_path().join(inside);
-        if entry.file_type().is_dir() {
-            fs::create_dir_all(target).map_err(Error::write(to))?;
-        } else if entry.file_type().is_file() {
-            fs::copy(entry.path(), target).map_err(Error::write(to))?;
-        }
-    }
-    Ok(())
-}
