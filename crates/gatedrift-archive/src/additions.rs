@@ -47,7 +47,8 @@ impl CachePrices {
     /// written to it. Where the host does not say, they count as fresh.
     pub fn cost(self, tier: &TierPlan, usage: Usage, cached: [Option<u64>; 2]) -> Option<f64> {
         let as_fresh = tier.cost(usage)?;
-        let (Some(prices), Some(input), Some(_)) = (tier.prices, usage.input_tokens, usage.output_tokens)
+        let (Some(prices), Some(input), Some(_)) =
+            (tier.prices, usage.input_tokens, usage.output_tokens)
         else {
             return Some(as_fresh);
         };
@@ -56,6 +57,8 @@ impl CachePrices {
         let extra = |tokens: u64, price: Option<f64>| {
             tokens as f64 * price.map_or(0.0, |price| price - prices.input) / 1e6
         };
-        Some((as_fresh + extra(read, self.cached_input) + extra(written, self.cache_write)).max(0.0))
+        Some(
+            (as_fresh + extra(read, self.cached_input) + extra(written, self.cache_write)).max(0.0),
+        )
     }
 }

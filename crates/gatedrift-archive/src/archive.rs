@@ -13,7 +13,9 @@ use crate::file::read_at_most;
 use crate::fingerprint::{self, Fingerprint};
 use crate::json::{RECORD_LIMIT, read_json, write_json};
 use crate::verdicts::Verdicts;
-use crate::{Additions, Campaign, Digest, Error, Evidence, FORMAT, Slot, Subject, Tree, TrialId, Usage};
+use crate::{
+    Additions, Campaign, Digest, Error, Evidence, FORMAT, Slot, Subject, Tree, TrialId, Usage,
+};
 
 pub(crate) const CAMPAIGN: &str = "campaign.json";
 pub(crate) const INPUTS: &str = "inputs";
@@ -164,7 +166,11 @@ impl Archive {
         match read_json::<Version>(&path) {
             Ok(Version { format: found }) if found > FORMAT => Err(Error::Newer { path, found }),
             Err(_) if !Self::exists(root) => Err(Error::NotAnArchive(root.into())),
-            _ => Ok(Self { root: root.into(), campaign: read_json(&path)?, additions: read_json(&path)? }),
+            _ => Ok(Self {
+                root: root.into(),
+                campaign: read_json(&path)?,
+                additions: read_json(&path)?,
+            }),
         }
     }
 

@@ -5,14 +5,13 @@
 
 mod additions;
 mod archive;
-mod copy;
-mod reuse;
 mod attempt;
 mod bytes;
 mod call;
 mod campaign;
 mod changes;
 mod compat;
+mod copy;
 mod difference;
 mod digest;
 mod error;
@@ -23,6 +22,7 @@ mod json;
 mod merge;
 mod plan;
 mod redact;
+mod reuse;
 pub mod trace;
 mod tracker;
 mod tree;
@@ -31,7 +31,6 @@ mod writer;
 
 pub use additions::{Additions, CachePrices};
 pub use archive::{Archive, AttemptDir, Halt, HaltReason, Lock};
-pub use verdicts::Verdicts;
 pub use attempt::{Attempt, Ending, Fault, Seal, Seals, TrialId, Turn, Usage};
 pub use bytes::Bytes;
 pub use call::{CallRecord, Channel, Outcome, Reply, Request};
@@ -54,4 +53,5 @@ pub use tracker::{
     ReviewState, StatusCheck, StatusCheckState, Tracker,
 };
 pub use tree::Tree;
+pub use verdicts::Verdicts;
 pub use writer::{AttemptWriter, CallLog, Capture};

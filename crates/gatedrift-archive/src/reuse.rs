@@ -67,7 +67,9 @@ impl Archive {
             // One that cannot be read is as good as missing.
             let Ok(verdict) = read_at_most(entry.path(), RECORD_LIMIT) else { continue };
             let mark = target.with_extension(VERDICT_MARK);
-            fs::create_dir_all(&ours).and_then(|()| fs::write(&mark, "")).map_err(Error::write(&mark))?;
+            fs::create_dir_all(&ours)
+                .and_then(|()| fs::write(&mark, ""))
+                .map_err(Error::write(&mark))?;
             write_atomically(&target, &verdict)?;
         }
         Ok(())

@@ -33,4 +33,3 @@ impl Verdicts {
         self.0.join(format!("{key}.json"))
     }
 }
-

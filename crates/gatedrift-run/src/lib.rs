@@ -18,7 +18,7 @@ mod trial;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-pub use campaign::{End, Event, Options, Plan, Ran, current_fingerprint};
+pub use campaign::{End, Event, Options, Plan, Preparation, Ran, current_fingerprint};
 pub use error::Error;
 pub use judging::{Examiner, Obtained};
 pub use sandbox::fence::FenceMode;

@@ -3,6 +3,7 @@
 mod campaigns;
 mod cli;
 mod commands;
+mod estimate;
 mod exit;
 mod output;
 mod preview;

@@ -23,11 +23,20 @@ impl Progress {
     pub(crate) fn show(&mut self, event: Event) {
         match event {
             Event::Began { planned, kept } => {
-                (self.planned, self.done) = (planned, kept);
-                if kept > 0 {
-                    self.line(&format!("{kept} of {planned} trials are in the archive already"));
+                if self.planned > 0 {
+                    self.line(
+                        "another model answers now, so the trials that were reused run again",
+                    );
+                } else {
+                    if kept > 0 {
+                        self.line(&format!(
+                            "{kept} of {planned} trials are in the archive already"
+                        ));
+                    }
+                    let template = "{bar:30} {pos}/{len} trials, {msg} [{elapsed}]";
+                    self.bar = live_bar(ProgressBar::new(planned as u64), template);
                 }
-                self.bar = live_bar(planned);
+                (self.planned, self.done) = (planned, kept);
             }
             Event::Launched => self.running += 1,
             Event::Landed { trial, standing, again } => self.landed(trial, standing, again),
@@ -72,15 +81,19 @@ impl Progress {
     }
 }
 
+/// Counts the fixtures' files while a campaign is planned.
+pub(crate) fn reading() -> ProgressBar {
+    let template = "{spinner} preparing: {human_pos} files read [{elapsed}]";
+    live_bar(ProgressBar::new_spinner(), template).unwrap_or_else(ProgressBar::hidden)
+}
+
 /// `None` where a bar cannot be redrawn, or logs would tear it.
-fn live_bar(trials: usize) -> Option<ProgressBar> {
+fn live_bar(bar: ProgressBar, template: &str) -> Option<ProgressBar> {
     if !io::stderr().is_terminal() || tracing::dispatcher::has_been_set() {
         return None;
     }
-    let style =
-        ProgressStyle::with_template("{bar:30} {pos}/{len} trials, {msg} [{elapsed}]").ok()?;
-    let bar =
-        ProgressBar::new(trials as u64).with_style(style).with_finish(ProgressFinish::AndClear);
+    let bar = bar.with_style(ProgressStyle::with_template(template).ok()?);
+    let bar = bar.with_finish(ProgressFinish::AndClear);
     bar.enable_steady_tick(Duration::from_millis(500));
     (!bar.is_hidden()).then_some(bar)
 }

@@ -63,6 +63,11 @@ impl Tally {
         self.table.is_settled(&self.grader, slot)
     }
 
+    /// The models that answered in the slot's last attempt, where the host says.
+    pub fn models(&self, slot: &Slot) -> &[String] {
+        self.table.summary(&slot.id).map_or(&[], |summary| &summary.models)
+    }
+
     fn standing(&self, slot: &Slot, summary: Option<&Summary>) -> Standing {
         let Some((summary, planned)) = summary.zip(self.grader.scenario(&slot.id.scenario)) else {
             return Standing {

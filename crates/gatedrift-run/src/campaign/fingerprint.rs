@@ -9,7 +9,7 @@ use crate::trial::world::{ArchivedInputs, World};
 /// What the matrix's scenarios would give a trial today, with each skill as in the working tree. It
 /// starts no process.
 pub fn current_fingerprint(matrix: &Matrix) -> Result<Fingerprint, Error> {
-    let (worlds, _) = World::read_all(matrix, None)?;
+    let (worlds, _) = World::read_all(matrix, None, &|| ())?;
     let redactor = Redactor::new([]);
     let mut copies = ArchivedInputs::new(&redactor);
     let plans: Vec<_> = worlds.iter().map(|world| world.describe(&mut copies)).collect();

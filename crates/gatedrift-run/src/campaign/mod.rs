@@ -1,10 +1,14 @@
 //! A campaign: planning it, deciding which trial is next, and running it.
 
+mod event;
 mod fingerprint;
+mod models;
 mod plan;
+mod reuse;
 mod run;
 mod schedule;
+mod warm_up;
 
+pub use event::{End, Event, Ran};
 pub use fingerprint::current_fingerprint;
-pub use plan::{Options, Plan};
-pub use run::{End, Event, Ran};
+pub use plan::{Options, Plan, Preparation};

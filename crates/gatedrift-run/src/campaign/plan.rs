@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{
-    Archive, Campaign, Difference, FORMAT, Fingerprint, Lock, Part, Redactor, Shard, TierPlan, Tree,
+    Additions, Archive, Campaign, Difference, FORMAT, Fingerprint, Lock, Part, Redactor, Shard,
+    TierPlan, Tree, TrialId,
 };
 use gatedrift_spec::{Diagnostics, Matrix, Scenario, Tier};
 use jiff::Timestamp;
 
 use super::fingerprint;
+use super::reuse::Reuse;
 use crate::Error;
 use crate::host::Host;
 use crate::judging::Examiner;
@@ -37,6 +39,16 @@ pub struct Options {
     pub mechanical: bool,
 }
 
+/// What else goes into a plan, beside the [`Options`].
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Preparation<'a> {
+    /// Archives whose trials are taken over where their inputs are unchanged.
+    pub reuse: Vec<Utf8PathBuf>,
+    /// Called for each file of a fixture as it is read.
+    pub on_file: Option<&'a dyn Fn()>,
+}
+
 pub struct Plan {
     pub(crate) options: Options,
     pub(crate) campaign: Campaign,
@@ -49,18 +61,28 @@ pub struct Plan {
     pub(crate) redactor: Arc<Redactor>,
     /// The skills and fixtures, as the archive keeps them.
     inputs: Vec<Tree>,
-    pub(crate) fingerprint: Fingerprint,
+    fingerprint: Fingerprint,
+    pub(super) reuse: Reuse,
+    /// The archives in `reuse`, as absolute paths.
+    reuses: Vec<Utf8PathBuf>,
     warnings: Vec<String>,
     pub(crate) machine: Arc<Machine>,
 }
 
 impl Plan {
     pub fn new(matrix: Matrix, options: Options) -> Result<Self, Error> {
+        Self::prepare(matrix, options, &Preparation::default())
+    }
+
+    pub fn prepare(matrix: Matrix, options: Options, with: &Preparation) -> Result<Self, Error> {
         let resumes = options.resume && Archive::exists(&options.out);
         if !resumes {
             Archive::check_vacant(&options.out)?;
         }
-        let machine = Machine::new(options.fence, &private_paths(&matrix, &options.out))?;
+        let sources = sources(&with.reuse, &options.out, resumes)?;
+        let reuses: Vec<_> = sources.iter().map(|path| absolute(path)).collect();
+        let private = [private_paths(&matrix, &options.out), reuses.clone()].concat();
+        let machine = Machine::new(options.fence, &private)?;
         let mut faults = Diagnostics::default();
         let mut resolve = |tier: &Tier| {
             Host::resolve(tier, &machine).map(Arc::new).map_err(|it| faults.append(it)).ok()
@@ -74,7 +96,8 @@ impl Plan {
 
         let secrets = hosts.iter().chain(&user).chain(&judge).flat_map(|host| host.secrets());
         let redactor = Arc::new(Redactor::new(secrets));
-        let (mut worlds, cut_links) = World::read_all(&matrix, Some(&machine.git))?;
+        let (mut worlds, cut_links) =
+            World::read_all(&matrix, Some(&machine.git), with.on_file.unwrap_or(&|| ()))?;
         World::build_repositories(&mut worlds, &machine)?;
         let worlds: Vec<_> = worlds.into_iter().map(Arc::new).collect();
         let mut copies = ArchivedInputs::new(&redactor);
@@ -113,9 +136,12 @@ impl Plan {
         let mut campaign = campaign?;
         let fingerprint =
             fingerprint::of_campaign(&campaign, &matrix, worlds.iter().map(|it| &**it));
-        if resumes {
-            campaign = continued(&options.out, &campaign, &fingerprint)?.campaign().clone();
+        let resumed =
+            resumes.then(|| continued(&options.out, &campaign, &fingerprint)).transpose()?;
+        if let Some(archive) = &resumed {
+            campaign = archive.campaign().clone();
         }
+        let reuse = Reuse::find(&sources, &campaign, &fingerprint, resumed.as_ref())?;
         if options.max_usd.is_some() {
             Budget::check_enforceable(&campaign).map_err(Error::Refused)?;
         }
@@ -130,6 +156,8 @@ impl Plan {
             redactor,
             inputs,
             fingerprint,
+            reuse,
+            reuses,
             warnings,
             machine,
         })
@@ -150,6 +178,15 @@ impl Plan {
     pub fn examiner(&self) -> Examiner {
         let (machine, redactor) = (self.machine.clone(), self.redactor.clone());
         Examiner::of(&self.matrix, machine, redactor, self.judge.clone(), self.options.jobs)
+    }
+
+    /// What is taken over from other archives, and why the rest is not, a line each.
+    pub fn reuse_notes(&self) -> Vec<String> {
+        self.reuse.describe(&self.campaign)
+    }
+
+    pub fn reuses(&self, trial: &TrialId) -> bool {
+        self.reuse.takes(trial)
     }
 
     /// What the user should know before anything is spent.
@@ -183,9 +220,38 @@ impl Plan {
             let brief = scenario.user.as_mut().map(|user| &mut user.brief);
             scenario.turns.iter_mut().chain(brief).for_each(|it| *it = self.redactor.text(it));
         }
-        let (campaign, fingerprint) = (self.campaign.clone(), &self.fingerprint);
-        Ok((Archive::create_with(&lock, campaign, fingerprint, &scenarios, &self.inputs)?, lock))
+        let additions = Additions::new(&self.fingerprint, Vec::new(), self.reuses.clone());
+        Ok((
+            Archive::create_with(
+                &lock,
+                self.campaign.clone(),
+                additions,
+                &scenarios,
+                &self.inputs,
+            )?,
+            lock,
+        ))
     }
+}
+
+/// The archives to take trials over from. A resumed run goes on with those that it began with.
+fn sources(
+    named: &[Utf8PathBuf],
+    out: &Utf8Path,
+    resumes: bool,
+) -> Result<Vec<Utf8PathBuf>, Error> {
+    if named.iter().any(|path| absolute(path) == absolute(out)) {
+        let remedy = "to add to it, use --resume alone; or choose another --out";
+        return Err(Error::Refused(format!("{out} cannot reuse its own trials; {remedy}")));
+    }
+    let mut sources = named.to_vec();
+    if resumes {
+        sources
+            .extend(Archive::open(out)?.reuses().iter().filter(|it| Archive::exists(it)).cloned());
+    }
+    let mut seen = BTreeSet::new();
+    sources.retain(|path| seen.insert(absolute(path)));
+    Ok(sources)
 }
 
 fn cut_links_warning(links: &BTreeSet<Utf8PathBuf>) -> Option<String> {

@@ -4,70 +4,28 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use gatedrift_archive::{Archive, AttemptDir, HaltReason, Lock, Slot, TrialId};
+use gatedrift_archive::{Archive, AttemptDir, HaltReason, Slot, TrialId};
 use gatedrift_assess::{Next, Standing, Tally};
 use gatedrift_spec::Scenario;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::event::{End, Event, Ran};
+use super::models::AnsweringModels;
 use super::plan::Plan;
 use super::schedule::{Decision, Referee, Schedule};
+use super::warm_up;
 use crate::Error;
 use crate::spending::{Budget, Pace, backoff};
-use crate::system::stop::Interruption;
 use crate::trial::attempt::{self, Assignment};
 
 /// A trial that a suspended run cut off is nobody's fault, so it is run again even with no retries.
 const RERUNS_AFTER_A_PAUSE: u32 = 2;
 
-/// What the user may want to know while a campaign runs.
-#[derive(Debug)]
-pub enum Event<'a> {
-    /// `kept` trials are in the archive already.
-    Began {
-        planned: usize,
-        kept: usize,
-    },
-    Launched,
-    /// An attempt has ended. If `again`, its trial will get another.
-    Landed {
-        trial: &'a TrialId,
-        standing: &'a Standing,
-        again: bool,
-    },
-    /// So many trials will not be run.
-    Skipped {
-        trials: usize,
-        why: String,
-    },
-    /// A signal has come, and the trials in flight are being ended.
-    Stopping,
-}
-
-/// How a run ended; the later, the more it matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum End {
-    /// Every planned trial is archived, but for those that early stopping spared.
-    Complete,
-    /// The budget or a tier gave out.
-    Limited,
-    /// Dependents of a control that saw nothing were left out.
-    Blind,
-    Interrupted(Interruption),
-}
-
-pub struct Ran {
-    pub archive: Archive,
-    pub end: End,
-    /// What is left of `--max-usd`.
-    pub usd_left: Option<f64>,
-    /// No other run may write to the archive while this is held.
-    pub lock: Lock,
-}
-
 impl Plan {
     pub fn run(&self, tell: &mut dyn FnMut(Event)) -> Result<Ran, Error> {
         let (archive, lock) = self.open_archive()?;
+        self.reuse.copy_into(&archive)?;
         let slots = archive.campaign().slots();
         let tiers = self.hosts.len();
         let mut run = Run {
@@ -80,12 +38,14 @@ impl Plan {
             budget: Budget::new(self.options.max_usd, tiers),
             paces: vec![Pace::new(self.options.jobs); tiers],
             halted: vec![false; tiers],
+            models: vec![AnsweringModels::default(); tiers],
+            warming: JoinSet::new(),
             faults: HashMap::new(),
             in_flight: JoinSet::new(),
             end: End::Complete,
             tell,
         };
-        run.take_stock();
+        run.take_stock()?;
         self.machine.block_on(run.drive())?;
         let (end, usd_left) = (run.end, run.budget.left());
         drop(run);
@@ -114,6 +74,9 @@ struct Run<'a> {
     budget: Budget,
     paces: Vec<Pace>,
     halted: Vec<bool>,
+    models: Vec<AnsweringModels>,
+    /// Each ends with a trial whose siblings need wait no longer.
+    warming: JoinSet<usize>,
     /// The infrastructure faults of each trial in this run; a resumed run has new retries.
     faults: HashMap<usize, u32>,
     in_flight: JoinSet<(usize, Result<Option<AttemptDir>, Error>)>,
@@ -123,20 +86,53 @@ struct Run<'a> {
 
 impl Run<'_> {
     /// Schedules every trial for which the archive has no result.
-    fn take_stock(&mut self) {
+    fn take_stock(&mut self) -> Result<(), Error> {
         for (trial, slot) in self.slots.iter().enumerate() {
-            if !self.attempts[trial].is_empty() {
-                let standing = self.tally.record(slot, &self.attempts[trial]);
-                let tier = self.schedule.tier(trial);
-                standing.costs.iter().for_each(|&cost| self.budget.charge(tier, cost));
-                if standing.next == Next::Done {
-                    continue;
-                }
+            let (attempts, tier) = (&self.attempts[trial], self.schedule.tier(trial));
+            if attempts.is_empty() {
+                self.schedule.add(trial);
+                continue;
             }
-            self.schedule.add(trial);
+            let standing = self.tally.record(slot, attempts);
+            let reused =
+                Vec::from_iter(attempts.iter().map(|it| self.archive.reused(it).is_some()));
+            for (&cost, &is_reused) in standing.costs.iter().zip(&reused) {
+                let enter = if is_reused { Budget::expect } else { Budget::charge };
+                enter(&mut self.budget, tier, cost);
+            }
+            let model = self.tally.models(slot).first();
+            match (&standing.next, reused.last()) {
+                (Next::Done, Some(true)) => self.models[tier].note_reused(trial, model),
+                (Next::Done, _) => self.models[tier].note_fresh(model),
+                _ => self.schedule.add(trial),
+            }
+        }
+        for (tier, host) in self.plan.hosts.iter().enumerate() {
+            self.rerun_outdated(tier)?;
+            if warm_up::is_worthwhile(host) {
+                self.schedule.start_cold(tier);
+            }
         }
         let planned = self.slots.len();
         (self.tell)(Event::Began { planned, kept: planned - self.schedule.waiting() });
+        Ok(())
+    }
+
+    /// Sets aside a tier's reused trials that another model answered, and schedules them afresh.
+    /// Says whether there were any.
+    fn rerun_outdated(&mut self, tier: usize) -> Result<bool, Error> {
+        let outdated = self.models[tier].take_outdated();
+        for &trial in &outdated {
+            // The last goes first, so that a kill in between leaves no gap in the numbers.
+            while let Some(attempt) = self.attempts[trial].pop() {
+                self.archive.supersede(&attempt)?;
+            }
+            self.tally.record(&self.slots[trial], &[]);
+            if !self.halted[tier] {
+                self.schedule.add(trial);
+            }
+        }
+        Ok(!outdated.is_empty())
     }
 
     async fn drive(&mut self) -> Result<(), Error> {
@@ -161,6 +157,7 @@ impl Run<'_> {
                         joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
                     outcome = outcome.and(self.land(trial, attempt));
                 }
+                Some(Ok(trial)) = self.warming.join_next() => self.schedule.warm(trial),
                 () = sleep_until(wake.unwrap_or(now)), if wake.is_some() => {}
                 () = stop.soon.cancelled(), if !stopping => {
                     stopping = true;
@@ -225,6 +222,13 @@ impl Run<'_> {
             number,
             dir: self.archive.root().join(&attempt.path),
         });
+        if self.schedule.is_cold(trial) {
+            let first_reply = warm_up::first_reply(job.host.clone(), job.dir.clone());
+            self.warming.spawn(async move {
+                first_reply.await;
+                trial
+            });
+        }
         let wait = self.faults.get(&trial).map_or(Duration::ZERO, |&faults| backoff(faults));
         self.in_flight.spawn(async move {
             if !wait.is_zero()
@@ -260,6 +264,14 @@ impl Run<'_> {
         (self.tell)(Event::Landed { trial: &slot.id, standing: &standing, again });
         if again {
             self.schedule.add(trial);
+        }
+        if standing.next == Next::Done {
+            self.models[tier].note_fresh(self.tally.models(slot).first());
+            if self.rerun_outdated(tier)? {
+                let (planned, open) =
+                    (self.slots.len(), self.schedule.waiting() + self.in_flight.len());
+                (self.tell)(Event::Began { planned, kept: planned - open });
+            }
         }
         match give_up {
             Some(why) if !self.halted[tier] => self.halt_tier(tier, why),

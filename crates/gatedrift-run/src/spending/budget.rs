@@ -61,6 +61,12 @@ impl Budget {
         }
     }
 
+    /// Notes what an attempt cost that an earlier run paid for. It only predicts the next one's cost.
+    pub(crate) fn expect(&mut self, tier: usize, cost: Option<f64>) {
+        let dearest = &mut self.tiers[tier].dearest;
+        *dearest = dearest.iter().copied().chain(cost).reduce(f64::max);
+    }
+
     /// Whether a cap is set, and this tier has yet to show any cost.
     pub(crate) fn is_unmetered(&self, tier: usize) -> bool {
         self.cap.is_some() && self.tiers[tier].dearest.is_none()

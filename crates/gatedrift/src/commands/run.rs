@@ -6,14 +6,15 @@ use camino::Utf8PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gatedrift_archive::{Archive, Shard};
 use gatedrift_assess::Assessor;
-use gatedrift_run::{End, FenceMode, Options, Plan, Ran};
+use gatedrift_run::{End, FenceMode, Options, Plan, Preparation, Ran};
 use gatedrift_spec::Matrix;
 
 use super::{check, judge};
 use crate::campaigns::{self, CAMPAIGNS};
+use crate::estimate::Estimate;
 use crate::exit::{Exit, Failure};
 use crate::output;
-use crate::progress::Progress;
+use crate::progress::{self, Progress};
 
 /// Run a campaign, then check it
 #[derive(clap::Args)]
@@ -58,6 +59,9 @@ pub(super) struct CampaignArgs {
     /// Run only what the archive lacks; without --out, in this matrix's newest one
     #[arg(long)]
     resume: bool,
+    /// Take over this archive's trials whose inputs are unchanged; may be repeated
+    #[arg(long, value_name = "ARCHIVE")]
+    reuse: Vec<Utf8PathBuf>,
     /// Run the dependents of a control that saw nothing
     #[arg(long)]
     keep_going: bool,
@@ -141,7 +145,7 @@ impl CampaignArgs {
         kind: &str,
         shard: Option<Shard>,
     ) -> Result<Plan, Failure> {
-        let name = format!("{}{kind}-", self.matrix.file_stem().unwrap_or("matrix"));
+        let name = format!("{}{kind}-", self.name());
         let out = match &self.out {
             Some(out) => out.clone(),
             None if self.resume => campaigns::newest(&name).ok_or_else(|| {
@@ -164,17 +168,36 @@ impl CampaignArgs {
             shard,
             mechanical,
         };
-        let plan = Plan::new(matrix, options);
+        let reading = progress::reading();
+        let count_file = || reading.inc(1);
+        let mut preparation = Preparation::default();
+        preparation.reuse.clone_from(&self.reuse);
+        preparation.on_file = Some(&count_file);
+        let plan = Plan::prepare(matrix, options, &preparation);
+        reading.finish_and_clear();
         if plan.is_err() && self.out.is_none() && !self.dry_run {
             campaigns::release(&out);
         }
         Ok(plan?)
     }
 
+    /// The archives that may show what a trial of this plan costs, the best first.
+    fn earlier_archives(&self, plan: &Plan) -> Vec<Utf8PathBuf> {
+        let newest = campaigns::newest(&format!("{}-", self.name()));
+        [plan.options().out.clone()].into_iter().chain(self.reuse.clone()).chain(newest).collect()
+    }
+
+    fn name(&self) -> &str {
+        self.matrix.file_stem().unwrap_or("matrix")
+    }
+
     /// Shows the plan, and runs it unless this is a dry run.
     pub(super) fn execute(&self, plan: &Plan) -> Result<Option<Ran>, Failure> {
-        let preview = crate::preview::of(plan);
+        let mut preview = crate::preview::of(plan);
+        preview.extend(plan.reuse_notes().iter().map(|note| format!("{:<12} {note}\n", "reuse")));
         if self.dry_run {
+            let estimate = Estimate::of(plan, &self.earlier_archives(plan));
+            let preview = format!("{preview}{:<12} {estimate}\n", "estimate");
             return output::print(&output::inert(&preview)).map(|()| None);
         }
         output::note(&preview);

@@ -82,3 +82,5 @@ fn an_archive_of_a_later_format_asks_for_an_upgrade() {
 mod bad_day;
 #[path = "repositories.rs"]
 mod repositories;
+#[path = "reuse.rs"]
+mod reuse;

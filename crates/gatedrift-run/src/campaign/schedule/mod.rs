@@ -38,6 +38,8 @@ struct Lane {
     launched: usize,
     controls: Vec<usize>,
     is_control: bool,
+    /// The vendor has yet to cache its prompt, so it runs one trial at a time.
+    is_cold: bool,
 }
 
 impl Lane {
@@ -91,7 +93,21 @@ impl<'a> Schedule<'a> {
         self.lanes[self.lane_of[trial]].waiting.insert(trial);
     }
 
+    /// Has each lane of a tier start with one trial, until [`Self::warm`] is called for that.
+    pub(crate) fn start_cold(&mut self, tier: usize) {
+        self.lanes.iter_mut().filter(|lane| lane.tier == tier).for_each(|lane| lane.is_cold = true);
+    }
+
+    pub(crate) fn is_cold(&self, trial: usize) -> bool {
+        self.lanes[self.lane_of[trial]].is_cold
+    }
+
+    pub(crate) fn warm(&mut self, trial: usize) {
+        self.lanes[self.lane_of[trial]].is_cold = false;
+    }
+
     pub(crate) fn finish(&mut self, trial: usize) {
+        self.warm(trial);
         self.lanes[self.lane_of[trial]].running.remove(&trial);
     }
 
@@ -126,7 +142,8 @@ impl<'a> Schedule<'a> {
                 continue;
             }
             let is_ahead = lane.running.first().is_some_and(|oldest| trial >= oldest + WINDOW);
-            if open(lane.tier) && !(self.early_stop && is_ahead) {
+            let is_warming = lane.is_cold && !lane.running.is_empty();
+            if open(lane.tier) && !is_warming && !(self.early_stop && is_ahead) {
                 ready.push((!lane.is_control, lane.running.len(), lane.launched, at));
             }
         }

@@ -18,6 +18,7 @@ const NOWHERE: &str = "/nonexistent";
 /// Reads each folder once, however many scenarios use it.
 pub(super) struct Fixtures<'a> {
     matrix: &'a Matrix,
+    on_file: &'a dyn Fn(),
     /// By folder, and by the paths in it that were left out.
     trees: HashMap<(Utf8PathBuf, Vec<Utf8PathBuf>), Tree>,
     tracked: HashMap<Utf8PathBuf, Arc<BTreeSet<String>>>,
@@ -26,9 +27,9 @@ pub(super) struct Fixtures<'a> {
 }
 
 impl<'a> Fixtures<'a> {
-    pub(super) fn new(matrix: &'a Matrix) -> Self {
+    pub(super) fn new(matrix: &'a Matrix, on_file: &'a dyn Fn()) -> Self {
         let (trees, tracked, cut_links) = Default::default();
-        Self { matrix, trees, tracked, cut_links }
+        Self { matrix, on_file, trees, tracked, cut_links }
     }
 
     /// The fixture with the scenario's staged inputs.
@@ -56,7 +57,10 @@ impl<'a> Fixtures<'a> {
         if let Some(tree) = self.trees.get(&key) {
             return Ok(tree.clone());
         }
-        let mut tree = Tree::read_keeping_links(dir, |path| is_left_out(dir, path, &secret))?;
+        let mut tree = Tree::read_keeping_links(dir, |path| {
+            (self.on_file)();
+            is_left_out(dir, path, &secret)
+        })?;
         self.contain_links(&mut tree, dir);
         Ok(self.trees.entry(key).or_insert(tree).clone())
     }

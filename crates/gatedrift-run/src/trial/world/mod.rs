@@ -47,8 +47,10 @@ impl World {
     pub(crate) fn read_all(
         matrix: &Matrix,
         git: Option<&Git>,
+        on_file: &dyn Fn(),
     ) -> Result<(Vec<Self>, BTreeSet<Utf8PathBuf>), Error> {
-        let (mut fixtures, mut skills) = (Fixtures::new(matrix), skill::Shelf::new(matrix, git));
+        let (mut fixtures, mut skills) =
+            (Fixtures::new(matrix, on_file), skill::Shelf::new(matrix, git));
         let mut worlds = Vec::new();
         for scenario in &matrix.scenarios {
             let about = |message| Diagnostic::about(&scenario.sources[0], message);

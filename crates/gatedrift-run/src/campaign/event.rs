@@ -1,0 +1,52 @@
+//! What a run tells its caller, as it goes and at its end.
+
+use gatedrift_archive::{Archive, Lock, TrialId};
+use gatedrift_assess::Standing;
+
+use crate::system::stop::Interruption;
+
+/// What the user may want to know while a campaign runs.
+#[derive(Debug)]
+pub enum Event<'a> {
+    /// `kept` trials are in the archive already. It comes again if reused trials turn out to be of
+    /// another model, and are no longer kept.
+    Began {
+        planned: usize,
+        kept: usize,
+    },
+    Launched,
+    /// An attempt has ended. If `again`, its trial will get another.
+    Landed {
+        trial: &'a TrialId,
+        standing: &'a Standing,
+        again: bool,
+    },
+    /// So many trials will not be run.
+    Skipped {
+        trials: usize,
+        why: String,
+    },
+    /// A signal has come, and the trials in flight are being ended.
+    Stopping,
+}
+
+/// How a run ended; the later, the more it matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum End {
+    /// Every planned trial is archived, but for those that early stopping spared.
+    Complete,
+    /// The budget or a tier gave out.
+    Limited,
+    /// Dependents of a control that saw nothing were left out.
+    Blind,
+    Interrupted(Interruption),
+}
+
+pub struct Ran {
+    pub archive: Archive,
+    pub end: End,
+    /// What is left of `--max-usd`.
+    pub usd_left: Option<f64>,
+    /// No other run may write to the archive while this is held.
+    pub lock: Lock,
+}

@@ -1,0 +1,171 @@
+//! `--reuse`: which trials of earlier archives can stand in for planned ones.
+//!
+//! How a trial went plays no part in that, so reusing is never a way to roll a failure again.
+
+use std::collections::{BTreeMap, HashMap};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use gatedrift_archive::{
+    Archive, AttemptDir, Campaign, Change, Error, Fingerprint, Role, Slot, TrialId,
+};
+
+/// An archive that trials may be taken from.
+struct Source {
+    archive: Archive,
+    fingerprint: Fingerprint,
+    attempts: HashMap<TrialId, (Role, Vec<AttemptDir>)>,
+}
+
+/// What will be taken over, and why the rest will not.
+#[derive(Default)]
+pub(super) struct Reuse {
+    /// Oldest first, so that the order in which they were named cannot choose among results.
+    sources: Vec<Source>,
+    /// Each trial's position in `sources`.
+    taken: BTreeMap<TrialId, usize>,
+    /// The number of trials that must run, by reason.
+    left: BTreeMap<String, usize>,
+}
+
+impl Reuse {
+    /// `resumed` is the campaign's own archive, if it exists already.
+    pub(super) fn find(
+        paths: &[Utf8PathBuf],
+        campaign: &Campaign,
+        fingerprint: &Fingerprint,
+        resumed: Option<&Archive>,
+    ) -> Result<Self, Error> {
+        let mut sources: Vec<_> =
+            paths.iter().map(|it| Source::open(it)).collect::<Result<_, _>>()?;
+        sources.sort_by_key(|source| source.archive.campaign().started);
+        let mut reuse = Self { sources, ..Self::default() };
+        if paths.is_empty() {
+            return Ok(reuse);
+        }
+        let slots = campaign.slots();
+        let own = resumed.map(|archive| archive.attempts(&slots)).transpose()?.unwrap_or_default();
+        for (position, slot) in slots.iter().enumerate() {
+            let obstacles: Vec<_> =
+                reuse.sources.iter().map(|source| source.obstacle(slot, fingerprint)).collect();
+            let own = own.get(position).map_or(&[][..], Vec::as_slice);
+            let may_take = |source: usize| {
+                resumed.is_none_or(|it| reuse.sources[source].continues(it, &slot.id, own))
+            };
+            match obstacles.iter().position(Option::is_none) {
+                Some(source) if may_take(source) => {
+                    reuse.taken.insert(slot.id.clone(), source);
+                }
+                None if own.is_empty() => {
+                    // The newest archive that has the trial explains best what has changed.
+                    let why = obstacles.into_iter().flatten().rfind(|why| why != NOT_THERE);
+                    *reuse.left.entry(why.unwrap_or_else(|| NOT_THERE.into())).or_default() += 1;
+                }
+                _ => {}
+            }
+        }
+        Ok(reuse)
+    }
+
+    pub(super) fn takes(&self, trial: &TrialId) -> bool {
+        self.taken.contains_key(trial)
+    }
+
+    /// Copies what `archive` still lacks. It can be cut off at any point, and done again.
+    pub(super) fn copy_into(&self, archive: &Archive) -> Result<(), Error> {
+        for source in &self.sources {
+            archive.take_over_verdicts(&source.archive)?;
+        }
+        for (trial, &source) in &self.taken {
+            let source = &self.sources[source];
+            let is_missing = |attempt: &&AttemptDir| !archive.root().join(&attempt.path).exists();
+            for attempt in source.attempts_of(trial).iter().filter(is_missing) {
+                archive.take_over(&source.archive, attempt)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Lines for the plan.
+    pub(super) fn describe(&self, campaign: &Campaign) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (position, Source { archive, .. }) in self.sources.iter().enumerate() {
+            let count = self.taken.values().filter(|&&source| source == position).count();
+            let date = archive.campaign().started.strftime("%Y-%m-%d");
+            lines.push(format!("{} from {}, a campaign of {date}", trials(count), archive.root()));
+        }
+        lines.extend(self.left.iter().map(|(why, &count)| format!("not {}: {why}", trials(count))));
+        let slots = campaign.slots();
+        for tier in campaign.tiers.iter().filter(|tier| !tier.scripted) {
+            let of_tier = || slots.iter().filter(|slot| slot.id.tier == tier.name);
+            let name = &tier.name;
+            if of_tier().all(|slot| self.takes(&slot.id)) {
+                lines.push(format!(
+                    "no trial of {name} will run, so it is unknown whether the same model answers now"
+                ));
+            } else if of_tier().any(|slot| self.takes(&slot.id)) {
+                lines.push(format!(
+                    "if a new trial of {name} names another model, its reused trials are run again"
+                ));
+            }
+        }
+        lines
+    }
+}
+
+const NOT_THERE: &str = "no such trial was run before";
+
+fn trials(count: usize) -> String {
+    format!("{count} trial{}", if count == 1 { "" } else { "s" })
+}
+
+impl Source {
+    fn open(path: &Utf8Path) -> Result<Self, Error> {
+        let archive = Archive::open(path)?;
+        let slots = archive.campaign().slots();
+        let attempts = archive.attempts(&slots)?;
+        let attempts = slots.into_iter().zip(attempts).map(|(it, dirs)| (it.id, (it.role, dirs)));
+        Ok(Self { fingerprint: archive.fingerprint()?, attempts: attempts.collect(), archive })
+    }
+
+    fn attempts_of(&self, trial: &TrialId) -> &[AttemptDir] {
+        self.attempts.get(trial).map_or(&[], |(_, attempts)| attempts)
+    }
+
+    /// Why its trial cannot stand in for the planned one, if it cannot.
+    fn obstacle(&self, slot: &Slot, now: &Fingerprint) -> Option<String> {
+        let found = self.attempts.get(&slot.id);
+        let Some((_, attempts)) =
+            found.filter(|(role, dirs)| *role == slot.role && !dirs.is_empty())
+        else {
+            return Some(NOT_THERE.into());
+        };
+        let changes = self.fingerprint.trial_differences(&slot.id, now);
+        if !changes.is_empty() {
+            let changed: Vec<_> = changes.into_iter().map(|change| change.what).collect();
+            return Some(format!("{} changed", changed.join(" and ")));
+        }
+        let is_whole =
+            (1..).zip(attempts).all(|(n, it)| it.number == n && self.is_intact(&slot.id, it));
+        (!is_whole).then(|| format!("the record in {} is damaged", self.archive.root()))
+    }
+
+    fn is_intact(&self, trial: &TrialId, attempt: &AttemptDir) -> bool {
+        let evidence = self.archive.evidence(attempt);
+        let is_kept = |(path, change): (&String, &Change)| {
+            !matches!(change, Change::Written { .. }) || evidence.written(path).is_some()
+        };
+        let record = evidence.record.as_ref();
+        evidence.damage.is_none()
+            && record.is_none_or(|it| it.trial == *trial && it.changes.iter().all(is_kept))
+    }
+
+    /// Whether all that `archive` has of a trial was taken from here, so that the rest may follow.
+    fn continues(&self, archive: &Archive, trial: &TrialId, own: &[AttemptDir]) -> bool {
+        let is_copy = |attempt: &AttemptDir| {
+            archive.reused(attempt).is_some()
+                && archive.evidence(attempt).record == self.archive.evidence(attempt).record
+        };
+        own.iter().all(is_copy)
+            && !self.attempts_of(trial).iter().any(|it| archive.is_superseded(it))
+    }
+}
