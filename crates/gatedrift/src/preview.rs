@@ -5,9 +5,10 @@ use gatedrift_assess::stats::{SequentialTest, trials_to_show};
 use gatedrift_run::Plan;
 use gatedrift_spec::{Bar, Check, Rule};
 
+use crate::estimate::Estimate;
 use crate::output::count;
 
-pub(crate) fn of(plan: &Plan) -> String {
+pub(crate) fn of(plan: &Plan, estimate: Option<Estimate>) -> String {
     let (campaign, options) = (plan.campaign(), plan.options());
     let mut rows = vec![("plan", size(campaign))];
     let ids: Vec<_> = campaign.scenarios.iter().map(|scenario| scenario.id.as_str()).collect();
@@ -27,6 +28,8 @@ pub(crate) fn of(plan: &Plan) -> String {
     rows.push(("containment", campaign.containment.to_string()));
     rows.extend(options.max_usd.map(|usd| ("budget", format!("${usd}"))));
     rows.push(("archive", options.out.to_string()));
+    rows.extend(plan.reuse_notes().into_iter().map(|note| ("reuse", note)));
+    rows.extend(estimate.map(|estimate| ("estimate", estimate.to_string())));
 
     rows.extend(
         plan.login_problems().map(|(tier, problem)| ("warning", format!("{tier}: {problem}"))),

@@ -4,9 +4,6 @@ use gatedrift_archive::{Archive, Campaign, Difference, Fingerprint, Subject};
 use gatedrift_spec::{Check, Counted, Rule, Scenario};
 use gatedrift_stub::Selector;
 
-#[path = "released_current.rs"]
-mod released;
-
 use super::assessor::Assessor;
 use crate::grade::{Grader, Options};
 use crate::text::plural;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use gatedrift_archive::{Difference, SkillPlan, TierPlan};
+use gatedrift_archive::{Difference, Subject, TierPlan};
 use gatedrift_spec::{Check, Rule, Scenario};
 
 use super::comparison::CellKey;
@@ -72,13 +72,19 @@ impl<'a> Side<'a> {
             None => "none".into(),
         });
         let mut found = Vec::from_iter(Difference::of("the commit", commits));
-        for before in &campaigns[0].scenarios {
-            let Some(scenario) = campaigns[1].scenario(&before.id) else { continue };
-            for [ours, theirs] in self.variant_pairs(after) {
-                let skills = [before.skill(ours.as_deref()), scenario.skill(theirs.as_deref())];
-                found.extend(SkillPlan::difference(skills).filter(|new| !found.contains(new)));
+        // Both archives have been read already, so only one from a later version lacks this.
+        let [ours, theirs] =
+            [self, after].map(|it| it.assessor.archive().fingerprint().unwrap_or_default());
+        for scenario in campaigns[0].scenarios.iter().map(|plan| &plan.id) {
+            for pair in self.variant_pairs(after) {
+                let [old, new] =
+                    pair.map(|variant| Subject::Variant { scenario: scenario.clone(), variant });
+                for difference in ours.compare(&old, &theirs, &new) {
+                    found.extend(Some(difference).filter(|it| !found.contains(it)));
+                }
             }
-            found.extend(before.differences(scenario));
+            let own = [Subject::Scenario, Subject::Controls].map(|of| of(scenario.clone()));
+            found.extend(ours.differences_in(own, &theirs));
         }
         for before in self.tiers() {
             let partner = |tier: &&TierPlan| self.tier.is_some() || tier.name == before.name;
@@ -87,11 +93,14 @@ impl<'a> Side<'a> {
                 true => format!("tier {}", tier.name),
                 false => "the tier".into(),
             };
-            found.extend(before.differences(tier, &subject));
+            let [old, new] = [before, tier].map(|it| Subject::Tier(it.name.clone()));
+            found.extend(ours.compare(&old, &theirs, &new));
             let answered = [self.models(before), after.models(tier)];
             found.extend(Difference::of(format_args!("what answered on {subject}"), answered));
         }
-        found.extend(campaigns[0].setting_differences(campaigns[1]));
+        found.extend(
+            ours.differences_in([Subject::Containment, Subject::Judge, Subject::User], &theirs),
+        );
         found
     }
 

@@ -193,11 +193,9 @@ impl CampaignArgs {
 
     /// Shows the plan, and runs it unless this is a dry run.
     pub(super) fn execute(&self, plan: &Plan) -> Result<Option<Ran>, Failure> {
-        let mut preview = crate::preview::of(plan);
-        preview.extend(plan.reuse_notes().iter().map(|note| format!("{:<12} {note}\n", "reuse")));
+        let estimate = self.dry_run.then(|| Estimate::of(plan, &self.earlier_archives(plan)));
+        let preview = crate::preview::of(plan, estimate);
         if self.dry_run {
-            let estimate = Estimate::of(plan, &self.earlier_archives(plan));
-            let preview = format!("{preview}{:<12} {estimate}\n", "estimate");
             return output::print(&output::inert(&preview)).map(|()| None);
         }
         output::note(&preview);

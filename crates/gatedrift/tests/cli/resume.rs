@@ -144,4 +144,5 @@ fn shards_with_different_timeouts_are_not_merged() {
     }
     let merge = project.gatedrift(&["merge", "--out", "out", "a", "b"]);
     merge.exits(2).warns("the timeout of scenario s: 60s → 120s");
+    project.gatedrift(&["compare", "a", "b"]).prints("the timeout of scenario s");
 }
