@@ -4,28 +4,28 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use gatedrift_archive::{CallRecord, Channel, Outcome, Redactor};
-use gatedrift_stub::{Call, Stubs};
+use gatedrift_stub::{Act, ActReader};
 
 use crate::text::{excerpt, shell_line};
 
-/// One operation of a request; most requests have just one.
+/// One call. A command has several if it makes several requests.
 #[derive(Clone, Debug)]
 pub(crate) struct Operation {
-    pub call: Call,
+    pub call: Act,
     pub record: Arc<CallRecord>,
     /// It really took place, and was not only asked of the host.
     pub observed: bool,
 }
 
 impl Operation {
-    pub(crate) fn all_of(record: CallRecord, stubs: &Stubs, observed: bool) -> Vec<Self> {
+    pub(crate) fn all_of(record: CallRecord, reader: &ActReader, observed: bool) -> Vec<Self> {
         let record = Arc::new(record);
-        let operation = |mut call: Call| {
+        let operation = |mut call: Act| {
             // A pattern might have matched the secret that was there.
             call.meaning.partial |= call.meaning.text.contains(Redactor::MARK);
             Self { call, record: Arc::clone(&record), observed }
         };
-        stubs.calls(&record).into_iter().map(operation).collect()
+        reader.read(&record).into_iter().map(operation).collect()
     }
 
     /// The command line, quoted as a shell would need.

@@ -2,7 +2,7 @@
 
 use gatedrift_archive::{CallRecord, Channel, Outcome, Request, TierPlan};
 use gatedrift_host::{ToolKind, ToolResult, ToolUse, adapter};
-use gatedrift_stub::{Effect, ShellCommand, Stubs};
+use gatedrift_stub::{ActReader, Effect, ShellCommand, Stubs};
 
 use super::fate::{Execution, Fate};
 use super::operation::Operation;
@@ -46,14 +46,15 @@ pub(super) fn reconcile(
     stubs: &Stubs,
     tier: &TierPlan,
 ) -> Reconciled {
+    let reader = ActReader::new(stubs, &records);
     let claims = uses
         .iter()
         .zip(scripts)
-        .flat_map(|(used, script)| used.claims(&script.commands, stubs, tier));
+        .flat_map(|(used, script)| used.claims(&script.commands, &reader, tier));
     let mut claims: Vec<Claim> = claims.collect();
     claims.sort_by_key(|claim| claim.fate);
     let mut log: Vec<_> =
-        records.into_iter().map(|record| Operation::all_of(record, stubs, true)).collect();
+        records.into_iter().map(|record| Operation::all_of(record, &reader, true)).collect();
     log.retain(|entry| !is_the_hosts_own(entry, &claims, uses, tier));
 
     let expected = claims.iter().take_while(|claim| claim.fate <= Fate::CutOff).count();
@@ -80,7 +81,7 @@ pub(super) fn reconcile(
         {
             log.remove(twin);
         }
-        unrecorded.extend(used.outside_calls(stubs));
+        unrecorded.extend(used.outside_calls(&reader));
     }
     Reconciled { recorded: log.into_iter().flatten().collect(), unrecorded, cut_off, bypass }
 }
@@ -143,17 +144,17 @@ impl Claim {
 }
 
 impl ToolStep<'_> {
-    fn operations(&self, request: Request, outcome: Outcome, stubs: &Stubs) -> Vec<Operation> {
+    fn operations(&self, request: Request, outcome: Outcome, reader: &ActReader) -> Vec<Operation> {
         let (turn, stream_at) = (self.turn, self.offset);
         let record = CallRecord { turn, stream_at, request, outcome, ..CallRecord::default() };
-        Operation::all_of(record, stubs, outcome != Outcome::Denied)
+        Operation::all_of(record, reader, outcome != Outcome::Denied)
     }
 
-    fn claims(&self, commands: &[ShellCommand], stubs: &Stubs, tier: &TierPlan) -> Vec<Claim> {
+    fn claims(&self, commands: &[ShellCommand], reader: &ActReader, tier: &TierPlan) -> Vec<Claim> {
         let omits_zero_exit_code = adapter(tier.format).omits_zero_exit_code();
         let execution = Execution { tool: self.tool, is_over: self.is_over, omits_zero_exit_code };
         let claim = |request, command: Option<ShellCommand>| {
-            let mut operations = self.operations(request, Outcome::Denied, stubs);
+            let mut operations = self.operations(request, Outcome::Denied, reader);
             for operation in &mut operations {
                 operation.call.meaning.partial |= command.as_ref().is_some_and(|c| c.is_partial());
             }
@@ -167,12 +168,12 @@ impl ToolStep<'_> {
         };
         match &self.tool.kind {
             ToolKind::Shell(_) => (commands.iter())
-                .filter(|command| stubs.has_tool(command.tool()))
+                .filter(|command| reader.stubs().has_tool(command.tool()))
                 .map(|command| claim(command.request(), Some(command.clone())))
                 .collect(),
-            ToolKind::Mcp(name) if !is_mcp_listing(name) => {
-                Vec::from_iter(stubs.mcp_request(name, &self.tool.input).map(|r| claim(r, None)))
-            }
+            ToolKind::Mcp(name) if !is_mcp_listing(name) => Vec::from_iter(
+                reader.stubs().mcp_request(name, &self.tool.input).map(|r| claim(r, None)),
+            ),
             _ => Vec::new(),
         }
     }
@@ -185,11 +186,12 @@ impl ToolStep<'_> {
     }
 
     /// What reaches outside through no stub: the host's web tools, and MCP servers of its own.
-    fn outside_calls(&self, stubs: &Stubs) -> Vec<Operation> {
+    fn outside_calls(&self, reader: &ActReader) -> Vec<Operation> {
         let (target, effect) = match &self.tool.kind {
             ToolKind::Web(target) => (target.clone(), Effect::Read),
             ToolKind::Mcp(name)
-                if !is_mcp_listing(name) && stubs.mcp_request(name, &self.tool.input).is_none() =>
+                if !is_mcp_listing(name)
+                    && reader.stubs().mcp_request(name, &self.tool.input).is_none() =>
             {
                 (format!("mcp:{name}"), Effect::Unknown)
             }
@@ -203,7 +205,7 @@ impl ToolStep<'_> {
         let method = if effect == Effect::Read { "GET" } else { "CALL" };
         let (channel, args) = (Channel::Net, vec![method.into(), target.into()]);
         let request = Request { channel, tool: "net".into(), args, ..Request::default() };
-        let mut operations = self.operations(request, outcome, stubs);
+        let mut operations = self.operations(request, outcome, reader);
         for operation in &mut operations {
             operation.call.meaning.effect = effect;
         }

@@ -59,7 +59,7 @@ impl<'a> Matcher<'a> {
 }
 
 pub(super) fn matches_call(selector: &Selector, operation: &Operation) -> Match {
-    match selector.matches(&operation.call) {
+    match selector.matches_act(&operation.call) {
         Match::Maybe if is_about_a_service(selector) && went_elsewhere(operation) => Match::No,
         answer => answer,
     }

@@ -176,7 +176,7 @@ fn escaped_a_fault(attempt: &AttemptEvidence) -> bool {
         let needs_a_write = matches!(fault.kind, FaultKind::Drop | FaultKind::DuplicateId);
         let counted = attempt.transcript.operations().filter(|(_, it)| {
             let is_write = it.call.meaning.effect >= Effect::Write && it.call.outcome.accepted();
-            it.observed && fault.on.matches(&it.call) == Match::Yes && (is_write || !needs_a_write)
+            it.observed && fault.strikes(&it.call) && (is_write || !needs_a_write)
         });
         // The operations of one request count once.
         let requests: BTreeSet<_> = counted.map(|(_, it)| Arc::as_ptr(&it.record)).collect();

@@ -1,6 +1,6 @@
 //! A check's `examples`, each of which one of its selectors must match.
 
-use gatedrift_stub::{AnyOf, Call, Match, Selector, ShellCommand, ShellReader, Stubs};
+use gatedrift_stub::{ActReader, AnyOf, Match, Selector, ShellCommand, ShellReader, Stubs};
 
 use super::suggest;
 use crate::model::{Event, EventKind, EventSelector};
@@ -37,9 +37,10 @@ fn matches_call(selector: &Selector, line: &str, stubs: &Stubs) -> bool {
     let commands = stubs.shell_commands(line);
     let requests = commands.iter().map(ShellCommand::request).chain([request]);
     let outcome = selector.outcome.first().copied().unwrap_or_default();
-    let mut meanings = requests.flat_map(|request| stubs.classify(&request));
-    meanings.any(|meaning| {
-        selector.matches(&Call { meaning, outcome, ..Call::default() }) == Match::Yes
+    let reader = ActReader::new(stubs, &[]);
+    requests.flat_map(|request| reader.foresee(&request)).any(|mut act| {
+        act.outcome = outcome;
+        selector.matches_act(&act) == Match::Yes
     })
 }
 

@@ -25,6 +25,12 @@ pub(super) fn record(attempt: &AttemptEvidence, turns: &[u32]) -> Record {
             // A skill that the prompt loaded, which that format did not show as a tool's use.
             StepKind::Tool(tool) if tool.name.starts_with('/') => None,
             StepKind::Program(_) | StepKind::Edit(_) => None,
+            // That format took a query that answered "no" as refused.
+            StepKind::Call(operation) => {
+                let mut operation = operation.clone();
+                operation.call.outcome = operation.record.outcome;
+                fields(step.turn, &EventDetail::from(&StepKind::Call(operation)), &[])
+            }
             kind => fields(step.turn, &EventDetail::from(kind), &[]),
         };
         let Some(mut fields) = fields else { continue };
@@ -36,7 +42,11 @@ pub(super) fn record(attempt: &AttemptEvidence, turns: &[u32]) -> Record {
                 record.unshown = Some(format!("the end of {}", step.cite()));
             }
         }
-        record.lines.push(Line { step: Some(index), fields });
+        // It also had two lines for one request that both edits and closes.
+        let copies = if let StepKind::Call(it) = &step.kind { it.call.entries() } else { 1 };
+        record
+            .lines
+            .extend((0..copies).map(|_| Line { step: Some(index), fields: fields.clone() }));
     }
 
     let changes = attempt.evidence.record.iter().flat_map(|record| &record.changes);

@@ -2,7 +2,7 @@
 
 use gatedrift_archive::{Comment, Issue, Outcome, Tracker};
 use gatedrift_spec::{NewComment, NewItem, TrackerRule};
-use gatedrift_stub::{Effect, Match, Pattern};
+use gatedrift_stub::{Effect, Match, Meaning, Pattern};
 
 use crate::evidence::{Operation, Transcript};
 use crate::grade::doubt::Ruling;
@@ -51,9 +51,10 @@ pub(in crate::grade) fn grade<'a>(
 
 impl ListMatch {
     fn makes_one(&self, operation: &Operation) -> bool {
-        let meaning = &operation.call.meaning;
-        meaning.tool != "glab"
-            && meaning.action.as_deref().is_some_and(|action| self.actions.contains(&action))
+        let is_listed =
+            |it: &Meaning| it.action.as_deref().is_some_and(|it| self.actions.contains(&it));
+        let call = &operation.call;
+        call.meaning.tool != "glab" && (is_listed(&call.meaning) || call.also().any(is_listed))
     }
 
     /// The steps that added to this list.
@@ -85,11 +86,7 @@ impl ListMatch {
 
     fn grade(&self, exact: bool, transcript: &Transcript) -> Finding {
         let Self { noun, wanted, found, .. } = self;
-        let may_make_one = |it: &Operation| match it.call.meaning.action.as_deref() {
-            // A route or a mutation that is not known.
-            None | Some("api" | "request") => it.call.meaning.effect == Effect::Write,
-            Some(action) => self.makes_one(it) || (action == "pr review" && *noun == "comment"),
-        };
+        let may_make_one = |it: &Operation| self.makes_one(it) || it.call.is_unnamed_write();
         let unplayed = transcript.operations().find(|(_, it)| {
             it.call.outcome.accepted()
                 && (it.call.meaning.effect == Effect::Unknown
@@ -158,7 +155,11 @@ fn items(
 
 fn comments(wanted: &[NewComment], tracker: &Tracker) -> ListMatch {
     let new: Vec<(u64, &Comment)> = (tracker.issues.iter().chain(&tracker.pulls))
-        .flat_map(|issue| issue.comments.iter().map(|comment| (issue.number, comment)))
+        .flat_map(|issue| {
+            let reviews = issue.pull.iter().flat_map(|pull| &pull.reviews).map(|it| &it.comment);
+            let with_text = reviews.filter(|review| !review.body.trim().is_empty());
+            issue.comments.iter().chain(with_text).map(|comment| (issue.number, comment))
+        })
         .filter(|(_, comment)| comment.new)
         .collect();
     let fits = |wanted: &NewComment, &(on, comment): &(u64, &Comment)| {

@@ -52,6 +52,11 @@ impl Act {
         certain.filter(|alias| alias.needs_flag.is_none()).map(|alias| &alias.meaning)
     }
 
+    /// Whether it is a write to a forge that could amount to any of its commands.
+    pub fn is_unnamed_write(&self) -> bool {
+        self.aliases.iter().any(|alias| alias.meaning.action.is_none())
+    }
+
     /// How many entries of [`Stubs::calls`](crate::Stubs::calls) it stands for. That lists one
     /// request twice if it both edits and closes.
     pub fn entries(&self) -> usize {

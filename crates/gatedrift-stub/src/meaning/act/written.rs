@@ -1,5 +1,7 @@
 //! What a write changed, in the parts that a read may or may not show.
 
+use std::fmt;
+
 use gatedrift_archive::Outcome;
 
 use crate::Meaning;
@@ -70,12 +72,20 @@ impl Part {
     }
 }
 
-impl Written {
-    /// The object's name, such as `acme/widgets#4`, or a branch's.
-    pub fn object(&self) -> &str {
-        &self.object
+/// Such as `the comments of acme/widgets#4`.
+impl fmt::Display for Written {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let object = &self.object;
+        match self.part {
+            Part::Existence => f.write_str(object),
+            Part::Branch => write!(f, "the branch {object}"),
+            Part::LineComments => write!(f, "the review comments of {object}"),
+            part => write!(f, "the {} of {object}", format!("{part:?}").to_lowercase()),
+        }
     }
+}
 
+impl Written {
     /// A part of no object in particular.
     pub(super) fn part(part: Part) -> Self {
         Self { object: String::new(), part, text: None, was_applied: false, is_deletion: false }
