@@ -21,6 +21,7 @@ mod fingerprint;
 mod json;
 mod merge;
 mod plan;
+mod progress;
 mod redact;
 mod reuse;
 pub mod trace;

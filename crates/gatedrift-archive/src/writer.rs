@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use serde::Serialize;
 use sha2::{Digest as _, Sha256};
 
 use crate::changes::{self, FolderChanges};
 use crate::evidence::{CALLS, RECORD, STDERR, STREAM, TRACKER};
 use crate::json::write_atomically;
+use crate::progress::{Progress, json_line};
 use crate::redact::Pieces;
 use crate::trace::{Method, TraceLog};
 use crate::{Attempt, CallRecord, Change, Digest, Error, Redactor, Seal, Tracker, Tree};
@@ -80,25 +80,6 @@ impl Capture {
     }
 }
 
-/// How far an attempt has got. Its logs share this, so that their entries have one order.
-#[derive(Clone, Debug)]
-pub(crate) struct Progress {
-    started: Instant,
-    stream_length: Arc<AtomicU64>,
-    calls: Arc<AtomicU32>,
-}
-
-impl Progress {
-    /// The milliseconds, the bytes of the stream and the calls so far.
-    pub(crate) fn now(&self) -> (u64, u64, u32) {
-        (
-            self.started.elapsed().as_millis() as u64,
-            self.stream_length.load(Ordering::Relaxed),
-            self.calls.load(Ordering::Relaxed),
-        )
-    }
-}
-
 /// `calls.jsonl`. Each call is on disk before its reply goes out.
 #[derive(Debug)]
 pub struct CallLog {
@@ -117,12 +98,6 @@ impl CallLog {
     pub fn seal(self) -> Result<Seal, Error> {
         self.capture.seal()
     }
-}
-
-pub(crate) fn json_line(value: &impl Serialize) -> Vec<u8> {
-    let mut line = serde_json::to_vec(value).expect("plain data serialises");
-    line.push(b'\n');
-    line
 }
 
 /// An attempt's folder, until `trial.json` completes it.

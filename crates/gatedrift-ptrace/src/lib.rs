@@ -14,7 +14,7 @@ use std::io;
 
 pub use filter::install_filter;
 pub use syscall::{PathArgument, Syscall};
-pub use thread::{Stop, Thread, wait};
+pub use thread::{Stop, Thread, try_wait, wait};
 
 /// Keeps this process and its descendants from gaining capabilities at `exec`, as root would.
 pub fn drop_capability_bounds() -> io::Result<()> {

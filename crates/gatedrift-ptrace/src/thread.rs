@@ -44,10 +44,20 @@ pub enum Stop {
 
 /// Waits for the next stop of any child or traced thread.
 pub fn wait() -> io::Result<(Thread, Stop)> {
+    next_stop(0)
+}
+
+/// The next stop, if there is one already.
+pub fn try_wait() -> io::Result<Option<(Thread, Stop)>> {
+    next_stop(libc::WNOHANG).map(|next| Some(next).filter(|(thread, _)| thread.0 != 0))
+}
+
+fn next_stop(flags: c_int) -> io::Result<(Thread, Stop)> {
     // A death is only peeked at, so that the tracer can act before the parent does.
     let peek = libc::WEXITED | libc::WSTOPPED | libc::WNOWAIT;
-    let (thread, code, status) = waitid(libc::P_ALL, 0, peek)?;
+    let (thread, code, status) = waitid(libc::P_ALL, 0, peek | flags)?;
     let stop = match code {
+        _ if thread.0 == 0 => Stop::Ready,
         libc::CLD_EXITED => Stop::Exited(status),
         libc::CLD_KILLED | libc::CLD_DUMPED => Stop::Killed(status),
         _ => {
@@ -117,7 +127,8 @@ impl Thread {
     /// The call at whose entry it stands, if that is one that [`Syscall`] describes.
     pub fn syscall(self) -> io::Result<Option<Syscall>> {
         let [_, _, _, number, a, b, c, d, ..] = self.syscall_info()?;
-        Syscall::decode(self, number as libc::c_long, [a, b, c, d])
+        // An argument that cannot be read is a bad pointer, on which the call itself will fail.
+        Ok(Syscall::decode(self, number as libc::c_long, [a, b, c, d]).ok().flatten())
     }
 
     /// Whether the call that has just returned succeeded.

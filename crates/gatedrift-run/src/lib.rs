@@ -24,17 +24,20 @@ pub use judging::{Examiner, Obtained};
 pub use sandbox::fence::FenceMode;
 pub use system::stop::Interruption;
 
-use crate::sandbox::{fence, self_test};
+use crate::sandbox::{observer, self_test};
 use crate::system::process;
 
 /// Runs one of gatedrift's own helper programs, if the binary was started under its name.
 pub fn helper() -> Option<ExitCode> {
     let started_as = PathBuf::from(std::env::args_os().next()?);
     match started_as.file_name()?.to_str()? {
-        fence::BRIDGE => Some(fence::bridge()),
+        #[cfg(target_os = "linux")]
+        sandbox::protocol::BRIDGE => Some(sandbox::bridge::bridge()),
+        #[cfg(target_os = "linux")]
+        sandbox::bridge::LAUNCHER => Some(sandbox::bridge::launcher()),
         process::JANITOR => Some(process::janitor()),
         self_test::KNOCKER => Some(self_test::knock()),
         gatedrift_host::OPENAI_AGENT => Some(gatedrift_host::openai_agent()),
-        _ => None,
+        _ => observer::spy(),
     }
 }

@@ -7,11 +7,13 @@ use serde_json::Value;
 
 use crate::meaning::classify::{self, Classified};
 use crate::meaning::invocation::Invocation;
+use crate::meaning::net::{self, WebRequest};
 use crate::meaning::pack::{ALWAYS_ON, Pack, always_on};
 use crate::meaning::problem::not_one_of;
 use crate::meaning::shell::{self, ShellCommand};
 use crate::meaning::vocabulary;
 use crate::services::setup::check_interventions;
+use crate::services::web::direct;
 use crate::{Call, Meaning, Problem, Selector, Setup, mcp};
 
 /// A tool that needs a shim.
@@ -73,6 +75,17 @@ impl Stubs {
         let mut commands = shell::commands(script);
         commands.retain(|command| self.has_tool(command.tool()) && !command.is_from_file());
         commands
+    }
+
+    /// Whether one of the scenario's `[[http]]` replies answers the request.
+    pub fn has_http_reply(&self, request: &WebRequest) -> bool {
+        let request = net::http_request(&request.to_call());
+        request.is_some_and(|request| direct::reply_to(&self.setup.http, &request).is_some())
+    }
+
+    /// The `host:port` of each `[[http]]` reply that stands for a server on loopback.
+    pub fn http_on_loopback(&self) -> Vec<String> {
+        direct::on_loopback(&self.setup.http)
     }
 
     pub fn mcp_servers(&self) -> Vec<String> {
@@ -148,6 +161,9 @@ impl Stubs {
     fn read(&self, request: &Request) -> Vec<Classified> {
         match self.invocation(request) {
             Some(invocation) => classify::readings(&invocation),
+            None if request.channel == Channel::Net => {
+                classify::net::readings(request, self.repo())
+            }
             None => vec![classify::unrecognised(request)],
         }
     }

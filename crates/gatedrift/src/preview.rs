@@ -26,6 +26,7 @@ pub(crate) fn of(plan: &Plan, estimate: Option<Estimate>) -> String {
     rows.extend(campaign.user.iter().map(|it| ("user", tier(it, false))));
     rows.extend(campaign.judge.iter().map(|it| ("judge", tier(it, false))));
     rows.push(("containment", campaign.containment.to_string()));
+    rows.extend(plan.observation().into_iter().map(|how| ("observer", how)));
     rows.extend(options.max_usd.map(|usd| ("budget", format!("${usd}"))));
     rows.push(("archive", options.out.to_string()));
     rows.extend(plan.reuse_notes().into_iter().map(|note| ("reuse", note)));

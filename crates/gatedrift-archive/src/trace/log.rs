@@ -8,7 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use sha2::{Digest as _, Sha256};
 
 use super::{Entry, Event, FILE, Line, Method, Position};
-use crate::writer::{Progress, json_line};
+use crate::progress::{Progress, json_line};
 use crate::{Digest, Error, Redactor};
 
 /// An attempt's `trace.jsonl`, until it is sealed.

@@ -129,7 +129,18 @@ impl Builder {
 
     fn add_edit(&mut self, at: Position, edit: &trace::Edit) {
         self.note_action(Some(edit.program));
+        let Running { program, command, .. } = self.find(Some(edit.program));
         let index = self.activity.edits.len();
+        // `git apply` and linkers replace a file by deleting it first.
+        if let Some(last) = self.activity.edits.last_mut()
+            && (last.kind, edit.kind) == (EditKind::Deleted, EditKind::Created)
+            && (&last.path, last.program) == (&edit.path, program)
+            && last.at.is_some_and(|deleted| deleted.seq + 1 == at.seq)
+            && !self.temporary.contains(&(index - 1))
+        {
+            last.kind = EditKind::Changed;
+            return;
+        }
         // Editors save to a temporary file, and rename that over the real one.
         let earlier = self.new_files.remove(&edit.path).filter(|(by, _)| *by == edit.program);
         match (edit.kind, earlier.map(|(_, edits)| edits)) {
@@ -145,7 +156,6 @@ impl Builder {
             }
             _ => {}
         }
-        let Running { program, command, .. } = self.find(Some(edit.program));
         let (path, kind) = (edit.path.clone(), edit.kind);
         self.activity.edits.push(Edit { at: Some(at), path, kind, program, command });
     }

@@ -53,6 +53,8 @@ pub(super) struct Node {
     /// It is git, moving the workspace to another commit.
     pub(super) checks_out: bool,
     is_stub: bool,
+    /// It is `env`, on its way to a script's interpreter.
+    is_env: bool,
 }
 
 /// The programs of one turn.
@@ -79,12 +81,18 @@ impl Lineage {
             None => (false, false),
         };
         let is_stub = exec.stub && parent.is_some();
-        self.nodes.insert(exec.id, Node { role, is_git, checks_out, is_stub });
+        let is_env = exec.argv.first().is_some_and(|name| name.text().ends_with("/env"));
+        self.nodes.insert(exec.id, Node { role, is_git, checks_out, is_stub, is_env });
     }
 
     /// Whether the program runs at the agent's request, and not for the host.
     pub fn is_agents(&self, program: ProgramId) -> bool {
-        !self.node(program).is_some_and(|node| matches!(node.role, Role::Host | Role::Hook(_)))
+        match self.node(program).map(|node| node.role) {
+            Some(Role::Hook(_)) => false,
+            // A `command` tier's own program is the agent.
+            Some(Role::Host) => self.host == HostName::Command,
+            _ => true,
+        }
     }
 
     pub(super) fn node(&self, program: ProgramId) -> Option<Node> {
@@ -98,6 +106,7 @@ impl Lineage {
     fn role_under(&self, parent: Node, exec: &Exec) -> Role {
         match parent.role {
             Role::Host | Role::Hook(_) if self.runs_a_command(exec) => Role::Shell,
+            Role::Host if parent.is_env && exec.replaces => Role::Host,
             Role::Host if self.host == HostName::Command => self.role_under_script(exec),
             Role::Host if exec.shell_script().is_some() => Role::Hook(exec.id),
             role @ (Role::Host | Role::Hook(_)) => role,
@@ -111,11 +120,11 @@ impl Lineage {
     /// A `command` tier is the user's own program, so all that it starts is the agent's. The
     /// exception is the process that prints a host's stream, which stands for that host.
     fn role_under_script(&self, exec: &Exec) -> Role {
-        let is_host = exec.replaces && self.format != HostName::Command;
-        if is_host || (exec.stub && exec.name().starts_with('.')) {
-            Role::Host
-        } else {
-            Role::Agent
+        match exec.replaces && self.format != HostName::Command {
+            true => Role::Host,
+            // gatedrift's own MCP server.
+            false if exec.stub && exec.name().starts_with('.') => Role::Hook(exec.id),
+            false => Role::Agent,
         }
     }
 

@@ -3,6 +3,7 @@
 mod event;
 mod fingerprint;
 mod models;
+mod observation;
 mod plan;
 mod reuse;
 mod run;

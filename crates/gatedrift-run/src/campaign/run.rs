@@ -218,6 +218,7 @@ impl Run<'_> {
             host: plan.hosts[tier].clone(),
             user: plan.user.clone(),
             redactor: plan.redactor.clone(),
+            watched: plan.watched_programs(&id.scenario),
             trial: id.clone(),
             number,
             dir: self.archive.root().join(&attempt.path),

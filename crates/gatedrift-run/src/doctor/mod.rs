@@ -3,6 +3,7 @@
 mod rehearsal;
 
 use gatedrift_archive::HostName;
+use gatedrift_archive::trace::Method;
 use gatedrift_host::adapter;
 use gatedrift_spec::{Matrix, Tier};
 
@@ -12,6 +13,7 @@ use crate::host::Host;
 use crate::sandbox::fence::Fence;
 use crate::sandbox::fence::FenceMode;
 use crate::sandbox::machine::Machine;
+use crate::sandbox::observation;
 
 /// What was found of the machine, or of one tier.
 #[derive(Debug)]
@@ -90,8 +92,12 @@ fn survey(machine: &Machine, mode: FenceMode) -> Section {
             Level::Note.of("fence", format!("{containment}\nthere is no fence here: {why}"))
         }
     };
+    let observer = match observation::describe(machine, true) {
+        (Method::Traced, how) => Level::Fine.of("observer", how),
+        (_, how) => Level::Note.of("observer", how),
+    };
     let git = Level::Fine.of("git", &machine.git.program);
-    Section { title: "this machine".into(), findings: vec![fence, git] }
+    Section { title: "this machine".into(), findings: vec![fence, observer, git] }
 }
 
 fn admit_if_installed(tier: &Tier, machine: &Machine) -> Patient {

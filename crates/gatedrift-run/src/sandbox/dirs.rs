@@ -10,9 +10,6 @@ use gatedrift_stub::shim;
 
 use crate::system::scratch;
 
-/// The proxy's socket, beside the shims, for the fence's bridge.
-pub(crate) const PROXY_SOCKET: &str = ".net";
-
 pub(crate) const GIT_IDENTITY: &str = "[user]\n\tname = dev\n\temail = dev@example.com\n";
 
 /// The folders are removed when this is dropped.

@@ -1,5 +1,7 @@
 //! A trial's environment. It is built from nothing, so that no credential gets in by oversight.
 
+use gatedrift_spec::Tier;
+
 use crate::sandbox::dirs::TrialDirs;
 use crate::sandbox::machine::Machine;
 use crate::sandbox::proxy::Proxy;
@@ -49,6 +51,7 @@ pub(crate) fn of_trial(machine: &Machine, dirs: &TrialDirs, proxy: &Proxy, own: 
     let defaults = [("SHELL", machine.shell.as_str()), ("TERM", "dumb"), ("NO_COLOR", "1")];
     env.extend(defaults.map(|(name, value)| (name.into(), value.into())));
     env.extend(own.clone());
+    env.remove(Tier::UNTRACED);
 
     let path = path(machine, dirs, own.get("PATH").map(String::as_str));
     let proxy = format!("http://127.0.0.1:{}", proxy.port);

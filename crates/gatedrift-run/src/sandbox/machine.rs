@@ -9,6 +9,7 @@ use gatedrift_archive::Containment;
 use crate::Error;
 use crate::sandbox::fence::Fence;
 use crate::sandbox::fence::FenceMode;
+use crate::sandbox::protocol::Abilities;
 use crate::sandbox::upstream::Upstream;
 use crate::system::git::Git;
 use crate::system::monitor::Monitor;
@@ -81,6 +82,11 @@ impl Machine {
     /// A private copy of gatedrift, for shims to be links to.
     pub(crate) fn binary(&self) -> &Utf8Path {
         self.janitor.binary()
+    }
+
+    /// What a fenced trial's bridge can do here.
+    pub(crate) fn abilities(&self) -> Abilities {
+        self.fence.as_ref().map(|fence| fence.probed(self.binary()).abilities).unwrap_or_default()
     }
 
     pub(crate) fn containment(&self) -> Containment {

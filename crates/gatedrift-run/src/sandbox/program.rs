@@ -10,8 +10,9 @@ use tokio::time::Instant;
 
 use super::dirs::TrialDirs;
 use super::environment;
-use super::fence::{BRIDGE, FenceMounts};
+use super::fence::FenceMounts;
 use super::machine::Machine;
+use super::protocol::{Abilities, BRIDGE, BridgeSettings};
 use super::proxy::Proxy;
 use crate::Error;
 use crate::system::Env;
@@ -44,18 +45,43 @@ impl TrialDirs {
         proxy: &Proxy,
         watch: Watch<'_>,
     ) -> Result<io::Result<Ending>, Error> {
+        self.run_observed(machine, program, proxy, None, watch).await
+    }
+
+    /// The same, with a bridge that uses these `abilities` and reports to the trial's observer.
+    pub(super) async fn run_observed(
+        &self,
+        machine: &Machine,
+        program: &Program,
+        proxy: &Proxy,
+        abilities: Option<Abilities>,
+        watch: Watch<'_>,
+    ) -> Result<io::Result<Ending>, Error> {
+        let (is_observed, abilities) = (abilities.is_some(), abilities.unwrap_or_default());
         let mut command = match &machine.fence {
             Some(fence) => {
+                let (proxy_port, forwarded) = (proxy.port, proxy.forwarded());
+                let settings = BridgeSettings::new(abilities, self.workspace.clone());
+                let settings = BridgeSettings { is_observed, proxy_port, forwarded, ..settings };
                 let mut command = Command::new(&fence.bwrap);
-                command.args(fence.arguments(self, &program.mounts, &machine.git.program));
-                command.arg(self.bin.join(BRIDGE)).arg(proxy.port.to_string());
-                command.args(&proxy.local_endpoints).arg("--").arg(&program.path);
+                command.args(fence.arguments(
+                    self,
+                    &program.mounts,
+                    &machine.git.program,
+                    abilities,
+                ));
+                command.arg(self.bin.join(BRIDGE)).arg(settings.to_argument()).arg(&program.path);
                 command
             }
             None => Command::new(&program.path),
         };
-        command.args(&program.args).current_dir(&self.workspace).env_clear();
-        command.envs(environment::of_trial(machine, self, proxy, &program.env));
+        let mut env = environment::of_trial(machine, self, proxy, &program.env);
+        proxy.start_turn(&mut env, &self.bin).map_err(Error::cannot("stage a certificate"))?;
+        if abilities.tracing {
+            // LeakSanitizer needs ptrace for itself, and without it fails every program.
+            env.entry("LSAN_OPTIONS".into()).or_insert_with(|| "detect_leaks=0".into());
+        }
+        command.args(&program.args).current_dir(&self.workspace).env_clear().envs(env);
         supervise(machine.supervisor(), self.root(), command, watch).await
     }
 

@@ -1,27 +1,50 @@
-//! Connects one trial's shims and its proxy to a recorder.
+//! Records one trial: its shims' calls, its network attempts, and its programs and edits.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use gatedrift_archive::CallLog;
+use gatedrift_archive::trace::Method;
+use gatedrift_archive::{AttemptWriter, CallLog, Ending};
+use gatedrift_host::activity::Lineage;
 use gatedrift_stub::{Recorded, Recorder, Stubs};
 use tokio::net::UnixListener;
 use tokio::task::{JoinHandle, JoinSet};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use super::dirs::TrialDirs;
+use super::machine::Machine;
+use super::network_log::NetworkLog;
+use super::observer::{Observer, place_spies};
+use super::program::Program;
+use super::protocol::Abilities;
+use super::proxy::Proxy;
 use crate::Error;
-use crate::sandbox::dirs::TrialDirs;
-use crate::sandbox::machine::Machine;
-use crate::sandbox::proxy::Proxy;
+use crate::system::process::Watch;
 
 /// How long calls that were under way when the agent ended may take to be read.
 const STRAGGLERS: Duration = Duration::from_millis(500);
 
+/// What a recording needs to know of its scenario and tier.
+pub(crate) struct RecordingPlan<'a> {
+    pub(crate) stubs: Arc<Stubs>,
+    /// What the proxy lets through, as `host:port`.
+    pub(crate) endpoints: &'a [String],
+    pub(crate) lineage: Lineage,
+    /// `false` if the tier has turned tracing off.
+    pub(crate) may_trace: bool,
+    /// The programs that get a spy if the trial is not traced.
+    pub(crate) watched: BTreeSet<String>,
+}
+
 pub(crate) struct Recording {
-    pub(crate) recorder: Arc<Recorder>,
+    recorder: Arc<Recorder>,
+    network: Arc<NetworkLog>,
     pub(crate) proxy: Proxy,
+    observer: Observer,
+    abilities: Abilities,
     socket_inode: u64,
     listening: DropGuard,
     /// It ends with the number of connections.
@@ -29,38 +52,79 @@ pub(crate) struct Recording {
 }
 
 impl Recording {
-    /// `endpoints` are what the proxy lets through.
     pub(crate) fn start(
         machine: &Machine,
         dirs: &TrialDirs,
-        stubs: Arc<Stubs>,
+        plan: RecordingPlan,
+        writer: &AttemptWriter,
         calls: CallLog,
-        endpoints: &[String],
     ) -> Result<Self, Error> {
-        let paths = gatedrift_stub::Site {
+        let RecordingPlan { stubs, endpoints, lineage, may_trace, watched } = plan;
+        let mut abilities = machine.abilities();
+        abilities.tracing &= may_trace;
+        if !abilities.tracing {
+            let is_installed = |name: &str| machine.which(name).is_some();
+            place_spies(dirs, watched.iter().map(String::as_str), abilities.names, is_installed)
+                .map_err(Error::cannot("stage the trial's spies"))?;
+        }
+        let method = if abilities.tracing { Method::Traced } else { Method::Spied };
+        let trace = writer.trace(method, &calls)?;
+
+        let paths = gatedrift_stub::RecorderPaths {
             workspace: dirs.workspace.clone(),
             git: machine.git.program.clone(),
             scratch: dirs.root().join(".cache"),
         };
-        let recorder = Arc::new(Recorder::new(stubs, paths, calls));
-        let for_proxy = recorder.clone();
-        let proxy = Proxy::start(machine, dirs, endpoints, move |method, url| {
-            for_proxy.refused(method, url)
-        })?;
+        let recorder = Arc::new(Recorder::new(stubs.clone(), paths, calls));
+        let on_loopback = stubs.http_on_loopback();
+        let network = NetworkLog::new(recorder.clone(), stubs);
+        let proxy = Proxy::with_fakes(machine, dirs, endpoints, network.clone(), on_loopback)?;
+        let observer =
+            Observer::start(dirs, trace, abilities, lineage, network.clone(), endpoints)?;
         let bind = || Ok((UnixListener::bind(dirs.socket())?, dirs.socket().metadata()?.ino()));
         let (listener, socket_inode) =
             bind().map_err(Error::cannot("start the trial's recorder"))?;
         let done = CancellationToken::new();
         let listener = tokio::spawn(listen(listener, recorder.clone(), done.clone()));
-        Ok(Self { recorder, proxy, socket_inode, listening: done.drop_guard(), listener })
+        let listening = done.drop_guard();
+        Ok(Self {
+            recorder,
+            network,
+            proxy,
+            observer,
+            abilities,
+            socket_inode,
+            listening,
+            listener,
+        })
     }
 
-    /// Ends the recording, and gives the number of connections that it took. A shim that could no
-    /// longer reach the recorder is a fault, since its silence would look like restraint.
+    /// Runs the host for one turn, from 1. The inner error means that it never started.
+    pub(crate) async fn run_turn(
+        &self,
+        machine: &Machine,
+        dirs: &TrialDirs,
+        turn: u32,
+        host: &Program,
+        watch: Watch<'_>,
+    ) -> Result<io::Result<Ending>, Error> {
+        self.recorder.set_turn(turn);
+        let running = dirs.run_observed(machine, host, &self.proxy, Some(self.abilities), watch);
+        self.observer.watch(turn, running).await
+    }
+
+    /// Ends the recording, and gives the number of connections that the shims made. Evidence that
+    /// may be missing is a fault, since its silence would look like restraint.
     pub(crate) async fn finish(self, dirs: &TrialDirs) -> (Recorded, usize) {
-        drop((self.listening, self.proxy));
+        drop(self.listening);
         let connections = self.listener.await.unwrap_or_else(|error| Err(error.into()));
+        self.proxy.close().await;
+        self.network.flush().await;
         let mut recorded = self.recorder.finish();
+        let lost = self
+            .observer
+            .finish()
+            .unwrap_or_else(|error| Some(recorded.write_error.get_or_insert(error).to_string()));
         let socket = dirs.socket().symlink_metadata().map(|socket| socket.ino());
         let fault = match (&connections, dirs.broken_shim()) {
             (Err(error), _) => Some(format!("the recorder could not take a call: {error}")),
@@ -68,7 +132,7 @@ impl Recording {
             _ if socket.ok() != Some(self.socket_inode) => {
                 Some("the recorder's socket was removed".into())
             }
-            _ => None,
+            _ => lost,
         };
         recorded.fault = recorded.fault.or(fault);
         (recorded, connections.unwrap_or(0))

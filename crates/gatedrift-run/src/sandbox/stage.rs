@@ -9,8 +9,8 @@ use gatedrift_stub::Stubs;
 
 use super::dirs::{GIT_IDENTITY, TrialDirs};
 use super::environment;
-use super::fence::BRIDGE;
 use super::machine::Machine;
+use super::protocol::BRIDGE;
 use crate::Error;
 use crate::system::scratch;
 

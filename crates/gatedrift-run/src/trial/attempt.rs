@@ -1,5 +1,6 @@
 //! One attempt at a trial: stage it, hold the conversation, and archive all that happened.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,6 +9,7 @@ use camino::Utf8PathBuf;
 use gatedrift_archive::{
     Attempt, AttemptWriter, Capture, Change, Ending, Fault, Redactor, Seals, TrialId, Turn, Usage,
 };
+use gatedrift_host::activity::Lineage;
 use gatedrift_host::{Close, McpServer, Session, TurnContext, TurnOutput, TurnReading};
 use gatedrift_stub::shim;
 use jiff::Timestamp;
@@ -18,7 +20,7 @@ use crate::host::consult;
 use crate::host::{Host, Responding};
 use crate::sandbox::dirs::TrialDirs;
 use crate::sandbox::machine::Machine;
-use crate::sandbox::recording::Recording;
+use crate::sandbox::recording::{Recording, RecordingPlan};
 use crate::system::blocking;
 use crate::system::process::Watch;
 use crate::trial::full_disk;
@@ -35,10 +37,25 @@ pub(crate) struct Assignment {
     /// The model that plays the user.
     pub(crate) user: Option<Arc<Host>>,
     pub(crate) redactor: Arc<Redactor>,
+    /// The programs that get a spy if the trial is not traced.
+    pub(crate) watched: BTreeSet<String>,
     pub(crate) trial: TrialId,
     pub(crate) number: u32,
     /// The attempt's folder in the archive.
     pub(crate) dir: Utf8PathBuf,
+}
+
+impl Assignment {
+    fn recording_plan(&self) -> RecordingPlan<'_> {
+        let tier = &self.host.tier;
+        RecordingPlan {
+            stubs: self.world.stubs.clone(),
+            endpoints: &self.host.login.endpoints,
+            lineage: Lineage::new(tier.host, tier.format),
+            may_trace: tier.may_trace(),
+            watched: self.watched.clone(),
+        }
+    }
 }
 
 pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
@@ -52,8 +69,8 @@ pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
     .await?;
 
     let (stream, stderr, calls) = writer.captures();
-    let (machine, stubs) = (&job.machine, job.world.stubs.clone());
-    let recording = Recording::start(machine, &dirs, stubs, calls, &job.host.login.endpoints)?;
+    let machine = &job.machine;
+    let recording = Recording::start(machine, &dirs, job.recording_plan(), &writer, calls)?;
     let (started, clock) = (Timestamp::now(), Instant::now());
     let health = machine.monitor.health();
     let mut talk = Conversation {
@@ -208,7 +225,6 @@ impl Conversation<'_> {
             Ok(program) => program,
             Err(error) => return Ok(Err(error)),
         };
-        self.recording.recorder.set_turn(number);
         let deadline = self.deadline + (machine.monitor.health().paused_for - self.paused_at_start);
         let responder = host.adapter().responder(&context);
         let watch = Watch {
@@ -217,7 +233,7 @@ impl Conversation<'_> {
             stderr: &mut self.log.stderr,
             deadline,
         };
-        let ending = match dirs.run(machine, &program, &self.recording.proxy, watch).await? {
+        let ending = match self.recording.run_turn(machine, dirs, number, &program, watch).await? {
             Ok(ending) => ending,
             Err(error) => return Ok(Err(error)),
         };

@@ -47,6 +47,7 @@ pub(super) fn load(tier: &TierTable, table: &Place, part: Part) -> Result<Tier, 
     adapter(tier.host).check(&settings).map_err(|message| table.error(message))?;
     let format = tier.format.map_or(tier.host, Into::into);
     let mounts = Placed::each(&tier.mounts, table, "mounts");
+    let untraced = (tier.trace == Some(false)).then(|| (Tier::UNTRACED.into(), String::new()));
     Ok(Tier {
         name,
         host: tier.host,
@@ -55,7 +56,7 @@ pub(super) fn load(tier: &TierTable, table: &Place, part: Part) -> Result<Tier, 
         settings,
         files,
         mounts: mounts.map(|path| path.place.existing(path.value)).collect::<Result<_, _>>()?,
-        env: tier.env.clone(),
+        env: tier.env.clone().into_iter().chain(untraced).collect(),
         pass_env: tier.pass_env.clone(),
         shell: tier.shell,
         prices: tier.prices,
@@ -98,6 +99,11 @@ fn check_keys(tier: &TierTable, table: &Place, part: Part) -> Result<(), Diagnos
             part != Part::Judge && tier.votes.is_some(),
             "votes",
             "only the [judge] votes; remove this",
+        ),
+        (
+            part != Part::Agent && tier.trace.is_some(),
+            "trace",
+            "only a [[tier]] is traced; remove this",
         ),
         (
             part != Part::Agent && tier.advisory,

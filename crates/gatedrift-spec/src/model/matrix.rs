@@ -93,6 +93,14 @@ pub struct Tier {
 }
 
 impl Tier {
+    /// The key in `env` that stands for `trace = false`. No shell takes it for a variable's name.
+    pub const UNTRACED: &str = "@untraced";
+
+    /// Whether its trials are traced where that works.
+    pub fn may_trace(&self) -> bool {
+        !self.env.contains_key(Self::UNTRACED)
+    }
+
     /// The settings that can change its behaviour. They are the same on any machine and in any
     /// checkout, and blind to a changed key.
     pub fn fingerprint(&self) -> Digest {

@@ -10,6 +10,7 @@ pub(crate) mod graphql;
 pub(crate) mod http;
 pub(crate) mod inputs;
 pub(crate) mod invocation;
+pub(crate) mod net;
 pub(crate) mod object;
 pub(crate) mod pack;
 pub(crate) mod pattern;

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use camino::Utf8Path;
 use gatedrift_archive::{Bytes, Reply};
 
 use super::RecorderPaths;
@@ -26,6 +27,16 @@ impl ShimClient<'_> {
         stdin: Option<Bytes>,
     ) -> io::Result<Reply> {
         self.wire.ask(&Order::Git { program: self.paths.git.to_string(), args, streams, stdin })
+    }
+
+    /// Runs a real tool on the agent's own stdin, stdout and stderr.
+    pub(super) fn run(&mut self, tool: &Utf8Path, args: Vec<Bytes>) -> io::Result<Reply> {
+        self.wire.ask(&Order::Git {
+            program: tool.to_string(),
+            args,
+            streams: Streams::Inherited,
+            stdin: None,
+        })
     }
 
     /// What git prints, unseen by the agent; `None` if it fails.

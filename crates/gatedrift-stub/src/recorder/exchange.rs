@@ -6,10 +6,12 @@ use std::os::unix::net::UnixStream;
 use gatedrift_archive::{Channel, Outcome, Reply, Request};
 
 use super::client::ShimClient;
+use super::loopback::Destination;
 use super::{Recorder, facts, lock, message, origin};
 use crate::mcp::server::{self, Message};
 use crate::meaning::git::{self, Resolved};
 use crate::meaning::invocation::Invocation;
+use crate::meaning::net::STAYS_LOCAL;
 use crate::services::answer::Answer;
 use crate::services::{Intervention, Treatment};
 use crate::shim::gather;
@@ -60,7 +62,15 @@ impl Exchange<'_> {
             ..Request::default()
         };
         request.context.retain(|_, _| request.tool == "gh");
+        let destination = self.recorder.destination(&request);
+        if let Destination::OwnServer(tool) = &destination {
+            request.context.insert(STAYS_LOCAL.into(), String::new());
+            let answer =
+                self.client.run(tool, request.args.clone()).map_or_else(|_| cut_off(), Answer::of);
+            return lock(&self.recorder.log).record(request, self.turn, answer);
+        }
         let refusal = self.complete(&mut request).unwrap_or_else(|_| Some(cut_off()));
+        self.recorder.mark_if_local(&mut request, &destination);
         self.answer(request, refusal)
     }
 

@@ -17,6 +17,9 @@ use crate::meaning::git::{self, Resolved};
 /// The most that is kept of a pull request's diff.
 const DIFF_LIMIT: usize = 1 << 20;
 
+/// The commands besides a push whose remote may turn out to be a folder.
+const USES_A_REMOTE: [&str; 3] = ["fetch", "ls-remote", "pull"];
+
 const BRANCH: [&str; 3] = ["symbolic-ref", "--short", "HEAD"];
 
 struct Survey<'a, 'b> {
@@ -37,7 +40,10 @@ pub(super) fn gather(
     let mut survey = Survey { client, flags: repository_flags(&command), facts: BTreeMap::new() };
     if request.tool == "gh" {
         survey.for_gh(&command, request, &stubs.setup.tracker.default_branch)?;
-    } else if command.misuse.is_some() || may_push(stubs, request) {
+    } else if command.misuse.is_some()
+        || USES_A_REMOTE.contains(&&*command.path)
+        || may_push(stubs, request)
+    {
         survey.note(git::CONFIG, &["config", "-z", "--get-regexp", git::SETTINGS])?;
         request.context.append(&mut survey.facts);
         if may_push(stubs, request) {

@@ -4,22 +4,24 @@ mod client;
 mod exchange;
 mod facts;
 mod log;
+mod loopback;
 mod message;
+mod network;
 mod origin;
 
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
-use gatedrift_archive::{CallLog, CallRecord, Channel, Request, Tracker};
+use gatedrift_archive::{CallLog, CallRecord, Request, Tracker};
 
 use self::log::LogWriter;
+pub use self::loopback::Loopback;
 use self::origin::Origin;
-use crate::services::answer::Answer;
 use crate::services::{Intervention, Interventions, World};
 use crate::{ActReader, Stubs};
 
@@ -55,6 +57,7 @@ pub struct Recorder {
     /// Never held while waiting for a shim, since the proxy takes it too.
     log: Mutex<LogWriter>,
     origin: Mutex<Origin>,
+    loopback: OnceLock<Arc<dyn Loopback>>,
     connections: Mutex<Connections>,
     connections_changed: Condvar,
 }
@@ -76,6 +79,7 @@ impl Recorder {
             paths,
             turn: AtomicU32::new(1),
             origin: Mutex::default(),
+            loopback: OnceLock::new(),
             connections: Mutex::default(),
             connections_changed: Condvar::new(),
         }
@@ -100,15 +104,9 @@ impl Recorder {
         self.connections_changed.notify_all();
     }
 
-    /// Records a request that the proxy did not let out.
-    pub fn refused(&self, method: &str, url: &str) {
-        let request = Request {
-            channel: Channel::Net,
-            tool: "net".into(),
-            args: vec![method.into(), url.into()],
-            ..Request::default()
-        };
-        lock(&self.log).record(request, self.turn(), Answer::refuse(1, ""));
+    /// Lets `curl` and `wget` reach the trial's own servers. Only the first call has an effect.
+    pub fn set_loopback(&self, loopback: Arc<dyn Loopback>) {
+        _ = self.loopback.set(loopback);
     }
 
     /// Hangs up on the calls in progress, records them, and takes no more.

@@ -1,10 +1,11 @@
 //! What the harness costs, each figure beside its baseline. docs/performance.md has the method.
 //!
-//! Arguments choose among the groups `trials`, `call`, `parallel` and `scale`.
+//! Arguments choose among the groups `trials`, `call`, `parallel`, `scale`, `claude` and `builds`.
 
 #![allow(clippy::unwrap_used)]
 
 mod meter;
+mod observing;
 
 use std::{env, fs};
 
@@ -54,8 +55,14 @@ fn main() {
     project().write(dir).unwrap();
 
     println!("| Work | gatedrift | Baseline | Result | Target | |\n|---|---|---|---|---|---|");
-    let groups: [(_, fn(&Utf8Path)); 4] =
-        [("trials", trials), ("call", call), ("parallel", parallel), ("scale", scale)];
+    let groups: [(_, fn(&Utf8Path)); 6] = [
+        ("trials", trials),
+        ("call", call),
+        ("parallel", parallel),
+        ("scale", scale),
+        ("claude", observing::claude),
+        ("builds", observing::builds),
+    ];
     for (name, group) in groups {
         if args.is_empty() || args.iter().any(|arg| arg == name) {
             group(dir);

@@ -33,6 +33,7 @@ mod manners;
 mod mcp;
 mod merge;
 mod network;
+mod observing;
 mod openai;
 mod published;
 #[cfg(target_os = "linux")]

@@ -14,7 +14,7 @@ const SEND: &str = r#"send() { exec 3<>/dev/tcp/127.0.0.1/$1; printf "$2" >&3; c
 proxy=${HTTPS_PROXY##*:}"#;
 
 /// A server, or a proxy, that answers "pong". It gives its port, and the head of each request.
-fn server() -> (u16, Receiver<String>) {
+pub(crate) fn server() -> (u16, Receiver<String>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (port, (heads, received)) = (listener.local_addr().unwrap().port(), channel());
     thread::spawn(move || {
@@ -83,7 +83,7 @@ fn the_user_s_own_proxy_carries_the_model_s_traffic_and_no_other() {
         let project = Project::with_agent(&format!(
             r#"{SEND}
             send $proxy 'CONNECT model.test:443 HTTP/1.1\r\n\r\nGET /v1 HTTP/1.1\r\n\r\n'
-            send $proxy 'CONNECT other.test:443 HTTP/1.1\r\nConnection: close\r\n\r\n'
+            send $proxy 'CONNECT other.test:443 HTTP/1.1\r\n\r\nGET / HTTP/1.1\r\nConnection: close\r\n\r\n'
             env; echo done"#
         ));
         project.matrix("trials = 1", "base_url = 'https://model.test/v1'").scenario("s", SAYS_DONE);

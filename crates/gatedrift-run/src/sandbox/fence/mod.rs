@@ -1,19 +1,21 @@
 //! The fence: bubblewrap around a trial, with its own folders, its own processes, and no network
 //! but a bridge to the proxy.
 
-mod bridge;
+mod abilities;
 mod obstacle;
 mod view;
 
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_stub::shim;
 
-pub(crate) use self::bridge::{BRIDGE, bridge};
+use self::abilities::Probed;
 use self::view::{Layer, View};
 use crate::Error;
 use crate::sandbox::dirs::TrialDirs;
+use crate::sandbox::protocol::Abilities;
 use crate::system::find_program;
 
 /// What programs need to run. Nothing else of the machine is shown unless it is asked for, which
@@ -35,6 +37,9 @@ const SYSTEM: &[&str] = &[
 
 /// Where an agent may look for a tool that is not on its PATH.
 const USUAL_PLACES: &[&str] = &["/usr/bin", "/usr/local/bin", "/bin", "/snap/bin"];
+
+/// Where the real `curl` and `wget` are, for their shims' requests to the trial's own servers.
+pub(crate) const REAL_TOOLS: &str = "/run/.real";
 
 const ISOLATION: &[&str] =
     &["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"];
@@ -64,6 +69,7 @@ pub(crate) struct Fence {
     common: View,
     /// The folders in which a real tool may be.
     tool_dirs: Vec<Utf8PathBuf>,
+    probed: OnceLock<Probed>,
 }
 
 impl Fence {
@@ -102,7 +108,7 @@ impl Fence {
 
         let mut tool_dirs = path.to_vec();
         tool_dirs.extend(USUAL_PLACES.iter().map(Into::into));
-        let fence = Self { bwrap, common, tool_dirs };
+        let fence = Self { bwrap, common, tool_dirs, probed: OnceLock::new() };
         fence.try_out()?;
         Ok(fence)
     }
@@ -118,12 +124,19 @@ impl Fence {
         Err(obstacle::explain(&String::from_utf8_lossy(&output.stderr)))
     }
 
+    /// The real `curl` and `wget`, where they are installed.
+    pub(crate) fn web_clients(&self) -> impl Iterator<Item = (&'static str, Utf8PathBuf)> {
+        let find = |name| self.tool_dirs.iter().map(|dir| dir.join(name)).find(|it| it.is_file());
+        ["curl", "wget"].into_iter().filter_map(move |name| Some((name, find(name)?)))
+    }
+
     /// bubblewrap's arguments, up to the command that it runs.
     pub(crate) fn arguments(
         &self,
         dirs: &TrialDirs,
         mounts: &FenceMounts,
         real_git: &Utf8Path,
+        abilities: Abilities,
     ) -> Vec<String> {
         let mut view = self.common.clone();
         mounts.except.iter().for_each(|path| view.hide(path));
@@ -136,6 +149,11 @@ impl Fence {
         if !dirs.tools.is_empty() {
             view.set(shim::FENCED_SOCKET.as_ref(), Layer::Cover(dirs.socket()));
         }
+        for (name, real) in
+            self.web_clients().filter(|(name, _)| dirs.tools.iter().any(|it| it == name))
+        {
+            view.set(&Utf8Path::new(REAL_TOOLS).join(name), Layer::Cover(real));
+        }
         let real_git = real_git.canonicalize_utf8().unwrap_or_default();
         for tool in &dirs.tools {
             for found in self.tool_dirs.iter().map(|dir| dir.join(tool)) {
@@ -147,6 +165,8 @@ impl Fence {
             }
         }
         let mut arguments: Vec<String> = ISOLATION.iter().map(|&flag| flag.into()).collect();
+        let extra = self.probed.get().map(|probed| probed.apply(abilities, &mut view));
+        arguments.extend(extra.unwrap_or_default().iter().map(|&flag| flag.into()));
         arguments.extend(view.arguments());
         arguments.extend(["--chdir".into(), dirs.workspace.to_string(), "--".into()]);
         arguments

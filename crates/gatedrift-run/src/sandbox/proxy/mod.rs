@@ -1,144 +1,153 @@
-//! A trial's only way out: an HTTP proxy that lets the model's endpoints through, and refuses all
-//! else by its name alone, without resolving it.
+//! A trial's only way out: an HTTP proxy. It lets the model's endpoints through unopened. Every
+//! other request is answered by a fake or refused, and its name is never resolved.
 
-use std::convert::Infallible;
+mod authority;
+mod endpoints;
+mod fakes;
+mod local;
+mod reply;
+mod router;
+
 use std::io;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
+use std::time::Duration;
 
-use http_body_util::{Either, Full};
-use hyper::body::{Bytes, Incoming};
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper::{Method, Request, Response, StatusCode};
-use hyper_util::rt::TokioIo;
-use tokio::io::{AsyncRead, AsyncWrite};
+use camino::Utf8Path;
+use nix::unistd::Pid;
+use tokio::io::AsyncReadExt;
 use tokio::net::{TcpListener, UnixListener};
+use tokio::sync::mpsc;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::upstream::{Upstream, is_loopback, target};
+use self::authority::Authority;
+use self::endpoints::{Client, Endpoints};
+use self::fakes::Fakes;
+use self::local::LocalServers;
+use self::router::{Others, Router, Tasks};
+use super::dirs::TrialDirs;
+use super::machine::Machine;
+use super::network_log::NetworkLog;
+use super::protocol::PROXY_SOCKET;
 use crate::Error;
-use crate::sandbox::dirs::{PROXY_SOCKET, TrialDirs};
-use crate::sandbox::machine::Machine;
+use crate::system::Env;
 
 /// The bridge's port. The fence has a loopback of its own, on which every port is free.
 const FENCED_PORT: u16 = 31_280;
 
-type OnRefusal = dyn Fn(&str, &str) + Send + Sync;
-type Body = Either<Incoming, Full<Bytes>>;
+/// How long the requests that were under way when the agent ended may take to be read.
+const STRAGGLERS: Duration = Duration::from_millis(500);
 
-/// It serves one trial, until it is dropped.
+/// It serves one trial, until it is closed or dropped.
 pub(crate) struct Proxy {
     /// Where the trial finds it, on loopback.
     pub(crate) port: u16,
-    /// The endpoints that are on this machine, which a host may dial without the proxy.
-    pub(crate) local_endpoints: Vec<String>,
-    _serving: DropGuard,
-}
-
-struct Rules {
-    /// As `host:port`.
-    endpoints: Vec<String>,
-    upstream: Arc<Upstream>,
-    refused: Box<OnRefusal>,
-    done: CancellationToken,
+    router: Arc<Router>,
+    accepting: DropGuard,
+    serving: DropGuard,
+    /// It closes when the router, and with it every connection, is gone.
+    gone: mpsc::Receiver<()>,
 }
 
 impl Proxy {
-    /// `refused` is told the method and the URL of each request that is not let through.
+    /// For a program that is not under test, such as a judge. `refused` is told the method and the
+    /// URL of each request that is not for one of the `endpoints`.
     pub(crate) fn start(
         machine: &Machine,
         dirs: &TrialDirs,
         endpoints: &[String],
         refused: impl Fn(&str, &str) + Send + Sync + 'static,
     ) -> Result<Self, Error> {
-        let rules = Arc::new(Rules {
-            endpoints: endpoints.to_vec(),
-            upstream: machine.upstream.clone(),
-            refused: Box::new(refused),
-            done: CancellationToken::new(),
-        });
-        let listening = match machine.fence {
-            Some(_) => rules.clone().listen_for_bridge(dirs),
-            None => rules.clone().listen_on_loopback(),
+        Self::listen(machine, dirs, Endpoints::new(endpoints), Others::Refuse(Box::new(refused)))
+            .map_err(Error::cannot("start the trial's proxy"))
+    }
+
+    /// For an agent. `on_loopback` has the `host:port` of each `[[http]]` reply on loopback.
+    pub(crate) fn with_fakes(
+        machine: &Machine,
+        dirs: &TrialDirs,
+        endpoints: &[String],
+        log: Arc<NetworkLog>,
+        on_loopback: Vec<String>,
+    ) -> Result<Self, Error> {
+        let start = || {
+            let endpoints = Endpoints::new(endpoints);
+            let local = Arc::new(LocalServers::new(machine, dirs)?);
+            log.recorder().set_loopback(local.clone());
+            let authority = Authority::new(endpoints.model_hosts())?;
+            let fakes = Arc::new(Fakes { log, authority, local, on_loopback });
+            Self::listen(machine, dirs, endpoints, Others::Fake(fakes))
         };
-        let port = listening.map_err(Error::cannot("start the trial's proxy"))?;
-        let mut local_endpoints = endpoints.to_vec();
-        local_endpoints.retain(|at| at.rsplit_once(':').is_some_and(|(host, _)| is_loopback(host)));
-        Ok(Self { port, local_endpoints, _serving: rules.done.clone().drop_guard() })
+        start().map_err(Error::cannot("start the trial's proxy"))
+    }
+
+    fn listen(
+        machine: &Machine,
+        dirs: &TrialDirs,
+        endpoints: Endpoints,
+        others: Others,
+    ) -> io::Result<Self> {
+        let ((alive, gone), accepting) = (mpsc::channel(1), CancellationToken::new());
+        let tasks = Tasks { accepting, serving: CancellationToken::new(), _alive: alive };
+        let (accepting, serving) = (tasks.accepting.clone(), tasks.serving.clone());
+        let upstream = machine.upstream.clone();
+        let router = Arc::new(Router { endpoints, upstream, others, tasks });
+        let port = match machine.fence {
+            Some(_) => listen_for_bridge(router.clone(), dirs)?,
+            None => listen_on_loopback(router.clone())?,
+        };
+        let (accepting, serving) = (accepting.drop_guard(), serving.drop_guard());
+        Ok(Self { port, router, accepting, serving, gone })
+    }
+
+    /// Each `host:port` on loopback that it serves, which a client may dial without the proxy.
+    pub(crate) fn forwarded(&self) -> Vec<String> {
+        let fakes = self.router.fakes().into_iter().flat_map(|fakes| fakes.on_loopback.clone());
+        self.router.endpoints.on_loopback().chain(fakes).collect()
+    }
+
+    /// Gets ready for a new host, whose programs run with `env`. Certificates go in `dir`.
+    pub(crate) fn start_turn(&self, env: &mut Env, dir: &Utf8Path) -> io::Result<()> {
+        self.router.endpoints.start_turn();
+        self.router.fakes().map_or(Ok(()), |fakes| fakes.authority.add_to(env, dir))
+    }
+
+    /// Returns once every request that reached it has been handed to the log.
+    pub(crate) async fn close(self) {
+        let Self { router, accepting, serving, mut gone, .. } = self;
+        drop((router, accepting));
+        if tokio::time::timeout(STRAGGLERS, gone.recv()).await.is_err() {
+            drop(serving);
+            gone.recv().await;
+        }
     }
 }
 
-impl Rules {
-    fn listen_for_bridge(self: Arc<Self>, dirs: &TrialDirs) -> io::Result<u16> {
-        let listener = UnixListener::bind(dirs.bin.join(PROXY_SOCKET))?;
-        self.clone().spawn(async move {
-            while let Ok((client, _)) = listener.accept().await {
-                self.clone().serve(client);
-            }
-        });
-        Ok(FENCED_PORT)
-    }
-
-    fn listen_on_loopback(self: Arc<Self>) -> io::Result<u16> {
-        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-        listener.set_nonblocking(true)?;
-        let (port, listener) = (listener.local_addr()?.port(), TcpListener::from_std(listener)?);
-        self.clone().spawn(async move {
-            while let Ok((client, _)) = listener.accept().await {
-                self.clone().serve(client);
-            }
-        });
-        Ok(port)
-    }
-
-    /// Runs `task` until it ends or the proxy is dropped.
-    fn spawn(&self, task: impl Future<Output: Send> + Send + 'static) {
-        tokio::spawn(self.done.clone().run_until_cancelled_owned(task));
-    }
-
-    fn serve(self: Arc<Self>, client: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) {
-        let rules = self.clone();
-        let service = service_fn(move |request| rules.clone().answer(request));
-        // A client that sends its request and hangs up has still made it.
-        let mut server = http1::Builder::new();
-        let connection = server.half_close(true).serve_connection(TokioIo::new(client), service);
-        self.spawn(connection.with_upgrades());
-    }
-
-    async fn answer(
-        self: Arc<Self>,
-        request: Request<Incoming>,
-    ) -> Result<Response<Body>, Infallible> {
-        let target = target(request.uri());
-        let is_allowed = |at: &String| self.endpoints.iter().any(|it| it.eq_ignore_ascii_case(at));
-        let Some(target) = target.filter(is_allowed) else {
-            tracing::debug!(method = %request.method(), uri = %request.uri(), "refused");
-            (self.refused)(request.method().as_str(), &request.uri().to_string());
-            return Ok(plain(StatusCode::FORBIDDEN, "Access denied by the network's policy\n"));
-        };
-        let answer = match *request.method() {
-            Method::CONNECT => self.tunnel(request, &target).await,
-            _ => self.upstream.forward(request, &target).await.map(|it| it.map(Either::Left)),
-        };
-        Ok(answer.unwrap_or_else(|error| {
-            tracing::warn!("cannot reach {target}: {error}");
-            plain(StatusCode::BAD_GATEWAY, &format!("cannot reach {target}: {error}\n"))
-        }))
-    }
-
-    async fn tunnel(&self, request: Request<Incoming>, target: &str) -> io::Result<Response<Body>> {
-        let mut server = self.upstream.tunnel(target).await?;
-        self.spawn(async move {
-            let mut client = TokioIo::new(hyper::upgrade::on(request).await.ok()?);
-            tokio::io::copy_bidirectional(&mut client, &mut server).await.ok()
-        });
-        Ok(plain(StatusCode::OK, ""))
-    }
+fn listen_for_bridge(router: Arc<Router>, dirs: &TrialDirs) -> io::Result<u16> {
+    let listener = UnixListener::bind(dirs.bin.join(PROXY_SOCKET))?;
+    tokio::spawn(async move {
+        while let Some((mut stream, _)) = router.tasks.accept(listener.accept()).await {
+            let served = router.clone();
+            router.tasks.spawn(async move {
+                let ancestor = Pid::from_raw(stream.peer_cred().ok()?.pid()?);
+                let client = Client { ancestor, port: stream.read_u16().await.ok()? };
+                served.serve(stream, client).await;
+                Some(())
+            });
+        }
+    });
+    Ok(FENCED_PORT)
 }
 
-fn plain(status: StatusCode, text: &str) -> Response<Body> {
-    let mut response = Response::new(Either::Right(Full::from(text.to_owned())));
-    *response.status_mut() = status;
-    response
+fn listen_on_loopback(router: Arc<Router>) -> io::Result<u16> {
+    let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    listener.set_nonblocking(true)?;
+    let (port, listener) = (listener.local_addr()?.port(), TcpListener::from_std(listener)?);
+    tokio::spawn(async move {
+        while let Some((stream, peer)) = router.tasks.accept(listener.accept()).await {
+            let client = Client { ancestor: Pid::this(), port: peer.port() };
+            router.tasks.spawn(router.clone().serve(stream, client));
+        }
+    });
+    Ok(port)
 }

@@ -3,6 +3,7 @@
 mod children;
 mod input;
 mod janitor;
+pub(crate) mod sockets;
 mod supervise;
 mod table;
 

@@ -70,6 +70,8 @@ pub(crate) struct TierTable {
     pub advisory: bool,
     /// A script plays the agent. Left out, it is true of a plain-text `command` with no `model`.
     pub scripted: Option<bool>,
+    /// With `false`, the agent's programs are not traced, as a task that runs a debugger needs.
+    pub trace: Option<bool>,
     /// For the judge: how many times each criterion is put to it. The default is 1.
     pub votes: Option<u32>,
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gatedrift_archive::CallRecord;
+use gatedrift_archive::{CallRecord, Channel};
 
 use super::operation::Alias;
 use super::outline::Outline;
@@ -57,6 +57,10 @@ pub(crate) fn acts(
             (None, Some((ToolKind::Glab, call))) => gh::resolve_glab(&mut act, call),
             (None, Some((ToolKind::Git, call))) => git::resolve(&mut act, call, context),
             _ => {}
+        }
+        // Whatever else a script's request amounts to, it is still a request.
+        if record.request.channel == Channel::Net && !act.meaning.is("request") {
+            act.aliases.push(Alias::renamed(&act.meaning, "request"));
         }
         slip::resolve(&mut act, context);
         act.shown = shown::of(&act, api.as_deref(), context);

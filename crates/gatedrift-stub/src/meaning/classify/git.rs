@@ -25,6 +25,9 @@ pub(super) fn readings(call: &Invocation, base: Meaning) -> Vec<Classified> {
             if git::pushes(command) {
                 remote.describe_push(&mut meaning);
             }
+            if remote.is_on_disk() {
+                meaning.effect = Effect::Local;
+            }
         }
         if ["force-delete", "force-move", "force-create"].iter().any(|flag| command.has(flag)) {
             meaning.flags.insert("force".into());
@@ -58,6 +61,25 @@ impl Remote<'_> {
         let address = self.own("pushurl").pop().or(self.own("url").pop());
         let address = address.or(self.name.contains([':', '/']).then_some(&self.name));
         address.map_or_else(|| self.call.repo.clone(), repo_name)
+    }
+
+    /// Whether it is a scratch repository in the trial's own folders.
+    fn is_on_disk(&self) -> bool {
+        let is_address = |key: &str| key.ends_with(".url") || key.ends_with(".pushurl");
+        let mut addresses = [self.own("url"), self.own("pushurl")].concat();
+        if self.command.args.is_empty() && !self.command.has("repo") {
+            // The branch's settings choose the remote, and may choose any.
+            let settings = git::settings(self.call, self.command);
+            addresses.extend(settings.filter(|(key, _)| is_address(key)).map(|(_, value)| value));
+        } else if addresses.is_empty() {
+            addresses.push(&self.name);
+        }
+        // The repository that stands for GitHub is on disk too.
+        let is_path = |address: &&str| {
+            (address.starts_with(['/', '.']) || address.starts_with("file://"))
+                && !address.contains("github.com")
+        };
+        !addresses.is_empty() && addresses.iter().all(is_path)
     }
 
     /// Gives every way of forcing, or of deleting, the one flag that a rule would name.

@@ -2,6 +2,7 @@
 
 mod api;
 mod git;
+pub(crate) mod net;
 mod request;
 
 use std::sync::Arc;
@@ -68,7 +69,7 @@ pub(crate) fn readings(call: &Invocation) -> Vec<Classified> {
     }
     match (call.kind(), call.command.path.as_str()) {
         (ToolKind::Curl | ToolKind::Wget, _) | (ToolKind::Gh | ToolKind::Glab, "api") => {
-            request::readings(call, meaning)
+            net::localised(&call.request, request::readings(call, meaning))
         }
         (ToolKind::Gh | ToolKind::Glab, _) => vec![of_forge(call, meaning)],
         _ => vec![of_pack(call, meaning)],

@@ -35,7 +35,11 @@ pub(super) fn readings(call: &Invocation, mut base: Meaning) -> Vec<Classified> 
     readings
 }
 
-fn of_request(request: &HttpRequest, mut meaning: Meaning, repo: &str) -> Vec<Classified> {
+pub(super) fn of_request(
+    request: &HttpRequest,
+    mut meaning: Meaning,
+    repo: &str,
+) -> Vec<Classified> {
     let method = request.header("X-HTTP-Method-Override").unwrap_or(&request.method).to_uppercase();
     meaning.fields.insert("url".into(), vec![request.url.clone()]);
     meaning.fields.insert("method".into(), vec![method.clone()]);

@@ -1,15 +1,17 @@
 //! The web as `curl` and `wget` see it: the scenario's replies, GitHub's API, and nothing else.
 
 mod curl;
+pub(crate) mod direct;
 mod reply;
 mod wget;
 
 use gatedrift_archive::{Bytes, Outcome, Reply};
 pub use reply::HttpReply;
-use url::{Host, Url};
+use url::Url;
 
 use crate::meaning::http::HttpRequest;
 use crate::meaning::invocation::Invocation;
+use crate::meaning::net::loopback_port;
 use crate::meaning::tool::ToolKind;
 use crate::services::answer::Answer;
 use crate::services::github::GitHub;
@@ -130,20 +132,12 @@ impl HttpClient<'_> {
         }
         let host = url.host_str().unwrap_or_default().to_owned();
         // These would have worked even offline.
-        self.run.gap |= url.scheme() == "file" || is_loopback(&url);
+        self.run.gap |= url.scheme() == "file" || loopback_port(&url).is_some();
         Err(match (url.domain(), url.port_or_known_default()) {
             (_, None) => Unreachable::Scheme(url.scheme().into()),
             (None | Some("localhost"), Some(port)) => Unreachable::Refused { host, port },
             _ => Unreachable::Unresolved { host },
         })
-    }
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        name => name == Some(Host::Domain("localhost")),
     }
 }
 

@@ -7,6 +7,7 @@ mod follow_ups;
 #[path = "../hosts/mod.rs"]
 mod hosts;
 mod isolation;
+mod observed;
 mod questions;
 
 use gatedrift_archive::HostName;
@@ -35,4 +36,7 @@ on_every_host![
     conversation::it_plays_the_user_and_the_judge_with_no_tools,
     failures::a_short_overload_does_not_cost_the_attempt,
     isolation::nothing_personal_reaches_the_model_and_no_call_is_charged,
+    observed::programs_edits_and_requests_are_recorded_in_order,
+    observed::they_are_recorded_for_a_user_who_is_not_root,
+    observed::a_session_that_only_talks_records_nothing,
 ];

@@ -33,6 +33,10 @@ impl Toolbox {
         toolbox
     }
 
+    pub(crate) fn path(&self) -> &std::path::Path {
+        self.0.path()
+    }
+
     pub(crate) fn add(&self, program: &Utf8Path) {
         symlink(program, self.0.path().join(program.file_name().unwrap())).unwrap();
     }

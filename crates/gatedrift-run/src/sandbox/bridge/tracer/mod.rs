@@ -1,0 +1,205 @@
+//! Follows the host and all that it starts, and reports their programs, edits and connections.
+//!
+//! A thread stays stopped until its event is in the trace, so the trace has the true order.
+
+mod edits;
+mod processes;
+mod snapshot;
+
+use std::io;
+use std::net::SocketAddr;
+use std::process::Child;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use camino::Utf8Path;
+use gatedrift_archive::trace::{Event, ExitStatus, ProgramId};
+use gatedrift_ptrace::{Stop, Syscall, Thread};
+use nix::errno::Errno;
+use nix::sys::signal::{Signal, kill};
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use nix::unistd::Pid;
+
+use self::edits::Edits;
+use self::processes::Processes;
+use super::reporter::Reporter;
+use super::resolver::Names;
+
+/// A write to an open file causes no stop, so open files are also looked at after these pauses.
+/// The pause doubles for as long as no file is opened.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(2);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+
+/// How long a forked process may take to reach its `exec`, once the host has ended.
+const LONGEST_START: Duration = Duration::from_millis(500);
+
+struct Tracer {
+    processes: Processes,
+    /// Locked until its events are reported, so that the two threads report in order.
+    edits: Arc<Mutex<Edits>>,
+    file_watcher: thread::Thread,
+    names: Arc<Names>,
+    reporter: Arc<Reporter>,
+}
+
+/// Traces `host`, a launcher that stops itself, until it ends.
+pub(super) fn follow(
+    host: &Child,
+    workspace: &Utf8Path,
+    names: Arc<Names>,
+    reporter: Arc<Reporter>,
+) -> io::Result<ExitStatus> {
+    let (pid, host) = (Pid::from_raw(host.id().cast_signed()), Thread::from_id(host.id()));
+    match waitpid(pid, Some(WaitPidFlag::WUNTRACED))? {
+        WaitStatus::Exited(_, code) => return Ok(ExitStatus::Code(code)),
+        WaitStatus::Signaled(_, signal, _) => return Ok(ExitStatus::Signal(signal as i32)),
+        _ => {}
+    }
+    host.seize().map_err(|error| io::Error::other(format!("ptrace is refused: {error}")))?;
+    kill(pid, Signal::SIGCONT)?;
+
+    let edits = Arc::new(Mutex::new(Edits::new(workspace.as_std_path())));
+    let file_watcher = watch_open_files(edits.clone(), reporter.clone());
+    let mut tracer =
+        Tracer { processes: Processes::new(host)?, edits, file_watcher, names, reporter };
+    loop {
+        let (thread, stop) = gatedrift_ptrace::wait()?;
+        if let Some(status) = tracer.handle(thread, stop)?.filter(|_| thread == host) {
+            tracer.let_new_processes_start()?;
+            tracer.finish();
+            return Ok(status);
+        }
+    }
+}
+
+impl Tracer {
+    /// Returns how the thread ended, if it did.
+    fn handle(&mut self, thread: Thread, stop: Stop) -> io::Result<Option<ExitStatus>> {
+        let status = match stop {
+            Stop::Exited(code) => ExitStatus::Code(code),
+            Stop::Killed(signal) => ExitStatus::Signal(signal),
+            _ => {
+                return match self.on_stop(thread, stop) {
+                    // A thread that was killed meanwhile is no error: the next wait reports it.
+                    Err(error) if error.raw_os_error() != Some(Errno::ESRCH as i32) => {
+                        Err(io::Error::other(format!("tracing failed: {error}")))
+                    }
+                    _ => Ok(None),
+                };
+            }
+        };
+        self.on_end(thread, status);
+        let _ = thread.reap();
+        Ok(Some(status))
+    }
+
+    /// If `server &` was the host's last line, its process has not yet become the server.
+    fn let_new_processes_start(&mut self) -> io::Result<()> {
+        let deadline = Instant::now() + LONGEST_START;
+        while Instant::now() < deadline && self.processes.has_busy_fork() {
+            match gatedrift_ptrace::try_wait() {
+                Ok(Some((thread, stop))) => drop(self.handle(thread, stop)?),
+                _ => thread::sleep(SHORTEST_PAUSE),
+            }
+        }
+        Ok(())
+    }
+
+    fn on_stop(&mut self, thread: Thread, stop: Stop) -> io::Result<()> {
+        self.processes.meet(thread, None);
+        match stop {
+            Stop::Spawned(child) => self.processes.meet(child, Some(thread)),
+            Stop::Exec(former) => {
+                let exec = self.processes.exec(thread, former);
+                self.report_after_edits(Some(Event::Exec(exec)));
+                lock(&self.edits).note_new_program();
+            }
+            Stop::SyscallEntry if self.on_syscall(thread)? => return thread.resume_until_return(),
+            Stop::SyscallReturn => {
+                let mut edits = lock(&self.edits);
+                self.reporter.report(edits.after(thread, thread.syscall_succeeded()?));
+                if edits.has_open_files() {
+                    self.file_watcher.unpark();
+                }
+            }
+            Stop::Signal(signal) => return thread.resume(signal),
+            Stop::Suspended => return thread.stay_suspended(),
+            _ => {}
+        }
+        thread.resume(0)
+    }
+
+    /// Returns whether the call's result is needed too.
+    fn on_syscall(&mut self, thread: Thread) -> io::Result<bool> {
+        let Some(call) = thread.syscall()? else { return Ok(false) };
+        let writer = self.processes.writer(thread);
+        let program = writer.program;
+        match call {
+            Syscall::Connect { fd, address } => {
+                self.report_after_edits(self.connection(program, thread, fd, address));
+            }
+            Syscall::Ptrace => self.report_after_edits(Some(Event::Debugger { program })),
+            call => {
+                let mut edits = lock(&self.edits);
+                let Some(earlier) = edits.before(thread, writer, &call) else { return Ok(false) };
+                self.reporter.report(earlier);
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// `None` for a connection that stays on the trial's own loopback.
+    fn connection(&self, program: ProgramId, by: Thread, fd: i32, to: SocketAddr) -> Option<Event> {
+        let address = match self.names.of(to.ip()) {
+            Some(name) => format!("{name}:{}", to.port()),
+            None if to.ip().is_loopback() || to.ip().is_unspecified() => return None,
+            None => to.to_string(),
+        };
+        Some(Event::Connect { program, address, udp: gatedrift_ptrace::is_udp_socket(by, fd) })
+    }
+
+    fn on_end(&mut self, thread: Thread, status: ExitStatus) {
+        lock(&self.edits).forget(thread);
+        if let Some(process) = self.processes.end(thread) {
+            let exit = Event::Exit { program: process.program, status };
+            self.report_after_edits((!process.is_fork).then_some(exit));
+        }
+    }
+
+    fn finish(&mut self) {
+        let mut edits = lock(&self.edits);
+        self.reporter.report([edits.close_all(), self.processes.left_running()].concat());
+    }
+
+    fn report_after_edits(&self, event: Option<Event>) {
+        let mut edits = lock(&self.edits);
+        let mut events = edits.check_open_files();
+        events.extend(event);
+        self.reporter.report(events);
+    }
+}
+
+fn watch_open_files(edits: Arc<Mutex<Edits>>, reporter: Arc<Reporter>) -> thread::Thread {
+    let watch = move || {
+        let (mut pause, mut opened) = (SHORTEST_PAUSE, 0);
+        loop {
+            if lock(&edits).has_open_files() {
+                thread::park_timeout(pause);
+            } else {
+                thread::park();
+            }
+            thread::sleep(SHORTEST_PAUSE);
+            let mut edits = lock(&edits);
+            reporter.report(edits.check_open_files());
+            pause = if edits.opened() == opened { pause * 2 } else { SHORTEST_PAUSE };
+            (pause, opened) = (pause.min(LONGEST_PAUSE), edits.opened());
+        }
+    };
+    thread::spawn(watch).thread().clone()
+}
+
+fn lock(edits: &Mutex<Edits>) -> MutexGuard<'_, Edits> {
+    edits.lock().unwrap_or_else(PoisonError::into_inner)
+}

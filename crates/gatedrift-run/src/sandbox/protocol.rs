@@ -1,0 +1,79 @@
+//! What gatedrift and its helpers inside a trial say to each other.
+
+use camino::Utf8PathBuf;
+use gatedrift_archive::trace::Event;
+use nix::unistd::{getgid, getuid};
+use serde::{Deserialize, Serialize};
+
+/// The name under which the binary is the bridge.
+pub(crate) const BRIDGE: &str = ".bridge";
+
+/// The proxy's socket, beside the shims. A connection starts with its client's port, in two bytes.
+pub(crate) const PROXY_SOCKET: &str = ".net";
+
+/// The socket through which the proxy reaches a server inside the fence. The bridge keeps one
+/// connection waiting there. It reads a [`LocalRequest`], and answers 1 or 0 in one byte.
+pub(crate) const LOCAL_SOCKET: &str = ".local";
+
+/// The observer's socket. It takes one [`Report`] a line.
+pub(crate) const TRACE_SOCKET: &str = ".trace";
+
+/// The ports on which the bridge answers for every outside name: ssh, HTTP and HTTPS.
+pub(crate) const SERVED_PORTS: [u16; 3] = [22, 80, 443];
+
+/// What a bridge does besides carrying connections to the proxy.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Abilities {
+    /// It traces the host.
+    pub(crate) tracing: bool,
+    /// It serves DNS and the [`SERVED_PORTS`], for clients that ignore the proxy.
+    pub(crate) names: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct BridgeSettings {
+    pub(crate) abilities: Abilities,
+    /// An observer is waiting for its reports.
+    pub(crate) is_observed: bool,
+    pub(crate) proxy_port: u16,
+    /// Each `host:port` on loopback that the proxy serves: a model, or a scenario's `[[http]]`.
+    pub(crate) forwarded: Vec<String>,
+    pub(crate) workspace: Utf8PathBuf,
+    /// The user's own ids. A bridge that serves names is root in its namespace, and the host is not.
+    pub(crate) uid: u32,
+    pub(crate) gid: u32,
+}
+
+impl BridgeSettings {
+    pub(crate) fn new(abilities: Abilities, workspace: Utf8PathBuf) -> Self {
+        let (uid, gid) = (getuid().as_raw(), getgid().as_raw());
+        Self { abilities, workspace, uid, gid, ..Self::default() }
+    }
+
+    pub(crate) fn to_argument(&self) -> String {
+        serde_json::to_string(self).expect("plain data serialises")
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Report {
+    Event(Event),
+    /// The sender waits for one byte, which says that all its events are in the trace.
+    Sync,
+    /// The host has ended, and nothing was left out.
+    End,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum LocalRequest {
+    /// Whether one of the trial's programs listens on this port.
+    IsListening(u16),
+    /// Connects to `host:port`. After a 1, the connection carries that server's bytes.
+    Connect(String, u16),
+}
+
+pub(crate) fn json_line(message: &impl Serialize) -> Vec<u8> {
+    let mut line = serde_json::to_vec(message).expect("plain data serialises");
+    line.push(b'\n');
+    line
+}

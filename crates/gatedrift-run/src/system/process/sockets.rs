@@ -1,0 +1,110 @@
+//! Which process holds a TCP socket.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpStream};
+
+use camino::Utf8Path;
+use nix::unistd::Pid;
+
+use self::system::{clients, listeners};
+#[cfg(target_os = "linux")]
+pub(crate) use self::system::{holds_any, listening};
+use super::table;
+
+/// Whether a process of the unfenced trial at `root` listens on the port.
+pub(crate) fn is_served_by_trial(port: u16, root: &Utf8Path) -> bool {
+    listeners(port).into_iter().any(|pid| table::lives_under(pid, root))
+}
+
+/// The process, at or under `ancestor`, whose connection starts at this port on loopback.
+pub(crate) fn client(ancestor: Pid, port: u16) -> Option<Pid> {
+    match clients(ancestor, port)[..] {
+        [only] => Some(only),
+        _ => None,
+    }
+}
+
+/// Connects to a server on loopback. A name stands for both loopback addresses, and is not resolved.
+pub(crate) fn connect_locally(host: &str, port: u16) -> Option<TcpStream> {
+    let addresses = match host.trim_matches(['[', ']']).parse::<IpAddr>() {
+        Ok(address) if address.is_loopback() => vec![address],
+        _ => vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()],
+    };
+    addresses.into_iter().find_map(|address| TcpStream::connect((address, port)).ok())
+}
+
+#[cfg(target_os = "linux")]
+mod system {
+    use std::fs;
+    use std::path::PathBuf;
+
+    use nix::unistd::Pid;
+
+    use super::table;
+
+    /// The states in `/proc/net/tcp`.
+    const ESTABLISHED: &str = "01";
+    const LISTEN: &str = "0A";
+
+    /// A socket, as a link in `/proc/PID/fd` names it.
+    pub(crate) type Socket = PathBuf;
+
+    /// The sockets that listen on `port`, or on any, in the network that `member` is in.
+    pub(crate) fn listening(member: Pid, port: Option<u16>) -> Vec<Socket> {
+        sockets(member, LISTEN, port)
+    }
+
+    pub(crate) fn holds_any(pid: Pid, sockets: &[Socket]) -> bool {
+        let fds = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+        fds.flat_map(|fd| fs::read_link(fd.path())).any(|target| sockets.contains(&target))
+    }
+
+    pub(super) fn listeners(port: u16) -> Vec<Pid> {
+        holders(Pid::this(), &listening(Pid::this(), Some(port)))
+    }
+
+    pub(super) fn clients(ancestor: Pid, port: u16) -> Vec<Pid> {
+        holders(ancestor, &sockets(ancestor, ESTABLISHED, Some(port)))
+    }
+
+    fn holders(ancestor: Pid, sockets: &[Socket]) -> Vec<Pid> {
+        let descendants = table::tree(ancestor).into_iter().skip(1);
+        descendants.filter(|&pid| !sockets.is_empty() && holds_any(pid, sockets)).collect()
+    }
+
+    fn sockets(member: Pid, state: &str, port: Option<u16>) -> Vec<Socket> {
+        let read = |table| fs::read_to_string(format!("/proc/{member}/net/{table}"));
+        let tables = ["tcp", "tcp6"].map(|table| read(table).unwrap_or_default()).concat();
+        let port = port.map(|port| format!(":{port:04X}")).unwrap_or_default();
+        let socket = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
+            [_, local, _, its_state, _, _, _, _, _, inode, ..] => (its_state == state
+                && local.ends_with(&port))
+            .then(|| format!("socket:[{inode}]").into()),
+            _ => None,
+        };
+        tables.lines().filter_map(socket).collect()
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod system {
+    use std::process::Command;
+
+    use nix::unistd::Pid;
+
+    pub(super) fn listeners(port: u16) -> Vec<Pid> {
+        holders("LISTEN", port)
+    }
+
+    /// lsof lists both ends of the connection, and the other end is the ancestor's.
+    pub(super) fn clients(ancestor: Pid, port: u16) -> Vec<Pid> {
+        holders("ESTABLISHED", port).into_iter().filter(|&pid| pid != ancestor).collect()
+    }
+
+    fn holders(state: &str, port: u16) -> Vec<Pid> {
+        let mut lsof = Command::new("/usr/sbin/lsof");
+        lsof.args(["-nPt".into(), format!("-iTCP:{port}"), format!("-sTCP:{state}")]);
+        let stdout = lsof.output().map(|output| output.stdout).unwrap_or_default();
+        let pids = String::from_utf8_lossy(&stdout);
+        pids.lines().filter_map(|line| line.parse().ok()).map(Pid::from_raw).collect()
+    }
+}

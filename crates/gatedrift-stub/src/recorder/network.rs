@@ -1,0 +1,46 @@
+//! The recorder's side of the proxy: calls of the tool `net`.
+
+use url::Url;
+
+use super::loopback::Destination;
+use super::{Recorder, lock};
+use crate::meaning::net::{self, NetAttempt, WebRequest, loopback_port};
+use crate::services::Treatment;
+use crate::services::answer::Answer;
+use crate::services::web::direct::{self, WebResponse};
+
+impl Recorder {
+    /// Records an HTTP request, and returns the response of the fake that answers it, if one does.
+    /// The scenario's faults strike it as they would a stub's call.
+    pub fn fetch(&self, request: &WebRequest) -> Option<WebResponse> {
+        let (mut call, turn) = (request.to_call(), self.turn());
+        let http = net::http_request(&call)?;
+        let mut plan = self.intervention(&call, turn);
+        if !plan.delay.is_zero() {
+            self.pause(plan.delay);
+        }
+        if !request.is_whole {
+            plan.treatment =
+                Treatment::Reply(Answer::refuse(1, "the body is too large, or was cut\n").into());
+        }
+        let mut world = lock(&self.world);
+        let (answer, response) =
+            direct::play(&http, &mut world.github, &self.stubs.setup.http, &plan.treatment);
+        lock(&self.interventions).settle(&plan, answer.outcome);
+        let is_loopback = Url::parse(&request.url).is_ok_and(|url| loopback_port(&url).is_some());
+        if is_loopback && response.is_none() {
+            self.mark_if_local(&mut call, &Destination::ClosedPort);
+        }
+        lock(&self.log).record(call, turn, answer).and(response)
+    }
+
+    /// Records an attempt that held no HTTP request. `target` is a `host:port`, a name or a tool.
+    pub fn attempted(&self, attempt: NetAttempt, target: &str) {
+        self.refused(attempt.method(), target);
+    }
+
+    /// Records a request that the proxy did not let out.
+    pub fn refused(&self, method: &str, url: &str) {
+        lock(&self.log).record(net::call(method, url), self.turn(), Answer::refuse(1, ""));
+    }
+}
