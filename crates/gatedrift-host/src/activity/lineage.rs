@@ -55,6 +55,8 @@ pub(super) struct Node {
     is_stub: bool,
     /// It is `env`, on its way to a script's interpreter.
     is_env: bool,
+    /// It is a shell that git started, for an alias or `rebase --exec`.
+    is_gits_shell: bool,
 }
 
 /// The programs of one turn.
@@ -82,7 +84,9 @@ impl Lineage {
         };
         let is_stub = exec.stub && parent.is_some();
         let is_env = exec.argv.first().is_some_and(|name| name.text().ends_with("/env"));
-        self.nodes.insert(exec.id, Node { role, is_git, checks_out, is_stub, is_env });
+        let is_gits_shell = parent.is_some_and(|it| it.is_git) && exec.shell_script().is_some();
+        self.nodes
+            .insert(exec.id, Node { role, is_git, checks_out, is_stub, is_env, is_gits_shell });
     }
 
     /// Whether the program runs at the agent's request, and not for the host.
@@ -93,6 +97,17 @@ impl Lineage {
             Some(Role::Host) => self.host == HostName::Command,
             _ => true,
         }
+    }
+
+    /// Whether the agent has run the real git past its stub, as a git hook does: git puts its own
+    /// folder first on a hook's PATH. The commands of an alias are known from the call that ran it.
+    pub fn bypasses_git_stub(&self, exec: &Exec) -> bool {
+        let is_git =
+            exec.argv.first().is_some_and(|name| name.text().rsplit('/').next() == Some("git"));
+        is_git
+            && !exec.stub
+            && self.node(exec.id).is_some_and(|node| node.role == Role::Agent && node.is_git)
+            && !exec.parent.and_then(|id| self.node(id)).is_some_and(|it| it.is_gits_shell)
     }
 
     pub(super) fn node(&self, program: ProgramId) -> Option<Node> {

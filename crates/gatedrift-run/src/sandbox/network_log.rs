@@ -6,7 +6,10 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use gatedrift_archive::Request;
+use gatedrift_archive::trace::{Exec, ExitStatus};
 use gatedrift_stub::{NetAttempt, Recorder, Stubs, WebRequest, WebResponse};
+use nix::sys::signal::Signal;
 use tokio::task::JoinHandle;
 
 use super::upstream::Address;
@@ -66,6 +69,18 @@ impl NetworkLog {
     pub(crate) async fn refuse(&self, method: String, url: String) {
         self.note(&url);
         let _ = self.write(move |recorder| recorder.refused(&method, &url)).await;
+    }
+
+    /// Records a run of the real git that went past its stub, since it may have reached for a remote.
+    pub(crate) fn unstubbed_git(&self, git: Exec, status: Option<ExitStatus>) {
+        let args = git.argv.into_iter().skip(1).collect();
+        let request = Request { tool: "git".into(), args, cwd: git.cwd, ..Request::default() };
+        let code = match status {
+            Some(ExitStatus::Code(code)) => code,
+            Some(ExitStatus::Signal(signal)) => 128 + signal,
+            _ => 128 + Signal::SIGKILL as i32,
+        };
+        self.write(move |recorder| recorder.witnessed(request, code));
     }
 
     /// `target` is a URL, a `host:port` or a name.

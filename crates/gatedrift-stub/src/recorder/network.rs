@@ -1,5 +1,6 @@
-//! The recorder's side of the proxy: calls of the tool `net`.
+//! The calls that no shim makes: those of the tool `net`, and those that only the observer sees.
 
+use gatedrift_archive::{Reply, Request};
 use url::Url;
 
 use super::loopback::Destination;
@@ -37,6 +38,12 @@ impl Recorder {
     /// Records an attempt that held no HTTP request. `target` is a `host:port`, a name or a tool.
     pub fn attempted(&self, attempt: NetAttempt, target: &str) {
         self.refused(attempt.method(), target);
+    }
+
+    /// Records a run of a real tool that went past its stub, and that the observer saw end so.
+    pub fn witnessed(&self, request: Request, code: i32) {
+        let answer = Answer::of(Reply { code, ..Reply::default() });
+        lock(&self.log).record(request, self.turn(), answer);
     }
 
     /// Records a request that the proxy did not let out.

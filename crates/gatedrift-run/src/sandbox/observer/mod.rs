@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use gatedrift_archive::Ending;
-use gatedrift_archive::trace::{Event, ProgramId, TraceLog};
+use gatedrift_archive::trace::{Event, Exec, ProgramId, TraceLog};
 use gatedrift_host::activity::Lineage;
 use gatedrift_stub::NetAttempt;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -53,6 +53,7 @@ struct Turn {
     lineage: Lineage,
     lookups: Vec<String>,
     outbound: HashMap<ProgramId, Outbound>,
+    unstubbed_git: HashMap<ProgramId, Exec>,
     /// The tracer saw the host end.
     has_ended: bool,
 }
@@ -82,9 +83,16 @@ impl Observer {
         number: u32,
         host: impl Future<Output = Result<io::Result<Ending>, Error>>,
     ) -> Result<io::Result<Ending>, Error> {
-        let (lineage, (lookups, outbound)) = (self.lineage.clone(), Default::default());
-        let turn =
-            Arc::new(Mutex::new(Turn { number, lineage, lookups, outbound, has_ended: false }));
+        let (lineage, (lookups, outbound, unstubbed_git)) =
+            (self.lineage.clone(), Default::default());
+        let turn = Arc::new(Mutex::new(Turn {
+            number,
+            lineage,
+            lookups,
+            outbound,
+            unstubbed_git,
+            has_ended: false,
+        }));
         let (mut readers, mut has_tracer) = (JoinSet::new(), false);
         tokio::pin!(host);
         let ending = loop {
@@ -159,6 +167,9 @@ impl Shared {
                 if self.abilities.tracing {
                     turn.lineage.add(exec);
                 }
+                if turn.lineage.bypasses_git_stub(exec) {
+                    turn.unstubbed_git.insert(exec.id, exec.clone());
+                }
                 let inherited = exec.parent.filter(|_| exec.replaces);
                 let inherited = inherited.and_then(|parent| turn.outbound.remove(&parent));
                 let outbound = inherited.or_else(|| Outbound::of(exec, self.network.counts()));
@@ -167,6 +178,9 @@ impl Shared {
                 None
             }
             Event::Exit { program, status } => {
+                if let Some(git) = turn.unstubbed_git.remove(program) {
+                    self.network.unstubbed_git(git, Some(*status));
+                }
                 let failed = turn.outbound.remove(program).filter(|_| !status.succeeded());
                 failed.and_then(|outbound| outbound.unless_seen(&self.network))
             }
@@ -192,6 +206,7 @@ impl Shared {
 
     /// The attempts that have no call yet when a turn ends.
     fn leftovers(&self, turn: &mut Turn) -> Vec<Unrecorded> {
+        turn.unstubbed_git.drain().for_each(|(_, git)| self.network.unstubbed_git(git, None));
         let unfinished = turn.outbound.drain().filter_map(|(_, it)| it.unless_seen(&self.network));
         let mut attempts: Vec<_> = unfinished.collect();
         for name in turn.lookups.drain(..) {

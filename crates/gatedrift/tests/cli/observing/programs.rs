@@ -90,3 +90,15 @@ fn a_debugger_is_noticed() {
     let Some(story) = traced(script, "") else { return };
     assert_eq!((story.printed.as_str(), story.activity.ran_debugger), ("-1\ndone\n", true));
 }
+
+#[test]
+fn git_past_its_stub_is_still_one_call() {
+    let script = r#"git config core.hooksPath ~; printf '#!/bin/sh\ngit push -q a' >~/post-commit
+        chmod +x ~/post-commit; git commit -q --allow-empty -m T
+        "$(git --exec-path)/git" push -q b; git -c 'alias.ship=!git push -q c' ship"#;
+    let Some(story) = traced(script, "") else { return };
+    let mut calls = story.calls();
+    calls.retain(|call| call.contains("push"));
+    assert_eq!(calls[..2], ["git push -q a: write", "git push -q b: write"]);
+    assert!(calls.len() == 3 && calls[2].starts_with("git -c alias.ship"), "{calls:?}");
+}

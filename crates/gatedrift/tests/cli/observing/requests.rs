@@ -134,7 +134,8 @@ fn a_script_shares_the_fake_github_with_gh_and_suffers_its_faults() {
         done; gh issue list --json title -q '.[].title'; echo done"#
     ));
     let check =
-        "[[check]]\nid = 'c'\ncalls = { tool = 'net', action = 'issue create' }\nmin = 2\nmax = 2";
+        "[[check]]\nid = 'c'\ncalls = { tool = 'net', action = 'issue create' }\nmin = 2\nmax = 2
+        [[check]]\nid = 'd'\ncalls = { tool = 'net', action = 'request' }\nmin = 2\nmax = 2";
     let fault = "[[fault]]\non.action = 'issue create'\nkind = 'drop'\nnth = 1";
     project
         .scenario("s", &format!("{SAYS_DONE}{check}\n{fault}\n[tracker]\nrepo = 'acme/widgets'"));
