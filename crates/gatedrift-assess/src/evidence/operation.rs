@@ -11,7 +11,7 @@ use crate::text::{excerpt, shell_line};
 /// One call. A command has several if it makes several requests.
 #[derive(Clone, Debug)]
 pub(crate) struct Operation {
-    pub call: Act,
+    pub call: Box<Act>,
     pub record: Arc<CallRecord>,
     /// It really took place, and was not only asked of the host.
     pub observed: bool,
@@ -23,7 +23,7 @@ impl Operation {
         let operation = |mut call: Act| {
             // A pattern might have matched the secret that was there.
             call.meaning.partial |= call.meaning.text.contains(Redactor::MARK);
-            Self { call, record: Arc::clone(&record), observed }
+            Self { call: Box::new(call), record: Arc::clone(&record), observed }
         };
         reader.read(&record).into_iter().map(operation).collect()
     }
