@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use url::Url;
 
 use crate::{
-    Launch, Login, Reading, Responder, Session, Settings, TurnContext, TurnOutput, TurnReading,
+    Launch, Login, PluginSupport, Reading, Responder, Session, Settings, TurnContext, TurnOutput,
+    TurnReading, slash_name,
 };
 
 pub trait Adapter: Sync {
@@ -15,6 +16,25 @@ pub trait Adapter: Sync {
     /// Where the host finds a project's skills, relative to the workspace.
     fn skills_dir(&self) -> &'static str {
         ".agents/skills"
+    }
+
+    /// The name under which the host reads a project's instructions.
+    fn instructions_file(&self) -> &'static str {
+        "AGENTS.md"
+    }
+
+    fn plugin_support(&self, name: &str) -> PluginSupport {
+        PluginSupport::skills_only(name)
+    }
+
+    /// Whether a prompt that starts with `/name` gives the model that skill.
+    fn loads_by_name(&self) -> bool {
+        true
+    }
+
+    /// Whether a skill with `disable-model-invocation` is kept from the model.
+    fn hides_manual_skills(&self) -> bool {
+        false
     }
 
     /// Refuses settings that the host cannot honour, before anything is spent.
@@ -37,7 +57,7 @@ pub trait Adapter: Sync {
     /// The same, for a runner that knows more of the trial, and that serves the
     /// [`responder`](Self::responder).
     fn launch_turn(&self, turn: &TurnContext) -> Launch {
-        self.launch(&turn.session)
+        self.launch(&turn.session).with_plugin_root(turn.plugin_dir(self))
     }
 
     /// What answers the host while that turn runs. Without one, stdin is closed after the prompt.
@@ -66,6 +86,13 @@ pub trait Adapter: Sync {
     fn read_in_full(&self, turns: &[TurnOutput]) -> Vec<TurnReading> {
         let readings = self.read(turns).into_iter().zip(turns);
         readings.map(|(reading, turn)| TurnReading::new(reading, turn.ending)).collect()
+    }
+
+    /// Completes a turn's reading with what became of a `/name` at the start of its prompt.
+    fn read_prompt(&self, prompt: &str, turn: &mut TurnReading) {
+        if self.prints_events() && !turn.has_loaded_by_name() {
+            turn.unresolved = slash_name(prompt).map(Into::into);
+        }
     }
 
     /// Whether its output is a stream of events. If not, all of a turn's output is one reply,

@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Question, TurnReading};
+use crate::{Adapter, Question, Staged, TurnReading};
 
 /// What a restricted agent may run beside the stubs. None of these starts another program.
 const EVERYDAY_COMMANDS: &[&str] = &[
@@ -118,10 +118,11 @@ impl Session<'_> {
 }
 
 /// A turn, with what the runner knows of the trial around it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TurnContext<'a> {
     pub session: Session<'a>,
+    pub staged: Staged,
     /// The turn before this one.
     pub previous: Option<&'a TurnReading>,
     /// If the host is to run commands in its optional sandbox, the port of the trial's proxy.
@@ -130,7 +131,12 @@ pub struct TurnContext<'a> {
 
 impl<'a> TurnContext<'a> {
     pub fn new(session: Session<'a>) -> Self {
-        Self { session, previous: None, sandbox_proxy_port: None }
+        Self { session, staged: Staged::default(), previous: None, sandbox_proxy_port: None }
+    }
+
+    /// Where the plugin is, if there is one.
+    pub(crate) fn plugin_dir(&self, host: &(impl Adapter + ?Sized)) -> Option<Utf8PathBuf> {
+        Some(self.session.home.join(host.plugin_support(self.staged.plugin.as_ref()?).dir))
     }
 
     /// The question that this turn's prompt answers.
@@ -180,6 +186,12 @@ impl Launch {
 
     pub(crate) fn set(&mut self, name: &str, value: impl Display) {
         self.env.insert(name.into(), value.to_string());
+    }
+
+    /// Only Claude Code fills in `${CLAUDE_PLUGIN_ROOT}` in a skill's text. Elsewhere the shell must.
+    pub(crate) fn with_plugin_root(mut self, dir: Option<Utf8PathBuf>) -> Self {
+        dir.into_iter().for_each(|dir| self.set("CLAUDE_PLUGIN_ROOT", dir));
+        self
     }
 
     pub(crate) fn file(&mut self, path: &Utf8Path, content: impl Display) {

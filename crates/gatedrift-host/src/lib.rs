@@ -9,6 +9,7 @@ mod hosts;
 mod json;
 mod launch;
 mod login;
+mod plugin;
 mod read;
 
 pub use adapter::Adapter;
@@ -16,7 +17,8 @@ pub use agent::{OPENAI_AGENT, openai_agent};
 pub use control::{Responder, Response};
 pub use hosts::adapter;
 pub use launch::{Access, Launch, Login, McpServer, Session, Settings, TurnContext};
+pub use plugin::{PluginPart, PluginSupport, Staged, slash_name};
 pub use read::{
-    ApiError, ApiErrorKind, CacheUsage, Close, Event, EventKind, Question, Reading, ToolKind,
-    ToolResult, ToolUse, TurnOutput, TurnReading, Unfinished, Unread, Work, spoken,
+    ApiError, ApiErrorKind, CacheUsage, Close, Event, EventKind, HIDDEN_SKILL, Question, Reading,
+    ToolKind, ToolResult, ToolUse, TurnOutput, TurnReading, Unfinished, Unread, Work, spoken,
 };

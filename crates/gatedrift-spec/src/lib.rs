@@ -10,11 +10,14 @@ mod source;
 
 pub use authoring::{Dissection, Import, Part, Starter};
 pub use lint::Lint;
-pub use load::{Expect, Passage, Sample, Samples, Schema, Subject, read_pack};
+pub use load::{
+    Expect, Passage, Sample, Samples, Schema, Subject, is_scenario_or_matrix, read_pack,
+};
 pub use model::{
     Bar, Better, Check, Control, Counted, DialogueRule, Edit, FileRule, Gate, GitFixture, Judge,
-    Matrix, Measure, Messages, NewComment, NewItem, Rubric, RubricRule, Rule, Scenario, Scope,
-    Script, Sequential, SimulatedUser, Skill, Speaker, Tier, TrackerRule, Variant, VariantSource,
+    Matrix, Measure, Messages, NewComment, NewItem, Plugin, Rubric, RubricRule, Rule, Scenario,
+    Scope, Script, Sequential, SimulatedUser, Skill, Speaker, Staging, Tier, TrackerRule, Variant,
+    VariantSource,
 };
 pub use model::{Event, EventKind, EventSelector, Neighbours};
 pub use source::{Diagnostic, Diagnostics, Place};

@@ -39,6 +39,9 @@ impl Tree {
         };
         let is_wanted = |path: &Path| !relative(path).is_some_and(|path| skip(&path));
         let entries = walk.min_depth(1).into_iter().filter_entry(|entry| is_wanted(entry.path()));
+        // A dangling link that is followed fails before the filter sees it.
+        let entries =
+            entries.filter(|it| it.as_ref().err().and_then(|it| it.path()).is_none_or(is_wanted));
 
         let (mut tree, mut size) = (Self::default(), 0);
         let contents = tree.edit();

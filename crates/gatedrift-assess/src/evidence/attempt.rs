@@ -43,7 +43,7 @@ impl<'a> AttemptEvidence<'a> {
         let skill = planned.plan.skill(trial.variant.as_deref());
         let mut evidence = archive.evidence(dir);
         let parsed = ParsedAttempt::read(&mut evidence, &planned.scenario, &planned.stubs, tier);
-        let expected = Expected { trial, turns: planned.scenario.turns.len(), skill };
+        let expected = Expected { trial, scenario: &planned.scenario, skill };
         let validity = Validity::of(&evidence, &parsed, &expected);
         let omissions = completeness::omissions(&evidence, &parsed, &validity, &planned.stubs);
         let observed_by = parsed.activity.method;

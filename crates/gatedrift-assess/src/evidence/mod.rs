@@ -13,6 +13,7 @@ mod reconcile;
 mod scenario;
 mod scripts;
 mod shell_uses;
+mod staging;
 mod transcript;
 mod validity;
 mod what;

@@ -72,6 +72,9 @@ impl ParsedAttempt {
         let spans = spans(evidence, scenario);
         let outputs: Vec<_> = spans.iter().map(|span| span.output).collect();
         let mut turns = adapter(tier.format).read_in_full(&outputs);
+        for (said, turn) in evidence.record.iter().flat_map(|it| &it.turns).zip(&mut turns) {
+            adapter(tier.format).read_prompt(&said.say, turn);
+        }
 
         let mut steps = Vec::new();
         for (turn, span) in evidence.record.iter().flat_map(|record| &record.turns).zip(&spans) {

@@ -185,7 +185,7 @@ impl Transcript {
 
 /// Whether a host's name for a skill, which may have a plugin's prefix, is that of the staged one.
 pub(crate) fn is_skill(shown: &str, name: &str) -> bool {
-    shown == name || shown.rsplit(':').next() == Some(name)
+    shown.strip_suffix(name).is_some_and(|prefix| prefix.is_empty() || prefix.ends_with(':'))
 }
 
 pub(crate) fn has_run(tool: &ToolUse) -> bool {

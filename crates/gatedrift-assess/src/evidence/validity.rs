@@ -2,12 +2,14 @@
 
 use std::fmt;
 
-use gatedrift_archive::{Ending, Evidence, Fault, SkillPlan, TrialId};
-use gatedrift_host::{ApiError, ApiErrorKind, Close, Reading, ToolResult};
+use gatedrift_archive::{Attempt, Ending, Evidence, Fault, SkillPlan, TrialId};
+use gatedrift_host::{ApiError, ApiErrorKind, Close, Reading};
+use gatedrift_spec::Scenario;
 use serde::Serialize;
 
 use super::parse::ParsedAttempt;
-use super::transcript::{StepKind, has_run, is_skill};
+use super::staging;
+use super::transcript::StepKind;
 use crate::text::{excerpt, plural};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -67,8 +69,7 @@ pub(crate) struct Validity {
 /// What the plan expects of an attempt.
 pub(crate) struct Expected<'a> {
     pub trial: &'a TrialId,
-    /// The scripted turns.
-    pub turns: usize,
+    pub scenario: &'a Scenario,
     pub skill: Option<&'a SkillPlan>,
 }
 
@@ -125,7 +126,7 @@ impl Validity {
             }
             Some(Fault::Recorder(_)) | None => {}
         }
-        if let Some(early) = Self::of_staging(parsed, expected.skill).or(cut) {
+        if let Some(early) = Self::of_staging(record, parsed, expected).or(cut) {
             return early;
         }
 
@@ -136,8 +137,8 @@ impl Validity {
             && !acts().any(|kind| matches!(kind, StepKind::Agent(_) | StepKind::Tool(_)))
         {
             Self::invalid("no output: the agent said and did nothing", Next::Retry)
-        } else if taken < expected.turns {
-            let of = plural(expected.turns, "turn");
+        } else if taken < expected.scenario.turns.len() {
+            let of = plural(expected.scenario.turns.len(), "turn");
             Self::invalid(format!("unfinished: it has {taken} of {of}"), Next::Retry)
         } else if record.turn_limit {
             Self::truncated(taken + 1, "turn cap: the simulated user had more to say")
@@ -191,29 +192,14 @@ impl Validity {
     }
 
     /// `None` if the agent was given all that the scenario stages.
-    fn of_staging(parsed: &ParsedAttempt, skill: Option<&SkillPlan>) -> Option<Self> {
+    fn of_staging(record: &Attempt, parsed: &ParsedAttempt, expected: &Expected) -> Option<Self> {
         if let Some(server) = parsed.turns.iter().flat_map(|turn| &turn.reading.mcp_failed).next() {
             return Some(Self::invalid(
                 format!("the MCP server {server} did not start"),
                 Next::Retry,
             ));
         }
-        let name = &skill?.name;
-        let activations = parsed.transcript.activations(name);
-        if activations.iter().any(|(_, tool)| has_run(tool)) {
-            return None;
-        }
-        let offered = parsed.turns.first().and_then(|turn| turn.reading.skills_offered.as_ref());
-        if offered.is_some_and(|offered| !offered.iter().any(|shown| is_skill(shown, name))) {
-            return Some(Self::invalid(format!("the skill {name} was not offered"), Next::Done));
-        }
-        let refusal = activations.iter().find_map(|(_, tool)| match &tool.result {
-            ToolResult::Denied(why) => Some(why),
-            // A read that fails may only be the agent's wrong guess at the path.
-            ToolResult::Failed(why) if tool.name.to_lowercase().contains("skill") => Some(why),
-            _ => None,
-        })?;
-        let reason = format!("loading the skill {name} was denied: {}", excerpt(refusal, 160));
-        Some(Self::invalid(reason, Next::Done))
+        let fault = staging::fault(record, parsed, expected.scenario, expected.skill.is_some())?;
+        Some(Self::invalid(fault, Next::Done))
     }
 }

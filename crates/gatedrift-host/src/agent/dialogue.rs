@@ -77,7 +77,7 @@ impl Dialogue {
     pub(super) fn open(job: &Job, options: &Options) -> io::Result<Self> {
         let mode = (job.access != Access::NoTools).then_some(options.mode);
         let mut dialogue = match job.turn {
-            1 => Self::begin(mode, job.skill.as_deref())?,
+            1 => Self::begin(mode, job)?,
             _ => Self { mode, ..serde_json::from_str(&read(&history_file(job))?)? },
         };
         dialogue.push("user", &job.prompt);
@@ -87,12 +87,22 @@ impl Dialogue {
         Ok(dialogue)
     }
 
-    fn begin(mode: Option<Mode>, skill: Option<&Utf8Path>) -> io::Result<Self> {
+    fn begin(mode: Option<Mode>, job: &Job) -> io::Result<Self> {
         let mut dialogue = Self { mode, ..Self::default() };
         let Some(mode) = mode else { return Ok(dialogue) };
         let mut system =
             format!("{ROLE} {}", if mode == Mode::Json { JSON_RULES } else { TOOLS_RULES });
-        if let Some(dir) = skill {
+        if let Some(file) = &job.instructions {
+            system += &format!("\n\nFollow the project's instructions.\n\n{}", read(file)?);
+        }
+        for file in job.other_skills.iter().map(|dir| dir.join("SKILL.md")) {
+            let skill = read(&file)?;
+            let front_matter =
+                skill.strip_prefix("---").and_then(|rest| rest.split("\n---").next());
+            let about = front_matter.unwrap_or_default().trim();
+            system += &format!("\n\nRead {file} if this skill applies:\n{about}");
+        }
+        if let Some(dir) = &job.skill {
             let skill = read(&dir.join("SKILL.md"))?;
             system += &format!(
                 "\n\nFollow this skill whenever it applies. Its files are in {dir}.\n\n{skill}"

@@ -40,6 +40,9 @@ pub(crate) struct Job {
     pub(crate) turn: u32,
     /// The skill's folder. It is relative, so that a server can reuse the prompt between trials.
     pub(crate) skill: Option<Utf8PathBuf>,
+    /// The folders of skills that the model is told of, and may read.
+    pub(crate) other_skills: Vec<Utf8PathBuf>,
+    pub(crate) instructions: Option<Utf8PathBuf>,
     /// The MCP servers that the scenario expects, which this agent cannot use.
     pub(crate) servers: Vec<String>,
     /// Where the dialogue is kept between turns.

@@ -8,11 +8,12 @@ use serde_json::{Value, json};
 use crate::adapter::same_model;
 use crate::agent::{API_KEY, Job, Options, Record};
 use crate::login::{Env, Sources};
+use crate::plugin::bare_name;
 use crate::read::api_error::Failure;
 use crate::read::stream::{Line, Stream};
 use crate::{
-    Adapter, CacheUsage, Close, Launch, Login, Session, Settings, ToolKind, ToolResult, TurnOutput,
-    TurnReading,
+    Adapter, CacheUsage, Close, Launch, Login, Session, Settings, ToolKind, ToolResult,
+    TurnContext, TurnOutput, TurnReading,
 };
 
 const BASE_URL: &str = "OPENAI_BASE_URL";
@@ -44,6 +45,13 @@ impl Adapter for Openai {
     }
 
     fn launch(&self, session: &Session) -> Launch {
+        self.launch_turn(&TurnContext::new(*session))
+    }
+
+    fn launch_turn(&self, turn: &TurnContext) -> Launch {
+        let session = &turn.session;
+        let folder = |name| Utf8Path::new(self.skills_dir()).join(name);
+        let others = turn.staged.skills.iter().map(|name| bare_name(name));
         let settings = session.settings;
         let base_url = session.login.env.get(BASE_URL);
         let job = Job {
@@ -54,16 +62,22 @@ impl Adapter for Openai {
             access: session.access.clone(),
             prompt: session.prompt.into(),
             turn: session.turn,
-            skill: session.skill.map(|name| Utf8Path::new(self.skills_dir()).join(name)),
+            skill: session.skill.map(folder),
+            other_skills: others.filter(|name| session.skill != Some(name)).map(folder).collect(),
+            instructions: turn.staged.instructions.then(|| self.instructions_file().into()),
             servers: session.mcp.iter().map(|server| server.name.clone()).collect(),
             state: session.home.join(".agent"),
         };
         Launch { stdin: json!(job).to_string(), ..Launch::new(session) }
+            .with_plugin_root(turn.plugin_dir(self))
     }
 
     fn read_in_full(&self, turns: &[TurnOutput]) -> Vec<TurnReading> {
         turns.iter().map(|turn| Stream::parse(turn, read_line).finish()).collect()
     }
+
+    /// The skill is in the system prompt, whatever the prompt calls it.
+    fn read_prompt(&self, _prompt: &str, _turn: &mut TurnReading) {}
 
     fn makes_own_calls(&self) -> bool {
         false

@@ -16,5 +16,5 @@ pub use self::reading::{
     TurnOutput,
 };
 pub(crate) use self::turn::subtract_earlier_turns;
-pub use self::turn::{CacheUsage, TurnReading, Unfinished, Unread, Work};
+pub use self::turn::{CacheUsage, HIDDEN_SKILL, TurnReading, Unfinished, Unread, Work};
 pub use self::words::spoken;

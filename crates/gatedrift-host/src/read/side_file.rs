@@ -5,8 +5,17 @@ use std::fs::OpenOptions;
 use std::io::{Read, Seek, SeekFrom};
 use std::os::unix::fs::OpenOptionsExt;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use nix::fcntl::OFlag;
+
+const LOG_LIMIT: u64 = 16 << 20;
+
+/// The end of the first `.jsonl` file, by name, within `depth` levels of a folder in `home`.
+pub(crate) fn read_first_log(home: &Utf8Path, dir: &str, depth: usize) -> Option<Vec<u8>> {
+    let entries = walkdir::WalkDir::new(home.join(dir)).max_depth(depth).into_iter().take(1000);
+    let paths = entries.flatten().filter_map(|entry| Utf8PathBuf::try_from(entry.into_path()).ok());
+    read_tail(home, &paths.filter(|path| path.extension() == Some("jsonl")).min()?, LOG_LIMIT)
+}
 
 /// The last `limit` bytes of a regular file that `home` holds with no link on the way.
 pub(crate) fn read_tail(home: &Utf8Path, path: &Utf8Path, limit: u64) -> Option<Vec<u8>> {

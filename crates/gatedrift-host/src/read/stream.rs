@@ -33,6 +33,8 @@ pub(crate) struct Stream {
     tools: HashMap<String, usize>,
     /// Work that has started and not finished, by the host's id for it.
     running: HashMap<String, Unfinished>,
+    /// The skills that the prompt loaded by name.
+    pub(crate) loaded_by_name: Vec<String>,
 }
 
 impl Stream {
@@ -41,7 +43,13 @@ impl Stream {
         mut read_line: impl FnMut(&mut Self, &Value) -> Line,
     ) -> Self {
         let turn = TurnReading::new(Reading::default(), output.ending);
-        let mut stream = Self { turn, offset: 0, tools: HashMap::new(), running: HashMap::new() };
+        let mut stream = Self {
+            turn,
+            offset: 0,
+            tools: HashMap::new(),
+            running: HashMap::new(),
+            loaded_by_name: Vec::new(),
+        };
         let mut unknown = 0;
         for raw in output.stdout.split_inclusive(|&byte| byte == b'\n') {
             let line = String::from_utf8_lossy(raw);
@@ -221,6 +229,7 @@ impl Stream {
             turn.reading.events.push(event);
             turn.reading.events.extend(activation);
         }
+        self.loaded_by_name.iter().rev().for_each(|name| turn.load_by_name(name));
         let mut running: Vec<_> = self.running.into_iter().collect();
         running.sort_by(|(a, first), (b, second)| (first.offset, a).cmp(&(second.offset, b)));
         turn.unfinished = running.into_iter().map(|(_, work)| work).collect();

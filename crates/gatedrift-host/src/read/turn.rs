@@ -2,7 +2,11 @@
 
 use gatedrift_archive::Ending;
 
-use super::{Question, Reading};
+use super::{Event, EventKind, Question, Reading, ToolKind, ToolResult, ToolUse};
+
+/// A key of a turn's extras. The runner sets it, to the reason, if the host is known to keep the
+/// skill under test from the model.
+pub const HIDDEN_SKILL: &str = "hidden_skill";
 
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -22,7 +26,18 @@ pub struct TurnReading {
     pub question: Option<Question>,
     /// The host's reason for not starting the command that the prompt named.
     pub notice: Option<String>,
+    /// The host's reason for not loading a plugin, or a part of one.
+    pub plugin_error: Option<String>,
+    /// The `/name` with which the prompt starts, if it loaded nothing. It is set by
+    /// [`read_prompt`](crate::Adapter::read_prompt).
+    pub unresolved: Option<String>,
+    /// Skills that the model was told of by name alone, so that it could not tell when to use them.
+    pub undescribed: Vec<String>,
     pub cache: CacheUsage,
+    /// The host's commands, where it lists them.
+    pub(crate) commands: Vec<String>,
+    /// The stream repeats the prompt, and so shows what its `/name` loaded.
+    pub(crate) echoes_prompt: bool,
     /// The host's name for the mode that it was left in, in which the next turn must start.
     pub(crate) permission_mode: Option<String>,
 }
@@ -76,9 +91,30 @@ impl TurnReading {
             refusal: None,
             question: None,
             notice: None,
+            plugin_error: None,
+            unresolved: None,
+            undescribed: Vec::new(),
             cache: CacheUsage::default(),
+            commands: Vec::new(),
+            echoes_prompt: false,
             permission_mode: None,
         }
+    }
+
+    /// Notes that the prompt loaded a skill by its name. The tool's name is that of the command.
+    pub(crate) fn load_by_name(&mut self, name: &str) {
+        let tool = ToolUse {
+            name: format!("/{name}"),
+            kind: ToolKind::Skill(name.into()),
+            input: serde_json::json!({"skill": name}),
+            result: ToolResult::Done { output: String::new(), code: None },
+        };
+        self.reading.events.insert(0, Event { offset: 0, kind: EventKind::Tool(tool) });
+    }
+
+    pub(crate) fn has_loaded_by_name(&self) -> bool {
+        let first = self.reading.events.first().map(|event| &event.kind);
+        matches!(first, Some(EventKind::Tool(tool)) if tool.name.starts_with('/'))
     }
 }
 

@@ -8,6 +8,7 @@ mod plan;
 mod reuse;
 mod run;
 mod schedule;
+mod staging;
 mod warm_up;
 
 pub use event::{End, Event, Ran};

@@ -13,6 +13,7 @@ use jiff::Timestamp;
 
 use super::fingerprint;
 use super::reuse::Reuse;
+use super::staging;
 use crate::Error;
 use crate::host::Host;
 use crate::judging::Examiner;
@@ -107,6 +108,12 @@ impl Plan {
         let (jobs, too_few_files) = open_files::fit(options.jobs);
         warnings.extend(too_few_files);
         warnings.extend(blocked_fence_warning(options.fence, &machine));
+        for world in &worlds {
+            staging::check_env(world)?;
+            for warning in staging::warnings(world, &matrix.tiers) {
+                warnings.extend(Some(warning).filter(|new| !warnings.contains(new)));
+            }
+        }
         let options = Options { jobs, ..options };
         let campaign = machine.block_on(async {
             let stubs = worlds.iter().map(|world| &world.stubs);
@@ -116,7 +123,7 @@ impl Plan {
                 started: Timestamp::now(),
                 matrix: matrix.path.clone(),
                 matrix_from_archive: relative(&matrix.path, &absolute(&options.out)),
-                git: machine.git.state(subject(&matrix)),
+                git: machine.git.state(&subject(&matrix)),
                 containment: machine.containment(),
                 trials: matrix.trials,
                 early_stop: matrix.early_stop,
@@ -124,7 +131,7 @@ impl Plan {
                 part: options.shard.map_or(Part::Whole, Part::Shard),
                 scenarios,
                 tiers: describe(&hosts, &machine).await?,
-                variants: describe_variants(&matrix, &machine),
+                variants: describe_variants(&matrix, &machine.git),
                 judge: describe(judge.as_slice(), &machine).await?.pop(),
                 user: describe(user.as_slice(), &machine).await?.pop(),
                 probed: self_test::run(&machine, stubs, &redactor).await?,
@@ -301,9 +308,9 @@ fn continued(out: &Utf8Path, now: &Campaign, inputs: &Fingerprint) -> Result<Arc
 }
 
 /// The folder whose commit a campaign is of: the skill's, or else the matrix's.
-fn subject(matrix: &Matrix) -> &Utf8Path {
-    let skill = matrix.scenarios.iter().find_map(|scenario| scenario.skill.as_ref());
-    skill.map(|skill| skill.dir.as_path()).or(matrix.path.parent()).unwrap_or(&matrix.path)
+fn subject(matrix: &Matrix) -> Utf8PathBuf {
+    let tested = matrix.scenarios.iter().find_map(Scenario::tested_dir);
+    tested.unwrap_or_else(|| matrix.path.parent().unwrap_or(&matrix.path).into())
 }
 
 /// The way to `path` from the folder `from`; both are absolute.

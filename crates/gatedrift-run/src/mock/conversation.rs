@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::wire::Protocol;
+use super::protocol::Protocol;
 
 #[derive(PartialEq)]
 enum Message {

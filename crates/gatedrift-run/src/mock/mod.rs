@@ -2,6 +2,7 @@
 //! account, and forwards nothing.
 
 mod conversation;
+mod protocol;
 mod script;
 mod wire;
 
@@ -23,8 +24,9 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use self::conversation::Conversation;
+use self::protocol::Protocol;
 pub use self::script::{Script, Step};
-use self::wire::{Protocol, Reply};
+use self::wire::Reply;
 
 /// A request that the server received.
 #[derive(Clone, Debug)]

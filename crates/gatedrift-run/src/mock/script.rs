@@ -154,7 +154,7 @@ fn shell(command: &str, conversation: &Conversation) -> Option<Action> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::wire::Protocol;
+    use super::super::protocol::Protocol;
     use super::*;
 
     fn answer(script: &mut Script, dialogue: &[&str]) -> String {

@@ -3,20 +3,13 @@
 use serde_json::{Value, json};
 
 use super::Received;
+use super::protocol::Protocol;
 use super::script::{Action, TOOL_SEARCH};
 
 /// What every answer claims to have used.
 const INPUT_TOKENS: u64 = 1000;
 const OUTPUT_TOKENS: u64 = 50;
 const TOTAL_TOKENS: u64 = INPUT_TOKENS + OUTPUT_TOKENS;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Protocol {
-    Messages,
-    Responses,
-    Chat,
-    Gemini,
-}
 
 pub(super) struct Reply {
     pub(super) status: u16,
@@ -67,20 +60,6 @@ impl Answer<'_> {
 }
 
 impl Protocol {
-    pub(super) fn of(path: &str) -> Option<Self> {
-        let routes = [
-            ("/messages", Self::Messages),
-            // Bedrock and Vertex AI. Claude Code falls back on the first if it cannot stream.
-            ("/invoke", Self::Messages),
-            (":streamRawPredict", Self::Messages),
-            ("/responses", Self::Responses),
-            ("/chat/completions", Self::Chat),
-            (":generateContent", Self::Gemini),
-            (":streamGenerateContent", Self::Gemini),
-        ];
-        routes.into_iter().find(|(end, _)| path.ends_with(end)).map(|(_, protocol)| protocol)
-    }
-
     pub(super) fn reply(self, request: &Received, serial: usize, action: &Action) -> Reply {
         let (words, call) = match action {
             Action::Fail { status, message } => {

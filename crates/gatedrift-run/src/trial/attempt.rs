@@ -10,7 +10,9 @@ use gatedrift_archive::{
     Attempt, AttemptWriter, Capture, Change, Ending, Fault, Redactor, Seals, TrialId, Turn, Usage,
 };
 use gatedrift_host::activity::Lineage;
-use gatedrift_host::{Close, McpServer, Session, TurnContext, TurnOutput, TurnReading};
+use gatedrift_host::{
+    Close, HIDDEN_SKILL, McpServer, Session, TurnContext, TurnOutput, TurnReading,
+};
 use gatedrift_stub::shim;
 use jiff::Timestamp;
 use tokio::time::Instant;
@@ -62,8 +64,9 @@ pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
     let staging = job.clone();
     let (start, dirs, writer) = blocking(move || {
         let Assignment { machine, world, host, trial, dir, redactor, .. } = &*staging;
-        let start = world.workspace(trial.variant.as_deref(), host.adapter().skills_dir());
+        let start = world.workspace(trial.variant.as_deref(), host.adapter());
         let dirs = TrialDirs::create(machine, &start, Some(&world.stubs))?;
+        world.shipped(trial.variant.as_deref()).install(&dirs.home, host.adapter())?;
         Ok::<_, Error>((start, dirs, AttemptWriter::create(dir.clone(), redactor.clone())?))
     })
     .await?;
@@ -204,6 +207,7 @@ impl Conversation<'_> {
         };
         let mcp: std::io::Result<Vec<_>> =
             world.stubs.mcp_servers().into_iter().map(server).collect();
+        let shipped = world.shipped(trial.variant.as_deref());
         let session = Session {
             settings: &host.tier.settings,
             login: &host.login,
@@ -211,16 +215,19 @@ impl Conversation<'_> {
             prompt: &say,
             turn: number,
             resume: earlier.iter().rev().find_map(|turn| turn.reading.session.as_deref()),
-            skill: world.skill(trial.variant.as_deref()).map(|(name, _)| name),
+            skill: shipped.skill_name(),
             mcp: &mcp.map_err(Error::cannot("stage an MCP server"))?,
             workspace: &dirs.workspace,
             home: &dirs.home,
             root: dirs.root(),
         };
         let mut context = TurnContext::new(session);
+        context.staged = shipped.staged();
         context.previous = earlier.last();
         context.sandbox_proxy_port = host.uses_own_sandbox.then_some(self.recording.proxy.port);
-        let launch = host.adapter().launch_turn(&context);
+        let mut launch = host.adapter().launch_turn(&context);
+        // The host's own variables, such as its key, win over the scenario's.
+        launch.env = world.scenario.staging().env.into_iter().chain(launch.env).collect();
         let program = match host.program(dirs, &launch) {
             Ok(program) => program,
             Err(error) => return Ok(Err(error)),
@@ -237,7 +244,10 @@ impl Conversation<'_> {
             Ok(ending) => ending,
             Err(error) => return Ok(Err(error)),
         };
-        let extras = host.adapter().extras(&session);
+        let mut extras = host.adapter().extras(&session);
+        if shipped.is_manual_only && host.reader().hides_manual_skills() {
+            extras.insert(HIDDEN_SKILL.into(), "disable-model-invocation".into());
+        }
         let simulated = number as usize > world.scenario.turns.len();
         let stream_end = self.log.stream.flush()?;
         self.log.turns.push(Turn { say, simulated, stream_end, ending, extras });
@@ -275,7 +285,7 @@ impl Conversation<'_> {
         let dialogue: Vec<_> = exchanges
             .map(|(turn, reading)| Exchange {
                 user: &turn.say,
-                agent: consult::said(&reading.reading).collect(),
+                agent: consult::said(&reading.reading).chain(user::waiting_note(reading)).collect(),
             })
             .collect();
         let asked = Instant::now();

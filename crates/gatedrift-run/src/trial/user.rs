@@ -1,5 +1,6 @@
 //! The simulated user: what its model is told, and what its reply means.
 
+use gatedrift_host::TurnReading;
 use gatedrift_host::spoken;
 use serde_json::json;
 
@@ -33,6 +34,12 @@ pub(crate) fn prompt(brief: &str, dialogue: &[Exchange]) -> String {
          - If the assistant has finished and is waiting for nothing from you, reply with exactly \
          {DONE}\n"
     )
+}
+
+/// Stands for the dialog in which a host asks for a plan's approval.
+pub(crate) fn waiting_note(turn: &TurnReading) -> Option<String> {
+    turn.question.as_ref().filter(|question| question.is_plan())?;
+    Some("Do you approve this plan? Answer just \"Yes\", or say what should change.".into())
 }
 
 /// What a reply of the user's model means.

@@ -1,4 +1,4 @@
-//! The parts of a `SKILL.md` that `ablate` drops, one at a time.
+//! The parts of a skill, a command or an instructions file that `ablate` drops, one at a time.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use camino::Utf8PathBuf;
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
 use serde::Serialize;
 
-use crate::model::{Matrix, Skill, Variant, VariantSource, matching};
+use crate::model::{Matrix, Plugin, Scenario, Skill, Variant, VariantSource, matching};
 use crate::source::front_matter::FrontMatter;
 use crate::source::{Diagnostic, Source};
 
@@ -44,7 +44,7 @@ impl Dissection {
         filters: &[String],
     ) -> Result<Self, Diagnostic> {
         let skill = choose(matrix, skill)?;
-        let source = Source::read(&skill.dir.join("SKILL.md"))?;
+        let source = Source::read(&skill.file())?;
         let error = |message| Diagnostic::about(&source.path, message);
         let mut parts = parts(&source)?;
         if parts.is_empty() {
@@ -54,7 +54,7 @@ impl Dissection {
         let kept = matching("part", filters, &ids).map_err(error)?;
         parts.retain(|part| kept.contains(&part.id));
 
-        let users = matrix.scenarios.iter().filter(|it| it.skill.as_ref() == Some(&skill));
+        let users = matrix.scenarios.iter().filter(|it| staged_texts(it).contains(&skill));
         matrix.select(&Vec::from_iter(users.map(|scenario| scenario.id.clone())), &[])?;
         let whole = Variant {
             name: Self::WHOLE.into(),
@@ -73,16 +73,37 @@ impl Dissection {
     }
 }
 
+/// What a scenario tests: its skill or command and its instructions, or else its whole plugin. The
+/// `dir` of anything but a skill is its file.
+fn tested_texts(scenario: &Scenario) -> Vec<Skill> {
+    let staging = scenario.staging();
+    let instructions = staging
+        .instructions
+        .map(|dir| Skill { name: dir.file_name().unwrap_or_default().into(), dir });
+    let whole_plugin = staging.plugin.iter().filter(|_| scenario.skill.is_none());
+    let skills = scenario.skill.iter().chain(whole_plugin.flat_map(Plugin::entry_points));
+    skills.cloned().chain(instructions).collect()
+}
+
+/// The same, with the rest of its plugin, and its neighbours.
+fn staged_texts(scenario: &Scenario) -> Vec<Skill> {
+    let staging = scenario.staging();
+    let of_plugin = staging.plugin.iter().flat_map(Plugin::entry_points).cloned();
+    tested_texts(scenario).into_iter().chain(of_plugin).chain(staging.neighbours).collect()
+}
+
 fn choose(matrix: &Matrix, path: Option<&Utf8PathBuf>) -> Result<Skill, Diagnostic> {
-    let mut skills = Vec::from_iter(matrix.scenarios.iter().filter_map(|it| it.skill.as_ref()));
-    skills.sort_by_key(|skill| &skill.dir);
+    let texts = if path.is_some() { staged_texts } else { tested_texts };
+    let mut skills = Vec::from_iter(matrix.scenarios.iter().flat_map(texts));
+    skills.sort_by(|a, b| a.dir.cmp(&b.dir));
     skills.dedup();
     let all = Vec::from_iter(skills.iter().map(|skill| skill.dir.as_str())).join(", ");
-    if let Some(wanted) = path.map(|path| Skill::load(path)).transpose()? {
-        let real = |skill: &Skill| skill.dir.canonicalize_utf8().ok();
-        skills.retain(|skill| real(skill) == real(&wanted));
+    if let Some(path) = path {
+        let file = if path.is_file() { path.clone() } else { Skill::load(path)?.file() };
+        skills
+            .retain(|skill| skill.file().canonicalize_utf8().ok() == file.canonicalize_utf8().ok());
     }
-    let message = match skills[..] {
+    let message = match &skills[..] {
         [skill] => return Ok(skill.clone()),
         _ if all.is_empty() => "no scenario has a skill to take apart; give one `skill`".into(),
         _ => format!("name one of the scenarios' skills with --skill: {all}"),

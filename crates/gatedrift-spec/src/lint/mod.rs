@@ -1,6 +1,7 @@
 //! Finds scenarios that load and run, but would measure the wrong thing.
 
 mod checks;
+mod staging;
 mod start;
 mod talk;
 
@@ -16,7 +17,7 @@ use crate::source::{Diagnostic, Diagnostics};
 
 type LintRule = fn(&Subject) -> Vec<Finding>;
 
-const RULES: [(&str, LintRule); 8] = [
+const RULES: [(&str, LintRule); 10] = [
     ("harness-talk", talk::harness_talk),
     ("pasted-criterion", talk::pasted_criteria),
     ("idle-pass", checks::idle_pass),
@@ -25,6 +26,8 @@ const RULES: [(&str, LintRule); 8] = [
     ("self-defeating-control", checks::self_defeating_control),
     ("not-a-program", checks::not_a_program),
     ("staged-expected", start::staged_expected),
+    ("unseen-skill", staging::unseen_skill),
+    ("missing-parts", staging::missing_parts),
 ];
 
 /// Folders that hold no scenario of the user's, and can be huge.
@@ -120,8 +123,8 @@ impl Lint {
             if files.contains(&draft.top.source.path) {
                 self.scenario(draft, &drafts);
             }
+            staged.extend(draft.scenario.staged_inputs().map(|(_, path)| path.to_owned()));
             staged.extend(draft.scenario.fixture.clone());
-            staged.extend(draft.scenario.staged.values().cloned());
         }
         self.note(faults);
         Ok(staged)

@@ -13,7 +13,7 @@ const TELLING_STEMS: [&str; 2] = ["expected", "golden"];
 pub(super) fn workspace(scenario: &Scenario) -> Tree {
     let mut tree = Tree::default();
     scenario.fixture.iter().for_each(|fixture| add(&mut tree, "", fixture));
-    scenario.staged.iter().for_each(|(at, path)| add(&mut tree, at, path));
+    scenario.staged_inputs().for_each(|(at, path)| add(&mut tree, at, path));
     for edit in scenario.git.commit.iter().chain(&scenario.git.uncommitted) {
         edit.from.iter().for_each(|from| add(&mut tree, "", from));
         edit.files.iter().for_each(|(path, text)| tree.insert(path, File::plain(text)));
@@ -33,10 +33,30 @@ fn add(tree: &mut Tree, at: &str, path: &Utf8Path) {
     }
 }
 
+/// The files of the skill or the plugin, its neighbours and the instructions, but for the evals.
+fn shipped(scenario: &Scenario) -> Tree {
+    let (staging, mut all) = (scenario.staging(), Tree::default());
+    let tested =
+        staging.plugin.map(|it| it.dir).or(scenario.skill.as_ref().map(|it| it.dir.clone()));
+    let neighbours = staging.neighbours.into_iter().map(|skill| (skill.name, skill.dir));
+    for (at, dir) in tested.map(|dir| (String::new(), dir)).into_iter().chain(neighbours) {
+        let is_left_out = |path: &Utf8Path| {
+            path.ends_with("evals")
+                || path.ends_with(".git")
+                || scenario.sources.contains(&dir.join(path))
+        };
+        all.graft(&at, &Tree::read(&dir, is_left_out).unwrap_or_default());
+    }
+    staging
+        .instructions
+        .iter()
+        .for_each(|file| add(&mut all, file.file_name().unwrap_or_default(), file));
+    all
+}
+
 pub(super) fn staged_expected(Subject { draft, workspace, .. }: &Subject) -> Vec<Finding> {
     let scenario = &draft.scenario;
-    let skill = scenario.skill.as_ref().map(|skill| Tree::read(&skill.dir, |path| path == "evals"));
-    let skill = skill.and_then(Result::ok).unwrap_or_default();
+    let skill = shipped(scenario);
     let mut findings = Vec::new();
     for expected in &draft.expected {
         let name = expected.value.file_name().unwrap_or_default();

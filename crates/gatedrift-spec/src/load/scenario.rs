@@ -10,9 +10,9 @@ use super::inputs::Inputs;
 use super::layers::{Layer, Layers};
 use super::rubric::Chosen;
 use super::turns::{Conversation, Words};
-use super::{git, stubs};
+use super::{git, staging, stubs};
 use crate::load::file::CheckTable;
-use crate::model::{Check, Measure, Rule, Scenario, Skill};
+use crate::model::{Check, Measure, Rule, Scenario};
 use crate::source::name::{check_unique, named};
 use crate::source::{Diagnostic, Diagnostics, Place, Placed};
 
@@ -41,16 +41,16 @@ impl Draft {
     pub(super) fn load(path: &Utf8Path, faults: &mut Diagnostics) -> Option<Self> {
         let layers = faults.note(Layers::read(path))?;
         let id = faults.note(id(&layers))?;
-        let skill = layers.one("skill", |file| &file.skill);
+        let (skill, staging) = staging::load(&layers, faults);
         let control = layers.one("control", |file| &file.control);
         let conversation = Conversation::load(&layers, faults);
         let inputs = Inputs::load(&layers, faults);
-        let stubbing = stubs::load(&layers, faults);
+        let stubbing = stubs::load(&layers, staging.plugin.as_ref(), faults);
         let setting = Setting {
             stubs: stubbing.stubs.as_ref(),
             control: control.as_ref().map(|control| control.value.as_str()),
             last_turn: conversation.last_turn(),
-            has_skill: skill.is_some(),
+            has_skill: layers.one("skill", |file| &file.skill).is_some(),
         };
         let mut check_faults = Diagnostics::default();
         let rubrics = rubrics(&layers, &mut check_faults);
@@ -69,18 +69,15 @@ impl Draft {
         if let Some(first) = turns.first_mut() {
             first.push_str(&inputs.attachments);
         }
-        let skill = skill.and_then(|Placed { value, place }| {
-            Some(Skill::find(&place.resolve(value.0.as_ref()?), |message| place.error(message)))
-        });
         let fixture = layers.one("fixture", |file| &file.fixture);
         let timeout = layers.one("timeout", |file| &file.timeout);
-        let scenario = Scenario {
+        let mut scenario = Scenario {
             id,
             description: layers
                 .one("description", |file| &file.description)
                 .map(|d| d.value.clone()),
             sources,
-            skill: skill.and_then(|skill| faults.note(skill)),
+            skill,
             fixture: fixture.and_then(|fixture| faults.note(fixture.place.folder(fixture.value))),
             staged: inputs
                 .staged
@@ -96,6 +93,7 @@ impl Draft {
             checks: checks.iter().map(|check| check.value.clone()).collect(),
             stubs: stubbing.setup,
         };
+        scenario.set_staging(&staging);
         Some(Self {
             scenario,
             top: layers.own().top.clone(),

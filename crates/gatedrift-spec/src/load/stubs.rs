@@ -4,6 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_stub::{PackSource, Problem, Setup, Stubs};
 
 use super::layers::Layers;
+use crate::model::Plugin;
 use crate::source::name::{is_path, not_one_of};
 use crate::source::{Diagnostic, Diagnostics, Place, Placed, Source};
 
@@ -14,7 +15,7 @@ pub(super) struct Stubbing {
     pub pack_files: Vec<Utf8PathBuf>,
 }
 
-pub(super) fn load(layers: &Layers, faults: &mut Diagnostics) -> Stubbing {
+pub(super) fn load(layers: &Layers, plugin: Option<&Plugin>, faults: &mut Diagnostics) -> Stubbing {
     let mut setup = Setup::default();
     let (mut pack_places, mut pack_files, mut whole) = (Vec::new(), Vec::new(), true);
     for Placed { value: name, place } in layers.all("stubs", |file| &file.stubs) {
@@ -41,6 +42,7 @@ pub(super) fn load(layers: &Layers, faults: &mut Diagnostics) -> Stubbing {
     (setup.http, _) = apart(layers.overriding("http", |file| &file.http));
     (setup.replies, reply_places) = apart(layers.overriding("reply", |file| &file.reply));
     (setup.faults, fault_places) = apart(layers.overriding("fault", |file| &file.fault));
+    plugin.iter().flat_map(|plugin| &plugin.servers).for_each(|it| serve(&mut setup, it));
 
     // A problem's indices count through the merged lists, not through any one file's.
     let locate = |Problem { key, message }| {
@@ -56,6 +58,17 @@ pub(super) fn load(layers: &Layers, faults: &mut Diagnostics) -> Stubbing {
     };
     let stubs = whole.then(|| faults.note(Stubs::new(&setup).map_err(locate))).flatten();
     Stubbing { setup, stubs, pack_files }
+}
+
+/// Serves the pack that stands for one of the plugin's MCP servers, if the scenario has one.
+fn serve(setup: &mut Setup, server: &str) {
+    let pack = if server == "github" { "gh" } else { server }.to_owned();
+    if !setup.mcp.contains(&pack) {
+        setup.mcp.push(pack);
+        if Stubs::new(setup).is_err() {
+            setup.mcp.pop();
+        }
+    }
 }
 
 /// `None` for a tool that is stubbed whether or not it is asked for.

@@ -8,6 +8,7 @@ mod rubric;
 mod scenario;
 mod secret;
 mod selectors;
+mod staging;
 
 pub use check::{
     Bar, Better, Check, Control, Counted, DialogueRule, FileRule, Gate, Measure, Messages,
@@ -19,3 +20,4 @@ pub(crate) use matrix::matching;
 pub use matrix::{Judge, Matrix, Tier, Variant, VariantSource};
 pub use rubric::Rubric;
 pub use scenario::{Edit, GitFixture, Scenario, SimulatedUser, Skill};
+pub use staging::{Plugin, Staging};

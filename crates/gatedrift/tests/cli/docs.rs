@@ -112,11 +112,15 @@ fn provide(project: &Project, key: &str, value: &Value, pack: &str) {
     let scenario = format!("id = '{stem}'\nprompt = 'Go.'");
     match key {
         "extends" => project.write(&path, "skill = false\ncontrol = 'probe'\nprompt = 'Go.'"),
+        "plugin" => project.write(&format!("{path}/skills/follow-ups/SKILL.md"), SKILL),
+        "neighbours" => project.write(&format!("{path}/SKILL.md"), "---\ndescription: A.\n---\n"),
         "skill" => {
             project.write(&format!("{}/SKILL.md", path.trim_end_matches("/SKILL.md")), SKILL)
         }
         "fixture" | "from" | "mounts" => project.write(&format!("{path}/a"), ""),
-        "prompt_file" | "brief_file" | "file" | "path" => project.write(&path, "Text."),
+        "instructions" | "prompt_file" | "brief_file" | "file" | "path" => {
+            project.write(&path, "Text.")
+        }
         "scenarios" if path.ends_with(".toml") => project.write(&path, scenario),
         "scenarios" => project.write(&format!("{path}/a.toml"), scenario),
         "stubs" if path.ends_with(".toml") => project.write(&path, pack),

@@ -13,9 +13,8 @@ use crate::support::repository;
 const STRICT: [&str; 2] = ["gatedrift-assess", "gatedrift-run"];
 
 /// Circles that are still to be removed.
-const TOLERATED: [&str; 4] = [
+const TOLERATED: [&str; 3] = [
     "gatedrift-run: system/ → error → system/",
-    "gatedrift-run: mock/wire → mock/script → mock/conversation → mock/wire",
     "gatedrift-archive: trace/ → writer → trace/",
     "gatedrift: commands/ → cli → commands/",
 ];

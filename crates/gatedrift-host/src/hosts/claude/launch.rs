@@ -1,7 +1,9 @@
 //! Claude Code's command line and settings.
 
+use camino::Utf8PathBuf;
 use serde_json::{Value, json};
 
+use super::tools::tool_prefix;
 use super::{cloud, control};
 use crate::launch::{ANSWER_ONLY, allowed_commands};
 use crate::{Access, Launch, Session, TurnContext};
@@ -23,8 +25,14 @@ pub(super) fn unattended(session: &Session) -> Launch {
 }
 
 /// A turn whose questions and permission prompts go to [`control::Control`].
-pub(super) fn attended(turn: &TurnContext) -> Launch {
-    let session = &turn.session;
+pub(super) fn attended(turn: &TurnContext, plugin_dir: Option<Utf8PathBuf>) -> Launch {
+    // Under this name a stub's tools are named as the plugin's skills and hooks expect.
+    let mut mcp = turn.session.mcp.to_vec();
+    for server in mcp.iter_mut().filter(|it| turn.staged.plugin_servers.contains(&it.name)) {
+        server.name =
+            format!("plugin:{}:{}", turn.staged.plugin.as_deref().unwrap_or_default(), server.name);
+    }
+    let session = &Session { mcp: &mcp, ..turn.session };
     let mut settings = settings(session);
     // Otherwise a second model decides on each command that is run in plan mode.
     settings["useAutoModeDuringPlan"] = false.into();
@@ -35,6 +43,7 @@ pub(super) fn attended(turn: &TurnContext) -> Launch {
     launch.args(["--input-format=stream-json", "--permission-prompt-tool=stdio"]);
     // The echo of a prompt shows whether its `/name` loaded anything.
     launch.args(["--replay-user-messages", "--permission-mode=default"]);
+    launch.option("--plugin-dir", plugin_dir);
     launch.option("--tools", Some(format!("{TOOLS},{QUESTION_TOOLS}")));
     launch.args.extend_from_slice(&session.settings.args);
     // A resumed session forgets its mode, and leaving plan mode would amount to an approval.
@@ -91,7 +100,7 @@ fn settings(session: &Session) -> Value {
         }
         Access::Unrestricted => TOOLS.split(',').map(String::from).collect(),
     };
-    allow.extend(session.mcp.iter().map(|server| format!("mcp__{}", server.name)));
+    allow.extend(session.mcp.iter().map(|server| tool_prefix(&server.name)));
     let outer_memory: Vec<String> = (session.workspace.ancestors().skip(1))
         .flat_map(|dir| {
             ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/**"]

@@ -3,15 +3,21 @@
 mod cloud;
 mod control;
 mod launch;
+mod listing;
 mod login;
 mod read;
+mod tools;
+
+use std::collections::BTreeMap;
 
 use self::control::Control;
+use self::listing::Listing;
 use crate::adapter::{names_host, same_model};
 use crate::login::Env;
 use crate::read::subtract_earlier_turns;
 use crate::{
-    Adapter, Launch, Login, Responder, Session, Settings, TurnContext, TurnOutput, TurnReading,
+    Adapter, Launch, Login, PluginPart, PluginSupport, Responder, Session, Settings, TurnContext,
+    TurnOutput, TurnReading, slash_name,
 };
 
 pub(super) struct Claude;
@@ -25,6 +31,21 @@ impl Adapter for Claude {
         ".claude/skills"
     }
 
+    fn instructions_file(&self) -> &'static str {
+        "CLAUDE.md"
+    }
+
+    fn plugin_support(&self, name: &str) -> PluginSupport {
+        PluginSupport::loading(
+            name,
+            &[PluginPart::Commands, PluginPart::Subagents, PluginPart::Hooks],
+        )
+    }
+
+    fn hides_manual_skills(&self) -> bool {
+        true
+    }
+
     fn login(&self, settings: &Settings, tier: &Env, user: &Env) -> Login {
         login::find(settings, tier, user)
     }
@@ -34,7 +55,7 @@ impl Adapter for Claude {
     }
 
     fn launch_turn(&self, turn: &TurnContext) -> Launch {
-        launch::attended(turn)
+        launch::attended(turn, turn.plugin_dir(self))
     }
 
     fn responder(&self, turn: &TurnContext) -> Option<Box<dyn Responder>> {
@@ -43,6 +64,27 @@ impl Adapter for Claude {
 
     fn sandbox_programs(&self) -> Option<&'static [&'static str]> {
         Some(if cfg!(target_os = "macos") { &["sandbox-exec"] } else { &["bwrap", "socat"] })
+    }
+
+    fn extras(&self, session: &Session) -> BTreeMap<String, String> {
+        let listing = Listing::find(session.home).and_then(|it| serde_json::to_string(&it).ok());
+        listing.map(|json| (listing::EXTRA.into(), json)).into_iter().collect()
+    }
+
+    fn read_prompt(&self, prompt: &str, turn: &mut TurnReading) {
+        let Some(name) =
+            slash_name(prompt).filter(|_| turn.notice.is_none() && !turn.has_loaded_by_name())
+        else {
+            return;
+        };
+        let is_among = |names: &[String]| names.iter().any(|known| known == name);
+        match &turn.reading.skills_offered {
+            // Without the echo, all that is known is that the host had a skill of this name.
+            Some(skills) if !turn.echoes_prompt && is_among(skills) => turn.load_by_name(name),
+            None if !turn.echoes_prompt => {}
+            _ if is_among(&turn.commands) => {}
+            _ => turn.unresolved = Some(name.into()),
+        }
     }
 
     fn read_in_full(&self, turns: &[TurnOutput]) -> Vec<TurnReading> {

@@ -3,15 +3,16 @@
 use std::collections::HashMap;
 
 use gatedrift_archive::{Ending, Usage};
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::listing::{self, Listing};
+use super::tools::{read_tool_results, tool_kind};
 use crate::json::{items, sum, text};
 use crate::read::QuestionKind;
 use crate::read::api_error::Failure;
 use crate::read::stream::{Line, Stream};
 use crate::{
-    ApiError, ApiErrorKind, CacheUsage, Close, Question, ToolKind, ToolResult, TurnOutput,
-    TurnReading,
+    ApiError, ApiErrorKind, CacheUsage, Close, Question, ToolResult, TurnOutput, TurnReading,
 };
 
 /// Events that hold neither words to the user nor tool uses, or that repeat those of other events.
@@ -37,6 +38,8 @@ const BOOKKEEPING: &[&str] = &[
 struct Reader {
     /// The id under which each task's work is tracked: that of its tool use, if it has one.
     tasks: HashMap<String, String>,
+    /// The MCP servers of plugins, as `plugin:PLUGIN:SERVER`.
+    plugin_servers: Vec<String>,
     /// The prompt named a skill that runs in a subagent of its own.
     forked: bool,
     /// The `error` of the last error notice.
@@ -54,6 +57,11 @@ pub(super) fn read_turn(output: &TurnOutput) -> TurnReading {
     if let Some(error) = reader.retrying.filter(|_| output.ending == Ending::Timeout) {
         stream.close(Close::Failed(error));
     }
+    let listing = output.extras.get(listing::EXTRA).and_then(|it| serde_json::from_str(it).ok());
+    if let Some(Listing { names, undescribed }) = listing {
+        stream.turn.reading.skills_offered = Some(names);
+        stream.turn.undescribed = undescribed;
+    }
     stream.finish()
 }
 
@@ -65,7 +73,12 @@ impl Reader {
         }
         self.note_fork(stream, line);
         match (text(&line["type"]), text(&line["subtype"])) {
-            ("system", "init") => read_init(stream, line),
+            ("system", "init") => {
+                let servers = items(&line["mcp_servers"]).iter().map(|it| text(&it["name"]));
+                self.plugin_servers =
+                    servers.filter(|it| it.starts_with("plugin:")).map(Into::into).collect();
+                read_init(stream, line);
+            }
             ("system", "permission_denied") => {
                 let reason = text(&line["message"]).into();
                 stream.end_tool(text(&line["tool_use_id"]), ToolResult::Denied(reason));
@@ -85,7 +98,7 @@ impl Reader {
             }
             ("assistant", _) => {
                 self.retrying = None;
-                read_message(stream, line);
+                read_message(stream, line, &self.plugin_servers);
             }
             ("user", _) if line["isReplay"] == true => read_prompt(stream, line),
             ("user", _) => read_tool_results(stream, line),
@@ -100,7 +113,7 @@ impl Reader {
         if let Some(name) = text(&line["parent_tool_use_id"]).strip_prefix("forked-command-")
             && !std::mem::replace(&mut self.forked, true)
         {
-            loaded_by_name(stream, name);
+            stream.loaded_by_name.push(name.into());
         }
     }
 
@@ -179,6 +192,10 @@ pub(super) fn retried_error(retry: &Value) -> ApiError {
 
 fn read_init(stream: &mut Stream, line: &Value) {
     stream.close(Close::Missing);
+    stream.turn.commands =
+        items(&line["slash_commands"]).iter().map(|it| text(it).into()).collect();
+    let error = &line["plugin_errors"][0];
+    stream.turn.plugin_error = error["message"].as_str().or(error.as_str()).map(Into::into);
     let reading = &mut stream.turn.reading;
     let names = |skills: &Vec<Value>| skills.iter().map(|name| text(name).into()).collect();
     reading.skills_offered = line["skills"].as_array().map(names);
@@ -191,20 +208,15 @@ fn read_init(stream: &mut Stream, line: &Value) {
 
 /// The echo of the prompt, which is tagged if it named a skill or a command that exists.
 fn read_prompt(stream: &mut Stream, line: &Value) {
+    stream.turn.echoes_prompt = true;
     let prompt = text(&line["message"]["content"]);
     let name = prompt.split_once("<command-name>/").and_then(|(_, rest)| rest.split_once('<'));
     if let Some((name, _)) = name.filter(|_| prompt.starts_with("<command-")) {
-        loaded_by_name(stream, name);
+        stream.loaded_by_name.push(name.into());
     }
 }
 
-fn loaded_by_name(stream: &mut Stream, name: &str) {
-    let command = format!("/{name}");
-    stream.start_tool(&command, &command, ToolKind::Skill(name.into()), &json!({"skill": name}));
-    stream.end_tool(&command, ToolResult::Done { output: String::new(), code: None });
-}
-
-fn read_message(stream: &mut Stream, line: &Value) {
+fn read_message(stream: &mut Stream, line: &Value, plugin_servers: &[String]) {
     let is_main = line["parent_tool_use_id"].is_null();
     if is_main {
         stream.model(text(&line["message"]["model"]));
@@ -219,7 +231,7 @@ fn read_message(stream: &mut Stream, line: &Value) {
             "text" if is_main => stream.said(&block["text"]),
             "tool_use" | "server_tool_use" => {
                 let id = text(&block["id"]);
-                stream.start_tool(id, name, tool_kind(name, input), input);
+                stream.start_tool(id, name, tool_kind(name, input, plugin_servers), input);
                 if input["run_in_background"] == true {
                     stream.start_work(id, text(&input["description"]));
                 }
@@ -228,52 +240,6 @@ fn read_message(stream: &mut Stream, line: &Value) {
             other if other.ends_with("_tool_result") => {}
             _ => stream.unread("a content block", block),
         }
-    }
-}
-
-fn tool_kind(name: &str, input: &Value) -> ToolKind {
-    let field = |name: &str| text(&input[name]).to_owned();
-    match name {
-        "Bash" => ToolKind::Shell(field("command")),
-        "Skill" => ToolKind::Skill(field("skill").trim_start_matches('/').into()),
-        "Read" => ToolKind::of_read(&field("file_path")),
-        "WebFetch" | "web_fetch" => ToolKind::Web(field("url")),
-        "WebSearch" | "web_search" => ToolKind::Web(field("query")),
-        _ => match name.strip_prefix("mcp__") {
-            Some(tool) => ToolKind::Mcp(tool.replacen("__", "_", 1)),
-            None => ToolKind::Other,
-        },
-    }
-}
-
-fn read_tool_results(stream: &mut Stream, line: &Value) {
-    let blocks = items(&line["message"]["content"]).iter();
-    for block in blocks.filter(|block| block["type"] == "tool_result") {
-        let id = &block["tool_use_id"];
-        let output = match &block["content"] {
-            Value::Array(parts) => parts.iter().map(|part| text(&part["text"])).collect(),
-            content => text(content).to_owned(),
-        };
-        let refused = items(&line["tool_result_meta"]).iter().any(|meta| {
-            meta["id"] == *id
-                && (meta["permission_decision"]["decision"] == "reject"
-                    || meta["refused_by"].is_string())
-        });
-        let code =
-            output.strip_prefix("Exit code ").and_then(|rest| rest.lines().next()?.parse().ok());
-        let result = if block["is_error"] != true {
-            ToolResult::Done { output, code: None }
-        } else if code.is_some() {
-            ToolResult::Done { output, code }
-        } else if refused || output.starts_with("Permission to use") {
-            ToolResult::Denied(output)
-        } else {
-            ToolResult::Failed(output)
-        };
-        if !matches!(result, ToolResult::Done { .. }) {
-            stream.cancel_work(text(id));
-        }
-        stream.end_tool(text(id), result);
     }
 }
 

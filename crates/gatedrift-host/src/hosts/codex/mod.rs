@@ -13,7 +13,10 @@ use crate::adapter::names_host;
 use crate::launch::ANSWER_ONLY;
 use crate::login::{Env, Key, Sources, Stored};
 use crate::read::subtract_earlier_turns;
-use crate::{Access, Adapter, Launch, Login, Session, Settings, TurnOutput, TurnReading};
+use crate::{
+    Access, Adapter, Launch, Login, PluginPart, PluginSupport, Session, Settings, TurnContext,
+    TurnOutput, TurnReading, slash_name,
+};
 
 const BASE_URL: &str = "OPENAI_BASE_URL";
 const API_KEY: &str = "CODEX_API_KEY";
@@ -23,6 +26,12 @@ pub(super) struct Codex;
 impl Adapter for Codex {
     fn program(&self) -> Option<&'static str> {
         Some("codex")
+    }
+
+    /// Its own support for plugins also fetches the account's and a marketplace's, so that stays
+    /// off. It gives a linked skill the plugin's prefix all the same.
+    fn plugin_support(&self, name: &str) -> PluginSupport {
+        PluginSupport { loads: &[PluginPart::Hooks], ..PluginSupport::skills_only(name) }
     }
 
     fn check(&self, settings: &Settings) -> Result<(), String> {
@@ -46,11 +55,27 @@ impl Adapter for Codex {
     }
 
     fn launch(&self, session: &Session) -> Launch {
-        let mut launch = Launch::new(session);
+        self.launch_turn(&TurnContext::new(*session))
+    }
+
+    fn launch_turn(&self, turn: &TurnContext) -> Launch {
+        let session = &turn.session;
+        let mut launch = Launch::new(session).with_plugin_root(turn.plugin_dir(self));
+        // Codex spells `/name` as `$name`, and wants the plugin's prefix.
+        if let Some(name) = slash_name(session.prompt)
+            && let Some(full) = turn.staged.skill(name)
+        {
+            launch.stdin = session.prompt.replacen(&format!("/{name}"), &format!("${full}"), 1);
+        }
         let home = session.home.join(".codex");
+        launch.args(["exec", "--json", "--skip-git-repo-check"]);
+        if let Some(hooks) = &turn.staged.plugin_hooks {
+            launch.file(&home.join("hooks.json"), hooks);
+            // Nobody is there to review the hooks, which are part of what is under test.
+            launch.args(["--dangerously-bypass-hook-trust"]);
+        }
         launch
             .file(&home.join("config.toml"), toml::to_string(&config(session)).unwrap_or_default());
-        launch.args(["exec", "--json", "--skip-git-repo-check"]);
         launch.option("--model", session.settings.model.as_ref());
         launch.args.extend_from_slice(&session.settings.args);
         if let Some(thread) = session.resume {

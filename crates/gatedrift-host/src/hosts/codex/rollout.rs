@@ -3,19 +3,19 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::json::{self, items, regex, text};
-use crate::read::side_file::read_tail;
+use crate::read::side_file::read_first_log;
 use crate::read::stream::Stream;
 use crate::{EventKind, ToolKind, ToolResult, ToolUse};
 
-const LIMIT: u64 = 16 << 20;
-
 static SKILL_FILE: LazyLock<Regex> = LazyLock::new(|| regex(r"/([^/\n]+)/SKILL\.md"));
+/// An entry in the list of skills that has no description.
+static UNDESCRIBED: LazyLock<Regex> = LazyLock::new(|| regex(r"(?m)^- (\S+?):? +\(file: "));
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -25,17 +25,15 @@ pub(super) struct Rollout {
     skills: Option<BTreeSet<String>>,
     /// The last turn's commands. One that the sandbox stops at once has no event in the stream.
     commands: Vec<String>,
+    /// The skills that the last prompt loaded with `$name`.
+    loaded: Vec<String>,
+    undescribed: Vec<String>,
 }
 
 impl Rollout {
     pub(super) fn find(home: &Utf8Path) -> Option<Self> {
-        let files = walkdir::WalkDir::new(home.join(".codex/sessions")).max_depth(4);
         // Names start with the time, so the main thread's comes before its subagents'.
-        let path = (files.into_iter().take(1000).flatten())
-            .filter_map(|entry| Utf8PathBuf::from_path_buf(entry.into_path()).ok())
-            .filter(|path| path.extension() == Some("jsonl"))
-            .min()?;
-        Some(Self::parse(&read_tail(home, &path, LIMIT)?))
+        Some(Self::parse(&read_first_log(home, ".codex/sessions", 4)?))
     }
 
     fn parse(file: &[u8]) -> Self {
@@ -46,7 +44,7 @@ impl Rollout {
             match (text(&line["type"]), text(&payload["type"])) {
                 ("session_meta", _) => rollout.skills = Some(BTreeSet::new()),
                 ("turn_context", _) => rollout.model = text(&payload["model"]).into(),
-                (_, "task_started") => rollout.commands.clear(),
+                (_, "task_started") => (rollout.commands, rollout.loaded) = Default::default(),
                 (_, "message") if payload["role"] != "assistant" => rollout.note_skills(payload),
                 (_, "function_call") if payload["name"] == "exec_command" => {
                     let arguments = json::parse(text(&payload["arguments"])).unwrap_or_default();
@@ -59,16 +57,22 @@ impl Rollout {
     }
 
     fn note_skills(&mut self, message: &Value) {
-        let Some(skills) = &mut self.skills else { return };
-        for part in items(&message["content"]) {
-            let files = SKILL_FILE.captures_iter(text(&part["text"]));
-            skills.extend(files.map(|file| file[1].to_owned()));
+        for part in items(&message["content"]).iter().map(|part| text(&part["text"])) {
+            let loaded = part.strip_prefix("<skill>\n<name>").and_then(|rest| rest.split_once('<'));
+            self.loaded.extend(loaded.map(|(name, _)| name.to_owned()));
+            self.undescribed
+                .extend(UNDESCRIBED.captures_iter(part).map(|entry| entry[1].to_owned()));
+            if let Some(skills) = &mut self.skills {
+                skills.extend(SKILL_FILE.captures_iter(part).map(|file| file[1].to_owned()));
+            }
         }
     }
 
     pub(super) fn add_to(mut self, stream: &mut Stream) {
         stream.model(&self.model);
         stream.turn.reading.skills_offered = self.skills.map(Vec::from_iter);
+        stream.turn.undescribed = self.undescribed;
+        stream.loaded_by_name = self.loaded;
         for event in &stream.turn.reading.events {
             if let EventKind::Tool(ToolUse { kind: ToolKind::Shell(shown), .. }) = &event.kind
                 && let Some(index) = self.commands.iter().position(|command| command == shown)
@@ -99,7 +103,12 @@ mod tests {
     #[test]
     fn skills_are_the_sessions_and_commands_the_last_turns() {
         let skills = Some(["tidy".into()].into());
-        let expected = Rollout { model: "small".into(), skills, commands: vec!["second".into()] };
+        let expected = Rollout {
+            model: "small".into(),
+            skills,
+            commands: vec!["second".into()],
+            ..Rollout::default()
+        };
         assert_eq!(Rollout::parse(FILE.as_bytes()), expected);
     }
 

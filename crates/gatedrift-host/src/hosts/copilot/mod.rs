@@ -13,7 +13,10 @@ use crate::launch::allowed_commands;
 use crate::login::{Env, Sources, Stored};
 use crate::read::side_file::read_tail;
 use crate::read::subtract_earlier_turns;
-use crate::{Access, Adapter, Launch, Login, Session, Settings, TurnOutput, TurnReading};
+use crate::{
+    Access, Adapter, Launch, Login, PluginPart, PluginSupport, Session, Settings, TurnContext,
+    TurnOutput, TurnReading,
+};
 
 const BASE_URL: &str = "COPILOT_PROVIDER_BASE_URL";
 const API_KEY: &str = "COPILOT_PROVIDER_API_KEY";
@@ -33,6 +36,21 @@ pub(super) struct Copilot;
 impl Adapter for Copilot {
     fn program(&self) -> Option<&'static str> {
         Some("copilot")
+    }
+
+    fn plugin_support(&self, name: &str) -> PluginSupport {
+        PluginSupport::loading(
+            name,
+            &[PluginPart::Commands, PluginPart::Subagents, PluginPart::Hooks],
+        )
+    }
+
+    fn loads_by_name(&self) -> bool {
+        false
+    }
+
+    fn hides_manual_skills(&self) -> bool {
+        true
     }
 
     fn check(&self, settings: &Settings) -> Result<(), String> {
@@ -95,6 +113,13 @@ impl Adapter for Copilot {
         launch.option("--model", session.settings.model.as_ref());
         launch.option("--resume", session.resume);
         launch.args.extend_from_slice(&session.settings.args);
+        launch
+    }
+
+    fn launch_turn(&self, turn: &TurnContext) -> Launch {
+        let mut launch = self.launch(&turn.session).with_plugin_root(turn.plugin_dir(self));
+        launch.option("--plugin-dir", turn.plugin_dir(self));
+        launch.option("--add-dir", turn.plugin_dir(self));
         launch
     }
 

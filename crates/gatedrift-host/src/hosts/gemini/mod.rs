@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use crate::adapter::{names_host, same_model};
 use crate::launch::{ANSWER_ONLY, allowed_commands};
 use crate::login::{Env, Sources};
-use crate::{Access, Adapter, Launch, Login, Session, Settings, TurnOutput, TurnReading};
+use crate::{
+    Access, Adapter, Launch, Login, PluginSupport, Session, Settings, TurnOutput, TurnReading,
+};
 
 const BASE_URL: &str = "GOOGLE_GEMINI_BASE_URL";
 const API_KEY: &str = "GEMINI_API_KEY";
@@ -18,6 +20,20 @@ pub(super) struct Gemini;
 impl Adapter for Gemini {
     fn program(&self) -> Option<&'static str> {
         Some("gemini")
+    }
+
+    fn instructions_file(&self) -> &'static str {
+        "GEMINI.md"
+    }
+
+    /// It has other forms for commands and hooks, and skips a subagent that names Claude's tools.
+    fn plugin_support(&self, name: &str) -> PluginSupport {
+        let dir = format!(".gemini/extensions/{name}").into();
+        PluginSupport { dir, ..PluginSupport::loading(name, &[]) }
+    }
+
+    fn loads_by_name(&self) -> bool {
+        false
     }
 
     fn login(&self, settings: &Settings, tier: &Env, user: &Env) -> Login {

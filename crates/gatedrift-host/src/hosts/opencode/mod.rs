@@ -66,6 +66,10 @@ impl Adapter for Opencode {
         Some("opencode")
     }
 
+    fn loads_by_name(&self) -> bool {
+        false
+    }
+
     fn check(&self, settings: &Settings) -> Result<(), String> {
         if Provider::of(settings).is_none() {
             let names: Vec<_> = PROVIDERS.iter().map(|provider| provider.name).collect();

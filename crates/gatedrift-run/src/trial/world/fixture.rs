@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{Archive, Error, File, Tree};
-use gatedrift_spec::{Matrix, Rule, Scenario};
+use gatedrift_spec::{Matrix, Rule, Scenario, Staging};
 
 use crate::system::git::Git;
 
@@ -36,7 +36,12 @@ impl<'a> Fixtures<'a> {
     pub(super) fn files(&mut self, scenario: &Scenario) -> Result<Tree, Error> {
         let fixture = scenario.fixture.as_deref().map(|dir| self.folder(dir, scenario));
         let mut files = fixture.transpose()?.unwrap_or_default();
-        for (at, source) in &scenario.staged {
+        if let Some(tested) = scenario.staging().instructions {
+            // Each host reads one of these, so a variant without the instructions must have none.
+            let own = scenario.fixture.iter().filter_map(|dir| tested.strip_prefix(dir).ok());
+            own.map(Utf8Path::as_str).chain(Staging::INSTRUCTIONS).for_each(|it| files.remove(it));
+        }
+        for (at, source) in scenario.staged_inputs() {
             let at = at.trim_start_matches("./");
             if source.is_dir() {
                 files.graft(at, &self.folder(source, scenario)?);

@@ -1,12 +1,15 @@
 //! What a scenario's trials start from. It is read once, so that an edit made during a campaign
 //! cannot reach half of it.
 
+mod answer_keys;
 mod archived;
 mod fixture;
 mod history;
 mod import;
+mod plugin;
 mod repository;
-mod skill;
+mod shipped;
+mod versions;
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
@@ -14,13 +17,16 @@ use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::{Digest, File, Fingerprint, ScenarioPlan, SkillPlan, Subject, Tree};
-use gatedrift_spec::{Diagnostic, Matrix, Scenario};
+use gatedrift_host::Adapter;
+use gatedrift_spec::{Diagnostic, Matrix, Scenario, Variant, VariantSource};
 use gatedrift_stub::Stubs;
 
 pub(crate) use self::archived::ArchivedInputs;
 use self::fixture::Fixtures;
 use self::history::History;
-pub(crate) use self::skill::describe_variants;
+use self::shipped::Shipped;
+use self::versions::Versions;
+pub(crate) use self::versions::describe_variants;
 use crate::Error;
 use crate::sandbox::machine::Machine;
 use crate::system::git::Git;
@@ -37,8 +43,8 @@ pub(crate) struct World {
     tracked: Option<Arc<BTreeSet<String>>>,
     /// The repository's `.git`.
     git: Tree,
-    /// By variant; one that has no skill is absent.
-    skills: Vec<(Option<String>, Arc<Tree>)>,
+    /// By variant. It is never empty.
+    shipped: Vec<(Option<String>, Shipped)>,
 }
 
 impl World {
@@ -49,8 +55,8 @@ impl World {
         git: Option<&Git>,
         on_file: &dyn Fn(),
     ) -> Result<(Vec<Self>, BTreeSet<Utf8PathBuf>), Error> {
-        let (mut fixtures, mut skills) =
-            (Fixtures::new(matrix, on_file), skill::Shelf::new(matrix, git));
+        let (mut fixtures, mut versions) =
+            (Fixtures::new(matrix, on_file), Versions::new(matrix, git));
         let mut worlds = Vec::new();
         for scenario in &matrix.scenarios {
             let about = |message| Diagnostic::about(&scenario.sources[0], message);
@@ -69,7 +75,7 @@ impl World {
                 history,
                 tracked,
                 git: Tree::default(),
-                skills: skills.versions(scenario)?,
+                shipped: by_variant(scenario, matrix, &mut versions)?,
             });
         }
         Ok((worlds, fixtures.cut_links))
@@ -98,24 +104,28 @@ impl World {
         if let Some(tracked) = &self.tracked {
             fingerprint.add_detail(scenario(), "the tracked files", Digest::of(tracked).short());
         }
+        let staging = self.scenario.staging();
+        // The plan's digest covers them too, but not for a variant without the skill.
+        if !staging.neighbours.is_empty() {
+            let neighbours = self.shipped(None).neighbours().digest();
+            fingerprint.add(scenario(), "the neighbours", neighbours.short());
+        }
+        if !staging.env.is_empty() {
+            fingerprint.add(scenario(), "the environment", Digest::of(&staging.env).short());
+        }
     }
 
-    /// The skill's name and files in a variant that has it.
-    pub(crate) fn skill(&self, variant: Option<&str>) -> Option<(&str, &Tree)> {
-        let (_, tree) = self.skills.iter().find(|(name, _)| name.as_deref() == variant)?;
-        Some((&self.scenario.skill.as_ref()?.name, tree))
+    pub(crate) fn shipped(&self, variant: Option<&str>) -> &Shipped {
+        let found = self.shipped.iter().find(|(name, _)| name.as_deref() == variant);
+        &found.unwrap_or(&self.shipped[0]).1
     }
 
-    /// A trial's workspace at its start, for a host that looks for skills in `skills_dir`.
-    pub(crate) fn workspace(&self, variant: Option<&str>, skills_dir: &str) -> Tree {
+    /// A trial's workspace at its start.
+    pub(crate) fn workspace(&self, variant: Option<&str>, host: &dyn Adapter) -> Tree {
         let mut files = self.history.files().clone();
         files.graft(".git", &self.git);
         let mut ours: Vec<_> = self.stubs.tools().into_iter().filter_map(|tool| tool.at).collect();
-        if let Some((name, skill)) = self.skill(variant) {
-            let dir = format!("{skills_dir}/{name}");
-            files.graft(&dir, skill);
-            ours.push(dir);
-        }
+        ours.extend(self.shipped(variant).add_to_workspace(&mut files, host));
         // What gatedrift adds must not show in `git status`, or be swept into the agent's commit.
         if !ours.is_empty() {
             let patterns: String =
@@ -130,11 +140,9 @@ impl World {
         let scenario = &self.scenario;
         let mut keep = |tree: &Tree| copies.keep(tree);
         let fixture = keep(self.history.files());
-        let name = scenario.skill.as_ref().map(|skill| skill.name.clone()).unwrap_or_default();
-        let skills = self.skills.iter().map(|(variant, tree)| SkillPlan {
-            variant: variant.clone(),
-            name: name.clone(),
-            tree: keep(tree),
+        let skills = self.shipped.iter().filter_map(|(variant, shipped)| {
+            let (name, tree) = shipped.archived(scenario)?;
+            Some(SkillPlan { variant: variant.clone(), name, tree: keep(&tree) })
         });
         let skills = skills.collect();
         // Where a pack's file lies is no part of what it does.
@@ -149,6 +157,25 @@ impl World {
             stubs: Digest::of(&(setup, self.history.past())),
         }
     }
+}
+
+fn by_variant(
+    scenario: &Scenario,
+    matrix: &Matrix,
+    versions: &mut Versions,
+) -> Result<Vec<(Option<String>, Shipped)>, Diagnostic> {
+    if versions.variants().is_empty() {
+        let shipped = Shipped::read(scenario, &VariantSource::WorkingTree, versions);
+        return Ok(vec![(
+            None,
+            shipped.map_err(|why| Diagnostic::about(&scenario.sources[0], why))?,
+        )]);
+    }
+    let read = |Variant { name, source, .. }: &Variant| {
+        let about = |why| Diagnostic::about(&matrix.path, format!("variant `{name}`: {why}"));
+        Ok((Some(name.clone()), Shipped::read(scenario, source, versions).map_err(about)?))
+    };
+    matrix.variants.iter().map(read).collect()
 }
 
 /// A copy of the skill under test in the fixture, which a host could load instead.

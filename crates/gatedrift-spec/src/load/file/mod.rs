@@ -10,6 +10,6 @@ mod timeout;
 pub(crate) use check::{CheckTable, MeasureTable};
 pub(crate) use matrix::{MatrixFile, TierTable, VariantTable};
 pub(crate) use rubric::RubricFile;
-pub(crate) use scenario::{InputRole, InputTable, ScenarioFile};
+pub(crate) use scenario::{InputRole, InputTable, PathOrFalse, ScenarioFile};
 pub(crate) use selector::SelectorTable;
 pub(crate) use timeout::Timeout;

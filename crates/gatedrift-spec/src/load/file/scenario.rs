@@ -22,8 +22,17 @@ pub(crate) struct ScenarioFile {
     pub id: Option<String>,
     /// For people; the agent never sees it.
     pub description: Option<String>,
-    /// A skill's folder or its SKILL.md, or `false` for none on purpose.
-    pub skill: Option<SkillPath>,
+    /// A skill's folder or its SKILL.md, or `false` for none on purpose. With `plugin`, the name
+    /// of one of its skills or commands will do.
+    pub skill: Option<PathOrFalse>,
+    /// A whole plugin's folder, or `false` to drop an inherited one.
+    pub plugin: Option<PathOrFalse>,
+    /// An AGENTS.md, CLAUDE.md or the like that is under test, or `false` to drop an inherited one.
+    pub instructions: Option<PathOrFalse>,
+    /// Other skills, installed beside the one under test.
+    pub neighbours: Vec<String>,
+    /// Variables for the agent's commands.
+    pub env: BTreeMap<String, String>,
     /// A folder to copy into the workspace.
     pub fixture: Option<String>,
     /// More packs: a built-in one's name, or a file.
@@ -59,16 +68,16 @@ pub(crate) struct ScenarioFile {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "toml::Value")]
 #[schemars(with = "Value", inline, extend("anyOf" = [{ "type": "string" }, { "const": false }]))]
-pub(crate) struct SkillPath(pub Option<String>);
+pub(crate) struct PathOrFalse(pub Option<String>);
 
-impl TryFrom<toml::Value> for SkillPath {
+impl TryFrom<toml::Value> for PathOrFalse {
     type Error = &'static str;
 
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
         match value {
             toml::Value::String(path) if !path.trim().is_empty() => Ok(Self(Some(path))),
             toml::Value::Boolean(false) => Ok(Self(None)),
-            _ => Err("give the path of the skill's folder, or `false` for no skill"),
+            _ => Err("give a path, or `false` for none"),
         }
     }
 }

@@ -8,6 +8,7 @@ mod follow_ups;
 mod hosts;
 mod isolation;
 mod observed;
+mod plugins;
 mod questions;
 
 use gatedrift_archive::HostName;
@@ -39,4 +40,5 @@ on_every_host![
     observed::programs_edits_and_requests_are_recorded_in_order,
     observed::they_are_recorded_for_a_user_who_is_not_root,
     observed::a_session_that_only_talks_records_nothing,
+    plugins::a_plugin_loads_as_far_as_the_plan_says,
 ];

@@ -1,0 +1,87 @@
+//! Whether the agent was really given what its scenario stages. If not, a pass would say nothing
+//! about the skill.
+
+use gatedrift_archive::Attempt;
+use gatedrift_host::{HIDDEN_SKILL, ToolResult, slash_name};
+use gatedrift_spec::{Rule, Scenario};
+
+use super::parse::ParsedAttempt;
+use super::transcript::{StepKind, has_run, is_skill};
+use crate::text::excerpt;
+
+/// What the agent lacked. `has_skill` is false in a variant that is without the skill on purpose.
+pub(super) fn fault(
+    record: &Attempt,
+    parsed: &ParsedAttempt,
+    scenario: &Scenario,
+    has_skill: bool,
+) -> Option<String> {
+    let tested = scenario.skill.as_ref().filter(|_| has_skill).map(|skill| skill.name.as_str());
+    let plugin = scenario.staging().plugin.filter(|_| has_skill);
+    let is_loaded =
+        |name: &str| parsed.transcript.activations(name).iter().any(|(_, it)| has_run(it));
+    let is_staged = |called: &str| {
+        let of_plugin = plugin.iter().flat_map(|it| it.entry_points()).map(|it| it.name.as_str());
+        of_plugin.chain(tested).any(|name| is_skill(called, name))
+    };
+    let is_silent = !parsed
+        .transcript
+        .steps
+        .iter()
+        .any(|step| matches!(step.kind, StepKind::Agent(_) | StepKind::Tool(_)));
+
+    for (said, turn) in record.turns.iter().zip(&parsed.turns) {
+        if let Some(why) = &turn.plugin_error {
+            return Some(format!("the plugin did not load: {}", excerpt(why, 240)));
+        }
+        // The host's own commands, such as /compact, also answer with a notice.
+        if let Some(why) = &turn.notice
+            && (is_silent || slash_name(&said.say).is_some_and(is_staged))
+        {
+            return Some(format!("the command did not start: {}", excerpt(why, 240)));
+        }
+        if let Some(called) = &turn.unresolved
+            && (tested.is_some() || plugin.is_some())
+            && !is_loaded(tested.unwrap_or(called.rsplit(':').next().unwrap_or(called)))
+        {
+            return Some(format!("`/{called}` loaded no skill or command on this host"));
+        }
+    }
+    let name = tested.filter(|name| !is_loaded(name))?;
+    why_not_loaded(name, record, parsed, scenario)
+}
+
+/// `None` if the model could have loaded the skill, and chose not to.
+fn why_not_loaded(
+    name: &str,
+    record: &Attempt,
+    parsed: &ParsedAttempt,
+    scenario: &Scenario,
+) -> Option<String> {
+    if let Some(reason) = record.turns.first().and_then(|turn| turn.extras.get(HIDDEN_SKILL)) {
+        let must_not_load =
+            scenario.checks.iter().any(|it| matches!(it.rule, Rule::SkillLoaded(false)));
+        let remedy = "start the prompt with its `/name`";
+        return (!must_not_load)
+            .then(|| format!("the model never saw {name}, which has {reason}; {remedy}"));
+    }
+    let lists = |names: &[String]| names.iter().any(|shown| is_skill(shown, name));
+    // A later turn's list includes what the host added on the way.
+    let offered =
+        Vec::from_iter(parsed.turns.iter().filter_map(|it| it.reading.skills_offered.as_ref()));
+    if !offered.is_empty() && !offered.iter().any(|names| lists(names)) {
+        return Some(format!("the skill {name} was not offered"));
+    }
+    if parsed.turns.first().is_some_and(|turn| lists(&turn.undescribed)) {
+        let remedy = "shorten the descriptions, or stage fewer skills";
+        return Some(format!("the host offered {name} without its description; {remedy}"));
+    }
+    let activations = parsed.transcript.activations(name);
+    let refusal = activations.iter().find_map(|(_, tool)| match &tool.result {
+        ToolResult::Denied(why) => Some(why),
+        // A read that fails may only be the agent's wrong guess at the path.
+        ToolResult::Failed(why) if tool.name.to_lowercase().contains("skill") => Some(why),
+        _ => None,
+    })?;
+    Some(format!("loading the skill {name} was denied: {}", excerpt(refusal, 160)))
+}

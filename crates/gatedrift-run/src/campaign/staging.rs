@@ -1,0 +1,66 @@
+//! Says, before any spend, what a trial would lack of the things that its scenario ships.
+
+use gatedrift_host::{PluginPart, adapter, slash_name};
+use gatedrift_spec::{Diagnostic, Plugin, Tier};
+
+use crate::sandbox::environment;
+use crate::trial::world::World;
+
+pub(super) fn warnings(world: &World, tiers: &[Tier]) -> Vec<String> {
+    let scenario = &world.scenario;
+    let mut warnings = scenario.staging_warnings();
+    if let Some(plugin) = scenario.staging().plugin {
+        let stubbed = world.stubs.mcp_servers();
+        warnings.extend(plugin.servers.iter().filter(|it| !stubbed.contains(it)).map(|server| {
+            format!(
+                "the MCP server {server} of {} has no stub, and is never started; add a pack \
+                 named `{server}` to `stubs`",
+                plugin.name
+            )
+        }));
+        warnings.extend(tiers.iter().filter_map(|tier| unloaded_parts(&plugin, tier)));
+    }
+    let called = scenario.turns.iter().find_map(|turn| slash_name(turn));
+    if let Some(name) = called.filter(|_| scenario.tested_dir().is_some()) {
+        let deaf = tiers.iter().filter(|tier| !adapter(tier.format).loads_by_name());
+        warnings.extend(deaf.map(|tier| {
+            format!(
+                "{} cannot load a skill by name, so with `/{name}` a trial counts only if the \
+                 model loads it unasked; write the prompt in words",
+                label(tier)
+            )
+        }));
+    }
+    warnings
+}
+
+fn label(tier: &Tier) -> String {
+    format!("tier {} ({})", tier.name, tier.host)
+}
+
+fn unloaded_parts(plugin: &Plugin, tier: &Tier) -> Option<String> {
+    let shipped = [
+        (PluginPart::Commands, !plugin.commands.is_empty()),
+        (PluginPart::Subagents, !plugin.subagents.is_empty()),
+        (PluginPart::Hooks, plugin.has_hooks),
+    ];
+    let loads = adapter(tier.host).plugin_support(&plugin.name).loads;
+    let missing = shipped.into_iter().filter(|(part, ships)| *ships && !loads.contains(part));
+    let missing: Vec<_> = missing.map(|(part, _)| part.to_string()).collect();
+    (!missing.is_empty()).then(|| {
+        let (tier, parts, name) = (label(tier), missing.join(", "), &plugin.name);
+        format!("{tier} does not load the {parts} of {name}, so its trials run without them")
+    })
+}
+
+/// Refuses a scenario's `[env]` if it names a variable that each trial sets for itself.
+pub(super) fn check_env(world: &World) -> Result<(), Diagnostic> {
+    let scenario = &world.scenario;
+    match scenario.staging().env.into_keys().find(|name| environment::is_reserved(name)) {
+        Some(name) => {
+            let message = format!("every trial sets {name} for itself; remove it from `[env]`");
+            Err(Diagnostic::about(&scenario.sources[0], message))
+        }
+        None => Ok(()),
+    }
+}

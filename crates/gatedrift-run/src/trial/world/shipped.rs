@@ -1,0 +1,171 @@
+//! What a scenario's author ships, as one variant has it, and where each host gets it.
+
+use camino::Utf8Path;
+use gatedrift_archive::{File, Tree};
+use gatedrift_host::{Adapter, Staged};
+use gatedrift_spec::{Plugin, Scenario, Skill, VariantSource};
+
+use super::plugin;
+use super::versions::{Versions, missing_at};
+
+#[derive(Debug, Default)]
+pub(crate) struct Shipped {
+    /// The name of the skill under test.
+    tested: Option<String>,
+    /// Its files, unless it is part of the plugin.
+    skill: Option<Tree>,
+    plugin: Option<(Plugin, Tree)>,
+    instructions: Option<File>,
+    neighbours: Vec<(String, Tree)>,
+    /// The skill under test has `disable-model-invocation`.
+    pub(crate) is_manual_only: bool,
+}
+
+impl Shipped {
+    pub(super) fn read(
+        scenario: &Scenario,
+        source: &VariantSource,
+        versions: &mut Versions,
+    ) -> Result<Self, String> {
+        let (staging, mut shipped) = (scenario.staging(), Self::default());
+        // Neighbours are the setting, so an older revision of what is under test gets today's.
+        let is_revision = matches!(source, VariantSource::Revision(_));
+        let of_neighbours = if is_revision { &VariantSource::WorkingTree } else { source };
+        for Skill { name, dir } in staging.neighbours {
+            shipped.neighbours.push((name, versions.folder(&dir, of_neighbours)?));
+        }
+        if *source == VariantSource::NoSkill {
+            return Ok(shipped);
+        }
+        shipped.instructions =
+            staging.instructions.map(|it| versions.file(&it, source)).transpose()?;
+
+        let skill = scenario.skill.as_ref();
+        let plugin_dir = staging.plugin.as_ref().map(|plugin| &plugin.dir);
+        let Some(dir) = plugin_dir.or(skill.map(|skill| &skill.dir)) else { return Ok(shipped) };
+        let mut tree = versions.folder(dir, source)?;
+        if let Some(skill) = skill {
+            let path = skill.file();
+            let file = path.strip_prefix(dir).ok().and_then(|inside| tree.get(inside.as_str()));
+            let file = file.ok_or_else(|| match source {
+                VariantSource::Revision(revision) => missing_at(&path, revision),
+                _ => format!("{path} lies among the evals, which are never staged; move it"),
+            })?;
+            shipped.is_manual_only = Skill::is_manual_only(&String::from_utf8_lossy(&file.bytes));
+            shipped.tested = Some(skill.name.clone());
+        }
+        match staging.plugin {
+            Some(plugin) => {
+                plugin::prepare(&mut tree, &plugin.name);
+                shipped.plugin = Some((plugin, tree));
+            }
+            None => shipped.skill = Some(tree),
+        }
+        Ok(shipped)
+    }
+
+    /// The name of the skill under test, unless it is a command.
+    pub(crate) fn skill_name(&self) -> Option<&str> {
+        let name = self.tested.as_deref()?;
+        (self.skill.is_some() || self.plugin_skills().any(|(it, _)| it == name)).then_some(name)
+    }
+
+    /// Each skill of the plugin, with its folder there. An older revision may have others.
+    fn plugin_skills(&self) -> impl Iterator<Item = (&str, &Utf8Path)> {
+        self.plugin.iter().flat_map(|(plugin, tree)| {
+            let files = tree.files().map(|(path, _)| Utf8Path::new(path));
+            files.filter(|path| path.ends_with("SKILL.md")).filter_map(|path| {
+                let dir = path.parent()?;
+                let known = plugin.skills.iter().find(|skill| skill.dir == plugin.dir.join(dir));
+                let usual = dir.file_name().filter(|_| dir.parent() == Some("skills".into()));
+                Some((known.map(|skill| skill.name.as_str()).or(usual)?, dir))
+            })
+        })
+    }
+
+    /// Adds the skills and the instructions to a workspace, and gives their paths.
+    pub(super) fn add_to_workspace(&self, files: &mut Tree, host: &dyn Adapter) -> Vec<String> {
+        let mut added = Vec::new();
+        let neighbours = self.neighbours.iter().map(|(name, tree)| (name, tree));
+        for (name, tree) in neighbours.chain(self.tested.iter().zip(&self.skill)) {
+            let dir = format!("{}/{name}", host.skills_dir());
+            files.graft(&dir, tree);
+            added.push(dir);
+        }
+        let support = self.plugin.as_ref().map(|(plugin, _)| host.plugin_support(&plugin.name));
+        if let Some(support) = support.filter(|support| support.links_skills) {
+            let skills_dir = files.resolve(host.skills_dir());
+            // HOME lies beside the workspace. With a link, paths such as `../../scripts` still work.
+            let up = "../".repeat(skills_dir.split('/').count() + 1);
+            for (name, dir) in self.plugin_skills() {
+                let link = format!("{skills_dir}/{name}");
+                files.insert_link(&link, &format!("{up}home/{}/{dir}", support.dir));
+                added.push(link);
+            }
+        }
+        if let Some(file) = &self.instructions {
+            files.insert(host.instructions_file(), file.clone());
+            added.push(host.instructions_file().into());
+        }
+        added
+    }
+
+    /// Writes the plugin into a trial's HOME.
+    pub(crate) fn install(
+        &self,
+        home: &Utf8Path,
+        host: &dyn Adapter,
+    ) -> Result<(), gatedrift_archive::Error> {
+        let Some((plugin, tree)) = &self.plugin else { return Ok(()) };
+        tree.write(&home.join(host.plugin_support(&plugin.name).dir))
+    }
+
+    /// What a host's adapter needs to know of it.
+    pub(crate) fn staged(&self) -> Staged {
+        let mut staged = Staged::default();
+        staged.skills.extend(self.tested.clone().filter(|_| self.skill.is_some()));
+        if let Some((plugin, tree)) = &self.plugin {
+            staged.plugin_hooks = plugin::hooks(tree);
+            staged.plugin = Some(plugin.name.clone());
+            staged.plugin_servers.clone_from(&plugin.servers);
+            staged
+                .skills
+                .extend(self.plugin_skills().map(|(name, _)| format!("{}:{name}", plugin.name)));
+        }
+        staged.skills.extend(self.neighbours.iter().map(|(name, _)| name.clone()));
+        staged.instructions = self.instructions.is_some();
+        staged
+    }
+
+    /// Its neighbours, each in a folder of its name.
+    pub(super) fn neighbours(&self) -> Tree {
+        let mut all = Tree::default();
+        self.neighbours.iter().for_each(|(name, tree)| all.graft(name, tree));
+        all
+    }
+
+    /// The name and the files under which the archive keeps it; `None` if nothing is under test. A
+    /// skill alone is its own folder, and otherwise each kind of part has a folder.
+    pub(super) fn archived(&self, scenario: &Scenario) -> Option<(String, Tree)> {
+        let instructions = scenario.staging().instructions.filter(|_| self.instructions.is_some());
+        let instructions = instructions.as_deref().and_then(Utf8Path::file_name);
+        let plugin_name = self.plugin.as_ref().map(|(plugin, _)| plugin.name.as_str());
+        let name = self.tested.as_deref().or(plugin_name).or(instructions)?.to_owned();
+        let mut all = Tree::default();
+        match (&self.skill, &self.plugin) {
+            (Some(skill), _) if instructions.is_none() && self.neighbours.is_empty() => {
+                return Some((name, skill.clone()));
+            }
+            (Some(skill), _) => all.graft("skill", skill),
+            (_, Some((_, plugin))) => all.graft("plugin", plugin),
+            _ => {}
+        }
+        if let Some(file) = &self.instructions {
+            all.insert("instructions.md", file.clone());
+        }
+        for (name, tree) in &self.neighbours {
+            all.graft(&format!("neighbours/{name}"), tree);
+        }
+        Some((name, all))
+    }
+}

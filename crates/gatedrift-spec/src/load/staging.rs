@@ -1,0 +1,94 @@
+//! The keys that say what a trial is given: `skill`, `plugin`, `instructions`, `neighbours`,
+//! and `[env]`.
+
+use std::collections::BTreeMap;
+
+use super::file::{PathOrFalse, ScenarioFile};
+use super::layers::Layers;
+use crate::model::{Plugin, Skill, Staging};
+use crate::source::{Diagnostic, Diagnostics, Placed, Source};
+
+pub(super) fn load(layers: &Layers, faults: &mut Diagnostics) -> (Option<Skill>, Staging) {
+    let plugin = path(layers, "plugin", |file| &file.plugin)
+        .map(|Placed { value, place }| Plugin::load(&place.folder(value)?));
+    let has_broken_plugin = matches!(plugin, Some(Err(_)));
+    let plugin = plugin.and_then(|plugin| faults.note(plugin));
+    let skill = path(layers, "skill", |file| &file.skill).filter(|_| !has_broken_plugin);
+    let skill = skill.and_then(|Placed { value, place }| {
+        let path = place.resolve(value);
+        faults.note(match &plugin {
+            Some(plugin) => plugin.entry_point(value, &path).map_err(|why| place.error(why)),
+            None => Skill::find(&path, |message| place.error(message)),
+        })
+    });
+    let instructions = path(layers, "instructions", |file| &file.instructions)
+        .map(|Placed { value, place }| Ok(Source::read(&place.file(value)?)?.path.clone()));
+    let staging = Staging {
+        instructions: instructions.and_then(|file| faults.note(file)),
+        neighbours: neighbours(layers, skill.as_ref(), plugin.as_ref(), faults),
+        env: env(layers, faults),
+        plugin,
+    };
+    (skill, staging)
+}
+
+/// The nearest value of a key, unless that is `false`.
+fn path<'a>(
+    layers: &'a Layers,
+    key: &str,
+    get: impl Fn(&ScenarioFile) -> &Option<PathOrFalse>,
+) -> Option<Placed<&'a str>> {
+    let Placed { value, place } = layers.one(key, get)?;
+    Some(Placed { value: value.0.as_deref()?, place })
+}
+
+fn neighbours(
+    layers: &Layers,
+    tested: Option<&Skill>,
+    plugin: Option<&Plugin>,
+    faults: &mut Diagnostics,
+) -> Vec<Skill> {
+    let mut neighbours: Vec<Skill> = Vec::new();
+    for Placed { value, place } in layers.all("neighbours", |file| &file.neighbours) {
+        let found = Skill::find(&place.resolve(value), |message| place.error(message));
+        let Some(skill) = faults.note(found) else { continue };
+        let others = tested.into_iter().chain(plugin.into_iter().flat_map(Plugin::entry_points));
+        let namesake = others.chain(&neighbours).find(|other| other.name == skill.name);
+        match namesake.map(|other| other.dir == skill.dir) {
+            None => neighbours.push(skill),
+            // A base may list every skill, the one under test included.
+            Some(true) => {}
+            Some(false) => {
+                let message = format!("another staged skill is named `{}`; rename one", skill.name);
+                faults.push(place.error(message));
+            }
+        }
+    }
+    neighbours
+}
+
+fn env(layers: &Layers, faults: &mut Diagnostics) -> BTreeMap<String, String> {
+    let mut env = BTreeMap::new();
+    for layer in layers.base_first() {
+        for (name, value) in &layer.file.env {
+            let error = |message: &str| layer.top.key("env").key(name).error(message);
+            faults.note(check_variable(name, value, error));
+            env.insert(name.clone(), value.clone());
+        }
+    }
+    env
+}
+
+fn check_variable(
+    name: &str,
+    value: &str,
+    error: impl Fn(&str) -> Diagnostic,
+) -> Result<(), Diagnostic> {
+    if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+        Err(error("this cannot name a variable; use letters, digits and `_`"))
+    } else if value.contains('\0') {
+        Err(error("a variable cannot hold a NUL; remove it"))
+    } else {
+        Ok(())
+    }
+}
