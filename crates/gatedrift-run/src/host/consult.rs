@@ -19,6 +19,8 @@ pub(crate) struct Answer {
     /// What the model said last, or why it did not answer. It has not been redacted.
     pub(crate) text: Result<String, String>,
     pub(crate) usage: Usage,
+    /// The input tokens that were read from the cache, and written to it.
+    pub(crate) cached: [Option<u64>; 2],
     /// The model that really answered, where the host says.
     pub(crate) model: Option<String>,
 }
@@ -41,19 +43,24 @@ pub(crate) async fn ask(machine: &Machine, host: &Host, prompt: &str) -> Result<
     };
     let launch = host.adapter().launch(&session);
     let program = host.program(&dirs, &launch).map_err(Error::cannot("stage a host"))?;
-    let output =
-        match dirs.output(machine, &program, &proxy, launch.stdin.as_bytes(), TIMEOUT).await? {
-            Ok(output) => output,
-            Err(error) => {
-                let text = Err(format!("{} did not start: {error}", program.path));
-                return Ok(Answer { text, usage: Usage::default(), model: None });
-            }
-        };
+    let output = match dirs
+        .output(machine, &program, &proxy, launch.stdin.as_bytes(), TIMEOUT)
+        .await?
+    {
+        Ok(output) => output,
+        Err(error) => {
+            let text = Err(format!("{} did not start: {error}", program.path));
+            return Ok(Answer { text, usage: Usage::default(), cached: [None; 2], model: None });
+        }
+    };
     let extras = host.adapter().extras(&session);
     let turn = TurnOutput { stdout: &output.stdout, ending: output.ending, extras: &extras };
-    let reading = host.reader().read(&[turn]).pop().unwrap_or_default();
+    let turn = host.reader().read_in_full(&[turn]).pop();
+    let cache = turn.as_ref().map(|turn| turn.cache).unwrap_or_default();
+    let cached = [cache.read_tokens, cache.write_tokens];
+    let reading = turn.map(|turn| turn.reading).unwrap_or_default();
     let model = reading.models.first().cloned();
-    Ok(Answer { text: last_message(&reading, &output), usage: reading.usage, model })
+    Ok(Answer { text: last_message(&reading, &output), usage: reading.usage, cached, model })
 }
 
 fn last_message(reading: &Reading, output: &Output) -> Result<String, String> {

@@ -49,7 +49,8 @@ impl Voter {
                 break;
             }
             let answer = consult::ask(&self.machine, &self.host, &prompt).await?;
-            judgement.costs.push(self.plan.cost(answer.usage));
+            let prices = self.host.tier.cache_prices();
+            judgement.costs.push(prices.cost(&self.plan, answer.usage, answer.cached));
             judgement.models.extend(answer.model);
             answered = answer.text.is_ok();
             let clean = |text: String| self.redactor.text(&text);

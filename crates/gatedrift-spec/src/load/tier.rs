@@ -1,6 +1,6 @@
 //! A `[[tier]]`, `[judge]` or `[user]` table.
 
-use gatedrift_archive::HostName;
+use gatedrift_archive::{HostName, Prices};
 use gatedrift_host::{Settings, adapter};
 
 use super::argv::{self, Argv};
@@ -59,7 +59,7 @@ pub(super) fn load(tier: &TierTable, table: &Place, part: Part) -> Result<Tier, 
         env: tier.env.clone().into_iter().chain(untraced).collect(),
         pass_env: tier.pass_env.clone(),
         shell: tier.shell,
-        prices: tier.prices,
+        prices: tier.prices.map(|it| Prices { input: it.input, output: it.output }),
         advisory: tier.advisory,
         scripted: tier.scripted.unwrap_or(format == HostName::Command && tier.model.is_none()),
         place: table.clone(),
@@ -133,7 +133,9 @@ fn check_values(tier: &TierTable, table: &Place) -> Result<(), Diagnostic> {
         return Err(table.key("base_url").error(message));
     }
     let is_price = |price: f64| price.is_finite() && price >= 0.0;
-    if tier.prices.is_some_and(|prices| !(is_price(prices.input) && is_price(prices.output))) {
+    let prices =
+        tier.prices.map(|it| [Some(it.input), Some(it.output), it.cached_input, it.cache_write]);
+    if !prices.into_iter().flatten().flatten().all(is_price) {
         return Err(table.key("prices").error("give US dollars for a million tokens, from 0 up"));
     }
     let set = tier.env.keys().map(|name| Placed { value: name, place: table.key("env").key(name) });

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use camino::Utf8PathBuf;
-use gatedrift_archive::{Digest, File, HostName, Prices, ShellAccess};
+use gatedrift_archive::{CachePrices, Digest, File, HostName, Prices, ShellAccess};
 use gatedrift_host::Settings;
 use globset::Glob;
 
@@ -44,6 +44,18 @@ impl Matrix {
         }
         self.scenarios.retain(|scenario| ids.contains(&scenario.id));
         self.tiers.retain(|tier| names.contains(&tier.name));
+        Ok(())
+    }
+
+    /// Keeps the variants that the filters name, by name or glob. No filter keeps all.
+    pub fn select_variants(&mut self, filters: &[String]) -> Result<(), Diagnostic> {
+        let error = |message| Diagnostic::about(&self.path, message);
+        if self.variants.is_empty() && !filters.is_empty() {
+            return Err(error("it has no [[variant]]; add some, or leave out --variant".into()));
+        }
+        let names = Vec::from_iter(self.variants.iter().map(|variant| &*variant.name));
+        let names = matching("variant", filters, &names).map_err(error)?;
+        self.variants.retain(|variant| names.contains(&variant.name));
         Ok(())
     }
 }
@@ -99,6 +111,12 @@ impl Tier {
     /// Whether its trials are traced where that works.
     pub fn may_trace(&self) -> bool {
         !self.env.contains_key(Self::UNTRACED)
+    }
+
+    /// The rest of its `prices`, as its table in the matrix gives them.
+    pub fn cache_prices(&self) -> CachePrices {
+        let table = self.place.key("prices");
+        table.value().and_then(|prices| prices.clone().try_into().ok()).unwrap_or_default()
     }
 
     /// The settings that can change its behaviour. They are the same on any machine and in any

@@ -1,11 +1,13 @@
 //! What the harness costs, each figure beside its baseline. docs/performance.md has the method.
 //!
-//! Arguments choose among the groups `trials`, `call`, `parallel`, `scale`, `claude` and `builds`.
+//! Arguments choose among the groups that `main` lists.
 
 #![allow(clippy::unwrap_used)]
 
 mod meter;
 mod observing;
+mod sizes;
+mod table;
 
 use std::{env, fs};
 
@@ -13,6 +15,7 @@ use camino::Utf8Path;
 use gatedrift_archive::{File, Tree};
 
 use self::meter::{measure, median, medians};
+use self::table::{memory_row, ratio_row, row};
 
 const SCENARIO: &str = r#"skill = "skill"
 fixture = "fixture"
@@ -32,6 +35,9 @@ half() {
   done
 }
 half 1 & half 2; wait $!"#;
+
+const BARE_BUBBLEWRAP: &str = "seq 256 | xargs -P128 -I{} \
+    bwrap --unshare-all --ro-bind / / --proc /proc --dev /dev \"$PWD/sleeper\"";
 
 /// Prints the microseconds that 100 of each take, in turns.
 const CALLER: &str = r#"printf '#!%s\n' "$BASH" >empty; chmod +x empty
@@ -55,11 +61,14 @@ fn main() {
     project().write(dir).unwrap();
 
     println!("| Work | gatedrift | Baseline | Result | Target | |\n|---|---|---|---|---|---|");
-    let groups: [(_, fn(&Utf8Path)); 6] = [
+    let groups: [(_, fn(&Utf8Path)); 9] = [
         ("trials", trials),
         ("call", call),
         ("parallel", parallel),
         ("scale", scale),
+        ("fixtures", sizes::fixtures),
+        ("lint", sizes::lint),
+        ("streams", sizes::long_streams),
         ("claude", observing::claude),
         ("builds", observing::builds),
     ];
@@ -84,7 +93,9 @@ fn project() -> Tree {
     {
         let script = File::plain(format!("#!/bin/bash\n{body}\n"));
         tree.insert(name, File { executable: true, ..script });
-        matrix += &format!("[[tier]]\nname = '{name}'\nhost = 'command'\ncommand = ['./{name}']\n");
+        let tier = format!("[[tier]]\nhost = 'command'\ncommand = ['./{name}']");
+        matrix +=
+            &format!("{tier}\nname = '{name}'\n{tier}\nname = 'untraced-{name}'\ntrace = false\n");
     }
     tree.insert("matrix.toml", File::plain(matrix));
     tree
@@ -95,15 +106,6 @@ fn run(tier: &str, trials: u32, flags: &str) -> String {
     format!(
         "exec \"$GATEDRIFT\" run matrix.toml --tier {tier} --trials {trials} {flags} 2>progress.log"
     )
-}
-
-fn row(work: &str, [ours, baseline]: [String; 2], result: f64, limit: f64, unit: &str) {
-    let verdict = if result <= limit { "met" } else { "missed" };
-    println!("| {work} | {ours} | {baseline} | {result:.2}{unit} | {limit}{unit} | {verdict} |");
-}
-
-fn ratio_row(work: &str, both: [f64; 2], unit: &str, limit: f64) {
-    row(work, both.map(|it| format!("{it:.2} {unit}")), both[0] / both[1], limit, "×");
 }
 
 /// Each `--fence` setting that works here, with its name.
@@ -121,15 +123,12 @@ fn trials(dir: &Utf8Path) {
     if fences(dir).len() == 1 {
         return println!("| The same, fenced | not measured: there is no fence here | | | | |");
     }
-    let [fenced] = medians(dir, 3, [&fenced]);
-    let both = [fenced, ours].map(|it| format!("{:.2} s CPU", it.cpu));
-    row(
-        "The same, fenced; unfenced",
-        both,
-        (fenced.cpu - ours.cpu) * 1e3 / 200.0,
-        20.0,
-        " ms more a trial",
-    );
+    let untraced = run("untraced-instant", 200, "-j2 --fence on");
+    let works = ["The same, fenced; unfenced", "The same, with `trace = false`"];
+    for (work, fenced) in works.into_iter().zip(medians(dir, 3, [&fenced, &untraced])) {
+        let both = [fenced, ours].map(|it| format!("{:.2} s CPU", it.cpu));
+        row(work, both, (fenced.cpu - ours.cpu) * 1e3 / 200.0, 20.0, " ms more a trial");
+    }
 }
 
 fn call(dir: &Utf8Path) {
@@ -144,15 +143,16 @@ fn call(dir: &Utf8Path) {
 }
 
 fn parallel(dir: &Utf8Path) {
-    for (fence, name) in fences(dir) {
-        let campaign = run("sleeper", 256, &format!("-j128 --fence {fence}"));
-        let [ours] = medians(dir, 3, [&format!("ulimit -Sn 1024; {campaign}")]);
-        ratio_row(
-            &format!("256 trials of 2 s, 128 jobs, {name}; the ideal"),
-            [ours.wall, 4.0],
-            "s",
-            1.15,
-        );
+    let sleepers = |tier, fence| {
+        format!("ulimit -Sn 1024; {}", run(tier, 256, &format!("-j128 --fence {fence}")))
+    };
+    let [ours] = medians(dir, 3, [&sleepers("sleeper", "off")]);
+    ratio_row("256 trials of 2 s, 128 jobs, unfenced; the ideal", [ours.wall, 4.0], "s", 1.15);
+    if fences(dir).len() > 1 {
+        let [traced, untraced] = ["sleeper", "untraced-sleeper"].map(|tier| sleepers(tier, "on"));
+        let [traced, untraced, bare] = medians(dir, 3, [&traced, &untraced, BARE_BUBBLEWRAP]);
+        ratio_row("The same, fenced; under bare bubblewrap", [traced.wall, bare.wall], "s", 1.25);
+        ratio_row("The same, with `trace = false`", [untraced.wall, bare.wall], "s", 1.25);
     }
 }
 
@@ -171,7 +171,10 @@ fn scale(dir: &Utf8Path) {
             "s",
             11.0,
         );
-        let both = [large, small].map(|it| format!("{:.0} MB", it.peak_mb));
-        row("Its peak memory", both, large.peak_mb, 64.0, " MB");
+        memory_row("Its peak memory", [large, small], 64.0);
     }
+    measure(dir, &campaign(100));
+    let show = |trials| format!("exec \"$GATEDRIFT\" show n{trials} scenario/instant/50");
+    let both = medians(dir, 15, [&show(10_000), &show(100)]);
+    ratio_row("`show` of one trial in 10,000; in 100", both.map(|it| it.wall * 1e3), "ms", 2.0);
 }

@@ -7,8 +7,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{File, HostName, Tree};
 use gatedrift_run::mock::{MockModel, Script, Step};
 
+use crate::fences;
 use crate::meter::{measure, median, medians};
-use crate::{fences, ratio_row};
+use crate::table::ratio_row;
 
 /// Set once the benchmark is in a network namespace that has only loopback.
 const OFFLINE: &str = "GATEDRIFT_BENCH_OFFLINE";

@@ -8,7 +8,8 @@ use crate::table::{memory_row, ratio_row};
 
 const SAYS_DONE: &str = "prompt = 'Go.'\ncheck = [{ id = 'done', says = ['done'] }]\n";
 
-const COPYING: &str = "git init -q repository; git --git-dir repository/.git --work-tree fixture add -A
+const COPYING: &str =
+    "git init -q repository; git --git-dir repository/.git --work-tree fixture add -A
 for trial in 1 2 3; do cp -r fixture copy; rm -r copy; done";
 
 /// A turn of Claude Code's stream, of 10 MB: 200 commands that each print 50 kB.
@@ -24,7 +25,10 @@ echo '{"type":"result","subtype":"success","result":"done"}'"#;
 fn project(scenarios: usize, keys: &str) -> Tree {
     let mut tree = Tree::default();
     for number in 0..scenarios {
-        tree.insert(&format!("scenarios/s{number}.toml"), File::plain(format!("{keys}\n{SAYS_DONE}")));
+        tree.insert(
+            &format!("scenarios/s{number}.toml"),
+            File::plain(format!("{keys}\n{SAYS_DONE}")),
+        );
     }
     let tier = "[[tier]]\nname = 't'\nhost = 'command'\ncommand = ['echo', 'done']";
     tree.insert("matrix.toml", File::plain(format!("scenarios = ['scenarios']\n{tier}")));
@@ -55,7 +59,8 @@ pub(crate) fn fixtures(dir: &Utf8Path) {
         tree.insert(&format!("fixture/{number}.txt"), File::plain(text));
     }
     tree.write(&shared).unwrap();
-    let [all, one] = ["", "--scenario s0"].map(|it| measure(&shared, &run(&format!("--trials 1 {it}"))));
+    let [all, one] =
+        ["", "--scenario s0"].map(|it| measure(&shared, &run(&format!("--trials 1 {it}"))));
     memory_row("30 scenarios that share a 20 MB fixture; one", [all, one], 150.0);
 }
 
@@ -77,8 +82,14 @@ pub(crate) fn long_streams(dir: &Utf8Path) {
     tree.insert("agent.sh", File::plain(LONG_STREAM));
     tree.write(&dir).unwrap();
     measure(&dir, &run("--trials 100 -j2 --out out"));
-    let [html, check] = ["report out --format html", "check out"].map(|it| format!("exec \"$GATEDRIFT\" {it}"));
+    let [html, check] =
+        ["report out --format html", "check out"].map(|it| format!("exec \"$GATEDRIFT\" {it}"));
     let both = medians(&dir, 3, [&html, &check]);
-    ratio_row("HTML of 100 trials with 10 MB streams; `check`", both.map(|it| it.cpu), "s CPU", 2.0);
+    ratio_row(
+        "HTML of 100 trials with 10 MB streams; `check`",
+        both.map(|it| it.cpu),
+        "s CPU",
+        2.0,
+    );
     memory_row("Its peak memory", both, 100.0);
 }

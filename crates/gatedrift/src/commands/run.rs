@@ -22,6 +22,9 @@ use crate::progress::{self, Progress};
 pub(crate) struct Args {
     #[command(flatten)]
     campaign: CampaignArgs,
+    /// Only this variant; may be a glob, and may be repeated
+    #[arg(long = "variant", value_name = "V")]
+    variants: Vec<String>,
     /// Run only one of N parts, for `merge` to join
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -92,7 +95,9 @@ pub(super) fn dollars(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
-    let plan = args.campaign.plan(args.campaign.matrix()?, "", args.shard)?;
+    let mut matrix = args.campaign.matrix()?;
+    matrix.select_variants(&args.variants)?;
+    let plan = args.campaign.plan(matrix, "", args.shard)?;
     let Some(ran) = args.campaign.execute(&plan)? else { return Ok(Exit::Success) };
     let limit = match ran.end {
         End::Interrupted(signal) => return Ok(signal.into()),

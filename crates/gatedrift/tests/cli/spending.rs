@@ -148,3 +148,25 @@ fn the_plan_warns_when_n_cannot_show_what_is_asked() {
         .prints("36");
     assert!(!project.run(&["--dry-run", "--trials", "36"]).stdout.contains("warning"));
 }
+
+#[test]
+fn only_the_variants_that_are_named_are_paid_for() {
+    let project = Project::with_agent("echo done");
+    project.write("tidy/SKILL.md", "---\nname: tidy\ndescription: Tidies.\n---\n");
+    project.scenario("s", &format!("skill = '../tidy'\n{SAYS_DONE}"));
+    project.run(&["--variant", "with"]).exits(2).warns("no [[variant]]");
+    let variants = "[[variant]]\nname = 'with'\n[[variant]]\nname = 'without'\nskill = false";
+    project
+        .matrix("trials = 1", variants)
+        .run(&["--variant", "whith"])
+        .exits(2)
+        .warns("with, without");
+
+    project.run(&["--variant", "with"]).exits(0);
+
+    let results = project.results();
+    assert_eq!(
+        (results.all("trials", &[]).len(), &results.trial("s")["variant"]),
+        (1, &"with".into())
+    );
+}
