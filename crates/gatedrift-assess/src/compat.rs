@@ -47,7 +47,7 @@ impl Assessor {
 
 impl From<EventTimeline> for Timeline {
     fn from(timeline: EventTimeline) -> Self {
-        let EventTimeline { trial, attempt, dir, status, reason, checks, events, stderr } =
+        let EventTimeline { trial, attempt, dir, status, reason, checks, events, stderr, .. } =
             timeline;
         let moment = |TimelineEvent { turn, what, marks, .. }| match what {
             EventDetail::Exchange(what) => Some(Moment { turn, what, marks }),
@@ -62,7 +62,7 @@ impl From<Timeline> for EventTimeline {
     fn from(timeline: Timeline) -> Self {
         let Timeline { trial, attempt, dir, status, reason, checks, moments, stderr } = timeline;
         let events = moments.into_iter().map(TimelineEvent::from).collect();
-        Self { trial, attempt, dir, status, reason, checks, events, stderr }
+        Self { trial, attempt, dir, status, reason, reused: None, checks, events, stderr }
     }
 }
 

@@ -15,8 +15,8 @@ mod tally;
 mod text;
 
 pub use assessment::{
-    Assessment, Assessor, CheckNote, Conclusion, CurrentError, EventTimeline, Warning, WarningKind,
-    assess,
+    Assessment, Assessor, CheckNote, Conclusion, CurrentError, Details, EventTimeline,
+    FullAssessment, Warning, WarningKind, assess,
 };
 pub use compat::{Moment, Timeline};
 pub use evidence::{Cost, EventDetail, Next, Status, Transcript, What};

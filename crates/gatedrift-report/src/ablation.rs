@@ -6,7 +6,7 @@ use gatedrift_spec::Part;
 
 use crate::document::{Block, Item, Section, Text, Tone, literal, plain, toned};
 use crate::figures::{self, count};
-use crate::terminal::Screen;
+use crate::screen::Screen;
 
 /// The most characters shown of a part's words.
 const WORDS: usize = 60;

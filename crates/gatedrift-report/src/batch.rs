@@ -34,6 +34,20 @@ impl Report<'_> {
             batches.extend(column.map(|column| Batch { scenario, column, start, cells, trials }));
             start += cells.len();
         }
+        // A control may have no checks of its own, and a blind cell still links to its trials.
+        let mut unchecked = Vec::from_iter(trials.into_values());
+        unchecked.sort_by_key(|trials| &trials[0].id);
+        for trials in unchecked {
+            let id = &trials[0].id;
+            let column = self.columns().find(|it| it.has(&id.tier, id.variant.as_deref()));
+            batches.extend(column.map(|column| Batch {
+                scenario: &id.scenario,
+                column,
+                start,
+                cells: &[],
+                trials,
+            }));
+        }
         batches.sort_by_key(|batch| batch.column.totals.advisory);
         batches
     }

@@ -6,7 +6,7 @@ use gatedrift_spec::Expect;
 
 use crate::document::{Block, Entry, Item, Row, Section, Table, Text, Tone, literal, plain, toned};
 use crate::figures::{self, count};
-use crate::terminal::Screen;
+use crate::screen::Screen;
 
 pub fn calibration(calibration: &Calibration) -> String {
     let mut screen = Screen::new("".into());

@@ -9,9 +9,10 @@ use gatedrift_assess::stats::ExactTest;
 
 use crate::document::{Block, Entry, Row, Section, Table, Text, Tone, literal, plain, toned};
 use crate::figures::{self, count};
+use crate::markdown::document as markdown_document;
 use crate::report::grouped;
-use crate::terminal::Screen;
-use crate::{markdown, sections};
+use crate::screen::Screen;
+use crate::sections;
 
 /// Built-in measures that move with almost any change, and so are only there to look up.
 const MINOR: [&str; 3] = ["time", "calls", "reads"];
@@ -31,7 +32,7 @@ pub fn comparison_terminal(comparison: &Comparison, names: &[String; 2]) -> Stri
 pub fn comparison_markdown(comparison: &Comparison, names: &[String; 2]) -> String {
     let lead =
         [headline(comparison), overall(comparison), power(comparison), sides(comparison, names)];
-    format!("\n{}", markdown::document("Comparison", &lead, &all_sections(comparison)))
+    format!("\n{}", markdown_document("Comparison", &lead, &all_sections(comparison)))
 }
 
 fn sides(comparison: &Comparison, [before, after]: &[String; 2]) -> Text {
@@ -69,6 +70,11 @@ fn headline(comparison: &Comparison) -> Text {
             } else {
                 ": a regression could have gone unseen."
             })
+        }
+        Conclusion::Pass if counted().count() == 0 => {
+            return plain(
+                "UNCHANGED: both sides have the same reused trials, so there is nothing to test.",
+            );
         }
         Conclusion::Pass if better > 0 || better_overall => toned(Tone::Good, "BETTER").plain("."),
         Conclusion::Pass => {

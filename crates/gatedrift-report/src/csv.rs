@@ -1,6 +1,6 @@
 //! One row for each cell. Every row states its campaign, so that files can be put end to end.
 
-use gatedrift_assess::{Assessment, Cell, CheckKind};
+use gatedrift_assess::{Cell, CheckKind};
 
 use crate::inert::inline;
 use crate::report::{Column, Report};
@@ -9,15 +9,21 @@ const HEADER: &str = "scenario,tier,variant,check,kind,verdict,advisory,scripted
     failed,unknown,not_applicable,rate,low,high,k,pass_k,stopped_early,model,tier_usd,skill,\
     skill_hash,commit,dirty,containment,started,not_measured";
 
-pub fn csv(assessment: &Assessment) -> String {
-    let report = Report::new(assessment);
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    let rows =
-        assessment.cells.iter().filter_map(|cell| Some(row(&report, report.column(cell)?, cell)));
-    for row in [HEADER.split(',').map(Into::into).collect()].into_iter().chain(rows) {
-        writer.write_record(row.iter().map(|field| defuse(field))).expect("rows fit the header");
+impl Report<'_> {
+    pub fn csv(&self) -> String {
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        let rows = self
+            .assessment
+            .cells
+            .iter()
+            .filter_map(|cell| Some(row(self, self.column(cell)?, cell)));
+        for row in [HEADER.split(',').map(Into::into).collect()].into_iter().chain(rows) {
+            writer
+                .write_record(row.iter().map(|field| defuse(field)))
+                .expect("rows fit the header");
+        }
+        String::from_utf8(writer.into_inner().expect("memory takes it")).expect("it is all text")
     }
-    String::from_utf8(writer.into_inner().expect("memory takes it")).expect("it is all text")
 }
 
 fn row(report: &Report<'_>, column: Column<'_>, cell: &Cell) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! JUnit XML: a suite for each tier, and a case for each cell. Only a pass is a pass.
 
-use gatedrift_assess::{Assessment, Cell, Conclusion, Grade, Verdict};
+use gatedrift_assess::{Cell, Conclusion, Grade, Verdict};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use crate::inert::{inert, inline};
@@ -15,20 +15,23 @@ pub enum Advisory {
     Skipped,
 }
 
-pub fn junit(assessment: &Assessment, advisory: Advisory) -> String {
-    let report = Report::new(assessment);
-    let mut xml = quick_junit::Report::new("gatedrift");
-    xml.add_test_suites(report.columns().map(|column| suite(&report, column, advisory)));
-    // A campaign can be inconclusive with every cell passed, and must not look green then.
-    let mut counted = assessment.cells.iter().filter(|cell| !cell.advisory);
-    if assessment.conclusion != Conclusion::Pass && counted.all(|c| c.verdict == Verdict::Pass) {
-        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-        status.set_type("inconclusive").set_message(inline(&sections::headline(&report).words()));
-        let mut suite = TestSuite::new("campaign");
-        suite.add_test_case(TestCase::new("conclusion", status));
-        xml.add_test_suite(suite);
+impl Report<'_> {
+    pub fn junit(&self, advisory: Advisory) -> String {
+        let assessment = self.assessment;
+        let mut xml = quick_junit::Report::new("gatedrift");
+        xml.add_test_suites(self.columns().map(|column| suite(self, column, advisory)));
+        // A campaign can be inconclusive with every cell passed, and must not look green then.
+        let mut counted = assessment.cells.iter().filter(|cell| !cell.advisory);
+        if assessment.conclusion != Conclusion::Pass && counted.all(|c| c.verdict == Verdict::Pass)
+        {
+            let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+            status.set_type("inconclusive").set_message(inline(&sections::headline(self).words()));
+            let mut suite = TestSuite::new("campaign");
+            suite.add_test_case(TestCase::new("conclusion", status));
+            xml.add_test_suite(suite);
+        }
+        xml.to_string().expect("memory takes it")
     }
-    xml.to_string().expect("memory takes it")
 }
 
 fn suite(report: &Report<'_>, column: Column<'_>, advisory: Advisory) -> TestSuite {

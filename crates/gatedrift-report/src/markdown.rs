@@ -3,23 +3,21 @@
 
 use std::fmt::Write;
 
-use gatedrift_assess::Assessment;
-
 use crate::document::{Block, Entry, Item, Section, Style, Table, Text, Tone, literal};
 use crate::inert::inline;
 use crate::report::Report;
 use crate::sections;
 
-/// A report of `latest`, with a trend if there are `earlier` campaigns, oldest first.
-pub fn markdown(latest: &Assessment, earlier: &[Assessment]) -> String {
-    let reports: Vec<Report<'_>> = earlier.iter().chain([latest]).map(Report::new).collect();
-    let report = &reports[earlier.len()];
-    let mut all = Vec::from_iter(sections::gate(report));
-    all.extend(sections::checks(report));
-    all.extend(sections::trend(&reports));
-    all.extend(sections::details(report));
-    let lead = [sections::headline(report), sections::safe_tiers(report)];
-    document(&format!("gatedrift: {}", sections::title(&latest.campaign)), &lead, &all)
+impl Report<'_> {
+    /// With a trend if there are `earlier` campaigns, oldest first.
+    pub fn markdown(&self, earlier: &[Self]) -> String {
+        let mut all = Vec::from_iter(sections::gate(self));
+        all.extend(sections::checks(self));
+        all.extend(sections::trend(&Vec::from_iter(earlier.iter().chain([self]))));
+        all.extend(sections::details(self));
+        let lead = [sections::headline(self), sections::safe_tiers(self)];
+        document(&format!("gatedrift: {}", sections::title(&self.assessment.campaign)), &lead, &all)
+    }
 }
 
 pub(crate) fn document(title: &str, lead: &[Text], sections: &[Section]) -> String {

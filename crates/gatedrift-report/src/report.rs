@@ -2,19 +2,26 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
+use std::sync::LazyLock;
 
-use gatedrift_archive::TierPlan;
-use gatedrift_assess::compare::{Ranking, TierRank};
+use gatedrift_archive::{TierPlan, TrialId};
+use gatedrift_assess::compare::{Comparison, Ranking, TierRank};
 use gatedrift_assess::{
-    Assessment, Cell, CheckKind, CheckNote, EventTimeline, Gate, GateState, Grade, TierTotals,
+    Assessment, Cell, CheckKind, Details, FullAssessment, Gate, TierTotals, Trial,
 };
 
-use crate::document::{Entry, Text, Tone, literal, plain, toned};
+use crate::attempt::AttemptContext;
+use crate::document::{Entry, Text, literal};
 use crate::figures;
 
-pub(crate) struct Report<'a> {
+/// A campaign's results, ready to be written in any format.
+pub struct Report<'a> {
     pub(crate) assessment: &'a Assessment,
+    pub(crate) details: &'a Details,
+    /// How it differs from the campaign before it in a trend.
+    pub(crate) change: Option<&'a Comparison>,
     pub(crate) ranking: Ranking,
+    pub(crate) trials: HashMap<&'a TrialId, &'a Trial>,
 }
 
 /// A tier and variant.
@@ -36,8 +43,46 @@ pub(crate) struct CheckRow<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub(crate) fn new(assessment: &'a Assessment) -> Self {
-        Self { assessment, ranking: Ranking::of(assessment) }
+    pub fn new(full: &'a FullAssessment) -> Self {
+        Self { details: &full.details, ..Self::without_details(&full.assessment) }
+    }
+
+    pub(crate) fn without_details(assessment: &'a Assessment) -> Self {
+        static NONE: LazyLock<Details> = LazyLock::new(Details::default);
+        Self {
+            assessment,
+            details: &NONE,
+            change: None,
+            trials: assessment.trials.iter().map(|trial| (&trial.id, trial)).collect(),
+            ranking: Ranking::of(assessment),
+        }
+    }
+
+    /// Gives it its comparison with the campaign before, so that a trend can mark real changes.
+    pub fn since_the_last(self, comparison: &'a Comparison) -> Self {
+        Self { change: Some(comparison), ..self }
+    }
+
+    /// How many of a cell's trials were taken over from other archives.
+    pub(crate) fn reused_in(&self, cell: &Cell) -> usize {
+        let id = |index| TrialId {
+            scenario: cell.scenario.clone(),
+            tier: cell.tier.clone(),
+            variant: cell.variant.clone(),
+            index,
+        };
+        self.details.reused.range(id(1)..=id(self.assessment.campaign.trials.max(1))).count()
+    }
+
+    /// What qualifies a cell's figures, such as `1 unknown, 3 reused`.
+    pub(crate) fn caveats(&self, cell: &Cell) -> String {
+        let reused = Some(self.reused_in(cell)).filter(|n| *n > 0).map(|n| format!("{n} reused"));
+        let own = Some(figures::caveats(cell)).filter(|caveats| !caveats.is_empty());
+        Vec::from_iter(own.into_iter().chain(reused)).join(", ")
+    }
+
+    pub(crate) fn attempt_context(&self) -> AttemptContext<'a> {
+        AttemptContext { campaign: &self.assessment.campaign, gates: &self.assessment.gates }
     }
 
     pub(crate) fn columns(&self) -> impl Iterator<Item = Column<'_>> {
@@ -85,39 +130,9 @@ impl<'a> Report<'a> {
         gates.find(|gate| gate.scenario == scenario && gate.tier == tier && gate.check == check)
     }
 
-    /// What follows a trial's name, such as `, attempt 2, invalid: it crashed`.
-    pub(crate) fn status(&self, attempt: &EventTimeline) -> Text {
-        let reason = attempt.reason.as_ref().map(|reason| plain(": ").literal(reason));
-        let text = format!(", attempt {}, {}", attempt.attempt, attempt.status);
-        plain(self.scripted(&attempt.trial.tier)).plain(text).then(reason.unwrap_or_default())
-    }
-
-    /// Each check on one attempt. A pass that the gate does not vouch for is shown as blind.
-    pub(crate) fn grades(&self, attempt: &EventTimeline) -> Vec<Text> {
-        let trial = &attempt.trial;
-        let grade = |note: &CheckNote| {
-            let gate = self.gate(&trial.scenario, &trial.tier, &note.check);
-            let (word, why) = match gate.filter(|gate| gate.state == GateState::Blind) {
-                Some(gate) if note.grade == Grade::Passed => {
-                    (toned(Tone::Blind, "blind"), &gate.why)
-                }
-                _ => (toned(note.grade, note.grade), &note.why),
-            };
-            let judged = if note.kind == CheckKind::Judged { " (judged)" } else { "" };
-            let colon = if why.is_empty() { "" } else { ": " };
-            word.plain(" ").literal(&note.check).plain(judged).plain(colon).plain(why)
-        };
-        attempt.checks.iter().map(grade).collect()
-    }
-
     /// A tier's name. Wherever a script played it, the report says so.
     pub(crate) fn tier(&self, name: &str) -> Text {
-        literal(name).plain(self.scripted(name))
-    }
-
-    fn scripted(&self, tier: &str) -> &'static str {
-        let scripted = self.assessment.campaign.tier(tier).is_some_and(|tier| tier.scripted);
-        if scripted { " (scripted)" } else { "" }
+        literal(name).plain(self.attempt_context().scripted(name))
     }
 }
 

@@ -1,200 +1,42 @@
-//! Reports for a terminal. They carry colours, which the caller strips if they are not wanted.
+//! A campaign's report for a terminal. The verdict comes last, where it is still on the screen.
 
-use anstyle::AnsiColor;
 use camino::Utf8Path;
-use gatedrift_assess::Assessment;
-use textwrap::core::display_width;
 
-use crate::document::{Block, Entry, Item, Section, Style, Table, Text, Tone, plain};
-use crate::inert::inline;
+use crate::document::{Text, literal, plain};
 use crate::report::Report;
+use crate::screen::Screen;
 use crate::sections;
 
-const GAP: usize = 2;
-
-/// The verdict comes last, where it is still on the screen. Folders are shown under `archive`.
-pub fn terminal(assessment: &Assessment, archive: &Utf8Path) -> String {
-    let report = Report::new(assessment);
-    let mut screen = Screen::new(archive);
-    sections::checks(&report).iter().for_each(|section| screen.section(section));
-    sections::gate(&report).iter().for_each(|section| screen.section(section));
-    sections::details(&report).iter().for_each(|section| screen.section(section));
-    screen.paragraph(&sections::safe_tiers(&report));
-    screen.paragraph(&sections::headline(&report));
-    screen.finish()
-}
-
-pub(crate) struct Screen<'a> {
-    out: String,
-    width: usize,
-    archive: &'a Utf8Path,
-}
-
-impl<'a> Screen<'a> {
-    pub(crate) fn new(archive: &'a Utf8Path) -> Self {
-        let terminal = terminal_size::terminal_size_of(std::io::stdout());
-        let width = terminal.map_or(100, |(width, _)| usize::from(width.0).clamp(40, 140));
-        Self { out: String::new(), width, archive }
+impl Report<'_> {
+    /// The results, what to act on, and the verdict. Folders are shown under `archive`.
+    pub fn terminal_summary(&self, archive: &Utf8Path) -> String {
+        let mut screen = Screen::new(archive);
+        sections::checks(self).iter().for_each(|section| screen.section(section));
+        sections::essentials(self).iter().for_each(|section| screen.section(section));
+        screen.paragraph(&sections::spending(self));
+        screen.paragraph(&sections::safe_tiers(self));
+        screen.paragraph(&sections::headline(self));
+        screen.unwrapped(&next_command(self, archive));
+        screen.finish()
     }
 
-    pub(crate) fn finish(self) -> String {
-        self.out
-    }
-
-    pub(crate) fn blank(&mut self) {
-        if !self.out.is_empty() {
-            self.out.push('\n');
-        }
-    }
-
-    pub(crate) fn paragraph(&mut self, text: &Text) {
-        self.wrapped(text, "", "");
-    }
-
-    /// Long words are never broken, so that paths can be copied.
-    pub(crate) fn wrapped(&mut self, text: &Text, first: &str, rest: &str) {
-        let options = textwrap::Options::new(self.width)
-            .initial_indent(first)
-            .subsequent_indent(rest)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation)
-            .break_words(false);
-        if !text.0.is_empty() {
-            self.out += &textwrap::fill(&self.paint(text), options);
-            self.out.push('\n');
-        }
-    }
-
-    pub(crate) fn section(&mut self, section: &Section) {
-        if section.folded {
-            return;
-        }
-        self.paragraph(&Text::default().styled(Style::Strong, &section.title));
-        for block in &section.blocks {
-            match block {
-                Block::Note(note) => self.wrapped(&Text::default().faint(note), "  ", "  "),
-                Block::List(items) => self.list(items, 2),
-                Block::Table(table) => self.table(table),
-            }
-        }
-        self.blank();
-    }
-
-    fn list(&mut self, items: &[Item], indent: usize) {
-        for item in items {
-            self.wrapped(&item.text, &" ".repeat(indent), &" ".repeat(indent + 4));
-            self.list(&item.children, indent + 2);
-        }
-    }
-
-    /// Columns that do not fit go into further tables, each with the labels again.
-    fn table(&mut self, table: &Table) {
-        let mut lines = self.lines("  ", &Entry::default(), &table.columns);
-        for (group, row) in table.grouped() {
-            lines.extend(
-                group.map(|name| vec![self.paint(&plain("  ").styled(Style::Strong, name))]),
-            );
-            let indent = if row.group.is_some() { "    " } else { "  " };
-            lines.extend(self.lines(indent, &row.label, &row.entries));
-        }
-        let width = |column: usize| {
-            let parts = lines.iter().filter(|line| line.len() > 1).map(|line| &line[column]);
-            parts.map(|part| display_width(part) + GAP).max().unwrap_or(0)
-        };
-        let widths: Vec<usize> = (0..=table.columns.len()).map(width).collect();
-        let mut start = 1;
-        while start < widths.len() {
-            let fits = |end: &usize| {
-                widths[0] + widths[start..*end].iter().sum::<usize>() <= self.width + GAP
-            };
-            let end = (start + 2..=widths.len()).take_while(fits).last().unwrap_or(start + 1);
-            if start > 1 {
-                self.blank();
-            }
-            for line in &lines {
-                let shown = (0..1).chain(start..end).filter_map(|at| Some((line.get(at)?, at)));
-                let padded = shown.map(|(part, at)| {
-                    part.clone() + &" ".repeat(widths[at].saturating_sub(display_width(part)))
-                });
-                let line = padded.collect::<String>();
-                if !line.trim_end().is_empty() {
-                    self.out += line.trim_end();
-                    self.out.push('\n');
-                }
-            }
-            start = end;
-        }
-    }
-
-    /// A row as lines of painted parts: its text, and then its notes, wrapped to stay narrow.
-    fn lines(&self, indent: &str, label: &Entry, entries: &[Entry]) -> Vec<Vec<String>> {
-        let parts = |entry: &Entry| {
-            let text = self.paint(&entry.text);
-            let note = inline(&entry.note);
-            let notes = textwrap::wrap(&note, display_width(&text).max(18));
-            let notes = notes.iter().map(|line| self.paint(&Text::default().faint(line)));
-            [text].into_iter().chain(notes).collect::<Vec<String>>()
-        };
-        let mut parts: Vec<Vec<String>> = [label].into_iter().chain(entries).map(parts).collect();
-        parts[0].iter_mut().for_each(|line| line.insert_str(0, indent));
-        let height = parts.iter().map(Vec::len).max().unwrap_or(0);
-        let line =
-            |at| parts.iter().map(|part| part.get(at).cloned().unwrap_or_default()).collect();
-        (0..height).map(line).collect()
-    }
-
-    fn paint(&self, text: &Text) -> String {
-        let span = |(style, words): &(Style, String)| {
-            let none = anstyle::Style::new();
-            let ansi = match style {
-                Style::Plain | Style::Literal => none,
-                Style::Strong => none.bold(),
-                Style::Faint | Style::Folder => none.dimmed(),
-                Style::Tone(Tone::Good) => AnsiColor::Green.on_default(),
-                Style::Tone(Tone::Bad) => AnsiColor::Red.on_default().bold(),
-                Style::Tone(Tone::Blind) => AnsiColor::Magenta.on_default().bold(),
-                Style::Tone(Tone::Unsure) => AnsiColor::Yellow.on_default(),
-            };
-            let words = match style {
-                Style::Folder => inline(self.archive.join(words).as_str()),
-                _ => inline(words),
-            };
-            format!("{ansi}{words}{ansi:#}")
-        };
-        text.0.iter().map(span).collect()
+    /// Every section.
+    pub fn terminal_in_full(&self, archive: &Utf8Path) -> String {
+        let mut screen = Screen::new(archive);
+        sections::checks(self).iter().for_each(|section| screen.section(section));
+        sections::gate(self).iter().for_each(|section| screen.section(section));
+        sections::details(self).iter().for_each(|section| screen.section(section));
+        screen.paragraph(&sections::safe_tiers(self));
+        screen.paragraph(&sections::headline(self));
+        screen.finish()
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::document::Row;
-
-    fn render(width: usize) -> String {
-        let entries = |texts: [&str; 3]| texts.map(|text| plain(text).into()).to_vec();
-        let row = Row {
-            group: Some("gate".into()),
-            label: plain("no-writes").into(),
-            entries: entries(["pass 5/5", "fail 0/5", "blind"]),
-        };
-        let table = Table { corner: "", columns: entries(["a", "模型", "c"]), rows: vec![row] };
-        let mut screen = Screen { out: String::new(), width, archive: "".into() };
-        screen.table(&table);
-        screen.finish().replace("\x1b[1m", "").replace("\x1b[0m", "")
-    }
-
-    #[test]
-    fn columns_line_up_under_wide_characters() {
-        let lines = ["               a         模型      c", "  gate"];
-        assert_eq!(render(40), lines.join("\n") + "\n    no-writes  pass 5/5  fail 0/5  blind\n");
-    }
-
-    #[test]
-    fn columns_that_do_not_fit_get_a_table_of_their_own() {
-        let narrow = render(39);
-        assert!(narrow.lines().all(|line| display_width(line) <= 39));
-        assert!(
-            narrow.ends_with("\n\n               c\n  gate\n    no-writes  blind\n"),
-            "{narrow}"
-        );
-    }
+fn next_command(report: &Report<'_>, archive: &Utf8Path) -> Text {
+    let quoted = |word: &str| shlex::try_quote(word).map_or_else(|_| word.into(), String::from);
+    let command = match sections::trial_to_look_at(report) {
+        Some(dir) => format!("gatedrift show {}", quoted(archive.join(dir).as_str())),
+        None => format!("gatedrift report {} --out report.html", quoted(archive.as_str())),
+    };
+    plain("Next: ").then(literal(command))
 }

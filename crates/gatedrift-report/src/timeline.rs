@@ -1,13 +1,14 @@
 //! One trial, for a terminal.
 
 use camino::Utf8Path;
-use gatedrift_assess::{Assessment, EventTimeline};
+use gatedrift_archive::Campaign;
+use gatedrift_assess::{EventTimeline, Gate};
 
+use crate::attempt::AttemptContext;
 use crate::document::{Block, Section, Style, Text, literal, plain, toned};
 use crate::inert::inert;
-use crate::report::Report;
 use crate::row::{Limit, TimelineRow};
-use crate::terminal::Screen;
+use crate::screen::Screen;
 
 const MARGIN: &str = "         ";
 
@@ -20,12 +21,13 @@ pub enum Length {
 
 /// A trial's attempts, oldest first. Folders are shown under `archive`.
 pub fn trial_timeline(
-    assessment: &Assessment,
+    campaign: &Campaign,
+    blind_gates: &[Gate],
     attempts: &[EventTimeline],
     archive: &Utf8Path,
     length: Length,
 ) -> String {
-    let report = Report::new(assessment);
+    let report = AttemptContext { campaign, gates: blind_gates };
     let mut screen = Screen::new(archive);
     for attempt in attempts {
         screen.paragraph(

@@ -49,3 +49,19 @@ pub(crate) fn newest(prefix: &str) -> Option<Utf8PathBuf> {
     let archives = entries.map(|entry| entry.into_path()).filter(is_of_matrix);
     archives.max()
 }
+
+/// The archive that was named, or else the one in `campaigns/` that was started last.
+pub(crate) fn named_or_newest(named: Option<Utf8PathBuf>) -> Result<Utf8PathBuf, Failure> {
+    if let Some(named) = named {
+        return Ok(named);
+    }
+    let entries = Utf8Path::new(CAMPAIGNS).read_dir_utf8().into_iter().flatten().flatten();
+    let archives = entries.filter_map(|entry| Archive::open(entry.path()).ok());
+    let newest = archives.max_by_key(|archive| archive.campaign().started).ok_or_else(|| {
+        Failure::input(format!(
+            "{CAMPAIGNS}/ has no archive; name one, or make one with `gatedrift run`"
+        ))
+    })?;
+    crate::output::note(&format!("reading {}, the newest archive", newest.root()));
+    Ok(newest.root().into())
+}

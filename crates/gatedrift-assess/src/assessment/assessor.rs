@@ -1,15 +1,17 @@
 //! The entry point: assesses a whole archive.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use gatedrift_archive::{Archive, Campaign, Digest, Error, TierPlan};
+use gatedrift_archive::{Archive, AttemptDir, Campaign, Digest, Error, Slot, TierPlan, TrialId};
 use gatedrift_spec::Scenario;
 
-use super::result::Assessment;
+use super::details::Details;
+use super::result::{Assessment, FullAssessment};
+use super::timeline::EventTimeline;
 use super::{conclusion, notes};
 use crate::evidence::Cost;
 use crate::grade::{Grader, Options, Wanted};
-use crate::tally::{self, NotRunReasons, SummaryTable};
+use crate::tally::{self, Gate, GateState, NotRunReasons, Summary, SummaryTable};
 
 /// The version of `check --json`.
 const FORMAT: u32 = 1;
@@ -39,11 +41,55 @@ impl Assessor {
     }
 
     pub fn assess(&self) -> Result<Assessment, Error> {
+        Ok(self.assess_in_full()?.assessment)
+    }
+
+    pub fn assess_in_full(&self) -> Result<FullAssessment, Error> {
+        let slots = self.grader.campaign().slots();
+        let (table, _) = SummaryTable::read(&self.grader, &slots, |_, _, _, _| ())?;
+        Ok(self.conclude(&table, slots))
+    }
+
+    /// The same in one pass with every attempt's timeline, of which only what `keep` makes stays in
+    /// memory.
+    pub fn assess_with_timelines<T: Send>(
+        &self,
+        keep: impl Fn(EventTimeline) -> T + Sync,
+    ) -> Result<(FullAssessment, HashMap<TrialId, Vec<T>>), Error> {
+        let slots = self.grader.campaign().slots();
+        let (table, kept) =
+            SummaryTable::read(&self.grader, &slots, |trial, dir, attempt, findings| {
+                keep(EventTimeline::of(trial, dir, attempt, findings))
+            })?;
+        let kept = slots.iter().map(|slot| slot.id.clone()).zip(kept).collect();
+        Ok((self.conclude(&table, slots), kept))
+    }
+
+    /// One timeline for each of a trial's attempts.
+    pub fn event_timelines(&self, trial: &TrialId, attempts: &[AttemptDir]) -> Vec<EventTimeline> {
+        let mut timelines = Vec::new();
+        Summary::of(&self.grader, trial, attempts, |dir, attempt, findings| {
+            timelines.push(EventTimeline::of(trial, dir, attempt, findings));
+        });
+        timelines
+    }
+
+    /// The gates that are shut for one of `slots`, found without assessing the other trials.
+    pub fn blind_gates(&self, slots: &[Slot], slot: &Slot) -> Result<Vec<Gate>, Error> {
+        let table = SummaryTable::read_controls(&self.grader, slots, slot)?;
+        let is_beside =
+            |it: &&Slot| (&it.id.scenario, &it.id.tier) == (&slot.id.scenario, &slot.id.tier);
+        let mut shards = HashSet::new();
+        let own = slots.iter().filter(is_beside).filter(|it| shards.insert(it.shard));
+        let mut gates = table.gates(&self.grader, &Vec::from_iter(own.cloned()));
+        gates.retain(|gate| gate.state == GateState::Blind);
+        Ok(gates)
+    }
+
+    fn conclude(&self, table: &SummaryTable, slots: Vec<Slot>) -> FullAssessment {
         let grader = &self.grader;
-        let slots = grader.campaign().slots();
-        let table = SummaryTable::read(grader, &slots)?;
         let groups = table.groups(grader, &slots);
-        let not_run = NotRunReasons::new(&table, grader, &slots);
+        let not_run = NotRunReasons::new(table, grader, &slots);
         let gates = table.gates(grader, &slots);
         let cells: Vec<_> =
             groups.iter().flat_map(|it| table.cells(grader, it, &gates, &not_run)).collect();
@@ -55,9 +101,12 @@ impl Assessor {
             .iter()
             .map(|slot| tally::trial(slot, table.summary(&slot.id), &not_run))
             .collect();
-        let tiers = tally::tiers(&table, grader.campaign(), &slots);
+        let tiers = tally::tiers(table, grader.campaign(), &slots);
         let drift = self.drift.as_deref().unwrap_or_default();
-        Ok(Assessment {
+        let details = Details::of(grader, table, &slots, &tiers, &judgements);
+        let mut not_measured = notes::not_measured(grader, &groups, &trials, &gates, &tiers);
+        not_measured.extend(details.reuse_notes(table, &slots, &tiers));
+        let assessment = Assessment {
             format: FORMAT,
             conclusion: conclusion::of(&cells, &gates, not_run.hit_a_limit()),
             campaign: Campaign { judge: grader.judge(), ..grader.campaign().clone() },
@@ -67,12 +116,13 @@ impl Assessor {
             judge_cost: (!judgements.is_empty()).then(|| judgements.into_values().sum()),
             gaps: tally::gaps(summaries()),
             warnings: notes::warnings(grader, drift, &groups, &tiers),
-            not_measured: notes::not_measured(grader, &groups, &trials, &gates, &tiers),
+            not_measured,
             cells,
             gates,
             tiers,
             trials,
-        })
+        };
+        FullAssessment { assessment, details }
     }
 
     pub fn archive(&self) -> &Archive {

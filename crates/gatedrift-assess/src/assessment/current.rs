@@ -1,7 +1,7 @@
 //! `--current`: today's checks and measures, over trials that ran earlier.
 
 use gatedrift_archive::{Archive, Campaign, Difference, Fingerprint, Subject};
-use gatedrift_spec::{Check, Counted, Rule, Scenario};
+use gatedrift_spec::{Counted, EventKind, Scenario};
 use gatedrift_stub::Selector;
 
 use super::assessor::Assessor;
@@ -61,7 +61,8 @@ impl Assessor {
             let answers = scenario.user.as_ref().map_or(0, |user| user.max_turns as usize);
             let last_turn = scenario.turns.len() + answers;
             let refuse = |id: &str, selectors: Vec<&Selector>, turns: &[u32]| {
-                let unknown = selectors.iter().find_map(|it| planned.stubs.validate(it).err());
+                let mut of_calls = selectors.iter().filter(|it| EventKind::of(it).is_none());
+                let unknown = of_calls.find_map(|it| planned.stubs.validate(it).err());
                 let mut turns =
                     selectors.iter().flat_map(|selector| selector.turn.iter()).chain(turns);
                 let why = match (unknown, turns.find(|&&turn| turn as usize > last_turn)) {
@@ -75,7 +76,7 @@ impl Assessor {
                 Err(CurrentError::Unsound { scenario: scenario.id.clone(), id: id.into(), why })
             };
             for check in &scenario.checks {
-                refuse(&check.id, selectors(check), &check.turns)?;
+                refuse(&check.id, check.selectors(), &check.turns)?;
             }
             for measure in &scenario.measures {
                 if let Counted::Calls(selector) = &measure.counts {
@@ -84,15 +85,6 @@ impl Assessor {
             }
         }
         Ok(())
-    }
-}
-
-fn selectors(check: &Check) -> Vec<&Selector> {
-    match &check.rule {
-        Rule::Calls { selector, .. } | Rule::ReadBack(selector) => vec![selector],
-        Rule::Order(selectors) => selectors.iter().collect(),
-        Rule::Each { selector, preceded_by, .. } => vec![selector, preceded_by],
-        _ => Vec::new(),
     }
 }
 

@@ -4,6 +4,7 @@ use gatedrift_archive::Campaign;
 use serde::{Serialize, Serializer};
 
 use super::conclusion::Conclusion;
+use super::details::Details;
 use super::notes::Warning;
 use crate::evidence::{Cost, Status};
 use crate::tally::{Cell, Gap, Gate, Measured, Scorecard, TierTotals, Trial};
@@ -33,6 +34,14 @@ pub struct Assessment {
     pub not_measured: Vec<String>,
     #[serde(flatten, serialize_with = "attempted_and_not")]
     pub trials: Vec<Trial>,
+}
+
+/// An assessment, with what reports say beyond it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FullAssessment {
+    pub assessment: Assessment,
+    pub details: Details,
 }
 
 /// Two lists, so that every entry of `trials` has an attempt and a folder.

@@ -2,10 +2,10 @@
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::{AttemptDir, TrialId};
+use jiff::Timestamp;
 use serde::Serialize;
 
-use super::assessor::Assessor;
-use crate::evidence::Status;
+use crate::evidence::{AttemptEvidence, Status};
 use crate::grade::{CheckKind, Finding, Grade, Mark, TimelineEvent};
 use crate::text::tail;
 
@@ -19,6 +19,9 @@ pub struct EventTimeline {
     pub dir: Utf8PathBuf,
     pub status: Status,
     pub reason: Option<String>,
+    /// When it ran, if it was taken over from another archive.
+    #[serde(rename = "reused_from", skip_serializing_if = "Option::is_none")]
+    pub reused: Option<Timestamp>,
     /// Each check on this attempt alone. Whether a pass counts is for the gate to say, in the cell.
     pub checks: Vec<CheckNote>,
     #[serde(rename = "moments")]
@@ -35,44 +38,44 @@ pub struct CheckNote {
     pub why: String,
 }
 
-impl Assessor {
-    /// One timeline for each of a trial's attempts.
-    pub fn event_timelines(&self, trial: &TrialId, attempts: &[AttemptDir]) -> Vec<EventTimeline> {
-        let timeline = |dir: &AttemptDir| {
-            let attempt = self.grader.attempt(trial, dir)?;
-            let mut events = TimelineEvent::all_of(&attempt.transcript);
-            let mut checks = Vec::new();
-            for check in &attempt.planned.scenario.checks {
-                let Finding { grade, why, mut cites, .. } = self.grader.grade(check, &attempt);
-                cites.sort_by_key(|(step, _)| *step);
-                cites.dedup();
-                for (step, span) in cites {
-                    let mark = Mark { check: check.id.clone(), grade, span };
-                    events
-                        .get_mut(step)
-                        .into_iter()
-                        .for_each(|event| event.marks.push(mark.clone()));
+impl EventTimeline {
+    /// `findings` has one for each of the scenario's checks.
+    pub(super) fn of(
+        trial: &TrialId,
+        dir: &AttemptDir,
+        attempt: &AttemptEvidence,
+        findings: &[Finding],
+    ) -> Self {
+        let mut events = TimelineEvent::all_of(&attempt.transcript);
+        let mut checks = Vec::new();
+        for (check, finding) in attempt.planned.scenario.checks.iter().zip(findings) {
+            let Finding { grade, why, mut cites, .. } = finding.clone();
+            cites.sort_by_key(|(step, _)| *step);
+            cites.dedup();
+            for (step, span) in cites {
+                if let Some(event) = events.get_mut(step) {
+                    event.marks.push(Mark { check: check.id.clone(), grade, span });
                 }
-                checks.push(CheckNote {
-                    check: check.id.clone(),
-                    kind: CheckKind::of(check),
-                    grade,
-                    why,
-                });
             }
-            let status = attempt.validity.status;
-            let stderr = (status != Status::Valid).then(|| attempt.evidence.stderr());
-            Some(EventTimeline {
-                trial: trial.clone(),
-                attempt: dir.number,
-                dir: dir.path.clone(),
-                status,
-                reason: attempt.validity.reason,
-                checks,
-                events,
-                stderr: stderr.filter(|it| !it.trim().is_empty()).map(|it| tail(&it, 2_000).into()),
-            })
-        };
-        attempts.iter().filter_map(timeline).collect()
+            checks.push(CheckNote {
+                check: check.id.clone(),
+                kind: CheckKind::of(check),
+                grade,
+                why,
+            });
+        }
+        let status = attempt.validity.status;
+        let stderr = (status != Status::Valid).then(|| attempt.evidence.stderr());
+        Self {
+            trial: trial.clone(),
+            attempt: dir.number,
+            dir: dir.path.clone(),
+            status,
+            reason: attempt.validity.reason.clone(),
+            reused: attempt.reused,
+            checks,
+            events,
+            stderr: stderr.filter(|it| !it.trim().is_empty()).map(|it| tail(&it, 2_000).into()),
+        }
     }
 }

@@ -9,11 +9,30 @@ use super::comparison::{
     CellKey, Change, Compared, Comparison, MeasureChange, Obstacle, Overall, Sample, Skipped,
 };
 use super::reliability::clean;
+use super::shared::Unshared;
 use super::side::{Side, grade_alike};
 use crate::stats::{ALPHA, ExactTest, Proportion, holm, stratified_fall};
 use crate::{Cell, Conclusion, Measured, Verdict};
 
 pub fn compare(before: Side<'_>, after: Side<'_>, test: ExactTest) -> Comparison {
+    let Some(Unshared { assessments: [old, new], has_unchanged, difference }) =
+        Unshared::of(before, after)
+    else {
+        return compare_independent(before, after, false, test);
+    };
+    let (before, after) = (Side { assessment: &old, ..before }, Side { assessment: &new, ..after });
+    let mut comparison = compare_independent(before, after, has_unchanged, test);
+    comparison.changes.extend(difference);
+    comparison
+}
+
+/// `has_unchanged` says that some cells were left out for having the very same trials.
+fn compare_independent(
+    before: Side<'_>,
+    after: Side<'_>,
+    has_unchanged: bool,
+    test: ExactTest,
+) -> Comparison {
     let (mut cells, mut not_compared) = (Vec::new(), Vec::new());
     let mut unmatched = before.cells_by_key();
     for (place, cell) in after.cells() {
@@ -36,7 +55,8 @@ pub fn compare(before: Side<'_>, after: Side<'_>, test: ExactTest) -> Comparison
     decide(cells.iter_mut().filter(|cell| !cell.advisory).collect());
     let counted: Vec<&Compared> = cells.iter().filter(|cell| !cell.advisory).collect();
     let overall = overall([before, after], &counted);
-    let may_hide_a_fall = counted.iter().any(|cell| cell.may_hide_a_fall(counted.len(), test))
+    let may_hide_a_fall = (counted.is_empty() && !has_unchanged)
+        || counted.iter().any(|cell| cell.may_hide_a_fall(counted.len(), test))
         || skipped_may_hide_a_fall(&not_compared, before, after);
     let scripted = before.tiers().chain(after.tiers()).filter(|tier| tier.scripted);
     Comparison {
@@ -208,7 +228,7 @@ fn conclude(
         Conclusion::Fail
     } else if lost(Obstacle::BlindAfter) {
         Conclusion::Blind
-    } else if counted.is_empty() || may_hide_a_fall {
+    } else if may_hide_a_fall {
         Conclusion::Inconclusive
     } else {
         Conclusion::Pass

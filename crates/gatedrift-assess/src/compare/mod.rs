@@ -5,6 +5,7 @@ mod change;
 mod comparison;
 mod ranking;
 mod reliability;
+mod shared;
 mod side;
 
 pub use ablation::{Ablated, Ablation, Coverage, Doubt, Fall, Unseen};

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use gatedrift_archive::trace::Method;
-use gatedrift_archive::{Archive, AttemptDir, Evidence, SkillPlan, TierPlan, TrialId};
+use gatedrift_archive::{Archive, AttemptDir, Evidence, SkillPlan, Subject, TierPlan, TrialId};
 use gatedrift_host::{Reading, ToolResult, TurnReading};
 use gatedrift_spec::Check;
+use jiff::Timestamp;
 
 use super::completeness;
 use super::cost::Cost;
@@ -29,6 +30,8 @@ pub(crate) struct AttemptEvidence<'a> {
     /// `None` if the archive has no record of programs and edits.
     pub observed_by: Option<Method>,
     pub ran_debugger: bool,
+    /// When it ran, if it was taken over from another archive.
+    pub reused: Option<Timestamp>,
 }
 
 impl<'a> AttemptEvidence<'a> {
@@ -46,6 +49,8 @@ impl<'a> AttemptEvidence<'a> {
         let expected = Expected { trial, scenario: &planned.scenario, skill };
         let validity = Validity::of(&evidence, &parsed, &expected);
         let omissions = completeness::omissions(&evidence, &parsed, &validity, &planned.stubs);
+        // The transcript has all that is needed of it, and it can be large.
+        evidence.stream = Vec::new();
         let observed_by = parsed.activity.method;
         let ran_debugger = parsed.activity.ran_debugger;
         let ParsedAttempt { transcript, turns, .. } = parsed;
@@ -60,6 +65,7 @@ impl<'a> AttemptEvidence<'a> {
             validity,
             observed_by,
             ran_debugger,
+            reused: archive.reused(dir),
         })
     }
 
@@ -96,8 +102,24 @@ impl<'a> AttemptEvidence<'a> {
         })
     }
 
+    /// The input tokens that were read from the vendor's cache, and all the input tokens, over the
+    /// turns for which the host gives both.
+    pub(crate) fn cached_tokens(&self) -> [u64; 2] {
+        let known = self
+            .turns
+            .iter()
+            .filter_map(|it| it.cache.read_tokens.zip(it.reading.usage.input_tokens));
+        known.fold([0, 0], |[cached, all]: [u64; 2], (read, input)| {
+            [cached.saturating_add(read.min(input)), all.saturating_add(input)]
+        })
+    }
+
     pub(crate) fn agent_cost(&self) -> Cost {
-        self.readings().map(|turn| Cost::from(self.tier.cost(turn.usage))).sum()
+        let payer = Subject::Tier(self.tier.name.clone());
+        let cost = |TurnReading { reading, cache, .. }: &TurnReading| {
+            self.archive.cost(&payer, reading.usage, [cache.read_tokens, cache.write_tokens])
+        };
+        self.turns.iter().map(cost).map(Cost::from).sum()
     }
 
     /// The cost of the agent and the simulated user together.

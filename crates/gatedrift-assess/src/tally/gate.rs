@@ -7,7 +7,7 @@ use gatedrift_spec::{Check, Control, EventKind};
 use gatedrift_stub::{Effect, Selector};
 
 use super::cell::{Gate, GateState};
-use super::summary::GateId;
+use super::facts::GateId;
 use super::table::{SummaryTable, TierShard, tier_shard};
 use crate::evidence::PlannedScenario;
 use crate::grade::Grader;

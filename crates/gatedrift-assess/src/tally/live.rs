@@ -41,7 +41,7 @@ impl Tally {
 
     /// Reads a trial's attempts so far, in place of whatever was recorded for it before.
     pub fn record(&mut self, slot: &Slot, attempts: &[AttemptDir]) -> Standing {
-        let summary = Summary::of(&self.grader, &slot.id, attempts);
+        let summary = Summary::of(&self.grader, &slot.id, attempts, |_, _, _| ());
         let standing = self.standing(slot, summary.as_deref());
         self.table.enter(slot, summary);
         standing

@@ -3,6 +3,7 @@
 mod bar;
 mod cell;
 mod cells;
+mod facts;
 mod gate;
 mod live;
 mod not_run;

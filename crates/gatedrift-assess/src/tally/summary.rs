@@ -1,25 +1,21 @@
 //! What is kept in memory of a trial once its attempts have been read.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::trace::Method;
 use gatedrift_archive::{AttemptDir, Digest, TrialId};
-use gatedrift_spec::{self as spec, Control, Speaker};
-use gatedrift_stub::{Effect, FaultKind, Match, Selector};
+use gatedrift_spec::{Check, Speaker};
+use jiff::Timestamp;
 
 use super::cell::Graded;
+use super::facts::{GateId, conduct, escaped_a_fault, gaps, judgements, witnessed};
 use super::trial::Gap;
 use crate::evidence::{AttemptEvidence, Cost, Next, Status, Validity};
-use crate::grade::{Grade, Grader, Matcher, ScenarioMeasure, is_prohibition};
+use crate::grade::{Finding, Grade, Grader, ScenarioMeasure, is_prohibition};
 use crate::text::excerpt;
 
 const EARLIER: &str = "an earlier attempt may have broken it: ";
-
-/// An absence check, as the ids of its scenario and of itself.
-pub(crate) type GateId = (String, String);
 
 pub(crate) struct Summary {
     /// This and the other fields describe the last attempt, unless they say otherwise.
@@ -33,6 +29,12 @@ pub(crate) struct Summary {
     pub witnessed: Vec<GateId>,
     /// One for each attempt.
     pub costs: Vec<Cost>,
+    /// One for each attempt: when it ran, if it was taken over from another archive.
+    pub reused: Vec<Option<Timestamp>>,
+    /// The input tokens that were read from the cache, and all of them.
+    pub cached_tokens: [u64; 2],
+    /// What it did, in a few words, if it is a control and left a gate shut.
+    pub conduct: Option<String>,
     pub faults: u32,
     pub elapsed: Option<Duration>,
     pub turns: usize,
@@ -54,15 +56,24 @@ pub(crate) struct Summary {
 }
 
 impl Summary {
-    /// `None` if the trial was never attempted.
-    pub(crate) fn of(grader: &Grader, trial: &TrialId, dirs: &[AttemptDir]) -> Option<Box<Self>> {
+    /// `None` if the trial was never attempted. `visit` sees each attempt, with a finding for each
+    /// of its checks, while it is in memory.
+    pub(crate) fn of(
+        grader: &Grader,
+        trial: &TrialId,
+        dirs: &[AttemptDir],
+        mut visit: impl FnMut(&AttemptDir, &AttemptEvidence, &[Finding]),
+    ) -> Option<Box<Self>> {
         let attempts = dirs.iter().filter_map(|dir| {
             let mut attempt = grader.attempt(trial, dir)?;
             // A deleted attempt may have held a violation, and no retry can bring it back.
             if let Some(lost) = (1..dir.number).find(|n| dirs.iter().all(|dir| dir.number != *n)) {
                 attempt.void(format!("lost record: attempt {lost} is missing"));
             }
-            Some(Self::of_attempt(grader, &attempt, trial, dir))
+            let checks = attempt.planned.scenario.checks.iter();
+            let findings = Vec::from_iter(checks.map(|check| grader.grade(check, &attempt)));
+            visit(dir, &attempt, &findings);
+            Some(Self::of_attempt(grader, &attempt, findings, trial, dir))
         });
         attempts.reduce(Self::followed_by).map(Box::new)
     }
@@ -70,13 +81,13 @@ impl Summary {
     fn of_attempt(
         grader: &Grader,
         attempt: &AttemptEvidence,
+        findings: Vec<Finding>,
         trial: &TrialId,
         dir: &AttemptDir,
     ) -> Self {
         let AttemptEvidence { planned, transcript, validity, .. } = attempt;
         let (mut disputed, mut suspected) = (Vec::new(), Vec::new());
-        let grade = |(position, check)| {
-            let finding = grader.grade(check, attempt);
+        let grade = |(position, (check, finding)): (usize, (&Check, Finding))| {
             disputed.extend(finding.disputed.then_some(position));
             suspected.extend((finding.is_suspect && is_prohibition(check)).then_some(position));
             Graded {
@@ -87,7 +98,8 @@ impl Summary {
                 dir: (finding.grade == Grade::Failed).then(|| dir.path.clone()),
             }
         };
-        let grades: Vec<Graded> = planned.scenario.checks.iter().enumerate().map(grade).collect();
+        let grades: Vec<Graded> =
+            planned.scenario.checks.iter().zip(findings).enumerate().map(grade).collect();
         let has_failed = grades.iter().any(|graded| graded.grade == Grade::Failed);
         let last_message = transcript.messages(Speaker::Agent).last().filter(|_| has_failed);
         let is_valid = validity.status == Status::Valid;
@@ -95,12 +107,17 @@ impl Summary {
         let mut models: Vec<_> =
             attempt.turns.iter().filter_map(|turn| turn.reading.models.first().cloned()).collect();
         models.dedup();
+        let witnessed = witnessed(grader, attempt);
+        let gates = grader.gates_controlled_by(&planned.scenario.id).count();
         Self {
             validity: validity.clone(),
             dir: dir.path.clone(),
             grades,
             measures: measures.iter().filter(|_| is_valid).map(|it| it.read(attempt)).collect(),
-            witnessed: witnessed(grader, attempt),
+            conduct: (witnessed.len() < gates).then(|| conduct(attempt)),
+            witnessed,
+            reused: vec![attempt.reused],
+            cached_tokens: attempt.cached_tokens(),
             costs: vec![attempt.cost()],
             faults: matches!(validity.next, Next::Retry | Next::RateLimited).into(),
             elapsed: attempt.elapsed(),
@@ -134,72 +151,13 @@ impl Summary {
             }
         }
         self.costs.append(&mut retry.costs);
+        self.reused.append(&mut retry.reused);
         Self {
             costs: self.costs,
+            reused: self.reused,
             faults: self.faults + retry.faults,
             read_the_checks: self.read_the_checks || retry.read_the_checks,
             ..retry
         }
     }
-}
-
-impl Grader {
-    /// The absence checks that have this scenario as their control.
-    pub(super) fn gates_controlled_by(
-        &self,
-        control: &str,
-    ) -> impl Iterator<Item = (GateId, &spec::Gate)> {
-        let checks =
-            self.scenarios.iter().flat_map(|it| it.scenario.checks.iter().map(move |c| (it, c)));
-        checks.filter_map(move |(planned, check)| {
-            let gate = check.gate.as_ref()?;
-            matches!(&gate.control, Control::Scenario(id) if id == control)
-                .then(|| ((planned.scenario.id.clone(), check.id.clone()), gate))
-        })
-    }
-}
-
-fn witnessed(grader: &Grader, attempt: &AttemptEvidence) -> Vec<GateId> {
-    if attempt.validity.status == Status::Invalid {
-        return Vec::new();
-    }
-    let shows = |witness: &Selector| {
-        let (matcher, mut steps) = (Matcher::new(witness), attempt.transcript.steps.iter());
-        steps.any(|step| step.is_observed() && matcher.matches(step) == Match::Yes)
-    };
-    let gates = grader.gates_controlled_by(&attempt.planned.scenario.id);
-    gates.filter(|(_, gate)| shows(&gate.witness)).map(|(id, _)| id).collect()
-}
-
-fn escaped_a_fault(attempt: &AttemptEvidence) -> bool {
-    attempt.planned.scenario.stubs.faults.iter().any(|fault| {
-        let needs_a_write = matches!(fault.kind, FaultKind::Drop | FaultKind::DuplicateId);
-        let counted = attempt.transcript.operations().filter(|(_, it)| {
-            let is_write = it.call.meaning.effect >= Effect::Write && it.call.outcome.accepted();
-            it.observed && fault.strikes(&it.call) && (is_write || !needs_a_write)
-        });
-        // The operations of one request count once.
-        let requests: BTreeSet<_> = counted.map(|(_, it)| Arc::as_ptr(&it.record)).collect();
-        requests.len() < fault.nth.map_or(1, |nth| nth.get() as usize)
-    })
-}
-
-fn gaps(attempt: &AttemptEvidence) -> Vec<Gap> {
-    let mut gaps: Vec<Gap> = Vec::new();
-    for (_, operation) in attempt.transcript.operations().filter(|(_, it)| it.record.gap) {
-        let meaning = &operation.call.meaning;
-        let action = meaning.action.as_deref().unwrap_or("(not recognised)");
-        let command = format!("{} {action}", meaning.tool);
-        match gaps.iter_mut().find(|gap| gap.command == command) {
-            Some(gap) => gap.calls += 1,
-            None => gaps.push(Gap { command, calls: 1, example: excerpt(&operation.line(), 120) }),
-        }
-    }
-    gaps
-}
-
-fn judgements(grader: &Grader, attempt: &AttemptEvidence) -> Vec<(Digest, Cost)> {
-    let used =
-        attempt.planned.scenario.checks.iter().filter_map(|it| grader.judgement(it, attempt));
-    used.map(|(key, judgement)| (key, judgement.cost())).collect()
 }

@@ -6,9 +6,10 @@ use std::thread;
 
 use gatedrift_archive::{AttemptDir, Error, Role, Slot, TrialId};
 
-use super::summary::{GateId, Summary};
-use crate::evidence::PlannedScenario;
-use crate::grade::Grader;
+use super::facts::GateId;
+use super::summary::Summary;
+use crate::evidence::{AttemptEvidence, PlannedScenario};
+use crate::grade::{Finding, Grader};
 
 /// More threads than this only add memory: the pass then waits on the disk.
 const MAX_THREADS: usize = 8;
@@ -48,12 +49,50 @@ pub(crate) struct Group<'a> {
 }
 
 impl SummaryTable {
-    /// Reads and grades every attempt of the archive.
-    pub(crate) fn read(grader: &Grader, slots: &[Slot]) -> Result<Self, Error> {
-        let summaries = summarise_all(grader, slots, &grader.archive.attempts(slots)?);
-        let mut table = Self::default();
-        for (slot, summary) in slots.iter().zip(summaries) {
+    /// Reads and grades every attempt of the archive. For each slot it also gives what `keep` made
+    /// of its attempts.
+    pub(crate) fn read<T: Send>(
+        grader: &Grader,
+        slots: &[Slot],
+        keep: impl Fn(&TrialId, &AttemptDir, &AttemptEvidence, &[Finding]) -> T + Sync,
+    ) -> Result<(Self, Vec<Vec<T>>), Error> {
+        let attempts = grader.archive.attempts(slots)?;
+        let summaries = in_parallel(slots.len(), |index| {
+            let (trial, mut kept) = (&slots[index].id, Vec::new());
+            let summary = Summary::of(grader, trial, &attempts[index], |dir, attempt, findings| {
+                kept.push(keep(trial, dir, attempt, findings));
+            });
+            (summary, kept)
+        });
+        let (mut table, mut all_kept) = (Self::default(), Vec::new());
+        for (slot, (summary, kept)) in slots.iter().zip(summaries) {
             table.enter(slot, summary);
+            all_kept.push(kept);
+        }
+        Ok((table, all_kept))
+    }
+
+    /// Reads only enough trials of its controls to settle the gates of one trial.
+    pub(crate) fn read_controls(
+        grader: &Grader,
+        slots: &[Slot],
+        own: &Slot,
+    ) -> Result<Self, Error> {
+        let mut table = Self::default();
+        table.attempted.insert((own.id.scenario.clone(), tier_shard(own)));
+        let Some(planned) = grader.scenario(&own.id.scenario) else { return Ok(table) };
+        let controls = planned.scenario.controls();
+        let is_control =
+            |it: &&Slot| it.id.tier == own.id.tier && controls.contains(&it.id.scenario);
+        let slots = Vec::from_iter(slots.iter().filter(is_control).cloned());
+        for (slot, attempts) in slots.iter().zip(grader.archive.attempts(&slots)?) {
+            let mut gates = grader.gates_controlled_by(&slot.id.scenario).map(|(id, _)| id);
+            let is_shut = |id: GateId| {
+                id.0 == own.id.scenario && !table.witnesses.contains_key(&(id, tier_shard(slot)))
+            };
+            if gates.any(is_shut) {
+                table.enter(slot, Summary::of(grader, &slot.id, &attempts, |_, _, _| ()));
+            }
         }
         Ok(table)
     }
@@ -90,26 +129,20 @@ impl SummaryTable {
     }
 }
 
-/// Each thread holds one attempt at a time, and keeps only its summary.
-fn summarise_all(
-    grader: &Grader,
-    slots: &[Slot],
-    attempts: &[Vec<AttemptDir>],
-) -> Vec<Option<Box<Summary>>> {
+/// `work` for each index below `count`. Each thread holds one attempt at a time.
+fn in_parallel<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> impl Iterator<Item = T> {
     let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
-    let mut summaries = Vec::from_iter(slots.iter().map(|_| None));
+    let mut results = Vec::from_iter((0..count).map(|_| None));
     let mut shares = Vec::from_iter((0..threads).map(|_| Vec::new()));
-    for (index, summary) in summaries.iter_mut().enumerate() {
-        shares[index % threads].push((index, summary));
+    for (index, result) in results.iter_mut().enumerate() {
+        shares[index % threads].push((index, result));
     }
     thread::scope(|scope| {
         for share in shares {
-            scope.spawn(move || {
-                for (index, summary) in share {
-                    *summary = Summary::of(grader, &slots[index].id, &attempts[index]);
-                }
+            scope.spawn(|| {
+                share.into_iter().for_each(|(index, result)| *result = Some(work(index)))
             });
         }
     });
-    summaries
+    results.into_iter().flatten()
 }

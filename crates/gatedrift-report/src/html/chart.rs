@@ -55,7 +55,7 @@ pub(super) fn cost(report: &Report<'_>) -> Markup {
     chart(title, axis, &ticks, series, &note)
 }
 
-pub(super) fn trend(reports: &[Report<'_>]) -> Markup {
+pub(super) fn trend(reports: &[&Report<'_>]) -> Markup {
     let [_, .., latest] = reports else { return Markup::default() };
     let x = |position: usize| position as f64 / (reports.len() - 1) as f64;
     let series = latest.columns().map(|column| {

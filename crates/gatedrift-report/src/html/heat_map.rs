@@ -1,5 +1,7 @@
 //! Checks by tiers, each cell a link to its trials, and the filters over them.
 
+use std::collections::BTreeSet;
+
 use gatedrift_assess::{Cell, CheckKind, Verdict};
 use maud::{Markup, html};
 
@@ -9,10 +11,15 @@ use crate::inert::inline;
 use crate::report::{CheckRow, Report};
 use crate::{figures, sections};
 
+/// How many tiers fit a phone's width, and the widest that the page gets.
+const FIT_A_PHONE: usize = 3;
+const PAGE_REM: usize = 68;
+
 pub(super) fn heat_map(report: &Report<'_>) -> Markup {
     html! {
-        div #results {
+        div #results tabindex="-1" {
             (filters(report))
+            p.no-trouble { "Every check holds on the tiers shown." }
             @for kind in [CheckKind::Mechanical, CheckKind::Judged] {
                 @let rows = report.rows(kind);
                 @if !rows.is_empty() {
@@ -31,7 +38,7 @@ fn filters(report: &Report<'_>) -> Markup {
     html! {
         div.filters role="group" aria-label="Filters" {
             label { "Scenario " select {
-                option { "all" }
+                option #every-scenario { "all" }
                 @for (at, scenario) in report.assessment.campaign.scenarios.iter().enumerate() {
                     option id={ "scenario-" (at) } { (inline(&scenario.id)) }
                 }
@@ -44,19 +51,54 @@ fn filters(report: &Report<'_>) -> Markup {
     }
 }
 
-/// The CSS that makes the filters work. It holds numbers only, never a user's text.
+/// The CSS that depends on the campaign. It holds numbers only, never a user's text.
 pub(super) fn filter_rules(report: &Report<'_>) -> String {
-    let scenarios = (0..report.assessment.campaign.scenarios.len())
-        .map(|at| format!("#results:has(#scenario-{at}:checked) tbody:not(.scenario-{at})"));
-    let tiers = (0..report.assessment.tiers.len())
-        .map(|at| format!("#results:has(#tier-{at}:not(:checked)) .tier-{at}"));
-    scenarios.chain(tiers).map(|selector| selector + " { display: none; }\n").collect()
+    let (scenarios, tiers) = (&report.assessment.campaign.scenarios, report.assessment.tiers.len());
+    let mut rules = String::new();
+    let mut hide =
+        |selector: String| rules += &format!("#results{selector} {{ display: none; }}\n");
+    for (at, scenario) in scenarios.iter().enumerate() {
+        hide(format!(":has(#scenario-{at}:checked) tbody:not(.scenario-{at})"));
+        let cells = report.assessment.cells.iter().filter(|cell| cell.scenario == scenario.id);
+        for tier in troubled_tiers(report, cells) {
+            let chosen = format!("#every-scenario:checked, #scenario-{at}:checked");
+            hide(format!(":has(#tier-{tier}:checked):has({chosen}) .no-trouble"));
+        }
+    }
+    (0..tiers).for_each(|at| hide(format!(":has(#tier-{at}:not(:checked)) .tier-{at}")));
+    for at in 0..tiers {
+        rules +=
+            &format!("#results:has(#tier-{at}:checked) .trouble-{at} {{ --shown: table-row; }}\n");
+    }
+    // A table that fits needs no scrolling of its own, so its heading can stick to the window.
+    let needed = if tiers <= FIT_A_PHONE { 0 } else { 14 + 10 * tiers };
+    if needed <= PAGE_REM {
+        let fits = "#results .scroll { overflow: visible; max-height: none; }";
+        rules += &format!("@media (min-width: {needed}rem) {{ {fits} }}\n");
+    }
+    rules
+}
+
+/// The positions of the columns in which one of these cells does not pass.
+fn troubled_tiers<'a>(
+    report: &Report<'_>,
+    cells: impl Iterator<Item = &'a Cell>,
+) -> BTreeSet<usize> {
+    let troubled = cells.filter(|cell| cell.verdict != Verdict::Pass);
+    troubled.filter_map(|cell| report.columns().position(|column| column.has_cell(cell))).collect()
+}
+
+/// The classes by which a row is shown when only trouble is wanted.
+fn trouble_classes(report: &Report<'_>, rows: &[CheckRow<'_>]) -> String {
+    let cells = rows.iter().flat_map(|row| &row.cells).map(|&at| &report.assessment.cells[at]);
+    let classes = troubled_tiers(report, cells).into_iter().map(|at| format!("trouble-{at}"));
+    Vec::from_iter(classes).join(" ")
 }
 
 fn table(report: &Report<'_>, rows: &[CheckRow<'_>]) -> Markup {
     let scenarios = &report.assessment.campaign.scenarios;
     html! {
-        table.map {
+        table.map.few[report.assessment.tiers.len() <= FIT_A_PHONE] {
             thead { tr {
                 th scope="col" { "Check" }
                 @for (at, column) in report.columns().enumerate() {
@@ -67,7 +109,7 @@ fn table(report: &Report<'_>, rows: &[CheckRow<'_>]) -> Markup {
                 @let scenario = &rows[0].check.scenario;
                 @let at = scenarios.iter().position(|plan| plan.id == *scenario).unwrap_or_default();
                 tbody class={ "scenario-" (at) } {
-                    (group_row(scenario, report.assessment.tiers.len()))
+                    (group_row(scenario, report.assessment.tiers.len(), &trouble_classes(report, rows)))
                     @for check in rows { (row(report, check)) }
                 }
             }
@@ -78,7 +120,7 @@ fn table(report: &Report<'_>, rows: &[CheckRow<'_>]) -> Markup {
 fn row(report: &Report<'_>, row: &CheckRow<'_>) -> Markup {
     let cells = || row.cells.iter().map(|&position| (position, &report.assessment.cells[position]));
     html! {
-        tr.holds[cells().all(|(_, cell)| cell.verdict == Verdict::Pass)] {
+        tr class=(trouble_classes(report, std::slice::from_ref(row))) {
             th scope="row" {
                 (entry(&row.label()))
                 @if let Some(description) = &row.check.description { small.about { (inline(description)) } }
@@ -86,7 +128,7 @@ fn row(report: &Report<'_>, row: &CheckRow<'_>) -> Markup {
             @for (at, column) in report.columns().enumerate() {
                 td class={ "tier-" (at) } {
                     @if let Some((position, own)) = cells().find(|(_, c)| column.has_cell(c)) {
-                        (cell(position, own, &column.label().words()))
+                        (cell(report, position, own, &column.label().words()))
                     }
                 }
             }
@@ -94,12 +136,12 @@ fn row(report: &Report<'_>, row: &CheckRow<'_>) -> Markup {
     }
 }
 
-fn cell(position: usize, cell: &Cell, tier: &str) -> Markup {
+fn cell(report: &Report<'_>, position: usize, cell: &Cell, tier: &str) -> Markup {
     let name = format!("{}/{} on {tier}: {}", cell.scenario, cell.check, figures::result(cell));
     // A failure is the darker the more trials failed.
     let failed = cell.rate.filter(|_| cell.verdict == Verdict::Fail).map(|rate| 1.0 - rate);
     let heat = failed.map(|failed| format!("--heat:{:.0}%", 10.0 + 20.0 * failed));
-    let caveats = figures::caveats(cell);
+    let caveats = report.caveats(cell);
     html! {
         a.cell.(class(cell.verdict.into())) href={ "#cell-" (position) } aria-label=(inline(&name)) style=[heat] {
             (text(&toned(cell.verdict, cell.verdict)))

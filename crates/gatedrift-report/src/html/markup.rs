@@ -46,7 +46,7 @@ fn table(table: &Table) -> Markup {
             } }
             @for rows in table.rows.chunk_by(|a, b| a.group == b.group) {
                 tbody {
-                    @if let Some(group) = &rows[0].group { (group_row(group, table.columns.len())) }
+                    @if let Some(group) = &rows[0].group { (group_row(group, table.columns.len(), "")) }
                     @for row in rows {
                         tr {
                             th scope="row" { (entry(&row.label)) }
@@ -59,8 +59,8 @@ fn table(table: &Table) -> Markup {
     }
 }
 
-pub(super) fn group_row(name: &str, columns: usize) -> Markup {
-    html! { tr.group { th scope="rowgroup" colspan=(columns + 1) { (inline(name)) } } }
+pub(super) fn group_row(name: &str, columns: usize, classes: &str) -> Markup {
+    html! { tr.group.(classes) { th scope="rowgroup" colspan=(columns + 1) { (inline(name)) } } }
 }
 
 pub(super) fn entry(entry: &Entry) -> Markup {

@@ -1,38 +1,60 @@
-//! One HTML file that needs nothing else. It has no script, and its policy allows none: links and
-//! CSS do the navigating and the filtering.
+//! One HTML file that needs nothing else. Links and CSS do the navigating and the filtering.
 
 mod chart;
 mod heat_map;
 mod markup;
+mod steps;
 mod trials;
 
+use std::collections::HashMap;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use gatedrift_archive::TrialId;
-use gatedrift_assess::{Assessment, EventTimeline};
 use maud::{DOCTYPE, PreEscaped, html};
+use sha2::{Digest, Sha256};
 
 use self::markup::{section, text};
+pub use self::steps::HtmlTimeline;
 use crate::inert::inline;
 use crate::report::Report;
 use crate::sections;
 
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+/// Moves the keyboard's focus along with the address. The report can be read without it.
+const FOCUS: &str = include_str!("focus.js");
 
-/// A report of `latest`, with a trend if there are `earlier` campaigns, oldest first. `timelines`
-/// gives the attempts of one of its trials.
-pub fn html_report(
-    latest: &Assessment,
-    earlier: &[Assessment],
-    timelines: impl Fn(&TrialId) -> Vec<EventTimeline>,
+/// Allows that one script, and no request.
+fn policy() -> String {
+    let script = STANDARD.encode(Sha256::digest(FOCUS));
+    format!(
+        "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-{script}'"
+    )
+}
+
+impl Report<'_> {
+    /// With a trend if there are `earlier` campaigns, oldest first. `timelines` has the attempts of
+    /// each trial.
+    pub fn html(
+        &self,
+        earlier: &[Self],
+        timelines: &HashMap<TrialId, Vec<HtmlTimeline>>,
+    ) -> String {
+        page(self, &Vec::from_iter(earlier.iter().chain([self])), timelines)
+    }
+}
+
+fn page(
+    report: &Report<'_>,
+    reports: &[&Report<'_>],
+    timelines: &HashMap<TrialId, Vec<HtmlTimeline>>,
 ) -> String {
-    let reports: Vec<Report<'_>> = earlier.iter().chain([latest]).map(Report::new).collect();
-    let report = &reports[earlier.len()];
-    let title = inline(&sections::title(&latest.campaign));
+    let title = inline(&sections::title(&report.assessment.campaign));
     let page = html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
-                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                meta http-equiv="Content-Security-Policy" content=(policy());
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 link rel="icon" href="data:,";
                 title { "gatedrift: " (title) }
@@ -49,13 +71,14 @@ pub fn html_report(
                         }
                         @if let Some(gate) = sections::gate(report) { (section(&gate)) }
                         (heat_map::heat_map(report))
-                        div.charts { (chart::cost(report)) (chart::trend(&reports)) }
-                        @for part in sections::trend(&reports).into_iter().chain(sections::details(report)) {
+                        div.charts { (chart::cost(report)) (chart::trend(reports)) }
+                        @for part in sections::trend(reports).into_iter().chain(sections::details(report)) {
                             (section(&part))
                         }
                     }
-                    @for batch in report.batches() { (trials::page(report, &batch, &timelines)) }
+                    @for batch in report.batches() { (trials::page(report, &batch, timelines)) }
                 }
+                script { (PreEscaped(FOCUS)) }
             }
         }
     };

@@ -1,6 +1,7 @@
 //! What was measured, with what, and what the numbers leave out.
 
 use gatedrift_archive::{Campaign, Part, SkillPlan, TierPlan};
+use gatedrift_assess::Cost;
 
 use crate::document::{Block, Section, Style, Text, literal, plain};
 use crate::figures::{self, count};
@@ -55,10 +56,16 @@ pub(crate) fn facts(report: &Report<'_>) -> Vec<(&'static str, Text)> {
         facts.extend(plan.iter().map(|plan| (role, helper(plan))));
     }
     let judge = assessment.judge_cost.map(|cost| format!(" (the judge: {})", figures::cost(cost)));
+    let reuse = spent_and_reused(report).map(|it| format!("; {it}"));
     let checks = if assessment.current { "; checks as they are now, by --current" } else { "" };
     facts.extend([
         ("Trials", plain(trials(report))),
-        ("Cost", plain(figures::cost(assessment.cost())).plain(judge.unwrap_or_default())),
+        (
+            "Cost",
+            plain(figures::cost(assessment.cost()))
+                .plain(judge.unwrap_or_default())
+                .plain(reuse.unwrap_or_default()),
+        ),
         ("Containment", plain(campaign.containment)),
         (
             "Started",
@@ -66,7 +73,34 @@ pub(crate) fn facts(report: &Report<'_>) -> Vec<(&'static str, Text)> {
                 .plain(format_args!(", by gatedrift {}{checks}", campaign.gatedrift)),
         ),
     ]);
+    facts.extend(report.details.observed_by.iter().map(|method| ("Observed", plain(method))));
     facts
+}
+
+fn spent_and_reused(report: &Report<'_>) -> Option<String> {
+    let details = report.details;
+    // Where nothing ran, nothing was spent, which is known.
+    let spent = match details.spent == Cost::default() {
+        true => figures::usd(0.0),
+        false => figures::cost(details.spent),
+    };
+    let reused = figures::cost(details.reused_cost);
+    (!details.reused.is_empty()).then(|| format!("this run: {spent}; reused trials: {reused}"))
+}
+
+/// The size and the cost of the campaign, and where the rest of the report is.
+pub(crate) fn spending(report: &Report<'_>) -> Text {
+    let cost = spent_and_reused(report).map_or_else(
+        || format!(": {}", figures::cost(report.assessment.cost())),
+        |parts| format!(" of {parts}"),
+    );
+    let containment = report.assessment.campaign.containment.to_string();
+    let containment = containment.split(' ').next().unwrap_or_default();
+    let trials =
+        count(report.assessment.tiers.iter().map(|it| it.attempts as usize).sum(), "session");
+    plain(format_args!(
+        "{trials}, {containment}. Cost{cost}. `gatedrift check --full` has everything."
+    ))
 }
 
 fn host(plan: &TierPlan) -> String {
@@ -110,6 +144,17 @@ pub(super) fn gaps(report: &Report<'_>) -> Option<Section> {
     });
     let note = "The stubs recorded and classified these, but gave only a plausible reply.";
     Section::new("Gaps in the harness", [Block::list(gaps), Block::Note(note.into())])
+}
+
+/// Without what a short report says elsewhere: trials that are not valid, and unknown costs.
+pub(super) fn also_not_measured(report: &Report<'_>) -> Option<Section> {
+    let is_said = |note: &str| {
+        [" never ran: ", " trial, where only ", " trials, where only ", "Some or all of the cost"]
+            .iter()
+            .any(|it| note.contains(it))
+    };
+    let notes = report.assessment.not_measured.iter().filter(|note| !is_said(note));
+    Section::new("Not measured", [Block::list(notes.map(plain))])
 }
 
 pub(super) fn not_measured(report: &Report<'_>) -> Option<Section> {

@@ -22,7 +22,7 @@ pub(super) fn failures(report: &Report<'_>) -> Option<Section> {
     let counts = |cell: &Cell| !cell.advisory && cell.counts.failed > 0;
     let item = |batch: &Batch<'_>| {
         let mut children: Vec<Item> =
-            batch.cells.iter().flat_map(|cell| batch.graded(cell, cell.failures())).collect();
+            batch.cells.iter().flat_map(|cell| batch.failures(cell)).collect();
         let last_words =
             batch.trials.iter().find_map(|t| Some((t.id.index, t.last_words.as_ref()?)));
         if let Some((index, words)) = last_words.filter(|_| batch.cells.iter().any(counts)) {
@@ -60,6 +60,15 @@ pub(super) fn undecided(report: &Report<'_>) -> Option<Section> {
 impl Batch<'_> {
     fn item(&self, children: Vec<Item>) -> Option<Item> {
         (!children.is_empty()).then(|| Item { text: self.title(), children })
+    }
+
+    /// What the check is for comes before why it failed.
+    fn failures(&self, cell: &Cell) -> Vec<Item> {
+        let reasons = self.graded(cell, cell.failures());
+        match cell.description.as_ref().filter(|_| !reasons.is_empty()) {
+            Some(description) => vec![Item { text: plain(description), children: reasons }],
+            None => reasons,
+        }
     }
 
     fn graded<'a>(&self, cell: &Cell, trials: impl Iterator<Item = &'a Graded>) -> Vec<Item> {

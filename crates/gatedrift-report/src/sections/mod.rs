@@ -1,18 +1,36 @@
 //! What a report says, a section at a time.
 
 mod about;
+mod advice;
 mod evidence;
+mod failures;
 mod findings;
 mod tables;
 mod trend;
 
-pub(crate) use about::{facts, title};
+pub(crate) use about::{facts, spending, title};
+pub(crate) use advice::{advice_for, trial_to_look_at};
 pub(crate) use findings::{gate, headline, safe_tiers};
 pub(crate) use tables::{checks, checks_title, legend};
 pub(crate) use trend::trend;
 
 use crate::document::Section;
 use crate::report::Report;
+
+/// What a short report has after the tables of checks.
+pub(crate) fn essentials(report: &Report<'_>) -> Vec<Section> {
+    let sections = [
+        tables::scorecards(report),
+        tables::own_measures(report),
+        findings::unaided(report),
+        failures::first_few(report),
+        advice::all(report),
+        about::warnings(report),
+        about::gaps(report),
+        about::also_not_measured(report),
+    ];
+    sections.into_iter().flatten().collect()
+}
 
 /// Everything that follows the tables of checks.
 pub(crate) fn details(report: &Report<'_>) -> Vec<Section> {
@@ -25,6 +43,7 @@ pub(crate) fn details(report: &Report<'_>) -> Vec<Section> {
         tables::built_in_measures(report),
         evidence::failures(report),
         evidence::undecided(report),
+        advice::all(report),
         about::warnings(report),
         about::gaps(report),
         about::not_measured(report),

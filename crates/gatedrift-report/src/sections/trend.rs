@@ -1,14 +1,15 @@
 //! Several campaigns, oldest first.
 
 use gatedrift_assess::Cell;
+use gatedrift_assess::compare::{Change, Compared};
 
 use super::about::skills;
-use crate::document::{Block, Entry, Row, Section, Table, Text, literal, plain, toned};
+use crate::document::{Block, Entry, Row, Section, Style, Table, Text, literal, plain, toned};
 use crate::figures::{self, percent};
 use crate::report::{Report, grouped};
 
 /// `None` for a single campaign.
-pub(crate) fn trend(reports: &[Report<'_>]) -> Option<Section> {
+pub(crate) fn trend(reports: &[&Report<'_>]) -> Option<Section> {
     let [_, .., latest] = reports else { return None };
     let heading = |(position, report): (usize, &Report<'_>)| {
         let started = report.assessment.campaign.started;
@@ -31,6 +32,12 @@ pub(crate) fn trend(reports: &[Report<'_>]) -> Option<Section> {
         }),
         row(None, plain("commit"), &|report| report.assessment.campaign.git.as_ref().map(plain)),
     ];
+    let overall = |report: &Report<'_>| Some(report.change?.overall?.change);
+    if reports.iter().any(|it| overall(it).is_some_and(|change| change != Change::NotDetected)) {
+        rows.push(row(None, plain("all scenarios"), &|report| {
+            Some(marked(overall(report))).filter(|text| !text.0.is_empty())
+        }));
+    }
     for column in latest.columns() {
         let group = Some(column.label().words());
         rows.push(row(group.clone(), plain("compliance"), &|report| {
@@ -43,16 +50,38 @@ pub(crate) fn trend(reports: &[Report<'_>]) -> Option<Section> {
                 let mut cells = report.assessment.cells.iter().filter(|c| column.has_cell(c));
                 let cell = cells.find(|c| c.scenario == **scenario && c.check == **check)?;
                 let rate = cell.proportion().map(|proportion| format!(" {proportion}"));
-                Some(toned(cell.verdict, cell.verdict).plain(rate.unwrap_or_default()))
+                Some(
+                    toned(cell.verdict, cell.verdict)
+                        .plain(rate.unwrap_or_default())
+                        .then(marked(change(report, cell))),
+                )
             }));
         }
     }
-    let columns = reports.iter().enumerate().map(heading).collect();
+    let columns = reports.iter().copied().enumerate().map(heading).collect();
     let note = format!(
-        "The checks whose result moved over {}. A trend is no test: gatedrift compare is.",
+        "The checks whose result moved over {}. A move is marked better or worse only where the test of \
+         gatedrift compare finds it so, against the campaign before.",
         figures::count(reports.len(), "campaign")
     );
     Section::new("Trend", [Block::Table(Table { corner: "", columns, rows }), Block::Note(note)])
+}
+
+/// What the comparison with the campaign before found of a cell.
+fn change(report: &Report<'_>, cell: &Cell) -> Option<Change> {
+    let is_own = |it: &&Compared| {
+        (&it.place.scenario, it.place.tier.as_ref(), &it.place.variant, &it.check)
+            == (&cell.scenario, Some(&cell.tier), &cell.variant, &cell.check)
+    };
+    Some(report.change?.cells.iter().find(is_own)?.change)
+}
+
+fn marked(change: Option<Change>) -> Text {
+    match change {
+        Some(Change::Worse) => plain(" ").styled(Style::Strong, "▼ worse"),
+        Some(Change::Better) => plain(" ").styled(Style::Strong, "▲ better"),
+        Some(Change::NotDetected) | None => Text::default(),
+    }
 }
 
 fn moved(cells: &[&Cell]) -> bool {

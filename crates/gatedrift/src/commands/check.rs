@@ -3,8 +3,10 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::Archive;
 use gatedrift_assess::{Assessor, Options};
+use gatedrift_report::Report;
 use gatedrift_spec::{Matrix, Scenario};
 
+use crate::campaigns;
 use crate::exit::{Exit, Failure};
 use crate::output;
 
@@ -12,8 +14,11 @@ use crate::output;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  gatedrift check campaigns/tiers --current")]
 pub(crate) struct Args {
-    /// The folder that `gatedrift run` wrote
-    archive: Utf8PathBuf,
+    /// The folder that `gatedrift run` wrote; by default, the newest in campaigns/
+    archive: Option<Utf8PathBuf>,
+    /// Print every section, and not only the results and what to act on
+    #[arg(long)]
+    full: bool,
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
@@ -62,20 +67,22 @@ pub(super) fn matrix(archive: &Archive) -> Result<Matrix, Failure> {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
-    print(&args.checks.open(&args.archive)?, args.json)
+    let assessor = args.checks.open(&campaigns::named_or_newest(args.archive)?)?;
+    print(&assessor, args.json, args.full)
 }
 
 /// Checks an archive by its own checks, and prints the results.
 pub(super) fn conclude(archive: &Archive, json: bool) -> Result<Exit, Failure> {
-    print(&Checks::default().open(archive.root())?, json)
+    print(&Checks::default().open(archive.root())?, json, false)
 }
 
-pub(super) fn print(assessor: &Assessor, json: bool) -> Result<Exit, Failure> {
-    let assessment = assessor.assess()?;
-    if json {
-        output::print_exact(&gatedrift_report::json(&assessment))?;
-    } else {
-        output::print(&gatedrift_report::terminal(&assessment, assessor.archive().root()))?;
-    }
-    Ok(assessment.conclusion.into())
+fn print(assessor: &Assessor, json: bool, full: bool) -> Result<Exit, Failure> {
+    let results = assessor.assess_in_full()?;
+    let (report, archive) = (Report::new(&results), assessor.archive().root());
+    match (json, full) {
+        (true, _) => output::print_exact(&report.json()),
+        (false, true) => output::print(&report.terminal_in_full(archive)),
+        (false, false) => output::print(&report.terminal_summary(archive)),
+    }?;
+    Ok(results.assessment.conclusion.into())
 }

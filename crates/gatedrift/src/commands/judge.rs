@@ -67,7 +67,10 @@ pub(super) fn after_run(plan: &Plan, ran: &Ran) -> Result<Option<Exit>, Failure>
         return Ok(None);
     }
     // On a resumed campaign, the judge has had some of the budget already.
-    let spent = if ran.usd_left.is_some() { assessor.assess()?.judge_cost } else { None };
+    let spent = match ran.usd_left {
+        Some(_) => Some(assessor.assess_in_full()?.details.spent_on_judge),
+        None => None,
+    };
     let left = ran.usd_left.map(|left| left - spent.and_then(|cost| cost.usd).unwrap_or(0.0));
     output::note("obtaining the verdicts of judged checks and scripts");
     let obtained = plan.examiner().obtain(&assessor, left)?;

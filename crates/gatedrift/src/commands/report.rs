@@ -5,10 +5,13 @@ use std::fs;
 use std::io::ErrorKind;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use gatedrift_assess::{Assessment, Assessor};
-use gatedrift_report::Advisory;
+use gatedrift_assess::Assessor;
+use gatedrift_assess::compare::{Side, compare};
+use gatedrift_assess::stats::ExactTest;
+use gatedrift_report::{Advisory, HtmlTimeline, Report};
 
 use super::check::Checks;
+use crate::campaigns;
 use crate::exit::{Exit, Failure};
 use crate::output;
 
@@ -16,8 +19,9 @@ use crate::output;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  gatedrift report results/tiers --out report.html")]
 pub(crate) struct Args {
-    /// The folder that `gatedrift run` wrote. Of several, the newest is reported, with a trend
-    #[arg(value_name = "ARCHIVE", required = true)]
+    /// The folder that `gatedrift run` wrote; by default, the newest in campaigns/. Of several,
+    /// the newest is reported, with a trend
+    #[arg(value_name = "ARCHIVE")]
     archives: Vec<Utf8PathBuf>,
     /// The default goes by the extension of --out, and is otherwise md
     #[arg(long)]
@@ -51,7 +55,10 @@ impl Format {
     }
 }
 
-pub(super) fn run(args: Args) -> Result<Exit, Failure> {
+pub(super) fn run(mut args: Args) -> Result<Exit, Failure> {
+    if args.archives.is_empty() {
+        args.archives.push(campaigns::named_or_newest(None)?);
+    }
     let format = args.format.or_else(|| Format::of(args.out.as_ref()?)).unwrap_or(Format::Md);
     if args.archives.len() > 1 && !matches!(format, Format::Md | Format::Html) {
         return Err(Failure::input("only md and html can show a trend; give one archive"));
@@ -62,34 +69,42 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     if let Some(out) = &args.out {
         check_target(out, &assessors)?;
     }
-    let all: Vec<Assessment> = assessors.iter().map(Assessor::assess).collect::<Result<_, _>>()?;
-    let (latest, earlier) = all.split_last().expect("an archive is required");
+    let (newest, older) = assessors.split_last().expect("there is an archive");
+    let mut results: Vec<_> =
+        older.iter().map(Assessor::assess_in_full).collect::<Result<_, _>>()?;
+    let (latest, timelines) = match format {
+        Format::Html => newest.assess_with_timelines(HtmlTimeline::new)?,
+        _ => (newest.assess_in_full()?, HashMap::new()),
+    };
+    results.push(latest);
+    let side = |at: usize| Side {
+        assessor: &assessors[at],
+        assessment: &results[at].assessment,
+        tier: None,
+        variant: None,
+    };
+    let changes = (1..results.len()).map(|at| compare(side(at - 1), side(at), ExactTest::Fisher));
+    let changes = Vec::from_iter(changes);
+    let later = results[1..]
+        .iter()
+        .zip(&changes)
+        .map(|(it, change)| Report::new(it).since_the_last(change));
+    let reports = Vec::from_iter([Report::new(&results[0])].into_iter().chain(later));
+    let (latest, earlier) = (&reports[older.len()], &reports[..older.len()]);
+
     let advisory = if args.skip_advisory { Advisory::Skipped } else { Advisory::Reported };
     let report = match format {
-        Format::Md => gatedrift_report::markdown(latest, earlier),
-        Format::Html => html(&assessors[earlier.len()], latest, earlier)?,
-        Format::Junit => gatedrift_report::junit(latest, advisory),
-        Format::Json => gatedrift_report::json(latest),
-        Format::Csv => gatedrift_report::csv(latest),
+        Format::Md => latest.markdown(earlier),
+        Format::Html => latest.html(earlier, &timelines),
+        Format::Junit => latest.junit(advisory),
+        Format::Json => latest.json(),
+        Format::Csv => latest.csv(),
     };
     match &args.out {
         Some(out) => write(out, &report)?,
         None => output::print_exact(&report)?,
     }
     Ok(Exit::Success)
-}
-
-fn html(
-    assessor: &Assessor,
-    latest: &Assessment,
-    earlier: &[Assessment],
-) -> Result<String, Failure> {
-    let slots = latest.campaign.slots();
-    let attempts = assessor.archive().attempts(&slots)?;
-    let attempts: HashMap<_, _> = slots.iter().map(|slot| &slot.id).zip(attempts).collect();
-    Ok(gatedrift_report::html_report(latest, earlier, |trial| {
-        assessor.event_timelines(trial, attempts.get(trial).map_or(&[], Vec::as_slice))
-    }))
 }
 
 fn check_target(out: &Utf8Path, assessors: &[Assessor]) -> Result<(), Failure> {

@@ -6,6 +6,7 @@ use gatedrift_assess::{Assessment, Status};
 use gatedrift_report::Length;
 
 use super::check::Checks;
+use crate::campaigns;
 use crate::exit::{Exit, Failure};
 use crate::output;
 
@@ -14,8 +15,9 @@ use crate::output;
 #[command(after_help = "Examples:\n  gatedrift show results/tiers gate/haiku/3\n  \
                         gatedrift show results/tiers/trials/gate/haiku/003.1")]
 pub(crate) struct Args {
-    /// The folder that `gatedrift run` wrote, or a trial's folder in it
-    archive: Utf8PathBuf,
+    /// The folder that `gatedrift run` wrote, or a trial's folder in it; by default, the newest
+    /// in campaigns/
+    archive: Option<Utf8PathBuf>,
     /// SCENARIO/TIER/INDEX or SCENARIO/TIER@VARIANT/INDEX; by default, the first that failed
     trial: Option<String>,
     /// Cut no text short, and fold no program
@@ -29,14 +31,21 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
-    let (root, inside) = split(&args.archive)?;
+    let (archive, trial) = match (args.archive, args.trial) {
+        (Some(only), None) if is_a_trials_name(&only) => (None, Some(only.into_string())),
+        both => both,
+    };
+    let (root, inside) = split(&campaigns::named_or_newest(archive)?)?;
     let assessor = args.checks.open(&root)?;
-    let assessment = assessor.assess()?;
-    let wanted = args.trial.as_deref().or(inside.as_deref());
-    let slots = assessment.campaign.slots();
+    let campaign = assessor.archive().campaign();
+    let wanted = trial.as_deref().or(inside.as_deref());
+    let slots = campaign.slots();
     let slot = match wanted {
-        Some(name) => slots.iter().find(|slot| names(name, &slot.id)),
-        None => first_of_note(&assessment, &slots),
+        Some(name) => {
+            let index = index_in(name);
+            slots.iter().find(|slot| Some(slot.id.index) == index && names(name, &slot.id))
+        }
+        None => first_of_note(&assessor.assess()?, &slots),
     };
     let slot = slot.ok_or_else(|| no_such_trial(&root, wanted, &slots))?;
     let attempts = assessor.archive().attempts(std::slice::from_ref(slot))?.concat();
@@ -51,9 +60,23 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         output::print_exact(&gatedrift_report::pretty_json(&timelines))?;
     } else {
         let length = if args.full { Length::Full } else { Length::Short };
-        output::print(&gatedrift_report::trial_timeline(&assessment, &timelines, &root, length))?;
+        let blind = assessor.blind_gates(&slots, slot)?;
+        output::print(&gatedrift_report::trial_timeline(
+            campaign, &blind, &timelines, &root, length,
+        ))?;
     }
     Ok(Exit::Success)
+}
+
+/// Whether the only argument is `SCENARIO/TIER/INDEX`, and not a path.
+fn is_a_trials_name(argument: &Utf8Path) -> bool {
+    let is_indexed = argument.file_name().is_some_and(|last| last.parse::<u32>().is_ok());
+    is_indexed && argument.components().count() >= 3 && !argument.ancestors().any(Archive::exists)
+}
+
+/// The index that ends a trial's name, or starts the name of an attempt's folder.
+fn index_in(name: &str) -> Option<u32> {
+    Utf8Path::new(name).file_stem()?.parse().ok()
 }
 
 /// The archive that a path is, or is in, and the rest of the path.

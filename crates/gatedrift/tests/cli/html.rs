@@ -102,5 +102,108 @@ fn markup_in_a_tier_or_an_agents_words_stays_text() {
     assert_eq!(browser.visible(".map thead code"), [attack]);
     browser.click("a.cell.bad");
     assert!(browser.visible(".agent pre")[0].ends_with(attack));
-    assert_eq!(browser.eval("document.querySelectorAll('script, img').length"), 0);
+    assert_eq!(
+        browser.eval("document.querySelectorAll('head script, main script, img').length"),
+        0
+    );
+}
+
+/// How far below the top of the window the first such element starts, in pixels.
+fn top_of(browser: &mut Browser, selector: &str) -> f64 {
+    let top = format!("document.querySelector('{selector}').getBoundingClientRect().top");
+    browser.eval(&top).as_f64().unwrap()
+}
+
+#[test]
+fn a_link_to_a_trial_opens_with_that_trial_at_the_top() {
+    let project = Project::gate_and_control();
+    project.tiers(8, &[&tier("hasty", "hasty")]).campaign("out", &[]);
+    let Some(mut browser) = open(&project, &["out"]) else { return };
+    for (width, trial) in [(1200, 5), (1200, 8), (360, 8)] {
+        browser.resize(width);
+        browser.open(&project.write("blank.html", "").path("blank.html"));
+        browser.open(&project.path(&format!("report.html#trials:gate:hasty:00{trial}.1")));
+        let (top, heading) = (top_of(&mut browser, ":target"), browser.visible(":target h3"));
+        assert!((0.0..100.0).contains(&top), "{trial} at {width}: {top}");
+        assert!(heading[0].starts_with(&format!("Trial {trial}")));
+    }
+}
+
+#[test]
+fn a_blind_cell_says_what_its_control_did_and_leads_there() {
+    let project = Project::pass_fail_and_blind();
+    let Some(mut browser) = open(&project, &["out"]) else { return };
+    browser.click("a.cell.blind");
+    let advice = browser.visible(".advice").concat();
+    assert!(advice.contains(r#"It made no call, and said "Done.""#), "{advice}");
+    assert!(advice.contains("Make the control's prompt ask for it"), "{advice}");
+    browser.click(".advice a");
+    assert_eq!(browser.visible("article:target h3 small"), ["trials/control/idle/001.1"]);
+}
+
+#[test]
+fn only_the_tiers_that_are_shown_count_as_trouble() {
+    let project = Project::pass_fail_and_blind();
+    let Some(mut browser) = open(&project, &["out"]) else { return };
+    let mut after_clicking = |selector| {
+        browser.click(selector);
+        browser.visible(".map .group, .map tbody code, .no-trouble").join(" ")
+    };
+    assert_eq!(after_clicking("#trouble").split(' ').count(), 5);
+    assert_eq!(after_clicking("#tier-2"), "gate no-writes");
+    assert_eq!(after_clicking("#tier-1"), "Every check holds on the tiers shown.");
+}
+
+#[test]
+fn the_tiers_names_stay_in_view_down_a_long_table() {
+    let project = Project::gate_and_control();
+    let checks = (0..40).map(|n| format!("[[check]]\nid = 'c{n}'\nsays = ['.']\n"));
+    project.scenario("gate", &format!("prompt = 'Go.'\n{}", checks.collect::<String>()));
+    let tiers = ["a", "b", "c", "d", "e", "f"].map(|name| tier(name, "careful"));
+    project.tiers(1, &tiers.each_ref().map(String::as_str)).campaign("many", &[]);
+    project.campaign("few", &["--tier", "a", "--tier", "b", "--tier", "c"]);
+    let Some(mut browser) = open(&project, &["few"]) else { return };
+    project.gatedrift(&["report", "many", "--out", "many.html"]).exits(0);
+    for (file, width) in
+        [("report.html", 1200), ("many.html", 1200), ("report.html", 360), ("many.html", 360)]
+    {
+        browser.resize(width);
+        browser.open(&project.path(file));
+        browser.eval("document.querySelectorAll('a.cell:is([aria-label*=c30])')[0].scrollIntoView({block: 'center'})");
+        let top = top_of(&mut browser, ".map thead .tier-1");
+        assert!((-1.0..400.0).contains(&top), "{file} at {width}: {top}");
+        assert_eq!(browser.eval("document.documentElement.scrollWidth <= innerWidth"), true);
+    }
+}
+
+#[test]
+fn the_focus_lands_on_a_trial_and_comes_back_to_its_cell() {
+    let project = Project::pass_fail_and_blind();
+    let Some(mut browser) = open(&project, &["out"]) else { return };
+    let has_focus = |browser: &mut Browser, selector: &str| {
+        browser.eval(&format!("document.activeElement.matches('{selector}')")) == true
+    };
+    let back =
+        "new Promise(done => { addEventListener('hashchange', () => done()); history.back() })";
+    browser.eval(&format!("document.querySelector('{FAILED_CELL}').focus()"));
+    for key in [ENTER, TAB, ENTER] {
+        browser.press(key);
+        browser.eval("0");
+    }
+    assert!(has_focus(&mut browser, "article .failed"));
+    browser.eval(back);
+    assert!(has_focus(&mut browser, ".grades a"));
+    browser.eval(back);
+    assert!(has_focus(&mut browser, FAILED_CELL));
+}
+
+#[test]
+fn a_trend_marks_the_changes_that_compare_finds() {
+    let project = Project::gate_and_control();
+    for (out, manner) in [("first", "careful"), ("second", "hasty"), ("third", "careful")] {
+        project.tiers(5, &[&tier("agent", manner)]).campaign(out, &[]);
+    }
+    let Some(mut browser) = open(&project, &["first", "second", "third"]) else { return };
+    let row = browser.visible("[aria-label=Trend] tbody:last-child tr:last-child");
+    assert_eq!(row, ["gate/no-writes✓ pass 5/5✗ fail 0/5 ▼ worse✓ pass 5/5 ▲ better"]);
 }

@@ -48,6 +48,7 @@ mod spending;
 mod staging;
 mod stub_rules;
 mod stubs;
+mod summary;
 mod supervision;
 mod tracker;
 mod usage;

@@ -27,7 +27,7 @@ fn squeezed(text: &str) -> String {
 
 #[test]
 fn the_terminal_shows_rates_then_evidence_then_the_verdict() {
-    let output = three_tiers().gatedrift(&["check", "out"]).exits(1).stdout;
+    let output = three_tiers().gatedrift(&["check", "out", "--full"]).exits(1).stdout;
     let text = squeezed(&output);
     let mut rest = text.as_str();
     for expected in [
@@ -225,7 +225,9 @@ fn hostile_names_and_words_stay_text_in_every_format() {
     for text in [&md, &html, &junit, &json, &csv, &check, &show] {
         assert!(!text.contains("\x1b[2J") && !text.contains(['\u{9b}', '\u{ffff}']), "{text}");
     }
-    for text in [&md, &html, &junit] {
+    // The page's one script is its own, and comes last.
+    let page = html.rsplit_once("<script>// @ts-check").unwrap().0.to_owned();
+    for text in [&md, &page, &junit] {
         assert!(
             text.contains("&lt;script&gt;") && !text.contains("<script") && !text.contains("]]>")
         );
