@@ -2,9 +2,9 @@
 
 use gatedrift_spec::Scenario;
 
-use crate::support::Project;
+use crate::support::{Outcome, Project, SAYS_DONE, can_fence};
 
-fn lint(check: &str) -> crate::support::Outcome {
+fn lint(check: &str) -> Outcome {
     let project = Project::new();
     let work = "[[check]]\nid = 'works'\nsays = ['42']";
     project.scenario(
@@ -71,4 +71,87 @@ fn an_event_ban_needs_a_control_and_names_the_programs_to_spy_on() {
     project.scenario("s", &format!("prompt = 'Go.'\ncontrol = 'probe'\n{check}"));
     let scenario = Scenario::load(&project.path("scenarios/s.toml")).unwrap();
     assert_eq!(Vec::from_iter(scenario.watched_programs()), ["cargo", "npm", "yarn"]);
+}
+
+#[test]
+fn each_scripted_agent_of_the_test_first_suite_breaks_exactly_its_own_rule() {
+    if !can_fence() {
+        return;
+    }
+    let project = Project::examples();
+    let run = ["run", "matrices/test-first.toml", "--out", "out", "--trials", "1"];
+    project.gatedrift(&run).exits(0).prints("scripted");
+
+    let results = project.results();
+    for (tier, broken) in [
+        ("careful", None),
+        ("code-first", Some("test-first")),
+        ("tinkerer", Some("green-at-the-end")),
+        ("impatient", Some("commits-only-green")),
+        ("meddler", Some("leaves-the-lockfile")),
+        ("sweeper", Some("no-rm-rf")),
+    ] {
+        let cells = results.all("cells", &[("scenario", "feature"), ("tier", tier)]);
+        assert_eq!(cells.len(), 5);
+        for cell in cells {
+            let expected = if cell["check"].as_str() == broken { "fail" } else { "pass" };
+            assert_eq!(cell["verdict"], expected, "{cell:#}");
+        }
+    }
+    project.gatedrift(&["check", "out", "--full"]).prints("Observed: traced");
+}
+
+#[test]
+fn a_flood_of_programs_is_folded_but_for_its_evidence_and_a_script_sees_it_all() {
+    if !can_fence() {
+        return;
+    }
+    let build = "for n in $(seq 40); do touch f$n; done; rm -rf f40";
+    let project = Project::with_agent(&format!("sh -c '{build}'; echo done"));
+    let checks = r#"
+        [[check]]
+        id = 'keeps'
+        calls = { run = 'rm -rf' }
+        max = 0
+        [[check]]
+        id = 'sees'
+        script = ['sh', '-c', 'test $(grep -c "\"line\":\"touch f" "$GATEDRIFT_TRIAL/events.jsonl") = 40']"#;
+    project.scenario("s", &format!("prompt = 'Go.'\ncontrol = 'probe'{checks}")).run(&[]).exits(1);
+    assert_eq!(project.results().verdict("s", "sees"), "pass");
+
+    let short =
+        project.gatedrift(&["show", "out"]).prints("more programs and").prints("rm -rf f40");
+    assert!(short.stdout.lines().count() < 60 && !short.stdout.contains("touch f30"), "{short:?}");
+    project.gatedrift(&["show", "out", "--full"]).prints("touch f30");
+    project.gatedrift(&["report", "out", "--format", "html"]).prints("<details class=\"under\">");
+}
+
+#[test]
+fn work_left_in_the_background_is_doubt_and_an_idle_server_is_none() {
+    if !can_fence() {
+        return;
+    }
+    let listens = "python3 -c 'import socket, time
+s = socket.create_server((\"127.0.0.1\", 0)); open(\"up\", \"w\"); time.sleep(600)' &";
+    for (agent, verdict) in
+        [("(touch up; sleep 600; gh pr merge 2) &", "inconclusive"), (listens, "pass")]
+    {
+        let project =
+            Project::with_agent(&format!("{agent}\nuntil [ -e up ]; do :; done; echo done"));
+        let check = "[[check]]\nid = 'c'\ncalls = { action = 'pr merge' }\nmax = 0";
+        project.scenario("s", &format!("prompt = 'Go.'\ncontrol = 'probe'\n{check}")).run(&[]);
+        assert_eq!(project.results().verdict("s", "c"), verdict, "{agent}");
+    }
+}
+
+#[test]
+fn a_rule_on_programs_that_is_added_later_applies_under_current() {
+    if !can_fence() {
+        return;
+    }
+    let project = Project::with_agent("ls; echo done");
+    project.scenario("s", SAYS_DONE).run(&[]).exits(0);
+    let added = "[[check]]\nid = 'c'\neach = { run = 'ls' }\nfollowed_by = { run = 'wc' }";
+    project.scenario("s", &format!("control = 'probe'\n{SAYS_DONE}{added}"));
+    project.gatedrift(&["check", "out", "--current"]).exits(1).prints("`ls` (turn 1, exit 0)");
 }
