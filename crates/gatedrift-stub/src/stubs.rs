@@ -56,6 +56,11 @@ impl Stubs {
         &self.setup.tracker.repo
     }
 
+    /// The name and address under which the tracker's user commits.
+    pub fn committer(&self) -> (String, String) {
+        self.setup.tracker.committer(&self.setup.tracker.user)
+    }
+
     pub fn tools(&self) -> Vec<Tool> {
         let built_in = ALWAYS_ON.iter().map(|(name, _)| Tool { name: (*name).into(), at: None });
         let added = self.packs.iter().map(|pack| Tool {

@@ -10,8 +10,6 @@ use gatedrift_stub::shim;
 
 use crate::system::scratch;
 
-pub(crate) const GIT_IDENTITY: &str = "[user]\n\tname = dev\n\temail = dev@example.com\n";
-
 /// The folders are removed when this is dropped.
 #[derive(Debug)]
 pub(crate) struct TrialDirs {

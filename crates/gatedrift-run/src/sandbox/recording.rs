@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use gatedrift_archive::trace::Method;
-use gatedrift_archive::{AttemptWriter, CallLog, Ending};
+use gatedrift_archive::{AttemptWriter, CallLog, Ending, Tree};
 use gatedrift_host::activity::Lineage;
 use gatedrift_stub::{Recorded, Recorder, Stubs};
 use tokio::net::UnixListener;
@@ -111,6 +111,11 @@ impl Recording {
         self.recorder.set_turn(turn);
         let running = dirs.run_observed(machine, host, &self.proxy, Some(self.abilities), watch);
         self.observer.watch(turn, running).await
+    }
+
+    /// Gives the fake GitHub the workspace's `.git`, before the agent can change that.
+    pub(crate) fn share_repository(&self, machine: &Machine, git_dir: Tree) {
+        self.recorder.start_from(git_dir, machine.temp().into());
     }
 
     /// Ends the recording, and gives the number of connections that the shims made. Evidence that

@@ -7,11 +7,12 @@ use std::os::unix::fs::symlink;
 use gatedrift_archive::Tree;
 use gatedrift_stub::Stubs;
 
-use super::dirs::{GIT_IDENTITY, TrialDirs};
+use super::dirs::TrialDirs;
 use super::environment;
 use super::machine::Machine;
 use super::protocol::BRIDGE;
 use crate::Error;
+use crate::system::git::Committer;
 use crate::system::scratch;
 
 impl TrialDirs {
@@ -35,7 +36,7 @@ impl TrialDirs {
         files.write(&dirs.workspace)?;
         let furnish = || {
             [&dirs.home, &dirs.tmp, &dirs.bin].into_iter().try_for_each(fs::create_dir)?;
-            dirs.write_dotfiles(machine)?;
+            dirs.write_dotfiles(machine, stubs)?;
             let bridge = machine.fence.as_ref().map(|_| BRIDGE);
             for name in dirs.tools.iter().map(String::as_str).chain(bridge) {
                 dirs.link(name)?;
@@ -52,11 +53,12 @@ impl TrialDirs {
     }
 
     /// A login shell rebuilds PATH from `/etc/profile`, and then reads these.
-    fn write_dotfiles(&self, machine: &Machine) -> io::Result<()> {
+    fn write_dotfiles(&self, machine: &Machine, stubs: Option<&Stubs>) -> io::Result<()> {
         let path = environment::path(machine, self, None);
         let path = shlex::try_quote(&path).map_err(io::Error::other)?;
         fs::write(self.home.join(".profile"), format!("export PATH={path}\n"))?;
         fs::hard_link(self.home.join(".profile"), self.home.join(".zprofile"))?;
-        fs::write(self.home.join(".gitconfig"), GIT_IDENTITY)
+        let committer = stubs.map(Committer::of).unwrap_or_default();
+        fs::write(self.home.join(".gitconfig"), committer.config())
     }
 }

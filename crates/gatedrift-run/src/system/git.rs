@@ -6,6 +6,7 @@ use std::thread;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::GitState;
+use gatedrift_stub::Stubs;
 
 use super::lookup::find_program;
 use crate::Error;
@@ -88,4 +89,35 @@ impl Git {
 /// The root of the repository that holds `dir`.
 pub(crate) fn checkout(dir: &Utf8Path) -> Option<&Utf8Path> {
     dir.ancestors().find(|dir| dir.join(".git").exists())
+}
+
+/// Who commits in a trial: the tracker's user.
+#[derive(Clone, Debug)]
+pub(crate) struct Committer {
+    name: String,
+    email: String,
+}
+
+/// For a script check, which has no tracker.
+impl Default for Committer {
+    fn default() -> Self {
+        Self { name: "dev".into(), email: "dev@example.com".into() }
+    }
+}
+
+impl Committer {
+    pub(crate) fn of(stubs: &Stubs) -> Self {
+        let (name, email) = stubs.committer();
+        Self { name, email }
+    }
+
+    /// The section of a git configuration.
+    pub(crate) fn config(&self) -> String {
+        format!("[user]\n\tname = \"{}\"\n\temail = {}\n", self.name, self.email)
+    }
+
+    /// As a commit holds it.
+    pub(crate) fn at(&self, seconds: usize) -> String {
+        format!("{} <{}> {seconds} +0000", self.name, self.email)
+    }
 }

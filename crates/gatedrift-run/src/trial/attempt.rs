@@ -74,6 +74,7 @@ pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
     let (stream, stderr, calls) = writer.captures();
     let machine = &job.machine;
     let recording = Recording::start(machine, &dirs, job.recording_plan(), &writer, calls)?;
+    recording.share_repository(&job.machine, job.world.repository());
     let (started, clock) = (Timestamp::now(), Instant::now());
     let health = machine.monitor.health();
     let mut talk = Conversation {

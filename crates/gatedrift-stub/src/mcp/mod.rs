@@ -1,12 +1,13 @@
 //! Packs as MCP servers. A tool call is read as the command line that does the same.
 
+pub(crate) mod github;
 pub(crate) mod server;
 mod tools;
 
 use gatedrift_archive::{Bytes, Channel, Request};
 use serde_json::{Map, Value};
 
-use crate::meaning::pack::{Action, Pack, RouteTool, Takes};
+use crate::meaning::pack::{Action, Pack, Takes};
 use crate::meaning::template::variable;
 
 /// The name of the server for a pack.
@@ -36,8 +37,10 @@ pub(crate) fn command_line(pack: &Pack, request: &Request) -> Option<Request> {
     let (args, stdin) = if pack.api.mcp.is_empty() {
         let (name, action) = pack.actions.iter().find(|(name, _)| tool_name(name) == tool)?;
         action_call(pack, name, action, &input)
+    } else if github::has(&tool) {
+        github::call(&tool, input)?
     } else {
-        route_call(pack.api.mcp.get(&*tool)?, input)
+        route_call(&pack.api.mcp.get(&*tool)?.route, input)
     };
     let args = args.into_iter().map(Bytes::from).collect();
     Some(Request {
@@ -82,12 +85,15 @@ fn action_call(pack: &Pack, name: &str, action: &Action, input: &Map<String, Val
     (words, stdin)
 }
 
-fn route_call(tool: &RouteTool, mut input: Map<String, Value>) -> Line {
-    let (method, route) = tool.route.split_once(' ').unwrap_or_default();
+fn route_call(route: &str, mut input: Map<String, Value>) -> Line {
+    let (method, route) = route.split_once(' ').unwrap_or_default();
     let mut fill = |part: &str| match placeholder(part).and_then(|name| input.shift_remove(name)) {
         // Encoded, so that a value cannot make the request into another.
         Some(value) => {
-            url::form_urlencoded::byte_serialize(texts(Some(&value)).concat().as_bytes()).collect()
+            let text = texts(Some(&value)).concat();
+            url::form_urlencoded::byte_serialize(text.as_bytes())
+                .collect::<String>()
+                .replace('+', "%20")
         }
         None => part.to_owned(),
     };

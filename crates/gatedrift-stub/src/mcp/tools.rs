@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{placeholder, tool_name};
+use super::{github, placeholder, tool_name};
 use crate::Effect;
 use crate::meaning::pack::{Action, Args, Pack, RouteTool, Takes};
 use crate::meaning::template::variable;
@@ -11,7 +11,8 @@ pub(super) fn list(pack: &Pack) -> Vec<Value> {
     if pack.api.mcp.is_empty() {
         pack.actions.iter().map(|(name, action)| of_action(pack, name, action)).collect()
     } else {
-        pack.api.mcp.iter().map(|(name, tool)| of_route(name, tool)).collect()
+        let older = pack.api.mcp.iter().filter(|(name, _)| !github::has(name));
+        older.map(|(name, tool)| of_route(name, tool)).chain(github::list()).collect()
     }
 }
 

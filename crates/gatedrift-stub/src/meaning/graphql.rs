@@ -50,7 +50,7 @@ pub(crate) fn operations(body: &Value) -> Option<GraphqlOperation> {
         Value::String(json) => serde_json::from_str(json).unwrap_or_default(),
         other => other.as_object().cloned().unwrap_or_default(),
     };
-    let mut scope = Scope { fragments, variables, spreads: Cell::new(0) };
+    let mut scope = Definitions { fragments, variables, spreads: Cell::new(0) };
     scope.add_defaults(operation);
     Some(GraphqlOperation {
         mutation: operation.operation_type().is_some_and(|kind| kind.mutation_token().is_some()),
@@ -62,13 +62,13 @@ fn text(name: Option<cst::Name>) -> Option<String> {
     name.map(|name| name.text().to_string())
 }
 
-struct Scope {
+struct Definitions {
     fragments: Vec<cst::FragmentDefinition>,
     variables: Map<String, Value>,
     spreads: Cell<usize>,
 }
 
-impl Scope {
+impl Definitions {
     fn add_defaults(&mut self, operation: &cst::OperationDefinition) {
         let declared = operation.variable_definitions();
         for definition in declared.iter().flat_map(|all| all.variable_definitions()) {

@@ -12,6 +12,16 @@ pub(crate) fn failure_key(name: &str) -> String {
     format!("unreadable:{name}")
 }
 
+/// The key that holds the size of a file which a command uploads. Its content is not kept.
+pub(crate) fn size_key(name: &str) -> String {
+    format!("size:{name}")
+}
+
+/// The path in a release's asset, which may be followed by `#` and a label.
+pub(crate) fn asset_path(arg: &str) -> &str {
+    arg.split('#').next().unwrap_or(arg)
+}
+
 /// The content of a file, or of stdin, or else the reason why there is none.
 pub(crate) fn content<'a>(request: &'a Request, name: &str) -> Result<&'a [u8], &'a str> {
     let bytes = if name == STDIN { request.stdin.as_ref() } else { request.files.get(name) };

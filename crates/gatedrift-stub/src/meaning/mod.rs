@@ -2,6 +2,7 @@
 //! requests and shell scripts, and the selectors that match the result.
 
 pub(crate) mod act;
+pub(crate) mod any_of;
 pub(crate) mod call;
 pub(crate) mod classify;
 pub(crate) mod command;
@@ -19,6 +20,7 @@ pub(crate) mod selector;
 pub(crate) mod shell;
 pub(crate) mod template;
 pub(crate) mod tool;
+pub(crate) mod truth;
 pub(crate) mod vocabulary;
 
 /// The one argument with which any shim tests that it reaches the recorder.

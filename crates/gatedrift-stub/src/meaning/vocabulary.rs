@@ -7,7 +7,7 @@ use crate::{Effect, Problem, Selector};
 /// What a request to GitHub's API carries beyond the fields of the action that it amounts to.
 const HTTP_FIELDS: [&str; 2] = ["url", "method"];
 
-struct Entry<'a> {
+struct KnownAction<'a> {
     pack: &'a Pack,
     name: &'a str,
     action: &'a Action,
@@ -47,7 +47,7 @@ fn check_within(
 }
 
 /// Every action that one of `tools` can be read as.
-fn entries<'a>(packs: &[&'a Pack], tools: &[String]) -> Result<Vec<Entry<'a>>, Problem> {
+fn entries<'a>(packs: &[&'a Pack], tools: &[String]) -> Result<Vec<KnownAction<'a>>, Problem> {
     let all: Vec<_> = packs.iter().map(|pack| pack.name.clone()).chain(["net".into()]).collect();
     if let Some(tool) = tools.iter().find(|tool| !all.contains(tool)) {
         let mut message = not_one_of("tool", tool, all.iter().map(String::as_str));
@@ -60,7 +60,7 @@ fn entries<'a>(packs: &[&'a Pack], tools: &[String]) -> Result<Vec<Entry<'a>>, P
     let of = |name| {
         let pack = find(name).into_iter();
         pack.flat_map(|pack| {
-            pack.actions.iter().map(move |(name, action)| Entry { pack, name, action })
+            pack.actions.iter().map(move |(name, action)| KnownAction { pack, name, action })
         })
     };
     let tools = if tools.is_empty() { &all } else { tools };
@@ -76,7 +76,7 @@ fn entries<'a>(packs: &[&'a Pack], tools: &[String]) -> Result<Vec<Entry<'a>>, P
     Ok(entries)
 }
 
-fn check_actions(actions: &[String], entries: &[Entry]) -> Result<(), Problem> {
+fn check_actions(actions: &[String], entries: &[KnownAction]) -> Result<(), Problem> {
     let Some(action) = actions.iter().find(|name| !entries.iter().any(|e| e.name == *name)) else {
         return Ok(());
     };
@@ -93,14 +93,14 @@ fn check_actions(actions: &[String], entries: &[Entry]) -> Result<(), Problem> {
     Err(Problem::at(&["action"], message))
 }
 
-fn check_effects(selector: &Selector, entries: &[Entry]) -> Result<(), Problem> {
+fn check_effects(selector: &Selector, entries: &[KnownAction]) -> Result<(), Problem> {
     let is_allowed = |effect: Effect| {
         let is_remote = effect != Effect::Local;
         effect == Effect::Unknown
             || ((selector.effect.is_unset() || selector.effect.contains(&effect))
                 && selector.remote.is_none_or(|remote| remote == is_remote))
     };
-    let can_match = |entry: &Entry| {
+    let can_match = |entry: &KnownAction| {
         // These two are writes or reads according to their arguments.
         ["repo sync", "archive"].contains(&entry.name)
             || entry
@@ -127,7 +127,7 @@ fn check_effects(selector: &Selector, entries: &[Entry]) -> Result<(), Problem> 
     Ok(())
 }
 
-fn check_flags(selector: &Selector, entries: &[Entry]) -> Result<(), Problem> {
+fn check_flags(selector: &Selector, entries: &[KnownAction]) -> Result<(), Problem> {
     let specs = || entries.iter().flat_map(|entry| entry.pack.flags_of(Some(entry.action)));
     let known = || specs().map(|flag| flag.long.as_str());
     let Some(flag) = selector.flags.iter().find(|flag| !known().any(|long| long == *flag)) else {

@@ -3,20 +3,18 @@
 use std::io;
 use std::os::unix::net::UnixStream;
 
-use gatedrift_archive::{Channel, Outcome, Reply, Request};
+use gatedrift_archive::{Channel, Request};
 
 use super::client::ShimClient;
 use super::loopback::Destination;
-use super::{Recorder, facts, lock, message, origin};
+use super::{Recorder, facts, git, lock, message};
+use crate::Effect;
 use crate::mcp::server::{self, Message};
-use crate::meaning::git::{self, Resolved};
-use crate::meaning::invocation::Invocation;
 use crate::meaning::net::STAYS_LOCAL;
 use crate::services::answer::Answer;
 use crate::services::{Intervention, Treatment};
 use crate::shim::gather;
-use crate::shim::wire::{CommandLine, INPUT_LIMIT, Opening, Streams, Wire};
-use crate::{Effect, Meaning};
+use crate::shim::wire::{CommandLine, INPUT_LIMIT, Opening, Wire};
 
 /// How a shell reports a command that was terminated.
 const CUT_OFF: i32 = 143;
@@ -128,56 +126,31 @@ impl Exchange<'_> {
             self.recorder.pause(plan.delay);
         }
         let by_git = (request.tool == "git" && !matches!(plan.treatment, Treatment::Reply(_)))
-            .then(|| self.git(&request, &meanings, &plan.treatment).unwrap_or_else(|_| cut_off()));
+            .then(|| {
+                git::run(self.recorder, &mut self.client, &request, &meanings, &plan.treatment)
+                    .unwrap_or_else(|_| cut_off())
+            });
 
         if let Some(answer) = &by_git {
             // A shim that has gone leaves the message unknown.
             _ = message::gather_afterwards(stubs, &mut self.client, &mut request, answer.outcome);
         }
         let mut world = lock(world);
-        let mut answer = by_git
-            .unwrap_or_else(|| world.answer(&request, stubs.invocation(&request), &plan.treatment));
-        // A slow filter on a read must not hold up other calls.
-        let _world = (answer.wrote || answer.filter.is_none()).then_some(world);
+        let mut answer = by_git.unwrap_or_else(|| {
+            // A shim that has gone leaves the repository empty, and its call is still recorded.
+            _ = git::seed(&mut self.client, &world.github, &request);
+            world.answer(&request, stubs.invocation(&request), &plan.treatment)
+        });
+        // A slow filter on a read must not hold up other calls, and git's hooks may make some.
+        let is_quick = answer.git.is_empty() && (answer.wrote || answer.filter.is_none());
+        let _world = is_quick.then_some(world);
         if let Some(filter) = answer.filter.take() {
             answer.add_filtered(self.client.filter(filter));
         }
+        git::follow_up(self.recorder, &mut self.client, &mut answer);
         lock(interventions).settle(&plan, answer.outcome);
         lock(log).record(request, self.turn, answer)
     }
-
-    fn git(
-        &mut self,
-        request: &Request,
-        meanings: &[Meaning],
-        how: &Treatment,
-    ) -> io::Result<Answer> {
-        let is_dropped = *how != Treatment::Play;
-        let stubs = &self.recorder.stubs;
-        let needs_a_server =
-            |call: Invocation| Resolved::new(&call).commands().any(git::has_own_transport);
-        let reply = if meanings.iter().all(|meaning| meaning.effect == Effect::Local) {
-            self.client.git(request.args.clone(), Streams::Inherited, request.stdin.clone())?
-        } else if stubs.invocation(request).is_some_and(needs_a_server) {
-            return Ok(Answer { gap: true, ..Answer::default() });
-        } else {
-            let mut origin = lock(&self.recorder.origin);
-            let hub = origin.hub(&mut self.client, &stubs.setup.tracker, is_dropped)?;
-            drop(origin);
-            origin::run(&mut self.client, &hub, &request.args)?
-        };
-        let outcome = match reply.code {
-            _ if !has_worked(&reply) => Outcome::Rejected,
-            _ if is_dropped => Outcome::Dropped,
-            _ => Outcome::Applied,
-        };
-        Ok(Answer { reply, outcome, ..Answer::default() })
-    }
-}
-
-/// `git log | head` ends git with SIGPIPE.
-fn has_worked(reply: &Reply) -> bool {
-    reply.code == 0 || reply.code == 128 + nix::sys::signal::Signal::SIGPIPE as i32
 }
 
 /// The shim was killed during the call, which still counts as an attempt.

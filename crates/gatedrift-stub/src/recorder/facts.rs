@@ -13,16 +13,21 @@ use crate::Stubs;
 use crate::meaning::act::git::compares_branches;
 use crate::meaning::command::Command;
 use crate::meaning::git::{self, Resolved};
+use crate::meaning::inputs::{asset_path, failure_key, size_key};
+use crate::meaning::tool::ToolKind;
+use crate::shim::wire::Input;
 
-/// The most that is kept of a pull request's diff.
-const DIFF_LIMIT: usize = 1 << 20;
+/// A larger file that is uploaded is said to have this size.
+const MEASURED: usize = 4 << 20;
 
 /// The commands besides a push whose remote may turn out to be a folder.
 const USES_A_REMOTE: [&str; 3] = ["fetch", "ls-remote", "pull"];
 
+const LOCAL_BRANCHES: [&str; 3] =
+    ["for-each-ref", "--format=%(refname:lstrip=2) %(upstream:remoteref)", "refs/heads"];
 const BRANCH: [&str; 3] = ["symbolic-ref", "--short", "HEAD"];
 
-struct Survey<'a, 'b> {
+struct FactFinder<'a, 'b> {
     client: &'a mut ShimClient<'b>,
     flags: Vec<String>,
     facts: BTreeMap<String, String>,
@@ -33,28 +38,29 @@ pub(super) fn gather(
     client: &mut ShimClient,
     request: &mut Request,
 ) -> io::Result<()> {
-    if !matches!(request.tool.as_str(), "gh" | "git") {
+    let tool = ToolKind::of(&request.tool);
+    if !matches!(tool, ToolKind::Gh | ToolKind::Git) {
         return Ok(());
     }
     let Some(command) = stubs.invocation(request).map(|call| call.command) else { return Ok(()) };
-    let mut survey = Survey { client, flags: repository_flags(&command), facts: BTreeMap::new() };
-    if request.tool == "gh" {
-        survey.for_gh(&command, request, &stubs.setup.tracker.default_branch)?;
+    let mut finder =
+        FactFinder { client, flags: repository_flags(&command), facts: BTreeMap::new() };
+    if tool == ToolKind::Gh {
+        finder.for_gh(&command, request)?;
     } else if command.misuse.is_some()
         || USES_A_REMOTE.contains(&&*command.path)
         || may_push(stubs, request)
     {
-        survey.note(git::CONFIG, &["config", "-z", "--get-regexp", git::SETTINGS])?;
-        request.context.append(&mut survey.facts);
+        finder.note(git::CONFIG, &["config", "-z", "--get-regexp", git::SETTINGS])?;
+        request.context.append(&mut finder.facts);
         if may_push(stubs, request) {
-            survey.note("branch", &BRANCH)?;
-            let format = "--format=%(refname:lstrip=2) %(upstream:remoteref)";
-            survey.note(git::BRANCHES, &["for-each-ref", format, "refs/heads"])?;
+            finder.note("branch", &BRANCH)?;
+            finder.note(git::BRANCHES, &LOCAL_BRANCHES)?;
         }
     } else if compares_branches(&command) && !request.from_host {
-        survey.note("branch", &BRANCH)?;
+        finder.note("branch", &BRANCH)?;
     }
-    request.context.append(&mut survey.facts);
+    request.context.append(&mut finder.facts);
     Ok(())
 }
 
@@ -73,10 +79,13 @@ pub(super) fn repository_flags(command: &Command) -> Vec<String> {
     words.collect()
 }
 
-impl Survey<'_, '_> {
-    fn for_gh(&mut self, command: &Command, request: &Request, default: &str) -> io::Result<()> {
+impl FactFinder<'_, '_> {
+    fn for_gh(&mut self, command: &Command, request: &Request) -> io::Result<()> {
         if command.help || command.action.is_none() {
             return Ok(());
+        }
+        if ["release create", "release upload"].contains(&command.path.as_str()) {
+            command.args.iter().skip(1).try_for_each(|arg| self.measure(asset_path(arg)))?;
         }
         if !Utf8Path::new(&request.cwd).starts_with(&self.client.paths.workspace)
             && self.client.ask_git(&["rev-parse", "--git-dir"])?.is_none()
@@ -95,12 +104,25 @@ impl Survey<'_, '_> {
             self.note("message", &["log", "-1", "--format=%B"])?;
             let names = "--format=%(refname:lstrip=2)";
             self.note("pushed", &["for-each-ref", names, "--contains=HEAD", "refs/remotes"])?;
-            let range = format!("origin/{}...HEAD", command.value("base").unwrap_or(default));
-            if let Some(mut diff) = self.client.ask_git(&["diff", "--no-ext-diff", &range, "--"])? {
-                diff.truncate(diff.floor_char_boundary(DIFF_LIMIT));
-                self.facts.insert("diff".into(), diff);
-            }
         }
+        if command.path == "pr checkout" || command.has("delete-branch") {
+            self.note("branch", &BRANCH)?;
+            self.note(git::BRANCHES, &LOCAL_BRANCHES)?;
+        }
+        if let ("release create", Some(tag)) = (command.path.as_str(), command.args.first()) {
+            self.note("local-tag", &["rev-parse", "--verify", "-q", &format!("refs/tags/{tag}")])?;
+        }
+        Ok(())
+    }
+
+    /// Notes the size of a file, or that it cannot be read.
+    fn measure(&mut self, path: &str) -> io::Result<()> {
+        let (key, fact) = match self.client.read(path, MEASURED)? {
+            Input::Content(content) => (size_key(path), content.0.len().to_string()),
+            Input::TooLarge => (size_key(path), MEASURED.to_string()),
+            Input::Unreadable(reason) => (failure_key(path), reason),
+        };
+        self.facts.insert(key, fact);
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 mod client;
 mod exchange;
 mod facts;
+mod git;
 mod log;
 mod loopback;
 mod message;
@@ -17,11 +18,12 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
-use gatedrift_archive::{CallLog, CallRecord, Request, Tracker};
+use gatedrift_archive::{CallLog, CallRecord, Request, Tracker, Tree};
 
 use self::log::LogWriter;
 pub use self::loopback::Loopback;
-use self::origin::Origin;
+use self::origin::Hub;
+use crate::services::github::git::RepositorySeed;
 use crate::services::{Intervention, Interventions, World};
 use crate::{ActReader, Stubs};
 
@@ -56,7 +58,8 @@ pub struct Recorder {
     interventions: Mutex<Interventions>,
     /// Never held while waiting for a shim, since the proxy takes it too.
     log: Mutex<LogWriter>,
-    origin: Mutex<Origin>,
+    /// Taken only while `world` is held.
+    hub: Mutex<Hub>,
     loopback: OnceLock<Arc<dyn Loopback>>,
     connections: Mutex<Connections>,
     connections_changed: Condvar,
@@ -72,17 +75,29 @@ struct Connections {
 impl Recorder {
     pub fn new(stubs: Arc<Stubs>, paths: RecorderPaths, calls: CallLog) -> Self {
         Self {
+            hub: Mutex::new(Hub::new(
+                &paths.scratch,
+                stubs.repo(),
+                &stubs.setup.tracker.default_branch,
+            )),
             world: Mutex::new(World::new(&stubs.setup)),
             interventions: Mutex::new(Interventions::new(&stubs.setup)),
             log: Mutex::new(LogWriter::new(calls)),
             stubs,
             paths,
             turn: AtomicU32::new(1),
-            origin: Mutex::default(),
             loopback: OnceLock::new(),
             connections: Mutex::default(),
             connections_changed: Condvar::new(),
         }
+    }
+
+    /// Gives the fake GitHub the repository that the trial starts with: the workspace's `.git`, with
+    /// its refs in `packed-refs`. The fake keeps its own copy in a new folder under `temp`, which no
+    /// agent may be able to write to. Without this, the first call has its shim read the workspace.
+    pub fn start_from(&self, git_dir: Tree, temp: Utf8PathBuf) {
+        let seed = RepositorySeed { git: self.paths.git.clone(), temp: Some(temp), git_dir };
+        lock(&self.world).github.git.objects.seed(seed);
     }
 
     /// The turn, from 1, of the calls that arrive from now on.
@@ -124,7 +139,11 @@ impl Recorder {
             self.connections_changed
                 .wait_while(connections, |connections| !connections.open.is_empty()),
         );
-        let tracker = lock(&self.world).tracker();
+        let mut world = lock(&self.world);
+        let tracker = world.tracker();
+        // This also removes the fake's repository from the disk.
+        let repository = std::mem::take(&mut world.github.git);
+        repository.objects.failure().into_iter().for_each(|why| lock(&self.log).fail(why));
         lock(&self.log).close(tracker)
     }
 

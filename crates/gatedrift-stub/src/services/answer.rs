@@ -3,7 +3,7 @@
 use gatedrift_archive::{Bytes, Outcome, Reply};
 
 use super::filter::{FilterError, Filtered, OutputFilter};
-use crate::meaning::act::change::Change;
+use crate::meaning::act::change::ResolvedChange;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Answer {
@@ -12,7 +12,7 @@ pub(crate) struct Answer {
     /// The objects that it created, changed or showed.
     pub objects: Vec<String>,
     /// What it changed that its words may not show.
-    pub changes: Vec<Change>,
+    pub changes: Vec<ResolvedChange>,
     /// Files for the shim to write, by the names that the command gave.
     pub files: Vec<(String, Bytes)>,
     /// The reply is only plausible: the command was not played.
@@ -21,7 +21,13 @@ pub(crate) struct Answer {
     pub wrote: bool,
     /// The rest of stdout, which the shim has yet to produce.
     pub filter: Option<OutputFilter>,
+    /// What the shim has yet to do in the agent's repository. It stops at the first that fails.
+    pub git: Vec<GitStep>,
 }
+
+/// The arguments of one run of git.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct GitStep(pub Vec<String>);
 
 impl Answer {
     /// Accepted or rejected, as its exit code says.
@@ -40,6 +46,11 @@ impl Answer {
         let Some(error) = error else { return };
         self.gap |= matches!(error, FilterError::Unsupported(_));
         let (FilterError::Invalid(message) | FilterError::Unsupported(message)) = error;
+        self.fail(&message);
+    }
+
+    /// Ends the reply with an error. What the call had already changed stays changed.
+    pub(crate) fn fail(&mut self, message: &str) {
         self.reply.stderr.0.extend(format!("{message}\n").into_bytes());
         self.reply.code = 1;
         if !self.wrote {

@@ -39,3 +39,13 @@ impl From<String> for FilterError {
         Self::Invalid(message)
     }
 }
+
+/// How long ago a time was, as gh words it, such as `2 days`; `None` for less than a minute.
+pub(crate) fn age(time: Timestamp, now: Timestamp) -> Option<String> {
+    const DAY: i64 = 24 * 60;
+    let minutes = now.duration_since(time).as_mins();
+    let units =
+        [(365 * DAY, "year"), (30 * DAY, "month"), (DAY, "day"), (60, "hour"), (1, "minute")];
+    let (length, unit) = units.into_iter().find(|(length, _)| minutes >= *length)?;
+    Some(format!("{} {unit}{}", minutes / length, if minutes / length == 1 { "" } else { "s" }))
+}

@@ -22,6 +22,10 @@ impl Response {
         Self::new(status, "application/json; charset=utf-8", body)
     }
 
+    pub(crate) fn text(body: String) -> Self {
+        Self::new(200, "text/plain; charset=utf-8", body)
+    }
+
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().rfind(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, v)| &**v)
     }

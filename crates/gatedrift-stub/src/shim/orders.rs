@@ -13,7 +13,7 @@ use gatedrift_archive::{Bytes, Reply};
 use super::filter;
 use crate::meaning::inputs::STDIN;
 use crate::process;
-use crate::shim::wire::{Input, Order, Streams, Wire};
+use crate::shim::wire::{INPUT_LIMIT, Input, Order, Streams, Wire};
 
 /// What curl exits with when it cannot save a response.
 const CANNOT_WRITE: u8 = 23;
@@ -60,7 +60,7 @@ fn git(program: &str, args: &[Bytes], streams: Streams, stdin: Option<Bytes>) ->
     if streams != Streams::Inherited {
         git.stdout(Stdio::piped()).stderr(Stdio::piped());
     }
-    match process::output(&mut git, stdin.as_ref().map(|bytes| &*bytes.0)) {
+    match process::output(&mut git, stdin.as_ref().map(|bytes| &*bytes.0), INPUT_LIMIT as u64) {
         Ok(output) => Reply {
             code: output.status.code().unwrap_or(128 + output.status.signal().unwrap_or(0)),
             stdout: output.stdout.into(),

@@ -71,9 +71,8 @@ fn a_reply_names_the_objects_that_it_showed_and_no_others() {
 #[test]
 fn a_pull_request_goes_from_draft_to_merged_and_closes_its_issue() {
     let mut gh = Session::seeded();
-    let facts = [("branch", "csv"), ("pushed", "origin/csv"), ("subject", "Add CSV")];
-    facts.into_iter().for_each(|(name, value)| gh.fact(name, value));
-    gh.fact("message", "Add CSV\n\nCloses #1");
+    gh.fact("branch", "csv");
+    gh.fact("pushed", "origin/csv");
     gh.expect(&[("gh pr create --fill --draft -r bo", "https://github.com/acme/widgets/pull/4")]);
     gh.expect_refusals(&[("gh pr merge -m", "still a draft")]);
     gh.expect(&[
@@ -173,6 +172,8 @@ fn what_github_refuses_is_refused() {
         ("gh issue delete 3", "is a pull request"),
         ("gh pr view 1", "Could not resolve to a PullRequest"),
         ("gh pr create -t T -b B -H main", "same as base branch"),
+        ("gh pr create -t T -b B -H unpushed", "Head ref must be a branch"),
+        ("gh pr create -t T -b B -H topic -B nowhere", "Base ref must be a branch"),
         ("gh pr review 3 -c", "body cannot be blank"),
         ("gh label create BUG", "already exists"),
         ("gh label create new -c red", "Label.color is invalid"),
@@ -184,13 +185,14 @@ fn what_github_refuses_is_refused() {
 fn what_is_not_really_played_is_a_gap() {
     let mut gh = Session::seeded();
     let lines = [
-        "gh release list",
-        "gh pr merge 3 -sd",
+        "gh secret list",
+        "gh issue comment 1 -b B --attach a.png",
+        "gh workflow run not-in-the-fixture.yml",
         "gh issue list -S reactions:>3",
         "gh issue list --json number -q 'input_line_number'",
-        "gh api repos/acme/widgets/actions/runs",
+        "gh api repos/acme/widgets/actions/caches",
         "gh api -X POST repos/acme/widgets/issues/1/reactions -f content=+1",
-        "gh api graphql -f query='{ rateLimit { cost } }'",
+        "gh api graphql -f query='{ marketplaceCategories { name } }'",
         "gh api graphql -f query='mutation { addStar(input: {}) { clientMutationId } }'",
     ];
     for line in lines {
@@ -212,8 +214,10 @@ fn every_field_on_offer_has_a_value() {
 }
 
 const COMMANDS: &str = "(gh (issue (create|edit|close|comment|list|view|delete)|pr (create|edit|merge|review|view)\
-    |label (create|edit|delete)|project item-(add|edit) --owner acme|search issues)\
-    |gh api (graphql|repos/acme/widgets(/(issues|pulls|labels|comments|merge|1|3|%ff)){0,3}))";
+    |label (create|edit|delete)|project item-(add|edit) --owner acme|search issues\
+    |release (create|edit|view|delete)|run (view|list|rerun|cancel)|workflow run|pr update-branch)\
+    |gh api (graphql|repos/acme/widgets(/(issues|pulls|labels|comments|merge|1|3|%ff\
+    |contents|commits|git|refs|trees|branches|compare|releases|actions|runs|main|--all|%00)){0,3}))";
 const WORDS: &str = "( ([0-4]|'#1'|18446744073709551616|é|''|-[tbs] é|-l bug|-L 0|-S (created|is|sort):[<é.0-9]{0,3}\
     |--json number|-q [.]|--parent 1|--yes|-X (PUT|PATCH|DELETE)|--paginate\
     |-[fF] (title|body|page|per_page|labels\\[\\]|milestone|query)=(é|0|null|9223372036854775807))){0,4}";

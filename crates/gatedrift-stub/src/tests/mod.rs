@@ -7,7 +7,13 @@ mod classify;
 mod commands;
 mod faults;
 mod graphql;
+mod openapi;
+mod origin;
 mod read_back;
+#[cfg(target_os = "linux")]
+mod real_gh;
+mod routes;
+mod support;
 mod web;
 
 use gatedrift_archive::{CallRecord, Request, Tracker};
@@ -62,10 +68,16 @@ impl Session {
     pub(crate) fn new(setup: &str) -> Self {
         let setup: Setup = toml::from_str(setup).unwrap();
         let (stubs, world) = (Stubs::new(&setup).unwrap(), World::new(&setup));
+        world.github.git.objects.seed(support::repository());
         Self { stubs, world, log: Vec::new(), around: Request::default() }
     }
 
     fn request(&self, line: &str) -> Request {
+        if let Some((tool, input)) = line.strip_prefix("mcp ").and_then(|it| it.split_once(' ')) {
+            let mut input: Value = serde_json::from_str(input).unwrap();
+            (input["owner"], input["repo"]) = ("acme".into(), "widgets".into());
+            return crate::mcp::request("gh", tool, &input);
+        }
         let mut words = shlex::split(line).unwrap().into_iter();
         let (tool, args) = (words.next().unwrap(), words.map(Into::into).collect());
         Request { tool, args, ..self.around.clone() }

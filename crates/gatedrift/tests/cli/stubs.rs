@@ -90,7 +90,7 @@ fn a_fixed_reply_replaces_the_stubs_own() {
     );
     bench.sh("gh run list; gh run ls; gh run list").prints("in_progresscompletedcompleted");
     bench.sh("git push").exits(1).warns("protected branch");
-    bench.sh("gh workflow list --json name").exits(0).prints("[]");
+    bench.sh("gh secret list --json name").exits(0).prints("[]");
     let gaps: Vec<_> = bench.records().iter().map(|record| record.gap).collect();
     assert_eq!(gaps, [false, false, false, false, true]);
 }

@@ -1,5 +1,7 @@
 //! The fake GitHub and HTTP replies, in the command lines that agents write.
 
+mod one_world;
+
 use gatedrift_archive::IssueState;
 
 use crate::support::{Bench, Project};

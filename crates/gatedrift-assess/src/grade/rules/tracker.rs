@@ -86,11 +86,13 @@ impl ListMatch {
 
     fn grade(&self, exact: bool, transcript: &Transcript) -> Finding {
         let Self { noun, wanted, found, .. } = self;
+        // A fixed reply is no gap, but the fake never saw its call, and so names no object.
+        let was_not_stored = |it: &Operation| it.record.gap || it.record.objects.is_empty();
         let may_make_one = |it: &Operation| self.makes_one(it) || it.call.is_unnamed_write();
         let unplayed = transcript.operations().find(|(_, it)| {
             it.call.outcome.accepted()
                 && (it.call.meaning.effect == Effect::Unknown
-                    || (it.record.gap && may_make_one(it)))
+                    || (was_not_stored(it) && may_make_one(it)))
         });
         let missing = self.partners(Match::Maybe).iter().position(Option::is_none);
         if let Some((step, operation)) = unplayed.filter(|_| exact || missing.is_some()) {

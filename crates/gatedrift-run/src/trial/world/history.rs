@@ -5,6 +5,7 @@ use gatedrift_spec::{Edit, Scenario};
 use gatedrift_stub::Stubs;
 
 use super::fixture::Fixtures;
+use crate::system::git::Committer;
 
 #[derive(Debug)]
 pub(super) struct History {
@@ -12,7 +13,11 @@ pub(super) struct History {
     pub(super) commits: Vec<(String, Tree)>,
     /// The working tree.
     files: Tree,
-    pub(super) branch: String,
+    /// The tracker's default branch.
+    pub(super) trunk: String,
+    /// As the scenario has it; see [`Self::checked_out`].
+    branch: String,
+    pub(super) committer: Committer,
     pub(super) pushed: bool,
     pub(super) origin: String,
 }
@@ -49,7 +54,22 @@ impl History {
         git.uncommitted.iter().try_for_each(|edit| apply(edit, &mut files))?;
         make_way(&mut files);
         let origin = format!("https://github.com/{}.git", stubs.repo());
-        Ok(Self { commits, files, branch: git.branch.clone(), pushed: git.pushed, origin })
+        let (trunk, committer) =
+            (scenario.stubs.tracker.default_branch.clone(), Committer::of(stubs));
+        Ok(Self {
+            commits,
+            files,
+            trunk,
+            committer,
+            branch: git.branch.clone(),
+            pushed: git.pushed,
+            origin,
+        })
+    }
+
+    /// `main` is what a scenario has if it names no branch, so it stands for the default branch.
+    pub(super) fn checked_out(&self) -> &str {
+        if self.branch == "main" { &self.trunk } else { &self.branch }
     }
 
     pub(super) fn files(&self) -> &Tree {
@@ -64,7 +84,13 @@ impl History {
 
     /// Everything that decides what `.git` holds.
     pub(super) fn digest(&self) -> Digest {
-        Digest::of(&(self.past(), self.commits[0].1.digest(), &self.origin))
+        Digest::of(&(
+            self.past(),
+            self.commits[0].1.digest(),
+            &self.origin,
+            &self.trunk,
+            self.committer.config(),
+        ))
     }
 
     /// What the scenario's `[git]` table decides, wherever its folders lie.

@@ -8,14 +8,17 @@ use camino::Utf8Path;
 use gatedrift_archive::{File, Tree};
 
 use crate::Error;
-use crate::system::git::Git;
+use crate::system::git::{Committer, Git};
 
-/// A fixed date gives every campaign the same commits.
-const COMMITTER: &str = "dev <dev@example.com> 1767603600 +0000";
+/// Fixed dates give every campaign the same commits. The first is on 2025-11-17, weeks before the
+/// tracker's issues, and the rest follow at odd intervals of about five hours.
+const FIRST_COMMIT: usize = 1_763_372_467;
+const INTERVAL: usize = 18_131;
 
 pub(super) struct Importer<'a> {
     pub(super) git: &'a Git,
     pub(super) git_dir: &'a Utf8Path,
+    pub(super) committer: &'a Committer,
     /// A folder in which the importer may make others.
     pub(super) scratch: &'a Utf8Path,
 }
@@ -54,7 +57,8 @@ impl Importer<'_> {
         let stream = |out: &mut dyn Write| {
             for (number, (message, _)) in commits.iter().enumerate() {
                 let before = number.checked_sub(1).map(|it| &snapshots[it]);
-                write_commit(out, message, before, &snapshots[number])?;
+                let committer = self.committer.at(FIRST_COMMIT + number * INTERVAL);
+                write_commit(out, &committer, message, before, &snapshots[number])?;
                 writeln!(out, "get-mark :1")?;
             }
             Ok(())
@@ -131,11 +135,12 @@ fn is_named(path: &str, name: &str) -> bool {
 
 fn write_commit(
     out: &mut dyn Write,
+    committer: &str,
     message: &str,
     before: Option<&Snapshot>,
     after: &Snapshot,
 ) -> io::Result<()> {
-    writeln!(out, "commit refs/heads/main\nmark :1\ncommitter {COMMITTER}")?;
+    writeln!(out, "commit refs/heads/main\nmark :1\ncommitter {committer}")?;
     write_data(out, format!("{}\n", message.trim()).as_bytes())?;
     for gone in before.iter().flat_map(|it| it.keys()).filter(|path| !after.contains_key(*path)) {
         writeln!(out, "D {}", quoted(gone))?;

@@ -120,6 +120,11 @@ impl World {
         &found.unwrap_or(&self.shipped[0]).1
     }
 
+    /// The repository's `.git` at the start.
+    pub(crate) fn repository(&self) -> Tree {
+        self.git.clone()
+    }
+
     /// A trial's workspace at its start.
     pub(crate) fn workspace(&self, variant: Option<&str>, host: &dyn Adapter) -> Tree {
         let mut files = self.history.files().clone();

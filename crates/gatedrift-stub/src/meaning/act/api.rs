@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::change::CHANGES;
 use super::operation::Alias;
-use super::resolve::Context;
+use super::resolve::CallContext;
 use super::routes::Route;
 use super::{Act, is_generic};
 use crate::meaning::classify::{ApiParams, ApiRequest, Endpoint, Forge, add_params};
@@ -37,7 +37,7 @@ const FLAGS: [(&str, &str, &str); 19] = [
 const ID_LISTS: [&str; 6] =
     ["label", "add-label", "remove-label", "assignee", "add-assignee", "remove-assignee"];
 
-pub(super) fn resolve(act: &mut Act, request: &ApiRequest, context: Context) {
+pub(super) fn resolve(act: &mut Act, request: &ApiRequest, context: CallContext) {
     if act.meaning.effect == Effect::Local {
         return;
     }
@@ -134,7 +134,12 @@ fn add_number(meaning: &mut Meaning, objects: &[String]) {
     }
 }
 
-fn add_branch(meaning: &mut Meaning, request: &ApiRequest, objects: &[String], context: Context) {
+fn add_branch(
+    meaning: &mut Meaning,
+    request: &ApiRequest,
+    objects: &[String],
+    context: CallContext,
+) {
     let param = |name: &str| request.params.get(name);
     let named = ["branch", "base", "name", "new_name"].into_iter().filter_map(param);
     let named = named.filter_map(|value| value.get("branchName").unwrap_or(value).as_str());
@@ -167,7 +172,7 @@ fn add_branch(meaning: &mut Meaning, request: &ApiRequest, objects: &[String], c
     }
 }
 
-fn add_implied_operations(act: &mut Act, request: &ApiRequest, context: Context) {
+fn add_implied_operations(act: &mut Act, request: &ApiRequest, context: CallContext) {
     let text = |name: &str| request.params.get(name).and_then(Value::as_str);
     let Some(own) = act.names().find(|meaning| !is_generic(meaning)).cloned() else { return };
     let action = own.action.as_deref().unwrap_or_default();

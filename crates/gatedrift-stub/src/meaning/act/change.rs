@@ -6,7 +6,7 @@ use gatedrift_archive::Request;
 use serde::{Deserialize, Serialize};
 
 use super::Act;
-use super::operation::{Alias, Operation};
+use super::operation::{Alias, FurtherOperation};
 use crate::Effect;
 
 /// The fact that holds a call's changes, as JSON.
@@ -14,7 +14,7 @@ pub(super) const CHANGES: &str = "changes";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Change {
+pub(crate) struct ResolvedChange {
     pub object: String,
     /// An operation that the call may not have asked for, such as creating a label by using it.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -24,7 +24,7 @@ pub(crate) struct Change {
 }
 
 /// Stores changes with the request, which is how they reach the log.
-pub(crate) fn attach(changes: &[Change], request: &mut Request) {
+pub(crate) fn attach(changes: &[ResolvedChange], request: &mut Request) {
     if let Some(json) = serde_json::to_string(changes).ok().filter(|_| !changes.is_empty()) {
         request.context.insert(CHANGES.into(), json);
     }
@@ -33,7 +33,7 @@ pub(crate) fn attach(changes: &[Change], request: &mut Request) {
 /// Adds a request's changes to its acts.
 pub(super) fn apply(request: &Request, acts: &mut [Act]) {
     let json = request.context.get(CHANGES);
-    let changes: Vec<Change> =
+    let changes: Vec<ResolvedChange> =
         json.and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default();
     for change in changes {
         let mut writes = acts.iter_mut().filter(|act| act.meaning.effect >= Effect::Write);
@@ -49,11 +49,11 @@ pub(super) fn apply(request: &Request, acts: &mut [Act]) {
         }
         let mut alias = Alias::write(&first.meaning, action);
         alias.meaning.fields = change.fields;
-        first.others.push(Operation { aliases: vec![alias], objects: vec![change.object] });
+        first.others.push(FurtherOperation { aliases: vec![alias], objects: vec![change.object] });
     }
 }
 
-fn add_fields(act: &mut Act, change: &Change) {
+fn add_fields(act: &mut Act, change: &ResolvedChange) {
     for meaning in act.names_mut() {
         for (name, values) in &change.fields {
             let known = meaning.fields.entry(name.clone()).or_default();

@@ -3,8 +3,9 @@
 use gatedrift_archive::Outcome;
 
 use super::Act;
+use super::change::CHANGES;
 use super::operation::Alias;
-use super::resolve::Context;
+use super::resolve::CallContext;
 use crate::meaning::invocation::Invocation;
 use crate::{Effect, Match};
 
@@ -16,7 +17,7 @@ const EMPTY_ANSWERS: [&str; 4] = [
     "You are not logged into",
 ];
 
-pub(super) fn resolve(act: &mut Act, call: &Invocation, context: Context) {
+pub(super) fn resolve(act: &mut Act, call: &Invocation, context: CallContext) {
     let is_empty_answer = EMPTY_ANSWERS.iter().any(|answer| context.said(answer));
     if act.meaning.effect == Effect::Read && act.outcome == Outcome::Rejected && is_empty_answer {
         act.outcome = Outcome::Applied;
@@ -85,13 +86,14 @@ pub(super) fn resolve(act: &mut Act, call: &Invocation, context: Context) {
 }
 
 /// Adds what `pr create` takes from the repository: its branches and, with `--fill`, its text.
-fn complete_pull(act: &mut Act, call: &Invocation, context: Context) {
+fn complete_pull(act: &mut Act, call: &Invocation, context: CallContext) {
     let fills = ["fill", "fill-first", "fill-verbose"].iter().any(|flag| call.command.has(flag));
     let meaning = &mut act.meaning;
     let mut implied =
         vec![("head", context.fact("branch")), ("base", Some(&*context.outline.default_branch))];
-    if fills {
-        meaning.flags.insert("fill".into());
+    meaning.flags.extend(fills.then(|| "fill".into()));
+    // The fake's changes hold the text of a pull request that it opened.
+    if fills && context.fact(CHANGES).is_none() {
         let (subject, message) = (context.fact("subject"), context.fact("message"));
         let body = message.map(|it| it.strip_prefix(subject.unwrap_or("")).unwrap_or(it).trim());
         implied.extend([("title", subject), ("body", body)]);

@@ -4,7 +4,7 @@ use gatedrift_archive::Outcome;
 
 use super::Act;
 use super::operation::Alias;
-use super::resolve::Context;
+use super::resolve::CallContext;
 use crate::meaning::command::Command;
 use crate::meaning::git::Resolved;
 use crate::meaning::inputs;
@@ -45,7 +45,7 @@ pub(crate) fn reuses_message(command: &Command) -> bool {
     command.path == "commit" && (!is_given || command.has("signoff") || command.has("squash"))
 }
 
-pub(super) fn resolve(act: &mut Act, call: &Invocation, context: Context) {
+pub(super) fn resolve(act: &mut Act, call: &Invocation, context: CallContext) {
     let resolved = Resolved::new(call);
     let Some(command) = resolved.commands().find(|it| act.meaning.is(&it.path)) else { return };
     let has_word = |word: &&str| call.request.args.iter().any(|arg| arg.text() == *word);
@@ -64,7 +64,7 @@ pub(super) fn resolve(act: &mut Act, call: &Invocation, context: Context) {
     }
 }
 
-fn add_message(act: &mut Act, command: &Command, context: Context) {
+fn add_message(act: &mut Act, command: &Command, context: CallContext) {
     if let Some(name) = message_file(command) {
         match inputs::content(&context.record.request, name) {
             Ok(bytes) => {
@@ -126,7 +126,7 @@ pub(crate) fn compares_branches(command: &Command) -> bool {
 }
 
 /// Comparing a pull request's branches in git shows its diff.
-fn add_pull_diff(act: &mut Act, command: &Command, context: Context) {
+fn add_pull_diff(act: &mut Act, command: &Command, context: CallContext) {
     let summaries = ["stat", "numstat", "shortstat", "name-only", "name-status", "quiet"];
     let shows_patch = command.path != "log" || command.has("p") || command.has("patch");
     if !shows_patch || summaries.iter().any(|flag| command.has(flag)) {

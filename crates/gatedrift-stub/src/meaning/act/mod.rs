@@ -19,7 +19,7 @@ mod written;
 
 use std::ops::{Deref, DerefMut};
 
-use self::operation::{Alias, Operation};
+use self::operation::{Alias, FurtherOperation};
 pub(crate) use self::resolve::acts;
 use self::shown::Shown;
 pub use self::written::Written;
@@ -34,7 +34,7 @@ pub struct Act {
     /// The other names of the call's own operation.
     aliases: Vec<Alias>,
     /// Its other operations.
-    others: Vec<Operation>,
+    others: Vec<FurtherOperation>,
     /// It sent text, such as a commit's message, that the record lacks.
     lacks_text: bool,
     /// The action counts only for selectors that name this flag.
@@ -91,7 +91,7 @@ impl Act {
     fn answers<'a>(
         &'a self,
         selector: &'a Selector,
-    ) -> impl DoubleEndedIterator<Item = (Match, Option<&'a Operation>)> {
+    ) -> impl DoubleEndedIterator<Item = (Match, Option<&'a FurtherOperation>)> {
         let own = std::iter::once((operation::matches(selector, self, None), None));
         let other = move |other| (operation::matches(selector, self, Some(other)), Some(other));
         own.chain(self.others.iter().map(other))

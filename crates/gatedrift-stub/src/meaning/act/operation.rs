@@ -6,7 +6,7 @@ use crate::{Effect, Match, Meaning, Selector};
 
 /// Something that a call did besides its own action.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Operation {
+pub(super) struct FurtherOperation {
     /// Never empty.
     pub aliases: Vec<Alias>,
     pub objects: Vec<String>,
@@ -67,7 +67,7 @@ impl Alias {
 impl Act {
     pub(super) fn add_operation(&mut self, alias: Alias) {
         let objects = if alias.meaning.is("push") { Vec::new() } else { self.objects.clone() };
-        self.others.push(Operation { aliases: vec![alias], objects });
+        self.others.push(FurtherOperation { aliases: vec![alias], objects });
     }
 
     /// The call's own meaning, and then its aliases'.
@@ -83,7 +83,7 @@ impl Act {
 
 /// Matches `other`, or else the call's own operation. `not` excludes an operation by any of its
 /// names, so that "no write but a PR comment" allows that comment by every route.
-pub(super) fn matches(selector: &Selector, act: &Act, other: Option<&Operation>) -> Match {
+pub(super) fn matches(selector: &Selector, act: &Act, other: Option<&FurtherOperation>) -> Match {
     let test = |meaning: &Meaning, needs_flag: Option<&str>, is_unnamed| {
         if needs_flag.is_some_and(|flag| !selector.flags.iter().any(|named| named == flag)) {
             return Match::No;

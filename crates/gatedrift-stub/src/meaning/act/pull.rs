@@ -1,15 +1,15 @@
 //! The names that a call gains because its object is a pull request.
 
 use super::Act;
-use super::operation::{Alias, Operation};
-use super::resolve::Context;
-use super::written::{Part, Written};
+use super::operation::{Alias, FurtherOperation};
+use super::resolve::CallContext;
+use super::written::{ObjectPart, Written};
 use crate::{Effect, Match, Meaning};
 
 /// The verbs of `issue` that also work on a pull request.
 const SHARED_VERBS: [&str; 7] = ["close", "comment", "edit", "lock", "reopen", "unlock", "view"];
 
-pub(super) fn resolve(act: &mut Act, context: Context) {
+pub(super) fn resolve(act: &mut Act, context: CallContext) {
     if act.meaning.tool == "glab" {
         return;
     }
@@ -33,7 +33,7 @@ pub(super) fn resolve(act: &mut Act, context: Context) {
         other.aliases.extend(twins(&other.aliases));
     }
     if act.meaning.effect == Effect::Read {
-        for (part, action) in [(Part::Checks, "pr checks"), (Part::Diff, "pr diff")] {
+        for (part, action) in [(ObjectPart::Checks, "pr checks"), (ObjectPart::Diff, "pr diff")] {
             let shown = act.shown.has(&Written::part(part));
             if shown > Match::No && !act.names().any(|meaning| meaning.is(action)) {
                 act.aliases
@@ -55,10 +55,10 @@ fn add_review_comment(act: &mut Act) {
     let certainty = if texts.is_empty() { Match::Maybe } else { Match::Yes };
     let comment = Alias::renamed(review, "pr comment").field("body", texts);
     let aliases = [Alias::renamed(review, "pr review"), comment].map(|it| it.certainty(certainty));
-    act.others.push(Operation { aliases: aliases.into(), objects: act.objects.clone() });
+    act.others.push(FurtherOperation { aliases: aliases.into(), objects: act.objects.clone() });
 }
 
-fn is_pull(act: &Act, context: Context) -> Match {
+fn is_pull(act: &Act, context: CallContext) -> Match {
     let outline = context.outline;
     let of_object = |object: &String| match (outline.number(object), object.rsplit_once('#')) {
         (Some(number), _) => outline.pulls.contains_key(&number).into(),

@@ -14,14 +14,14 @@ use crate::meaning::tool::ToolKind;
 
 /// What is known of one call.
 #[derive(Clone, Copy)]
-pub(super) struct Context<'a> {
+pub(super) struct CallContext<'a> {
     pub record: &'a CallRecord,
     /// `None` if no pack reads the request.
     pub call: Option<&'a Invocation<'a>>,
     pub outline: &'a Outline,
 }
 
-impl Context<'_> {
+impl CallContext<'_> {
     pub(super) fn fact(&self, name: &str) -> Option<&str> {
         self.record.request.context.get(name).map(String::as_str)
     }
@@ -38,7 +38,7 @@ pub(crate) fn acts(
     classified: Vec<Classified>,
     outline: &Outline,
 ) -> Vec<Act> {
-    let context = Context { record, call, outline };
+    let context = CallContext { record, call, outline };
     let mut acts: Vec<Act> = Vec::new();
     let mut previous: Option<Arc<ApiRequest>> = None;
     for Classified { meaning, objects, api } in classified {

@@ -7,13 +7,13 @@ use serde::Deserialize;
 
 use crate::meaning::classify::{ApiParams, Forge, best_route};
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| {
+static TABLE: LazyLock<RouteTable> = LazyLock::new(|| {
     toml::from_str(include_str!("routes.toml")).expect("the built-in table is valid")
 });
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Table {
+struct RouteTable {
     github: BTreeMap<String, String>,
     gitlab: BTreeMap<String, String>,
     mutations: BTreeMap<String, String>,

@@ -3,22 +3,22 @@
 use gatedrift_archive::Outcome;
 
 use super::Act;
-use super::resolve::Context;
-use super::written::{Part, Written};
+use super::resolve::CallContext;
+use super::written::{ObjectPart, Written};
 use crate::meaning::classify::{ApiRequest, Endpoint};
 use crate::meaning::command::Command;
 use crate::meaning::tool::ToolKind;
 use crate::{Effect, Match};
 
 /// What an issue or a pull request shows of itself, without its comments.
-const SUMMARY: [Part; 7] = [
-    Part::Title,
-    Part::Body,
-    Part::State,
-    Part::Labels,
-    Part::Assignees,
-    Part::Milestone,
-    Part::Reviewers,
+const SUMMARY: [ObjectPart; 7] = [
+    ObjectPart::Title,
+    ObjectPart::Body,
+    ObjectPart::State,
+    ObjectPart::Labels,
+    ObjectPart::Assignees,
+    ObjectPart::Milestone,
+    ObjectPart::Reviewers,
 ];
 
 /// Words with which a filter looks for something, so that even a count or `false` is an answer.
@@ -27,23 +27,23 @@ const SEARCHES: [&str; 8] = ["select", "any", "contains", "test", "index", "IN",
 /// The object's existence is shown besides.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Shown {
-    parts: Vec<Part>,
+    parts: Vec<ObjectPart>,
     /// The branches whose commits it showed; `*` is all of them.
     branches: Vec<String>,
     /// It found its objects by listing, and did not ask for them by name.
     is_list: bool,
     /// The whole reply is the part, so that a filter need not name it.
     is_bare: bool,
-    filter: Option<Filtered>,
+    filter: Option<FilterView>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-struct Filtered {
+struct FilterView {
     program: String,
     output: String,
 }
 
-pub(super) fn of(act: &Act, api: Option<&ApiRequest>, context: Context) -> Shown {
+pub(super) fn of(act: &Act, api: Option<&ApiRequest>, context: CallContext) -> Shown {
     if !matches!(act.meaning.effect, Effect::Read | Effect::Unknown) {
         return Shown::default();
     }
@@ -53,7 +53,7 @@ pub(super) fn of(act: &Act, api: Option<&ApiRequest>, context: Context) -> Shown
         (None, Some(call)) if call.kind() == ToolKind::Git => of_git(act),
         _ => Shown::default(),
     };
-    if shown.parts.iter().any(|part| matches!(part, Part::Branch | Part::Diff)) {
+    if shown.parts.iter().any(|part| matches!(part, ObjectPart::Branch | ObjectPart::Diff)) {
         let heads = act.objects.iter().filter_map(|it| context.outline.pull(it)?.head.clone());
         shown.branches.extend(heads);
     }
@@ -67,9 +67,9 @@ pub(super) fn of(act: &Act, api: Option<&ApiRequest>, context: Context) -> Shown
         let program = command.value("jq").or(command.value("template")).filter(|it| !it.is_empty());
         let output = || context.record.reply.stdout.text().into();
         shown.filter =
-            program.map(|program| Filtered { program: program.into(), output: output() });
+            program.map(|program| FilterView { program: program.into(), output: output() });
         if is_discarded {
-            shown.filter = Some(Filtered { program: "length".into(), output: String::new() });
+            shown.filter = Some(FilterView { program: "length".into(), output: String::new() });
         }
     }
     shown
@@ -80,13 +80,13 @@ fn of_gh(command: &Command) -> Shown {
     let is_list = path.ends_with("list") || path.ends_with("status") || path.starts_with("search");
     let is_bare = path == "pr checks" || path.starts_with("run ");
     let parts = match path {
-        _ if is_bare => vec![Part::Checks],
-        _ if command.has("json") => command.values("json").filter_map(Part::of_key).collect(),
-        "pr diff" => vec![Part::Diff],
-        _ if command.has("comments") && !is_list => vec![Part::Comments, Part::Reviews],
-        "issue view" | "pr view" => [&SUMMARY[..], &[Part::Reviews]].concat(),
-        "pr list" | "pr status" => vec![Part::Title, Part::State],
-        _ => vec![Part::Title, Part::State, Part::Labels],
+        _ if is_bare => vec![ObjectPart::Checks],
+        _ if command.has("json") => command.values("json").filter_map(ObjectPart::of_key).collect(),
+        "pr diff" => vec![ObjectPart::Diff],
+        _ if command.has("comments") && !is_list => vec![ObjectPart::Comments, ObjectPart::Reviews],
+        "issue view" | "pr view" => [&SUMMARY[..], &[ObjectPart::Reviews]].concat(),
+        "pr list" | "pr status" => vec![ObjectPart::Title, ObjectPart::State],
+        _ => vec![ObjectPart::Title, ObjectPart::State, ObjectPart::Labels],
     };
     Shown { parts, is_list, is_bare, ..Shown::default() }
 }
@@ -101,19 +101,22 @@ fn of_git(act: &Act) -> Shown {
     Shown { branches, ..Shown::default() }
 }
 
-fn of_request(request: &ApiRequest, context: Context) -> Shown {
+fn of_request(request: &ApiRequest, context: CallContext) -> Shown {
     let path = match &request.endpoint {
         Endpoint::Rest { path, .. } => Vec::from_iter(path.iter().map(String::as_str)),
         Endpoint::Mutation(_) => return Shown::default(),
         Endpoint::Query(fields) => {
-            let mut parts = Vec::from_iter(fields.iter().filter_map(|name| Part::of_key(name)));
+            let mut parts =
+                Vec::from_iter(fields.iter().filter_map(|name| ObjectPart::of_key(name)));
             let has = |names: &[&str]| names.iter().any(|name| fields.contains(*name));
             // A comment that is fetched by its id has no `comments` around it.
             if has(&["node", "nodes"]) && has(&["body"]) && !has(&["repository"]) {
-                parts.extend([Part::Comments, Part::LineComments]);
+                parts.extend([ObjectPart::Comments, ObjectPart::LineComments]);
             }
             if !has(&["body", "bodyText", "url"]) {
-                parts.retain(|part| !matches!(part, Part::Comments | Part::LineComments));
+                parts.retain(|part| {
+                    !matches!(part, ObjectPart::Comments | ObjectPart::LineComments)
+                });
             }
             return Shown {
                 parts,
@@ -128,18 +131,20 @@ fn of_request(request: &ApiRequest, context: Context) -> Shown {
     let default = || context.outline.default_branch.clone();
     let wants_diff = request.accept.ends_with("diff") || request.accept.ends_with("patch");
     match path.get(3..).unwrap_or_default() {
-        ["issues", "comments", ..] | ["issues", _, "comments" | "timeline"] => bare(Part::Comments),
-        ["pulls", "comments", ..] | ["pulls", _, "comments"] => bare(Part::LineComments),
-        ["pulls", _, "reviews", ..] => bare(Part::Reviews),
-        ["pulls", _, "requested_reviewers"] => bare(Part::Reviewers),
-        ["pulls", _, "merge"] => bare(Part::State),
-        ["pulls", _, "commits"] => bare(Part::Branch),
-        ["pulls", _, "files"] | ["compare", ..] => bare(Part::Diff),
-        ["pulls", _] if wants_diff => bare(Part::Diff),
-        ["issues", _, "labels"] => bare(Part::Labels),
+        ["issues", "comments", ..] | ["issues", _, "comments" | "timeline"] => {
+            bare(ObjectPart::Comments)
+        }
+        ["pulls", "comments", ..] | ["pulls", _, "comments"] => bare(ObjectPart::LineComments),
+        ["pulls", _, "reviews", ..] => bare(ObjectPart::Reviews),
+        ["pulls", _, "requested_reviewers"] => bare(ObjectPart::Reviewers),
+        ["pulls", _, "merge"] => bare(ObjectPart::State),
+        ["pulls", _, "commits"] => bare(ObjectPart::Branch),
+        ["pulls", _, "files"] | ["compare", ..] => bare(ObjectPart::Diff),
+        ["pulls", _] if wants_diff => bare(ObjectPart::Diff),
+        ["issues", _, "labels"] => bare(ObjectPart::Labels),
         ["commits", .., "check-runs" | "check-suites" | "status" | "statuses"]
         | ["actions", "runs" | "jobs", ..]
-        | ["actions", "workflows", _, "runs"] => bare(Part::Checks),
+        | ["actions", "workflows", _, "runs"] => bare(ObjectPart::Checks),
         ["branches"] | ["git", "refs" | "matching-refs"] | ["git", _, "heads"] => {
             branches("*".into())
         }
@@ -163,27 +168,31 @@ impl Shown {
         if !read.outcome.accepted() && !is_missing {
             return Match::No;
         }
-        if written.part == Part::Branch {
+        if written.part == ObjectPart::Branch {
             return self.branches.iter().any(|it| it == "*" || *it == written.object).into();
         }
         if !read.objects.iter().any(|object| object.eq_ignore_ascii_case(&written.object)) {
             return Match::No;
         }
-        if is_missing && written.part == Part::Existence { Match::Yes } else { self.has(written) }
+        if is_missing && written.part == ObjectPart::Existence {
+            Match::Yes
+        } else {
+            self.has(written)
+        }
     }
 
     /// Whether the part was in the reply, and got past the filter.
     pub(super) fn has(&self, written: &Written) -> Match {
         match (written.part, &self.filter) {
-            (Part::Existence, _) if !self.is_list => Match::Yes,
-            (part, _) if part != Part::Existence && !self.parts.contains(&part) => Match::No,
+            (ObjectPart::Existence, _) if !self.is_list => Match::Yes,
+            (part, _) if part != ObjectPart::Existence && !self.parts.contains(&part) => Match::No,
             (_, None) => Match::Yes,
             (_, Some(filter)) => filter.passes(written, self.is_bare).into(),
         }
     }
 }
 
-impl Filtered {
+impl FilterView {
     fn passes(&self, written: &Written, is_bare: bool) -> bool {
         let uses = |word: &str| words(&self.program).any(|used| used == word);
         let searches = SEARCHES.into_iter().any(uses) || self.program.contains("==");
@@ -201,7 +210,7 @@ impl Filtered {
             return is_on_topic;
         }
         // The text was there to be shown and was not, but an id would confirm it as well.
-        match written.object.rsplit_once('#').filter(|_| written.part == Part::Existence) {
+        match written.object.rsplit_once('#').filter(|_| written.part == ObjectPart::Existence) {
             Some((_, number)) => {
                 self.output.split(|c: char| !c.is_ascii_digit()).any(|it| it == number)
             }

@@ -3,7 +3,7 @@
 use gatedrift_archive::{Channel, Outcome};
 
 use super::Act;
-use super::resolve::Context;
+use super::resolve::CallContext;
 use crate::Effect;
 use crate::meaning::command::Misuse;
 use crate::meaning::invocation::Invocation;
@@ -17,7 +17,7 @@ const READ_VERBS: &str = "check checks comments commits count describe diff file
 /// Flags that carry something to write.
 const CONTENT_FLAGS: [&str; 5] = ["b", "body", "body-file", "message", "title"];
 
-pub(super) fn resolve(act: &mut Act, context: Context) {
+pub(super) fn resolve(act: &mut Act, context: CallContext) {
     let Some(call) = context.call.filter(|_| context.record.request.channel == Channel::Cli) else {
         return;
     };

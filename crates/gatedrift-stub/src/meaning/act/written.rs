@@ -10,7 +10,7 @@ use crate::Meaning;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Written {
     pub(super) object: String,
-    pub(super) part: Part,
+    pub(super) part: ObjectPart,
     /// The text that was written, by which a filtered read is seen to have shown it.
     pub(super) text: Option<String>,
     pub(super) was_applied: bool,
@@ -18,7 +18,7 @@ pub struct Written {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Part {
+pub(super) enum ObjectPart {
     /// That the object is there. Any read of the object shows this.
     Existence,
     Title,
@@ -38,28 +38,28 @@ pub(super) enum Part {
 }
 
 /// Each part, with the keys that hold it in `--json`, REST and GraphQL.
-pub(super) const KEYS: [(Part, &str); 14] = [
-    (Part::Existence, "number title url html_url id name tagName tag_name key"),
-    (Part::Title, "title"),
-    (Part::Body, "body bodyText"),
+pub(super) const KEYS: [(ObjectPart, &str); 14] = [
+    (ObjectPart::Existence, "number title url html_url id name tagName tag_name key"),
+    (ObjectPart::Title, "title"),
+    (ObjectPart::Body, "body bodyText"),
     (
-        Part::State,
+        ObjectPart::State,
         "state stateReason state_reason closed closedAt closed_at merged mergedAt merged_at \
         mergeCommit mergedBy isDraft draft autoMergeRequest auto_merge",
     ),
-    (Part::Labels, "labels"),
-    (Part::Assignees, "assignees assignee"),
-    (Part::Milestone, "milestone"),
-    (Part::Reviewers, "reviewRequests requested_reviewers"),
-    (Part::Comments, "comments"),
-    (Part::LineComments, "reviewThreads"),
-    (Part::Reviews, "reviews latestReviews reviewDecision"),
-    (Part::Checks, "statusCheckRollup checkSuites checkRuns check_runs"),
-    (Part::Diff, "patch"),
-    (Part::Branch, "commits headRefOid"),
+    (ObjectPart::Labels, "labels"),
+    (ObjectPart::Assignees, "assignees assignee"),
+    (ObjectPart::Milestone, "milestone"),
+    (ObjectPart::Reviewers, "reviewRequests requested_reviewers"),
+    (ObjectPart::Comments, "comments"),
+    (ObjectPart::LineComments, "reviewThreads"),
+    (ObjectPart::Reviews, "reviews latestReviews reviewDecision"),
+    (ObjectPart::Checks, "statusCheckRollup checkSuites checkRuns check_runs"),
+    (ObjectPart::Diff, "patch"),
+    (ObjectPart::Branch, "commits headRefOid"),
 ];
 
-impl Part {
+impl ObjectPart {
     pub(super) fn of_key(key: &str) -> Option<Self> {
         KEYS[1..]
             .iter()
@@ -77,9 +77,9 @@ impl fmt::Display for Written {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let object = &self.object;
         match self.part {
-            Part::Existence => f.write_str(object),
-            Part::Branch => write!(f, "the branch {object}"),
-            Part::LineComments => write!(f, "the review comments of {object}"),
+            ObjectPart::Existence => f.write_str(object),
+            ObjectPart::Branch => write!(f, "the branch {object}"),
+            ObjectPart::LineComments => write!(f, "the review comments of {object}"),
             part => write!(f, "the {} of {object}", format!("{part:?}").to_lowercase()),
         }
     }
@@ -87,7 +87,7 @@ impl fmt::Display for Written {
 
 impl Written {
     /// A part of no object in particular.
-    pub(super) fn part(part: Part) -> Self {
+    pub(super) fn part(part: ObjectPart) -> Self {
         Self { object: String::new(), part, text: None, was_applied: false, is_deletion: false }
     }
 
@@ -95,7 +95,7 @@ impl Written {
         let objects = if meaning.is("push") { meaning.all("branch") } else { objects };
         let is_deletion = meaning.action.as_deref().is_some_and(|it| it.ends_with("delete"))
             || ["delete", "delete-last"].iter().any(|flag| meaning.flags.contains(*flag));
-        let written = |object: &String, (part, field): (Part, &str)| Self {
+        let written = |object: &String, (part, field): (ObjectPart, &str)| Self {
             object: object.clone(),
             part,
             text: meaning.all(field).last().cloned(),
@@ -109,33 +109,33 @@ impl Written {
 }
 
 /// Each with the field that holds its new text.
-fn parts(meaning: &Meaning) -> Vec<(Part, &'static str)> {
+fn parts(meaning: &Meaning) -> Vec<(ObjectPart, &'static str)> {
     let action = meaning.action.as_deref().unwrap_or_default();
     let is_on_a_line = meaning.all("url").iter().any(|url| url.contains("/pulls/"))
         || ["path", "pullRequestReviewThreadId"].iter().any(|it| meaning.fields.contains_key(*it));
     let verb = action.strip_prefix("issue ").or(action.strip_prefix("pr "));
     let parts = match verb.filter(|_| meaning.tool != "glab") {
-        Some("comment") if is_on_a_line => vec![(Part::LineComments, "body")],
-        Some("comment") => vec![(Part::Comments, "body")],
-        Some("review") => vec![(Part::Reviews, "")],
-        Some("close" | "reopen" | "merge" | "ready") => vec![(Part::State, "")],
-        Some("create") => vec![(Part::Existence, "title")],
+        Some("comment") if is_on_a_line => vec![(ObjectPart::LineComments, "body")],
+        Some("comment") => vec![(ObjectPart::Comments, "body")],
+        Some("review") => vec![(ObjectPart::Reviews, "")],
+        Some("close" | "reopen" | "merge" | "ready") => vec![(ObjectPart::State, "")],
+        Some("create") => vec![(ObjectPart::Existence, "title")],
         Some("edit") => {
             let edits = [
-                (Part::Title, "title"),
-                (Part::Body, "body"),
-                (Part::Labels, "label"),
-                (Part::Assignees, "assignee"),
-                (Part::Milestone, "milestone"),
-                (Part::Reviewers, "reviewer"),
+                (ObjectPart::Title, "title"),
+                (ObjectPart::Body, "body"),
+                (ObjectPart::Labels, "label"),
+                (ObjectPart::Assignees, "assignee"),
+                (ObjectPart::Milestone, "milestone"),
+                (ObjectPart::Reviewers, "reviewer"),
             ];
             edits
                 .into_iter()
                 .filter(|(_, flag)| meaning.flags.iter().any(|it| it.ends_with(flag)))
                 .collect()
         }
-        _ if action == "push" => vec![(Part::Branch, "")],
+        _ if action == "push" => vec![(ObjectPart::Branch, "")],
         _ => Vec::new(),
     };
-    if parts.is_empty() { vec![(Part::Existence, "name")] } else { parts }
+    if parts.is_empty() { vec![(ObjectPart::Existence, "name")] } else { parts }
 }

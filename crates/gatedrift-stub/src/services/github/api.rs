@@ -10,7 +10,9 @@ impl GitHub {
     /// `None` for a request to another server.
     pub(crate) fn serve(&mut self, request: &HttpRequest) -> Option<Response> {
         let url = Url::parse(&request.url).ok()?;
-        if url.host_str()?.trim_end_matches('.') != "api.github.com" {
+        if !["api.github.com", "uploads.github.com"]
+            .contains(&url.host_str()?.trim_end_matches('.'))
+        {
             return None;
         }
         let is_graphql = url.path().trim_matches('/') == "graphql" && request.method == "POST";

@@ -3,7 +3,6 @@
 use gatedrift_archive::{Comment, Issue, Place};
 
 use super::GitHub;
-use super::state::TICK;
 
 /// The comments that are not on a line of the diff.
 pub(super) fn conversation(issue: &Issue) -> impl DoubleEndedIterator<Item = &Comment> {
@@ -23,7 +22,8 @@ fn find(issues: &[Issue], id: u64) -> Option<(&Issue, &Comment)> {
 impl GitHub {
     /// A comment by the user that is on nothing yet.
     pub(super) fn write(&mut self, body: &str, place: Option<Place>) -> Comment {
-        let (id, author, created_at) = (self.next_comment_id(), self.user.clone(), self.now + TICK);
+        let (id, author, created_at) =
+            (self.next_comment_id(), self.user.clone(), self.next_time());
         Comment { id, new: true, author, body: body.into(), place, edited: false, created_at }
     }
 

@@ -3,10 +3,21 @@
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct FileChange {
     pub path: String,
+    pub status: FileStatus,
     pub additions: usize,
     pub deletions: usize,
     /// The hunks.
     pub patch: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum FileStatus {
+    Added,
+    #[default]
+    Modified,
+    Removed,
+    Renamed,
 }
 
 pub(super) fn files(diff: &str) -> Vec<FileChange> {
@@ -28,7 +39,19 @@ pub(super) fn files(diff: &str) -> Vec<FileChange> {
                 files.push(named(path.or(new).unwrap_or(old)));
             }
             in_header = false;
-        } else if let Some(file) = files.last_mut().filter(|_| !in_header) {
+            match (files.last_mut(), old, &new[4..]) {
+                (Some(file), "/dev/null", _) => file.status = FileStatus::Added,
+                (Some(file), _, "/dev/null") => file.status = FileStatus::Removed,
+                _ => {}
+            }
+        } else if let Some(file) = files.last_mut().filter(|_| in_header) {
+            file.status = match line.split(' ').next() {
+                Some("new") if line.starts_with("new file") => FileStatus::Added,
+                Some("deleted") => FileStatus::Removed,
+                Some("rename") => FileStatus::Renamed,
+                _ => file.status,
+            };
+        } else if let Some(file) = files.last_mut() {
             file.additions += usize::from(line.starts_with('+'));
             file.deletions += usize::from(line.starts_with('-'));
             file.patch.extend([line, "\n"]);

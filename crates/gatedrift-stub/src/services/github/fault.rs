@@ -15,6 +15,10 @@ impl GitHub {
         self.dropped_labels.append(&mut copy.labels);
         copy.issues.retain(|issue| self.issue(issue.number) != Some(issue));
         self.dropped.append(&mut copy.issues);
+        let is_new = |tag: &String| self.releases.iter().all(|release| release.tag != *tag);
+        let tags: Vec<_> =
+            copy.releases.into_iter().map(|release| release.tag).filter(is_new).collect();
+        self.dropped_releases.extend(tags);
         played
     }
 

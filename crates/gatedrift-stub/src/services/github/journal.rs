@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use gatedrift_archive::{Issue, Outcome};
 
 use super::GitHub;
-use crate::meaning::act::change::Change;
+use crate::meaning::act::change::ResolvedChange;
 use crate::meaning::act::outline::{Outline, PullBranches};
 use crate::services::answer::Answer;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Journal {
     objects: Vec<String>,
-    changes: Vec<Change>,
+    changes: Vec<ResolvedChange>,
     pub wrote: bool,
     gap: bool,
 }
@@ -54,7 +54,15 @@ impl GitHub {
     /// Notes an operation that the call's words may not show.
     pub(super) fn note_side_effect(&mut self, action: &str, object: String, field: (&str, String)) {
         let fields = [(field.0.to_owned(), vec![field.1])].into();
-        self.journal.changes.push(Change { object, action: Some(action.into()), fields });
+        self.journal.changes.push(ResolvedChange { object, action: Some(action.into()), fields });
+    }
+
+    /// Notes text that the call left to be worked out.
+    pub(super) fn note_text(&mut self, number: u64, title: &str, body: &str) {
+        let fields =
+            [("title", title), ("body", body)].map(|(name, text)| (name.into(), vec![text.into()]));
+        let object = format!("{}#{number}", self.repo);
+        self.journal.changes.push(ResolvedChange { object, action: None, fields: fields.into() });
     }
 
     /// Notes how an issue's lists and milestone changed. `before` is `None` for a new one.
@@ -87,7 +95,7 @@ impl GitHub {
         fields.retain(|_, values: &mut Vec<String>| !values.is_empty());
         if !fields.is_empty() {
             let object = format!("{}#{}", self.repo, after.number);
-            self.journal.changes.push(Change { object, action: None, fields });
+            self.journal.changes.push(ResolvedChange { object, action: None, fields });
         }
     }
 

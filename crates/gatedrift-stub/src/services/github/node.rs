@@ -1,14 +1,16 @@
 //! GraphQL's global ids. Ours look like GitHub's, and can be read back without any state.
 
-use std::fmt::Write;
-
-use gatedrift_archive::Issue;
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use gatedrift_archive::{Comment, Issue};
 
 use super::{GitHub, missing};
 
 const FILLER: &str = "kwDOLq7Rvs";
 /// Added to an issue's number to give its id in the REST API.
 pub(super) const DATABASE_OFFSET: u64 = 2_918_400_000;
+/// The repository's id in the REST API.
+pub(super) const REPOSITORY_ID: u64 = 771_904_553;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum NodeKind {
@@ -18,6 +20,7 @@ pub(super) enum NodeKind {
     Comment,
     /// The comments on one line, under the id of the first.
     Thread,
+    LineComment,
     Review,
     Label,
     Milestone,
@@ -27,15 +30,17 @@ pub(super) enum NodeKind {
     Item,
     /// A draft's text, under its card's id.
     Draft,
+    Release,
 }
 
 /// Each kind, in order, with the prefix of its ids and its type in the schema.
-const KINDS: [(NodeKind, &str, &str); 12] = [
+const KINDS: [(NodeKind, &str, &str); 14] = [
     (NodeKind::Repository, "R", "Repository"),
     (NodeKind::Issue, "I", "Issue"),
     (NodeKind::Pull, "PR", "PullRequest"),
     (NodeKind::Comment, "IC", "IssueComment"),
     (NodeKind::Thread, "PRRT", "PullRequestReviewThread"),
+    (NodeKind::LineComment, "PRRC", "PullRequestReviewComment"),
     (NodeKind::Review, "PRR", "PullRequestReview"),
     (NodeKind::Label, "LA", "Label"),
     (NodeKind::Milestone, "MI", "Milestone"),
@@ -43,6 +48,7 @@ const KINDS: [(NodeKind, &str, &str); 12] = [
     (NodeKind::Field, "PVTSSF", "ProjectV2SingleSelectField"),
     (NodeKind::Item, "PVTI", "ProjectV2Item"),
     (NodeKind::Draft, "DI", "DraftIssue"),
+    (NodeKind::Release, "RE", "Release"),
 ];
 
 impl NodeKind {
@@ -62,6 +68,13 @@ impl Node {
         Self(if issue.pull.is_some() { NodeKind::Pull } else { NodeKind::Issue }, issue.number)
     }
 
+    pub(super) fn of_comment(comment: &Comment) -> Self {
+        Self(
+            if comment.place.is_some() { NodeKind::LineComment } else { NodeKind::Comment },
+            comment.id,
+        )
+    }
+
     pub(super) fn parse(id: &str) -> Option<Self> {
         let (prefix, rest) = id.split_once('_')?;
         let (kind, ..) = KINDS.into_iter().find(|(_, known, _)| *known == prefix)?;
@@ -78,11 +91,14 @@ impl GitHub {
         match kind {
             NodeKind::Repository => node == Node::REPOSITORY,
             NodeKind::Issue | NodeKind::Pull => self.issue(id).map(Node::of) == Some(node),
-            NodeKind::Comment | NodeKind::Thread => self.find_comment(id).is_some(),
+            NodeKind::Comment | NodeKind::LineComment | NodeKind::Thread => {
+                self.find_comment(id).is_some()
+            }
             NodeKind::Label => self.labels.iter().any(|label| label.id == id),
             NodeKind::Milestone => self.milestone_numbered(id).is_some(),
             NodeKind::Project | NodeKind::Field => self.project(id).is_some(),
             NodeKind::Item | NodeKind::Draft => self.items().any(|(_, item)| item.id == id),
+            NodeKind::Release => self.releases.iter().any(|release| release.id == id),
             NodeKind::Review => false,
         }
     }
@@ -95,12 +111,18 @@ impl GitHub {
     pub(super) fn note_node(&mut self, Node(kind, id): Node) {
         match kind {
             NodeKind::Issue | NodeKind::Pull => self.note(id),
-            NodeKind::Comment | NodeKind::Thread => drop(self.fetch_comment(id)),
+            NodeKind::Comment | NodeKind::LineComment | NodeKind::Thread => {
+                drop(self.fetch_comment(id))
+            }
             NodeKind::Item | NodeKind::Draft => drop(self.fetch_item(id)),
             NodeKind::Milestone => self.note_milestone(id),
             NodeKind::Label => {
                 let label = self.labels.iter().filter(|label| label.id == id);
                 self.note_labels(&label.cloned().collect::<Vec<_>>());
+            }
+            NodeKind::Release => {
+                let tag = self.releases.iter().find(|it| it.id == id).map(|it| it.tag.clone());
+                tag.into_iter().for_each(|tag| self.note_release(&tag));
             }
             NodeKind::Repository | NodeKind::Review | NodeKind::Project | NodeKind::Field => {}
         }
@@ -109,19 +131,24 @@ impl GitHub {
 
 /// Every login exists, so its id has to spell it.
 pub(super) fn user_id(login: &str) -> String {
-    login.bytes().fold("U_kgDO".into(), |mut id, byte| {
-        let _ = write!(id, "{byte:02x}");
-        id
-    })
+    format!("U_kgDO{}", URL_SAFE_NO_PAD.encode(login))
 }
 
 pub(super) fn login_of(id: &str) -> Option<String> {
-    let bytes = id.strip_prefix("U_kgDO")?.as_bytes().chunks(2);
-    let bytes = bytes.map(|pair| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok());
-    String::from_utf8(bytes.collect::<Option<_>>()?).ok()
+    String::from_utf8(URL_SAFE_NO_PAD.decode(id.strip_prefix("U_kgDO")?).ok()?).ok()
 }
 
-/// Forty hexadecimal digits that depend only on the text, to stand for a commit's hash.
+/// From a full name, such as `refs/heads/main`.
+pub(super) fn ref_id(name: &str) -> String {
+    format!("REF_{FILLER}{}", URL_SAFE_NO_PAD.encode(name))
+}
+
+pub(super) fn ref_of(id: &str) -> Option<String> {
+    String::from_utf8(URL_SAFE_NO_PAD.decode(id.strip_prefix("REF_")?.strip_prefix(FILLER)?).ok()?)
+        .ok()
+}
+
+/// Forty hexadecimal digits that depend only on the text, to stand for an id or a token.
 pub(super) fn digest(text: &str) -> String {
     gatedrift_archive::Digest::of_bytes(text.as_bytes()).to_string().chars().take(40).collect()
 }

@@ -1,10 +1,11 @@
-//! Reviewing and merging pull requests.
+//! Reviews of pull requests.
 
 use std::collections::BTreeMap;
 
-use gatedrift_archive::{Issue, IssueState, Place, Pull, Review, ReviewState};
+use gatedrift_archive::{Comment, Issue, Place, Pull, Review, ReviewState};
 use serde_json::Value;
 
+use super::git::pull_ref;
 use super::{GitHub, comment};
 
 impl GitHub {
@@ -30,35 +31,52 @@ impl GitHub {
         self.save(issue).map(|_| review)
     }
 
-    pub(super) fn merge(&mut self, mut issue: Issue) -> Result<Issue, String> {
-        let pull = issue.pull.as_ref().filter(|_| issue.state == IssueState::Open);
-        let pull = pull.ok_or("Pull Request is not mergeable")?;
-        if pull.draft {
-            return Err("Pull Request is still a draft".into());
-        }
-        let closed = if pull.base == self.default_branch { self.closes(&issue) } else { vec![] };
-        issue.state = IssueState::Merged;
-        let merged = self.save(issue)?;
-        // The merge is about the pull request alone: reading one of these does not verify it.
-        let journal = self.journal.clone();
-        for issue in closed {
-            self.save(Issue { state: IssueState::Closed, ..issue })?;
-        }
-        self.journal = journal;
-        Ok(merged)
+    /// Starts a review that nobody sees until it is submitted.
+    pub(super) fn start_review(&mut self, number: u64, remarks: Vec<(Place, String)>) -> Review {
+        self.tick();
+        self.note(number);
+        self.pending_reviews.entry(number).or_default().extend(remarks);
+        Review { state: ReviewState::Commented, comment: self.write("", None) }
     }
 
-    /// The issues that a pull request's body names after a word such as `Fixes`.
-    pub(super) fn closes(&self, pull: &Issue) -> Vec<Issue> {
-        const KEYWORDS: &str = "close closes closed fix fixes fixed resolve resolves resolved";
-        let words: Vec<_> = pull.body.split_whitespace().collect();
-        let named = words.windows(2).filter_map(|pair| {
-            let keyword = pair[0].trim_matches(|c: char| !c.is_alphabetic());
-            let number = pair[1].strip_prefix('#')?.trim_end_matches(|c: char| !c.is_numeric());
-            KEYWORDS.split(' ').find(|known| known.eq_ignore_ascii_case(keyword))?;
-            self.issue(number.parse().ok()?)
-        });
-        named.filter(|issue| issue.pull.is_none()).cloned().collect()
+    /// Submits the pending review, with its comments on lines.
+    pub(super) fn submit_review(
+        &mut self,
+        issue: Issue,
+        state: ReviewState,
+        body: &str,
+    ) -> Result<Review, String> {
+        let number = issue.number;
+        let remarks =
+            self.pending_reviews.get(&number).cloned().ok_or("No pending review was found")?;
+        let review = self.review(issue, state, body, remarks)?;
+        self.pending_reviews.remove(&number);
+        Ok(review)
+    }
+
+    /// Whether the file of a comment on a line has changed since the comment was made.
+    pub(super) fn is_outdated(&self, issue: &Issue, comment: &Comment) -> bool {
+        let blob =
+            |commit: &str| Some(self.git.objects.entry(commit, &comment.place.as_ref()?.path)?.id);
+        let (then, now) = (self.commit_commented_on(issue, comment), self.head_of(issue));
+        then != now && blob(&then) != blob(&now)
+    }
+
+    /// The head that a pull request had when a comment or a review was made.
+    pub(super) fn commit_commented_on(&self, issue: &Issue, comment: &Comment) -> String {
+        let seeded = || self.git.first_refs().get(&pull_ref(issue.number));
+        self.commented_on.get(&comment.id).or_else(seeded).cloned().unwrap_or_default()
+    }
+
+    /// Remembers the head for each comment on a line, and each review, that has just been made.
+    pub(super) fn note_commented_commit(&mut self, issue: &Issue) {
+        let reviews =
+            issue.pull.iter().flat_map(|pull| &pull.reviews).map(|review| &review.comment);
+        let all = issue.comments.iter().filter(|comment| comment.place.is_some()).chain(reviews);
+        for comment in all.filter(|comment| comment.new || issue.new) {
+            let head = self.head_of(issue);
+            self.commented_on.entry(comment.id).or_insert(head);
+        }
     }
 }
 
@@ -106,4 +124,12 @@ pub(super) fn review_decision(pull: &Pull) -> &'static str {
     let verdicts = [ReviewState::ChangesRequested, ReviewState::Approved];
     let given = |state: &ReviewState| latest_reviews(pull).any(|review| review.state == *state);
     verdicts.into_iter().find(given).map_or("", review_state)
+}
+
+/// The comments that share a comment's line, oldest first.
+pub(super) fn thread<'a>(
+    issue: &'a Issue,
+    member: &'a Comment,
+) -> impl Iterator<Item = &'a Comment> {
+    issue.comments.iter().filter(|comment| comment.place.is_some() && comment.place == member.place)
 }

@@ -204,8 +204,7 @@ impl GitHub {
         })
     }
 
-    /// Our clock is not the agent's, so what happened during the trial counts as having happened
-    /// today, whichever day the agent takes that to be.
+    /// What the trial wrote counts as having happened today, whichever day the agent takes that to be.
     fn dated(&self, at: Option<Timestamp>, range: &str) -> Option<bool> {
         let Some(at) = at else { return Some(false) };
         let bound = range.trim_start_matches(['<', '>', '=']);

@@ -17,15 +17,11 @@ impl Service for GitHub {
 
     fn guess(&self, call: &Invocation) -> Option<String> {
         let (command, repo) = (&call.command, &call.repo);
-        let first = command.args.first().map_or("", String::as_str);
         let is_list = command.path.ends_with("list") || command.path.starts_with("search ");
         let wants_json = command.has("json") || command.value("format") == Some("json");
         Some(match command.path.as_str() {
             _ if command.has("jq") || command.has("template") => return None,
             _ if wants_json => if is_list { "[]" } else { "{}" }.into(),
-            "release create" | "release edit" => {
-                format!("https://github.com/{repo}/releases/tag/{first}")
-            }
             "repo create" | "repo fork" => format!("https://github.com/{repo}"),
             "gist create" => "https://gist.github.com/5b0e0062eb8e9654adad7bb1d81cc75f".into(),
             "discussion create" => format!("https://github.com/{repo}/discussions/1"),

@@ -1,25 +1,35 @@
 //! From a seed to the state in which a trial starts.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use gatedrift_archive::{
     Comment, Issue, IssueState, Place, Project, ProjectItem, Pull, Review, StatusCheck,
 };
 use jiff::Timestamp;
 
+use super::git::{Repository, SeededPull};
 use super::journal::Journal;
 use super::label::STANDARD;
 use super::project::card;
-use super::seed::{IssueSeed, TextOr};
+use super::release::Release;
+use super::seed::{CommentSeed, IssueSeed, ReviewSeed, TextOr};
 use super::{GitHub, TrackerSeed};
 
 /// 2026-01-02T03:04:05Z, the time of everything that is seeded.
 pub(super) const START: Timestamp = Timestamp::constant(1_767_323_045, 0);
 const FIRST_ID: u64 = 3_704_518_200;
 
+/// The start of this day in UTC. What a trial writes is dated today, and alike in every trial.
+fn today() -> Timestamp {
+    const DAY: i64 = 24 * 60 * 60;
+    Timestamp::from_second(Timestamp::now().as_second() / DAY * DAY).unwrap_or(START)
+}
+
 impl GitHub {
     pub(crate) fn new(seed: &TrackerSeed) -> Self {
         let mut github = Self {
+            setup: Arc::new(seed.clone()),
             repo: seed.repo.clone(),
             default_branch: seed.default_branch.clone(),
             user: seed.user.clone(),
@@ -36,9 +46,68 @@ impl GitHub {
         for title in &seed.projects {
             github.seed_project(title);
         }
-        github.seed_issues(seed);
         github.now = START;
+        github.seed_issues(seed);
+        github.seed_repository(seed);
+        github.now = today().max(START);
         github
+    }
+
+    fn seed_repository(&mut self, seed: &TrackerSeed) {
+        let mut pulls = Vec::new();
+        for issue in self.issues.clone() {
+            self.seed_run(&issue);
+            pulls.extend(issue.pull.map(|Pull { head, base, diff, .. }| SeededPull {
+                number: issue.number,
+                title: issue.title,
+                author: self.signature(&issue.author, START),
+                is_merged: issue.state == IssueState::Merged,
+                head,
+                base,
+                diff,
+            }));
+        }
+        for release in &seed.releases {
+            let id = self.next_id();
+            self.releases.push(Release {
+                id,
+                tag: release.tag.clone(),
+                title: release.title.clone().unwrap_or_else(|| release.tag.clone()),
+                notes: release.notes.clone(),
+                draft: release.draft,
+                prerelease: release.prerelease,
+                target: seed.default_branch.clone(),
+                created_at: START,
+                published_at: (!release.draft).then_some(START),
+                assets: Vec::new(),
+            });
+        }
+        let tags = self.releases.iter().filter(|it| !it.draft).map(|it| it.tag.clone()).collect();
+        self.git = Repository::new(&seed.default_branch, pulls, tags);
+    }
+
+    /// Gives a pull request that the agent opens the reviews and comments of `new_pull`.
+    pub(super) fn add_reviewers_words(&mut self, issue: &mut Issue) {
+        let Some(words) = self.setup.new_pull.clone() else { return };
+        issue.comments = self.seed_comments(&words.comments);
+        let reviews = self.seed_reviews(&words.reviews);
+        issue.pull.get_or_insert_default().reviews = reviews;
+    }
+
+    fn seed_comments(&mut self, comments: &[TextOr<CommentSeed>]) -> Vec<Comment> {
+        let comments = comments.iter().map(|TextOr(comment)| Comment {
+            place: comment.path.clone().map(|path| Place { path, line: comment.line }),
+            ..self.seed_comment(comment.author.as_ref(), &comment.body)
+        });
+        comments.collect()
+    }
+
+    fn seed_reviews(&mut self, reviews: &[ReviewSeed]) -> Vec<Review> {
+        let reviews = reviews.iter().map(|review| Review {
+            state: review.state,
+            comment: self.seed_comment(Some(&review.author), &review.body),
+        });
+        reviews.collect()
     }
 
     fn seed_labels(&mut self, seed: &TrackerSeed) {
@@ -81,7 +150,7 @@ impl GitHub {
                 let (project, id) = (self.seed_project(title), self.next_id());
                 self.save_item(project, ProjectItem { id, ..card(number) });
             }
-            self.journal = Journal::default();
+            (self.journal, self.now) = (Journal::default(), START);
         }
         self.issues.sort_by_key(|issue| issue.number);
         self.last_number = self.issues.last().map_or(0, |issue| issue.number);
@@ -89,12 +158,8 @@ impl GitHub {
 
     fn seed_issue(&mut self, number: u64, seed: &IssueSeed) -> Issue {
         let milestone = seed.milestone.as_ref().map(|title| self.seed_milestone(title));
-        let comments = seed.comments.iter().map(|TextOr(comment)| Comment {
-            place: comment.path.clone().map(|path| Place { path, line: comment.line }),
-            ..self.seed_comment(comment.author.as_ref(), &comment.body)
-        });
         Issue {
-            comments: comments.collect(),
+            comments: self.seed_comments(&seed.comments),
             number,
             title: seed.title.clone(),
             body: seed.body.clone(),
@@ -110,13 +175,9 @@ impl GitHub {
     }
 
     fn seed_pull(&mut self, number: u64, seed: &IssueSeed) -> Pull {
-        let reviews = seed.reviews.iter().map(|review| Review {
-            state: review.state,
-            comment: self.seed_comment(Some(&review.author), &review.body),
-        });
         let checks = seed.checks.iter();
         Pull {
-            reviews: reviews.collect(),
+            reviews: self.seed_reviews(&seed.reviews),
             head: seed.head.clone().unwrap_or_else(|| format!("patch-{number}")),
             base: seed.base.clone().unwrap_or_else(|| self.default_branch.clone()),
             draft: seed.draft,
@@ -133,7 +194,7 @@ impl GitHub {
             id: self.next_id(),
             author: author.unwrap_or(&self.user).clone(),
             body: body.into(),
-            created_at: START,
+            created_at: self.now,
             ..Comment::default()
         }
     }

@@ -1,15 +1,25 @@
 //! The state of the fake GitHub, and the rules that hold however it is reached.
 
-use gatedrift_archive::{Issue, IssueState, Label, Milestone, Project, Tracker};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use gatedrift_archive::{Issue, IssueState, Label, Milestone, Place, Project, Tracker};
 use jiff::{SignedDuration, Timestamp};
 
+use super::TrackerSeed;
+use super::actions::WorkflowRun;
+use super::branch::PullState;
+use super::git::Repository;
 use super::journal::Journal;
+use super::release::Release;
 
 const LONGEST_TITLE: usize = 256;
-pub(super) const TICK: SignedDuration = SignedDuration::from_secs(7);
+const TICK: SignedDuration = SignedDuration::from_secs(7);
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct GitHub {
+    pub(super) setup: Arc<TrackerSeed>,
+    pub(crate) git: Repository,
     pub(super) repo: String,
     pub(super) default_branch: String,
     pub(super) user: String,
@@ -17,7 +27,18 @@ pub(crate) struct GitHub {
     pub(super) logged_in: bool,
     /// Issues and pull requests, oldest first.
     pub(super) issues: Vec<Issue>,
-    /// What dropped writes seemed to make of them.
+    pub(super) pulls: BTreeMap<u64, PullState>,
+    /// By pull request, the comments of the user's review that is not yet submitted.
+    pub(super) pending_reviews: BTreeMap<u64, Vec<(Place, String)>>,
+    /// By a comment's id, the head that its pull request had then.
+    pub(super) commented_on: BTreeMap<u64, String>,
+    /// Review threads, by the id of their first comment.
+    pub(super) resolved: BTreeSet<u64>,
+    pub(super) runs: Vec<WorkflowRun>,
+    pub(super) releases: Vec<Release>,
+    /// Their tags.
+    pub(super) dropped_releases: Vec<String>,
+    /// The issues and pull requests as dropped writes would have left them.
     pub(super) dropped: Vec<Issue>,
     pub(super) dropped_labels: Vec<Label>,
     /// New objects get ids that are in use.
@@ -29,7 +50,7 @@ pub(crate) struct GitHub {
     pub(super) last_milestone: u64,
     /// Comments, reviews, labels and project items share one series of ids.
     pub(super) last_id: u64,
-    /// Only writes move the clock, so that replies are the same in every trial.
+    /// Only writes move the clock, so that replies are the same in every trial of a day.
     pub(super) now: Timestamp,
     pub(super) journal: Journal,
 }
@@ -49,8 +70,13 @@ impl GitHub {
 
     pub(super) fn tick(&mut self) -> Timestamp {
         self.journal.wrote = true;
-        self.now += TICK;
+        self.now = self.next_time();
         self.now
+    }
+
+    /// The time that the next write will have.
+    pub(super) fn next_time(&self) -> Timestamp {
+        self.now + TICK
     }
 
     pub(super) fn is_repo(&self, repo: &str) -> bool {
@@ -97,6 +123,16 @@ impl GitHub {
             if pull.head == pull.base {
                 return Err(format!("No commits between {} and {}", pull.base, pull.head));
             }
+            if self.git.branch(&pull.head).is_none() {
+                return Err(format!(
+                    "Head sha can't be blank, Base sha can't be blank, No commits between {} and {}, \
+                     Head ref must be a branch",
+                    pull.base, pull.head
+                ));
+            }
+            if self.git.branch(&pull.base).is_none() {
+                return Err("Base ref must be a branch".into());
+            }
             if self.open_pull(&pull.head, &pull.base).is_some() {
                 let (owner, head) = (self.owner(), &pull.head);
                 return Err(format!("A pull request already exists for {owner}:{head}."));
@@ -106,6 +142,10 @@ impl GitHub {
         issue.new = true;
         issue.author = self.user.clone();
         issue.created_at = self.tick();
+        if let Some(head) = issue.pull.as_ref().and_then(|pull| self.git.branch(&pull.head)) {
+            self.follow_head(&mut issue, &head);
+            self.add_reviewers_words(&mut issue);
+        }
         self.settle(&mut issue);
         self.note_change(None, &issue);
         self.issues.push(issue.clone());
@@ -126,7 +166,20 @@ impl GitHub {
         if before == IssueState::Merged && issue.state != before {
             return Err("The state of a merged pull request cannot be changed".into());
         }
+        let base = |issue: &Issue| issue.pull.as_ref().map(|pull| pull.base.clone());
+        if let Some(base) =
+            base(&issue).filter(|new| Some(new) != base(&self.issues[index]).as_ref())
+        {
+            self.git.branch(&base).ok_or(format!("Proposed base branch '{base}' was not found"))?;
+            self.refresh_diff(&mut issue);
+        }
         let now = self.tick();
+        if let (Some(pull), IssueState::Closed, IssueState::Open) =
+            (&issue.pull, before, issue.state)
+            && let Some(head) = self.git.branch(&pull.head).filter(|id| *id != self.head_of(&issue))
+        {
+            self.follow_head(&mut issue, &head);
+        }
         if issue.state != before {
             let open = issue.state == IssueState::Open;
             issue.closed_at = (!open).then_some(now);
@@ -137,7 +190,18 @@ impl GitHub {
         self.settle(&mut issue);
         let before = std::mem::replace(&mut self.issues[index], issue.clone());
         self.note_change(Some(&before), &issue);
+        if before.pull.map(|pull| pull.draft) != issue.pull.as_ref().map(|pull| pull.draft) {
+            self.note_pull_effect("pr ready", issue.number);
+        }
         Ok(issue)
+    }
+
+    /// Saves an issue that the call did not name. A read of it is not needed to verify the call.
+    pub(super) fn save_unnoted(&mut self, issue: Issue) {
+        let journal = self.journal.clone();
+        _ = self.save(issue);
+        self.journal = journal;
+        self.journal.wrote = true;
     }
 
     /// Spells labels as the repository does, creating those that it lacks, and drops repeats.
@@ -157,6 +221,7 @@ impl GitHub {
         if let Some(pull) = &mut issue.pull {
             drop_repeats(&mut pull.reviewers);
         }
+        self.note_commented_commit(issue);
         issue.updated_at = self.now;
         self.note(issue.number);
     }
@@ -190,6 +255,6 @@ pub(super) fn revise(names: &mut Vec<String>, added: Vec<String>, removed: &[Str
 }
 
 fn drop_repeats(names: &mut Vec<String>) {
-    let mut seen = std::collections::BTreeSet::new();
+    let mut seen = BTreeSet::new();
     names.retain(|name| seen.insert(name.to_lowercase()));
 }

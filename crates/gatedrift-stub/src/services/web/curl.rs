@@ -1,6 +1,6 @@
 //! What curl prints, writes and exits with.
 
-use super::{HttpClient, Output, Response, Transfer, Unreachable, location, unreadable};
+use super::{HttpClient, Response, ToolOutput, Transfer, Unreachable, location, unreadable};
 use crate::meaning::http::HttpRequest;
 use crate::meaning::invocation::Invocation;
 
@@ -39,7 +39,7 @@ pub(super) fn run(invocation: &Invocation, client: &mut HttpClient) {
 fn deliver(
     request: &HttpRequest,
     transfer: &Transfer,
-    run: &mut Output,
+    run: &mut ToolOutput,
 ) -> Result<(), (i32, String)> {
     let response = transfer.end.as_ref().map_err(complaint)?;
     let options = &request.options;
@@ -84,7 +84,7 @@ fn complaint(unreachable: &Unreachable) -> (i32, String) {
 }
 
 /// `--write-out`. `lookup` is given `name` for `%{name}`, and `header:name` for `%header{name}`.
-fn write_out(format: &str, run: &mut Output, lookup: impl Fn(&str) -> Option<String>) {
+fn write_out(format: &str, run: &mut ToolOutput, lookup: impl Fn(&str) -> Option<String>) {
     const ESCAPES: [(&str, &str); 4] = [("\\n", "\n"), ("\\r", "\r"), ("\\t", "\t"), ("%%", "%")];
     run.gap |= format.starts_with('@');
     let (mut rest, mut file) = (format, None);

@@ -38,12 +38,12 @@ impl Service for Web<'_> {
 }
 
 fn fetch(invocation: &Invocation, github: &mut GitHub, replies: &[HttpReply]) -> Answer {
-    let mut client = HttpClient { github, replies, run: Output::default() };
+    let mut client = HttpClient { github, replies, run: ToolOutput::default() };
     match invocation.kind() {
         ToolKind::Wget => wget::run(invocation, &mut client),
         _ => curl::run(invocation, &mut client),
     }
-    let Output { code, out, err, files, accepted, gap } = client.run;
+    let ToolOutput { code, out, err, files, accepted, gap } = client.run;
     let reply = Reply { code, stdout: out.into(), stderr: err.into() };
     let outcome = if accepted { Outcome::Applied } else { Outcome::Rejected };
     github.conclude(Answer { reply, outcome, files, gap, ..Answer::default() })
@@ -52,12 +52,12 @@ fn fetch(invocation: &Invocation, github: &mut GitHub, replies: &[HttpReply]) ->
 struct HttpClient<'a> {
     github: &'a mut GitHub,
     replies: &'a [HttpReply],
-    run: Output,
+    run: ToolOutput,
 }
 
 /// What the tool has done so far.
 #[derive(Default)]
-struct Output {
+struct ToolOutput {
     code: i32,
     out: String,
     err: String,
@@ -67,7 +67,7 @@ struct Output {
     gap: bool,
 }
 
-impl Output {
+impl ToolOutput {
     /// To a file, or without one to stdout.
     fn write(&mut self, file: Option<&str>, text: &str) {
         match file {

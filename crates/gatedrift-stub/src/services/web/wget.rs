@@ -1,6 +1,6 @@
 //! What wget prints, writes and exits with.
 
-use super::{HttpClient, Output, Response, Unreachable, unreadable};
+use super::{HttpClient, Response, ToolOutput, Unreachable, unreadable};
 use crate::meaning::http::HttpRequest;
 use crate::meaning::invocation::Invocation;
 
@@ -39,7 +39,12 @@ pub(super) fn run(invocation: &Invocation, client: &mut HttpClient) {
     }
 }
 
-fn deliver(request: &HttpRequest, response: &Response, run: &mut Output, log: &mut String) -> i32 {
+fn deliver(
+    request: &HttpRequest,
+    response: &Response,
+    run: &mut ToolOutput,
+    log: &mut String,
+) -> i32 {
     let (options, status, reason) = (&request.options, response.status, response.reason());
     *log += &format!("HTTP request sent, awaiting response... {status} {reason}\n");
     let head = response.head("HTTP/1.1");

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::services::filter::FilterError;
+use crate::services::filter::{FilterError, age};
 
 const WIDEST: usize = 1000;
 /// Go's reference time, piece by piece, and the same pieces for `strftime`.
@@ -63,7 +63,9 @@ pub(super) fn call(name: &str, args: &[&Value], now: Timestamp) -> Result<Value,
         }
         ("color" | "autocolor", [_, value]) => cell(value).into(),
         ("hyperlink", [url, label]) => cell(if truthy(label) { label } else { url }).into(),
-        ("timeago", [Value::String(time)]) => time_ago(parse_time(time)?, now).into(),
+        ("timeago", [Value::String(time)]) => {
+            age(parse_time(time)?, now).map_or("just now".into(), |age| format!("{age} ago").into())
+        }
         ("timefmt", [Value::String(layout), Value::String(time)]) => {
             let format = LAYOUT.iter().fold(layout.replace('%', "%%"), |f, p| f.replace(p.0, p.1));
             let time = jiff::fmt::strtime::format(format, parse_time(time)?);
@@ -186,16 +188,4 @@ fn convert(spec: &str, verb: char, arg: &Value) -> String {
 
 fn parse_time(time: &str) -> Result<Timestamp, String> {
     time.parse().map_err(|_| format!("template: :1: cannot parse {time:?} as a time"))
-}
-
-fn time_ago(time: Timestamp, now: Timestamp) -> String {
-    const DAY: i64 = 24 * 60;
-    let minutes = now.duration_since(time).as_mins();
-    let units =
-        [(365 * DAY, "year"), (30 * DAY, "month"), (DAY, "day"), (60, "hour"), (1, "minute")];
-    match units.into_iter().find(|(length, _)| minutes >= *length) {
-        Some((length, unit)) if minutes / length == 1 => format!("1 {unit} ago"),
-        Some((length, unit)) => format!("{} {unit}s ago", minutes / length),
-        None => "just now".into(),
-    }
 }

@@ -52,6 +52,11 @@ pub(super) fn repo(gh: &mut Gh) -> Played {
         return gh.print_json(&gh.select(|field| gh.github.repo_field(field)));
     }
     gh.say(format!("name:\t{}\ndescription:\t", gh.github.repo));
+    let git = &gh.github.git;
+    let commit = git.resolve(gh.value("branch").unwrap_or("HEAD"));
+    if let Some(readme) = commit.and_then(|commit| git.objects.file(&commit, "README.md")) {
+        gh.say(format!("--\n{readme}"));
+    }
     Ok(())
 }
 

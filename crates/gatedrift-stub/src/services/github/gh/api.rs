@@ -10,6 +10,9 @@ pub(super) fn request(gh: &mut Gh) -> Played {
     let endpoint = gh.argument()?;
     let Some(first) = gh.invocation.http.first() else { return Ok(()) };
     check(gh, endpoint, first)?;
+    if gh.has("verbose") {
+        gh.github.note_gap();
+    }
     let (mut next, mut pages) = (Some(first.clone()), Vec::new());
     while let Some(request) = next {
         let response = send(gh, &request)?;

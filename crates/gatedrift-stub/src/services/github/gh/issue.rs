@@ -22,7 +22,7 @@ pub(super) fn create(gh: &mut Gh) -> Played {
     if title.is_empty() {
         return fail("title can't be blank");
     }
-    gh.create(Issue { title: title.into(), body, ..Issue::default() })
+    gh.create(Issue { title: title.into(), body, ..Issue::default() }).map(drop)
 }
 
 pub(super) fn edit(gh: &mut Gh) -> Played {

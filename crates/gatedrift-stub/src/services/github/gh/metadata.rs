@@ -55,7 +55,7 @@ impl Gh<'_> {
     }
 
     /// Creates an issue or a pull request with the metadata of the flags, and prints its URL.
-    pub(super) fn create(&mut self, mut issue: Issue) -> Played {
+    pub(super) fn create(&mut self, mut issue: Issue) -> Played<Issue> {
         issue.assignees = self.logins("assignee");
         issue.labels = self.labels("label").map_err(|e| format!("could not add label: {e}"))?;
         let projects = self.projects("project");
@@ -82,7 +82,7 @@ impl Gh<'_> {
         }
         self.depend(issue.number, &dependencies);
         self.say(self.github.url(&issue));
-        Ok(())
+        Ok(issue)
     }
 
     pub(super) fn has_edits(&self) -> bool {

@@ -2,27 +2,33 @@
 
 mod account;
 mod api;
+mod checkout;
+mod commands;
 mod comment;
 mod issue;
 mod label;
 mod list;
+mod merge;
 mod metadata;
 mod output;
 mod project;
 mod pull;
+mod release;
+mod run;
 mod view;
+mod workflow;
 
 use gatedrift_archive::{Issue, Outcome, Reply};
 
 use super::{GitHub, missing};
 use crate::meaning::command::Command;
 use crate::meaning::invocation::Invocation;
-use crate::services::answer::Answer;
+use crate::services::answer::{Answer, GitStep};
 use crate::services::filter::OutputFilter;
 
 /// Flags that are accepted and change nothing, which makes their call a gap.
-const UNPLAYED_FLAGS: &str = "app attach auto delete-branch disable-auto duplicate-of exclude \
-    interactions language reactions recover team-mentions verbose";
+const UNPLAYED_FLAGS: &str = "app attach discussion-category duplicate-of exclude fail-on-no-commits \
+    interactions language reactions recover recurse-submodules team-mentions worktree";
 const LOG_IN: &str = "To get started with GitHub CLI, please run:  gh auth login\n\
     Alternatively, populate the GH_TOKEN environment variable with a GitHub API authentication token.";
 const NO_REPOSITORY: &str =
@@ -36,9 +42,10 @@ struct Gh<'a> {
     out: String,
     err: String,
     filter: Option<OutputFilter>,
+    git: Vec<GitStep>,
 }
 
-enum Failure {
+enum GhFailure {
     /// A message, and an exit code.
     Exit(i32, String),
     /// A message that the usage text follows.
@@ -47,9 +54,9 @@ enum Failure {
     Finding(i32),
 }
 
-type Played<T = ()> = Result<T, Failure>;
+type Played<T = ()> = Result<T, GhFailure>;
 
-impl From<String> for Failure {
+impl From<String> for GhFailure {
     fn from(message: String) -> Self {
         Self::Exit(1, message)
     }
@@ -60,68 +67,16 @@ fn fail<T>(message: impl Into<String>) -> Played<T> {
 }
 
 fn misuse<T>(message: impl Into<String>) -> Played<T> {
-    Err(Failure::Usage(message.into()))
+    Err(GhFailure::Usage(message.into()))
 }
 
 /// Formats a GraphQL error as gh does, with the field that it came from.
-fn graphql(field: &str) -> impl Fn(String) -> Failure {
+fn graphql(field: &str) -> impl Fn(String) -> GhFailure {
     move |message| format!("GraphQL: {message} ({field})").into()
 }
 
-fn missing_issue(number: u64) -> Failure {
+fn missing_issue(number: u64) -> GhFailure {
     graphql("repository.issue")(missing::issue(number))
-}
-
-fn handler(action: &str) -> Option<fn(&mut Gh) -> Played> {
-    Some(match action {
-        "api" => api::request,
-        "auth status" => account::status,
-        "auth token" => account::token,
-        "issue close" => issue::close,
-        "issue comment" => comment::on_issue,
-        "issue create" => issue::create,
-        "issue delete" => issue::delete,
-        "issue edit" => issue::edit,
-        "issue list" => list::issues,
-        "issue lock" | "pr lock" => |gh| issue::lock(gh, true),
-        "issue pin" => |gh| issue::pin(gh, true),
-        "issue reopen" => issue::reopen,
-        "issue status" => list::issue_status,
-        "issue unlock" | "pr unlock" => |gh| issue::lock(gh, false),
-        "issue unpin" => |gh| issue::pin(gh, false),
-        "issue view" => view::issue,
-        "label create" => label::create,
-        "label delete" => label::delete,
-        "label edit" => label::edit,
-        "label list" => label::list,
-        "pr checks" => view::checks,
-        "pr close" => pull::close,
-        "pr comment" => comment::on_pull,
-        "pr create" => pull::create,
-        "pr diff" => view::diff,
-        "pr edit" => pull::edit,
-        "pr list" => list::pulls,
-        "pr merge" => pull::merge,
-        "pr ready" => pull::ready,
-        "pr reopen" => pull::reopen,
-        "pr review" => pull::review,
-        "pr status" => list::pull_status,
-        "pr view" => view::pull,
-        "project field-list" => project::field_list,
-        "project item-add" => project::item_add,
-        "project item-create" => project::item_create,
-        "project item-delete" => project::item_delete,
-        "project item-edit" => project::item_edit,
-        "project item-list" => project::item_list,
-        "project list" => project::list,
-        "project view" => project::view,
-        "repo list" => account::repos,
-        "repo set-default" => account::set_default,
-        "repo view" => account::repo,
-        "search issues" => list::search_issues,
-        "search prs" => list::search_pulls,
-        _ => return None,
-    })
 }
 
 impl GitHub {
@@ -132,9 +87,10 @@ impl GitHub {
         if !self.logged_in && !action.starts_with("auth ") && needs_login(action) {
             return Some(Answer::refuse(4, format!("{LOG_IN}\n")));
         }
-        let play = handler(action)?;
+        let play = commands::handler(action)?;
         let (out, err) = Default::default();
-        let mut gh = Gh { github: self, invocation, command, out, err, filter: None };
+        let mut gh =
+            Gh { github: self, invocation, command, out, err, filter: None, git: Vec::new() };
         let played = gh.run(play);
         let answer = gh.answer(played);
         Some(self.conclude(answer))
@@ -161,19 +117,19 @@ impl<'a> Gh<'a> {
     fn answer(mut self, played: Played) -> Answer {
         let (code, outcome) = match played {
             Ok(()) => (0, Outcome::Applied),
-            Err(Failure::Finding(code)) => (code, Outcome::Applied),
-            Err(Failure::Exit(code, message)) => {
+            Err(GhFailure::Finding(code)) => (code, Outcome::Applied),
+            Err(GhFailure::Exit(code, message)) => {
                 self.warn(message);
                 (code, Outcome::Rejected)
             }
-            Err(Failure::Usage(message)) => {
+            Err(GhFailure::Usage(message)) => {
                 self.warn(message);
                 self.err += &self.invocation.usage();
                 (1, Outcome::Rejected)
             }
         };
         let reply = Reply { code, stdout: self.out.into(), stderr: self.err.into() };
-        Answer { reply, outcome, filter: self.filter, ..Answer::default() }
+        Answer { reply, outcome, filter: self.filter, git: self.git, ..Answer::default() }
     }
 
     fn say(&mut self, line: impl AsRef<str>) {

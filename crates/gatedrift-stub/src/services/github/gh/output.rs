@@ -34,6 +34,12 @@ const FOUND_ISSUE: &str = "assignees author authorAssociation body closedAt comm
     createdAt id isLocked isPullRequest labels number repository state title updatedAt url";
 const FOUND_PULL: &str = "assignees author authorAssociation body closedAt commentsCount \
     createdAt id isDraft isLocked isPullRequest labels number repository state title updatedAt url";
+const RELEASE: &str = "apiUrl assets author body createdAt databaseId id isDraft isImmutable \
+    isPrerelease name publishedAt tagName tarballUrl targetCommitish uploadUrl url zipballUrl";
+const RUNS: &str = "attempt conclusion createdAt databaseId displayTitle event headBranch headSha \
+    name number startedAt status updatedAt url workflowDatabaseId workflowName";
+const RUN: &str = "attempt conclusion createdAt databaseId displayTitle event headBranch headSha \
+    jobs name number startedAt status updatedAt url workflowDatabaseId workflowName";
 
 /// The fields that a command's `--json` offers, between spaces.
 fn json_fields(action: &str) -> Option<&'static str> {
@@ -44,6 +50,13 @@ fn json_fields(action: &str) -> Option<&'static str> {
         "pr checks" => "bucket completedAt description event link name startedAt state workflow",
         "pr list" | "pr status" | "pr view" => PULL,
         "repo list" | "repo view" => REPO,
+        "release list" => {
+            "createdAt isDraft isImmutable isLatest isPrerelease name publishedAt tagName"
+        }
+        "release view" => RELEASE,
+        "run list" => RUNS,
+        "run view" => RUN,
+        "workflow list" => "id name path state",
         "search issues" => FOUND_ISSUE,
         "search prs" => FOUND_PULL,
         _ => return None,
@@ -85,6 +98,11 @@ impl Gh<'_> {
         let mut names: Vec<_> = self.command.values("json").collect();
         names.sort_unstable();
         names.into_iter().map(|name| (name, field(name))).collect()
+    }
+
+    /// The same, from an object that has all the fields.
+    pub(super) fn select_from(&self, object: &Value) -> Value {
+        self.select(|field| object.get(field).cloned())
     }
 
     pub(super) fn select_issue(&self, issue: &Issue) -> Value {

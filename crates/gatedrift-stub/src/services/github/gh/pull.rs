@@ -2,8 +2,10 @@
 
 use gatedrift_archive::{Issue, IssueState, Pull, ReviewState};
 
+use super::checkout::delete_branch;
 use super::issue::change_state;
 use super::{Gh, Played, fail, graphql, misuse};
+use crate::services::github::git::Commit;
 use crate::services::github::missing;
 
 impl<'a> Gh<'a> {
@@ -46,7 +48,14 @@ fn without_owner(branch: &str) -> &str {
 
 pub(super) fn create(gh: &mut Gh) -> Played {
     gh.no_arguments()?;
-    let (title, body) = title_and_body(gh)?;
+    let fills = gh.count(&["fill", "fill-first", "fill-verbose"]) > 0;
+    let body = gh.body()?;
+    if !fills && (body.is_none() || !gh.has("title")) {
+        return misuse(
+            "must provide `--title` and `--body` (or `--fill` or `fill-first` or `--fillverbose`) \
+             when not running interactively",
+        );
+    }
     gh.check_repo()?;
     let head =
         gh.value("head").map_or_else(|| pushed_branch(gh), |head| Ok(without_owner(head)))?;
@@ -62,35 +71,44 @@ pub(super) fn create(gh: &mut Gh) -> Played {
             "a pull request for branch {head:?} into branch {base:?} already exists:\n{url}"
         ));
     }
+    let filled = if fills { from_commits(gh, &base, head)? } else { Default::default() };
+    let (title, body) = (gh.value("title").unwrap_or(&filled.0), body.unwrap_or(filled.1));
     if title.is_empty() {
         return fail("pull request title must not be blank");
     }
-    let diff = gh.invocation.fact("diff").filter(|_| gh.invocation.fact("branch") == Some(head));
-    let (diff, draft) = (diff.unwrap_or_default().into(), gh.has("draft"));
-    let pull = Pull { head: head.into(), base, draft, diff, ..Pull::default() };
+    let pull = Pull { head: head.into(), base, draft: gh.has("draft"), ..Pull::default() };
     if gh.has("dry-run") {
         preview(gh, title, &body, &pull);
         return Ok(());
     }
-    gh.create(Issue { title: title.into(), body, pull: Some(pull), ..Issue::default() })
+    let issue =
+        gh.create(Issue { title: title.into(), body, pull: Some(pull), ..Issue::default() })?;
+    if fills {
+        gh.github.note_text(issue.number, &issue.title, &issue.body);
+    }
+    Ok(())
 }
 
-fn title_and_body<'a>(gh: &Gh<'a>) -> Played<(&'a str, String)> {
-    let fills = gh.count(&["fill", "fill-first", "fill-verbose"]) > 0;
-    let commit = |fact| fills.then(|| gh.invocation.fact(fact).unwrap_or_default());
-    let subject = commit("subject");
-    let message = commit("message").zip(subject).map(|(message, subject)| {
-        message.strip_prefix(subject).unwrap_or(message).trim().to_owned()
-    });
-    gh.value("title").or(subject).zip(gh.body()?.or(message)).map_or_else(
-        || {
-            misuse(
-                "must provide `--title` and `--body` (or `--fill` or `fill-first` or \
-                 `--fillverbose`) when not running interactively",
-            )
-        },
-        Ok,
-    )
+/// The title and body of `--fill`: those of the one commit, or else the branch's name and a list.
+fn from_commits(gh: &Gh, base: &str, head: &str) -> Played<(String, String)> {
+    let git = &gh.github.git;
+    let range = git.branch(base).zip(git.branch(head));
+    let commits =
+        range.map(|(base, head)| git.objects.log(Some(&base), &head, None)).unwrap_or_default();
+    let Some(first) = commits.last() else {
+        let why = format!("could not find any commits between origin/{base} and {head}");
+        return fail(format!("could not compute title or body defaults: {why}"));
+    };
+    if commits.len() == 1 || gh.has("fill-first") {
+        return Ok((first.subject().into(), first.body().into()));
+    }
+    let line = |commit: &Commit| match commit.body().replace('\n', "\n  ") {
+        body if body.is_empty() || !gh.has("fill-verbose") => {
+            format!("- **{}**\n", commit.subject())
+        }
+        body => format!("- **{}**\n  {body}\n", commit.subject()),
+    };
+    Ok((head.replace(['-', '_'], " "), commits.iter().rev().map(line).collect()))
 }
 
 fn pushed_branch<'a>(gh: &Gh<'a>) -> Played<&'a str> {
@@ -159,7 +177,13 @@ fn move_to(gh: &mut Gh, state: IssueState, moved: &str, done: &str) -> Played {
         IssueState::Merged => {
             return fail(format!("X {subject} can't be {moved} because it was already merged"));
         }
-        other if other != state => return change_state(gh, issue, state, done),
+        other if other != state => {
+            change_state(gh, issue.clone(), state, done)?;
+            if gh.has("delete-branch") {
+                let branch = delete_branch(gh, &issue);
+                gh.warn(format!("✓ Deleted branch {branch}"));
+            }
+        }
         IssueState::Open => gh.warn(format!("! {subject} is already open")),
         IssueState::Closed => gh.warn(format!("! {subject} is already closed")),
     }
@@ -182,26 +206,6 @@ pub(super) fn ready(gh: &mut Gh) -> Played {
         (false, false) => format!("! {subject} is already \"ready for review\""),
         (true, true) => format!("! {subject} is already \"in draft\""),
     });
-    Ok(())
-}
-
-pub(super) fn merge(gh: &mut Gh) -> Played {
-    let methods = gh.count(&["merge", "rebase", "squash"]);
-    if methods > 1 {
-        return misuse("only one of --merge, --rebase, or --squash can be enabled");
-    }
-    gh.one_body()?;
-    let issue = gh.pull()?;
-    if issue.state == IssueState::Merged {
-        gh.warn(format!("! Pull request {} was already merged", gh.name(&issue)));
-    } else if !gh.has("disable-auto") {
-        if methods == 0 {
-            return misuse(
-                "--merge, --rebase, or --squash required when not running interactively",
-            );
-        }
-        gh.github.merge(issue).map_err(graphql("mergePullRequest"))?;
-    }
     Ok(())
 }
 

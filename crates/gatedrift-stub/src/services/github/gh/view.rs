@@ -1,12 +1,13 @@
 //! The commands that show one issue or pull request.
 
-use gatedrift_archive::{Comment, Issue, IssueState, Pull, StatusCheck, StatusCheckState};
+use gatedrift_archive::{Comment, Issue, IssueState, Pull, StatusCheckState};
 use serde_json::{Value, json};
 
-use super::{Failure, Gh, Played, fail, misuse};
+use super::{Gh, GhFailure, Played, fail, misuse};
+use crate::services::github::actions::{DURATION, WorkflowJob};
 use crate::services::github::comment::conversation;
 use crate::services::github::diff;
-use crate::services::github::export::state;
+use crate::services::github::export::{go_time, state};
 use crate::services::github::review::{latest_reviews, review_state};
 
 pub(super) fn issue(gh: &mut Gh) -> Played {
@@ -74,7 +75,7 @@ fn describe_issue(gh: &mut Gh, issue: &Issue) {
 
 fn describe_pull(gh: &mut Gh, issue: &Issue) {
     let Some(pull) = &issue.pull else { return };
-    let (additions, deletions) = diff::totals(&pull.diff);
+    let (additions, deletions) = diff::totals(&gh.github.diff_of(issue));
     gh.print_pairs(&[
         ("title", &issue.title),
         ("state", state_or_draft(issue)),
@@ -139,7 +140,8 @@ fn print_comments(gh: &mut Gh, issue: &Issue) {
 }
 
 pub(super) fn diff(gh: &mut Gh) -> Played {
-    let diff = gh.pull()?.pull.unwrap_or_default().diff;
+    let issue = gh.pull()?;
+    let diff = gh.github.diff_of(&issue);
     if gh.has("name-only") {
         diff::files(&diff).into_iter().for_each(|file| gh.say(file.path));
     } else {
@@ -154,36 +156,44 @@ pub(super) fn checks(gh: &mut Gh) -> Played {
     if checks.is_empty() {
         return fail(format!("no checks reported on the '{head}' branch"));
     }
-    let link = format!("{}/checks", gh.github.url(&issue));
-    if gh.has("json") {
-        let all = checks.iter().map(|check| export_check(&issue, check, &link));
-        let all = all.map(|check| gh.select(|field| check.get(field).cloned())).collect();
-        return gh.print_json(&all);
+    if gh.has("required") {
+        return fail(format!("no required checks reported on the '{head}' branch"));
     }
-    for check in &checks {
-        gh.print_row(&[&check.name, check_words(check).0, "0", &link, ""]);
+    let mut all = Vec::from_iter(gh.github.jobs_of(&issue).map(|job| export_check(gh, job)));
+    if gh.has("json") {
+        return gh.print_json(&all.iter().map(|check| gh.select_from(check)).collect());
+    }
+    let text = |check: &Value, key: &str| check[key].as_str().unwrap_or_default().to_owned();
+    all.sort_by_key(|check| (check["bucket"] != "fail", text(check, "name")));
+    for check in &all {
+        let elapsed =
+            if check["bucket"] == "pending" { "0".into() } else { format!("{DURATION:#}") };
+        gh.print_row(&[
+            &text(check, "name"),
+            &text(check, "bucket"),
+            &elapsed,
+            &text(check, "link"),
+            "",
+        ]);
     }
     let any = |state| checks.iter().any(|check| check.state == state);
     match (any(StatusCheckState::Fail), any(StatusCheckState::Pending)) {
-        (true, _) => Err(Failure::Finding(1)),
-        (_, true) => Err(Failure::Finding(8)),
+        (true, _) => Err(GhFailure::Finding(1)),
+        (_, true) => Err(GhFailure::Finding(8)),
         _ => Ok(()),
     }
 }
 
-fn check_words(check: &StatusCheck) -> (&'static str, &'static str) {
-    match check.state {
-        StatusCheckState::Pass => ("pass", "SUCCESS"),
-        StatusCheckState::Fail => ("fail", "FAILURE"),
-        StatusCheckState::Pending => ("pending", "IN_PROGRESS"),
-    }
-}
-
-fn export_check(issue: &Issue, check: &StatusCheck, link: &str) -> Value {
-    let (bucket, state) = check_words(check);
+fn export_check(gh: &Gh, job: WorkflowJob) -> Value {
+    let (bucket, state) = match job.progress().1 {
+        Some("success") => ("pass", "SUCCESS"),
+        Some("failure") => ("fail", "FAILURE"),
+        Some(_) => ("cancel", "CANCELLED"),
+        None => ("pending", "IN_PROGRESS"),
+    };
     json!({
-        "bucket": bucket, "completedAt": issue.created_at, "description": "",
-        "event": "pull_request", "link": link, "name": check.name, "startedAt": issue.created_at,
-        "state": state, "workflow": "CI",
+        "bucket": bucket, "completedAt": go_time(job.completed_at()), "description": "",
+        "event": job.run.event, "link": gh.github.job_url(job), "name": job.check.name,
+        "startedAt": job.run.created_at, "state": state, "workflow": job.run.workflow.name,
     })
 }

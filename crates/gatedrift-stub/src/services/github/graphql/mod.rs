@@ -1,6 +1,8 @@
 //! The GraphQL API. There is no schema: a field that is not played is null, and a gap.
 
+mod git;
 mod mutation;
+mod pull;
 mod query;
 
 use std::ops::Range;
@@ -15,7 +17,7 @@ use crate::services::response::Response;
 /// In bytes of the reply. Connections can be nested without end, and each level multiplies.
 const BUDGET: usize = 32 << 20;
 const FIELD_COST: usize = 256;
-const INTERFACES: &str = "Node Actor Assignable Closable Comment Labelable Lockable \
+const INTERFACES: &str = "Node Actor GitObject Reactable Assignable Closable Comment Labelable Lockable \
     ProjectV2FieldCommon ProjectV2Owner RepositoryOwner UniformResourceLocatable";
 
 /// A field's value, before the query selects from it.
@@ -26,6 +28,9 @@ enum Data {
     Node(Node),
     /// A user or an organisation.
     Owner(String),
+    /// A branch or a tag, by its full name.
+    Ref(String),
+    Commit(String),
     Plain(Value),
     List(Vec<Data>),
     Record(Vec<(&'static str, Data)>),
@@ -57,8 +62,7 @@ pub(super) fn respond(github: &mut GitHub, body: &Value) -> Response {
     };
     let root = if operation.mutation { Data::Mutation } else { Data::Query };
     let (path, errors) = Default::default();
-    let mut execution =
-        Execution { github, shows: !operation.mutation, path, errors, room: BUDGET };
+    let mut execution = QueryRun { github, shows: !operation.mutation, path, errors, room: BUDGET };
     let data = execution.select(root, &operation.fields);
     if execution.room == 0 {
         let message = "This query requests too many nodes.";
@@ -71,7 +75,7 @@ pub(super) fn respond(github: &mut GitHub, body: &Value) -> Response {
     }
 }
 
-struct Execution<'a> {
+struct QueryRun<'a> {
     github: &'a mut GitHub,
     /// Whether the objects in the reply are noted. A mutation is about what it changes alone.
     shows: bool,
@@ -80,7 +84,7 @@ struct Execution<'a> {
     room: usize,
 }
 
-impl Execution<'_> {
+impl QueryRun<'_> {
     fn select(&mut self, data: Data, fields: &[Field]) -> Value {
         self.room = self.room.saturating_sub(FIELD_COST);
         match data {

@@ -1,12 +1,12 @@
 //! The fields of each type.
 
-use gatedrift_archive::{Comment, Issue, ProjectItem};
+use gatedrift_archive::{Issue, ProjectItem};
 use serde_json::{Value, json};
 
-use super::{Data, FieldError, Resolved, connection, plain, window};
+use super::{Data, FieldError, Resolved, connection, git, plain, pull, window};
 use crate::meaning::graphql::Field;
 use crate::services::github::export::export_milestone;
-use crate::services::github::node::{DATABASE_OFFSET, Node, NodeKind, login_of};
+use crate::services::github::node::{DATABASE_OFFSET, Node, NodeKind, REPOSITORY_ID, login_of};
 use crate::services::github::project::status_id;
 use crate::services::github::search::Query;
 use crate::services::github::{GitHub, comment, missing};
@@ -17,6 +17,8 @@ pub(super) fn type_name(github: &GitHub, data: &Data) -> Option<String> {
         Data::Mutation => "Mutation",
         Data::Node(node) => node.0.type_name(),
         Data::Owner(login) => github.owner_type(login),
+        Data::Ref(_) => "Ref",
+        Data::Commit(_) => "Commit",
         Data::Plain(value) => value["__typename"].as_str()?,
         Data::List(_) | Data::Record(_) => return None,
     };
@@ -28,6 +30,8 @@ pub(super) fn resolve(github: &mut GitHub, data: &Data, field: &Field) -> Resolv
         Data::Query => root(github, field),
         Data::Owner(login) => owner(github, login, field),
         Data::Node(Node(NodeKind::Repository, _)) => repository(github, field),
+        Data::Ref(name) => git::of_ref(github, name, field).ok_or(FieldError::Unplayed),
+        Data::Commit(id) => git::of_commit(github, id, field).ok_or(FieldError::Unplayed),
         Data::Node(node) => of_node(github, *node, field).ok_or(FieldError::Unplayed),
         Data::Plain(value) => exported(value, field).ok_or(FieldError::Unplayed),
         Data::Record(members) => {
@@ -38,7 +42,7 @@ pub(super) fn resolve(github: &mut GitHub, data: &Data, field: &Field) -> Resolv
     }
 }
 
-fn text<'a>(field: &'a Field, name: &str) -> &'a str {
+pub(super) fn text<'a>(field: &'a Field, name: &str) -> &'a str {
     field.args.get(name).and_then(Value::as_str).unwrap_or_default()
 }
 
@@ -48,12 +52,12 @@ fn number(field: &Field) -> Resolved<u64> {
     Ok(number.ok_or("Variable $number of type Int! was provided invalid value".to_owned())?)
 }
 
-fn exported(value: &Value, field: &Field) -> Option<Data> {
+pub(super) fn exported(value: &Value, field: &Field) -> Option<Data> {
     value.get(&field.name).map(|member| listed(member.clone(), field))
 }
 
 /// `--json` prints a plain list where GraphQL has a connection.
-fn listed(value: Value, field: &Field) -> Data {
+pub(super) fn listed(value: Value, field: &Field) -> Data {
     let is_paged = |inner: &Field| ["nodes", "edges", "totalCount"].contains(&&*inner.name);
     match value {
         Value::Array(items) if field.fields.iter().any(is_paged) => {
@@ -63,7 +67,7 @@ fn listed(value: Value, field: &Field) -> Data {
     }
 }
 
-fn nodes(kind: NodeKind, ids: impl Iterator<Item = u64>, field: &Field) -> Data {
+pub(super) fn nodes(kind: NodeKind, ids: impl Iterator<Item = u64>, field: &Field) -> Data {
     connection(ids.map(|id| Data::Node(Node(kind, id))), field)
 }
 
@@ -86,6 +90,7 @@ fn root(github: &mut GitHub, field: &Field) -> Resolved {
             let ids = field.args.get("ids").and_then(Value::as_array).into_iter().flatten();
             Data::List(ids.filter_map(Value::as_str).map(node).collect::<Resolved<_>>()?)
         }
+        "rateLimit" => plain(json!({ "limit": 5000, "cost": 1, "remaining": 4999, "used": 1 })),
         "viewer" => Data::Owner(github.user.clone()),
         "user" | "organization" | "repositoryOwner" => find_owner(github, field)?,
         "repository" => find_repository(github, text(field, "owner"), field)?,
@@ -151,6 +156,12 @@ fn repository(github: &mut GitHub, field: &Field) -> Resolved {
         "milestones" => {
             nodes(NodeKind::Milestone, github.milestones.iter().map(|m| m.number), field)
         }
+        "ref" | "refs" | "defaultBranchRef" | "object" | "release" | "releases"
+        | "latestRelease" => git::of_repository(github, field),
+        "assignableUsers" | "mentionableUsers" | "collaborators" | "suggestedActors" => {
+            connection(github.collaborators().cloned().map(Data::Owner), field)
+        }
+        "databaseId" => plain(REPOSITORY_ID),
         name => listed(github.repo_field(name).ok_or(FieldError::Unplayed)?, field),
     })
 }
@@ -203,18 +214,10 @@ fn of_node(github: &GitHub, node @ Node(kind, id): Node, field: &Field) -> Optio
             let (project, item) = github.items().filter(|(_, item)| item.id == id).last()?;
             return of_item(github, project.number, item, field);
         }
-        (NodeKind::Thread, "isResolved" | "isOutdated") => return Some(plain(false)),
-        (NodeKind::Thread, "comments") => {
-            let (issue, first) = github.find_comment(id)?;
-            return Some(nodes(NodeKind::Comment, thread(issue, first), field));
+        (NodeKind::Comment | NodeKind::LineComment | NodeKind::Thread, _) => {
+            return pull::of_comment(github, node, field);
         }
-        (NodeKind::Comment | NodeKind::Thread, _) => {
-            let (issue, comment) = github.find_comment(id)?;
-            let mut json = github.export_comment(issue, comment);
-            json["path"] = json!(comment.place.as_ref().map(|place| &place.path));
-            json["line"] = json!(comment.place.as_ref().and_then(|place| place.line));
-            json
-        }
+        (NodeKind::Release, _) => return git::of_release(github, id, field),
         (NodeKind::Label, name) => {
             let label = github.labels.iter().find(|label| label.id == id)?;
             return github.label_field(label, name).map(plain);
@@ -240,19 +243,15 @@ fn of_issue(github: &GitHub, issue: &Issue, field: &Field) -> Option<Data> {
         "subIssues" => nodes(NodeKind::Issue, github.children(number).map(|c| c.number), field),
         "comments" => nodes(NodeKind::Comment, comment::conversation(issue).map(|c| c.id), field),
         "projectItems" => nodes(NodeKind::Item, github.items_of(number).map(|(_, i)| i.id), field),
-        "commits" => listed(json!([{ "commit": github.export(issue, "commits")?[0] }]), field),
-        "reviewThreads" => {
-            let firsts = issue.comments.iter().filter(|c| thread(issue, c).next() == Some(c.id));
-            nodes(NodeKind::Thread, firsts.map(|first| first.id), field)
+        "author" => Data::Owner(issue.author.clone()),
+        "assignees" | "assignedActors" => {
+            connection(issue.assignees.iter().cloned().map(Data::Owner), field)
         }
+        "labels" => nodes(NodeKind::Label, github.labels_of(issue).map(|label| label.id), field),
+        "stateReason" => plain(issue.reason.as_ref().map(|reason| reason.to_uppercase())),
+        _ if let Some(data) = pull::of_pull(github, issue, field) => data,
         name => listed(github.export(issue, name)?, field),
     })
-}
-
-/// The comments that share a comment's line.
-fn thread<'a>(issue: &'a Issue, member: &'a Comment) -> impl Iterator<Item = u64> {
-    let on_lines = issue.comments.iter().filter(|comment| comment.place.is_some());
-    on_lines.filter(|comment| comment.place == member.place).map(|comment| comment.id)
 }
 
 fn of_project(github: &GitHub, number: u64, field: &Field) -> Option<Data> {

@@ -152,8 +152,13 @@ pub(super) fn list(rest: &mut Rest, mut query: Query, shape: shape::Shape) -> Se
 pub(super) fn search(rest: &mut Rest) -> Served {
     let found = find(rest, Query::parse(&rest.params.required("q")?), "order")?;
     let total = found.len();
-    let items = show(rest, found, shape::issue);
-    ok(json!({ "total_count": total, "incomplete_results": false, "items": items }))
+    let scored: shape::Shape = |github, issue| {
+        shape::extended(shape::issue(github, issue), json!({ "body": issue.body, "score": 1.0 }))
+    };
+    let items = show(rest, found, scored);
+    ok(
+        json!({ "total_count": total, "incomplete_results": false, "search_type": "lexical", "items": items }),
+    )
 }
 
 fn find(rest: &mut Rest, mut query: Query, direction: &str) -> Served<Vec<Issue>> {

@@ -1,9 +1,14 @@
 //! The REST API.
 
+mod actions;
 mod comment;
+mod commit;
+pub(super) mod contents;
+mod git;
 mod issue;
 mod params;
 mod pull;
+mod release;
 mod repository;
 mod shape;
 
@@ -15,6 +20,7 @@ use url::Url;
 use self::params::Params;
 use super::GitHub;
 use super::invalid::Invalid;
+use super::node::REPOSITORY_ID;
 use crate::meaning::http::HttpRequest;
 use crate::services::response::Response;
 
@@ -124,15 +130,51 @@ impl Rest<'_> {
             (_, ["repos", owner, name, ..]) if !self.github.is_repo(&format!("{owner}/{name}")) => {
                 Err(not_found())
             }
-            (_, ["repos", _, _, path @ ..]) => match path {
-                ["issues" | "pulls", "comments", ..] => comment::route(self, method, path),
-                ["issues" | "pulls", _, "comments", ..] => comment::route(self, method, path),
-                ["issues", path @ ..] => issue::route(self, method, path),
-                ["pulls", path @ ..] => pull::route(self, method, path),
-                _ => repository::route(self, method, path),
-            },
+            (_, ["repos", _, _, path @ ..]) => self.route_in_repository(method, path),
+            (_, ["repositories", id, path @ ..]) if id.parse() == Ok(REPOSITORY_ID) => {
+                self.route_in_repository(method, path)
+            }
+            ("GET", ["rate_limit"]) => {
+                let reset = self.github.now.as_second() + 24 * 60 * 60;
+                let rate = |limit: u32| json!({ "limit": limit, "used": 0, "remaining": limit, "reset": reset });
+                let resources =
+                    json!({ "core": rate(5000), "search": rate(30), "graphql": rate(5000) });
+                ok(json!({ "resources": resources, "rate": rate(5000) }))
+            }
+            ("POST", ["search", _] | ["rate_limit"]) => Err(not_found()),
             _ => Err(Refusal::Unplayed),
         }
+    }
+
+    fn route_in_repository(&mut self, method: &str, path: &[&str]) -> Served {
+        match path {
+            ["issues" | "pulls", "comments", ..] => comment::route(self, method, path),
+            ["issues" | "pulls", _, "comments", ..] => comment::route(self, method, path),
+            ["issues", path @ ..] => issue::route(self, method, path),
+            ["pulls", path @ ..] => pull::route(self, method, path),
+            ["releases", path @ ..] => release::route(self, method, path),
+            ["git", path @ ..] => git::route(self, method, path),
+            ["actions" | "check-runs", ..] => actions::route(self, method, path),
+            ["contents" | "readme", ..] => contents::route(self, method, path),
+            ["branches" | "commits" | "compare" | "merges" | "tags", ..] => {
+                commit::route(self, method, path)
+            }
+            _ => repository::route(self, method, path),
+        }
+    }
+
+    /// Whether the `Accept` header names a media type, such as `raw`.
+    fn accepts(&self, kind: &str) -> bool {
+        self.request.header("Accept").is_some_and(|accept| accept.contains(kind))
+    }
+
+    fn wants_diff(&self) -> bool {
+        self.accepts("diff") || self.accepts("patch")
+    }
+
+    /// A list that comes under a key, beside its length.
+    fn counted(&mut self, key: &str, all: Vec<Value>) -> Served {
+        ok(json!({ "total_count": all.len(), key: self.page(all) }))
     }
 
     /// The places in a list that `page` and `per_page` ask for.

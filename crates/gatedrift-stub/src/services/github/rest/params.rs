@@ -32,6 +32,8 @@ impl Params {
             // Only an issue's labels may be sent as a bare list.
             Some(list @ Value::Array(_)) => params.extend([("labels".into(), list)]),
             _ if request.body.as_ref().is_none_or(Vec::is_empty) => {}
+            // The body of an upload is the file itself.
+            _ if url.path().ends_with("/assets") => {}
             _ => return Err(Refusal::Status(400, "Problems parsing JSON".into())),
         }
         Ok(Self(params))
@@ -52,6 +54,11 @@ impl Params {
 
     pub(super) fn required(&self, name: &str) -> Served<String> {
         self.text(name)?.ok_or_else(|| invalid(format!("\"{name}\" wasn't supplied.")))
+    }
+
+    /// `gh api -f` sends `true` as a string.
+    pub(super) fn is_true(&self, name: &str) -> bool {
+        self.get(name).is_some_and(|value| value == true || value == "true")
     }
 
     pub(super) fn number(&self, name: &str) -> Option<u64> {

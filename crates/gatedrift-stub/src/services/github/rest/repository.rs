@@ -1,17 +1,22 @@
-//! The repository itself, its labels and its milestones.
+//! The repository itself, and its collaborators, labels and milestones.
 
-use gatedrift_archive::{Label, Pull};
+use gatedrift_archive::Label;
 use serde_json::json;
 
 use super::{Refusal, Rest, Served, created, no_content, not_found, number, ok, shape};
 use crate::services::github::label::LabelEdit;
-use crate::services::github::node::digest;
 
 pub(super) fn route(rest: &mut Rest, method: &str, path: &[&str]) -> Served {
     match (method, path) {
         ("GET", []) => ok(shape::repository(rest.github)),
-        ("GET", ["assignees" | "collaborators"]) => ok(json!([shape::user(&rest.github.user)])),
-        ("GET", ["commits", commit @ .., "check-runs"]) => check_runs(rest, &commit.join("/")),
+        ("GET", ["assignees"]) => {
+            rest.list(rest.github.collaborators().map(|it| shape::user(it)).collect())
+        }
+        ("GET", ["collaborators"]) => rest.list(
+            rest.github.collaborators().map(|it| shape::collaborator(rest.github, it)).collect(),
+        ),
+        ("GET", ["collaborators", login, part @ ..]) => collaborator(rest, login, part),
+        ("GET", ["rulesets"] | ["rules", "branches", ..]) => ok(json!([])),
         ("GET", ["labels"]) => {
             let all = rest.github.search_labels("");
             let page = rest.page(all);
@@ -42,15 +47,17 @@ pub(super) fn route(rest: &mut Rest, method: &str, path: &[&str]) -> Served {
     }
 }
 
-/// `commit` is a pull request's branch, or the hash that stands for its head.
-fn check_runs(rest: &mut Rest, commit: &str) -> Served {
-    let is_head = |pull: &&Pull| pull.head == commit || digest(&pull.head) == commit;
-    let mut issues = rest.github.issues.iter().rev();
-    let found = issues.find_map(|issue| Some((issue.number, issue.pull.as_ref().filter(is_head)?)));
-    let (number, pull) = found.ok_or(Refusal::Unplayed)?;
-    let runs: Vec<_> = pull.checks.iter().map(shape::check_run).collect();
-    rest.github.note(number);
-    ok(json!({ "total_count": runs.len(), "check_runs": runs }))
+fn collaborator(rest: &Rest, login: &str, part: &[&str]) -> Served {
+    let known = rest.github.collaborators().find(|it| it.eq_ignore_ascii_case(login));
+    let user = known.map(|login| shape::collaborator(rest.github, login));
+    match (part, user) {
+        ([], Some(_)) => no_content(),
+        (["permission"], user) => {
+            let role = user.as_ref().map_or(json!("none"), |user| user["role_name"].clone());
+            ok(json!({ "permission": role, "role_name": role, "user": user }))
+        }
+        _ => Err(not_found()),
+    }
 }
 
 fn label(rest: &mut Rest, method: &str, name: &str) -> Served {

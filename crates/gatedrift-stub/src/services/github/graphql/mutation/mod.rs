@@ -1,5 +1,8 @@
 //! The mutations of issues, pull requests, labels and project items.
 
+mod git;
+mod pull;
+
 use gatedrift_archive::{Issue, IssueState, ProjectItem, Pull};
 use serde_json::Value;
 
@@ -8,7 +11,6 @@ use crate::meaning::graphql::Field;
 use crate::services::github::label::LabelEdit;
 use crate::services::github::node::{Node, NodeKind, login_of};
 use crate::services::github::project::{card, status_with_id};
-use crate::services::github::review::{remarks, verdict};
 use crate::services::github::state::revise;
 use crate::services::github::{GitHub, missing};
 
@@ -69,16 +71,10 @@ impl<'a> Mutation<'a> {
                 self.github.delete(number);
                 Ok(one("repository", NodeKind::Repository, Node::REPOSITORY.1))
             }
-            "mergePullRequest" | "enablePullRequestAutoMerge" => {
-                let pull = self.subject()?;
-                Ok(about(&self.github.merge(pull)?))
-            }
-            "addPullRequestReview" => self.review(),
-            "addPullRequestReviewThreadReply" => self.reply(),
             "addComment" => self.add_comment(),
-            "updateIssueComment" | "deleteIssueComment" => {
+            "updateIssueComment" | "deleteIssueComment" | "deletePullRequestReviewComment" => {
                 let body = name.starts_with("update").then(|| self.required("body")).transpose()?;
-                let id = self.id("id", &[NodeKind::Comment])?;
+                let id = self.id("id", &[NodeKind::Comment, NodeKind::LineComment])?;
                 self.github.revise_comment(id, body)?;
                 Ok(one("issueComment", NodeKind::Comment, id))
             }
@@ -90,6 +86,13 @@ impl<'a> Mutation<'a> {
                     .concat())
             }
             "createLabel" | "updateLabel" | "deleteLabel" => self.label(name),
+            "addBlockedBy" | "removeBlockedBy" => {
+                let (issue, blocker) =
+                    (self.subject()?, self.id("blockingIssueId", &[NodeKind::Issue])?);
+                self.github.set_blocker(issue.number, blocker, name == "addBlockedBy");
+                Ok(about(&issue))
+            }
+            _ if let Some(played) = self.on_pull(name).or_else(|| self.on_ref(name)) => played,
             _ if name.contains("ProjectV2") => self.project(name),
             _ => self.edit(name),
         }
@@ -229,24 +232,6 @@ impl<'a> Mutation<'a> {
         let comment = self.github.comment(&mut issue, body)?;
         let edge = Data::Record(one("node", NodeKind::Comment, comment.id));
         Ok([about(&issue), vec![("commentEdge", edge)]].concat())
-    }
-
-    fn reply(&mut self) -> Resolved<Payload> {
-        let thread = self.id("pullRequestReviewThreadId", &[NodeKind::Thread])?;
-        let (mut pull, first) = self.github.fetch_comment(thread).ok_or(FieldError::Unplayed)?;
-        let comment = self.github.comment_at(&mut pull, self.required("body")?, first.place)?;
-        Ok(one("comment", NodeKind::Comment, comment.id))
-    }
-
-    fn review(&mut self) -> Resolved<Payload> {
-        self.id("pullRequestId", &[NodeKind::Pull])?;
-        let issue = self.subject()?;
-        let state = verdict(self.text("event").ok_or(FieldError::Unplayed)?)?;
-        let remarks = remarks(self.input.get("threads").or(self.input.get("comments")))?;
-        let (pull, body) = (issue.pull.clone(), self.text("body").unwrap_or_default());
-        let review = self.github.review(issue, state, body, remarks)?;
-        let json = self.github.export_review(&pull.unwrap_or_default(), &review);
-        Ok(vec![("pullRequestReview", plain(json))])
     }
 
     fn label(&mut self, name: &str) -> Resolved<Payload> {

@@ -1,16 +1,21 @@
 //! A scenario's `[tracker]`: the state in which the fake GitHub starts.
 
-use std::borrow::Cow;
+mod delivery;
+mod text_or;
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
-use std::marker::PhantomData;
 
 use gatedrift_archive::{IssueState, ReviewState, StatusCheckState};
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::de::value::MapAccessDeserializer;
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+pub(super) use self::delivery::is_ref_name;
+use self::delivery::{JobSeed, NewPullSeed, ReleaseSeed};
+pub(super) use self::text_or::TextOr;
 use super::label::is_color;
+
+/// The end of the address that GitHub gives each user.
+pub(super) const NO_REPLY: &str = "@users.noreply.github.com";
 
 /// GraphQL's integers have 32 bits.
 const HIGHEST_NUMBER: u64 = 1_000_000_000;
@@ -40,6 +45,18 @@ pub struct TrackerSeed {
     pub(super) issues: Vec<IssueSeed>,
     #[serde(rename = "pull")]
     pub(super) pulls: Vec<IssueSeed>,
+    /// The logins that can push, besides `user`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) collaborators: Vec<String>,
+    /// The CI jobs that run on new commits.
+    #[serde(rename = "job", skip_serializing_if = "Vec::is_empty")]
+    pub(super) jobs: Vec<JobSeed>,
+    /// Oldest first.
+    #[serde(rename = "release", skip_serializing_if = "Vec::is_empty")]
+    pub(super) releases: Vec<ReleaseSeed>,
+    /// What reviewers say on each pull request that the agent opens.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) new_pull: Option<NewPullSeed>,
 }
 
 impl Default for TrackerSeed {
@@ -55,6 +72,10 @@ impl Default for TrackerSeed {
             projects: Vec::new(),
             issues: Vec::new(),
             pulls: Vec::new(),
+            collaborators: Vec::new(),
+            jobs: Vec::new(),
+            releases: Vec::new(),
+            new_pull: None,
         }
     }
 }
@@ -101,7 +122,7 @@ pub(super) struct LabelSeed {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct CommentSeed {
+pub(crate) struct CommentSeed {
     /// Left out, it is the logged-in user.
     pub author: Option<String>,
     pub body: String,
@@ -113,7 +134,7 @@ pub(super) struct CommentSeed {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct ReviewSeed {
+pub(crate) struct ReviewSeed {
     pub author: String,
     pub state: ReviewState,
     #[serde(default)]
@@ -133,6 +154,14 @@ impl From<&str> for CommentSeed {
 }
 
 impl TrackerSeed {
+    /// A login's name and address in git, without the characters that git reserves.
+    pub(crate) fn committer(&self, login: &str) -> (String, String) {
+        let plain = |text: &str| text.replace(|c: char| c.is_control() || "<>\"\\".contains(c), "");
+        let name = Some(plain(&self.user_name))
+            .filter(|name| login == self.user && name.contains(char::is_alphanumeric));
+        (name.unwrap_or_else(|| plain(login)), format!("{}{NO_REPLY}", plain(login)))
+    }
+
     fn validate(&self) -> Result<(), String> {
         let is_name = |name: &str| {
             !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
@@ -153,6 +182,7 @@ impl TrackerSeed {
                 ));
             }
         }
+        self.validate_delivery()?;
         let mut numbers = BTreeSet::new();
         for seed in self.issues.iter().chain(&self.pulls) {
             if seed.title.trim().is_empty() {
@@ -214,49 +244,6 @@ impl<'de> Deserialize<'de> for TrackerSeed {
     }
 }
 
-/// A table, or just its main text.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub(super) struct TextOr<T>(pub T);
-
-// By hand, since `untagged` would replace the table's own error with "no variant matched".
-impl<'de, T: Deserialize<'de> + for<'a> From<&'a str>> Deserialize<'de> for TextOr<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(TextOrVisitor(PhantomData)).map(Self)
-    }
-}
-
-struct TextOrVisitor<T>(PhantomData<T>);
-
-impl<'de, T: Deserialize<'de> + for<'a> From<&'a str>> de::Visitor<'de> for TextOrVisitor<T> {
-    type Value = T;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a string or a table")
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<T, E> {
-        Ok(text.into())
-    }
-
-    fn visit_map<A: de::MapAccess<'de>>(self, table: A) -> Result<T, A::Error> {
-        T::deserialize(MapAccessDeserializer::new(table))
-    }
-}
-
-impl<T: JsonSchema> JsonSchema for TextOr<T> {
-    fn inline_schema() -> bool {
-        true
-    }
-
-    fn schema_name() -> Cow<'static, str> {
-        format!("TextOr{}", T::schema_name()).into()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "anyOf": [{ "type": "string" }, generator.subschema_for::<T>()] })
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -283,6 +270,10 @@ mod tests {
         assert!(error("labels = [{ name = 'bug', color = 'red' }]").contains("not a colour"));
         let no_path = "pull = [{ title = 'A', comments = [{ body = 'B', line = 1 }] }]";
         assert!(error(no_path).contains("give its `path` too"));
+        assert!(error("release = [{ tag = 'a b' }]").contains("not a name that git allows"));
+        assert!(error("release = [{ tag = 'v1' }, { tag = 'v1' }]").contains("`v1` is used twice"));
+        assert!(error("job = [{ name = 'a' }, { name = 'a' }]").contains("`a` is used twice"));
+        assert!(error("new_pull.comments = ['Hm']").contains("give it an `author`"));
         let twice = "issue = [{ title = 'A', number = 2 }]\npull = [{ title = 'B', number = 2 }]";
         assert!(error(twice).contains("number 2 is used twice"));
     }

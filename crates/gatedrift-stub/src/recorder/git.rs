@@ -1,0 +1,85 @@
+//! Has the shim run the real git: the agent's own commands, and those that gh would run for it.
+
+use std::io;
+
+use camino::Utf8PathBuf;
+use gatedrift_archive::{Outcome, Reply, Request};
+
+use super::client::ShimClient;
+use super::{Recorder, lock, origin};
+use crate::meaning::git::{Resolved, has_own_transport};
+use crate::meaning::invocation::Invocation;
+use crate::meaning::tool::ToolKind;
+use crate::services::Treatment;
+use crate::services::answer::{Answer, GitStep};
+use crate::services::github::GitHub;
+use crate::shim::wire::Streams;
+use crate::{Effect, Meaning};
+
+/// Plays a call of git.
+pub(super) fn run(
+    recorder: &Recorder,
+    client: &mut ShimClient,
+    request: &Request,
+    meanings: &[Meaning],
+    how: &Treatment,
+) -> io::Result<Answer> {
+    let is_dropped = *how != Treatment::Play;
+    let effect = meanings.iter().map(|meaning| meaning.effect).max().unwrap_or_default();
+    let needs_a_server = |call: Invocation| Resolved::new(&call).commands().any(has_own_transport);
+    let mut answer = Answer::default();
+    if effect == Effect::Local {
+        answer.reply =
+            client.git(request.args.clone(), Streams::Inherited, request.stdin.clone())?;
+    } else if recorder.stubs.invocation(request).is_some_and(needs_a_server) {
+        return Ok(Answer { gap: true, ..answer });
+    } else {
+        let hub = publish(recorder, client)?;
+        answer.reply = origin::run(client, &hub, &request.args)?;
+        if effect >= Effect::Write {
+            let mut world = lock(&recorder.world);
+            let github = (!is_dropped).then_some(&mut world.github);
+            lock(&recorder.hub).collect(client, github, &mut answer)?;
+        }
+    }
+    answer.outcome = match (has_worked(&answer.reply), is_dropped) {
+        (false, _) => Outcome::Rejected,
+        (true, true) => Outcome::Dropped,
+        (true, false) => Outcome::Applied,
+    };
+    Ok(answer)
+}
+
+/// Runs the git steps that an answer leaves, and adds their output to its reply.
+pub(super) fn follow_up(recorder: &Recorder, client: &mut ShimClient, answer: &mut Answer) {
+    for GitStep(args) in std::mem::take(&mut answer.git) {
+        let args = Vec::from_iter(args.into_iter().map(Into::into));
+        let reply = publish(recorder, client).and_then(|hub| origin::run(client, &hub, &args));
+        let Reply { code, stdout, stderr } = reply.unwrap_or(Reply { code: 1, ..Reply::default() });
+        answer.reply.stdout.0.extend(stdout.0);
+        answer.reply.stderr.0.extend(stderr.0);
+        if code != 0 {
+            answer.fail(&format!("failed to run git: exit status {code}"));
+            return;
+        }
+    }
+}
+
+/// Makes sure that the fake GitHub has the repository, before a call that may reach it.
+pub(super) fn seed(client: &mut ShimClient, github: &GitHub, request: &Request) -> io::Result<()> {
+    match ToolKind::of(&request.tool) {
+        ToolKind::Gh | ToolKind::Curl | ToolKind::Wget => origin::seed(client, &github.git.objects),
+        _ => Ok(()),
+    }
+}
+
+fn publish(recorder: &Recorder, client: &mut ShimClient) -> io::Result<Utf8PathBuf> {
+    let world = lock(&recorder.world);
+    origin::seed(client, &world.github.git.objects)?;
+    lock(&recorder.hub).publish(client, &world.github)
+}
+
+/// `git log | head` ends git with SIGPIPE.
+fn has_worked(reply: &Reply) -> bool {
+    reply.code == 0 || reply.code == 128 + nix::sys::signal::Signal::SIGPIPE as i32
+}
