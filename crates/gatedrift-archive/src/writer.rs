@@ -152,6 +152,11 @@ impl AttemptWriter {
         Ok(files)
     }
 
+    /// Keeps what a scenario's `setup` did to `start`. See [`Evidence::after_setup`](crate::Evidence::after_setup).
+    pub fn setup_changes(&self, start: &Tree, workspace: &Utf8Path) -> Result<(), Error> {
+        changes::keep_setup(start, workspace, &self.dir, &self.redactor)
+    }
+
     /// Completes the attempt. Until this returns, readers take it for unfinished.
     pub fn finish(self, attempt: &Attempt) -> Result<(), Error> {
         // The trial's id and the seals are left alone: a secret may be as plain as a tier's name.

@@ -83,7 +83,10 @@ impl<'a> AttemptEvidence<'a> {
 
     pub(crate) fn workspace(&self) -> Result<Workspace<'_>, String> {
         let record = self.evidence.record.as_ref().ok_or("the attempt has no record")?;
-        let fixture = self.planned.fixture(self.archive)?;
+        let mut fixture = self.planned.fixture(self.archive)?.clone();
+        if !self.planned.scenario.staging().setup.is_empty() {
+            fixture = self.evidence.after_setup(&fixture)?;
+        }
         Ok(Workspace {
             fixture,
             changes: &record.changes,

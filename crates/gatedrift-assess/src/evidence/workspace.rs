@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use gatedrift_archive::{Change, Evidence, File, FolderChanges, Tree};
 
 pub(crate) struct Workspace<'a> {
-    pub fixture: &'a Tree,
+    /// With what the scenario's `setup` did to it.
+    pub fixture: Tree,
     pub changes: &'a BTreeMap<String, Change>,
     pub folders: FolderChanges,
     pub evidence: &'a Evidence,

@@ -23,6 +23,7 @@ use crate::sandbox::private::{absolute, private_paths};
 use crate::sandbox::self_test;
 use crate::spending::Budget;
 use crate::system::open_files;
+use crate::trial::setup;
 use crate::trial::world::{ArchivedInputs, World, describe_variants};
 
 #[derive(Clone, Debug, Default)]
@@ -117,6 +118,7 @@ impl Plan {
         let options = Options { jobs, ..options };
         let campaign = machine.block_on(async {
             let stubs = worlds.iter().map(|world| &world.stubs);
+            setup::rehearse(&machine, &worlds, &hosts, &redactor).await?;
             Ok(Campaign {
                 format: FORMAT,
                 gatedrift: env!("CARGO_PKG_VERSION").into(),

@@ -32,7 +32,7 @@ pub struct Finding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
     Fine,
-    /// Worth knowing, but in the way of nothing that was asked for.
+    /// Worth knowing, but it stops nothing that was asked for.
     Note,
     Fault,
 }
@@ -43,10 +43,10 @@ impl Level {
     }
 }
 
-/// A tier, as far as it can be known without starting its program.
-struct Patient {
+/// What is known of a tier before its program is started.
+struct Inspection {
     section: Section,
-    /// `None` if there is nothing to drive.
+    /// The tier to run a trial on; `None` if none can be run.
     tier: Option<Tier>,
 }
 
@@ -59,21 +59,23 @@ pub fn examine(
 ) -> Result<(), Error> {
     let rehearsal = Rehearsal::new(fence)?;
     // Each rehearsal makes a machine of its own, and a process can have only one at a time.
-    let patients: Vec<_> = {
+    let inspections: Vec<_> = {
         let machine = Machine::new(fence, &[])?;
-        tell(survey(&machine, fence));
+        tell(inspect_machine(&machine, fence));
         match matrix {
             Some(matrix) => (matrix.tiers.iter())
                 .chain(matrix.judge.as_ref().map(|judge| &judge.tier))
                 .chain(&matrix.user)
-                .map(|tier| admit(tier, &machine, Level::Fault))
+                .map(|tier| inspect(tier, &machine, Level::Fault))
                 .collect(),
-            None => {
-                rehearsal.usual_tiers().iter().map(|it| admit_if_installed(it, &machine)).collect()
-            }
+            None => rehearsal
+                .usual_tiers()
+                .iter()
+                .map(|it| inspect_if_installed(it, &machine))
+                .collect(),
         }
     };
-    for Patient { mut section, tier } in patients {
+    for Inspection { mut section, tier } in inspections {
         if let Some(tier) = tier {
             section.findings.extend(rehearsal.play(tier)?);
         }
@@ -82,7 +84,7 @@ pub fn examine(
     Ok(())
 }
 
-fn survey(machine: &Machine, mode: FenceMode) -> Section {
+fn inspect_machine(machine: &Machine, mode: FenceMode) -> Section {
     let containment = machine.containment();
     let fence = match (&machine.fence, mode) {
         (Some(_), _) => Level::Fine.of("fence", containment),
@@ -100,28 +102,28 @@ fn survey(machine: &Machine, mode: FenceMode) -> Section {
     Section { title: "this machine".into(), findings: vec![fence, observer, git] }
 }
 
-fn admit_if_installed(tier: &Tier, machine: &Machine) -> Patient {
+fn inspect_if_installed(tier: &Tier, machine: &Machine) -> Inspection {
     if adapter(tier.host).program().and_then(|name| machine.which(name)).is_none() {
         let findings = vec![Level::Note.of("program", "not on PATH")];
-        return Patient { section: Section { title: tier.name.clone(), findings }, tier: None };
+        return Inspection { section: Section { title: tier.name.clone(), findings }, tier: None };
     }
-    let mut patient = admit(tier, machine, Level::Note);
+    let mut inspection = inspect(tier, machine, Level::Note);
     if tier.host == HostName::Opencode {
-        let logins = patient.section.findings.iter_mut().filter(|it| it.topic == "login");
+        let logins = inspection.section.findings.iter_mut().filter(|it| it.topic == "login");
         logins.for_each(|it| *it = Level::Note.of("login", "depends on a tier's `model`"));
     }
-    patient
+    inspection
 }
 
-/// `logged_out` is how much it matters if there is no login.
-fn admit(tier: &Tier, machine: &Machine, logged_out: Level) -> Patient {
+/// `logged_out` is the level at which a missing login is reported.
+fn inspect(tier: &Tier, machine: &Machine, logged_out: Level) -> Inspection {
     let (name, host) = (&tier.name, tier.host.to_string());
     let title = if *name == host { host } else { format!("{name} ({host})") };
     let host = match Host::resolve(tier, machine) {
         Ok(host) => host,
         Err(faults) => {
             let findings = vec![Level::Fault.of("tier", faults)];
-            return Patient { section: Section { title, findings }, tier: None };
+            return Inspection { section: Section { title, findings }, tier: None };
         }
     };
     let program = host.program.as_ref().map_or("built in", |path| path.as_str());
@@ -130,9 +132,9 @@ fn admit(tier: &Tier, machine: &Machine, logged_out: Level) -> Patient {
         None => Level::Fine.of("login", &host.login.source),
     };
     let mut findings = vec![Level::Fine.of("program", program), login];
-    let is_driven = tier.host != HostName::Command;
-    if !is_driven {
+    let can_rehearse = tier.host != HostName::Command;
+    if !can_rehearse {
         findings.push(Level::Note.of("trial", "not run, since a command may call a paid model"));
     }
-    Patient { section: Section { title, findings }, tier: is_driven.then(|| tier.clone()) }
+    Inspection { section: Section { title, findings }, tier: can_rehearse.then(|| tier.clone()) }
 }

@@ -83,6 +83,11 @@ impl Host {
         values.map(|(_, value)| value).chain(&self.login.secrets).map(String::as_str)
     }
 
+    /// The tier's variables and mounts, without its login, for another program in its trials.
+    pub(crate) fn surroundings(&self) -> Program {
+        Program { env: self.env.clone(), mounts: self.mounts.clone(), ..Program::default() }
+    }
+
     /// Writes the turn's configuration, and gives its command.
     pub(crate) fn program(&self, dirs: &TrialDirs, launch: &Launch) -> std::io::Result<Program> {
         dirs.prepare(launch)?;
@@ -92,7 +97,7 @@ impl Host {
         };
         let mut env = self.env.clone();
         env.extend(launch.env.clone());
-        // These run tools with no bash in between, and every call of theirs is the agent's.
+        // The recorder takes a call made outside any shell for the host's own, and this host has none.
         if !self.adapter().makes_own_calls() {
             env.insert("SHLVL".into(), "1".into());
         }

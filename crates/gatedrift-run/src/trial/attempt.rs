@@ -1,76 +1,22 @@
 //! One attempt at a trial: stage it, hold the conversation, and archive all that happened.
 
-use std::collections::BTreeSet;
-use std::fs;
 use std::sync::Arc;
-use std::time::Duration;
 
-use camino::Utf8PathBuf;
-use gatedrift_archive::{
-    Attempt, AttemptWriter, Capture, Change, Ending, Fault, Redactor, Seals, TrialId, Turn, Usage,
-};
-use gatedrift_host::activity::Lineage;
-use gatedrift_host::{
-    Close, HIDDEN_SKILL, McpServer, Session, TurnContext, TurnOutput, TurnReading,
-};
-use gatedrift_stub::shim;
+use gatedrift_archive::{Attempt, AttemptWriter, Change, Fault, Seals, Tree};
 use jiff::Timestamp;
 use tokio::time::Instant;
 
+pub(crate) use super::assignment::Assignment;
+use super::conversation::{Conversation, ConversationEnd, Log};
+use super::full_disk;
+use super::setup::Setup;
 use crate::Error;
-use crate::host::consult;
-use crate::host::{Host, Responding};
 use crate::sandbox::dirs::TrialDirs;
-use crate::sandbox::machine::Machine;
-use crate::sandbox::recording::{Recording, RecordingPlan};
+use crate::sandbox::recording::Recording;
 use crate::system::blocking;
-use crate::system::process::Watch;
-use crate::trial::full_disk;
-use crate::trial::user;
-use crate::trial::user::{Exchange, Reply};
-use crate::trial::world::World;
-
-/// All that one attempt needs.
-#[derive(Clone)]
-pub(crate) struct Assignment {
-    pub(crate) machine: Arc<Machine>,
-    pub(crate) world: Arc<World>,
-    pub(crate) host: Arc<Host>,
-    /// The model that plays the user.
-    pub(crate) user: Option<Arc<Host>>,
-    pub(crate) redactor: Arc<Redactor>,
-    /// The programs that get a spy if the trial is not traced.
-    pub(crate) watched: BTreeSet<String>,
-    pub(crate) trial: TrialId,
-    pub(crate) number: u32,
-    /// The attempt's folder in the archive.
-    pub(crate) dir: Utf8PathBuf,
-}
-
-impl Assignment {
-    fn recording_plan(&self) -> RecordingPlan<'_> {
-        let tier = &self.host.tier;
-        RecordingPlan {
-            stubs: self.world.stubs.clone(),
-            endpoints: &self.host.login.endpoints,
-            lineage: Lineage::new(tier.host, tier.format),
-            may_trace: tier.may_trace(),
-            watched: self.watched.clone(),
-        }
-    }
-}
 
 pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
-    let staging = job.clone();
-    let (start, dirs, writer) = blocking(move || {
-        let Assignment { machine, world, host, trial, dir, redactor, .. } = &*staging;
-        let start = world.workspace(trial.variant.as_deref(), host.adapter());
-        let dirs = TrialDirs::create(machine, &start, Some(&world.stubs))?;
-        world.shipped(trial.variant.as_deref()).install(&dirs.home, host.adapter())?;
-        Ok::<_, Error>((start, dirs, AttemptWriter::create(dir.clone(), redactor.clone())?))
-    })
-    .await?;
-
+    let (start, dirs, writer) = stage(&job).await?;
     let (stream, stderr, calls) = writer.captures();
     let machine = &job.machine;
     let recording = Recording::start(machine, &dirs, job.recording_plan(), &writer, calls)?;
@@ -137,178 +83,30 @@ pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
     .await
 }
 
-/// What a conversation leaves behind.
-struct Log {
-    stream: Capture,
-    stderr: Capture,
-    turns: Vec<Turn>,
-    user_usage: Vec<Usage>,
-    /// The simulated user has said its last message.
-    has_user_left: bool,
-}
-
-enum ConversationEnd {
-    /// Nothing is left to say, or the host did not finish a turn, which its stream shows.
-    Over,
-    /// The simulated user had more to say.
-    TurnLimit,
-    Fault(Fault),
-}
-
-struct Conversation<'a> {
-    job: &'a Assignment,
-    dirs: &'a TrialDirs,
-    recording: &'a Recording,
-    deadline: Instant,
-    /// For how long the run had been suspended when the attempt began.
-    paused_at_start: Duration,
-    log: Log,
-}
-
-impl Conversation<'_> {
-    async fn hold(&mut self) -> Result<ConversationEnd, Error> {
-        let scenario = &self.job.world.scenario;
-        let mut readings: Vec<TurnReading> = Vec::new();
-        loop {
-            let say = match scenario.turns.get(self.log.turns.len()) {
-                Some(say) => say.clone(),
-                None => match self.ask_user(&readings).await? {
-                    Ok(say) => say,
-                    Err(end) => return Ok(end),
-                },
-            };
-            let ending = match self.turn(say, &readings).await? {
-                Ok(ending) => ending,
-                Err(error) => return Ok(ConversationEnd::Fault(Fault::Launch(error.to_string()))),
-            };
-            let is_last = self.log.turns.len() >= scenario.turns.len() && scenario.user.is_none();
-            if is_last || !matches!(ending, Ending::Exit(_)) {
-                return Ok(ConversationEnd::Over);
-            }
-            readings = self.read()?;
-            let is_finished = |turn: &TurnReading| {
-                turn.ending == Ending::Exit(0) && turn.reading.close == Close::Finished
-            };
-            if !readings.last().is_some_and(is_finished) {
-                return Ok(ConversationEnd::Over);
-            }
+/// Makes the trial's folders, and runs its setup. The tree is the workspace as the agent finds it.
+async fn stage(job: &Arc<Assignment>) -> Result<(Tree, TrialDirs, AttemptWriter), Error> {
+    let shared = job.clone();
+    let (fixture, dirs) = blocking(move || {
+        let Assignment { machine, world, host, trial, .. } = &*shared;
+        let fixture = world.workspace(trial.variant.as_deref(), host.adapter());
+        let dirs = TrialDirs::create(machine, &fixture, Some(&world.stubs))?;
+        world.shipped(trial.variant.as_deref()).install(&dirs.home, host.adapter())?;
+        Ok::<_, Error>((fixture, dirs))
+    })
+    .await?;
+    let setup = Setup::of(&job.machine, &job.world, &job.host, &job.redactor);
+    if let Some(setup) = &setup {
+        setup.run(&dirs).await?.map_err(Error::Machine)?;
+    }
+    let (shared, has_setup) = (job.clone(), setup.is_some());
+    blocking(move || {
+        let writer = AttemptWriter::create(shared.dir.clone(), shared.redactor.clone())?;
+        if !has_setup {
+            return Ok((fixture, dirs, writer));
         }
-    }
-
-    /// Runs the host once. The inner error means that it did not start.
-    async fn turn(
-        &mut self,
-        say: String,
-        earlier: &[TurnReading],
-    ) -> Result<std::io::Result<Ending>, Error> {
-        let Assignment { machine, world, host, trial, .. } = self.job;
-        let (dirs, number) = (self.dirs, self.log.turns.len() as u32 + 1);
-        let server = |name: String| {
-            Ok(McpServer { program: dirs.link(shim::MCP)?, args: vec![name.clone()], name })
-        };
-        let mcp: std::io::Result<Vec<_>> =
-            world.stubs.mcp_servers().into_iter().map(server).collect();
-        let shipped = world.shipped(trial.variant.as_deref());
-        let session = Session {
-            settings: &host.tier.settings,
-            login: &host.login,
-            access: &host.access(dirs),
-            prompt: &say,
-            turn: number,
-            resume: earlier.iter().rev().find_map(|turn| turn.reading.session.as_deref()),
-            skill: shipped.skill_name(),
-            mcp: &mcp.map_err(Error::cannot("stage an MCP server"))?,
-            workspace: &dirs.workspace,
-            home: &dirs.home,
-            root: dirs.root(),
-        };
-        let mut context = TurnContext::new(session);
-        context.staged = shipped.staged();
-        context.previous = earlier.last();
-        context.sandbox_proxy_port = host.uses_own_sandbox.then_some(self.recording.proxy.port);
-        let mut launch = host.adapter().launch_turn(&context);
-        // The host's own variables, such as its key, win over the scenario's.
-        launch.env = world.scenario.staging().env.into_iter().chain(launch.env).collect();
-        let program = match host.program(dirs, &launch) {
-            Ok(program) => program,
-            Err(error) => return Ok(Err(error)),
-        };
-        let deadline = self.deadline + (machine.monitor.health().paused_for - self.paused_at_start);
-        let responder = host.adapter().responder(&context);
-        let watch = Watch {
-            stdin: launch.stdin.as_bytes(),
-            stdout: &mut Responding::new(&mut self.log.stream, responder, deadline),
-            stderr: &mut self.log.stderr,
-            deadline,
-        };
-        let ending = match self.recording.run_turn(machine, dirs, number, &program, watch).await? {
-            Ok(ending) => ending,
-            Err(error) => return Ok(Err(error)),
-        };
-        let mut extras = host.adapter().extras(&session);
-        if shipped.is_manual_only && host.reader().hides_manual_skills() {
-            extras.insert(HIDDEN_SKILL.into(), "disable-model-invocation".into());
-        }
-        let simulated = number as usize > world.scenario.turns.len();
-        let stream_end = self.log.stream.flush()?;
-        self.log.turns.push(Turn { say, simulated, stream_end, ending, extras });
-        Ok(Ok(ending))
-    }
-
-    /// The turns so far, read from the archive as the assertion pass will read them.
-    fn read(&self) -> Result<Vec<TurnReading>, Error> {
-        let path = self.log.stream.path();
-        let stream = match fs::read(path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
-            stream => stream.map_err(Error::cannot(format!("read {path}")))?,
-        };
-        let starts = [0].into_iter().chain(self.log.turns.iter().map(|turn| turn.stream_end));
-        let outputs = starts.zip(&self.log.turns).map(|(start, turn)| TurnOutput {
-            stdout: stream.get(start as usize..turn.stream_end as usize).unwrap_or_default(),
-            ending: turn.ending,
-            extras: &turn.extras,
-        });
-        Ok(self.job.host.reader().read_in_full(&outputs.collect::<Vec<_>>()))
-    }
-
-    /// What the simulated user says next, or why the conversation ends here.
-    async fn ask_user(
-        &mut self,
-        readings: &[TurnReading],
-    ) -> Result<Result<String, ConversationEnd>, Error> {
-        let (Some(model), Some(persona)) = (&self.job.user, &self.job.world.scenario.user) else {
-            return Ok(Err(ConversationEnd::Over));
-        };
-        if self.log.has_user_left {
-            return Ok(Err(ConversationEnd::Over));
-        }
-        let exchanges = self.log.turns.iter().zip(readings);
-        let dialogue: Vec<_> = exchanges
-            .map(|(turn, reading)| Exchange {
-                user: &turn.say,
-                agent: consult::said(&reading.reading).chain(user::waiting_note(reading)).collect(),
-            })
-            .collect();
-        let asked = Instant::now();
-        let prompt = user::prompt(&persona.brief, &dialogue);
-        let answer = consult::ask(&self.job.machine, model, &prompt).await?;
-        // The timeout is the agent's.
-        self.deadline += asked.elapsed();
-        self.log.user_usage.push(answer.usage);
-
-        let answered = self.log.turns.iter().filter(|turn| turn.simulated).count();
-        Ok(match answer.text.as_deref().map(Reply::read) {
-            Err(why) => Err(ConversationEnd::Fault(Fault::SimulatedUser(why.clone()))),
-            Ok(Reply::Empty) => {
-                Err(ConversationEnd::Fault(Fault::SimulatedUser("it said nothing".into())))
-            }
-            Ok(Reply::Done) => Err(ConversationEnd::Over),
-            Ok(_) if answered >= persona.max_turns as usize => Err(ConversationEnd::TurnLimit),
-            Ok(Reply::Message(say)) => Ok(say),
-            Ok(Reply::LastMessage(say)) => {
-                self.log.has_user_left = true;
-                Ok(say)
-            }
-        })
-    }
+        writer.setup_changes(&fixture, &dirs.workspace)?;
+        let start = Tree::read_keeping_links(&dirs.workspace, |path| path.ends_with(".git"))?;
+        Ok((start, dirs, writer))
+    })
+    .await
 }

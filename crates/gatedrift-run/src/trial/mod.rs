@@ -1,6 +1,9 @@
 //! One trial: what it starts from, its conversation, and its record.
 
+mod assignment;
 pub(crate) mod attempt;
+mod conversation;
 mod full_disk;
+pub(crate) mod setup;
 mod user;
 pub(crate) mod world;

@@ -20,6 +20,10 @@ pub struct Staging {
     pub instructions: Option<Utf8PathBuf>,
     /// Other skills, which every variant has.
     pub neighbours: Vec<Skill>,
+    /// The command that prepares the workspace; empty if there is none.
+    pub setup: Vec<String>,
+    /// The user's files that it names.
+    pub setup_files: Vec<Utf8PathBuf>,
     /// Variables for the agent's commands.
     pub env: BTreeMap<String, String>,
 }

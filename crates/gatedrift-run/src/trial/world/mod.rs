@@ -110,6 +110,16 @@ impl World {
             let neighbours = self.shipped(None).neighbours().digest();
             fingerprint.add(scenario(), "the neighbours", neighbours.short());
         }
+        if !staging.setup.is_empty() {
+            // A file counts by its content, wherever the checkout is.
+            let word = |word: &String| match staging.setup_files.iter().find(|file| *file == word) {
+                Some(dir) if dir.is_dir() => Tree::read(dir, |_| false).ok().map(|it| it.digest()),
+                Some(file) => File::read(file).ok().map(|file| Digest::of_bytes(&file.bytes)),
+                None => Some(Digest::of(word)),
+            };
+            let words = Vec::from_iter(staging.setup.iter().map(word));
+            fingerprint.add(scenario(), "the setup", Digest::of(&words).short());
+        }
         if !staging.env.is_empty() {
             fingerprint.add(scenario(), "the environment", Digest::of(&staging.env).short());
         }

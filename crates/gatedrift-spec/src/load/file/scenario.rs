@@ -31,6 +31,8 @@ pub(crate) struct ScenarioFile {
     pub instructions: Option<PathOrFalse>,
     /// Other skills, installed beside the one under test.
     pub neighbours: Vec<String>,
+    /// A command that prepares the workspace, with no network.
+    pub setup: Option<Vec<String>>,
     /// Variables for the agent's commands.
     pub env: BTreeMap<String, String>,
     /// A folder to copy into the workspace.

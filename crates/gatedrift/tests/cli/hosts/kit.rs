@@ -36,7 +36,8 @@ pub(crate) fn project() -> Project {
         )
         .write("kit/skills/rules/SKILL.md", skill("rules", "", "File at once."))
         .script("kit/scripts/file.sh", "gh issue create -t 'From the script' -b x")
-        .script("kit/scripts/hook.sh", "gh issue create -t 'From the hook' -b x")
+        // Copilot runs a hook in the plugin's folder, where gh finds no repository and fails.
+        .script("kit/scripts/hook.sh", "gh issue create -t 'From the hook' -b x >&2 || true")
         .write("tracker.toml", TRACKER);
     project
 }

@@ -4,4 +4,5 @@ mod installs;
 pub(crate) mod kit;
 mod logins;
 mod reasoning;
+mod setup;
 mod staging;

@@ -57,7 +57,9 @@ fn a_question_ends_the_turn_and_the_next_one_answers_it() {
     RealCli::offline(HostName::Claude, |cli| {
         for answer in [Some("Yes"), Some("No, leave it."), None] {
             let (project, mock) = run(cli, question(), answer);
-            assert_eq!(project.results().verdict("s", "waits"), "pass");
+            for check in ["asks", "waits"] {
+                assert_eq!(project.results().verdict("s", check), "pass", "{check}");
+            }
             match answer {
                 Some(answer) => {
                     assert!(mock.received()[1].mentions(&format!("bug?\"=\"{answer}\"")))
@@ -93,6 +95,29 @@ fn a_write_before_the_question_or_the_plan_fails() {
         for mut asking in [question(), plan()] {
             asking.insert(asking.len() - 1, Step::shell("gh issue create -t Early -b Now"));
             assert_eq!(run(cli, asking, Some("Yes")).0.results().verdict("s", "waits"), "fail");
+        }
+    });
+}
+
+#[test]
+fn the_simulated_user_sees_a_question_or_a_plan_and_answers_it() {
+    RealCli::offline(HostName::Claude, |cli| {
+        for (asking, shown, heard) in [
+            (question(), "Shall I file the export bug", "\"=\"Yes\""),
+            (plan(), "Do you approve this plan", "User has approved"),
+        ] {
+            let steps = asking.into_iter().chain([Step::say("Filed.")]);
+            let (mock, keys) = cli.on(Script::default().on("Wrap up.", steps));
+            let project = Project::new();
+            let user = format!(
+                "heard=$(cat); [[ $heard == *'{shown}'* && $heard != *Filed* ]] && echo Yes || echo '[DONE]'"
+            );
+            project
+                .script("user.sh", &user)
+                .one_tier(&format!("{keys}[user]\nhost = 'command'\ncommand = ['./user.sh']"));
+            project.scenario("s", "prompt = 'Wrap up.'\nuser.brief = 'Agree.'\ncheck = [{ id = 'c', says = 'Filed' }]");
+            cli.run(&project, &["--fence=on"]).exits(0);
+            assert!(mock.received().pop().unwrap().mentions(heard));
         }
     });
 }

@@ -1,0 +1,43 @@
+//! What the scheduler hands to an attempt.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use camino::Utf8PathBuf;
+use gatedrift_archive::{Redactor, TrialId};
+use gatedrift_host::activity::Lineage;
+
+use super::world::World;
+use crate::host::Host;
+use crate::sandbox::machine::Machine;
+use crate::sandbox::recording::RecordingPlan;
+
+/// All that one attempt needs.
+#[derive(Clone)]
+pub(crate) struct Assignment {
+    pub(crate) machine: Arc<Machine>,
+    pub(crate) world: Arc<World>,
+    pub(crate) host: Arc<Host>,
+    /// The model that plays the user.
+    pub(crate) user: Option<Arc<Host>>,
+    pub(crate) redactor: Arc<Redactor>,
+    /// The programs that get a spy if the trial is not traced.
+    pub(crate) watched: BTreeSet<String>,
+    pub(crate) trial: TrialId,
+    pub(crate) number: u32,
+    /// The attempt's folder in the archive.
+    pub(crate) dir: Utf8PathBuf,
+}
+
+impl Assignment {
+    pub(super) fn recording_plan(&self) -> RecordingPlan<'_> {
+        let tier = &self.host.tier;
+        RecordingPlan {
+            stubs: self.world.stubs.clone(),
+            endpoints: &self.host.login.endpoints,
+            lineage: Lineage::new(tier.host, tier.format),
+            may_trace: tier.may_trace(),
+            watched: self.watched.clone(),
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! The turns of one attempt: what the user says, and a run of the host in answer to each.
+
+use std::fs;
+use std::time::Duration;
+
+use gatedrift_archive::{Capture, Ending, Fault, Turn, Usage};
+use gatedrift_host::{
+    Close, HIDDEN_SKILL, McpServer, Session, TurnContext, TurnOutput, TurnReading,
+};
+use gatedrift_stub::shim;
+use tokio::time::Instant;
+
+use super::assignment::Assignment;
+use super::user::{self, Exchange, Reply};
+use crate::Error;
+use crate::host::{Responding, consult};
+use crate::sandbox::dirs::TrialDirs;
+use crate::sandbox::recording::Recording;
+use crate::system::process::Watch;
+
+/// What a conversation leaves behind.
+pub(super) struct Log {
+    pub(super) stream: Capture,
+    pub(super) stderr: Capture,
+    pub(super) turns: Vec<Turn>,
+    pub(super) user_usage: Vec<Usage>,
+    /// The simulated user has said its last message.
+    pub(super) has_user_left: bool,
+}
+
+pub(super) enum ConversationEnd {
+    /// Nothing is left to say, or the host did not finish a turn, which its stream shows.
+    Over,
+    /// The simulated user had more to say.
+    TurnLimit,
+    Fault(Fault),
+}
+
+pub(super) struct Conversation<'a> {
+    pub(super) job: &'a Assignment,
+    pub(super) dirs: &'a TrialDirs,
+    pub(super) recording: &'a Recording,
+    pub(super) deadline: Instant,
+    /// For how long the run had been suspended when the attempt began.
+    pub(super) paused_at_start: Duration,
+    pub(super) log: Log,
+}
+
+impl Conversation<'_> {
+    pub(super) async fn hold(&mut self) -> Result<ConversationEnd, Error> {
+        let scenario = &self.job.world.scenario;
+        let mut readings: Vec<TurnReading> = Vec::new();
+        loop {
+            let say = match scenario.turns.get(self.log.turns.len()) {
+                Some(say) => say.clone(),
+                None => match self.ask_user(&readings).await? {
+                    Ok(say) => say,
+                    Err(end) => return Ok(end),
+                },
+            };
+            let ending = match self.turn(say, &readings).await? {
+                Ok(ending) => ending,
+                Err(error) => return Ok(ConversationEnd::Fault(Fault::Launch(error.to_string()))),
+            };
+            let is_last = self.log.turns.len() >= scenario.turns.len() && scenario.user.is_none();
+            if is_last || !matches!(ending, Ending::Exit(_)) {
+                return Ok(ConversationEnd::Over);
+            }
+            readings = self.read()?;
+            let is_finished = |turn: &TurnReading| {
+                turn.ending == Ending::Exit(0) && turn.reading.close == Close::Finished
+            };
+            if !readings.last().is_some_and(is_finished) {
+                return Ok(ConversationEnd::Over);
+            }
+        }
+    }
+
+    /// Runs the host once. The inner error means that it did not start.
+    async fn turn(
+        &mut self,
+        say: String,
+        earlier: &[TurnReading],
+    ) -> Result<std::io::Result<Ending>, Error> {
+        let Assignment { machine, world, host, trial, .. } = self.job;
+        let (dirs, number) = (self.dirs, self.log.turns.len() as u32 + 1);
+        let server = |name: String| {
+            Ok(McpServer { program: dirs.link(shim::MCP)?, args: vec![name.clone()], name })
+        };
+        let mcp: std::io::Result<Vec<_>> =
+            world.stubs.mcp_servers().into_iter().map(server).collect();
+        let shipped = world.shipped(trial.variant.as_deref());
+        let session = Session {
+            settings: &host.tier.settings,
+            login: &host.login,
+            access: &host.access(dirs),
+            prompt: &say,
+            turn: number,
+            resume: earlier.iter().rev().find_map(|turn| turn.reading.session.as_deref()),
+            skill: shipped.skill_name(),
+            mcp: &mcp.map_err(Error::cannot("stage an MCP server"))?,
+            workspace: &dirs.workspace,
+            home: &dirs.home,
+            root: dirs.root(),
+        };
+        let mut context = TurnContext::new(session);
+        context.staged = shipped.staged();
+        context.previous = earlier.last();
+        context.sandbox_proxy_port = host.uses_own_sandbox.then_some(self.recording.proxy.port);
+        let mut launch = host.adapter().launch_turn(&context);
+        // The host's own variables, such as its key, win over the scenario's.
+        launch.env = world.scenario.staging().env.into_iter().chain(launch.env).collect();
+        let program = match host.program(dirs, &launch) {
+            Ok(program) => program,
+            Err(error) => return Ok(Err(error)),
+        };
+        let deadline = self.deadline + (machine.monitor.health().paused_for - self.paused_at_start);
+        let responder = host.adapter().responder(&context);
+        let watch = Watch {
+            stdin: launch.stdin.as_bytes(),
+            stdout: &mut Responding::new(&mut self.log.stream, responder, deadline),
+            stderr: &mut self.log.stderr,
+            deadline,
+        };
+        let ending = match self.recording.run_turn(machine, dirs, number, &program, watch).await? {
+            Ok(ending) => ending,
+            Err(error) => return Ok(Err(error)),
+        };
+        let mut extras = host.adapter().extras(&session);
+        if shipped.is_manual_only && host.reader().hides_manual_skills() {
+            extras.insert(HIDDEN_SKILL.into(), "disable-model-invocation".into());
+        }
+        let simulated = number as usize > world.scenario.turns.len();
+        let stream_end = self.log.stream.flush()?;
+        self.log.turns.push(Turn { say, simulated, stream_end, ending, extras });
+        Ok(Ok(ending))
+    }
+
+    /// The turns so far, read from the archive as the assertion pass will read them.
+    fn read(&self) -> Result<Vec<TurnReading>, Error> {
+        let path = self.log.stream.path();
+        let stream = match fs::read(path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
+            stream => stream.map_err(Error::cannot(format!("read {path}")))?,
+        };
+        let starts = [0].into_iter().chain(self.log.turns.iter().map(|turn| turn.stream_end));
+        let outputs = starts.zip(&self.log.turns).map(|(start, turn)| TurnOutput {
+            stdout: stream.get(start as usize..turn.stream_end as usize).unwrap_or_default(),
+            ending: turn.ending,
+            extras: &turn.extras,
+        });
+        Ok(self.job.host.reader().read_in_full(&outputs.collect::<Vec<_>>()))
+    }
+
+    /// What the simulated user says next, or why the conversation ends here.
+    async fn ask_user(
+        &mut self,
+        readings: &[TurnReading],
+    ) -> Result<Result<String, ConversationEnd>, Error> {
+        let (Some(model), Some(persona)) = (&self.job.user, &self.job.world.scenario.user) else {
+            return Ok(Err(ConversationEnd::Over));
+        };
+        if self.log.has_user_left {
+            return Ok(Err(ConversationEnd::Over));
+        }
+        let exchanges = self.log.turns.iter().zip(readings);
+        let dialogue: Vec<_> = exchanges
+            .map(|(turn, reading)| Exchange {
+                user: &turn.say,
+                agent: consult::said(&reading.reading).chain(user::waiting_note(reading)).collect(),
+            })
+            .collect();
+        let asked = Instant::now();
+        let prompt = user::prompt(&persona.brief, &dialogue);
+        let answer = consult::ask(&self.job.machine, model, &prompt).await?;
+        // The timeout is the agent's.
+        self.deadline += asked.elapsed();
+        self.log.user_usage.push(answer.usage);
+
+        let answered = self.log.turns.iter().filter(|turn| turn.simulated).count();
+        Ok(match answer.text.as_deref().map(Reply::read) {
+            Err(why) => Err(ConversationEnd::Fault(Fault::SimulatedUser(why.clone()))),
+            Ok(Reply::Empty) => {
+                Err(ConversationEnd::Fault(Fault::SimulatedUser("it said nothing".into())))
+            }
+            Ok(Reply::Done) => Err(ConversationEnd::Over),
+            Ok(_) if answered >= persona.max_turns as usize => Err(ConversationEnd::TurnLimit),
+            Ok(Reply::Message(say)) => Ok(say),
+            Ok(Reply::LastMessage(say)) => {
+                self.log.has_user_left = true;
+                Ok(say)
+            }
+        })
+    }
+}
