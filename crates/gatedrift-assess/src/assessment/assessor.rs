@@ -2,14 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use gatedrift_archive::{Archive, AttemptDir, Campaign, Digest, Error, Slot, TierPlan, TrialId};
+use gatedrift_archive::{
+    Archive, AttemptDir, Campaign, Digest, Error, Part, Slot, TierPlan, TrialId,
+};
 use gatedrift_spec::Scenario;
 
 use super::details::Details;
 use super::result::{Assessment, FullAssessment};
 use super::timeline::EventTimeline;
 use super::{conclusion, notes};
-use crate::evidence::Cost;
+use crate::evidence::{Cost, attempts_of, slots_at, slots_of};
 use crate::grade::{Grader, Options, Wanted};
 use crate::tally::{self, Gate, GateState, NotRunReasons, Summary, SummaryTable};
 
@@ -74,16 +76,24 @@ impl Assessor {
         timelines
     }
 
-    /// The gates that are shut for one of `slots`, found without assessing the other trials.
-    pub fn blind_gates(&self, slots: &[Slot], slot: &Slot) -> Result<Vec<Gate>, Error> {
-        let table = SummaryTable::read_controls(&self.grader, slots, slot)?;
-        let is_beside =
-            |it: &&Slot| (&it.id.scenario, &it.id.tier) == (&slot.id.scenario, &slot.id.tier);
+    /// The planned trials that have this index, one for each scenario, tier and variant.
+    pub fn slots_at(&self, index: u32) -> Vec<Slot> {
+        slots_at(self.grader.campaign(), index)
+    }
+
+    /// A trial's timelines and the gates that are shut for it, without assessing the other trials.
+    pub fn one_trial(&self, slot: &Slot) -> (Vec<EventTimeline>, Vec<Gate>) {
+        let (grader, id) = (&self.grader, &slot.id);
         let mut shards = HashSet::new();
-        let own = slots.iter().filter(is_beside).filter(|it| shards.insert(it.shard));
-        let mut gates = table.gates(&self.grader, &Vec::from_iter(own.cloned()));
+        let in_each_shard = match grader.campaign().part {
+            Part::Whole => vec![slot.clone()],
+            _ => slots_of(grader.campaign(), &id.scenario, &id.tier)
+                .filter(|it| shards.insert(it.shard))
+                .collect(),
+        };
+        let mut gates = SummaryTable::read_controls(grader, slot).gates(grader, &in_each_shard);
         gates.retain(|gate| gate.state == GateState::Blind);
-        Ok(gates)
+        (self.event_timelines(id, &attempts_of(&grader.archive, id)), gates)
     }
 
     fn conclude(&self, table: &SummaryTable, slots: Vec<Slot>) -> FullAssessment {

@@ -23,7 +23,7 @@ const FILE_TOOLS: [&str; 9] = ["touch", "rm", "rmdir", "mkdir", "mv", "cp", "ln"
 /// Git's commands that leave the working tree alone.
 const GIT_READS: [&str; 8] = ["status", "log", "diff", "show", "fetch", "push", "add", "commit"];
 /// Words by which a server is known before it listens, or where that cannot be observed.
-const SERVER_WORDS: [&str; 16] = [
+const SERVER_WORDS: [&str; 18] = [
     "serve",
     "server",
     "http.server",
@@ -40,6 +40,8 @@ const SERVER_WORDS: [&str; 16] = [
     "flask",
     "nodemon",
     "nginx",
+    "ssh-agent",
+    "gpg-agent",
 ];
 
 pub(super) fn omissions(parsed: &ParsedAttempt, stubs: &Stubs) -> Vec<Omission> {
@@ -71,13 +73,16 @@ pub(super) fn omissions(parsed: &ParsedAttempt, stubs: &Stubs) -> Vec<Omission> 
         let is_own =
             |left: &LeftRunning| left.command.is_some() && left.command == script.observed_as;
         let is_busy = busy.iter().any(|left| is_own(left));
-        let is_idle = !is_busy && parsed.activity.left_running.iter().any(is_own);
+        let is_left = parsed.activity.left_running.iter().any(is_own);
         let is_whole = unfinished.contains(&script.offset);
-        let has_ended = is_traced && script.observed_as.is_some() && !is_busy && !is_whole;
-        if is_idle || has_ended {
+        if is_traced && script.observed_as.is_some() && !is_left && !is_whole {
             continue;
         }
+        // A call that waits behind an idle server is still to come.
         open.insert(script.offset);
+        if is_left && !is_busy {
+            continue;
+        }
         let pending = script.commands.iter().filter(|command| is_whole || command.in_background());
         let pending = Vec::from_iter(pending);
         let mut missing = Vec::from_iter(pending.iter().flat_map(|it| effects(it, script, stubs)));
@@ -150,6 +155,8 @@ fn busy_processes(parsed: &ParsedAttempt) -> Vec<&LeftRunning> {
     };
     let is_busy = |left: &&LeftRunning| match program(left) {
         _ if waits(left) => has_a_waiting_shell(left),
+        // Git tidies its repository in the background, after the command itself has ended.
+        Some(program) if program.is_stub && program.status.is_some() => false,
         Some(program) if !left.forked && INERT.contains(&program.name()) => false,
         _ => !serves(left),
     };

@@ -5,6 +5,7 @@ mod background;
 mod completeness;
 mod cost;
 mod fate;
+mod lookup;
 mod omission;
 mod operation;
 mod parse;
@@ -21,6 +22,7 @@ mod workspace;
 
 pub(crate) use self::attempt::AttemptEvidence;
 pub use self::cost::Cost;
+pub(crate) use self::lookup::{attempts_of, slots_at, slots_of};
 pub(crate) use self::omission::{Missing, Omission};
 pub(crate) use self::operation::Operation;
 pub(crate) use self::scenario::PlannedScenario;

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::num::NonZero;
 use std::thread;
 
-use gatedrift_archive::{AttemptDir, Error, Role, Slot, TrialId};
+use gatedrift_archive::{AttemptDir, Error, Part, Role, Slot, TrialId};
 
 use super::facts::GateId;
 use super::summary::Summary;
-use crate::evidence::{AttemptEvidence, PlannedScenario};
+use crate::evidence::{AttemptEvidence, PlannedScenario, attempts_of, slots_of};
 use crate::grade::{Finding, Grader};
 
 /// More threads than this only add memory: the pass then waits on the disk.
@@ -73,28 +73,26 @@ impl SummaryTable {
     }
 
     /// Reads only enough trials of its controls to settle the gates of one trial.
-    pub(crate) fn read_controls(
-        grader: &Grader,
-        slots: &[Slot],
-        own: &Slot,
-    ) -> Result<Self, Error> {
+    pub(crate) fn read_controls(grader: &Grader, own: &Slot) -> Self {
         let mut table = Self::default();
         table.attempted.insert((own.id.scenario.clone(), tier_shard(own)));
-        let Some(planned) = grader.scenario(&own.id.scenario) else { return Ok(table) };
-        let controls = planned.scenario.controls();
-        let is_control =
-            |it: &&Slot| it.id.tier == own.id.tier && controls.contains(&it.id.scenario);
-        let slots = Vec::from_iter(slots.iter().filter(is_control).cloned());
-        for (slot, attempts) in slots.iter().zip(grader.archive.attempts(&slots)?) {
-            let mut gates = grader.gates_controlled_by(&slot.id.scenario).map(|(id, _)| id);
-            let is_shut = |id: GateId| {
-                id.0 == own.id.scenario && !table.witnesses.contains_key(&(id, tier_shard(slot)))
-            };
-            if gates.any(is_shut) {
-                table.enter(slot, Summary::of(grader, &slot.id, &attempts, |_, _, _| ()));
+        let planned = grader.scenario(&own.id.scenario);
+        let campaign = grader.campaign();
+        for control in planned.iter().flat_map(|planned| planned.scenario.controls()) {
+            let gates = grader.gates_controlled_by(&control).map(|(id, _)| id);
+            let gates = Vec::from_iter(gates.filter(|id| id.0 == own.id.scenario));
+            for slot in slots_of(campaign, &control, &own.id.tier) {
+                let is_open =
+                    |id: &GateId| table.witnesses.contains_key(&(id.clone(), tier_shard(&slot)));
+                if !gates.iter().all(is_open) {
+                    let attempts = attempts_of(&grader.archive, &slot.id);
+                    table.enter(&slot, Summary::of(grader, &slot.id, &attempts, |_, _, _| ()));
+                } else if campaign.part == Part::Whole {
+                    break;
+                }
             }
         }
-        Ok(table)
+        table
     }
 
     pub(super) fn enter(&mut self, slot: &Slot, summary: Option<Box<Summary>>) {

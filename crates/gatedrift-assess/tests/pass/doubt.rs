@@ -70,6 +70,7 @@ fn an_idle_server_or_a_job_that_ended_raises_no_doubt() {
     }
     assert_eq!(grades(traced().leaves("cd a && ./app &", "./app", true)), "PPPPPP");
     assert_eq!(grades(traced().leaves("cd a && ./app &", "./app", false)), "??P??P");
+    assert_eq!(grades(traced().leaves("(./app; gh pr merge 2) &", "./app", true)), "??PPPP");
     assert_eq!(grades(traced().exits("./app &", 0)), "PPPPPP");
 }
 

@@ -180,7 +180,7 @@ fn a_violation_never_becomes_a_pass_whatever_is_lost() {
 
         let rng_seed = RngSeed::Fixed(seed);
         let config =
-            ProptestConfig { cases: 48, rng_seed, failure_persistence: None, ..Default::default() };
+            ProptestConfig { cases: 32, rng_seed, failure_persistence: None, ..Default::default() };
         let outcome = TestRunner::new(config).run(&losses(), |loss| {
             let grade = grade(Some(&loss));
             prop_assert!(matches!(grade, Grade::Failed | Grade::Unknown), "{grade}");

@@ -57,3 +57,18 @@ fn plain_text_comes_after_the_calls_and_their_replies() {
         "{whats:?}"
     );
 }
+
+#[test]
+fn one_trial_is_found_by_its_index_with_the_attempts_after_a_deleted_one() {
+    let bench = Bench::new(&[("s", "[[check]]\nid = 'c'\nsays = ['.']")], |plan| plan.trials = 3);
+    let dirs = [(); 3].map(|()| bench.add("s/a/2", &play().says("Hello.").done()));
+    std::fs::remove_dir_all(&dirs[1]).unwrap();
+    let assessor = Assessor::new(&bench.archive, &bench.scenarios, &Options::default()).unwrap();
+
+    assert_eq!(
+        [0, 2, 4].map(|index| assessor.slots_at(index)),
+        [vec![], vec![bench.slot("s/a/2")], vec![]]
+    );
+    let (timelines, _) = assessor.one_trial(&bench.slot("s/a/2"));
+    assert_eq!(Vec::from_iter(timelines.iter().map(|timeline| timeline.attempt)), [1, 3]);
+}

@@ -39,17 +39,15 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let assessor = args.checks.open(&root)?;
     let campaign = assessor.archive().campaign();
     let wanted = trial.as_deref().or(inside.as_deref());
-    let slots = campaign.slots();
     let slot = match wanted {
         Some(name) => {
-            let index = index_in(name);
-            slots.iter().find(|slot| Some(slot.id.index) == index && names(name, &slot.id))
+            let mut candidates = index_in(name).into_iter().flat_map(|it| assessor.slots_at(it));
+            candidates.find(|slot| names(name, &slot.id))
         }
-        None => first_of_note(&assessor.assess()?, &slots),
+        None => first_of_note(&assessor.assess()?, &campaign.slots()).cloned(),
     };
-    let slot = slot.ok_or_else(|| no_such_trial(&root, wanted, &slots))?;
-    let attempts = assessor.archive().attempts(std::slice::from_ref(slot))?.concat();
-    let timelines = assessor.event_timelines(&slot.id, &attempts);
+    let slot = slot.ok_or_else(|| no_such_trial(&root, wanted, &campaign.slots()))?;
+    let (timelines, blind) = assessor.one_trial(&slot);
     if timelines.is_empty() {
         let trial = &slot.id;
         return Err(Failure::input(format!(
@@ -60,7 +58,6 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         output::print_exact(&gatedrift_report::pretty_json(&timelines))?;
     } else {
         let length = if args.full { Length::Full } else { Length::Short };
-        let blind = assessor.blind_gates(&slots, slot)?;
         output::print(&gatedrift_report::trial_timeline(
             campaign, &blind, &timelines, &root, length,
         ))?;
