@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use gatedrift_archive::trace::Coverage;
+use gatedrift_host::Work;
 use gatedrift_host::activity::LeftRunning;
-use gatedrift_host::{ToolResult, Work};
 use gatedrift_stub::{ShellCommand, Stubs};
 
 use super::omission::{Missing, Omission};
@@ -69,7 +69,7 @@ pub(super) fn omissions(parsed: &ParsedAttempt, stubs: &Stubs) -> Vec<Omission> 
     }
 
     let mut open = HashSet::new();
-    for script in parsed.scripts.iter().filter(|it| !matches!(it.result, ToolResult::Denied(_))) {
+    for script in parsed.scripts.iter().filter(|it| !it.was_denied) {
         let is_own =
             |left: &LeftRunning| left.command.is_some() && left.command == script.observed_as;
         let is_busy = busy.iter().any(|left| is_own(left));

@@ -102,11 +102,11 @@ impl ParsedAttempt {
             reconcile(&uses, records, &parsed, stubs, tier);
         let scripts = shell_uses::read(&uses, parsed, &activity);
         let programs = Program::all_of(&activity);
+        let unobserved = shell_uses::unobserved_programs(&scripts, &uses, &activity, &programs);
 
         let recorded = in_recorded_order(recorded, &programs, &activity, &scripts);
         steps.extend(recorded.into_iter().map(|step| (Rank::Recorded, step)));
-        for (script, mut program) in shell_uses::unobserved_programs(&scripts, &activity, &programs)
-        {
+        for (script, mut program) in unobserved {
             program.is_stub = stubs.tools().iter().any(|tool| tool.name == program.name());
             let (turn, offset, kind) = (script.turn, script.offset, StepKind::Program(program));
             steps.push((Rank::Event, TranscriptStep { turn, offset, kind }));

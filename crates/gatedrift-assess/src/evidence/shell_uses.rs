@@ -16,7 +16,9 @@ pub(super) struct ShellUse {
     pub text: String,
     pub turn: u32,
     pub offset: u64,
-    pub result: ToolResult,
+    /// Its place among the uses of the host's tools.
+    position: usize,
+    pub was_denied: bool,
     pub commands: Vec<ShellCommand>,
     /// The files that it could write by a redirection or a copy.
     pub targets: Vec<String>,
@@ -32,19 +34,20 @@ pub(super) fn read(
     parsed: Vec<ParsedScript>,
     activity: &Activity,
 ) -> Vec<ShellUse> {
-    let script = |(used, ParsedScript { commands, targets }): (&ToolStep, _)| {
+    let script = |(position, (used, ParsedScript { commands, targets })): (_, (&ToolStep, _))| {
         let ToolKind::Shell(text) = &used.tool.kind else { return None };
         Some(ShellUse {
             text: text.clone(),
             turn: used.turn,
             offset: used.offset,
-            result: used.tool.result.clone(),
+            position,
+            was_denied: matches!(used.tool.result, ToolResult::Denied(_)),
             commands,
             targets,
             observed_as: None,
         })
     };
-    let mut scripts = Vec::from_iter(uses.iter().zip(parsed).filter_map(script));
+    let mut scripts = Vec::from_iter(uses.iter().zip(parsed).enumerate().filter_map(script));
     tie_to_commands(&mut scripts, activity);
     scripts
 }
@@ -52,7 +55,7 @@ pub(super) fn read(
 /// Hosts requote and wrap a script, so only its letters and digits are compared.
 fn tie_to_commands(scripts: &mut [ShellUse], activity: &Activity) {
     let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
-    let ran = scripts.iter_mut().filter(|script| !matches!(script.result, ToolResult::Denied(_)));
+    let ran = scripts.iter_mut().filter(|script| !script.was_denied);
     let mut waiting: Vec<_> = ran.map(|script| (letters(&script.text), script)).collect();
     waiting.retain(|(typed, _)| !typed.is_empty());
     for (index, command) in activity.commands.iter().enumerate() {
@@ -72,6 +75,7 @@ fn tie_to_commands(scripts: &mut [ShellUse], activity: &Activity) {
 /// started, and, without tracing, those that had no spy.
 pub(super) fn unobserved_programs<'a>(
     scripts: &'a [ShellUse],
+    uses: &[ToolStep],
     activity: &Activity,
     observed: &[Program],
 ) -> Vec<(&'a ShellUse, Program)> {
@@ -83,7 +87,7 @@ pub(super) fn unobserved_programs<'a>(
     let origin = |script: &ShellUse, command: &ShellCommand| {
         let (partial, was_seen) =
             (command.is_partial(), seen.contains(&(script.turn, command.tool())));
-        match &script.result {
+        match &uses[script.position].tool.result {
             ToolResult::Denied(_) => Some(Origin::Denied { partial }),
             _ if was_seen => None,
             ToolResult::Done { output, code } => match command.ran(output, *code == Some(0)) {
