@@ -3,9 +3,9 @@
 use camino::Utf8PathBuf;
 use gatedrift_archive::{AttemptDir, TrialId};
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-use crate::evidence::{AttemptEvidence, Status};
+use crate::evidence::{AttemptEvidence, EventDetail, Status};
 use crate::grade::{CheckKind, Finding, Grade, Mark, TimelineEvent};
 use crate::text::tail;
 
@@ -24,7 +24,7 @@ pub struct EventTimeline {
     pub reused: Option<Timestamp>,
     /// Each check on this attempt alone. Whether a pass counts is for the gate to say, in the cell.
     pub checks: Vec<CheckNote>,
-    #[serde(rename = "moments")]
+    #[serde(flatten, serialize_with = "moments_and_events")]
     pub events: Vec<TimelineEvent>,
     /// The end of the host's stderr, if the attempt is not valid.
     pub stderr: Option<String>,
@@ -36,6 +36,16 @@ pub struct CheckNote {
     pub kind: CheckKind,
     pub grade: Grade,
     pub why: String,
+}
+
+/// `moments` is the released list, which has no programs or edits. `events` has everything.
+fn moments_and_events<S: Serializer>(
+    events: &[TimelineEvent],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let moments = events.iter().filter(|event| matches!(event.what, EventDetail::Exchange(_)));
+    serializer
+        .collect_map([("moments", Vec::from_iter(moments)), ("events", Vec::from_iter(events))])
 }
 
 impl EventTimeline {

@@ -123,6 +123,11 @@ fn a_flood_of_programs_is_folded_but_for_its_evidence_and_a_script_sees_it_all()
         project.gatedrift(&["show", "out"]).prints("more programs and").prints("rm -rf f40");
     assert!(short.stdout.lines().count() < 60 && !short.stdout.contains("touch f30"), "{short:?}");
     project.gatedrift(&["show", "out", "--full"]).prints("touch f30");
+    let attempt = &project.gatedrift(&["show", "out", "--json"]).json()[0];
+    assert_eq!(
+        ["moments", "events"].map(|list| attempt[list].to_string().contains("touch f30")),
+        [false, true]
+    );
     project.gatedrift(&["report", "out", "--format", "html"]).prints("<details class=\"under\">");
 }
 
