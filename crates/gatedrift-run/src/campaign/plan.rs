@@ -6,7 +6,7 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{
     Additions, Archive, Campaign, Difference, FORMAT, Fingerprint, Lock, Part, Redactor, Shard,
-    TierPlan, Tree, TrialId,
+    Subject, TierPlan, Tree, TrialId,
 };
 use gatedrift_spec::{Diagnostics, Matrix, Scenario, Tier};
 use jiff::Timestamp;
@@ -229,7 +229,10 @@ impl Plan {
             let brief = scenario.user.as_mut().map(|user| &mut user.brief);
             scenario.turns.iter_mut().chain(brief).for_each(|it| *it = self.redactor.text(it));
         }
-        let additions = Additions::new(&self.fingerprint, Vec::new(), self.reuses.clone());
+        let tiers = self.matrix.tiers.iter().map(|tier| (Subject::Tier(tier.name.clone()), tier));
+        let judge = self.matrix.judge.iter().map(|judge| (Subject::Judge, &judge.tier));
+        let prices = tiers.chain(judge).map(|(payer, tier)| (payer, tier.cache_prices())).collect();
+        let additions = Additions::new(&self.fingerprint, prices, self.reuses.clone());
         Ok((
             Archive::create_with(
                 &lock,

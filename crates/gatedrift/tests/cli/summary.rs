@@ -131,18 +131,18 @@ fn compare_counts_a_shared_trial_on_one_side_only() {
 }
 
 #[test]
-fn the_share_of_input_that_was_cached_is_reported() {
+fn cached_input_has_its_own_price_and_its_share_is_reported() {
     let usage =
         json!({"m": {"inputTokens": 250_000, "cacheReadInputTokens": 750_000, "outputTokens": 0}});
     let said =
         json!({"type": "assistant", "message": {"content": [{"type": "text", "text": "done"}]}});
     let result = json!({"type": "result", "subtype": "success", "modelUsage": usage});
     let project = Project::with_agent(&format!("echo '{said}'; echo '{result}'"));
-    let prices = "prices = { input = 4, output = 8 }";
+    let prices = "prices = { input = 4, output = 8, cached_input = 1 }";
     project.matrix("trials = 1", &format!("format = 'claude'\n{prices}")).scenario("s", SAYS_DONE);
     project.run(&[]).exits(0);
 
     let tier = &project.results().0["tiers"][0];
-    assert_eq!([&tier["cache_share"], &tier["cost"]["usd"]], [0.75, 4.0]);
+    assert_eq!([&tier["cache_share"], &tier["cost"]["usd"]], [0.75, 1.75]);
     assert_in_order(&project.gatedrift(&["check", "out", "--full"]).stdout, &["from cache 75%"]);
 }
