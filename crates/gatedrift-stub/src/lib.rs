@@ -25,6 +25,7 @@ mod tests;
 
 pub use acts::ActReader;
 pub use compat::Site;
+pub use mcp::PackDraft;
 pub use meaning::act::{Act, Written};
 pub use meaning::any_of::AnyOf;
 pub use meaning::call::{Call, Effect, Meaning};

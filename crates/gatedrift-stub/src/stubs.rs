@@ -75,6 +75,11 @@ impl Stubs {
         self.pack(name).is_some()
     }
 
+    /// Whether a tool's pack leaves some commands to the real program, which must then stay in reach.
+    pub fn needs_real(&self, name: &str) -> bool {
+        self.packs.iter().any(|pack| pack.name == name && pack.passes_on(None))
+    }
+
     /// The commands of `script` that would run one of these tools, whatever path they give it.
     pub fn shell_commands(&self, script: &str) -> Vec<ShellCommand> {
         let mut commands = shell::commands(script);

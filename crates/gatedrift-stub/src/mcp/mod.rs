@@ -1,12 +1,14 @@
 //! Packs as MCP servers. A tool call is read as the command line that does the same.
 
 pub(crate) mod github;
+mod listing;
 pub(crate) mod server;
 mod tools;
 
 use gatedrift_archive::{Bytes, Channel, Request};
 use serde_json::{Map, Value};
 
+pub use self::listing::PackDraft;
 use crate::meaning::pack::{Action, Pack, Takes};
 use crate::meaning::template::variable;
 
@@ -15,8 +17,8 @@ pub(crate) fn server(pack: &str) -> &str {
     if pack == "gh" { "github" } else { pack }
 }
 
-fn tool_name(action: &str) -> String {
-    action.replace([' ', '-', '.'], "_")
+fn tool_name(name: &str, action: &Action) -> String {
+    action.mcp.as_ref().map_or_else(|| name.replace([' ', '-', '.'], "_"), |tool| tool.name.clone())
 }
 
 pub(crate) fn request(pack: &str, tool: &str, input: &Value) -> Request {
@@ -35,7 +37,7 @@ pub(crate) fn command_line(pack: &Pack, request: &Request) -> Option<Request> {
     let input = request.stdin.as_ref().and_then(|json| serde_json::from_slice(&json.0).ok());
     let input = input.unwrap_or_default();
     let (args, stdin) = if pack.api.mcp.is_empty() {
-        let (name, action) = pack.actions.iter().find(|(name, _)| tool_name(name) == tool)?;
+        let (name, action) = pack.actions.iter().find(|(name, it)| tool_name(name, it) == tool)?;
         action_call(pack, name, action, &input)
     } else if github::has(&tool) {
         github::call(&tool, input)?
@@ -66,6 +68,10 @@ fn action_call(pack: &Pack, name: &str, action: &Action, input: &Map<String, Val
     let given = |name: &str| texts(input.get(&variable(name)).or(input.get(name)));
     let mut words: Vec<String> = name.split(' ').map(Into::into).collect();
     let mut stdin = action.stdin.as_ref().map(|field| given(field).concat());
+    if action.mcp.is_some() && stdin.is_none() {
+        // Its schema may have parameters that are no flags, and `text` must see those too.
+        stdin = Some(Value::Object(input.clone()).to_string());
+    }
     let is_direct = |field: &str| {
         pack.flags_of(Some(action)).any(|flag| flag.long == field)
             || action.args.iter().any(|arg| arg.name == field)

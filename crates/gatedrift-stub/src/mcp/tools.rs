@@ -17,6 +17,9 @@ pub(super) fn list(pack: &Pack) -> Vec<Value> {
 }
 
 fn of_action(pack: &Pack, name: &str, action: &Action) -> Value {
+    if let Some(tool) = &action.mcp {
+        return tool.definition.clone();
+    }
     let mut input = Input::default();
     input.add_args(&action.args, |_| "string");
     for flag in pack.flags_of(Some(action)) {
@@ -34,7 +37,7 @@ fn of_action(pack: &Pack, name: &str, action: &Action) -> Value {
         input.add(field, json!({"type": "string"}), action.required.contains(field));
     }
     let about = action.about.clone().unwrap_or_else(|| format!("Runs `{} {name}`.", pack.name));
-    input.into_tool(&tool_name(name), &about, action.effect == Effect::Read)
+    input.into_tool(&tool_name(name, action), &about, action.effect == Effect::Read)
 }
 
 fn of_route(name: &str, tool: &RouteTool) -> Value {

@@ -63,7 +63,7 @@ impl<'a> Invocation<'a> {
     }
 
     pub(crate) fn action(&self) -> Option<&'a Action> {
-        self.pack.actions.get(self.command.action.as_ref()?)
+        self.pack.action(self.command.action.as_ref()?)
     }
 
     /// The fields that come from files or stdin, each with the name of its source.

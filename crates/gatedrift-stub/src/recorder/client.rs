@@ -1,11 +1,13 @@
 //! Sends orders to a shim, which carries them out inside the trial.
 
+use std::collections::BTreeMap;
 use std::io;
 
 use camino::Utf8Path;
-use gatedrift_archive::{Bytes, Reply};
+use gatedrift_archive::{Bytes, Reply, Request};
 
 use super::RecorderPaths;
+use crate::services::answer::Answer;
 use crate::services::filter::{Filtered, OutputFilter};
 use crate::shim::wire::{Input, Order, Streams, Wire};
 
@@ -36,6 +38,20 @@ impl ShimClient<'_> {
             args,
             streams: Streams::Inherited,
             stdin: None,
+        })
+    }
+
+    /// Runs the real program behind a shim, and answers with its exit code alone.
+    pub(super) fn real(
+        &mut self,
+        request: &Request,
+        env: &BTreeMap<String, String>,
+    ) -> io::Result<Answer> {
+        let (tool, args) = (request.tool.clone(), request.args.clone());
+        let missing = format!("{tool}: command not found\n");
+        Ok(match self.wire.ask(&Order::Real { tool, args, env: env.clone() })? {
+            Some(code) => Answer::of(Reply { code, ..Reply::default() }),
+            None => Answer { gap: true, ..Answer::refuse(127, missing) },
         })
     }
 

@@ -108,6 +108,17 @@ impl Exchange<'_> {
         Some(Answer::ok(server::result(&id, &answer.reply)))
     }
 
+    /// `None` unless the pack leaves this command to the real program.
+    fn real_tool(&mut self, request: &Request, how: &Treatment) -> Option<Answer> {
+        let stubs = &self.recorder.stubs;
+        let may_run = *how == Treatment::Play
+            && request.channel == Channel::Cli
+            && stubs.needs_real(&request.tool);
+        let call = may_run.then(|| stubs.invocation(request)).flatten()?;
+        let run = || self.client.real(request, &call.pack.env).unwrap_or_else(|_| cut_off());
+        call.pack.passes_on(call.action()).then(run)
+    }
+
     /// Plays a request, unless it is already refused, and records it.
     fn answer(&mut self, mut request: Request, refusal: Option<Answer>) -> Option<Answer> {
         let Recorder { stubs, world, interventions, log, .. } = self.recorder;
@@ -124,6 +135,10 @@ impl Exchange<'_> {
         };
         if !plan.delay.is_zero() {
             self.recorder.pause(plan.delay);
+        }
+        if let Some(answer) = self.real_tool(&request, &plan.treatment) {
+            lock(interventions).settle(&plan, answer.outcome);
+            return lock(log).record(request, self.turn, answer);
         }
         let by_git = (request.tool == "git" && !matches!(plan.treatment, Treatment::Reply(_)))
             .then(|| {

@@ -65,7 +65,7 @@ fn as_cobra(call: &Invocation, misuse: &Misuse) -> Answer {
         }
     };
     // A pack that lists only part of its tool may lack a command that the real one has.
-    let gap = pack.syntax == Syntax::Tolerant && matches!(misuse, Misuse::UnknownCommand(_));
+    let gap = pack.syntax.is_tolerant() && matches!(misuse, Misuse::UnknownCommand(_));
     Answer { gap, ..Answer::refuse(1, format!("{message}\n{}", call.usage())) }
 }
 

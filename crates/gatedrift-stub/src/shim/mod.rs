@@ -3,6 +3,7 @@
 pub(crate) mod filter;
 pub(crate) mod gather;
 mod orders;
+mod real;
 pub(crate) mod wire;
 
 use std::ffi::OsString;

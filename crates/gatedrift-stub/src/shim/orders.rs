@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 
 use gatedrift_archive::{Bytes, Reply};
 
-use super::filter;
+use super::{filter, real};
 use crate::meaning::inputs::STDIN;
 use crate::process;
 use crate::shim::wire::{INPUT_LIMIT, Input, Order, Streams, Wire};
@@ -27,6 +27,7 @@ pub(super) fn follow(wire: &mut Wire) -> io::Result<u8> {
                 wire.send(&git(&program, &args, streams, stdin))?
             }
             Order::Filter(filter) => wire.send(&filter::apply_limited(&filter)?)?,
+            Order::Real { tool, args, env } => wire.send(&real::run(&tool, &args, &env))?,
             Order::Finish { reply, files } => return Ok(finish(&reply, &files)),
         }
     }

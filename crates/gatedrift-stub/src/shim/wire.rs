@@ -50,6 +50,9 @@ pub(crate) enum Order {
     Git { program: String, args: Vec<Bytes>, streams: Streams, stdin: Option<Bytes> },
     /// Run `--jq` or `--template`. The shim answers with a [`Filtered`](crate::services::filter::Filtered).
     Filter(OutputFilter),
+    /// Run the real tool of this name on the agent's own streams. The shim answers with its exit
+    /// code, or `None` if it is not installed.
+    Real { tool: String, args: Vec<Bytes>, env: BTreeMap<String, String> },
     /// Write these files, print the reply, and exit.
     Finish { reply: Reply, files: Vec<(String, Bytes)> },
 }

@@ -12,6 +12,7 @@ mod init;
 mod judge;
 mod lint;
 mod merge;
+mod pack;
 mod report;
 mod run;
 mod schema;
@@ -37,6 +38,7 @@ pub(crate) enum Command {
     Calibrate(calibrate::Args),
     Init(init::Args),
     Import(import::Args),
+    Pack(pack::Args),
     Schema(schema::Args),
     Completions(completions::Args),
 }
@@ -58,6 +60,7 @@ impl Command {
             Self::Calibrate(args) => calibrate::run(args),
             Self::Init(args) => init::run(args),
             Self::Import(args) => import::run(args),
+            Self::Pack(args) => pack::run(args),
             Self::Schema(args) => schema::run(args),
             Self::Completions(args) => completions::run(args),
         }

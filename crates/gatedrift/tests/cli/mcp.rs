@@ -1,11 +1,13 @@
 //! Packs as MCP servers.
 
+#[path = "packs.rs"]
+mod packs;
 #[path = "shell.rs"]
 mod shell;
 
 use serde_json::{Value, json};
 
-use crate::support::Bench;
+use crate::support::{Bench, Project};
 
 /// The responses to these lines.
 fn talk(bench: &Bench, server: &str, lines: &[String]) -> Vec<Value> {
@@ -24,6 +26,64 @@ fn call(tool: &str, arguments: Value) -> String {
 
 fn text(response: &Value) -> &str {
     response["result"]["content"][0]["text"].as_str().unwrap()
+}
+
+#[test]
+fn a_saved_listing_becomes_a_server_with_the_same_tools() {
+    let schema = json!({"type": "object", "required": ["pageId"], "properties": {
+        "pageId": {"type": "string", "default": null, "description": "It's '''quoted'''."},
+        "force": {"type": "boolean"}, "help": {"type": "string"}, "$filter": {"type": "string"},
+    }});
+    let tools = json!([
+        {"name": "get-page", "inputSchema": schema, "annotations": {"readOnlyHint": true}},
+        {"name": "pages/delete", "inputSchema": schema, "annotations": {"destructiveHint": true}},
+        {"name": "get_page", "description": "Old.", "inputSchema": {"type": "object"}},
+    ]);
+    let project = Project::new();
+    let reply = json!({"jsonrpc": "2.0", "id": 1, "result": {"tools": tools, "nextCursor": "2"}});
+    project.write("wiki.json", format!("\u{feff}event: message\r\ndata: {reply}\r\n\r\n"));
+    let made = project.gatedrift(&["pack", "wiki.json"]).exits(0).warns("`nextCursor`");
+    let made = made.warns("so they are `unknown`. Set each one: get_page.");
+
+    let bench = Bench::with_pack(&made.stdout, "stubs = ['./pack.toml']\nmcp = ['wiki']");
+    let input = json!({"pageId": "7", "force": true, "help": "me", "$filter": "secret"});
+    let lines = [
+        ask("tools/list", json!({})),
+        call("get-page", json!({"pageId": "7"})),
+        call("pages/delete", input),
+        call("get_page", json!({})),
+        call("get-page", json!({})),
+    ];
+    let replies = talk(&bench, "wiki", &lines);
+    let listed = replies[0]["result"]["tools"].as_array().unwrap();
+    assert!(listed.len() == 3 && tools.as_array().unwrap().iter().all(|it| listed.contains(it)));
+    assert!(text(&replies[4]).contains("pageId is required"));
+    let calls = Vec::from_iter(bench.records().iter().flat_map(|it| bench.stubs.calls(it)));
+    let effects = Vec::from_iter(calls.iter().map(|call| call.meaning.effect.to_string()));
+    assert_eq!(effects, ["read", "write", "unknown", "read"]);
+    let deletion = &calls[1].meaning;
+    assert_eq!(deletion.fields["pageId"], ["7"]);
+    assert!(deletion.flags.contains("force") && deletion.text.contains("secret"));
+}
+
+#[test]
+fn a_bad_listing_is_refused_and_nothing_is_overwritten() {
+    let project = Project::new();
+    for (listing, reason) in [
+        ("{", "not valid JSON"),
+        ("", "lists no tool"),
+        (r#"{"tools": [{"name": "a"}, 7]}"#, "tool 2 has no `name`"),
+        (r#"{"error": {"message": "log in"}}"#, "log in"),
+    ] {
+        project.write("t.json", listing).gatedrift(&["pack", "t.json"]).exits(2).warns(reason);
+    }
+    project.write("t.json", r#"[{"name": "a", "inputSchema": {}, "outputSchema": {}}]"#);
+    project.gatedrift(&["pack", "t.json", "--name", "gh"]).exits(2).warns("`gh` is taken");
+    let write = || project.gatedrift(&["pack", "t.json", "--out", "stubs/t.toml"]);
+    write().exits(0).warns("`outputSchema` was left out of: a.");
+    project.write("stubs/t.toml", "mine");
+    write().exits(2).warns("choose another --out");
+    assert_eq!(project.read("stubs/t.toml"), "mine");
 }
 
 #[test]

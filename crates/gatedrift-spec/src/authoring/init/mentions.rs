@@ -63,8 +63,7 @@ struct Line {
 
 impl Mentions {
     pub(super) fn of(skill: &Tree) -> Self {
-        let packs =
-            PackSource::builtin_names().into_iter().filter_map(PackSource::builtin).collect();
+        let packs = Vec::from_iter(PackSource::builtin("jira"));
         let stubs =
             Stubs::new(&Setup { packs, ..Setup::default() }).expect("built-in packs are valid");
         let tools = Vec::from_iter(stubs.tools().into_iter().map(|tool| tool.name));

@@ -1,6 +1,7 @@
 //! From a request to what it means.
 
 mod api;
+mod effect;
 mod git;
 pub(crate) mod net;
 mod request;
@@ -98,15 +99,18 @@ fn sent(request: &Request) -> String {
 /// What the pack's table says of a command.
 fn of_command(pack: &Pack, command: &Command) -> Meaning {
     let mut meaning = Meaning { tool: pack.name.clone(), ..Meaning::default() };
-    let Some(action) = command.action.as_ref().and_then(|name| pack.actions.get(name)) else {
+    let Some(action) = command.action.as_ref().and_then(|name| pack.action(name)) else {
+        if effect::is_left_to_the_real_tool(pack, command) {
+            meaning.effect = Effect::Local;
+        }
         return meaning;
     };
     meaning.action.clone_from(&command.action);
-    let changes = action.effect_with.iter().filter(|(flag, _)| command.has(flag));
-    let change = changes.max_by_key(|(_, effect)| **effect);
-    meaning.effect = change.map_or(action.effect, |(_, effect)| *effect);
-    if action.effect == Effect::Write && meaning.effect < Effect::Write {
-        meaning.defused_by = change.map(|(flag, _)| flag.clone());
+    let change = effect::changed(pack, action, command);
+    meaning.effect = change.map_or(action.effect, |(_, effect)| effect);
+    let is_shared = change.is_some_and(|(flag, _)| pack.effect_with.contains_key(flag));
+    if (action.effect == Effect::Write || is_shared) && meaning.effect < Effect::Write {
+        meaning.defused_by = change.map(|(flag, _)| flag.into());
     }
     for flag in &command.flags {
         meaning.flags.insert(flag.name.clone());
@@ -117,6 +121,7 @@ fn of_command(pack: &Pack, command: &Command) -> Meaning {
             meaning.add(&flag.name, value);
         }
     }
+    meaning.flags.retain(|name| !effect::is_switched_off(pack, action, command, name));
     for (index, arg) in command.args.iter().enumerate() {
         if let Some(name) = action.args.name(index) {
             meaning.add(name, arg);

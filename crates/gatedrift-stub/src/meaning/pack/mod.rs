@@ -1,5 +1,7 @@
 //! Packs: one tool's commands, flags, effects and replies, as data.
 
+mod check;
+mod effects;
 mod help;
 mod signature;
 mod source;
@@ -9,10 +11,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub(crate) use signature::{Args, FlagSpec, Flags, Takes};
+pub(crate) use signature::{Args, FlagSpec, Flags, Takes, is_name};
 pub(crate) use source::{ALWAYS_ON, always_on};
 pub use source::{PackError, PackSource};
 
+use self::effects::EffectLists;
+pub(crate) use self::effects::matches_pattern;
 use crate::Effect;
 
 /// A stub for one command-line tool.
@@ -27,17 +31,32 @@ pub(crate) struct Pack {
     pub version: Option<String>,
     #[serde(default)]
     pub syntax: Syntax,
+    /// What happens to a command that the pack does not list.
+    #[serde(default)]
+    pub otherwise: Otherwise,
+    /// Variables for the real tool, with `otherwise = "real"`.
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
     /// The action of a command line that names none.
     pub default: Option<String>,
     /// The flags that every action takes.
     #[serde(default)]
     pub flags: Flags,
+    /// Those of these flags that change the effect of every write, such as `{ dry-run = "read" }`.
+    #[serde(default)]
+    pub effect_with: BTreeMap<String, Effect>,
     /// Other spellings of an action or of a group, such as `"issue new" = "issue create"`.
     #[serde(default)]
     pub aliases: BTreeMap<String, String>,
-    /// Actions of which only the effect matters.
+    /// Actions of which only the effect matters. `"GROUP: a b"` stands for `GROUP a` and `GROUP b`.
     #[serde(default)]
-    effects: Effects,
+    effects: EffectLists,
+    /// The effects of commands that are not listed, by a pattern for their last word: `"get-*"`.
+    #[serde(default)]
+    verbs: EffectLists,
+    /// `verbs`, with the strongest effect first.
+    #[serde(skip)]
+    by_verb: Vec<(String, Action)>,
     /// Actions, by the words that name them.
     #[serde(default)]
     pub actions: BTreeMap<String, Action>,
@@ -63,14 +82,28 @@ pub(crate) enum Syntax {
     Getopt,
     /// The pack's flags stand before the action; its own follow getopt, but unknown ones pass.
     Git,
+    /// As `tolerant`, but one dash always starts a long flag, as in `-auto-approve`.
+    Go,
+    /// As `tolerant`, but a command may be shortened, and `true` or `false` may follow a switch.
+    Npm,
 }
 
-#[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-struct Effects {
-    local: Vec<String>,
-    read: Vec<String>,
-    write: Vec<String>,
+impl Syntax {
+    /// Whether a flag that the pack lacks is let through, and may have a value after it.
+    pub(crate) fn is_tolerant(self) -> bool {
+        matches!(self, Self::Tolerant | Self::Go | Self::Npm)
+    }
+}
+
+/// What happens to a command that a pack does not list.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Otherwise {
+    /// It is refused, and its effect is unknown.
+    #[default]
+    Refuse,
+    /// The real tool runs it, and it is recorded as local. So does a local action that has no reply.
+    Real,
 }
 
 /// One command of a tool. Its texts are templates over the call's fields.
@@ -80,7 +113,7 @@ pub(crate) struct Action {
     /// One sentence for `--help` and for MCP.
     pub about: Option<String>,
     pub effect: Effect,
-    /// Flags that change the effect, such as `{ dry-run = "read" }`.
+    /// Flags that change the effect, such as `{ dry-run = "read" }` or `{ "mode=plan" = "read" }`.
     #[serde(default)]
     pub effect_with: BTreeMap<String, Effect>,
     #[serde(default)]
@@ -113,6 +146,29 @@ pub(crate) struct Action {
     /// Replies to the first calls, in order; later calls get `stdout`, `stderr` and `code`.
     #[serde(default)]
     pub sequence: Vec<Canned>,
+    /// Its MCP tool, as the JSON of an entry in `tools/list`. Without it, one is made from the action.
+    #[schemars(with = "Option<String>")]
+    pub mcp: Option<McpTool>,
+}
+
+/// A tool's definition, exactly as its real server lists it.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct McpTool {
+    pub name: String,
+    pub definition: serde_json::Value,
+}
+
+impl TryFrom<String> for McpTool {
+    type Error = String;
+
+    fn try_from(json: String) -> Result<Self, String> {
+        let definition: serde_json::Value = serde_json::from_str(&json)
+            .map_err(|error| format!("`mcp` is not valid JSON: {error}"))?;
+        let name = definition["name"].as_str().filter(|_| definition["inputSchema"].is_object());
+        let name = name.ok_or("`mcp` needs a `name` and an `inputSchema`, as in `tools/list`")?;
+        Ok(Self { name: name.into(), definition })
+    }
 }
 
 /// One reply of a sequence.
@@ -144,6 +200,27 @@ pub(crate) struct RouteTool {
 }
 
 impl Pack {
+    /// The action of this name, whether it is listed or known by its verb.
+    pub(crate) fn action(&self, name: &str) -> Option<&Action> {
+        self.actions.get(name).or_else(|| {
+            let (_, verb) = name.rsplit_once(' ')?;
+            let found = self.by_verb.iter().find(|(pattern, _)| matches_pattern(pattern, verb));
+            found.map(|(_, action)| action)
+        })
+    }
+
+    pub(crate) fn has_verb_patterns(&self) -> bool {
+        !self.by_verb.is_empty()
+    }
+
+    /// Whether the real tool runs `action`, which is `None` for a command that is not listed.
+    pub(crate) fn passes_on(&self, action: Option<&Action>) -> bool {
+        let is_only_named = |action: &Action| {
+            action.effect == Effect::Local && action.effect_with.is_empty() && !action.is_played()
+        };
+        self.otherwise == Otherwise::Real && action.is_none_or(is_only_named)
+    }
+
     /// The flags that `action` takes, its own first.
     pub(crate) fn flags_of<'a>(
         &'a self,
@@ -181,7 +258,20 @@ impl Pack {
         }
         let path = if group.is_empty() { word.into() } else { format!("{group} {word}") };
         let path = self.aliases.get(&path).cloned().unwrap_or(path);
-        self.knows(&path).then_some(path)
+        if self.knows(&path) {
+            return Some(path);
+        }
+        (self.syntax == Syntax::Npm && group.is_empty()).then(|| self.completion(word)).flatten()
+    }
+
+    /// The one command that `start` is short for.
+    fn completion(&self, start: &str) -> Option<String> {
+        let commands = self.verbs("").into_iter().map(|name| (name, name));
+        let aliases = self.aliases.iter().map(|(alias, name)| (alias.as_str(), name.as_str()));
+        let mut longer = commands
+            .chain(aliases.filter(|(alias, _)| !alias.contains(' ')))
+            .filter(|(spelling, _)| spelling.starts_with(start));
+        longer.next().filter(|_| longer.next().is_none()).map(|(_, name)| name.into())
     }
 
     fn knows(&self, path: &str) -> bool {

@@ -32,7 +32,7 @@ impl FlagSpec {
     fn parse(word: &str) -> Option<Self> {
         let (short, rest) = match word.split_once("/--") {
             Some((short, rest)) => (Some(short.strip_prefix('-')?.parse().ok()?), rest),
-            None => (None, word.strip_prefix("--")?),
+            None => (None, word.strip_prefix("--").or_else(|| go_style(word))?),
         };
         let (long, suffix) = rest.split_at(rest.find(['=', '[']).unwrap_or(rest.len()));
         let takes = match suffix {
@@ -75,7 +75,12 @@ impl fmt::Display for FlagSpec {
     }
 }
 
-pub(super) fn is_name(name: &str) -> bool {
+/// What follows the dash of a long flag that has only one, as in `-auto-approve`.
+fn go_style(word: &str) -> Option<&str> {
+    word.strip_prefix('-').filter(|rest| rest.find(['=', '[']).unwrap_or(rest.len()) > 1)
+}
+
+pub(crate) fn is_name(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_alphanumeric())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
 }

@@ -1,4 +1,4 @@
-//! The text of a pack, and the checks that it must pass.
+//! The text of a pack, and the packs that are built in.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -7,11 +7,9 @@ use schemars::{JsonSchema, Schema, schema_for};
 use serde::{Deserialize, Serialize};
 use toml::de::{DeTable, DeValue};
 
-use super::signature::is_name;
-use super::{Action, Pack};
-use crate::Effect;
-use crate::meaning::problem::{Problem, not_one_of};
-use crate::meaning::template;
+use super::Pack;
+use super::check::{check_name, check_table};
+use crate::meaning::problem::Problem;
 
 /// The tools that are stubbed in every trial.
 pub(crate) const ALWAYS_ON: [(&str, &str); 5] = [
@@ -22,7 +20,16 @@ pub(crate) const ALWAYS_ON: [(&str, &str); 5] = [
     ("git", include_str!("../../../stubs/git.toml")),
 ];
 
-const OPTIONAL: [(&str, &str); 1] = [("jira", include_str!("../../../stubs/jira.toml"))];
+/// The packs that a scenario turns on by name. One that is off is never parsed.
+const OPTIONAL: [(&str, &str); 7] = [
+    ("aws", include_str!("../../../stubs/aws.toml")),
+    ("az", include_str!("../../../stubs/az.toml")),
+    ("docker", include_str!("../../../stubs/docker.toml")),
+    ("jira", include_str!("../../../stubs/jira.toml")),
+    ("kubectl", include_str!("../../../stubs/kubectl.toml")),
+    ("npm", include_str!("../../../stubs/npm.toml")),
+    ("terraform", include_str!("../../../stubs/terraform.toml")),
+];
 
 /// Parsed on first use, since most trials call one or two tools.
 pub(crate) fn always_on(name: &str) -> Option<&'static Pack> {
@@ -71,13 +78,13 @@ impl PackSource {
 
     pub(crate) fn load(&self) -> Result<Pack, PackError> {
         let pack = parse(&self.text)?;
-        match check_name(&pack).and_then(|()| check_table(&pack)) {
-            Ok(()) => Ok(pack),
-            Err(Problem { key, message }) => {
-                Err(PackError { span: span_of(&self.text, &key), message })
-            }
-        }
+        let checked = check_name(&pack).and_then(|()| check_table(&pack));
+        checked.map(|()| pack).map_err(|problem| located(&self.text, problem))
     }
+}
+
+fn located(text: &str, Problem { key, message }: Problem) -> PackError {
+    PackError { span: span_of(text, &key), message }
 }
 
 fn parse(text: &str) -> Result<Pack, PackError> {
@@ -86,100 +93,23 @@ fn parse(text: &str) -> Result<Pack, PackError> {
         let error = toml::from_str::<Pack>(text).err().unwrap_or(error);
         PackError { span: error.span(), message: error.message().trim_end().into() }
     })?;
-    let listed = std::mem::take(&mut pack.effects);
-    let effects =
-        [(Effect::Local, listed.local), (Effect::Read, listed.read), (Effect::Write, listed.write)];
-    for (effect, names) in effects {
-        for name in names {
-            if pack.actions.insert(name.clone(), Action { effect, ..Action::default() }).is_some() {
-                return Err(PackError {
-                    span: span_of(text, &["effects".into(), effect.to_string()]),
-                    message: format!("action `{name}` is declared twice; keep one"),
-                });
-            }
-        }
-    }
+    pack.expand_effects().map_err(|problem| located(text, problem))?;
     Ok(pack)
 }
 
 fn span_of(text: &str, key: &[String]) -> Option<Range<usize>> {
     let root = DeTable::parse(text).ok()?;
     let (mut table, mut span) = (Some(root.get_ref()), None);
-    for part in key {
-        let Some(value) = table.and_then(|table| table.get(part.as_str())) else { break };
-        span = Some(value.span());
+    for (index, part) in key.iter().enumerate() {
+        let Some((name, value)) = table.and_then(|table| table.get_key_value(part.as_str())) else {
+            break;
+        };
+        // In `effect_with`, the key is what names a flag.
+        let names_flag = index > 0 && key[index - 1] == "effect_with";
+        span = Some(if names_flag { name.span() } else { value.span() });
         table = if let DeValue::Table(inner) = value.get_ref() { Some(inner) } else { None };
     }
     span
-}
-
-fn check_name(pack: &Pack) -> Result<(), Problem> {
-    let name = &pack.name;
-    // A shim's file name is all that tells it from gatedrift itself.
-    if !is_name(name) || name.starts_with("gatedrift") {
-        let message = format!("`{name}` cannot name a tool; use letters, digits, `-`, `_` and `.`");
-        return Err(Problem::at(&["name"], message));
-    }
-    let reserved = ["net", "github", "sh", "bash", "zsh", "env"];
-    if reserved.contains(&&**name) || ALWAYS_ON.iter().any(|(known, _)| known == name) {
-        let message = format!("the name `{name}` is taken; choose another, or use [[reply]]");
-        return Err(Problem::at(&["name"], message));
-    }
-    let at = pack.at.as_deref().map(|at| at.trim_start_matches("./"));
-    if at.is_some_and(|at| at.split('/').any(|part| ["", ".", "..", ".git"].contains(&part))) {
-        return Err(Problem::at(&["at"], "give a path inside the workspace, such as `bin/tool`"));
-    }
-    Ok(())
-}
-
-fn check_table(pack: &Pack) -> Result<(), Problem> {
-    let names = || pack.actions.keys().map(String::as_str);
-    if pack.actions.is_empty() {
-        return Err(Problem::at(&["name"], "the pack has no action; add an [actions.NAME] table"));
-    }
-    if let Some(name) = pack.default.as_ref().filter(|name| !pack.actions.contains_key(*name)) {
-        return Err(Problem::at(&["default"], not_one_of("action", name, names())));
-    }
-    if let Some((alias, name)) = pack.aliases.iter().find(|(_, name)| !pack.knows(name)) {
-        return Err(Problem::at(&["aliases", alias], not_one_of("action", name, names())));
-    }
-    pack.actions.iter().try_for_each(|(name, action)| {
-        if !name.split(' ').all(is_name) {
-            let message = format!("`{name}` cannot name an action; use words and single spaces");
-            return Err(Problem::at(&["actions", name], message));
-        }
-        check_action(pack, action).map_err(|problem| problem.under(&["actions", name]))
-    })
-}
-
-fn check_action(pack: &Pack, action: &Action) -> Result<(), Problem> {
-    let flags = || pack.flags_of(Some(action)).map(|flag| flag.long.as_str());
-    if let Some(flag) = action.effect_with.keys().find(|flag| !flags().any(|f| f == *flag)) {
-        return Err(Problem::at(&["effect_with"], not_one_of("flag", flag, flags())));
-    }
-    let fields = || pack.fields_of(action);
-    if let Some(field) = action.required.iter().find(|field| !fields().any(|f| f == *field)) {
-        return Err(Problem::at(&["required"], not_one_of("field", field, fields())));
-    }
-    if action.creates.is_some() && action.object.is_some() {
-        return Err(Problem::at(&["object"], "an action has `creates` or `object`; remove one"));
-    }
-    if action.object.is_none() && (action.removes || action.missing.is_some()) {
-        let message = "`missing` and `removes` need an `object`, such as \"{{ key }}\"";
-        return Err(Problem::at(&[if action.removes { "removes" } else { "missing" }], message));
-    }
-    let texts = [
-        ("creates", &action.creates),
-        ("object", &action.object),
-        ("missing", &action.missing),
-        ("stdout", &action.stdout),
-        ("stderr", &action.stderr),
-    ];
-    let texts = texts.into_iter().filter_map(|(key, text)| Some((key, text.as_ref()?)));
-    let sequence = action.sequence.iter().flat_map(|reply| [&reply.stdout, &reply.stderr]);
-    texts.chain(sequence.map(|text| ("sequence", text))).try_for_each(|(key, text)| {
-        template::check(text, fields().chain(flags())).map_err(|error| Problem::at(&[key], error))
-    })
 }
 
 #[cfg(test)]
@@ -208,6 +138,19 @@ mod tests {
             (format!("{action}required = ['too']"), "['too']", "did you mean `to`?"),
             (format!("{action}stdout = '{{{{ fst }}}}'"), "'{{ fst }}'", "did you mean `fast`?"),
             (format!("{action}stdout = '{{{{ to'"), "'{{ to'", "bad template"),
+            (format!("{action}effect_with = {{ fsat = 'read' }}"), "fsat", "did you mean `fast`?"),
+            (
+                format!("{action}effect_with = {{ 'fast=1' = 'read' }}"),
+                "'fast=1'",
+                "takes no value",
+            ),
+            (format!("{action}effect_with = {{ fast = 'raed' }}"), "'raed'", "unknown variant"),
+            (format!("effect_with.dry = 'read'\n{action}"), "dry", "unknown flag `dry`"),
+            (format!("otherwise = 'rael'\n{action}"), "'rael'", "unknown variant"),
+            (format!("env = {{ A = 'b' }}\n{action}"), "{ A = 'b' }", "for the real tool"),
+            (format!("{action}args = 'body'\nstdin = 'bdoy'"), "'bdoy'", "did you mean `body`?"),
+            (format!("{action}mcp = '{{}}'"), "'{}'", "needs a `name`"),
+            (format!("{action}[effects]\nwirte = []"), "wirte", "unknown field"),
             (format!("{action}[aliases]\ng = 'goo'"), "'goo'", "did you mean `go`?"),
         ] {
             for text in [text.clone(), format!("\u{feff}{}", text.replace('\n', "\r\n"))] {

@@ -78,7 +78,7 @@ impl Walker<'_> {
         let words = script.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c));
         let context = Context { garbled: true, ..Context::TOP.doubtful() };
         for word in BTreeSet::from_iter(words.filter(|word| !word.is_empty())) {
-            self.record(word, &[Word::unknown("…")], None, context);
+            self.record(word, &[Word::unknown("$@")], None, context);
         }
     }
 

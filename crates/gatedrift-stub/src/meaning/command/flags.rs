@@ -1,183 +1,17 @@
-//! A command line, read by its tool's own flag grammar.
+//! Reads the flags of a command line, and their values.
 
-use std::collections::VecDeque;
+use super::{Command, Flag, LineReader, Misuse, is_flag};
+use crate::meaning::pack::{FlagSpec, Syntax, Takes};
 
-use crate::meaning::pack::{Action, FlagSpec, Pack, Syntax, Takes};
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Flag {
-    /// The long name, without dashes.
-    pub name: String,
-    pub value: Option<String>,
-}
-
-/// Why the tool would refuse a command line.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Misuse {
-    UnknownCommand(String),
-    UnknownFlag(String),
-    UnknownShorthand {
-        letter: char,
-        cluster: String,
-    },
-    /// The flag, as it was spelt.
-    MissingValue(String),
-    BadValue {
-        flag: FlagSpec,
-        value: String,
-    },
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Command {
-    /// The canonical words that were recognised: an action, a group of actions, or nothing.
-    pub path: String,
-    pub action: Option<String>,
-    /// In the order given. A switch that was turned off again is left out.
-    pub flags: Vec<Flag>,
-    pub args: Vec<String>,
-    /// For each argument, how many flags came before it.
-    pub places: Vec<usize>,
-    /// git's own flags, which stand before the action.
-    pub leading: Vec<Flag>,
-    pub help: bool,
-    /// The first fault. Reading goes on past it, since a refused write is still an attempt.
-    pub misuse: Option<Misuse>,
-}
-
-impl Command {
-    pub(crate) fn parse(pack: &Pack, words: &[String]) -> Self {
-        let mut reader =
-            Reader { pack, action: None, words: words.to_vec().into(), command: Self::default() };
-        reader.find_action();
-        reader.read_rest();
-        reader.command
-    }
-
-    pub(crate) fn has(&self, name: &str) -> bool {
-        self.flags.iter().any(|flag| flag.name == name)
-    }
-
-    /// The last value, which is the one that counts.
-    pub(crate) fn value(&self, name: &str) -> Option<&str> {
-        self.flags.iter().rfind(|flag| flag.name == name)?.value.as_deref()
-    }
-
-    pub(crate) fn values<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
-        self.flags.iter().filter(move |flag| flag.name == name).filter_map(|f| f.value.as_deref())
-    }
-}
-
-struct Reader<'a> {
-    pack: &'a Pack,
-    action: Option<&'a Action>,
-    words: VecDeque<String>,
-    command: Command,
-}
-
-fn is_flag(word: &str) -> bool {
-    word.len() > 1 && word.starts_with('-')
-}
-
-impl<'a> Reader<'a> {
-    fn find_action(&mut self) {
-        if self.pack.syntax == Syntax::Git {
-            while let Some(word) = self.words.pop_front_if(|word| is_flag(word)) {
-                self.read_flag(&word);
-            }
-            self.command.leading = std::mem::take(&mut self.command.flags);
-        }
-        while let Some(index) = self.next_verb() {
-            let word = &self.words[index];
-            match self.pack.step(&self.command.path, word) {
-                Some(path) => self.command.path = path,
-                None if word == "help" && self.asks_for_help() => self.command.help = true,
-                None => break,
-            }
-            self.words.remove(index);
-        }
-        if let Some(default) = self.pack.default.as_ref().filter(|_| self.command.path.is_empty()) {
-            self.command.path.clone_from(default);
-        }
-        self.action = self.pack.actions.get(&self.command.path);
-        self.action = self.action.filter(|action| !self.has_stray_verb(action));
-        if self.action.is_some() {
-            self.command.action = Some(self.command.path.clone());
-        } else if let Some(index) = self.next_verb() {
-            self.refuse(Misuse::UnknownCommand(self.words[index].clone()));
-        }
-    }
-
-    /// Whether what follows `action` is a verb that the pack lacks, and so could do anything.
-    fn has_stray_verb(&self, action: &Action) -> bool {
-        let (pack, path) = (self.pack, &self.command.path);
-        let leads_on = pack.default.as_ref() == Some(path) || pack.under(path).next().is_some();
-        pack.syntax != Syntax::Git
-            && action.args.is_empty()
-            && leads_on
-            && self.next_verb().is_some()
-    }
-
-    fn asks_for_help(&self) -> bool {
-        self.command.path.is_empty() && self.pack.default.is_none()
-    }
-
-    /// The first word that is neither a flag nor a flag's value.
-    fn next_verb(&self) -> Option<usize> {
-        let mut index = 0;
-        loop {
-            let word = self.words.get(index).filter(|word| *word != "--")?;
-            if !is_flag(word) {
-                return Some(index);
-            }
-            index += 1 + usize::from(self.hides_next(word, self.words.get(index + 1)?));
-        }
-    }
-
-    /// Whether a flag that stands before the verb takes `next` as its value.
-    fn hides_next(&self, word: &str, next: &str) -> bool {
-        let (pack, path) = (self.pack, &self.command.path);
-        let is_single = word.starts_with("--") || word.chars().count() == 2;
-        if word.contains('=') || !is_single || word == "--help" || word == "--version" {
-            return false;
-        }
-        let spelt = |flag: &&FlagSpec| match word.strip_prefix("--") {
-            Some(long) => flag.long == long,
-            None => flag.short == word.chars().nth(1),
-        };
-        match pack.flags_of(pack.actions.get(path)).find(spelt) {
-            Some(flag) => flag.needs_value(),
-            // cobra takes every flag that it does not know yet for one with a value.
-            None => pack.syntax == Syntax::Cobra || pack.step(path, next).is_none(),
-        }
-    }
-
-    fn read_rest(&mut self) {
-        let mut flags_ended = false;
-        while let Some(word) = self.words.pop_front() {
-            if flags_ended || !is_flag(&word) {
-                self.command.places.push(self.command.flags.len());
-                self.command.args.push(word);
-            } else if word == "--" {
-                flags_ended = true;
-            } else {
-                self.read_flag(&word);
-            }
-        }
-    }
-
-    fn read_flag(&mut self, word: &str) {
-        match word.strip_prefix("--") {
+impl<'a> LineReader<'a> {
+    pub(super) fn read_flag(&mut self, word: &str) {
+        match self.as_long(word) {
             Some(long) => match long.split_once('=') {
                 Some((name, value)) => self.read_long(name, Some(value)),
                 None => self.read_long(long, None),
             },
             None => self.read_cluster(&word[1..]),
         }
-    }
-
-    fn is_getopt(&self) -> bool {
-        matches!(self.pack.syntax, Syntax::Getopt | Syntax::Git)
     }
 
     fn long(&self, name: &str) -> Option<&'a FlagSpec> {
@@ -256,6 +90,9 @@ impl<'a> Reader<'a> {
                 None => return self.refuse(Misuse::MissingValue(spelling.into())),
                 next => next,
             },
+            None if self.words.front().is_some_and(|next| self.is_boolean_word(next)) => {
+                self.words.pop_front()
+            }
             _ => attached.map(String::from),
         };
         let Some(value) = value else { return self.push(&flag.long, None) };
@@ -282,7 +119,7 @@ impl<'a> Reader<'a> {
         let mut value = attached.map(String::from);
         if self.is_exact() {
             self.refuse(misuse);
-        } else if value.is_none() && self.pack.syntax == Syntax::Tolerant && self.has_spare_word() {
+        } else if value.is_none() && self.pack.syntax.is_tolerant() && self.has_spare_word() {
             value = self.words.pop_front_if(|word| !is_flag(word));
         }
         self.push(name, value);
@@ -314,10 +151,6 @@ impl<'a> Reader<'a> {
             flags.remove(index);
             places.iter_mut().filter(|place| **place > index).for_each(|place| *place -= 1);
         }
-    }
-
-    fn refuse(&mut self, misuse: Misuse) {
-        self.command.misuse.get_or_insert(misuse);
     }
 }
 
