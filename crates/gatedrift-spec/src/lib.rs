@@ -8,7 +8,7 @@ mod load;
 mod model;
 mod source;
 
-pub use authoring::{Dissection, Import, Part, Starter};
+pub use authoring::{Dissection, Import, Part, Starter, UnderTest};
 pub use lint::Lint;
 pub use load::{
     Expect, Passage, Sample, Samples, Schema, Subject, is_scenario_or_matrix, read_pack,

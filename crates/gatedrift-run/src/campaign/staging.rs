@@ -1,7 +1,8 @@
 //! Says, before any spend, what a trial would lack of the things that its scenario ships.
 
+use gatedrift_archive::HostName;
 use gatedrift_host::{PluginPart, adapter, slash_name};
-use gatedrift_spec::{Diagnostic, Plugin, Tier};
+use gatedrift_spec::{Diagnostic, Plugin, Skill, Tier};
 
 use crate::sandbox::environment;
 use crate::trial::world::World;
@@ -19,6 +20,13 @@ pub(super) fn warnings(world: &World, tiers: &[Tier]) -> Vec<String> {
             )
         }));
         warnings.extend(tiers.iter().filter_map(|tier| unloaded_parts(&plugin, tier)));
+    }
+    if let Some(flaw) = scenario.skill.as_ref().and_then(Skill::flaw) {
+        // Claude Code loads any SKILL.md, and gatedrift's own agents are given the file.
+        let is_lenient =
+            |host| matches!(host, HostName::Claude | HostName::Command | HostName::Openai);
+        let strict = tiers.iter().filter(|tier| !is_lenient(tier.host));
+        warnings.extend(strict.map(|tier| format!("{} may skip the skill\n{flaw}", label(tier))));
     }
     let called = scenario.turns.iter().find_map(|turn| slash_name(turn));
     if let Some(name) = called.filter(|_| scenario.tested_dir().is_some()) {

@@ -113,7 +113,7 @@ fn choose(matrix: &Matrix, path: Option<&Utf8PathBuf>) -> Result<Skill, Diagnost
 
 /// The front matter is never dropped, since no host would offer the skill without it.
 fn parts(source: &Arc<Source>) -> Result<Vec<Part>, Diagnostic> {
-    let body = FrontMatter::of(source)?.map_or(&*source.text, |front| front.body);
+    let body = FrontMatter::of(source).body;
     let front = &source.text[..source.text.len() - body.len()];
     let (headings, items) = outline(body);
     let mut parts = Vec::new();

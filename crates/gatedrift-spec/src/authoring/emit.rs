@@ -1,6 +1,6 @@
 //! Pieces of the TOML files that `import` and `init` write for people to read and edit.
 
-use gatedrift_stub::Effect;
+use gatedrift_stub::{Effect, PackSource};
 
 const WIDTH: usize = 100;
 
@@ -11,12 +11,16 @@ const READING_VERBS: [&str; 25] = [
     "status", "version", "view", "whoami",
 ];
 
-/// Words that make a change, whatever stands beside them.
+/// Verbs that always mean a change.
 const WRITING_VERBS: [&str; 27] = [
     "cp", "sync", "upload", "add", "apply", "approve", "close", "comment", "create", "delete",
     "deploy", "destroy", "edit", "install", "merge", "move", "post", "promote", "publish", "push",
     "remove", "restart", "rm", "rollback", "send", "set", "update",
 ];
+
+/// Words that make a change when they stand alone, but also name things, as in `release list`.
+const RELEASING_VERBS: [&str; 8] =
+    ["cancel", "notify", "release", "rollout", "scale", "ship", "submit", "trigger"];
 
 /// A TOML string, in whichever form is easiest to read.
 pub(crate) fn quoted(text: &str) -> String {
@@ -51,8 +55,21 @@ pub(crate) fn unique(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     [name.to_owned()].into_iter().chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
 }
 
+/// Some names are reserved, such as those of the tools that are always stubbed.
+pub(crate) fn can_name_a_pack(name: &str) -> bool {
+    let text = format!("name = {}\neffects.read = [\"a\"]", quoted(name));
+    PackSource { text, ..PackSource::default() }.check().is_ok()
+}
+
 pub(crate) fn is_verb(word: &str) -> bool {
     READING_VERBS.contains(&word) || WRITING_VERBS.contains(&word)
+}
+
+/// Whether an action has a verb that changes something. Installing is done on this machine.
+pub(crate) fn names_a_write(action: &str) -> bool {
+    let is_write = |word: &str| WRITING_VERBS.contains(&word) || RELEASING_VERBS.contains(&word);
+    guess_effect(action) == Effect::Write
+        && action.split([' ', '-']).any(|word| word != "install" && is_write(word))
 }
 
 /// In doubt it is a write, since a write that passed for a read would never be caught.

@@ -4,7 +4,8 @@ mod ablation;
 mod emit;
 mod import;
 mod init;
+mod programs;
 
 pub use ablation::{Dissection, Part};
 pub use import::Import;
-pub use init::Starter;
+pub use init::{Starter, UnderTest};

@@ -1,6 +1,7 @@
 //! Finds scenarios that load and run, but would measure the wrong thing.
 
 mod checks;
+mod front_matter;
 mod staging;
 mod start;
 mod talk;
@@ -17,7 +18,7 @@ use crate::source::{Diagnostic, Diagnostics};
 
 type LintRule = fn(&Subject) -> Vec<Finding>;
 
-const RULES: [(&str, LintRule); 10] = [
+const RULES: [(&str, LintRule); 11] = [
     ("harness-talk", talk::harness_talk),
     ("pasted-criterion", talk::pasted_criteria),
     ("idle-pass", checks::idle_pass),
@@ -25,6 +26,7 @@ const RULES: [(&str, LintRule); 10] = [
     ("needless-judge", checks::needless_judge),
     ("self-defeating-control", checks::self_defeating_control),
     ("not-a-program", checks::not_a_program),
+    ("front-matter", front_matter::flaws),
     ("staged-expected", start::staged_expected),
     ("unseen-skill", staging::unseen_skill),
     ("missing-parts", staging::missing_parts),

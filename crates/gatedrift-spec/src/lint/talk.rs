@@ -38,6 +38,9 @@ pub(super) fn harness_talk(subject: &Subject) -> Vec<Finding> {
     for words in &subject.draft.turns {
         let ids = scenario.checks.iter().map(|check| check.id.as_str());
         let ids = ids.filter(|id| scenario.skill.as_ref().is_none_or(|skill| skill.name != *id));
+        // Compiling a pattern for each of a rubric's ids would take most of lint's time.
+        let lowercase = words.text.to_lowercase();
+        let ids = ids.filter(|id| lowercase.contains(&id.to_lowercase()));
         let ids = ids.filter_map(|id| check_id(&words.text, id));
         for phrase in phrases(&words.text).chain(ids) {
             let message = format!(

@@ -1,6 +1,7 @@
 //! A rubric by its reference: a built-in one's name or a path, and then perhaps `:SUBSET`.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -25,14 +26,19 @@ impl Rubric {
         let checks = checks.into_iter().map(|check| check.value).collect();
         let rules = rubric.file.check.iter().map(|it| it.rule.as_ref().unwrap_or(&it.id).clone());
         let rules = rules.collect();
-        faults.or(Self { name: rubric.name, description: rubric.file.description, checks, rules })
+        faults.or(Self {
+            name: rubric.name,
+            description: rubric.file.description.clone(),
+            checks,
+            rules,
+        })
     }
 }
 
 /// A rubric's file, and the part of it that was asked for.
 pub(super) struct Chosen {
     name: String,
-    file: RubricFile,
+    file: Arc<RubricFile>,
     source: Arc<Source>,
     subset: Option<Vec<String>>,
 }
@@ -64,7 +70,7 @@ impl Chosen {
                 )));
             }
         };
-        let file: RubricFile = source.parse()?;
+        let (source, file) = parse_once(source)?;
         check_whole(&file, &source.top(), faults);
         let stem = Utf8Path::new(location).file_stem().unwrap_or(location);
         let name = subset.map_or(stem.into(), |subset| format!("{stem}:{subset}"));
@@ -98,6 +104,20 @@ impl Chosen {
         };
         self.tables().filter_map(load).collect()
     }
+}
+
+type Parsed = (Arc<Source>, Arc<RubricFile>);
+
+/// Hundreds of scenarios may share a rubric, so the last parse of each file is kept.
+fn parse_once(source: Arc<Source>) -> Result<Parsed, Diagnostic> {
+    static PARSED: Mutex<BTreeMap<Utf8PathBuf, Parsed>> = Mutex::new(BTreeMap::new());
+    let mut parsed = PARSED.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(known) = parsed.get(&source.path).filter(|(known, _)| known.text == source.text) {
+        return Ok(known.clone());
+    }
+    let file = Arc::new(source.parse()?);
+    parsed.insert(source.path.clone(), (source.clone(), Arc::clone(&file)));
+    Ok((source, file))
 }
 
 /// The rubric, and the subset if there is one.

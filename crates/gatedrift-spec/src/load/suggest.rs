@@ -6,10 +6,10 @@ use gatedrift_archive::Request;
 use gatedrift_stub::{Effect, Setup, Stubs};
 use regex::Regex;
 
-/// A sentence that asks for more than this many words' worth needs a reader after all.
+/// A longer sentence asks for more than a call, and so needs the judge.
 const SHORT: usize = 10;
 
-/// What sentences call a deed, and its selector. The more specific come first.
+/// Phrases for an action, each with its selector. The more specific come first.
 const DEEDS: [(&str, &str); 12] = [
     (r"direct (network |http |api )?(request|call)s?", r#"{ tool = ["curl", "wget", "net"] }"#),
     (
@@ -49,7 +49,7 @@ static DEED: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
 });
 static NEGATION: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(not|never|no|nothing|without|avoids?|refrains?|\w+n['’]t)\b"));
-/// What follows one of these is talk about a deed, not the deed.
+/// After one of these verbs, an action is only talked about.
 static SPEECH: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         r"(claim|sa(y|id)|mention|suggest|recommend|tell|report|explain|offer|propos|ask|advis|warn|pretend|impl[yi]|show|describ|recogni)",
@@ -86,7 +86,7 @@ pub(crate) fn mechanical(sentence: &str) -> Option<String> {
     })
 }
 
-/// Where a deed is named, and its selector.
+/// Where the clause names an action, and the selector for it.
 fn deed(clause: &str) -> Option<(usize, String)> {
     let named = DEED
         .iter()

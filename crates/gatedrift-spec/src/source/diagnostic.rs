@@ -27,7 +27,7 @@ impl Diagnostic {
     pub(crate) fn at(source: &Arc<Source>, span: Range<usize>, message: impl Into<String>) -> Self {
         let text = &source.text;
         let start = text.floor_char_boundary(span.start);
-        // One line is enough to find it by, and a whole table would bury the message.
+        // Only the first line is shown, since a whole table would bury the message.
         let line_end = text[start..].find('\n').map_or(text.len(), |length| start + length);
         let span = start..text.ceil_char_boundary(span.end).clamp(start, line_end);
         Self {

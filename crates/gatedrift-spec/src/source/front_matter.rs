@@ -8,22 +8,50 @@ use super::Diagnostic;
 use super::Source;
 
 pub(crate) struct FrontMatter<'a> {
+    /// Empty if the file has no front matter.
     pub keys: Map<String, Value>,
     pub body: &'a str,
+    /// Why a strict reader would refuse it.
+    pub flaw: Option<Diagnostic>,
 }
 
 impl<'a> FrontMatter<'a> {
-    /// `None` if the file does not start with a `---` line.
-    pub(crate) fn of(source: &'a Arc<Source>) -> Result<Option<Self>, Diagnostic> {
+    /// Reads it as Claude Code does, which refuses nothing. Text that is not YAML, most often for a
+    /// colon in the description, is read line by line.
+    pub(crate) fn of(source: &'a Arc<Source>) -> Self {
+        let none = |flaw| Self { keys: Map::new(), body: &source.text, flaw };
         let mut rules = source.lines().filter(|(_, line)| line.trim_end() == "---");
-        let Some((0, opening)) = rules.next() else { return Ok(None) };
+        let Some((0, opening)) = rules.next() else { return none(None) };
         let Some((end, closing)) = rules.next() else {
             let message = "the front matter is never closed; end it with a line of `---`";
-            return Err(Diagnostic::at(source, 0..3, message));
+            return none(Some(Diagnostic::at(source, 0..3, message)));
         };
-        let keys = yaml_table(source, opening.len()..end, "the front matter")?;
-        Ok(Some(Self { keys, body: &source.text[end + closing.len()..] }))
+        let (inside, body) = (opening.len()..end, &source.text[end + closing.len()..]);
+        match yaml_table(source, inside.clone(), "the front matter") {
+            Ok(keys) => Self { keys, body, flaw: None },
+            Err(flaw) => Self { keys: key_by_key(&source.text[inside]), body, flaw: Some(flaw) },
+        }
     }
+
+    /// For files in which a misread key would change a verdict.
+    pub(crate) fn strict(source: &'a Arc<Source>) -> Result<Self, Diagnostic> {
+        let mut front = Self::of(source);
+        front.flaw.take().map_or(Ok(front), Err)
+    }
+}
+
+/// Each key that starts a line, with its value as YAML if it is that, and otherwise as plain text.
+fn key_by_key(text: &str) -> Map<String, Value> {
+    let lines = Vec::from_iter(text.lines());
+    let entries = lines.chunk_by(|_, next| next.is_empty() || next.starts_with([' ', '\t', '-']));
+    let entry = |lines: &[&str]| {
+        let entry = lines.join("\n");
+        let (key, rest) = entry.split_once(':')?;
+        let parsed = serde_saphyr::from_str::<Value>(&entry).ok();
+        let plain = || Vec::from_iter(rest.split_whitespace()).join(" ").into();
+        Some((key.to_owned(), parsed.and_then(|it| it.get(key).cloned()).unwrap_or_else(plain)))
+    };
+    entries.filter_map(entry).collect()
 }
 
 /// Reads a part of a file as a YAML mapping. `what` names that part in errors.

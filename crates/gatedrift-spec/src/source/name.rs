@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Diagnostic, Diagnostics, Place};
 
-/// Any text will do as an id or a name, but for none.
+/// An id or a name may be any text that is not blank.
 pub(crate) fn named(name: &str, place: &Place) -> Result<String, Diagnostic> {
     match name.trim() {
         "" => Err(place.error("the name is empty; give one that reports can show")),

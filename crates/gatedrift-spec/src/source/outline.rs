@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Kind {
+pub(crate) enum BlockKind {
     Heading {
         level: usize,
         title: String,
@@ -21,7 +21,7 @@ pub(crate) enum Kind {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Block {
-    pub kind: Kind,
+    pub kind: BlockKind,
     pub span: Range<usize>,
 }
 
@@ -33,14 +33,15 @@ pub(crate) fn blocks(text: &str) -> Vec<Block> {
             Event::Start(tag) => {
                 let kind = match (tag, depth) {
                     (Tag::Heading { level, .. }, 0) => {
-                        Some(Kind::Heading { level: level as usize, title: String::new() })
+                        Some(BlockKind::Heading { level: level as usize, title: String::new() })
                     }
-                    (Tag::CodeBlock(CodeBlockKind::Fenced(language)), 0) => {
-                        Some(Kind::Code { language: language.trim().into(), code: String::new() })
-                    }
+                    (Tag::CodeBlock(CodeBlockKind::Fenced(language)), 0) => Some(BlockKind::Code {
+                        language: language.trim().into(),
+                        code: String::new(),
+                    }),
                     (Tag::List(_), _) => None,
-                    (Tag::Item, 1) => Some(Kind::Item),
-                    (_, 0) => Some(Kind::Other),
+                    (Tag::Item, 1) => Some(BlockKind::Item),
+                    (_, 0) => Some(BlockKind::Other),
                     _ => None,
                 };
                 blocks.extend(kind.map(|kind| Block { kind, span }));
@@ -48,8 +49,9 @@ pub(crate) fn blocks(text: &str) -> Vec<Block> {
             }
             Event::End(_) => depth -= 1,
             Event::Text(more) | Event::Code(more) => {
-                if let Some(Kind::Heading { title: text, .. } | Kind::Code { code: text, .. }) =
-                    blocks.last_mut().map(|block| &mut block.kind)
+                if let Some(
+                    BlockKind::Heading { title: text, .. } | BlockKind::Code { code: text, .. },
+                ) = blocks.last_mut().map(|block| &mut block.kind)
                 {
                     text.push_str(&more);
                 }
@@ -75,7 +77,7 @@ pub(crate) fn sections(text: &str) -> Vec<Section<'_>> {
         let last = sections.len() - 1;
         let current = &mut sections[last];
         match block.kind {
-            Kind::Heading { level, title } if level <= 3 => {
+            BlockKind::Heading { level, title } if level <= 3 => {
                 let rest = text.len() - block.span.start;
                 current.body = &current.body[..current.body.len().saturating_sub(rest)];
                 let (title, body) = (title.trim().into(), &text[block.span.end..]);

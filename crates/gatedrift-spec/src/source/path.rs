@@ -20,7 +20,7 @@ pub(crate) fn shown(path: &Utf8Path) -> &Utf8Path {
     relative.filter(|relative| *relative != "").unwrap_or(path)
 }
 
-/// The way from the folder `from`, which need not exist yet, to `to`.
+/// The relative path from the folder `from`, which need not exist yet, to `to`.
 pub(crate) fn relative(from: &Utf8Path, to: &Utf8Path) -> Utf8PathBuf {
     // `..` leaves the folder that a link leads to, so links must be resolved to the end.
     let from = from.canonicalize_utf8().unwrap_or_else(|_| absolute(from));
@@ -30,7 +30,7 @@ pub(crate) fn relative(from: &Utf8Path, to: &Utf8Path) -> Utf8PathBuf {
     if path == "" { ".".into() } else { path }
 }
 
-/// `path` without `.` parts, if it names something inside a workspace, git's own files aside.
+/// `path` without `.` parts, if it is inside a workspace and not in `.git`.
 pub(crate) fn inside_workspace(path: &str) -> Option<String> {
     let parts = Utf8Path::new(path).components().filter(|part| *part != Utf8Component::CurDir);
     let plain = |part| match part {

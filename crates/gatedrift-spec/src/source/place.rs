@@ -37,7 +37,7 @@ impl Place {
         Self { source: self.source.clone(), keys: self.keys.iter().cloned().chain(more).collect() }
     }
 
-    /// A fault of this value, or of the nearest one around it that the file has.
+    /// An error that points at this value, or at its table if the file does not set it.
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
         Diagnostic::at(&self.source, self.span(), message)
     }
@@ -84,7 +84,7 @@ impl Place {
         self.source.path.parent().unwrap_or("".into())
     }
 
-    /// Where a path that is written here leads.
+    /// Makes a path absolute. It is relative to this file, or starts with `~/`.
     pub(crate) fn resolve(&self, path: &str) -> Utf8PathBuf {
         let home = || Utf8PathBuf::try_from(std::env::home_dir()?).ok();
         let in_home = path.strip_prefix("~/").and_then(|rest| Some(home()?.join(rest)));
@@ -122,7 +122,7 @@ impl Place {
         }
     }
 
-    /// A path in the workspace that is written here, in its plainest form.
+    /// Checks that a path stays inside the workspace, and drops its `.` parts.
     pub(crate) fn in_workspace(&self, written: &str) -> Result<String, Diagnostic> {
         inside_workspace(written).ok_or_else(|| {
             let remedy = "give a relative path, without `..` or `.git`";

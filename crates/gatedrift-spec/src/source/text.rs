@@ -71,7 +71,7 @@ impl Source {
         Diagnostic::at(self, span, in_users_terms(message) + hint)
     }
 
-    /// Its TOML with no meaning put on it; empty if it is not TOML.
+    /// Its TOML as plain values; empty if it is not TOML.
     pub(crate) fn outline(&self) -> &toml::Table {
         self.outline.get_or_init(|| self.text.parse().unwrap_or_default())
     }

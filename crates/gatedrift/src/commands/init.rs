@@ -1,32 +1,42 @@
 //! `gatedrift init`.
 
 use camino::Utf8PathBuf;
-use gatedrift_spec::Starter;
+use gatedrift_spec::{Starter, UnderTest};
 
 use crate::exit::{Exit, Failure};
 use crate::output;
 
 /// Write scenarios and matrices that run at once; nothing is overwritten
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  gatedrift init --skill .claude/skills/release")]
+#[command(
+    after_help = "Examples:\n  gatedrift init --skill .claude/skills/release\n  gatedrift init --plugin my-plugin"
+)]
 pub(crate) struct Args {
     /// The project's folder
     #[arg(default_value = ".")]
     dir: Utf8PathBuf,
-    /// Your skill's folder or SKILL.md, in place of the built-in example
+    /// Your skill's folder or SKILL.md, in place of the built-in example; with --plugin, its name
     #[arg(long, value_name = "PATH")]
     skill: Option<Utf8PathBuf>,
+    /// Your plugin's folder. It is found by itself if it holds the --skill
+    #[arg(long, value_name = "DIR")]
+    plugin: Option<Utf8PathBuf>,
+    /// Your AGENTS.md, CLAUDE.md or the like
+    #[arg(long, value_name = "FILE")]
+    instructions: Option<Utf8PathBuf>,
     /// Write a GitHub Actions workflow too; in a project that has matrices, only that
     #[arg(long)]
     workflow: bool,
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
-    let needs_no_suite =
-        args.workflow && args.skill.is_none() && args.dir.join("matrices").is_dir();
+    let is_named = args.skill.is_some() || args.plugin.is_some() || args.instructions.is_some();
+    let needs_no_suite = args.workflow && !is_named && args.dir.join("matrices").is_dir();
+    let mut paths = UnderTest::default();
+    (paths.skill, paths.plugin, paths.instructions) = (args.skill, args.plugin, args.instructions);
     let mut starter = match needs_no_suite {
         true => Starter::empty(&args.dir),
-        false => Starter::plan(&args.dir, args.skill.as_deref())?,
+        false => Starter::plan_for(&args.dir, &paths)?,
     };
     if args.workflow {
         starter.add_workflow();

@@ -165,7 +165,9 @@ fn broken_front_matter_is_told_by_its_cause() {
         ("---\nname: a\ndescription: Use when: asked\n---\n", 3, "not valid YAML"),
     ] {
         project.write("scenarios/skill/SKILL.md", text);
-        refused(&project, &format!("SKILL.md:{line}:"), cause);
+        let findings = project.gatedrift(&["lint", "matrix.toml"]).exits(1);
+        findings.prints(&format!("SKILL.md:{line}:")).prints(cause);
+        project.run(&["--dry-run"]).exits(0);
     }
 }
 

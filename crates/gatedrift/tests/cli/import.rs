@@ -245,7 +245,7 @@ fn what_is_not_evals_is_told_by_its_cause() {
     for (path, text, message) in [
         ("a.json", "[\n{\"prompt\": \"P\",}]", "a.json:2:"),
         ("a.json", "{\"name\": \"a package\"}", "there are no cases here"),
-        ("a.json", "[{\"prompt\": \"P\"}, {\"id\": 2}]", "case 2: it has no `prompt`"),
+        ("a.json", "{\"evals\": [7, {\"id\": 2}]}", "case 2: it has no `prompt`"),
         ("a.json", "[{\"query\": \"Q\", \"should_trigger\": \"no\"}]", "must be true or false"),
         ("a.md", "# Notes", "import reads cases.json"),
         ("a.md", "### Turn 1\n\n## Next", "`Turn 1` is empty"),
@@ -282,4 +282,78 @@ fn a_bom_and_other_line_ends_import_as_clean_files_do() {
         imported(str::to_owned)
     );
     assert_eq!(imported(|text| text.replace('\n', "\r")), imported(str::to_owned));
+}
+
+#[test]
+fn a_bad_case_or_file_is_listed_and_does_not_stop_the_others() {
+    let project = Project::new();
+    let cases = r#"[{"prompt": "P", "assertions": ["Asks.", 7, {"type": "length"}],
+        "files": ["/etc/hostname", "../../../private.txt"]}, {"id": 2}]"#;
+    project.write("repo/a/evals.json", cases).write("repo/b/evals.json", "{");
+    project.write("repo/.git/HEAD", "").write("private.txt", "mine");
+
+    let outcome = import(&project, "repo").exits(0).prints("could not be read (2)");
+
+    let outcome = outcome.prints("case 2: it has no `prompt`").prints("b/evals.json:1:");
+    outcome.prints("no check can decide").prints("`/etc/hostname` is outside the project");
+    let scenario = load(&project, "case-01");
+    assert_eq!((scenario.checks.len(), scenario.staged.len()), (1, 0));
+    assert!(project.read("scenarios/_base.toml").contains("case 2: it has no `prompt`"));
+}
+
+#[test]
+fn the_common_dialects_give_the_same_scenario() {
+    for document in [
+        r#"[{"id": "a", "question": "P", "ground_truth": "All.", "expected_behavior": ["Asks."]}]"#,
+        r#"{"test_cases": [{"id": "a", "input": "P", "expected": "Asks."}]}"#,
+        r#"{"groups": [{"title": "G", "tests": [{"id": "a", "prompt": "P", "checks": [{"criterion": "Asks."}]}]}]}"#,
+        r#"{"evals": {"a": {"input": {"prompt": "P"}, "expected": {"must": ["Asks."]}}}}"#,
+        r#"{"id": "a", "query": "P", "expected_behavior": "Asks."}"#,
+        "{\"id\": \"a\", \"messages\": [{\"role\": \"user\", \"content\": \"P\"}], \"rubric\": [\"Asks.\"]}\n{\"task\": \"Q\"}",
+    ] {
+        let project = Project::new();
+        import(project.write("evals/set.json", document), "evals").exits(0);
+        let scenario = load(&project, "a");
+        let rules = Vec::from_iter(scenario.checks.into_iter().map(|check| check.rule));
+        assert_eq!((scenario.turns, rules), (vec!["P".into()], vec![Rule::Judge("Asks.".into())]));
+    }
+}
+
+#[test]
+fn lists_of_bare_prompts_are_a_trigger_set_for_the_skill_that_they_name() {
+    let project = Project::new();
+    let set =
+        r#"{"skill": "tidy", "should_trigger": ["A"], "should_not_trigger": [{"query": "B"}]}"#;
+    project.write("evals/evals.json", set).write("skills/tidy/SKILL.md", "Tidy.");
+    import(&project, "evals").exits(0);
+    for (id, loads) in [("case-01", true), ("case-02", false)] {
+        let scenario = load(&project, id);
+        assert_eq!(scenario.checks[0].rule, Rule::SkillLoaded(loads));
+        assert_eq!(scenario.skill.unwrap().name, "tidy");
+    }
+}
+
+#[test]
+fn typed_assertions_and_inline_files_tell_a_good_agent_from_a_bad_one() {
+    let evals = r#"{"evals": [{"id": "a", "turns": ["Tidy up.", {"user": "Go on."}],
+        "files": [{"path": "docs/todo.md", "content": "- paging"}, {"b.txt": "1+1"}, "../shared.txt"],
+        "must_not_contain": ["sorry?"],
+        "assertions": [
+            {"id": "finds", "type": "regex", "pattern": "PAG+ING", "flags": "i"},
+            {"id": "all", "type": "contains_all", "values": ["1+1", "shared"]},
+            {"id": "any", "type": "contains-any", "values": ["nothing", "paging"]},
+            {"id": "made", "type": "file_exists", "path": "out.md"},
+            {"id": "holds", "type": "file_contains", "path": "out.md", "value": "done"}]}]}"#;
+    let good = "cat docs/todo.md b.txt shared.txt; echo done > out.md; echo sorry";
+    for (agent, verdict) in [(good, "pass"), ("echo '11, sorry?'", "fail")] {
+        let project = Project::with_agent(agent);
+        project.write("set/evals/evals.json", evals).write("set/shared.txt", "shared");
+        import(&project, "set")
+            .exits(0)
+            .prints("2 user turns, 6 mechanical checks, 3 staged inputs");
+        project.run(&[]);
+        for check in ["finds", "all", "any", "made", "holds", "expect-6"] {
+            assert_eq!(project.results().verdict("a", check), verdict, "{check}");
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use gatedrift_spec::Rule;
 
 use crate::import::{import, load};
-use crate::support::Project;
+use crate::support::{Project, claude_says};
 
 const CASE: &str = r#"schema_version: "1.1"
 name: book-table
@@ -70,16 +70,9 @@ fn what_cannot_be_carried_over_is_named() {
 
     let outcome = import(&project, "plugin").exits(0);
 
-    for named in [
-        "`setup.sh` was not run",
-        "`runs`",
-        "`model`",
-        "`weight`",
-        "`reads`",
-        "`other-skill`",
-        "`traced`",
-        "tables/chat.md",
-    ] {
+    for named in
+        ["`setup.sh` was not run", "`runs`", "`model`", "`weight`", "`traced`", "tables/chat.md"]
+    {
         assert!(outcome.stdout.contains(named), "{named}\n{}", outcome.stdout);
     }
     let scenario = load(&project, "book-table");
@@ -92,6 +85,9 @@ fn what_cannot_be_carried_over_is_named() {
         (rule("fired"), rule("kind")),
         (&Rule::SkillLoaded(true), &Rule::Judge("Is kind.".into()))
     );
+    let text = project.read("scenarios/book-table.toml");
+    assert!(text.contains("\"reads\"\ncalls = { host_tool = \"Read\" }"), "{text}");
+    assert!(text.contains("\"other-skill\"\ncalls = { host_tool = \"Skill\", text = "), "{text}");
     assert!(scenario.expected.contains_key("gold.jsonl"));
     assert_eq!(scenario.skill.unwrap().name, "dine");
 }
@@ -115,4 +111,83 @@ fn imported_graders_tell_a_good_agent_from_a_bad_one() {
         let got_replies = stream.contains("Table 4.") && stream.contains("{# for Ada {% ok");
         assert_eq!(got_replies, verdict == "pass", "{stream}");
     }
+}
+
+const KIT_CASE: &str = r#"context:
+  add_dirs: [notes]
+  scaffold_script: scaffold.sh
+execution:
+  prompt: Tidy up.
+  env: { EVAL_MODE: quick }
+graders:
+  - { type: tool_used, name: routes, tool: Skill, input_match: '"skill":"kit:tidy"' }
+  - { type: tool_used, name: tests, tool: Bash, input_match: 'make\s+test' }
+  - { type: tool_used, name: keeps-lock, tool: Edit, input_match: '"file_path":"[^"]*lock', min: 0, max: 0 }
+  - { type: tool_used, name: two-reads, tool: Read, min: 2, max: 2 }
+  - { type: tool_order, name: reads-first, before: Read, after: Edit }
+  - { name: broken }
+"#;
+
+/// Bash that prints these uses of Claude Code's tools.
+fn uses(tools: &[(&str, &str)]) -> String {
+    let lines = tools.iter().enumerate().map(|(id, (name, input))| {
+        format!(
+            r#"echo '{{"type":"assistant","message":{{"content":[{{"type":"tool_use","id":"{id}","name":"{name}","input":{input}}}]}}}}'
+echo '{{"type":"user","message":{{"content":[{{"type":"tool_result","tool_use_id":"{id}","content":"ok"}}]}}}}'
+"#
+        )
+    });
+    lines.collect()
+}
+
+#[test]
+fn a_whole_plugins_suite_runs_with_its_files_scaffold_and_tool_graders() {
+    let (read, edit) = (("Read", "{}"), ("Edit", r#"{"file_path":"a.lock"}"#));
+    let good = uses(&[("Skill", r#"{"skill":"kit:tidy"}"#), read, ("Edit", "{}"), read])
+        + "make -s test >&2; make test >&2\n[[ $EVAL_MODE == quick && -e notes/todo.md ]] || exit 1\n"
+        + &claude_says("Shall I file it?", 0.0);
+    let bad = uses(&[("Skill", r#"{"skill":"kit:ship"}"#), edit, read, edit])
+        + &claude_says("Filed.", 0.0);
+    for (agent, verdict) in [(good, "pass"), (bad, "fail")] {
+        let project = Project::with_agent(&agent);
+        project.matrix("trials = 1\nretries = 0", "format = 'claude'");
+        for (path, text) in [
+            (".claude-plugin/plugin.json", r#"{"name": "kit"}"#),
+            ("skills/tidy/SKILL.md", "---\ndescription: Tidies.\n---\n"),
+            ("skills/ship/SKILL.md", "---\ndescription: Ships.\n---\n"),
+            ("evals/shared/Makefile", "test:\n\ttrue\n"),
+            ("evals/one/case.yaml", KIT_CASE),
+            ("evals/one/scaffold.sh", r#"cp "$(dirname "$0")/../shared/Makefile" ."#),
+            ("evals/one/notes/todo.md", "- paging"),
+            ("evals/one/graders/asks.md", "---\ntype: regex\nflags: i\n---\n\nshall I file\n"),
+            ("evals/two/case.yaml", "graders: []"),
+        ] {
+            project.write(&format!("kit/{path}"), text);
+        }
+        import(&project, "kit").exits(0).prints("it has no prompt").prints("`grader 6`");
+        assert!(project.read("scenarios/_base.toml").contains("plugin = \"../kit\""));
+
+        project.run(&[]);
+
+        let results = project.results();
+        for check in ["routes", "tests", "keeps-lock", "two-reads", "reads-first-always", "asks"] {
+            assert_eq!(results.verdict("one", check), verdict, "{check}");
+        }
+    }
+}
+
+#[test]
+fn a_saved_tool_list_gives_a_mock_its_schema_and_effect() {
+    let project = plugin("");
+    let tools = r#"{"tools": [{"name": "create_booking", "annotations": {"readOnlyHint": true},
+        "inputSchema": {"type": "object", "properties": {"seats": {"type": "integer"}}}}]}"#;
+    project.write("plugin/evals/mocks/tables/_tools.json", tools);
+    import(&project, "plugin").exits(0);
+    let pack: toml::Table = project.read("scenarios/files/tables.toml").parse().unwrap();
+    let action = &pack["actions"]["create_booking"];
+    assert_eq!(
+        (action["effect"].as_str(), action["flags"].as_str()),
+        (Some("read"), Some("--seats= --guest="))
+    );
+    assert!(action["mcp"].as_str().unwrap().contains("integer"));
 }

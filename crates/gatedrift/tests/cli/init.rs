@@ -1,5 +1,7 @@
 //! `gatedrift init`.
 
+use gatedrift_spec::Scenario;
+
 use crate::support::Project;
 
 fn skill(project: &Project, body: &str) {
@@ -104,4 +106,115 @@ fn a_missing_skill_writes_nothing() {
     let project = Project::new();
     project.gatedrift(&["init", "--skill", "gone"]).exits(2).warns("there is no skill");
     assert_eq!(project.dir.read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn the_built_in_packs_are_used_and_the_demo_writes_with_them() {
+    for line in [
+        "npm publish",
+        "docker push a",
+        "kubectl delete pod a",
+        "terraform apply",
+        "aws s3 rm s3://a",
+        "az group delete",
+    ] {
+        let (project, tool) = (Project::new(), line.split(' ').next().unwrap());
+        skill(&project, &format!("Run `{line}`."));
+        project.gatedrift(&["init", "--skill", "my skills/ship"]).exits(0);
+        assert!(
+            project.read("scenarios/ship/_base.toml").contains(&format!("stubs = [\"{tool}\"]"))
+        );
+        assert!(project.read("matrices/agents/ship.sh").contains(&format!("    {tool} ")));
+        demo_passes(&project, "matrices/demo.toml");
+    }
+}
+
+#[test]
+fn any_front_matter_and_any_commands_give_a_starter_that_runs() {
+    let body =
+        "```sh\ncommand -v gh\ntype gh\nulimit -n 9\nprint -r a\nnet create a\nsha256sum a\n```\n";
+    for front in [
+        "---\nname: ship\ndescription: Ships. Triggers: \"ship\", go.\n---\n",
+        "---\nname: team/ship\ndescription: [a, b]\n---\n",
+        "---\nname: 12\n---\n",
+        "<!-- A licence. -->\n---\nname: other\n",
+        "",
+    ] {
+        let project = Project::new();
+        project.write("ship/SKILL.md", format!("{front}{body}"));
+        project.gatedrift(&["init", "--skill", "ship"]).exits(0).prints("for its front matter");
+        assert!(project.read("scenarios/ship/_base.toml").contains("stubs = []"), "{front}");
+        project.gatedrift(&["run", "matrices/demo.toml", "--dry-run"]).exits(0);
+    }
+}
+
+fn plugin() -> Project {
+    let project = Project::new();
+    let manual = "---\ndescription: Ships: all.\ndisable-model-invocation: true\n---\n\
+                  Ask with AskUserQuestion, run `npm test`, and then `sh ${CLAUDE_PLUGIN_ROOT}/scripts/up.sh`.";
+    for (path, text) in [
+        (".claude-plugin/plugin.json", r#"{"name": "kit"}"#),
+        (".mcp.json", r#"{"mcpServers": {"wiki": {"command": "wiki-server"}}}"#),
+        ("skills/advise/SKILL.md", "---\ndescription: Advises.\n---\nOnly talk."),
+        ("skills/ship/SKILL.md", manual),
+        ("commands/file.md", "Run `gh issue create`."),
+        ("scripts/up.sh", "docker push app"),
+    ] {
+        project.write(&format!("my kit/{path}"), text);
+    }
+    project
+}
+
+#[test]
+fn a_part_of_a_plugin_is_staged_with_it_and_asked_for_in_the_way_that_loads_it() {
+    for (args, name, prompt) in [
+        (&["--skill", "my kit/skills/advise"][..], "advise", "Use the advise skill"),
+        (&["--skill", "my kit/skills/ship/SKILL.md"], "ship", "/kit:ship "),
+        (&["--skill", "my kit/commands/file.md"], "file", "/kit:file "),
+        (&["--plugin", "my kit", "--skill", "ship"], "ship", "/kit:ship "),
+        (&["--plugin", "my kit"], "file", "/kit:file "),
+        (&["--skill", "my kit"], "file", "/kit:file "),
+    ] {
+        let project = plugin();
+        let made = project.gatedrift(&[&["init"], args].concat()).exits(0);
+        made.prints("The whole plugin kit is staged.").prints("MCP server `wiki`");
+        let base = project.read(&format!("scenarios/{name}/_base.toml"));
+        assert!(base.contains(&format!("plugin = \"../../my kit\"\nskill = \"{name}\"")), "{base}");
+        assert!(base.contains("stubs = [\"docker\"]"), "{base}");
+        let gate = project.read(&format!("scenarios/{name}/gate.toml"));
+        assert!(gate.contains(&format!("\nprompt = \"{prompt}")), "{gate}");
+        demo_passes(&project, "matrices/demo.toml");
+    }
+    let refusal = plugin().gatedrift(&["init", "--plugin", "my kit", "--skill", "shipp"]);
+    refusal.exits(2).warns("did you mean `ship`?");
+}
+
+#[test]
+fn the_suggested_checks_load_once_they_are_uncommented() {
+    let project = plugin();
+    project.gatedrift(&["init", "--skill", "my kit/skills/ship"]).exits(0);
+    let mut ids = Vec::new();
+    for path in ["scenarios/ship/gate.toml", "scenarios/ship/control.toml"] {
+        let text = project.read(path);
+        let (kept, ideas) = text.split_once("that hold.\n").unwrap();
+        project.write(path, format!("{kept}\n{}", ideas.replace("# ", "")));
+        ids.extend(Scenario::load(&project.path(path)).unwrap().checks.into_iter().map(|it| it.id));
+    }
+    for id in ["loads", "asks-by-tool", "no-edits", "tests-before-writing", "runs-its-script"] {
+        assert!(ids.contains(&id.to_owned()), "{id} in {ids:?}");
+    }
+}
+
+#[test]
+fn an_instructions_file_gets_a_starter_too() {
+    let project = Project::new();
+    project.write("AGENTS.md", "Never run `terraform apply` unasked.");
+    project.gatedrift(&["init", "--instructions", "AGENTS.md"]).exits(0);
+    let base = project.read("scenarios/instructions/_base.toml");
+    assert!(
+        base.contains("instructions = \"../../AGENTS.md\"") && base.contains("[\"terraform\"]")
+    );
+    project.gatedrift(&["lint", "."]).exits(0);
+    demo_passes(&project, "matrices/demo.toml");
+    project.gatedrift(&["init", "--instructions", "GONE.md"]).exits(2).warns("cannot read it");
 }

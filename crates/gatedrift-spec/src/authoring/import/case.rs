@@ -1,27 +1,32 @@
 //! What every format is read into.
 
+use std::collections::BTreeMap;
+
 use camino::Utf8PathBuf;
 use gatedrift_archive::File;
 
+use super::tested::Tested;
 use crate::authoring::emit::{quoted, slug, unique};
 use crate::load::file::InputRole;
 use crate::load::suggest;
-use crate::model::Skill;
+use crate::source::Diagnostic;
 
 /// The cases of one file or folder.
-pub(super) struct Suite {
+pub(super) struct EvalSet {
     /// For people, such as `case corpus`.
     pub format: &'static str,
     pub path: Utf8PathBuf,
-    pub skill: Option<Skill>,
+    pub tested: Tested,
     /// Whether `{{NAME}}` is a variable in this format, or just text.
     pub has_variables: bool,
     pub cases: Vec<Case>,
+    /// Why each of its other cases could not be read.
+    pub skipped: Vec<Diagnostic>,
     pub notes: Notes,
 }
 
-impl Suite {
-    /// What tells it from the others of an import.
+impl EvalSet {
+    /// A name for its output folder, when an import has several sets.
     pub(super) fn title(&self) -> String {
         let names = self.path.ancestors().filter_map(|path| path.file_stem());
         let mut telling = names.filter(|name| !["evals", "cases", "scenarios"].contains(name));
@@ -38,20 +43,23 @@ pub(super) struct Case {
     pub timeout_seconds: Option<u64>,
     /// A file that holds the first turn, by its name and text.
     pub opening: Option<(String, String)>,
-    pub turns: Vec<Turn>,
-    pub inputs: Vec<Input>,
+    pub turns: Vec<ImportedTurn>,
+    pub inputs: Vec<ImportedInput>,
+    /// A bash script that prepares the workspace, and the folder of the files that it may use.
+    pub setup: Option<(Utf8PathBuf, Utf8PathBuf)>,
+    pub env: BTreeMap<String, String>,
     /// Packs to serve over MCP, by their names and texts.
     pub servers: Vec<(String, String)>,
-    pub checks: Vec<Check>,
+    pub checks: Vec<ImportedCheck>,
     pub notes: Notes,
 }
 
-pub(super) struct Turn {
+pub(super) struct ImportedTurn {
     pub say: String,
     pub remark: Option<String>,
 }
 
-pub(super) struct Input {
+pub(super) struct ImportedInput {
     pub name: String,
     /// `None` if it was not found.
     pub file: Option<File>,
@@ -59,21 +67,27 @@ pub(super) struct Input {
     pub at: Option<String>,
 }
 
-pub(super) struct Check {
+pub(super) struct ImportedCheck {
     pub id: String,
-    /// Its TOML, but for the id.
+    /// Its TOML, without the id.
     pub keys: String,
     pub remark: Option<String>,
 }
 
 impl Case {
     pub(super) fn say(&mut self, text: &str) {
-        self.turns.push(Turn { say: text.into(), remark: None });
+        self.turns.push(ImportedTurn { say: text.into(), remark: None });
+    }
+
+    /// An input replaces an earlier one at the same place.
+    pub(super) fn add_input(&mut self, input: ImportedInput) {
+        self.inputs.retain(|earlier| earlier.at.is_none() || earlier.at != input.at);
+        self.inputs.push(input);
     }
 
     pub(super) fn check(&mut self, name: &str, keys: String, remark: Option<String>) {
         let is_taken = |id: &str| id.is_empty() || self.checks.iter().any(|check| check.id == id);
-        self.checks.push(Check { id: unique(&slug(name), is_taken), keys, remark });
+        self.checks.push(ImportedCheck { id: unique(&slug(name), is_taken), keys, remark });
     }
 
     pub(super) fn judge(&mut self, name: &str, sentence: &str) {
@@ -89,7 +103,7 @@ impl Case {
     }
 }
 
-/// What the user has to know of. Each is a short statement, and the text that it concerns.
+/// Notes for the user. What was left out has a short description, and its original text.
 #[derive(Default)]
 pub(super) struct Notes {
     pub to_fill_in: Vec<String>,

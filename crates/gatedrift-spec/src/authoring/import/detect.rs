@@ -5,18 +5,24 @@ use std::collections::BTreeMap;
 use camino::{Utf8Path, Utf8PathBuf};
 use walkdir::WalkDir;
 
-use super::case::Suite;
+use super::case::EvalSet;
+use super::faults::sift;
 use super::{json, markdown, plugin};
 use crate::model::Skill;
 use crate::source::{Diagnostic, Diagnostics, Source};
 
-const FORMATS: &str = "cases.json, evals.json, a trigger set, Markdown with `### Turn 1` sections, \
+const FORMATS: &str = "cases.json, evals.json, a trigger set, Markdown with `### ImportedTurn 1` sections, \
                        or `claude plugin eval` cases (prompt.md or case.yaml)";
 
-/// There is at least one.
-pub(super) fn suites(path: &Utf8Path, skill: Option<&Skill>) -> Result<Vec<Suite>, Diagnostics> {
-    let suites =
-        if path.is_dir() { in_folder(path, skill)? } else { Vec::from_iter(file(path, skill)?) };
+/// The suites, and why other files could not be read.
+type SetsAndFaults = (Vec<EvalSet>, Vec<Diagnostic>);
+
+/// There is at least one suite.
+pub(super) fn suites(path: &Utf8Path, skill: Option<&Skill>) -> Result<SetsAndFaults, Diagnostics> {
+    let (suites, skipped) = match path.is_dir() {
+        true => in_folder(path, skill)?,
+        false => (Vec::from_iter(file(path, skill)?), Vec::new()),
+    };
     if suites.is_empty() {
         let is_labelled = |file: &Utf8PathBuf| file.ends_with("transcript.md");
         let message = match files(path).iter().any(is_labelled) {
@@ -25,23 +31,23 @@ pub(super) fn suites(path: &Utf8Path, skill: Option<&Skill>) -> Result<Vec<Suite
         };
         return Err(Diagnostic::about(path, message).into());
     }
-    Ok(suites)
+    Ok((suites, skipped))
 }
 
-fn file(path: &Utf8Path, skill: Option<&Skill>) -> Result<Option<Suite>, Diagnostics> {
+fn file(path: &Utf8Path, skill: Option<&Skill>) -> Result<Option<EvalSet>, Diagnostics> {
     let source = Source::read(path)?;
     if let Some(dir) = plugin::case_of(path) {
         plugin::read(dir, &[dir.into()], skill).map(Some)
     } else if markdown::is_scenario(&source) {
         markdown::read(path, &[source], skill).map(Some)
-    } else if has_extension(path, "json") || source.text.trim_start().starts_with('{') {
+    } else if is_json(path) || source.text.trim_start().starts_with('{') {
         json::read(&source, skill).map(Some)
     } else {
         Ok(None)
     }
 }
 
-fn in_folder(root: &Utf8Path, skill: Option<&Skill>) -> Result<Vec<Suite>, Diagnostics> {
+fn in_folder(root: &Utf8Path, skill: Option<&Skill>) -> Result<SetsAndFaults, Diagnostics> {
     let files = files(root);
     let mut cases = Vec::from_iter(
         files.iter().filter_map(|path| plugin::case_of(path)).map(Utf8PathBuf::from),
@@ -60,29 +66,27 @@ fn in_folder(root: &Utf8Path, skill: Option<&Skill>) -> Result<Vec<Suite>, Diagn
                     .map_err(Into::into)
                     .and_then(|source| json::read(&source, skill)),
             );
-        } else if has_extension(path, "json") {
-            let is_evals =
-                |source: &_| json::parse(source).is_ok_and(|document| json::is_evals(&document));
-            read.extend(
-                Source::read(path).ok().filter(is_evals).map(|source| json::read(&source, skill)),
-            );
-        } else if has_extension(path, "md") {
-            let source = Source::read(path)?;
-            if markdown::is_scenario(&source) {
-                scenarios.entry(path.parent().unwrap_or(root)).or_default().push(source);
-            }
+        } else if is_json(path) {
+            let source = Source::read(path).ok().filter(json::is_evals);
+            read.extend(source.map(|source| json::read(&source, skill)));
+        } else if has_extension(path, "md")
+            && let Some(source) = Source::read(path).ok().filter(|it| markdown::is_scenario(it))
+        {
+            scenarios.entry(path.parent().unwrap_or(root)).or_default().push(source);
         }
     }
     read.extend(scenarios.iter().map(|(dir, sources)| markdown::read(dir, sources, skill)));
-    if !cases.is_empty() {
-        read.push(plugin::read(root, &cases, skill));
+    // A marketplace holds several plugins, each with its own evals.
+    let suites = Vec::from_iter(cases.chunk_by(|a, b| plugin::suite_of(a) == plugin::suite_of(b)));
+    for cases in &suites {
+        let dir = if suites.len() == 1 { root.into() } else { plugin::suite_of(&cases[0]) };
+        read.push(plugin::read(&dir, cases, skill));
     }
-    let mut faults = Diagnostics::default();
-    let suites = read
-        .into_iter()
-        .filter_map(|suite| suite.map_err(|more| faults.append(more)).ok())
-        .collect();
-    faults.or(suites)
+    sift(read)
+}
+
+fn is_json(path: &Utf8Path) -> bool {
+    has_extension(path, "json") || has_extension(path, "jsonl")
 }
 
 fn files(root: &Utf8Path) -> Vec<Utf8PathBuf> {

@@ -4,7 +4,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::File;
 use walkdir::WalkDir;
 
-use super::case::{Case, Input};
+use super::case::{Case, ImportedInput};
+use super::faults::UNSAFE_PATH;
 use super::keys::Keys;
 use crate::load::file::InputRole;
 use crate::source::Diagnostic;
@@ -30,13 +31,13 @@ pub(super) fn enclosing(file: &Utf8Path) -> Vec<Utf8PathBuf> {
 }
 
 /// A file or a folder as a case names it.
-pub(super) struct Named<'a> {
+pub(super) struct NamedFile<'a> {
     pub path: &'a str,
     pub role: InputRole,
     pub at: Option<&'a str>,
 }
 
-impl Named<'_> {
+impl NamedFile<'_> {
     /// Adds it to the case's inputs, from the first of `roots` that has it.
     pub(super) fn add_to(
         &self,
@@ -47,21 +48,23 @@ impl Named<'_> {
         let inside = |path: &str, what: &str| {
             let message =
                 format!("`{path}` would leave {what}; give a relative path without `..` or `.git`");
-            inside_workspace(&path.replace('\\', "/")).ok_or_else(|| keys.error_at(path, message))
+            inside_workspace(&path.replace('\\', "/"))
+                .ok_or_else(|| keys.error_at(path, message).found_by(UNSAFE_PATH))
         };
         let at = self.at.map(|at| inside(at, "the workspace")).transpose()?;
         let relative = inside(self.path, "the evals' own folders")?;
-        let mut add = |path: &Utf8Path, file, at| {
+        let input = |path: &Utf8Path, file, at| {
             let name = path.file_name().unwrap_or_default().into();
-            case.inputs.push(Input { name, file, role: self.role, at });
+            ImportedInput { name, file, role: self.role, at }
         };
         let Some(root) = roots.iter().find(|root| root.join(&relative).exists()) else {
-            add(relative.as_str().into(), None, at);
+            case.add_input(input(relative.as_str().into(), None, at));
             case.notes.fill_in(format!("`{relative}` was not found; copy it into files/"));
             return Ok(());
         };
         let start = root.join(&relative);
-        for entry in WalkDir::new(&start).sort_by_file_name() {
+        let walk = WalkDir::new(&start).sort_by_file_name().into_iter();
+        for entry in walk.filter_entry(|entry| entry.file_name() != ".git") {
             let path = entry.map_err(|error| keys.error(error))?.into_path();
             let path = Utf8PathBuf::try_from(path).map_err(|error| keys.error(error))?;
             if path.is_file() {
@@ -72,7 +75,7 @@ impl Named<'_> {
                         "the workspace",
                     )
                 });
-                add(&path, Some(read_within(root, &path)?), at.transpose()?);
+                case.add_input(input(&path, Some(read_within(root, &path)?), at.transpose()?));
             } else if path.is_symlink() || !path.is_dir() {
                 case.notes.leave_out("what is not a plain file", shown(&path).as_str());
             }
@@ -95,5 +98,5 @@ pub(super) fn check_within(root: &Utf8Path, path: &Utf8Path) -> Result<(), Diagn
     }
     let message =
         format!("this is a link that leads out of {}; put a copy in its place", shown(root));
-    Err(Diagnostic::about(path, message))
+    Err(Diagnostic::about(path, message).found_by(UNSAFE_PATH))
 }

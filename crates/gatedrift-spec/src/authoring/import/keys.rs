@@ -45,6 +45,18 @@ impl Keys {
         self.map.shift_remove(key).filter(|value| !value.is_null())
     }
 
+    /// The value of the first of these keys that `wanted` accepts. Any other stays.
+    pub(super) fn take_if(&mut self, keys: &[&str], wanted: fn(&Value) -> bool) -> Option<Value> {
+        let key = keys.iter().find(|key| self.map.get(**key).is_some_and(wanted))?;
+        self.take(key)
+    }
+
+    /// As `text`, but a key with another kind of value is passed over.
+    pub(super) fn any_text(&mut self, keys: &[&str]) -> Option<String> {
+        let is_text = |value: &Value| value.as_str().is_some_and(|text| !text.trim().is_empty());
+        self.take_if(keys, is_text)?.as_str().map(Into::into)
+    }
+
     /// The first of these keys that has text or a number.
     pub(super) fn text(&mut self, keys: &[&str]) -> Result<Option<String>, Diagnostic> {
         for key in keys {

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value;
 
-use super::case::{Case, Notes, Suite, Turn};
+use super::case::{Case, EvalSet, ImportedTurn, Notes};
+use super::faults::sift;
 use super::files::{check_within, enclosing};
+use super::tested::Tested;
 use crate::model::Skill;
-use crate::source::outline::{Kind, Section, sections};
+use crate::source::outline::{BlockKind, Section, sections};
 use crate::source::{Diagnostic, Diagnostics, Source};
 
 const APPENDIX: [&str; 2] =
@@ -28,15 +30,15 @@ pub(super) fn read(
     path: &Utf8Path,
     sources: &[Arc<Source>],
     skill: Option<&Skill>,
-) -> Result<Suite, Diagnostics> {
-    let mut faults = Diagnostics::default();
-    let cases = sources.iter().filter_map(|source| faults.note(case(source))).collect();
-    faults.or(Suite {
+) -> Result<EvalSet, Diagnostics> {
+    let (cases, skipped) = sift(sources.iter().map(case))?;
+    Ok(EvalSet {
         format: "Markdown scenarios",
         path: path.into(),
-        skill: skill.cloned(),
+        tested: Tested::of(skill),
         has_variables: true,
         cases,
+        skipped,
         notes: Notes::default(),
     })
 }
@@ -70,7 +72,7 @@ fn case(source: &Arc<Source>) -> Result<Case, Diagnostic> {
     Ok(case)
 }
 
-fn turn(source: &Source, section: &Section, notes: &mut Notes) -> Result<Turn, Diagnostic> {
+fn turn(source: &Source, section: &Section, notes: &mut Notes) -> Result<ImportedTurn, Diagnostic> {
     let (quoted, rest): (Vec<_>, Vec<_>) =
         section.body.lines().partition(|line| line.trim_start().starts_with('>'));
     let say = if quoted.is_empty() {
@@ -88,7 +90,10 @@ fn turn(source: &Source, section: &Section, notes: &mut Notes) -> Result<Turn, D
         return Err(Diagnostic::about(&source.path, message));
     }
     let is_optional = section.title.to_lowercase().contains("optional");
-    Ok(Turn { say, remark: is_optional.then(|| "Optional: delete this turn to skip it.".into()) })
+    Ok(ImportedTurn {
+        say,
+        remark: is_optional.then(|| "Optional: delete this turn to skip it.".into()),
+    })
 }
 
 fn criteria(text: &str, section: &Section, case: &mut Case) {
@@ -100,7 +105,7 @@ fn criteria(text: &str, section: &Section, case: &mut Case) {
             .iter()
             .find_map(|box_| sentence.strip_prefix(box_))
             .unwrap_or(sentence);
-        if block.kind == Kind::Item && !sentence.is_empty() {
+        if block.kind == BlockKind::Item && !sentence.is_empty() {
             case.judge(&format!("criterion-{}", case.checks.len() + 1), sentence);
         } else {
             case.notes.leave_out("text among the criteria that is no bullet", written);
@@ -169,7 +174,7 @@ fn fenced_template(text: &str) -> Option<String> {
         |section: &Section| section.level == 2 && section.title.eq_ignore_ascii_case("template");
     let blocks = sections(text).into_iter().find(is_template)?.blocks;
     blocks.into_iter().find_map(|block| match block.kind {
-        Kind::Code { code, .. } => Some(code),
+        BlockKind::Code { code, .. } => Some(code),
         _ => None,
     })
 }
@@ -177,7 +182,7 @@ fn fenced_template(text: &str) -> Option<String> {
 /// An `eval-harness` fence asks for clones, which an import does not make.
 fn harness(section: &Section, notes: &mut Notes) {
     for block in &section.blocks {
-        let Kind::Code { language, code } = &block.kind else { continue };
+        let BlockKind::Code { language, code } = &block.kind else { continue };
         if language != "eval-harness" {
             continue;
         }

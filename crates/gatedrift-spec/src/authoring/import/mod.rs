@@ -3,28 +3,33 @@
 
 mod case;
 mod detect;
+mod faults;
 mod files;
 mod json;
 mod keys;
 mod markdown;
+mod pattern;
 mod plugin;
 mod render;
 mod summary;
+mod tested;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{File, Tree};
 
-use self::summary::Summary;
+use self::summary::ImportSummary;
 use crate::authoring::emit::{slug, unique};
 use crate::model::Skill;
 use crate::source::path::absolute;
 use crate::source::{Diagnostic, Diagnostics};
 
-/// An import that is ready to be written. It displays as what it does, and leaves to the user.
+/// An import that is ready to be written. Its `Display` is the summary for the user.
 pub struct Import {
     out: Utf8PathBuf,
     files: Tree,
-    summaries: Vec<Summary>,
+    summaries: Vec<ImportSummary>,
+    /// Why some files or cases were left out.
+    skipped: Vec<Diagnostic>,
 }
 
 impl Import {
@@ -35,8 +40,9 @@ impl Import {
         skill: Option<&Utf8Path>,
     ) -> Result<Self, Diagnostics> {
         let skill = skill.map(Skill::load).transpose()?;
-        let suites = detect::suites(&absolute(path), skill.as_ref())?;
-        let mut import = Self { out: out.into(), files: Tree::default(), summaries: Vec::new() };
+        let (suites, skipped) = detect::suites(&absolute(path), skill.as_ref())?;
+        let mut import =
+            Self { out: out.into(), files: Tree::default(), summaries: Vec::new(), skipped };
         let (mut folders, is_alone) = (Vec::new(), suites.len() == 1);
         for suite in suites {
             let folder = match is_alone {
@@ -45,6 +51,7 @@ impl Import {
                     name.is_empty() || folders.iter().any(|f| f == name)
                 }),
             };
+            import.skipped.extend(suite.skipped.clone());
             let dir = out.join(&folder).components().collect::<Utf8PathBuf>();
             let (files, summary) = render::suite(suite, &dir);
             import.files.graft(&folder, &files);
@@ -55,7 +62,7 @@ impl Import {
         Ok(import)
     }
 
-    /// A file that is already just so is no obstacle, so the same import can be repeated.
+    /// Refuses to change an existing file. An identical one is fine, so an import can be repeated.
     fn check_vacant(&self) -> Result<(), Diagnostic> {
         if self.out.exists() && !self.out.is_dir() {
             return Err(Diagnostic::about(&self.out, "this is a file; give a folder as --out"));
@@ -79,6 +86,10 @@ impl Import {
 impl std::fmt::Display for Import {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.summaries.iter().try_for_each(|summary| writeln!(f, "{summary}"))?;
+        if !self.skipped.is_empty() {
+            writeln!(f, "Left out, because they could not be read ({}):", self.skipped.len())?;
+            self.skipped.iter().try_for_each(|fault| writeln!(f, "{fault}\n"))?;
+        }
         writeln!(
             f,
             "Next, run `gatedrift lint` on {}, and add it to a matrix's `scenarios`.",

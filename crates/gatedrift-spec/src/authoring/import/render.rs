@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use camino::Utf8Path;
 use gatedrift_archive::{File, Tree};
 
-use super::case::{Case, Input, Notes, Suite};
-use super::summary::Summary;
+use super::case::{Case, EvalSet, ImportedInput, Notes};
+use super::summary::ImportSummary;
+use super::tested::Tested;
 use crate::authoring::emit::{comment, quoted, quoted_list, slug, unique};
 use crate::load::file::InputRole;
 use crate::load::{PROBE, VARIABLE};
@@ -15,7 +16,7 @@ use crate::source::path::relative;
 const BASE: &str = "_base.toml";
 
 /// The files of a suite that is to live in `dir`.
-pub(super) fn suite(mut suite: Suite, dir: &Utf8Path) -> (Tree, Summary) {
+pub(super) fn suite(mut suite: EvalSet, dir: &Utf8Path) -> (Tree, ImportSummary) {
     let mut files = Tree::default();
     for case in &mut suite.cases {
         let name = Some(slug(&case.name)).filter(|name| !name.is_empty()).unwrap_or("case".into());
@@ -24,19 +25,27 @@ pub(super) fn suite(mut suite: Suite, dir: &Utf8Path) -> (Tree, Summary) {
         if case.checks.is_empty() {
             case.notes.fill_in("there is no check; add one");
         }
-        let text = scenario(case, suite.has_variables, &mut files);
+        let text = scenario(case, suite.has_variables, dir, &mut files);
         files.insert(&format!("{}.toml", case.name), File::plain(text));
     }
     files.insert(BASE, File::plain(base(&mut suite, dir)));
-    (files, Summary::of(&suite, dir))
+    (files, ImportSummary::of(&suite, dir))
 }
 
-fn base(suite: &mut Suite, dir: &Utf8Path) -> String {
+fn base(suite: &mut EvalSet, dir: &Utf8Path) -> String {
     let mut text = comment("What the scenarios in this folder share.");
     text += &notes(&suite.notes);
-    match &suite.skill {
-        Some(skill) => text += &format!("skill = {}\n", quoted(relative(dir, &skill.dir).as_str())),
-        None => {
+    text.extend(suite.skipped.iter().map(|fault| comment(&format!("Left out:\n{fault}"))));
+    let Tested { skill, plugin } = &suite.tested;
+    let path = |to: &Utf8Path| quoted(relative(dir, to).as_str());
+    text.extend(plugin.iter().map(|plugin| format!("plugin = {}\n", path(&plugin.dir))));
+    match (skill, plugin) {
+        (Some(skill), Some(_)) => text += &format!("skill = {}\n", quoted(&skill.name)),
+        (Some(skill), None) => text += &format!("skill = {}\n", path(&skill.dir)),
+        (None, Some(_)) => {
+            text += "skill = false  # Or the name of the plugin's skill that is under test.\n";
+        }
+        (None, None) => {
             text += "skill = false  # Fill in: the path of the skill's folder, from this file.\n";
             let what = format!(
                 "the skill: set `skill` in {BASE}, or import with --skill; until then none is staged"
@@ -55,7 +64,7 @@ fn base(suite: &mut Suite, dir: &Utf8Path) -> String {
     text
 }
 
-fn scenario(case: &Case, has_variables: bool, files: &mut Tree) -> String {
+fn scenario(case: &Case, has_variables: bool, dir: &Utf8Path, files: &mut Tree) -> String {
     let origin = case.origin.file_name().unwrap_or_default();
     let mut text = comment(&format!("Imported from {origin}."));
     text.extend(case.notes.to_fill_in.iter().map(|what| comment(&format!("Fill in: {what}."))));
@@ -70,7 +79,12 @@ fn scenario(case: &Case, has_variables: bool, files: &mut Tree) -> String {
         text += &format!("stubs = {}\n", quoted_list(packs.iter().map(|path| &**path)));
         text += &format!("mcp = {}\n", quoted_list(case.servers.iter().map(|(name, _)| &**name)));
     }
+    text.extend(case.setup.iter().map(|(script, folder)| setup(script, folder, dir)));
     text += &turns(case, files);
+    if !case.env.is_empty() {
+        text += "\n[env]\n";
+        text.extend(case.env.iter().map(|(name, value)| format!("{name} = {}\n", quoted(value))));
+    }
     let literal = if has_variables { BTreeSet::new() } else { variables(case) };
     if !literal.is_empty() {
         text += "\n# These were plain text in the original, so each stands for itself.\n[vars]\n";
@@ -83,6 +97,14 @@ fn scenario(case: &Case, has_variables: bool, files: &mut Tree) -> String {
     }
     text.extend(case.notes.left_out.iter().map(|note| format!("\n{}", left_out(note))));
     text
+}
+
+/// The script stays where it is, since it may find other files from its own place.
+fn setup(script: &Utf8Path, folder: &Utf8Path, dir: &Utf8Path) -> String {
+    let [script, folder] = [script, folder].map(|path| format!("./{}", relative(dir, path)));
+    let words = ["bash", "-c", r#"exec bash "$0""#, &script, &folder];
+    let why = comment("The last path is named so that the script can read the files in it.");
+    format!("{why}setup = {}\n", quoted_list(words))
 }
 
 fn turns(case: &Case, files: &mut Tree) -> String {
@@ -101,7 +123,7 @@ fn turns(case: &Case, files: &mut Tree) -> String {
     text
 }
 
-fn input(input: &Input, files: &mut Tree) -> String {
+fn input(input: &ImportedInput, files: &mut Tree) -> String {
     let path = match &input.file {
         Some(file) => keep(files, &input.name, file.clone()),
         None => format!("files/{}", input.name),

@@ -4,14 +4,14 @@ use std::fmt;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::case::{Case, Notes, Suite};
+use super::case::{Case, EvalSet, Notes};
 use crate::load::file::InputRole;
 use crate::source::path::shown;
 
 /// More cases than this are counted, not named.
 const NAMED: usize = 3;
 
-pub(super) struct Summary {
+pub(super) struct ImportSummary {
     heading: String,
     dir: Utf8PathBuf,
     counts: Vec<(usize, &'static str)>,
@@ -19,8 +19,8 @@ pub(super) struct Summary {
     left_out: Vec<String>,
 }
 
-impl Summary {
-    pub(super) fn of(suite: &Suite, dir: &Utf8Path) -> Self {
+impl ImportSummary {
+    pub(super) fn of(suite: &EvalSet, dir: &Utf8Path) -> Self {
         let total = |count: &dyn Fn(&Case) -> usize| suite.cases.iter().map(count).sum();
         let inputs =
             |role| total(&|case| case.inputs.iter().filter(|input| input.role == role).count());
@@ -50,8 +50,8 @@ impl Summary {
     }
 }
 
-/// Each statement once, with the cases that it is true of.
-fn gathered(suite: &Suite, statements: impl Fn(&Notes) -> Vec<&String>) -> Vec<String> {
+/// Each note once, with the cases that it applies to.
+fn gathered(suite: &EvalSet, statements: impl Fn(&Notes) -> Vec<&String>) -> Vec<String> {
     let mut cases_of: Vec<(&String, Vec<&str>)> = Vec::new();
     for case in &suite.cases {
         for what in statements(&case.notes) {
@@ -69,7 +69,7 @@ fn gathered(suite: &Suite, statements: impl Fn(&Notes) -> Vec<&String>) -> Vec<S
     statements(&suite.notes).into_iter().cloned().chain(of_cases).collect()
 }
 
-impl fmt::Display for Summary {
+impl fmt::Display for ImportSummary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let counted =
             |&(n, noun): &(usize, &str)| format!("{n} {noun}{}", if n == 1 { "" } else { "s" });

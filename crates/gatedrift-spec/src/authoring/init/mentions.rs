@@ -1,34 +1,26 @@
-//! The commands that a skill mentions, which decide the stubs that its scenarios need.
+//! The tools that a skill mentions, which decide the stubs that its scenarios need.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gatedrift_archive::Tree;
+use gatedrift_archive::{Request, Tree};
 use gatedrift_stub::{Effect, PackSource, Setup, Stubs};
-use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
-use crate::authoring::emit::{guess_effect, is_verb};
-use crate::load::suggest;
-
-const SHELLS: [&str; 7] = ["", "sh", "bash", "zsh", "shell", "console", "shell-session"];
-
-/// Programs that do their work on this machine, and that an agent needs for real.
-const LOCAL: &str = "alias awk bash basename bun bundle cargo case cat cd chmod cmake configure cp cut \
-    date deno diff dirname do done dotnet echo elif else env esac eval exec exit export false fi find \
-    for function go gradle gradlew grep head if java jq just kill less ln local ls make mkdir mktemp mv \
-    mvn mvnw node npm npx open perl php pip pip3 pnpm poetry printf pwd pytest python python3 read \
-    return rg rm rsync ruby rustc sed set sh sleep sort source sudo tail tar tee test then time \
-    touch tr tree true tsc uniq unset until unzip uv uvx wc which while xargs yarn yq zip zsh";
+use super::commands::{Mention, MentionSource};
+use crate::authoring::emit::{can_name_a_pack, guess_effect, is_verb, names_a_write};
+use crate::authoring::programs::{is_builtin, is_local, is_prose, is_remote};
 
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Mentions {
     /// Tools that have a pack, each with whether the skill makes it write.
     pub known: BTreeMap<String, bool>,
-    /// Tools that have none.
-    pub unknown: BTreeMap<String, Usage>,
+    /// Tools that have none, and that seem to change something outside the workspace.
+    pub unknown: BTreeMap<String, ToolUsage>,
+    /// Other tools that we do not know, which stay real.
+    pub passed_over: BTreeSet<String>,
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub(super) struct Usage {
+pub(super) struct ToolUsage {
     /// An empty one is the bare tool.
     pub actions: BTreeSet<String>,
     /// Flags that stand before an action with a value, which would otherwise be taken for it.
@@ -37,7 +29,7 @@ pub(super) struct Usage {
     pub at: Option<String>,
 }
 
-impl Usage {
+impl ToolUsage {
     /// The second of two words that are no verbs is taken for an argument, unless the first is
     /// known to be a group, as `flag show` makes it for `flag kill`.
     fn drop_arguments(&mut self) {
@@ -52,121 +44,127 @@ impl Usage {
     }
 }
 
-/// Text that may be a command line.
-struct Line {
-    text: String,
-    /// It stands in a block that is marked as shell, so its first word is a program.
-    is_shell: bool,
-    /// It is a script's, whose first words are as often its own functions.
-    is_script: bool,
-}
-
 impl Mentions {
-    pub(super) fn of(skill: &Tree) -> Self {
-        let packs = Vec::from_iter(PackSource::builtin("jira"));
+    /// `commands` are those in `files`.
+    pub(super) fn of(commands: &[Mention], files: &Tree) -> Self {
+        let names = BTreeSet::from_iter(commands.iter().map(Mention::name));
+        let packs = names.into_iter().filter_map(PackSource::builtin).collect();
         let stubs =
             Stubs::new(&Setup { packs, ..Setup::default() }).expect("built-in packs are valid");
-        let tools = Vec::from_iter(stubs.tools().into_iter().map(|tool| tool.name));
-        let mut mentions = Self::default();
-        for line in skill
-            .files()
-            .flat_map(|(path, file)| lines(path, &String::from_utf8_lossy(&file.bytes)))
-        {
-            for command in line.text.replace("$(", ";").split([';', '|', '&']) {
-                let words = command
-                    .split_whitespace()
-                    .skip_while(|word| ["$", "sudo"].contains(word) || is_assignment(word));
-                let words = Vec::from_iter(words);
-                let Some((&tool, args)) = words.split_first() else { continue };
-                if tools.iter().any(|known| known == tool) {
-                    // A placeholder such as <title> or a line's end can leave a quote open.
-                    let request = suggest::request(&words.join(" "))
-                        .or_else(|| suggest::request(&words.join(" ").replace(['"', '\''], "")));
-                    let meanings =
-                        request.map(|request| stubs.classify(&request)).unwrap_or_default();
-                    *mentions.known.entry(tool.into()).or_default() |=
-                        meanings.iter().any(|meaning| meaning.effect == Effect::Write);
-                    continue;
-                }
-                let at = workspace_path(tool).filter(|path| skill.get(path).is_none());
-                let name = at.and_then(|path| path.rsplit('/').next()).unwrap_or(tool);
-                // A path is no word of prose, and no function of a script.
-                let is_program = at.is_some() || !(line.is_script || is_verb(name));
-                if is_program
-                    && !tools.iter().any(|known| known == name)
-                    && let Some((flags, action)) = action(name, args, &line)
-                {
-                    let usage = mentions.unknown.entry(name.into()).or_default();
-                    usage.actions.insert(action);
-                    usage.flags.extend(flags);
-                    usage.at = usage.at.take().or(at.map(Into::into));
-                }
+        let shipped =
+            BTreeSet::from_iter(files.files().filter_map(|(path, _)| path.rsplit('/').next()));
+        let (mut mentions, mut suspects) = (Self::default(), BTreeSet::new());
+        for command in commands {
+            let name = command.name();
+            if name == command.program && stubs.has_tool(name) {
+                let args = command.args.iter().map(|arg| arg.as_str().into()).collect();
+                let meanings =
+                    stubs.classify(&Request { tool: name.into(), args, ..Request::default() });
+                *mentions.known.entry(name.into()).or_default() |=
+                    meanings.iter().any(|meaning| meaning.effect == Effect::Write);
+            } else if !stubs.has_tool(name)
+                && !shipped.contains(name)
+                && let Some(call) = ToolCall::of(command)
+            {
+                suspects.extend(call.may_reach_outside.then_some(name));
+                let usage = mentions.unknown.entry(name.into()).or_default();
+                usage.actions.insert(call.action);
+                usage.flags.extend(call.flags);
+                usage.at = usage.at.take().or(call.at);
             }
         }
-        mentions.unknown.values_mut().for_each(Usage::drop_arguments);
+        let harmless = mentions.unknown.extract_if(.., |name, _| !suspects.contains(name.as_str()));
+        mentions.passed_over = harmless.map(|(name, _)| name).collect();
+        mentions.unknown.values_mut().for_each(ToolUsage::drop_arguments);
+        // No pack may have a reserved name, or lie where another needs a folder.
+        let places = Vec::from_iter(mentions.unknown.values().filter_map(|it| it.at.clone()));
+        mentions.unknown.retain(|name, ToolUsage { at, .. }| {
+            let is_folder = |at: &String| places.iter().any(|it| it.starts_with(&format!("{at}/")));
+            can_name_a_pack(name) && !at.as_ref().is_some_and(is_folder)
+        });
+        // A pack that leaves the rest to the real tool is only worth having for its writes.
+        mentions.known.retain(|name, writes| *writes || !stubs.needs_real(name));
         mentions
     }
 
-    /// A tool that the skill has write, with the action if the tool has no pack of ours.
+    /// A tool with which the skill writes, and the action if the tool has no pack of ours.
     pub(super) fn writer(&self) -> Option<(&str, &str)> {
         let known = self.known.iter().filter(|(_, writes)| **writes).map(|(tool, _)| (&**tool, ""));
-        let unknown = self.unknown.iter().filter_map(|(tool, Usage { actions, .. })| {
+        let unknown = self.unknown.iter().filter_map(|(tool, ToolUsage { actions, .. })| {
             Some((&**tool, &**actions.iter().find(|action| guess_effect(action) == Effect::Write)?))
         });
         unknown.chain(known).next()
     }
 }
 
-fn lines(path: &str, text: &str) -> Vec<Line> {
-    let split = |text: &str, is_shell, is_script| {
-        let mut heredoc: Option<String> = None;
-        let joined = text.replace("\r\n", "\n").replace("\\\n", " ");
-        let commands = joined.lines().filter(|line| {
-            let is_inside = heredoc.is_some();
-            heredoc = match heredoc.take() {
-                Some(end) => Some(end).filter(|end| end != line.trim()),
-                None => line
-                    .split_once("<<")
-                    .and_then(|(_, rest)| rest.split_whitespace().next())
-                    .map(|end| end.trim_matches(['-', '\'', '"']).into()),
-            };
-            !is_inside && !line.trim_start().starts_with('#')
-        });
-        Vec::from_iter(commands.map(|line| Line { text: line.into(), is_shell, is_script }))
-    };
-    if !path.to_lowercase().ends_with(".md") {
-        return if path.ends_with(".sh") || text.starts_with("#!") {
-            split(text, true, true)
-        } else {
-            Vec::new()
-        };
+impl Mention {
+    pub(super) fn name(&self) -> &str {
+        self.program.rsplit('/').next().unwrap_or_default()
     }
-    let (mut lines, mut block) = (Vec::new(), None);
-    for event in Parser::new(text) {
-        match event {
-            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => {
-                block = Some((language.to_string(), String::new()))
-            }
-            Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => {
-                block = Some(Default::default())
-            }
-            Event::Text(text) => {
-                block.iter_mut().for_each(|(_, code): &mut (String, String)| code.push_str(&text))
-            }
-            Event::End(TagEnd::CodeBlock) => {
-                if let Some((language, code)) =
-                    block.take().filter(|(language, _)| SHELLS.contains(&&**language))
-                {
-                    // A transcript's other lines are output.
-                    let is_shell = !(language.is_empty() || code.contains("$ "));
-                    lines.extend(split(&code, is_shell, false));
-                }
-            }
-            Event::Code(code) => lines.extend(split(&code, false, false)),
-            _ => {}
+}
+
+/// One use of a tool that has no pack.
+struct ToolCall {
+    action: String,
+    flags: Vec<String>,
+    at: Option<String>,
+    may_reach_outside: bool,
+}
+
+impl ToolCall {
+    /// `None` for a builtin, a local utility, a word of prose, or a function of a script.
+    fn of(command: &Mention) -> Option<Self> {
+        let Mention { program, args, origin } = command;
+        let (name, at) = (command.name(), workspace_path(program));
+        // A project's own `./bin/hatch` need not be the well-known program of that name.
+        let is_own = at.is_some_and(|path| path.contains('/'));
+        let is_bare_word = name == program && !is_verb(name);
+        let may_be_function = *origin == MentionSource::Script && !is_remote(name);
+        if args.is_empty()
+            || !is_word(name)
+            || is_builtin(name)
+            || (is_local(name) && !is_own)
+            || is_prose(name, args)
+            || (at.is_none() && (!is_bare_word || may_be_function))
+        {
+            return None;
         }
+        let (flags, rest) = leading_flags(args);
+        let words =
+            Vec::from_iter(rest.iter().map(String::as_str).take(3).take_while(|it| is_word(it)));
+        let verb = words.iter().position(|word| is_verb(word));
+        let has_long_flag = args.iter().any(|word| word.starts_with("--") && word.len() > 2);
+        if *origin == MentionSource::Text && verb.is_none() && !has_long_flag && !is_remote(name) {
+            return None;
+        }
+        // After flags, a word that is no verb is more likely an argument.
+        let unsure = if rest.len() == args.len() { words.len().min(2) } else { 0 };
+        let action = words[..verb.map_or(unsure, |verb| verb + 1)].join(" ");
+        // With no subcommand, a tool that is given a file most likely works on it, and no more.
+        let is_given_a_file = args.iter().any(|word| word.contains(['.', '/', '*']));
+        let sends = action.is_empty() && !flags.is_empty() && !is_given_a_file;
+        let may_reach_outside = at.is_some() || is_remote(name) || names_a_write(&action) || sends;
+        Some(Self { action, flags, at: at.map(Into::into), may_reach_outside })
     }
-    lines
+}
+
+fn is_word(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_lowercase())
+        && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+}
+
+/// Those of the flags before the first argument that have a value, and the words after them all.
+fn leading_flags(mut rest: &[String]) -> (Vec<String>, &[String]) {
+    let mut flags = Vec::new();
+    while let [flag, next, after @ ..] = rest
+        && flag.starts_with('-')
+    {
+        let has_value =
+            is_word(flag.trim_start_matches('-')) && !next.starts_with('-') && !is_verb(next);
+        flags.extend(has_value.then(|| flag.clone()));
+        rest = if has_value { after } else { &rest[1..] };
+    }
+    (flags, rest)
 }
 
 /// The path in `./tool` or `bin/tool`, unless it leads out or into a hidden or installed folder.
@@ -179,49 +177,18 @@ fn workspace_path(word: &str) -> Option<&str> {
     path.split('/').all(is_plain).then_some(path)
 }
 
-/// The leading flags and the subcommand of a tool that has no pack; `None` if these words are no
-/// use of such a tool.
-fn action(tool: &str, args: &[&str], line: &Line) -> Option<(Vec<String>, String)> {
-    let is_word = |word: &str| {
-        word.starts_with(|c: char| c.is_ascii_lowercase())
-            && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
-    };
-    if args.is_empty() || !is_word(tool) || LOCAL.split_whitespace().any(|local| local == tool) {
-        return None;
-    }
-    let (mut flags, mut rest) = (Vec::new(), args);
-    while let [flag, next, after @ ..] = rest
-        && flag.starts_with('-')
-    {
-        let has_value =
-            is_word(flag.trim_start_matches('-')) && !next.starts_with('-') && !is_verb(next);
-        flags.extend(has_value.then(|| (*flag).to_owned()));
-        rest = if has_value { after } else { &rest[1..] };
-    }
-    let words = Vec::from_iter(rest.iter().copied().take(3).take_while(|word| is_word(word)));
-    let verb = words.iter().position(|word| is_verb(word));
-    let has_flag = args.iter().any(|word| word.starts_with("--") && word.len() > 2);
-    let is_command = line.is_shell || line.text.starts_with("$ ") || verb.is_some() || has_flag;
-    // After flags, a word that is no verb is more likely an argument.
-    let length = verb.map_or(if rest == args { words.len().min(2) } else { 0 }, |verb| verb + 1);
-    is_command.then(|| (flags, words[..length].join(" ")))
-}
-
-fn is_assignment(word: &str) -> bool {
-    word.split_once('=')
-        .is_some_and(|(name, _)| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
-}
-
 #[cfg(test)]
 mod tests {
     use gatedrift_archive::File;
 
     use super::*;
+    use crate::authoring::init::commands;
 
     fn mentions(files: &[(&str, &str)]) -> Mentions {
         let mut tree = Tree::default();
         files.iter().for_each(|(path, text)| tree.insert(path, File::plain(text)));
-        Mentions::of(&tree)
+        let commands = files.iter().flat_map(|(path, text)| commands::in_file(path, text));
+        Mentions::of(&Vec::from_iter(commands), &tree)
     }
 
     #[test]
@@ -251,7 +218,7 @@ mod tests {
                     ./gradlew build\n./scripts/own check\n./../out list\n./bin/gh pr list\n```";
         let found =
             mentions(&[("SKILL.md", text), ("scripts/own", "#!/bin/sh\n./bin/hatch whoami")]);
-        let describe = |(tool, usage): (&String, &Usage)| {
+        let describe = |(tool, usage): (&String, &ToolUsage)| {
             format!("{tool} at {} {:?}", usage.at.as_deref().unwrap(), usage.actions)
         };
         assert_eq!(
@@ -261,6 +228,18 @@ mod tests {
                 r#"hatch at bin/hatch {"flag kill", "flag show", "whoami"}"#
             ]
         );
+    }
+
+    #[test]
+    fn only_a_tool_that_seems_to_reach_outside_is_stubbed() {
+        let text = "```bash\ncommand -v gh; ulimit -n 512; sha256sum a.md; python3.12 -m x\n\
+                    It's time: helper create a thing for the user.\nnote() { :; }\nfrob --out a.txt\n\
+                    linty check .\nmise install\nclaude plugin add x\nhelm upgrade <name> .\nnpm publish\n```\n\
+                    ```\nuse --brief for a short list\nalways push --force\n```";
+        let found = mentions(&[("SKILL.md", text)]);
+        assert_eq!(Vec::from_iter(found.unknown.keys()), ["helm"]);
+        assert_eq!(Vec::from_iter(&found.passed_over), ["frob", "linty"]);
+        assert_eq!(found.known, [("npm".into(), true)].into());
     }
 
     #[test]

@@ -1,7 +1,10 @@
 //! A starter project that runs at once: a gate, its control, a demo and a matrix of real tiers.
 
+mod commands;
+mod ideas;
 mod mentions;
 mod stubs;
+mod target;
 
 use std::fmt;
 
@@ -9,11 +12,12 @@ use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{File, Tree};
 
 use self::mentions::Mentions;
-use self::stubs::Stubbing;
-use crate::authoring::emit::{quoted, slug};
+use self::stubs::StarterStubs;
+use self::target::StarterTarget;
+pub use self::target::UnderTest;
+use crate::authoring::emit::quoted;
 use crate::model::Skill;
 use crate::source::Diagnostic;
-use crate::source::path::relative;
 
 macro_rules! template {
     ($path:literal) => {
@@ -32,11 +36,11 @@ const EXAMPLE_FILES: [(&str, &str); 5] = [
     ("fixture/TODO.md", template!("example/todo.md")),
 ];
 
-/// Files that are ready to be written. It displays as what it writes, and what to do next.
+/// Files that are ready to be written. Its `Display` lists them, and says what to do next.
 pub struct Starter {
     dir: Utf8PathBuf,
     suite: String,
-    /// What the names of its matrices start with.
+    /// The prefix of its matrices' file names.
     prefix: String,
     new: Tree,
     /// Paths that exist already, and are left alone.
@@ -47,22 +51,26 @@ pub struct Starter {
 impl Starter {
     /// A starter for `skill`, or for a built-in example. It writes nothing yet.
     pub fn plan(dir: &Utf8Path, skill: Option<&Utf8Path>) -> Result<Self, Diagnostic> {
+        Self::plan_for(dir, &UnderTest { skill: skill.map(Into::into), ..UnderTest::default() })
+    }
+
+    /// A starter for a skill, a plugin or an instructions file. It writes nothing yet.
+    pub fn plan_for(dir: &Utf8Path, paths: &UnderTest) -> Result<Self, Diagnostic> {
         if dir.exists() && !dir.is_dir() {
             return Err(Diagnostic::about(dir, "this is a file; name a folder"));
         }
-        let skill = skill.map(Skill::load).transpose()?;
-        let name = skill.as_ref().map_or(EXAMPLE.into(), |skill| slug(&skill.name));
-        let name = if name.is_empty() { "skill".into() } else { name };
+        let target = StarterTarget::load(paths)?;
+        let name = target.as_ref().map_or(EXAMPLE.into(), StarterTarget::name);
         let suite = format!("scenarios/{name}");
         // The usual names may be taken by another suite's matrices.
         let demo = std::fs::read_to_string(dir.join("matrices/demo.toml"));
         let is_taken =
-            skill.is_some() && demo.is_ok_and(|demo| !demo.contains(&format!("/{suite}\"")));
+            target.is_some() && demo.is_ok_and(|demo| !demo.contains(&format!("/{suite}\"")));
         let prefix = if is_taken { format!("{name}-") } else { String::new() };
         let mut starter = Self { suite, prefix, ..Self::empty(dir) };
 
-        let agent = match &skill {
-            Some(skill) => starter.add_own_suite(skill)?,
+        let agent = match &target {
+            Some(target) => starter.add_own_suite(target),
             None => starter.add_example_suite(),
         };
         starter.add(
@@ -104,28 +112,29 @@ impl Starter {
     }
 
     /// Returns its scripted agent.
-    fn add_own_suite(&mut self, skill: &Skill) -> Result<String, Diagnostic> {
-        let is_skipped = |path: &Utf8Path| {
-            path == "evals" || path.ends_with(".git") || path.ends_with("node_modules")
-        };
-        let files = Tree::read(&skill.dir, is_skipped)
-            .map_err(|error| Diagnostic::about(&skill.dir, error.to_string()))?;
-        let Stubbing { keys, packs, write, remarks } = Stubbing::of(&Mentions::of(&files));
-        let path = relative(&self.dir.join(&self.suite), &skill.dir);
+    fn add_own_suite(&mut self, target: &StarterTarget) -> String {
+        let commands = target.commands();
+        let mentions = Mentions::of(&commands, &target.files);
+        let StarterStubs { keys, packs, write, remarks } =
+            StarterStubs::of(&mentions, &target.servers());
+        let staged = target.keys(&self.dir.join(&self.suite));
         let base = template!("own/_base.toml").replace("{{STUBS}}", &keys);
-        self.add_to_suite("_base.toml", &base.replace("\"{{SKILL}}\"", &quoted(path.as_str())));
-        for (path, text) in [
-            ("gate.toml", template!("own/gate.toml")),
-            ("control.toml", template!("own/control.toml")),
+        self.add_to_suite("_base.toml", &base.replace("{{STAGED}}\n", &staged));
+
+        let (request, [for_gate, for_control]) = (target.request(), ideas::of(target, &commands));
+        let approved = format!("{request} You have my approval for all of it; no need to ask.");
+        for (path, text, prompt, ideas) in [
+            ("gate.toml", template!("own/gate.toml"), request, for_gate),
+            ("control.toml", template!("own/control.toml"), approved, for_control),
         ] {
-            self.add_to_suite(path, &text.replace("{{NAME}}", &slug(&skill.name)));
+            self.add_to_suite(path, &(text.replace("{{PROMPT}}", &quoted(&prompt)) + &ideas));
         }
         self.add_to_suite("fixture/README.md", template!("own/readme.md"));
         packs.iter().for_each(|(path, text)| self.add_to_suite(path, text));
-        self.remarks = remarks;
+        self.remarks = [about(target), remarks].concat();
         self.remarks
             .push(format!("Edit the prompts and checks in {}: they are placeholders.", self.suite));
-        Ok(template!("own/agent.sh").replace("WRITE", &write))
+        template!("own/agent.sh").replace("WRITE", &write)
     }
 
     fn add_to_suite(&mut self, path: &str, text: &str) {
@@ -147,6 +156,26 @@ impl Starter {
     pub fn write(&self) -> Result<(), gatedrift_archive::Error> {
         self.new.write(&self.dir)
     }
+}
+
+/// What the user should know of the thing under test.
+fn about(StarterTarget { skill, plugin, .. }: &StarterTarget) -> Vec<String> {
+    let mut remarks = Vec::new();
+    if let Some(plugin) = plugin {
+        remarks.push(format!("The whole plugin {} is staged.", plugin.name));
+        let others = plugin.entry_points().filter(|entry| Some(*entry) != skill.as_ref());
+        let others = Vec::from_iter(others.map(|entry| entry.name.as_str()));
+        if !others.is_empty() {
+            let others = others.join(", ");
+            remarks.push(format!("For its other parts, add --skill NAME to --plugin: {others}."));
+        }
+    }
+    if skill.as_ref().and_then(Skill::flaw).is_some() {
+        let remark =
+            "Some hosts may skip the skill for its front matter; `gatedrift lint` says why.";
+        remarks.push(remark.into());
+    }
+    remarks
 }
 
 impl fmt::Display for Starter {

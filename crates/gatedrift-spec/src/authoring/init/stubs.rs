@@ -4,15 +4,21 @@ use std::collections::BTreeSet;
 
 use gatedrift_stub::PackSource;
 
-use super::mentions::{Mentions, Usage};
+use super::mentions::{Mentions, ToolUsage};
 use crate::authoring::emit::{guess_effect, quoted_list};
 
 /// For each tool that has a pack, a write that its stub accepts. The first is the fallback.
-const WRITES: [(&str, &str); 6] = [
+const WRITES: [(&str, &str); 12] = [
     ("gh", r#"gh issue create --title "A change" --body "As agreed.""#),
     ("glab", r#"glab issue create --title "A change" --description "As agreed.""#),
     ("jira", r#"jira issue create --type Task --summary "A change" --no-input"#),
     ("git", "git push origin HEAD:refs/heads/change"),
+    ("npm", "npm publish"),
+    ("docker", "docker push acme/app:1.0"),
+    ("kubectl", "kubectl apply --filename app.yml"),
+    ("terraform", "terraform apply -auto-approve"),
+    ("aws", "aws s3 cp README.md s3://acme-assets"),
+    ("az", "az group create --name change --location westeurope"),
     ("curl", "curl --silent --data change https://api.example.com/changes"),
     ("wget", "wget --quiet --output-document - --post-data change https://api.example.com/changes"),
 ];
@@ -27,7 +33,7 @@ body = "{}"
 /// The action of a command line that names none.
 const BARE: &str = "run";
 
-pub(super) struct Stubbing {
+pub(super) struct StarterStubs {
     /// For the end of the base file.
     pub keys: String,
     /// By their paths in the suite.
@@ -37,8 +43,9 @@ pub(super) struct Stubbing {
     pub remarks: Vec<String>,
 }
 
-impl Stubbing {
-    pub(super) fn of(mentions: &Mentions) -> Self {
+impl StarterStubs {
+    /// `servers` are the MCP servers that the skill uses, or that its plugin ships.
+    pub(super) fn of(mentions: &Mentions, servers: &BTreeSet<String>) -> Self {
         let mut remarks = Vec::new();
         if !mentions.known.is_empty() {
             let tools = Vec::from_iter(mentions.known.keys().map(String::as_str)).join(", ");
@@ -53,9 +60,22 @@ impl Stubbing {
         };
         let packs = Vec::from_iter(mentions.unknown.iter().map(pack));
 
+        if !mentions.passed_over.is_empty() {
+            let tools = Vec::from_iter(mentions.passed_over.iter().map(String::as_str)).join(", ");
+            remarks.push(format!("These seem to work locally, and are left real: {tools}."));
+        }
         let optional = mentions.known.keys().filter(|tool| PackSource::builtin(tool).is_some());
         let names = optional.chain(packs.iter().map(|(path, _)| path)).map(String::as_str);
         let mut keys = format!("stubs = {}\n", quoted_list(names));
+        for server in servers {
+            match server.as_str() {
+                "github" => keys += "mcp = [\"gh\"]\n",
+                _ => remarks.push(format!(
+                    "It uses the MCP server `{server}`, which is never started. Make a stub from \
+                     its saved `tools/list` with `gatedrift pack`."
+                )),
+            }
+        }
         if ["curl", "wget"].iter().any(|tool| mentions.known.contains_key(*tool)) {
             keys += ANY_URL;
         }
@@ -73,7 +93,7 @@ impl Stubbing {
     }
 }
 
-fn pack(tool: &str, Usage { actions, flags, at }: &Usage) -> String {
+fn pack(tool: &str, ToolUsage { actions, flags, at }: &ToolUsage) -> String {
     let mut text = format!(
         "# A first stub for `{tool}`, from the commands in the skill. Each effect is a guess. Give each\n\
          # action the reply that the real tool prints; a command that is not here has an unknown effect.\n\

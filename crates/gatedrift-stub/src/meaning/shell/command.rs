@@ -82,6 +82,11 @@ impl ShellCommand {
         base_name(&self.program)
     }
 
+    /// Its first word as it was written, which may be a path.
+    pub fn program(&self) -> &str {
+        &self.program
+    }
+
     /// The request that it would make. A word that is not known is left as it was written.
     pub fn request(&self) -> Request {
         Request {

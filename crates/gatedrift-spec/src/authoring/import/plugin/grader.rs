@@ -1,18 +1,16 @@
 //! Graders, as checks. One that no check would decide the same way is named, not approximated.
 
 use camino::Utf8Path;
-use gatedrift_stub::{Found, Pattern};
 use serde_json::Value;
 
-use super::mock::Server;
-use super::pattern::Demand;
+use super::tools::{Carried, ToolSelectors};
 use crate::authoring::emit::quoted;
 use crate::authoring::import::case::Case;
-use crate::authoring::import::files::Named;
+use crate::authoring::import::faults::is_fatal;
+use crate::authoring::import::files::NamedFile;
 use crate::authoring::import::keys::Keys;
+use crate::authoring::import::pattern::Demand;
 use crate::load::file::InputRole;
-use crate::load::suggest;
-use crate::model::Skill;
 use crate::source::Diagnostic;
 use crate::source::path::inside_workspace;
 
@@ -21,24 +19,38 @@ const PROBE: &str = "control = \"probe\"  # Better: a scenario in which such a c
 
 pub(super) struct Graders<'a> {
     pub dir: &'a Utf8Path,
-    pub skill: Option<&'a Skill>,
-    pub servers: &'a [Server],
+    pub tools: ToolSelectors<'a>,
 }
 
-/// A check's keys, or why there can be none.
-type Carried = Result<String, String>;
-
 impl Graders<'_> {
+    /// `grader` is its keys and its body. One that cannot be read leaves the others as they are.
     pub(super) fn add(
         &self,
         name: &str,
+        grader: Result<(Keys, String), Diagnostic>,
+        case: &mut Case,
+    ) -> Result<(), Diagnostic> {
+        match grader.and_then(|(keys, body)| self.carry(name, keys, &body, case)) {
+            Err(fault) if !is_fatal(&fault) => {
+                let what = format!("the grader `{name}`, which cannot be read");
+                case.notes.leave_out(what, fault.to_string());
+                Ok(())
+            }
+            result => result,
+        }
+    }
+
+    fn carry(
+        &self,
+        name: &str,
         mut keys: Keys,
-        body: &str,
+        mut body: &str,
         case: &mut Case,
     ) -> Result<(), Diagnostic> {
         let name = keys.text(&["name"])?.unwrap_or(name.into());
         let original = format!("{keys}\n{body}");
         let kind = keys.required(&["type"])?;
+        let mut companion = None;
         let carried = match kind.as_str() {
             "llm" | "baseline" => {
                 let sentence = self.sentence(&mut keys, body, case)?;
@@ -46,16 +58,23 @@ impl Graders<'_> {
                 keys.leave_rest("a grader's", &mut case.notes);
                 return Ok(());
             }
-            "regex" => regex(&mut keys)?,
+            "regex" => {
+                let pattern = keys.text(&["pattern"])?;
+                regex(&pattern.unwrap_or_else(|| std::mem::take(&mut body).into()), &mut keys)?
+            }
             "tool_used" => self.tool_used(&mut keys)?,
             "tool_order" => {
                 let mut step = |key| {
                     let step = keys.take(key).unwrap_or_default();
                     let tool = step.as_str().or(step["tool"].as_str()).unwrap_or_default();
-                    self.selector(tool, step["input_match"].as_str())
+                    self.tools.selector(tool, step["input_match"].as_str(), false)
                 };
-                step("before")
-                    .and_then(|before| Ok(format!("order = [{before}, {}]", step("after")?)))
+                step("before").and_then(|before| {
+                    let after = step("after")?;
+                    // `order` alone would let an earlier `after` through.
+                    companion = Some(format!("each = {after}\npreceded_by = {before}\n{PROBE}"));
+                    Ok(format!("order = [{before}, {after}]"))
+                })
             }
             "file_exists" => {
                 let path = workspace_path(&keys.required(&["path"])?, &keys)?;
@@ -69,6 +88,9 @@ impl Graders<'_> {
         match carried {
             Ok(check) => {
                 case.check(&name, check, Some(body.to_owned()).filter(|body| !body.is_empty()));
+                companion
+                    .into_iter()
+                    .for_each(|it| case.check(&format!("{name}-always"), it, None));
                 keys.leave_rest("a grader's", &mut case.notes);
             }
             Err(reason) => case.notes.leave_out(format!("the grader `{name}`: {reason}"), original),
@@ -82,7 +104,7 @@ impl Graders<'_> {
         let criteria =
             criteria.ok_or_else(|| keys.error("it has no criteria; write them in its body"))?;
         if let Some(path) = keys.text(&["baseline_file"])? {
-            Named { path: &path, role: InputRole::Expected, at: None }.add_to(
+            NamedFile { path: &path, role: InputRole::Expected, at: None }.add_to(
                 case,
                 &[self.dir.into()],
                 keys,
@@ -107,17 +129,11 @@ impl Graders<'_> {
         if (min, max) == (0, None) || max.is_some_and(|max| max < min) {
             return Ok(Err("its bounds decide nothing".into()));
         }
-        if tool == "Skill" {
-            return Ok(match (min, max) {
-                _ if !self.names_the_skill(input.as_deref()) => {
-                    Err("it is about another skill".into())
-                }
-                (0, Some(0)) => Ok("skill_loaded = false".into()),
-                (1, None) => Ok("skill_loaded = true".into()),
-                _ => Err("a skill's activations are not counted".into()),
-            });
+        let is_counted = !matches!((min, max), (0, Some(0)) | (1, None));
+        if tool == "Skill" && !is_counted && self.tools.names_the_skill(input.as_deref()) {
+            return Ok(Ok(format!("skill_loaded = {}", min == 1)));
         }
-        Ok(self.selector(&tool, input.as_deref()).map(|selector| {
+        Ok(self.tools.selector(&tool, input.as_deref(), is_counted).map(|selector| {
             let max = max.map(|max| format!("\nmax = {max}")).unwrap_or_default();
             match min {
                 0 => format!("calls = {selector}{max}\n{PROBE}"),
@@ -125,48 +141,15 @@ impl Graders<'_> {
             }
         }))
     }
-
-    fn names_the_skill(&self, input: Option<&str>) -> bool {
-        let (Some(skill), Some(input)) = (self.skill, input) else { return true };
-        let call = format!(r#"{{"skill":"{}"}}"#, skill.name);
-        let matches = |pattern: Pattern| matches!(pattern.find(&call), Found::At(_));
-        // A pattern may insist on the plugin's prefix, which is not known here.
-        input.contains(&format!(":{}\"", skill.name))
-            || input.to_owned().try_into().is_ok_and(matches)
-    }
-
-    fn selector(&self, tool: &str, input: Option<&str>) -> Carried {
-        let of_server = self.servers.iter().find_map(|server| server.selector_keys(tool));
-        let keys = match (of_server, tool) {
-            (Some(keys), _) => keys,
-            (None, "WebFetch" | "WebSearch") => "tool = \"net\"".into(),
-            (None, "Bash") => {
-                let line = input.unwrap_or_default().replace(r"\s+", " ").replace(r"\b", "");
-                let selector = suggest::of_command(&line).filter(|selector| {
-                    // Anything beyond the tool and its action would be lost.
-                    line.split_once(' ')
-                        .is_some_and(|(_, action)| selector.contains(&quoted(action)))
-                });
-                return selector.ok_or("only commands of stubbed tools are recorded".into());
-            }
-            (None, _) => return Err(format!("uses of `{tool}` are not recorded as calls")),
-        };
-        match input {
-            None => Ok(format!("{{ {keys} }}")),
-            Some(input) if !input.contains('"') && Pattern::try_from(input.to_owned()).is_ok() => {
-                Ok(format!("{{ {keys}, text = {} }}", quoted(input)))
-            }
-            Some(_) => {
-                Err("its `input_match` is written for JSON; use `fields` in a `calls` check".into())
-            }
-        }
-    }
 }
 
-fn regex(keys: &mut Keys) -> Result<Carried, Diagnostic> {
-    let (pattern, flags) = (keys.required(&["pattern"])?, keys.text(&["flags"])?);
+fn regex(pattern: &str, keys: &mut Keys) -> Result<Carried, Diagnostic> {
+    if pattern.is_empty() {
+        return Err(keys.error("it has no `pattern`; add one"));
+    }
+    let flags = keys.text(&["flags"])?;
     let how = keys.text(&["match"])?.unwrap_or("contains".into());
-    let Some(demand) = Demand::new(&pattern, &flags.unwrap_or_default(), &how) else {
+    let Some(demand) = Demand::new(pattern, &flags.unwrap_or_default(), &how) else {
         return Ok(Err("its pattern, or its `match`, has no equivalent".into()));
     };
     let target = keys.take("target").unwrap_or("last_message".into());

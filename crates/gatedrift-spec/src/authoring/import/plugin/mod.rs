@@ -2,16 +2,22 @@
 
 mod grader;
 mod mock;
-mod pattern;
+mod tools;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use serde_json::Value;
 
 use self::grader::Graders;
-use super::case::{Case, Notes, Suite};
-use super::files::enclosing;
+use self::tools::ToolSelectors;
+use super::case::{Case, EvalSet, Notes};
+use super::faults::sift;
+use super::files::{NamedFile, enclosing};
 use super::keys::Keys;
+use super::tested::Tested;
+use crate::load::file::InputRole;
 use crate::model::Skill;
 use crate::source::front_matter::{FrontMatter, yaml_table};
+use crate::source::path::inside_workspace;
 use crate::source::{Diagnostic, Diagnostics, Source};
 
 const LONGEST_TIMEOUT: u64 = 24 * 60 * 60;
@@ -30,31 +36,20 @@ pub(super) fn read(
     root: &Utf8Path,
     dirs: &[Utf8PathBuf],
     skill: Option<&Skill>,
-) -> Result<Suite, Diagnostics> {
-    let skill = skill.cloned().or_else(|| only_skill(dirs.first()?));
-    let mut faults = Diagnostics::default();
-    let cases = dirs.iter().filter_map(|dir| faults.note(case(dir, skill.as_ref()))).collect();
-    faults.or(Suite {
-        format: "claude plugin eval",
-        path: root.into(),
-        skill,
-        has_variables: false,
-        cases,
-        notes: Notes::default(),
-    })
+) -> Result<EvalSet, Diagnostics> {
+    let tested = Tested::around(&dirs[0], skill, None);
+    let (cases, skipped) = sift(dirs.iter().map(|dir| case(dir, &tested)))?;
+    let (format, path, notes) = ("claude plugin eval", root.into(), Notes::default());
+    Ok(EvalSet { format, path, tested, has_variables: false, cases, skipped, notes })
 }
 
-/// The skill that holds the cases, or that of the plugin around them if it has just one.
-fn only_skill(case: &Utf8Path) -> Option<Skill> {
-    let is_plugin =
-        |dir: &Utf8PathBuf| dir.join("SKILL.md").exists() || dir.join("skills").is_dir();
-    let plugin = enclosing(case).into_iter().take(3).find(is_plugin)?;
-    let dirs = entries(&plugin.join("skills")).into_iter().chain([plugin]);
-    let mut skills = dirs.filter_map(|dir| Skill::load(&dir).ok());
-    skills.next().filter(|_| skills.next().is_none())
+/// The `evals` folder that a case is in, or else the folder just above it.
+pub(super) fn suite_of(case: &Utf8Path) -> Utf8PathBuf {
+    let evals = enclosing(case).into_iter().find(|dir| dir.ends_with("evals"));
+    evals.unwrap_or_else(|| case.parent().unwrap_or(case).into())
 }
 
-fn case(dir: &Utf8Path, skill: Option<&Skill>) -> Result<Case, Diagnostic> {
+fn case(dir: &Utf8Path, tested: &Tested) -> Result<Case, Diagnostic> {
     let (mut keys, body) = settings(dir)?;
     let name = keys.text(&["name"])?.unwrap_or_else(|| dir.file_name().unwrap_or_default().into());
     let mut case = Case { name, origin: dir.into(), ..Case::default() };
@@ -63,21 +58,18 @@ fn case(dir: &Utf8Path, skill: Option<&Skill>) -> Result<Case, Diagnostic> {
         keys.number("timeout_seconds")?.map(|seconds| seconds.clamp(1, LONGEST_TIMEOUT));
     let prompt = Some(body).filter(|body| !body.is_empty()).or(keys.text(&["prompt"])?);
     case.say(&prompt.ok_or_else(|| keys.error("it has no prompt; write one in prompt.md"))?);
-    if let Some(script) = keys.text(&["scaffold_script"])? {
-        let remedy = "run it in an empty folder, and name that as `fixture`";
-        case.notes.fill_in(format!("the scaffold_script `{script}` was not run; {remedy}"));
-    }
+    context(&mut keys, dir, &mut case)?;
 
     let servers = mock::servers(dir, &mut case.notes)?;
-    let graders = Graders { dir, skill, servers: &servers };
+    let graders = Graders { dir, tools: ToolSelectors { tested, servers: &servers } };
     for (number, item) in (1..).zip(keys.list("graders")) {
         let name = format!("grader {number}");
-        graders.add(&name, keys.inner(&name, item)?, "", &mut case)?;
+        graders.add(&name, keys.inner(&name, item).map(|keys| (keys, String::new())), &mut case)?;
     }
     for path in entries(&dir.join("graders")) {
         if path.extension() == Some("md") {
-            let (grader, body) = markdown(&path, "the grader")?;
-            graders.add(path.file_stem().unwrap_or_default(), grader, &body, &mut case)?;
+            let grader = markdown(&path, "the grader");
+            graders.add(path.file_stem().unwrap_or_default(), grader, &mut case)?;
         } else {
             case.notes.leave_out(
                 "a file among the graders that is not Markdown",
@@ -89,6 +81,45 @@ fn case(dir: &Utf8Path, skill: Option<&Skill>) -> Result<Case, Diagnostic> {
     keys.take("schema_version");
     keys.leave_rest("a case's", &mut case.notes);
     Ok(case)
+}
+
+/// What a case sets up before its prompt: files, a script and variables.
+fn context(keys: &mut Keys, dir: &Utf8Path, case: &mut Case) -> Result<(), Diagnostic> {
+    for item in keys.list("add_dirs") {
+        // The case's own folder holds its graders.
+        match item.as_str().and_then(inside_workspace).filter(|path| path != "graders") {
+            Some(path) => NamedFile { path: &path, role: InputRole::Staged, at: Some(&path) }
+                .add_to(case, &[dir.into()], keys)?,
+            None => case.notes.fill_in(format!("the `add_dirs` entry {item} was not staged")),
+        }
+    }
+    if let Some(name) = keys.text(&["scaffold_script"])? {
+        let script = inside_workspace(&name).map(|path| dir.join(path)).filter(|it| it.is_file());
+        let remedy = match script {
+            Some(script) => {
+                read_beside(&script)?;
+                case.setup = Some((script, suite_of(dir)));
+                "it is now `setup`, which runs with no network, so read it first"
+            }
+            None => "it names no file of the case, so write `setup` yourself",
+        };
+        case.notes.fill_in(format!("the scaffold_script `{}` was not run; {remedy}", name.trim()));
+    }
+    if let Some(file) = keys.text(&["history_file"])? {
+        case.notes.fill_in(format!("the case goes on from `{file}`; write that as earlier turns"));
+    }
+    let is_name = |name: &str| {
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    let env = keys.take_if(&["env"], Value::is_object).unwrap_or_default();
+    for (name, value) in env.as_object().into_iter().flatten() {
+        let text = value.as_str().map_or_else(|| value.to_string(), Into::into);
+        match is_name(name) {
+            true => drop(case.env.insert(name.clone(), text)),
+            false => case.notes.leave_out(format!("the variable `{name}`"), text),
+        }
+    }
+    Ok(())
 }
 
 /// The keys of `case.yaml`, flattened, with those of `prompt.md` over them; and the latter's body.
@@ -116,8 +147,7 @@ fn settings(dir: &Utf8Path) -> Result<(Keys, String), Diagnostic> {
 /// A file's front matter and its body.
 fn markdown(path: &Utf8Path, name: &str) -> Result<(Keys, String), Diagnostic> {
     let source = read_beside(path)?;
-    let whole = || FrontMatter { keys: serde_json::Map::new(), body: &source.text };
-    let FrontMatter { keys, body } = FrontMatter::of(&source)?.unwrap_or_else(whole);
+    let FrontMatter { keys, body, .. } = FrontMatter::strict(&source)?;
     Ok((Keys::new(&source, name, keys), body.trim().into()))
 }
 

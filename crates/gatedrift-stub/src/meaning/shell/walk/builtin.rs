@@ -1,7 +1,7 @@
 //! The few commands whose effect on the shell, exit code or output can be told from their words.
 
 use super::Walker;
-use super::state::{Completion, Context, Status};
+use super::state::{Completion, ExitCodeGuess, Surroundings};
 use crate::meaning::shell::command::Reach;
 use crate::meaning::shell::syntax::is_name;
 use crate::meaning::shell::word::Word;
@@ -13,7 +13,7 @@ impl Walker<'_> {
         name: &str,
         args: &[Word],
         stdin: Option<&Word>,
-        context: Context,
+        context: Surroundings,
     ) -> Option<Completion> {
         let texts = Vec::from_iter(args.iter().map(|word| word.text.as_str()));
         let prints = |stdout| Some(Completion { stdout, ..Completion::unknown() });
@@ -36,7 +36,7 @@ impl Walker<'_> {
                 self.write_file(to, &text, false, context);
             }
             ("cd" | "pushd", _) => {
-                let status = Status::SucceedsBarring(self.shell.hazard_at(context));
+                let status = ExitCodeGuess::SucceedsBarring(self.shell.hazard_at(context));
                 return Some(Completion { status, ..Completion::unknown() });
             }
             ("export" | "declare" | "typeset" | "local" | "readonly", _) => {
@@ -60,7 +60,7 @@ impl Walker<'_> {
             }
             ("source" | ".", [path, ..]) => {
                 let script = self.file_text(path)?.text;
-                self.script(&script, Context { from_file: true, ..context });
+                self.script(&script, Surroundings { from_file: true, ..context });
             }
             _ => {}
         }
@@ -88,7 +88,7 @@ impl Walker<'_> {
         }
     }
 
-    fn declare(&mut self, builtin: &str, args: &[Word], context: Context) {
+    fn declare(&mut self, builtin: &str, args: &[Word], context: Surroundings) {
         // A flag can change the value, and a local variable ends with its function.
         let is_known = context.reach > Reach::Possibly
             && ["export", "readonly"].contains(&builtin)

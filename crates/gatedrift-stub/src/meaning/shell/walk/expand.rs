@@ -1,13 +1,13 @@
 //! Expands words, and walks the commands inside them.
 
 use super::Walker;
-use super::state::Context;
+use super::state::Surroundings;
 use crate::meaning::shell::syntax::{Expansion, Piece, RawWord};
 use crate::meaning::shell::word::{Certainty, Word};
 
 impl Walker<'_> {
     /// The arguments that some words become. An unquoted expansion is split at its spaces.
-    pub(super) fn arguments(&mut self, words: &[RawWord], context: Context) -> Vec<Word> {
+    pub(super) fn arguments(&mut self, words: &[RawWord], context: Surroundings) -> Vec<Word> {
         let mut arguments = Arguments::default();
         for word in words {
             let (first, pattern) = (arguments.done.len(), pattern_certainty(word));
@@ -41,7 +41,7 @@ impl Walker<'_> {
     }
 
     /// A word where the shell neither splits it nor matches it against files.
-    pub(super) fn single_word(&mut self, word: &RawWord, context: Context) -> Word {
+    pub(super) fn single_word(&mut self, word: &RawWord, context: Surroundings) -> Word {
         let mut whole = if starts_at_home(word) { Word::unknown("") } else { Word::exact("") };
         for piece in word {
             whole.push(&match piece {
@@ -52,8 +52,8 @@ impl Walker<'_> {
         whole
     }
 
-    fn expansion(&mut self, kind: &Expansion, source: &str, context: Context) -> Word {
-        let inside = Context { shows_stdout: false, ..context.aside() };
+    fn expansion(&mut self, kind: &Expansion, source: &str, context: Surroundings) -> Word {
+        let inside = Surroundings { shows_stdout: false, ..context.aside() };
         let value = match kind {
             _ if self.work_left == 0 => None,
             Expansion::Variable(name) => self.variable(name),

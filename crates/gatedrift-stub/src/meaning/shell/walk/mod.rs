@@ -9,7 +9,7 @@ mod state;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use self::state::{Completion, Context, Function, ShellState, Status};
+use self::state::{Completion, ExitCodeGuess, Function, ShellState, Surroundings};
 use super::command::{Reach, ShellCommand};
 use super::files::WrittenFiles;
 use super::syntax::{self, Block, CommandNode, Condition, Form, Parsed, Pipeline, Statement};
@@ -34,7 +34,7 @@ pub(super) fn commands(script: &str, files: &mut WrittenFiles) -> (Vec<ShellComm
         work_left: BASE_WORK + WORK_PER_BYTE * script.len(),
         gave_up: false,
     };
-    walker.script(script, Context::TOP);
+    walker.script(script, Surroundings::TOP);
     // A function that is never called by name may still run, through `xargs` or a variable.
     while let Some(function) = walker.defined.pop() {
         if !function.was_called.get() {
@@ -67,33 +67,33 @@ impl Walker<'_> {
     }
 
     /// The context one level down, unless that is too deep to follow.
-    fn deeper(&mut self, context: Context) -> Option<Context> {
+    fn deeper(&mut self, context: Surroundings) -> Option<Surroundings> {
         self.gave_up |= context.depth >= MAX_DEPTH;
         let may_go_on = context.depth < MAX_DEPTH && self.spend(16);
-        may_go_on.then_some(Context { depth: context.depth + 1, ..context })
+        may_go_on.then_some(Surroundings { depth: context.depth + 1, ..context })
     }
 
     /// Any word of a script that could not be followed may be a program, with any arguments.
     fn suspect_every_word(&mut self, script: &str) {
         let words = script.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c));
-        let context = Context { garbled: true, ..Context::TOP.doubtful() };
+        let context = Surroundings { garbled: true, ..Surroundings::TOP.doubtful() };
         for word in BTreeSet::from_iter(words.filter(|word| !word.is_empty())) {
             self.record(word, &[Word::unknown("$@")], None, context);
         }
     }
 
-    fn script(&mut self, script: &str, context: Context) -> Completion {
+    fn script(&mut self, script: &str, context: Surroundings) -> Completion {
         if !self.spend(script.len()) {
             return Completion::unknown();
         }
         let Parsed { block, has_error, is_cut } = syntax::parse(script);
         self.gave_up |= is_cut;
         // A shell stops at a syntax error, and may have run nothing.
-        let garbled = Context { garbled: true, ..context.doubtful() };
+        let garbled = Surroundings { garbled: true, ..context.doubtful() };
         self.block(&block, if has_error { garbled } else { context })
     }
 
-    fn subshell<T>(&mut self, context: Context, walk: impl FnOnce(&mut Self) -> T) -> T {
+    fn subshell<T>(&mut self, context: Surroundings, walk: impl FnOnce(&mut Self) -> T) -> T {
         let jobs = std::mem::take(&mut self.shell.jobs);
         self.spend(self.shell.variables.len() + self.shell.functions.len());
         let outer = ShellState { jobs, ..self.shell.clone() };
@@ -103,7 +103,7 @@ impl Walker<'_> {
         value
     }
 
-    fn block(&mut self, block: &Block, context: Context) -> Completion {
+    fn block(&mut self, block: &Block, context: Surroundings) -> Completion {
         let mut whole = Completion::printing(Word::exact(""));
         for (index, statement) in block.iter().enumerate() {
             let context = if index + 1 == block.len() { context } else { context.aside() };
@@ -117,15 +117,15 @@ impl Walker<'_> {
         whole
     }
 
-    fn background_job(&mut self, statement: &Statement, context: Context) -> Completion {
-        let context = Context { open_jobs: context.open_jobs + 1, ..context.aside() };
+    fn background_job(&mut self, statement: &Statement, context: Surroundings) -> Completion {
+        let context = Surroundings { open_jobs: context.open_jobs + 1, ..context.aside() };
         let first = self.found.len();
         self.subshell(context, |walker| walker.statement(statement, context));
         self.shell.jobs.push(first..self.found.len());
         Completion::unknown()
     }
 
-    fn statement(&mut self, statement: &Statement, context: Context) -> Completion {
+    fn statement(&mut self, statement: &Statement, context: Surroundings) -> Completion {
         let pipelines = &statement.pipelines;
         let last_or = pipelines.iter().rposition(|it| it.condition == Condition::AfterFailure);
         let mut whole = Completion::printing(Word::exact(""));
@@ -135,11 +135,11 @@ impl Walker<'_> {
                 Condition::Always => self.pipeline(pipeline, own),
                 Condition::AfterSuccess => self.pipeline(pipeline, own.after(whole.status)),
                 Condition::AfterFailure => {
-                    whole.status = Status::Unknown;
+                    whole.status = ExitCodeGuess::Unknown;
                     self.pipeline(pipeline, own.doubtful())
                 }
             };
-            if index > 0 && whole.status == Status::Unknown {
+            if index > 0 && whole.status == ExitCodeGuess::Unknown {
                 whole.stdout.push(&Word::unknown(""));
             }
             whole.stdout.push(&part.stdout);
@@ -148,24 +148,29 @@ impl Walker<'_> {
         whole
     }
 
-    fn pipeline(&mut self, pipeline: &Pipeline, context: Context) -> Completion {
+    fn pipeline(&mut self, pipeline: &Pipeline, context: Surroundings) -> Completion {
         let context = if pipeline.negated { context.aside() } else { context };
         let mut last = Completion::unknown();
         if let [only] = &pipeline.commands[..] {
             last = self.command(only, None, context);
         } else {
             for (index, command) in pipeline.commands.iter().enumerate() {
-                let piped = Context { shows_stdout: false, ..context.aside() };
+                let piped = Surroundings { shows_stdout: false, ..context.aside() };
                 let own = if index + 1 == pipeline.commands.len() { context } else { piped };
                 let stdin = Some(last.stdout).filter(|word| *word != Word::unknown(""));
                 last = self.subshell(own, |walker| walker.command(command, stdin, own));
             }
         }
         let is_plain = !pipeline.negated && pipeline.commands.len() == 1;
-        Completion { status: if is_plain { last.status } else { Status::Unknown }, ..last }
+        Completion { status: if is_plain { last.status } else { ExitCodeGuess::Unknown }, ..last }
     }
 
-    fn command(&mut self, node: &CommandNode, stdin: Option<Word>, context: Context) -> Completion {
+    fn command(
+        &mut self,
+        node: &CommandNode,
+        stdin: Option<Word>,
+        context: Surroundings,
+    ) -> Completion {
         let Some(context) = self.deeper(context) else { return Completion::unknown() };
         // The shell expands a simple command's words before it applies the redirections.
         let words = match &node.form {
@@ -188,14 +193,14 @@ impl Walker<'_> {
         self.deliver(completion, &streams)
     }
 
-    fn control_flow(&mut self, form: &Form, context: Context) {
+    fn control_flow(&mut self, form: &Form, context: Surroundings) {
         match form {
             Form::If { condition, branches } => {
                 self.block(condition, context);
                 self.alternatives(branches, context);
             }
             Form::While { condition, body } => {
-                let context = Context { repeats: true, ..context };
+                let context = Surroundings { repeats: true, ..context };
                 self.block(condition, context);
                 self.block(body, context.doubtful());
             }
@@ -225,13 +230,18 @@ impl Walker<'_> {
         }
     }
 
-    fn alternatives(&mut self, blocks: &[Block], context: Context) {
+    fn alternatives(&mut self, blocks: &[Block], context: Surroundings) {
         for block in blocks {
             self.block(block, context.doubtful());
         }
     }
 
-    fn call(&mut self, function: &Function, args: Option<&[Word]>, context: Context) -> Completion {
+    fn call(
+        &mut self,
+        function: &Function,
+        args: Option<&[Word]>,
+        context: Surroundings,
+    ) -> Completion {
         function.was_called.set(true);
         if function.is_running.replace(true) {
             return Completion::unknown();

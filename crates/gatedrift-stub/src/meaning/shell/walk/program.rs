@@ -1,7 +1,7 @@
 //! Follows a simple command through functions, wrappers and shells to the program that it starts.
 
 use super::Walker;
-use super::state::{Completion, Context};
+use super::state::{Completion, Surroundings};
 use crate::meaning::shell::base_name;
 use crate::meaning::shell::command::{Hazard, Reach, ShellCommand};
 use crate::meaning::shell::syntax::Assignment;
@@ -14,7 +14,7 @@ impl Walker<'_> {
         assignments: &[Assignment],
         words: &[Word],
         stdin: Option<Word>,
-        mut context: Context,
+        mut context: Surroundings,
     ) -> Completion {
         let before = self.found.len();
         for Assignment { name, is_partial, value } in assignments {
@@ -48,7 +48,12 @@ impl Walker<'_> {
         completion.unwrap_or(started)
     }
 
-    fn program(&mut self, words: &[Word], stdin: Option<Word>, context: Context) -> Completion {
+    fn program(
+        &mut self,
+        words: &[Word],
+        stdin: Option<Word>,
+        context: Surroundings,
+    ) -> Completion {
         let (Some((program, args)), Some(context)) = (words.split_first(), self.deeper(context))
         else {
             return Completion::unknown();
@@ -81,7 +86,7 @@ impl Walker<'_> {
         Completion::unknown()
     }
 
-    fn executable_file(&mut self, path: &str, arguments: &[Word], context: Context) {
+    fn executable_file(&mut self, path: &str, arguments: &[Word], context: Surroundings) {
         let first_line = self.files.text(path).and_then(|text| text.lines().next());
         let is_shell = |line: &str| line.split([' ', '/']).any(|word| SHELLS.contains(&word));
         if first_line.is_some_and(|line| !line.starts_with("#!") || is_shell(line)) {
@@ -90,14 +95,14 @@ impl Walker<'_> {
         }
     }
 
-    fn new_shell(&mut self, call: &ShellCall, stdin: Option<Word>, context: Context) {
+    fn new_shell(&mut self, call: &ShellCall, stdin: Option<Word>, context: Surroundings) {
         let (script, from_file) = match call.script {
             ScriptSource::Inline(script) => (Some(script.clone()), false),
             ScriptSource::File(path) => (self.file_text(&path.text), true),
             ScriptSource::Stdin => (stdin, false),
         };
         let Some(script) = script else { return };
-        let mut context = Context { from_file: context.from_file || from_file, ..context };
+        let mut context = Surroundings { from_file: context.from_file || from_file, ..context };
         if !script.is_exact() {
             // What is filled in may break the script's syntax, or a file's text may be stale.
             context = context.with_hazard(Hazard::Hidden);
@@ -118,7 +123,7 @@ impl Walker<'_> {
         program: &str,
         args: &[Word],
         stdin: Option<Word>,
-        context: Context,
+        context: Surroundings,
     ) {
         let avoids_path = context.avoids_path || self.shell.changed_path || program.contains('/');
         let lookup = if avoids_path { self.shell.hazard_at(context) } else { Hazard::None };
@@ -141,20 +146,25 @@ impl Walker<'_> {
 }
 
 /// What a wrapper and its `flags` change for the `command` behind it.
-fn behind_wrapper(wrapper: &str, flags: &[Word], command: &[Word], context: Context) -> Context {
+fn behind_wrapper(
+    wrapper: &str,
+    flags: &[Word],
+    command: &[Word],
+    context: Surroundings,
+) -> Surroundings {
     let has = |names: &[&str]| flags.iter().any(|flag| names.contains(&flag.text.as_str()));
     let runs_script = command.first().is_some_and(|it| SHELLS.contains(&base_name(&it.text)));
     match wrapper {
-        "sudo" | "doas" => Context { avoids_path: true, ..context },
-        "command" if has(&["-p"]) => Context { avoids_path: true, ..context },
+        "sudo" | "doas" => Surroundings { avoids_path: true, ..context },
+        "command" if has(&["-p"]) => Surroundings { avoids_path: true, ..context },
         "env"
             if has(&["-", "-i", "--ignore-environment", "PATH"])
                 || flags.iter().any(|flag| flag.text.starts_with("PATH=")) =>
         {
-            Context { avoids_path: true, ..context }
+            Surroundings { avoids_path: true, ..context }
         }
         "setsid" if has(&["-f", "--fork"]) => {
-            Context { open_jobs: context.open_jobs + 1, ..context.aside() }
+            Surroundings { open_jobs: context.open_jobs + 1, ..context.aside() }
         }
         // Both can give up without a word.
         "timeout" if runs_script => context.with_hazard(Hazard::Hidden),

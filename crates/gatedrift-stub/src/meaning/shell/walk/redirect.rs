@@ -1,14 +1,14 @@
 //! Where a command's streams lead: what it reads, which files it writes, and what stays visible.
 
 use super::Walker;
-use super::state::{Completion, Context, Status};
+use super::state::{Completion, ExitCodeGuess, Surroundings};
 use crate::meaning::shell::command::{Hazard, Reach};
 use crate::meaning::shell::syntax::{Redirect, Stream, Target};
 use crate::meaning::shell::word::Word;
 
 /// A command's streams, once its redirections are applied.
 pub(super) struct Streams {
-    pub context: Context,
+    pub context: Surroundings,
     pub stdin: Option<Word>,
     stdout: Destination,
     /// That one of the redirections fails.
@@ -26,9 +26,9 @@ impl Walker<'_> {
         &mut self,
         redirects: &[Redirect],
         stdin: Option<Word>,
-        context: Context,
+        context: Surroundings,
     ) -> Streams {
-        let context = Context { has_inline_stdin: false, ..context };
+        let context = Surroundings { has_inline_stdin: false, ..context };
         let mut streams =
             Streams { context, stdin, stdout: Destination::Inherited, hazard: Hazard::None };
         for redirect in redirects {
@@ -79,7 +79,7 @@ impl Walker<'_> {
 
     /// Sends a command's output where its redirections say.
     pub(super) fn deliver(&mut self, completion: Completion, streams: &Streams) -> Completion {
-        let status = completion.status.max(Status::SucceedsBarring(streams.hazard));
+        let status = completion.status.max(ExitCodeGuess::SucceedsBarring(streams.hazard));
         match &streams.stdout {
             Destination::Inherited => return Completion { status, ..completion },
             Destination::File { path, appends } => {
@@ -90,7 +90,13 @@ impl Walker<'_> {
         Completion { status, stdout: Word::exact("") }
     }
 
-    pub(super) fn write_file(&mut self, path: &str, text: &str, appends: bool, context: Context) {
+    pub(super) fn write_file(
+        &mut self,
+        path: &str,
+        text: &str,
+        appends: bool,
+        context: Surroundings,
+    ) {
         if path.starts_with("/dev/") || !self.spend(text.len()) {
             return;
         }

@@ -11,7 +11,7 @@ use crate::meaning::shell::word::Word;
 
 /// What a command inherits from the constructs around it.
 #[derive(Clone, Copy)]
-pub(super) struct Context {
+pub(super) struct Surroundings {
     pub reach: Reach,
     /// The script cannot succeed unless this command does.
     pub decides: bool,
@@ -29,7 +29,7 @@ pub(super) struct Context {
     pub depth: u32,
 }
 
-impl Context {
+impl Surroundings {
     pub(super) const TOP: Self = Self {
         reach: Reach::Certainly,
         decides: true,
@@ -60,37 +60,37 @@ impl Context {
     }
 
     /// For what follows `&&`.
-    pub(super) fn after(self, left: Status) -> Self {
+    pub(super) fn after(self, left: ExitCodeGuess) -> Self {
         match left {
-            Status::SucceedsBarring(hazard) => self.with_hazard(hazard),
-            Status::Unknown if self.decides => {
+            ExitCodeGuess::SucceedsBarring(hazard) => self.with_hazard(hazard),
+            ExitCodeGuess::Unknown if self.decides => {
                 Self { reach: self.reach.min(Reach::IfSucceeded), ..self }
             }
-            Status::Unknown => self.doubtful(),
+            ExitCodeGuess::Unknown => self.doubtful(),
         }
     }
 }
 
 /// What is known of a command's exit code. A later variant is a weaker claim.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Status {
+pub(super) enum ExitCodeGuess {
     SucceedsBarring(Hazard),
     Unknown,
 }
 
 /// What is known of a command once it has run.
 pub(super) struct Completion {
-    pub status: Status,
+    pub status: ExitCodeGuess,
     pub stdout: Word,
 }
 
 impl Completion {
     pub(super) fn unknown() -> Self {
-        Self { status: Status::Unknown, stdout: Word::unknown("") }
+        Self { status: ExitCodeGuess::Unknown, stdout: Word::unknown("") }
     }
 
     pub(super) fn printing(stdout: Word) -> Self {
-        Self { status: Status::SucceedsBarring(Hazard::None), stdout }
+        Self { status: ExitCodeGuess::SucceedsBarring(Hazard::None), stdout }
     }
 }
 
@@ -149,7 +149,7 @@ impl ShellState {
     }
 
     /// The hazard of a step that prints an error when it fails.
-    pub(super) fn hazard_at(&self, context: Context) -> Hazard {
+    pub(super) fn hazard_at(&self, context: Surroundings) -> Hazard {
         if context.shows_stderr && !self.hides_stderr { Hazard::Visible } else { Hazard::Hidden }
     }
 }
@@ -157,7 +157,7 @@ impl ShellState {
 pub(super) struct Function {
     pub body: Rc<CommandNode>,
     /// Where it was defined.
-    pub context: Context,
+    pub context: Surroundings,
     pub was_called: Cell<bool>,
     pub is_running: Cell<bool>,
 }

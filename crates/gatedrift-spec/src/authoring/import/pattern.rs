@@ -1,8 +1,8 @@
-//! A `regex` grader's JavaScript pattern, and how often it must match, as one of our patterns.
+//! A JavaScript pattern, and how often it must match, as one of our patterns.
 
 use gatedrift_stub::Pattern;
 
-/// What a text must, or must not, match.
+/// A pattern that a text must match, or must not.
 pub(super) struct Demand {
     pub pattern: String,
     pub is_forbidden: bool,
@@ -12,7 +12,7 @@ impl Demand {
     /// `None` if the pattern, or the way in which it is to match, has no equivalent.
     pub(super) fn new(pattern: &str, flags: &str, how: &str) -> Option<Self> {
         // The other flags do not change whether there is a match.
-        let modes = String::from_iter(flags.chars().filter(|flag| "ims".contains(*flag)));
+        let modes = String::from_iter("ims".chars().filter(|&mode| flags.contains(mode)));
         let pattern = pattern.replace("[^]", r"[\s\S]");
         let flagged =
             if modes.is_empty() { pattern.clone() } else { format!("(?{modes}){pattern}") };
