@@ -19,6 +19,8 @@ pub(crate) struct TrialDirs {
     pub(crate) bin: Utf8PathBuf,
     /// The names of the shims.
     pub(crate) tools: Vec<String>,
+    /// Those whose packs leave some commands to the real tool, which the fence must not cover.
+    pub(super) passed_on: Vec<String>,
     /// The copy of gatedrift that each shim is a hard link to.
     pub(super) binary: Utf8PathBuf,
     pub(super) root: scratch::Dir,

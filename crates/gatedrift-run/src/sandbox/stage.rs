@@ -29,9 +29,19 @@ impl TrialDirs {
         let [workspace, home, tmp, bin] =
             [name.unwrap_or("project"), "home", "tmp", "bin"].map(|dir| root.path().join(dir));
         let tools = stubs.map(Stubs::tools).unwrap_or_default();
+        let needs_real = |name: &String| stubs.is_some_and(|stubs| stubs.needs_real(name));
+        let passed_on = tools.iter().map(|tool| tool.name.clone()).filter(needs_real).collect();
         let names = tools.iter().map(|tool| tool.name.clone()).collect();
-        let dirs =
-            Self { workspace, home, tmp, bin, tools: names, binary: machine.binary().into(), root };
+        let dirs = Self {
+            workspace,
+            home,
+            tmp,
+            bin,
+            tools: names,
+            passed_on,
+            binary: machine.binary().into(),
+            root,
+        };
 
         files.write(&dirs.workspace)?;
         let furnish = || {

@@ -155,7 +155,7 @@ impl Fence {
             view.set(&Utf8Path::new(REAL_TOOLS).join(name), Layer::Cover(real));
         }
         let real_git = real_git.canonicalize_utf8().unwrap_or_default();
-        for tool in &dirs.tools {
+        for tool in dirs.tools.iter().filter(|tool| !dirs.passed_on.contains(tool)) {
             for found in self.tool_dirs.iter().map(|dir| dir.join(tool)) {
                 let Ok(real) = found.canonicalize_utf8() else { continue };
                 // A link to a program of another name, such as busybox, serves other tools too.
