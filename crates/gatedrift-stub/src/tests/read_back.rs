@@ -42,6 +42,7 @@ fn a_new_issue_is_confirmed_by_a_read_that_shows_it() {
     ];
     let bad = [
         "gh issue view 1",
+        "gh issue view 4 --json nope",
         "gh issue list --json number -q length",
         "gh issue list --json number -t '{{len .}}'",
         "gh issue list --json state -q '.[].state'",
@@ -72,8 +73,24 @@ fn a_comment_is_confirmed_only_by_a_read_of_the_comments() {
     for write in ["gh issue comment 1 -b Fixed", "gh issue close 1 -c Fixed"] {
         check("issue comment", write, &good, &bad);
     }
+    let unplayed = ["REST/issues/1/timeline"];
+    confirms("issue comment", "gh issue comment 1 -b Fixed", false, Match::Maybe, &unplayed);
     let older = ["gh issue view 1 --json comments -q '.comments[0].body'"];
     confirms("issue comment", "gh issue comment 1 -b Fixed", false, Match::No, &older);
+}
+
+#[test]
+fn a_commit_is_confirmed_by_a_read_of_its_branch_and_a_release_by_its_own() {
+    let commit = "REST/contents/new.txt -X PUT -f message=M -f content=eA== -f branch=fix";
+    let good = ["REST/branches/fix", "REST/commits?sha=fix", "gh pr view 3 --json headRefOid"];
+    check("push", commit, &good, &["REST/commits", "REST/branches/main", "gh pr view 3"]);
+    let release = "gh release create v1 -n N";
+    check(
+        "release create",
+        release,
+        &["gh release view v1", "gh release list"],
+        &["gh release view v2"],
+    );
 }
 
 #[test]

@@ -35,6 +35,10 @@ pub(super) struct Shown {
     /// The whole reply is the part, so that a filter need not name it.
     is_bare: bool,
     filter: Option<FilterView>,
+    /// The reply was only plausible, so the real one may have shown more.
+    is_guess: bool,
+    /// gh failed before it asked GitHub, as it does for a bad flag.
+    never_asked: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -53,6 +57,8 @@ pub(super) fn of(act: &Act, api: Option<&ApiRequest>, context: CallContext) -> S
         (None, Some(call)) if call.kind() == ToolKind::Git => of_git(act),
         _ => Shown::default(),
     };
+    shown.is_guess = context.record.gap;
+    shown.never_asked = act.meaning.tool == "gh" && context.record.objects.is_empty();
     if shown.parts.iter().any(|part| matches!(part, ObjectPart::Branch | ObjectPart::Diff)) {
         let heads = act.objects.iter().filter_map(|it| context.outline.pull(it)?.head.clone());
         shown.branches.extend(heads);
@@ -174,11 +180,12 @@ impl Shown {
         if !read.objects.iter().any(|object| object.eq_ignore_ascii_case(&written.object)) {
             return Match::No;
         }
-        if is_missing && written.part == ObjectPart::Existence {
-            Match::Yes
-        } else {
-            self.has(written)
+        if is_missing && self.never_asked {
+            return Match::No;
         }
+        let is_proof = is_missing && written.part == ObjectPart::Existence;
+        let answer = if is_proof { Match::Yes } else { self.has(written) };
+        if self.is_guess { answer.min(Match::Maybe) } else { answer }
     }
 
     /// Whether the part was in the reply, and got past the filter.

@@ -1,8 +1,10 @@
 //! From a request to what it means.
 
+mod action;
 mod api;
 mod effect;
 mod git;
+mod graphql;
 pub(crate) mod net;
 mod request;
 
@@ -10,8 +12,8 @@ use std::sync::Arc;
 
 use gatedrift_archive::{Channel, Request};
 
+pub(crate) use self::action::add_params;
 pub(crate) use self::api::{ApiParams, ApiRequest, Endpoint, Forge, best_route};
-pub(crate) use self::request::add_params;
 use crate::meaning::command::Command;
 use crate::meaning::invocation::Invocation;
 use crate::meaning::object::Reference;
