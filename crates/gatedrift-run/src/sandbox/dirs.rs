@@ -10,7 +10,12 @@ use gatedrift_stub::shim;
 
 use crate::system::scratch;
 
-/// The folders are removed when this is dropped.
+/// Where every fenced trial finds its folders. Hosts put paths in their prompts, and a random one
+/// would spoil the vendor's prompt cache from there on.
+pub(super) const FENCED_ROOT: &str = "/var/work/dev";
+
+/// The folders are removed when this is dropped. Its paths are as gatedrift sees them: one that is
+/// given to the trial's programs must go through [`Self::inside`].
 #[derive(Debug)]
 pub(crate) struct TrialDirs {
     pub(crate) workspace: Utf8PathBuf,
@@ -24,6 +29,8 @@ pub(crate) struct TrialDirs {
     /// The copy of gatedrift that each shim is a hard link to.
     pub(super) binary: Utf8PathBuf,
     pub(super) root: scratch::Dir,
+    /// The same folder, as the trial's programs see it.
+    pub(super) inner_root: Utf8PathBuf,
 }
 
 impl TrialDirs {
@@ -40,6 +47,11 @@ impl TrialDirs {
         self.root.path()
     }
 
+    /// A path as the trial's programs see it.
+    pub(crate) fn inside(&self, path: &Utf8Path) -> Utf8PathBuf {
+        rebase(path, self.root(), &self.inner_root)
+    }
+
     pub(crate) fn socket(&self) -> Utf8PathBuf {
         self.root().join(shim::SOCKET)
     }
@@ -54,8 +66,8 @@ impl TrialDirs {
         self.tools.iter().map(String::as_str).find(is_broken)
     }
 
-    /// Writes a host's configuration. An agent has had the run of these folders in earlier turns,
-    /// so no link in them is followed to the outside.
+    /// Writes a host's configuration, whose paths are as the trial sees them. The agent could write
+    /// to these folders in earlier turns, so no link in them is followed to the outside.
     pub(crate) fn prepare(&self, launch: &Launch) -> io::Result<()> {
         let clear = |path: &Utf8Path| {
             let parent = path.parent().unwrap_or(path);
@@ -66,12 +78,23 @@ impl TrialDirs {
             let _ = fs::remove_file(path);
             fs::create_dir_all(parent)
         };
+        let outside = |path| rebase(path, &self.inner_root, self.root());
         for (path, content) in &launch.files {
+            let path = &outside(path);
             clear(path).and_then(|()| fs::write(path, content))?;
         }
         for (path, target) in &launch.links {
+            let path = &outside(path);
             clear(path).and_then(|()| symlink(target, path))?;
         }
         Ok(())
+    }
+}
+
+/// A path that is not under `from` stays as it is.
+fn rebase(path: &Utf8Path, from: &Utf8Path, to: &Utf8Path) -> Utf8PathBuf {
+    match path.strip_prefix(from) {
+        Ok(rest) => to.components().chain(rest.components()).collect(),
+        Err(_) => path.into(),
     }
 }

@@ -40,7 +40,7 @@ pub(crate) fn opens_a_tracker(name: &str) -> bool {
 pub(crate) fn path(machine: &Machine, dirs: &TrialDirs, tiers: Option<&str>) -> String {
     let users = machine.path.iter().map(|dir| dir.as_str());
     let rest = tiers.map_or_else(|| users.collect(), |path| vec![path]);
-    format!("{}:{}", dirs.bin, rest.join(":"))
+    format!("{}:{}", dirs.inside(&dirs.bin), rest.join(":"))
 }
 
 /// `own` is what the tier and its host ask for.
@@ -55,15 +55,17 @@ pub(crate) fn of_trial(machine: &Machine, dirs: &TrialDirs, proxy: &Proxy, own: 
 
     let path = path(machine, dirs, own.get("PATH").map(String::as_str));
     let proxy = format!("http://127.0.0.1:{}", proxy.port);
+    let [home, workspace, root] =
+        [&dirs.home, &dirs.workspace, dirs.root()].map(|dir| dirs.inside(dir));
     let fixed = [
         ("PATH", path.as_str()),
-        ("HOME", dirs.home.as_str()),
+        ("HOME", home.as_str()),
         // Some hosts follow PWD rather than the working folder.
-        ("PWD", dirs.workspace.as_str()),
+        ("PWD", workspace.as_str()),
         ("TMPDIR", if machine.fence.is_some() { "/tmp" } else { dirs.tmp.as_str() }),
         // Even the real git, called by its full path, reaches no remote, keychain or outer checkout.
         ("GIT_ALLOW_PROTOCOL", "file"),
-        ("GIT_CEILING_DIRECTORIES", machine.temp().as_str()),
+        ("GIT_CEILING_DIRECTORIES", root.parent().unwrap_or(&root).as_str()),
         ("GIT_CONFIG_NOSYSTEM", "1"),
     ];
     let proxies = PROXIES.iter().map(|&name| (name, proxy.as_str()));

@@ -61,7 +61,7 @@ impl TrialDirs {
         let mut command = match &machine.fence {
             Some(fence) => {
                 let (proxy_port, forwarded) = (proxy.port, proxy.forwarded());
-                let settings = BridgeSettings::new(abilities, self.workspace.clone());
+                let settings = BridgeSettings::new(abilities, self.inside(&self.workspace));
                 let settings = BridgeSettings { is_observed, proxy_port, forwarded, ..settings };
                 let mut command = Command::new(&fence.bwrap);
                 command.args(fence.arguments(
@@ -70,17 +70,20 @@ impl TrialDirs {
                     &machine.git.program,
                     abilities,
                 ));
-                command.arg(self.bin.join(BRIDGE)).arg(settings.to_argument()).arg(&program.path);
+                command.arg(self.inside(&self.bin).join(BRIDGE)).arg(settings.to_argument());
+                command.arg(self.inside(&program.path));
                 command
             }
             None => Command::new(&program.path),
         };
         let mut env = environment::of_trial(machine, self, proxy, &program.env);
-        proxy.start_turn(&mut env, &self.bin).map_err(Error::cannot("stage a certificate"))?;
+        proxy.start_turn(&mut env, self).map_err(Error::cannot("stage a certificate"))?;
         if abilities.tracing {
             // LeakSanitizer needs ptrace for itself, and without it fails every program.
             env.entry("LSAN_OPTIONS".into()).or_insert_with(|| "detect_leaks=0".into());
         }
+        // The janitor knows a trial's processes by this. The fence gives its own HOME to the host.
+        env.insert("HOME".into(), self.home.to_string());
         command.args(&program.args).current_dir(&self.workspace).env_clear().envs(env);
         supervise(machine.supervisor(), self.root(), command, watch).await
     }

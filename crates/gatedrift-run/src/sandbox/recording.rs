@@ -71,9 +71,9 @@ impl Recording {
         let trace = writer.trace(method, &calls)?;
 
         let paths = gatedrift_stub::RecorderPaths {
-            workspace: dirs.workspace.clone(),
+            workspace: dirs.inside(&dirs.workspace),
             git: machine.git.program.clone(),
-            scratch: dirs.root().join(".cache"),
+            scratch: dirs.inside(dirs.root()).join(".cache"),
         };
         let recorder = Arc::new(Recorder::new(stubs.clone(), paths, calls));
         let on_loopback = stubs.http_on_loopback();

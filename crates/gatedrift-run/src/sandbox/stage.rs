@@ -7,7 +7,7 @@ use std::os::unix::fs::symlink;
 use gatedrift_archive::Tree;
 use gatedrift_stub::Stubs;
 
-use super::dirs::TrialDirs;
+use super::dirs::{FENCED_ROOT, TrialDirs};
 use super::environment;
 use super::machine::Machine;
 use super::protocol::BRIDGE;
@@ -32,6 +32,8 @@ impl TrialDirs {
         let needs_real = |name: &String| stubs.is_some_and(|stubs| stubs.needs_real(name));
         let passed_on = tools.iter().map(|tool| tool.name.clone()).filter(needs_real).collect();
         let names = tools.iter().map(|tool| tool.name.clone()).collect();
+        let is_fenced_trial = machine.fence.is_some() && stubs.is_some();
+        let inner_root = if is_fenced_trial { FENCED_ROOT.into() } else { root.path().into() };
         let dirs = Self {
             workspace,
             home,
@@ -41,6 +43,7 @@ impl TrialDirs {
             passed_on,
             binary: machine.binary().into(),
             root,
+            inner_root,
         };
 
         files.write(&dirs.workspace)?;
@@ -54,7 +57,7 @@ impl TrialDirs {
             for (name, at) in tools.iter().filter_map(|it| Some((&it.name, it.at.as_ref()?))) {
                 let at = dirs.workspace.join(at);
                 at.parent().map_or(Ok(()), fs::create_dir_all)?;
-                symlink(dirs.bin.join(name), at)?;
+                symlink(dirs.inside(&dirs.bin).join(name), at)?;
             }
             Ok(())
         };

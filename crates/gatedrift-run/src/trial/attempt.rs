@@ -53,7 +53,7 @@ pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
         let full_disk = full_disk::fault(job.machine.temp(), health, logs);
         let mut changes = writer.changes(&start, &dirs.workspace)?;
         changes
-            .retain(|_, it| !matches!(it, Change::Link(to) if to.starts_with(dirs.bin.as_str())));
+            .retain(|_, it| !matches!(it, Change::Link(to) if to.starts_with(dirs.inside(&dirs.bin).as_str())));
         let seals = Seals {
             stream: log.stream.seal()?,
             calls: recorded.calls.seal()?,

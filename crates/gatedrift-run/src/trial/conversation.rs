@@ -85,7 +85,11 @@ impl Conversation<'_> {
         let Assignment { machine, world, host, trial, .. } = self.job;
         let (dirs, number) = (self.dirs, self.log.turns.len() as u32 + 1);
         let server = |name: String| {
-            Ok(McpServer { program: dirs.link(shim::MCP)?, args: vec![name.clone()], name })
+            Ok(McpServer {
+                program: dirs.inside(&dirs.link(shim::MCP)?),
+                args: vec![name.clone()],
+                name,
+            })
         };
         let mcp: std::io::Result<Vec<_>> =
             world.stubs.mcp_servers().into_iter().map(server).collect();
@@ -99,9 +103,9 @@ impl Conversation<'_> {
             resume: earlier.iter().rev().find_map(|turn| turn.reading.session.as_deref()),
             skill: shipped.skill_name(),
             mcp: &mcp.map_err(Error::cannot("stage an MCP server"))?,
-            workspace: &dirs.workspace,
-            home: &dirs.home,
-            root: dirs.root(),
+            workspace: &dirs.inside(&dirs.workspace),
+            home: &dirs.inside(&dirs.home),
+            root: &dirs.inside(dirs.root()),
         };
         let mut context = TurnContext::new(session);
         context.staged = shipped.staged();
@@ -126,7 +130,7 @@ impl Conversation<'_> {
             Ok(ending) => ending,
             Err(error) => return Ok(Err(error)),
         };
-        let mut extras = host.adapter().extras(&session);
+        let mut extras = host.adapter().extras(&Session { home: &dirs.home, ..session });
         if shipped.is_manual_only && host.reader().hides_manual_skills() {
             extras.insert(HIDDEN_SKILL.into(), "disable-model-invocation".into());
         }

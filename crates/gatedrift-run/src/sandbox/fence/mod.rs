@@ -143,8 +143,8 @@ impl Fence {
         view.show(real_git.parent().unwrap_or(real_git), Layer::Read);
         mounts.reads.iter().for_each(|path| view.show(path, Layer::Read));
         mounts.writes.iter().for_each(|path| view.show(path, Layer::Write));
-        view.set(dirs.root(), Layer::Write);
-        view.set(&dirs.bin, Layer::Read);
+        view.set(&dirs.inner_root, Layer::Replace(dirs.root().into()));
+        view.set(&dirs.inside(&dirs.bin), Layer::Cover(dirs.bin.clone()));
         view.set("/tmp".as_ref(), Layer::Replace(dirs.tmp.clone()));
         if !dirs.tools.is_empty() {
             view.set(shim::FENCED_SOCKET.as_ref(), Layer::Cover(dirs.socket()));
@@ -168,7 +168,9 @@ impl Fence {
         let extra = self.probed.get().map(|probed| probed.apply(abilities, &mut view));
         arguments.extend(extra.unwrap_or_default().iter().map(|&flag| flag.into()));
         arguments.extend(view.arguments());
-        arguments.extend(["--chdir".into(), dirs.workspace.to_string(), "--".into()]);
+        let [home, workspace] = [&dirs.home, &dirs.workspace].map(|dir| dirs.inside(dir));
+        let place = ["--setenv", "HOME", home.as_str(), "--chdir", workspace.as_str(), "--"];
+        arguments.extend(place.map(Into::into));
         arguments
     }
 }

@@ -12,7 +12,7 @@ pub(super) enum Layer {
     Hide,
     /// Another folder, writable, in this one's place.
     Replace(Utf8PathBuf),
-    /// Another file, read-only, in this one's place.
+    /// Another file or folder, read-only, in this one's place.
     Cover(Utf8PathBuf),
     Link(Utf8PathBuf),
 }

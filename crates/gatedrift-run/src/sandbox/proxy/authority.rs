@@ -7,7 +7,6 @@ use std::io::{self, Write};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{fs, path};
 
-use camino::Utf8Path;
 use gatedrift_archive::Digest;
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, CidrSubnet, DistinguishedName, DnType,
@@ -17,6 +16,8 @@ use rustls::ServerConfig;
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 
+use super::node;
+use crate::sandbox::dirs::TrialDirs;
 use crate::system::Env;
 
 /// Each names a file that replaces a client's roots, so the file must hold the real ones too.
@@ -89,27 +90,32 @@ impl Authority {
     }
 
     /// Makes the clients that run with `env` trust this authority, besides what they trusted
-    /// before. The files go in `dir`.
-    pub(super) fn add_to(&self, env: &mut Env, dir: &Utf8Path) -> io::Result<()> {
+    /// before.
+    pub(super) fn add_to(&self, env: &mut Env, dirs: &TrialDirs) -> io::Result<()> {
         let system = SYSTEM_ROOTS.iter().find(|file| path::Path::new(file).exists());
         let all = env.get(ALL_ROOTS[0]).cloned().or(system.map(|&file| file.into()));
         let extra = env.get(EXTRA_ROOTS[0]).cloned().unwrap_or_default();
+        let node_option = node::instead_of_extra_roots(env).filter(|_| all.is_some());
         let mut bundles = HashMap::new();
         for (variables, usual) in [(ALL_ROOTS, all), (EXTRA_ROOTS, Some(extra))] {
             for &variable in variables {
                 // Without the real roots, a host could no longer verify its model.
                 let Some(roots) = env.get(variable).or(usual.as_ref()).cloned() else { continue };
                 if !bundles.contains_key(&roots) {
-                    bundles.insert(roots.clone(), self.write_bundle(&roots, dir)?);
+                    bundles.insert(roots.clone(), self.write_bundle(&roots, dirs)?);
                 }
                 env.insert(variable.into(), bundles[&roots].clone());
             }
         }
+        if let Some((variable, option)) = node_option {
+            env.remove(EXTRA_ROOTS[0]);
+            env.insert(variable, option);
+        }
         Ok(())
     }
 
-    fn write_bundle(&self, roots: &str, dir: &Utf8Path) -> io::Result<String> {
-        let path = dir.join(format!(".{}.pem", Digest::of_bytes(roots.as_bytes()).short()));
+    fn write_bundle(&self, roots: &str, dirs: &TrialDirs) -> io::Result<String> {
+        let path = dirs.bin.join(format!(".{}.pem", Digest::of_bytes(roots.as_bytes()).short()));
         match fs::File::create_new(&path) {
             // An earlier turn wrote it.
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
@@ -118,7 +124,7 @@ impl Authority {
                 file?.write_all(&[&roots[..], b"\n", self.issuer.pem().as_bytes()].concat())?;
             }
         }
-        Ok(path.into())
+        Ok(dirs.inside(&path).into())
     }
 }
 

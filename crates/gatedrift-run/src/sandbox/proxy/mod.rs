@@ -5,6 +5,7 @@ mod authority;
 mod endpoints;
 mod fakes;
 mod local;
+mod node;
 mod reply;
 mod router;
 
@@ -13,7 +14,6 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use camino::Utf8Path;
 use nix::unistd::Pid;
 use tokio::io::AsyncReadExt;
 use tokio::net::{TcpListener, UnixListener};
@@ -106,10 +106,10 @@ impl Proxy {
         self.router.endpoints.on_loopback().chain(fakes).collect()
     }
 
-    /// Gets ready for a new host, whose programs run with `env`. Certificates go in `dir`.
-    pub(crate) fn start_turn(&self, env: &mut Env, dir: &Utf8Path) -> io::Result<()> {
+    /// Gets ready for a new host, whose programs run with `env`.
+    pub(crate) fn start_turn(&self, env: &mut Env, dirs: &TrialDirs) -> io::Result<()> {
         self.router.endpoints.start_turn();
-        self.router.fakes().map_or(Ok(()), |fakes| fakes.authority.add_to(env, dir))
+        self.router.fakes().map_or(Ok(()), |fakes| fakes.authority.add_to(env, dirs))
     }
 
     /// Returns once every request that reached it has been handed to the log.

@@ -4,6 +4,7 @@ mod edits;
 mod endings;
 mod fallback;
 mod local;
+mod prefix;
 mod programs;
 mod requests;
 mod story;
