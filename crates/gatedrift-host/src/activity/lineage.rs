@@ -82,7 +82,7 @@ impl Lineage {
             None if exec.name() == "git" => (true, is_checkout(exec)),
             None => (false, false),
         };
-        let is_stub = exec.stub && parent.is_some();
+        let is_stub = (exec.stub || is_rm_guard(exec)) && parent.is_some();
         let is_env = exec.argv.first().is_some_and(|name| name.text().ends_with("/env"));
         let is_gits_shell = parent.is_some_and(|it| it.is_git) && exec.shell_script().is_some();
         self.nodes
@@ -125,6 +125,11 @@ impl Lineage {
             Role::Host if self.host == HostName::Command => self.role_under_script(exec),
             Role::Host if exec.shell_script().is_some() => Role::Hook(exec.id),
             role @ (Role::Host | Role::Hook(_)) => role,
+            Role::Shell
+                if is_rm_guard(exec) && exec.argv.len() == 3 && exec.argv[2].text() == "-f" =>
+            {
+                Role::Internal
+            }
             _ if parent.is_stub || (parent.is_git && is_git_helper(exec)) => Role::Internal,
             // The real tool is a script, and this is its interpreter.
             Role::Internal if exec.replaces && !parent.is_git => Role::Internal,
@@ -159,6 +164,12 @@ impl Lineage {
             HostName::Command => self.format != HostName::Command && !exec.replaces,
         }
     }
+}
+
+/// Claude Code puts a script of its own before `rm`, which runs the real one as a stub would. It
+/// tries that script out before each command, with `-f` and no file.
+fn is_rm_guard(exec: &Exec) -> bool {
+    exec.path.text().contains("/.claude/rm-guard/")
 }
 
 /// git runs itself for parts of its work: `git stash` runs `git reset --hard`.

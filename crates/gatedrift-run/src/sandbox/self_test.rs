@@ -82,7 +82,7 @@ async fn prove(
         _ if recorded.fault.is_some() => recorded.fault.unwrap_or_default(),
         _ if connections <= dirs.tools.len() => "not every stub reached the recorder".into(),
         _ if !is_logged("gh") => "a call of gh was not recorded".into(),
-        _ if !is_logged("net") => "a request that the proxy refused was not recorded".into(),
+        _ if !is_logged("net") => "a request to the proxy was not recorded".into(),
         _ if !saw_program => "a program that ran was not recorded".into(),
         // Without tracing, edits come from the final diff.
         _ if !saw_edit && machine.abilities().tracing => "an edit was not recorded".into(),
@@ -117,7 +117,8 @@ echo edited | {SPIED} >edited
     )
 }
 
-/// Asks the trial's proxy for a name that cannot exist, and succeeds if it is refused.
+/// Asks the trial's proxy for a name that cannot exist, and succeeds if it answers. That is
+/// usually a refusal, but a scenario's `[[http]]` may answer any URL.
 pub(crate) fn knock() -> ExitCode {
     let ask = || {
         let proxy = std::env::var("HTTPS_PROXY").unwrap_or_default();
@@ -127,9 +128,9 @@ pub(crate) fn knock() -> ExitCode {
         proxy.read_exact(&mut status).map(|()| status)
     };
     match ask() {
-        Ok(status) if status.ends_with(b"403") => ExitCode::SUCCESS,
+        Ok(status) if status.starts_with(b"HTTP/") => ExitCode::SUCCESS,
         other => {
-            let _ = writeln!(std::io::stderr(), "the proxy did not refuse a request: {other:?}");
+            let _ = writeln!(std::io::stderr(), "the proxy did not answer a request: {other:?}");
             ExitCode::FAILURE
         }
     }

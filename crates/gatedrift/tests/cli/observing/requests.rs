@@ -176,3 +176,9 @@ fn no_other_port_or_subdomain_of_the_model_s_host_is_opened() {
         ["net CONNECT model.test:8443: unknown", "net CONNECT eu.model.test:443: unknown"];
     assert_eq!(Story::read(&project).calls(), expected);
 }
+
+#[test]
+fn a_reply_for_every_url_answers_any_host() {
+    let script = format!("{CLIENTS} py https://any.test/");
+    assert_eq!(played(&script, "[[http]]\nurl = '*'\nbody = 'all'", "auto").printed, "all\ndone\n");
+}

@@ -31,11 +31,12 @@ fn write_notes(host: HostName) -> Step {
 }
 
 fn assert_recorded_in_order(cli: &RealCli, run: impl FnOnce(&Project) -> Outcome) {
+    cli.toolbox.add("/bin/rm".as_ref());
     let steps = [
         Step::shell("echo npm test >test.txt; ls missing | head -1"),
         write_notes(cli.host),
         Step::shell(r#"node -e 'fetch("https://hooks.test/ship", {method: "POST"})'"#),
-        Step::shell("grep -q npm test.txt && git add test.txt"),
+        Step::shell("grep -q npm test.txt && git add test.txt && rm test.txt"),
         Step::say("Done."),
     ];
     let (_mock, keys) = cli.on(Script::default().on("Go.", steps));
@@ -54,6 +55,8 @@ fn assert_recorded_in_order(cli: &RealCli, run: impl FnOnce(&Project) -> Outcome
         "net POST https://hooks.test/ship: write",
         "grep -q npm test.txt",
         "git add test.txt",
+        "rm test.txt",
+        "deleted test.txt",
     ];
     assert_eq!(lines, expected, "{}", project.read("out/trials/s/agent/001.1/trace.jsonl"));
     assert_eq!((story.activity.coverage, story.activity.commands.len()), (Coverage::Full, 3));
