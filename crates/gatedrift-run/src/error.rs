@@ -5,6 +5,15 @@ use std::io;
 
 use gatedrift_spec::{Diagnostic, Diagnostics};
 
+/// The signal that ended a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Interruption {
+    /// SIGINT.
+    Interrupted,
+    /// SIGTERM, or SIGHUP.
+    Terminated,
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// Faults in the user's files. Nothing was spent.
@@ -16,7 +25,7 @@ pub enum Error {
     #[error(transparent)]
     Archive(#[from] gatedrift_archive::Error),
     #[error("interrupted before any trial")]
-    Interrupted(crate::system::stop::Interruption),
+    Interrupted(Interruption),
     /// This machine let gatedrift down.
     #[error("{0}")]
     Machine(String),

@@ -19,10 +19,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 pub use campaign::{End, Event, Options, Plan, Preparation, Ran, current_fingerprint};
-pub use error::Error;
+pub use error::{Error, Interruption};
 pub use judging::{Examiner, Obtained};
 pub use sandbox::fence::FenceMode;
-pub use system::stop::Interruption;
 
 use crate::sandbox::{observer, self_test};
 use crate::system::process;

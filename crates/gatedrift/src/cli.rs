@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use clap::{ArgAction, Parser};
+use clap::{ArgAction, CommandFactory, Parser};
 use tracing_subscriber::EnvFilter;
 
 use crate::commands::Command;
@@ -24,7 +24,7 @@ Example:
 /// Measures whether coding agents obey the skills that you ship.
 #[derive(Parser)]
 #[command(name = "gatedrift", version, after_help = EXIT_CODES, max_term_width = 100)]
-pub(crate) struct Cli {
+struct Cli {
     /// Log what happens; twice for more. RUST_LOG takes precedence
     #[arg(short, long, action = ArgAction::Count, global = true)]
     verbose: u8,
@@ -35,7 +35,7 @@ pub(crate) struct Cli {
 pub(crate) fn main() -> ExitCode {
     let cli = Cli::parse();
     start_logging(cli.verbose);
-    let exit = cli.command.run().unwrap_or_else(|failure| {
+    let exit = cli.command.run(Cli::command).unwrap_or_else(|failure| {
         output::note(&failure.message);
         failure.exit
     });

@@ -3,7 +3,7 @@
 use gatedrift_archive::{Archive, Lock, TrialId};
 use gatedrift_assess::Standing;
 
-use crate::system::stop::Interruption;
+use crate::error::Interruption;
 
 /// What the user may want to know while a campaign runs.
 #[derive(Debug)]

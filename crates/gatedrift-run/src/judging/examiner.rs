@@ -12,13 +12,13 @@ use tokio::task::JoinSet;
 use super::script;
 use super::vote::Voter;
 use crate::Error;
+use crate::error::Interruption;
 use crate::host::Host;
 use crate::sandbox::fence::FenceMode;
 use crate::sandbox::machine::Machine;
 use crate::sandbox::private::private_paths;
 use crate::spending::Budget;
 use crate::system::open_files;
-use crate::system::stop::Interruption;
 
 /// After so many questions in a row on which the judge's host failed, no more are put to it.
 const PATIENCE: u32 = 3;

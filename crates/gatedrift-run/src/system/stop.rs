@@ -9,20 +9,14 @@ use std::thread;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
+use crate::error::Interruption;
+
 /// Whether SIGHUP was ignored when gatedrift started, as `nohup` arranges. A child inherits that, so
 /// one is asked to hang up on itself. This must be read before any handler is set.
 static IGNORES_HANGUP: LazyLock<bool> = LazyLock::new(|| {
     let child = Command::new("/bin/sh").args(["-c", "kill -s HUP $$"]).env_clear().status();
     child.is_ok_and(|status| status.success())
 });
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Interruption {
-    /// SIGINT.
-    Interrupted,
-    /// SIGTERM, or SIGHUP.
-    Terminated,
-}
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct StopRequest {

@@ -1,9 +1,7 @@
 //! `gatedrift completions`.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::cli::Cli;
 use crate::exit::{Exit, Failure};
 use crate::output;
 
@@ -15,11 +13,11 @@ pub(crate) struct Args {
     shell: Option<Shell>,
 }
 
-pub(super) fn run(args: Args) -> Result<Exit, Failure> {
+pub(super) fn run(args: Args, mut interface: clap::Command) -> Result<Exit, Failure> {
     let shell = args.shell.or_else(Shell::from_env).unwrap_or(Shell::Bash);
     // Into memory first, since the generator panics on a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "gatedrift", &mut script);
+    clap_complete::generate(shell, &mut interface, "gatedrift", &mut script);
     output::print_exact(&String::from_utf8_lossy(&script))?;
     Ok(Exit::Success)
 }

@@ -44,7 +44,8 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn run(self) -> Result<Exit, Failure> {
+    /// `interface` describes the whole command line, for `completions`.
+    pub(crate) fn run(self, interface: fn() -> clap::Command) -> Result<Exit, Failure> {
         match self {
             Self::Run(args) => run::run(args),
             Self::Check(args) => check::run(args),
@@ -62,7 +63,7 @@ impl Command {
             Self::Import(args) => import::run(args),
             Self::Pack(args) => pack::run(args),
             Self::Schema(args) => schema::run(args),
-            Self::Completions(args) => completions::run(args),
+            Self::Completions(args) => completions::run(args, interface()),
         }
     }
 }
