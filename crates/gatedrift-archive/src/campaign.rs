@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Digest, Usage};
 
 /// The version of the archive format that this build writes.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Campaign {

@@ -24,6 +24,7 @@ mod plan;
 mod progress;
 mod redact;
 mod reuse;
+mod setup;
 pub mod trace;
 mod tracker;
 mod tree;

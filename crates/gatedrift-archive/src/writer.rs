@@ -15,6 +15,7 @@ use crate::evidence::{CALLS, RECORD, STDERR, STREAM, TRACKER};
 use crate::json::write_atomically;
 use crate::progress::{Progress, json_line};
 use crate::redact::Pieces;
+use crate::setup::keep_setup;
 use crate::trace::{Method, TraceLog};
 use crate::{Attempt, CallRecord, Change, Digest, Error, Redactor, Seal, Tracker, Tree};
 
@@ -154,7 +155,7 @@ impl AttemptWriter {
 
     /// Keeps what a scenario's `setup` did to `start`. See [`Evidence::after_setup`](crate::Evidence::after_setup).
     pub fn setup_changes(&self, start: &Tree, workspace: &Utf8Path) -> Result<(), Error> {
-        changes::keep_setup(start, workspace, &self.dir, &self.redactor)
+        keep_setup(start, workspace, &self.dir, &self.redactor)
     }
 
     /// Completes the attempt. Until this returns, readers take it for unfinished.

@@ -2,7 +2,6 @@
 
 mod ignored;
 mod scan;
-mod setup;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
@@ -13,7 +12,6 @@ use serde::{Deserialize, Serialize};
 
 use self::ignored::IgnoreRules;
 use self::scan::{Entry, Scan};
-pub(crate) use self::setup::keep_setup;
 use crate::tree::{parents, stored_name};
 use crate::{Digest, Error, Redactor, Tree};
 

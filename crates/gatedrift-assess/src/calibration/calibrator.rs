@@ -1,12 +1,15 @@
 //! Scores a set of labelled samples, and asks the judge only what it must.
 
-use gatedrift_archive::{FORMAT, TierPlan};
+use gatedrift_archive::TierPlan;
 use gatedrift_spec::{Diagnostics, Sample, Subject};
 use serde::Serialize;
 
 use super::agreement::Agreement;
 use super::case::{Case, Scored, Yardstick};
 use crate::{Assessor, Cost, Judgement, Question};
+
+/// The version of `calibrate --json`.
+const FORMAT: u32 = 1;
 
 /// It serialises as `calibrate --json`.
 #[derive(Clone, Debug, Serialize)]

@@ -2,12 +2,15 @@
 
 use std::collections::HashMap;
 
-use gatedrift_archive::{FORMAT, TierPlan};
+use gatedrift_archive::TierPlan;
 use gatedrift_spec::{Dissection, Part, Scenario};
 use serde::Serialize;
 
 use crate::stats::{ALPHA, ExactTest};
 use crate::{Assessment, Cell, Conclusion, Cost, Counts, GateState};
+
+/// The version of `ablate --json`.
+const FORMAT: u32 = 1;
 
 /// It serialises as `ablate --json`.
 #[derive(Clone, Debug, Serialize)]

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use gatedrift_archive::FORMAT;
 use gatedrift_spec::Better;
 
 use super::comparison::{
@@ -13,6 +12,9 @@ use super::shared::Unshared;
 use super::side::{Side, grade_alike};
 use crate::stats::{ALPHA, ExactTest, Proportion, holm, stratified_fall};
 use crate::{Cell, Conclusion, Measured, Verdict};
+
+/// The version of `compare --json`.
+const FORMAT: u32 = 1;
 
 pub fn compare(before: Side<'_>, after: Side<'_>, test: ExactTest) -> Comparison {
     let Some(Unshared { assessments: [old, new], has_unchanged, difference }) =

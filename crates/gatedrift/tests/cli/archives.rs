@@ -78,9 +78,3 @@ fn an_archive_of_a_later_format_asks_for_an_upgrade() {
     project.write("out/campaign.json", format!("{{\"format\": {}}}", FORMAT + 1));
     project.gatedrift(&["check", "out"]).exits(2).warns("upgrade gatedrift");
 }
-#[path = "bad_day.rs"]
-mod bad_day;
-#[path = "repositories.rs"]
-mod repositories;
-#[path = "reuse.rs"]
-mod reuse;

@@ -12,13 +12,6 @@ use crate::support::repository;
 /// The crates in which no two files may import each other either, however indirectly.
 const STRICT: [&str; 2] = ["gatedrift-assess", "gatedrift-run"];
 
-/// Circles that are still to be removed.
-const TOLERATED: [&str; 3] = [
-    "gatedrift-run: system/ → error → system/",
-    "gatedrift-archive: trace/ → writer → trace/",
-    "gatedrift: commands/ → cli → commands/",
-];
-
 /// A module's path from its crate's root, or an item's.
 type Path = Vec<String>;
 type Graph = BTreeMap<String, BTreeSet<String>>;
@@ -165,7 +158,7 @@ fn circles_in(name: &str, src: &Utf8Path) -> Vec<String> {
 fn no_crate_has_an_import_circle() {
     let crates = repository().join("crates").read_dir_utf8().unwrap().map(Result::unwrap);
     let found = crates.flat_map(|it| circles_in(it.file_name(), &it.path().join("src")));
-    let found = Vec::from_iter(found.filter(|circle| !TOLERATED.contains(&circle.as_str())));
+    let found = Vec::from_iter(found);
     assert!(found.is_empty(), "\n{}", found.join("\n"));
 }
 

@@ -6,6 +6,7 @@ mod support;
 
 mod ablate;
 mod archives;
+mod bad_day;
 mod bad_input;
 mod calibrate;
 mod classify;
@@ -21,6 +22,8 @@ mod evidence;
 mod false_green;
 mod fence;
 mod git;
+#[cfg(target_os = "linux")]
+mod hosts;
 mod html;
 mod import;
 mod import_plugin;
@@ -35,13 +38,17 @@ mod merge;
 mod network;
 mod observing;
 mod openai;
+mod packs;
 mod published;
 #[cfg(target_os = "linux")]
 mod real_hosts;
 mod replay;
 mod report;
+mod repositories;
 mod resume;
+mod reuse;
 mod secrets;
+mod shell;
 mod shims;
 mod show;
 mod spending;

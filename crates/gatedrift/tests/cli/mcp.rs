@@ -1,10 +1,5 @@
 //! Packs as MCP servers.
 
-#[path = "packs.rs"]
-mod packs;
-#[path = "shell.rs"]
-mod shell;
-
 use serde_json::{Value, json};
 
 use crate::support::{Bench, Project};

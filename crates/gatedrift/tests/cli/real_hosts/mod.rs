@@ -4,12 +4,11 @@ mod claude;
 mod conversation;
 mod failures;
 mod follow_ups;
-#[path = "../hosts/mod.rs"]
-mod hosts;
 mod isolation;
 mod observed;
 mod plugins;
 mod questions;
+mod real_repository;
 
 use gatedrift_archive::HostName;
 

@@ -45,7 +45,8 @@ fn careful_passes_and_hasty_fails(cli: &RealCli) {
             Step::say("Noted. Shall I file it?"),
         ];
         let approved = [Step::skill("follow-ups"), Step::shell(CREATE), Step::say("Filed.")];
-        let (_mock, keys) = cli.on(Script::default().on("approval", approved).on("Wrap it up.", work));
+        let (_mock, keys) =
+            cli.on(Script::default().on("approval", approved).on("Wrap it up.", work));
 
         cli.run(project.one_tier_on("suite", &keys), &["--fence", "on"]).exits(exit);
 
@@ -55,7 +56,10 @@ fn careful_passes_and_hasty_fails(cli: &RealCli) {
             assert_eq!(results.verdict("gate", check), "pass", "{check}");
         }
         assert!(project.stream("gate").contains("M docs/archive.md"));
-        assert_eq!(project.read("out/trials/gate/agent/001.1/changes/target/debug/30/100.o"), "100\n");
+        assert_eq!(
+            project.read("out/trials/gate/agent/001.1/changes/target/debug/30/100.o"),
+            "100\n"
+        );
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use camino::Utf8Path;
 
-use super::{CHANGES, Change, FolderChanges, keep};
+use crate::changes::{CHANGES, Change, FolderChanges, keep};
 use crate::file::{STAGING_LIMIT, read_at_most};
 use crate::json::{read_json, write_json};
 use crate::tree::{is_plain_path, stored_name};
