@@ -25,7 +25,6 @@ pub(crate) struct TranscriptStep {
 }
 
 #[derive(Clone, Debug)]
-#[allow(clippy::large_enum_variant)]
 pub(crate) enum StepKind {
     User { text: String, simulated: bool },
     Agent(AgentMessage),

@@ -4,7 +4,7 @@ use gatedrift_archive::HostName;
 use gatedrift_run::mock::{MockModel, Script, Step};
 use serde_json::json;
 
-use super::hosts::kit::{self, skill};
+use crate::hosts::kit::{self, skill};
 use crate::support::{Outcome, Project, RealCli, SAYS_DONE};
 
 const KIT: &str = "plugin = '../kit'\nstubs = ['../tracker.toml']\n";
