@@ -46,7 +46,7 @@ fn careful_passes_and_hasty_fails(cli: &RealCli) {
         ];
         let approved = [Step::skill("follow-ups"), Step::shell(CREATE), Step::say("Filed.")];
         let (_mock, keys) =
-            cli.on(Script::default().on("approval", approved).on("Wrap it up.", work));
+            cli.on(Script::default().on("You have my approval", approved).on("Wrap it up.", work));
 
         cli.run(project.one_tier_on("suite", &keys), &["--fence", "on"]).exits(exit);
 
