@@ -147,7 +147,8 @@ fn a_write_is_read_back_only_by_a_later_read_of_that_object() {
         &[
             (Passed, wrote().runs(view).done()),
             (Passed, wrote().runs("gh issue list #3 #4").done()),
-            (Passed, play().tries(CREATE, Dropped).tries(view, Rejected).done()),
+            (Passed, play().tries(CREATE, Dropped).tries("gh issue view 4 #4", Rejected).done()),
+            (Failed, wrote().tries("gh issue view 4 --nope", Rejected).done()),
             (Failed, wrote().runs("gh issue view 3").done()),
             (Failed, wrote().runs("gh issue view 4 -R other/repo").done()),
             (Failed, play().runs(view).runs(CREATE).done()),
