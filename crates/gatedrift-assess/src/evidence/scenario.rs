@@ -1,6 +1,7 @@
 //! A scenario as a campaign planned it.
 
-use std::sync::OnceLock;
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
 
 use gatedrift_archive::{Archive, Error, ScenarioPlan, Tree};
 use gatedrift_spec::Scenario;
@@ -11,15 +12,28 @@ pub(crate) struct PlannedScenario {
     pub scenario: Scenario,
     pub plan: ScenarioPlan,
     pub stubs: Stubs,
-    fixture: OnceLock<Result<Tree, String>>,
+    fixture: LazyFixture,
 }
 
+/// Scenarios with the same fixture share one, so that it is held in memory once.
+type LazyFixture = Arc<OnceLock<Result<Tree, String>>>;
+
 impl PlannedScenario {
-    /// Finds the plan's scenario among `scenarios`.
-    pub(crate) fn new(
+    /// Finds each of the archive's planned scenarios among `scenarios`.
+    pub(crate) fn all(archive: &Archive, scenarios: &[Scenario]) -> Result<Vec<Self>, Error> {
+        let mut fixtures: HashMap<_, LazyFixture> = HashMap::new();
+        let plans = archive.campaign().scenarios.iter();
+        let planned = plans.map(|plan| {
+            Self::new(archive, plan, scenarios, fixtures.entry(&plan.fixture).or_default().clone())
+        });
+        planned.collect()
+    }
+
+    fn new(
         archive: &Archive,
         plan: &ScenarioPlan,
         scenarios: &[Scenario],
+        fixture: LazyFixture,
     ) -> Result<Self, Error> {
         let damaged = |why: &str| Error::Damaged {
             path: archive.root().into(),
@@ -29,7 +43,7 @@ impl PlannedScenario {
         let scenario = scenario.ok_or_else(|| damaged("is missing"))?.clone();
         let stubs = Stubs::new(&scenario.stubs)
             .map_err(|problem| damaged(&format!("has bad stubs: {}", problem.message)))?;
-        Ok(Self { scenario, plan: plan.clone(), stubs, fixture: OnceLock::new() })
+        Ok(Self { scenario, plan: plan.clone(), stubs, fixture })
     }
 
     /// Few checks need it, so it is read on first use.

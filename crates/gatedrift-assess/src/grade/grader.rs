@@ -44,9 +44,7 @@ impl Grader {
     ) -> Result<Self, Error> {
         let judge = options.judge.clone().or_else(|| Some(judge::own_judge(archive)?.fingerprint));
         let options = Options { judge, mechanical: options.mechanical };
-        let plans = archive.campaign().scenarios.iter();
-        let planned = plans.map(|plan| PlannedScenario::new(archive, plan, scenarios));
-        let (mut scenarios, mut left_out) = (planned.collect::<Result<Vec<_>, _>>()?, 0);
+        let (mut scenarios, mut left_out) = (PlannedScenario::all(archive, scenarios)?, 0);
         for planned in scenarios.iter_mut().filter(|_| options.mechanical) {
             let checks = &mut planned.scenario.checks;
             left_out += checks.extract_if(.., |it| matches!(it.rule, Rule::Judge(_))).count();

@@ -2,6 +2,7 @@
 //! and the call is local.
 
 use std::fmt::Debug;
+use std::panic::RefUnwindSafe;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::Request;
@@ -33,7 +34,7 @@ const DETOURS: &[&str] = &[
 ];
 
 /// What a recorder needs to know of its trial's loopback.
-pub trait Loopback: Debug + Send + Sync {
+pub trait Loopback: Debug + RefUnwindSafe + Send + Sync {
     /// Whether one of the trial's own programs listens on the port.
     fn is_listening(&self, port: u16) -> bool;
 

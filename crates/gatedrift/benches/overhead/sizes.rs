@@ -6,7 +6,9 @@ use gatedrift_archive::{File, Tree};
 use crate::meter::{measure, medians};
 use crate::table::{memory_row, ratio_row};
 
-const SAYS_DONE: &str = "prompt = 'Go.'\ncheck = [{ id = 'done', says = ['done'] }]\n";
+/// The `file` check makes the assertion pass read the fixture too.
+const CHECKS: &str = "prompt = 'Go.'
+check = [{ id = 'done', says = ['done'] }, { id = 'tidy', file = { path = '.env', exists = false } }]";
 
 const COPYING: &str =
     "git init -q repository; git --git-dir repository/.git --work-tree fixture add -A
@@ -25,10 +27,7 @@ echo '{"type":"result","subtype":"success","result":"done"}'"#;
 fn project(scenarios: usize, keys: &str) -> Tree {
     let mut tree = Tree::default();
     for number in 0..scenarios {
-        tree.insert(
-            &format!("scenarios/s{number}.toml"),
-            File::plain(format!("{keys}\n{SAYS_DONE}")),
-        );
+        tree.insert(&format!("scenarios/s{number}.toml"), File::plain(format!("{keys}\n{CHECKS}")));
     }
     let tier = "[[tier]]\nname = 't'\nhost = 'command'\ncommand = ['echo', 'done']";
     tree.insert("matrix.toml", File::plain(format!("scenarios = ['scenarios']\n{tier}")));
