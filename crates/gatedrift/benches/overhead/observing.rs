@@ -45,8 +45,8 @@ echo done
 /// 20 fenced trials of the pinned Claude Code, on the scripted model.
 pub(crate) fn claude(dir: &Utf8Path) {
     let work = "20 trials of Claude Code, traced; a bash loop";
-    let program = Utf8Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../../target/tools/hosts/node_modules/.bin/claude");
+    let repository = Utf8Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
+    let program = repository.join("target/tools/hosts/node_modules/.bin/claude");
     if !program.exists() || fences(dir).len() == 1 {
         return println!("| {work} | not measured: it needs the fence and `just tools` | | | | |");
     }
