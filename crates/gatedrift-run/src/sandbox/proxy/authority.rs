@@ -61,7 +61,7 @@ impl Authority {
         let excluded_subtrees = excluded.map(subtree).collect();
         params.name_constraints =
             Some(NameConstraints { permitted_subtrees: Vec::new(), excluded_subtrees });
-        let issuer = KeyPair::generate().and_then(|key| CertifiedIssuer::self_signed(params, key));
+        let issuer = new_key().and_then(|key| CertifiedIssuer::self_signed(params, key));
         Ok(Self { issuer: issuer.map_err(io::Error::other)?, servers: Mutex::default() })
     }
 
@@ -82,7 +82,7 @@ impl Authority {
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         // Python 3.13 refuses a certificate without it.
         params.use_authority_key_identifier_extension = true;
-        let key = KeyPair::generate()?;
+        let key = new_key()?;
         let chain = vec![params.signed_by(&key, &self.issuer)?.der().clone()];
         let builder = ServerConfig::builder_with_provider(crypto());
         let builder = builder.with_safe_default_protocol_versions()?.with_no_client_auth();
@@ -133,6 +133,11 @@ fn crypto() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
+/// Every trial makes one, and rcgen's default curve takes milliseconds.
+fn new_key() -> Result<KeyPair, rcgen::Error> {
+    KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)
+}
+
 fn organisation(name: &str) -> DistinguishedName {
     let mut subject = DistinguishedName::new();
     subject.push(DnType::OrganizationName, name);
@@ -161,8 +166,7 @@ mod tests {
         let client = client.build().unwrap();
         let is_trusted = |host: &'static str| {
             let params = CertificateParams::new([host.to_owned()]).unwrap();
-            let signed =
-                params.signed_by(&KeyPair::generate().unwrap(), &authority.issuer).unwrap();
+            let signed = params.signed_by(&new_key().unwrap(), &authority.issuer).unwrap();
             let name = host.try_into().unwrap();
             client.verify_server_cert(signed.der(), &[], &name, &[], UnixTime::now()).is_ok()
         };
