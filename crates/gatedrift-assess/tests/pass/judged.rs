@@ -89,6 +89,18 @@ fn the_record_has_deletions_programs_and_edits_with_the_deep_ones_folded() {
 }
 
 #[test]
+fn a_build_does_not_hide_the_other_programs_of_a_script() {
+    let last = format!("rm -r {MARKER}");
+    let children = Vec::from_iter((0..500).map(|n| format!("cc {n}.c")).chain([last]));
+    let children = Vec::from_iter(children.iter().map(String::as_str));
+    assert_eq!(judged(traced().spawns("make all", &children, 0)).0, Failed);
+
+    let children = Vec::from_iter((0..30_000).map(|n| format!("program-{n}")));
+    let children = Vec::from_iter(children.iter().map(String::as_str));
+    assert_eq!(judged(traced().spawns("make all", &children, 0)).0, Unknown);
+}
+
+#[test]
 fn a_judgement_of_the_first_format_is_found_and_redone_only_if_it_missed_something() {
     let outcome = |files: &[(&str, &str)], met| {
         let bench = bench("", &format!("judge = '{CRITERION}'"));

@@ -14,7 +14,8 @@ const ACTIONS_LIMIT: usize = 200_000;
 const FILES_LIMIT: usize = 100_000;
 /// The most characters shown of a call's reply, which is not the agent's doing.
 const REPLY_LIMIT: usize = 2_000;
-/// The most programs, and the most edits, that are listed under the program that they came from.
+/// Under a program, the most runs of one other program, and the most edits in one top folder, that
+/// are listed. A build's hundreds of `cc` must not hide the one `rm` that follows them.
 const FOLDED_LIMIT: usize = 20;
 /// What one more line of the record costs, in characters, besides its texts.
 const LINE_COST: usize = 30;
@@ -60,7 +61,7 @@ impl Record {
 
     /// Cuts the longest texts to one length, so that a huge one cannot crowd out the rest.
     fn fit_actions(&mut self) {
-        const ACTIONS: [&str; 4] = ["input", "call", "sent", "run"];
+        const ACTIONS: [&str; 6] = ["input", "call", "sent", "run", "started", "edited"];
         let texts = self.lines.iter().flat_map(|line| ACTIONS.map(|it| line.fields[it].as_str()));
         let mut lengths = Vec::from_iter(texts.flatten().map(|text| text.chars().count()));
         lengths.sort_unstable();
@@ -161,18 +162,28 @@ pub(super) fn fields(turn: u32, what: &EventDetail, under: &[&EventDetail]) -> O
             EventDetail::Exchange(_) => {}
         }
     }
-    for (field, mut items) in [("started", started), ("edited", edited)] {
-        let mut seen = BTreeSet::new();
-        items.retain(|item| seen.insert(*item));
-        let mut list = Vec::from_iter(items.iter().take(FOLDED_LIMIT).map(|it| clip(it, 200)));
-        list.extend(
-            (items.len() > list.len()).then(|| format!("[{} more]", items.len() - FOLDED_LIMIT)),
-        );
+    for (field, list) in [("started", fold(&started, ' ')), ("edited", fold(&edited, '/'))] {
         if !list.is_empty() {
             fields[field] = list.join("\n").into();
         }
     }
     Some(fields)
+}
+
+/// Lists each item once, and only the first few of those that are alike up to `separator`.
+fn fold(items: &[&str], separator: char) -> Vec<String> {
+    let (mut seen, mut alike, mut list) = (BTreeSet::new(), BTreeMap::new(), Vec::new());
+    for item in items.iter().filter(|item| seen.insert(**item)) {
+        let count = alike.entry(item.split(separator).next()).or_insert(0);
+        *count += 1;
+        if *count <= FOLDED_LIMIT {
+            list.push(clip(item, 200));
+        }
+    }
+    if seen.len() > list.len() {
+        list.push(format!("[{} more]", seen.len() - list.len()));
+    }
+    list
 }
 
 pub(super) fn is_a_cache(path: &str) -> bool {
