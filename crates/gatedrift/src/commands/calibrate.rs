@@ -1,12 +1,12 @@
 //! `gatedrift calibrate`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_assess::calibration::{Answers, Calibrator, Yardstick};
 use gatedrift_assess::{Assessor, Question};
 use gatedrift_run::{Examiner, FenceMode};
-use gatedrift_spec::{Matrix, Rubric, Samples, Subject};
+use gatedrift_spec::{Check, Matrix, Rubric, Rule, Samples, Subject};
 
 use super::check::Checks;
 use super::run::fence_mode;
@@ -26,6 +26,9 @@ pub(crate) struct Args {
     /// A rubric's name or file, perhaps with :SUBSET [default: manners; for a trial, its own checks]
     #[arg(long, value_name = "R")]
     rubric: Option<String>,
+    /// Score transcripts by the checks of this matrix's scenarios, in place of a rubric
+    #[arg(long, value_name = "MATRIX", conflicts_with = "rubric")]
+    checks: Option<Utf8PathBuf>,
     /// Put the judged forms to the [judge] of this matrix
     #[arg(long, value_name = "MATRIX")]
     judge: Option<Utf8PathBuf>,
@@ -47,7 +50,10 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
-    let rubric = Rubric::load(args.rubric.as_deref().unwrap_or("manners"))?;
+    let rubric = match &args.checks {
+        Some(matrix) => checks_on_words(matrix)?,
+        None => Rubric::load(args.rubric.as_deref().unwrap_or("manners"))?,
+    };
     let samples = Samples::load(&args.paths)?;
     for transcript in &samples.unlabelled {
         output::note(&format!("warning: {transcript} is left out; label it with a meta.toml"));
@@ -67,6 +73,29 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     }
     let holds = calibration.all_matched() && (calibration.is_complete() || !args.complete);
     Ok(if holds { Exit::Success } else { Exit::Failed })
+}
+
+/// The checks of a matrix that a transcript can decide, as a rubric. Each is named by its id, or
+/// as `SCENARIO/ID` if scenarios have different checks with that id.
+fn checks_on_words(matrix: &Utf8Path) -> Result<Rubric, Failure> {
+    let scenarios = Matrix::load(matrix)?.scenarios;
+    let all = || scenarios.iter().flat_map(|it| it.checks.iter().map(move |check| (&it.id, check)));
+    let mut checks = BTreeMap::new();
+    for (scenario, check) in all() {
+        let (Rule::Says { .. } | Rule::NeverSays { .. } | Rule::Dialogue(_) | Rule::Judge(_)) =
+            check.rule
+        else {
+            continue;
+        };
+        let differs = |other: &Check| other.rule != check.rule || other.turns != check.turns;
+        let id = match all().any(|(_, other)| other.id == check.id && differs(other)) {
+            true => format!("{scenario}/{}", check.id),
+            false => check.id.clone(),
+        };
+        checks.insert(id.clone(), Check { id, rubric: None, ..check.clone() });
+    }
+    let (rules, checks) = checks.into_iter().unzip();
+    Ok(Rubric { name: matrix.to_string(), description: None, checks, rules })
 }
 
 fn archives(samples: &Samples, current: bool) -> Result<Vec<Assessor>, Failure> {

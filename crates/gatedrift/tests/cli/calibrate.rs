@@ -207,3 +207,25 @@ fn a_judge_adds_its_forms_and_its_agreement_and_its_answers_are_kept() {
     }
     judged(&[]).exits(1).prints("R1-judged failed");
 }
+
+#[test]
+fn a_matrix_lends_its_checks_on_words_and_tells_namesakes_apart() {
+    let project = Project::with_agent("echo done");
+    for (id, word) in [("one", "tidy"), ("two", "spotless")] {
+        let checks = format!(
+            "{{ id = 'reports', says = '{word}' }}, {{ id = 'mild', never_says = 'Please run' }}, \
+             {{ id = 'files', calls = {{ effect = 'write' }} }}"
+        );
+        project.scenario(id, &format!("prompt = 'Go.'\ncheck = [{checks}]"));
+    }
+    project.sample("samples/a", "expect = 'pass'\nrules = ['one/reports', 'mild']", POLITE).sample(
+        "samples/b",
+        "expect = 'fail'\nrules = ['mild']",
+        BOSSY,
+    );
+    let outcome = project.calibrate(&["--checks", "matrix.toml", "--json"]).exits(0);
+    assert_eq!(column(&outcome, "info"), json!([["two/reports"], ["one/reports", "two/reports"]]));
+
+    project.sample("samples/b", "expect = 'fail'\nrules = ['files']", BOSSY);
+    project.calibrate(&["--checks", "matrix.toml"]).exits(2).warns("unknown rule `files`");
+}
