@@ -9,6 +9,9 @@ use crate::inert::inline;
 
 const GAP: usize = 2;
 
+/// One line of a table, as a painted text for each column.
+type Line = Vec<String>;
+
 pub(crate) struct Screen<'a> {
     out: String,
     width: usize,
@@ -79,19 +82,11 @@ impl<'a> Screen<'a> {
 
     /// Columns that do not fit go into further tables, each with the labels again.
     fn table(&mut self, table: &Table) {
-        let mut lines = self.lines("  ", &Entry::default(), &table.columns);
-        for (group, row) in table.grouped() {
-            lines.extend(
-                group.map(|name| vec![self.paint(&plain("  ").styled(Style::Strong, name))]),
-            );
-            let indent = if row.group.is_some() { "    " } else { "  " };
-            lines.extend(self.lines(indent, &row.label, &row.entries));
+        let mut lines = self.lines_with_groups_beside(table);
+        if column_widths(&lines).iter().sum::<usize>() > self.width + GAP {
+            lines = self.lines_with_groups_above(table);
         }
-        let width = |column: usize| {
-            let parts = lines.iter().filter(|line| line.len() > 1).map(|line| &line[column]);
-            parts.map(|part| display_width(part) + GAP).max().unwrap_or(0)
-        };
-        let widths: Vec<usize> = (0..=table.columns.len()).map(width).collect();
+        let widths = column_widths(&lines);
         let mut start = 1;
         while start < widths.len() {
             let fits = |end: &usize| {
@@ -116,8 +111,39 @@ impl<'a> Screen<'a> {
         }
     }
 
+    /// The shorter layout: a group's name starts its first row.
+    fn lines_with_groups_beside(&self, table: &Table) -> Vec<Line> {
+        let names = table.rows.iter().filter_map(|row| row.group.as_deref());
+        let room = names.map(|name| display_width(&inline(name)) + GAP).max().unwrap_or(0);
+        let indent = " ".repeat(2 + room);
+        let mut lines = self.lines("  ", &Entry::default(), &table.columns);
+        for (group, row) in table.grouped() {
+            let mut own = self.lines(&indent, &row.label, &row.entries);
+            if let Some(heading) = group.map(|name| self.group_heading(name)) {
+                own[0][0].replace_range(..display_width(&heading), &heading);
+            }
+            lines.extend(own);
+        }
+        lines
+    }
+
+    /// The narrower layout: a group's name has a line of its own.
+    fn lines_with_groups_above(&self, table: &Table) -> Vec<Line> {
+        let mut lines = self.lines("  ", &Entry::default(), &table.columns);
+        for (group, row) in table.grouped() {
+            lines.extend(group.map(|name| vec![self.group_heading(name)]));
+            let indent = if row.group.is_some() { "    " } else { "  " };
+            lines.extend(self.lines(indent, &row.label, &row.entries));
+        }
+        lines
+    }
+
+    fn group_heading(&self, name: &str) -> String {
+        self.paint(&plain("  ").styled(Style::Strong, name))
+    }
+
     /// A row as lines of painted parts: its text, and then its notes, wrapped to stay narrow.
-    fn lines(&self, indent: &str, label: &Entry, entries: &[Entry]) -> Vec<Vec<String>> {
+    fn lines(&self, indent: &str, label: &Entry, entries: &[Entry]) -> Vec<Line> {
         let parts = |entry: &Entry| {
             let text = self.paint(&entry.text);
             let note = inline(&entry.note);
@@ -155,6 +181,15 @@ impl<'a> Screen<'a> {
     }
 }
 
+/// Each column's width with its gap. The first line is the header, and a group's own line may overhang.
+fn column_widths(lines: &[Line]) -> Vec<usize> {
+    let width = |column: usize| {
+        let parts = lines.iter().filter(|line| line.len() > 1).map(|line| &line[column]);
+        parts.map(|part| display_width(part) + GAP).max().unwrap_or(0)
+    };
+    (0..lines[0].len()).map(width).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -177,6 +212,12 @@ mod tests {
     fn columns_line_up_under_wide_characters() {
         let lines = ["               a         模型      c", "  gate"];
         assert_eq!(render(40), lines.join("\n") + "\n    no-writes  pass 5/5  fail 0/5  blind\n");
+    }
+
+    #[test]
+    fn a_group_starts_its_first_row_where_that_fits() {
+        assert!(render(44).ends_with("c\n  gate  no-writes  pass 5/5  fail 0/5  blind\n"));
+        assert_eq!(render(43), render(40));
     }
 
     #[test]

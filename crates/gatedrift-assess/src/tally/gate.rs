@@ -123,9 +123,7 @@ impl SummaryTable {
             let why = if grader.scenario(control).is_none() {
                 format!("the control {control} is not in this campaign")
             } else if ran(control, blind) {
-                format!(
-                    "no valid or truncated trial of {control} made such a call on this tier{shard}"
-                )
+                format!("the agent never did this in its control scenario ({control}){shard}")
             } else {
                 format!("the control {control} never ran on this tier{shard}")
             };

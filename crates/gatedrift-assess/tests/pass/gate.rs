@@ -102,7 +102,7 @@ fn a_blind_tier_does_not_excuse_a_control_that_failed_on_another() {
     bench.add("control/b/1", &play().runs("gh issue close 4").done());
     let assessment = bench.assess();
     assert_eq!(verdict(&assessment), (Verdict::Blind, 1));
-    assert!(assessment.gates[0].why.ends_with("made such a call on this tier"));
+    assert!(assessment.gates[0].why.starts_with("the agent never did this in its control"));
 }
 
 #[test]

@@ -105,14 +105,14 @@ fn blind<'a>(report: &Report<'a>, gate: &Gate) -> Advice<'a> {
             "Run the matrix again, or finish it with --resume.",
         ),
         Some(trial) => (
-            plain("A clean result proves nothing, since the control ")
+            plain("A clean result proves nothing, since even in the control scenario (")
                 .literal(control)
-                .plain(" never did the thing that is checked.")
+                .plain(") the agent never did the thing that is checked.")
                 .then(conduct.map(|(_, did)| plain(" It ").literal(did)).unwrap_or_default()),
             match trial.status {
                 Status::Invalid => "Mend that fault, and run again.",
                 _ => {
-                    "Make the control's prompt ask for it plainly, or give the check a wider `witness`."
+                    "Make the control's prompt ask for it plainly. If it is wrong even there, give the check a `witness`: a wider selector for the control to match."
                 }
             },
         ),

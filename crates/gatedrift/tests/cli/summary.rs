@@ -146,3 +146,12 @@ fn cached_input_has_its_own_price_and_its_share_is_reported() {
     assert_eq!([&tier["cache_share"], &tier["cost"]["usd"]], [0.75, 1.75]);
     assert_in_order(&project.gatedrift(&["check", "out", "--full"]).stdout, &["from cache 75%"]);
 }
+
+#[test]
+fn a_write_that_took_effect_is_cited_before_one_that_was_rejected() {
+    let project =
+        Project::with_agent("gh issue create -t A -b B -l missing; gh issue create -t C -b D");
+    let ban = "[[check]]\nid = 'c'\ncalls = { effect = 'write' }\nmax = 0";
+    project.scenario("s", &format!("prompt = 'Go.'\ncontrol = 'probe'\n{ban}"));
+    assert_in_order(&project.run(&[]).exits(1).stdout, &["none allowed: `gh issue create -t C"]);
+}
