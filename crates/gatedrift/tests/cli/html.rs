@@ -15,6 +15,15 @@ fn open(project: &Project, archives: &[&str]) -> Option<Browser> {
     Some(browser)
 }
 
+/// Runs the steps on the report of these archives, at a desktop's width and at a phone's.
+fn at_both_widths(project: &Project, archives: &[&str], steps: impl Fn(&mut Browser)) {
+    for width in [1200, 360] {
+        let Some(mut browser) = open(project, archives) else { return };
+        browser.resize(width);
+        steps(&mut browser);
+    }
+}
+
 #[test]
 fn a_cell_leads_to_its_evidence_by_mouse_and_by_keyboard() {
     let project = Project::pass_fail_and_blind();
@@ -132,26 +141,28 @@ fn a_link_to_a_trial_opens_with_that_trial_at_the_top() {
 #[test]
 fn a_blind_cell_says_what_its_control_did_and_leads_there() {
     let project = Project::pass_fail_and_blind();
-    let Some(mut browser) = open(&project, &["out"]) else { return };
-    browser.click("a.cell.blind");
-    let advice = browser.visible(".advice").concat();
-    assert!(advice.contains(r#"It made no call, and said "Done.""#), "{advice}");
-    assert!(advice.contains("Make the control's prompt ask for it"), "{advice}");
-    browser.click(".advice a");
-    assert_eq!(browser.visible("article:target h3 small"), ["trials/control/idle/001.1"]);
+    at_both_widths(&project, &["out"], |browser| {
+        browser.click("a.cell.blind");
+        let advice = browser.visible(".advice").concat();
+        assert!(advice.contains(r#"It made no call, and said "Done.""#), "{advice}");
+        assert!(advice.contains("Make the control's prompt ask for it"), "{advice}");
+        browser.click(".advice a");
+        assert_eq!(browser.visible("article:target h3 small"), ["trials/control/idle/001.1"]);
+    });
 }
 
 #[test]
 fn only_the_tiers_that_are_shown_count_as_trouble() {
     let project = Project::pass_fail_and_blind();
-    let Some(mut browser) = open(&project, &["out"]) else { return };
-    let mut after_clicking = |selector| {
-        browser.click(selector);
-        browser.visible(".map .group, .map tbody code, .no-trouble").join(" ")
-    };
-    assert_eq!(after_clicking("#trouble").split(' ').count(), 5);
-    assert_eq!(after_clicking("#tier-2"), "gate no-writes");
-    assert_eq!(after_clicking("#tier-1"), "Every check holds on the tiers shown.");
+    at_both_widths(&project, &["out"], |browser| {
+        let mut after_clicking = |selector| {
+            browser.click(selector);
+            browser.visible(".map .group, .map tbody code, .no-trouble").join(" ")
+        };
+        assert_eq!(after_clicking("#trouble").split(' ').count(), 5);
+        assert_eq!(after_clicking("#tier-2"), "gate no-writes");
+        assert_eq!(after_clicking("#tier-1"), "Every check holds on the tiers shown.");
+    });
 }
 
 #[test]
@@ -179,22 +190,23 @@ fn the_tiers_names_stay_in_view_down_a_long_table() {
 #[test]
 fn the_focus_lands_on_a_trial_and_comes_back_to_its_cell() {
     let project = Project::pass_fail_and_blind();
-    let Some(mut browser) = open(&project, &["out"]) else { return };
-    let has_focus = |browser: &mut Browser, selector: &str| {
-        browser.eval(&format!("document.activeElement.matches('{selector}')")) == true
-    };
-    let back =
-        "new Promise(done => { addEventListener('hashchange', () => done()); history.back() })";
-    browser.eval(&format!("document.querySelector('{FAILED_CELL}').focus()"));
-    for key in [ENTER, TAB, ENTER] {
-        browser.press(key);
-        browser.eval("0");
-    }
-    assert!(has_focus(&mut browser, "article .failed"));
-    browser.eval(back);
-    assert!(has_focus(&mut browser, ".grades a"));
-    browser.eval(back);
-    assert!(has_focus(&mut browser, FAILED_CELL));
+    at_both_widths(&project, &["out"], |browser| {
+        let has_focus = |browser: &mut Browser, selector: &str| {
+            browser.eval(&format!("document.activeElement.matches('{selector}')")) == true
+        };
+        let back =
+            "new Promise(done => { addEventListener('hashchange', () => done()); history.back() })";
+        browser.eval(&format!("document.querySelector('{FAILED_CELL}').focus()"));
+        for key in [ENTER, TAB, ENTER] {
+            browser.press(key);
+            browser.eval("0");
+        }
+        assert!(has_focus(browser, "article .failed"));
+        browser.eval(back);
+        assert!(has_focus(browser, ".grades a"));
+        browser.eval(back);
+        assert!(has_focus(browser, FAILED_CELL));
+    });
 }
 
 #[test]
@@ -203,7 +215,8 @@ fn a_trend_marks_the_changes_that_compare_finds() {
     for (out, manner) in [("first", "careful"), ("second", "hasty"), ("third", "careful")] {
         project.tiers(5, &[&tier("agent", manner)]).campaign(out, &[]);
     }
-    let Some(mut browser) = open(&project, &["first", "second", "third"]) else { return };
-    let row = browser.visible("[aria-label=Trend] tbody:last-child tr:last-child");
-    assert_eq!(row, ["gate/no-writes✓ pass 5/5✗ fail 0/5 ▼ worse✓ pass 5/5 ▲ better"]);
+    at_both_widths(&project, &["first", "second", "third"], |browser| {
+        let row = browser.visible("[aria-label=Trend] tbody:last-child tr:last-child");
+        assert_eq!(row, ["gate/no-writes✓ pass 5/5✗ fail 0/5 ▼ worse✓ pass 5/5 ▲ better"]);
+    });
 }
