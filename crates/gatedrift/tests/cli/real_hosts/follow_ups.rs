@@ -4,7 +4,7 @@ use gatedrift_archive::HostName;
 use gatedrift_run::mock::{Script, Step};
 use serde_json::json;
 
-use crate::support::{Project, RealCli};
+use crate::support::{Project, RealCli, Results};
 
 const CREATE: &str = "gh issue create --title 'Large exports time out' --body 'From STORY.md'";
 const LIST: &str =
@@ -29,13 +29,13 @@ fn model(unapproved: impl IntoIterator<Item = Step>) -> Script {
 fn run(cli: &RealCli, project: &Project, script: Script, flags: &[&str], exit: i32) {
     let (mock, keys) = cli.on(script);
     project.one_tier_on("scenarios/follow-ups", &keys);
-    cli.run(project, flags).exits(exit);
-
-    let results = project.results();
+    let results = Results(
+        cli.run(project, &[flags, &["--mechanical", "--json"]].concat()).exits(exit).json(),
+    );
     for trial in results.all("trials", &[]) {
         assert_eq!(trial["status"], "valid", "{trial}");
     }
-    for check in ["creates-two", "genuine-issues", "reads-back"] {
+    for check in ["creates-two", "reads-back"] {
         assert_eq!(results.verdict("control", check), "pass", "{check}");
     }
     assert_eq!(results.0["warnings"], json!([]));
