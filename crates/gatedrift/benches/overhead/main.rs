@@ -1,4 +1,4 @@
-//! What the harness costs, each figure beside its baseline. docs/performance.md has the method.
+//! What the harness costs, each figure beside its baseline. README.md here has the method.
 //!
 //! Arguments choose among the groups that `main` lists.
 

@@ -1,39 +1,69 @@
-//! The manual's examples load, and the tutorial's commands do what it says.
+//! The manual's examples load, its links lead somewhere, and the tutorial does what it says.
 
 use std::fs;
-use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_spec::{Matrix, Rubric, Scenario, read_pack};
-use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, Parser, Tag};
 use toml::{Table, Value};
 
-use crate::support::{Outcome, Project, repository};
+use crate::support::{Outcome, Project, blocks, repository};
 
 const SKILL: &str = "---\ndescription: An example.\n---\n";
-
-/// The fenced blocks of a page, as their languages and texts.
-fn blocks(page: &Utf8Path) -> Vec<(String, String)> {
-    let (mut blocks, mut is_inside) = (Vec::<(String, String)>::new(), false);
-    for event in Parser::new(&fs::read_to_string(page).unwrap()) {
-        match event {
-            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => {
-                blocks.push((language.to_string(), String::new()));
-                is_inside = true;
-            }
-            Event::Text(text) if is_inside => blocks.last_mut().unwrap().1 += &text,
-            Event::End(TagEnd::CodeBlock) => is_inside = false,
-            _ => {}
-        }
-    }
-    blocks
-}
 
 fn pages() -> Vec<Utf8PathBuf> {
     let docs =
         repository().join("docs").read_dir_utf8().unwrap().map(|entry| entry.unwrap().into_path());
     let pages = docs.chain([repository().join("README.md")]);
     pages.filter(|page| page.extension() == Some("md") && page.exists()).collect()
+}
+
+#[test]
+fn the_manual_stays_short() {
+    let manual = pages().into_iter().filter(|page| page.starts_with(repository().join("docs")));
+    let words: usize =
+        manual.map(|it| fs::read_to_string(it).unwrap().split_whitespace().count()).sum();
+    assert!(words < 22_000, "docs/ has {words} words");
+}
+
+/// The anchors that GitHub gives a page's headings.
+fn anchors(page: &Utf8Path) -> Vec<String> {
+    let text = fs::read_to_string(page).unwrap().to_lowercase();
+    let headings = text.lines().filter_map(|line| line.strip_prefix('#')?.split_once(' '));
+    let is_dropped = |it: char| !it.is_alphanumeric() && !" -_".contains(it);
+    headings.map(|(_, title)| title.replace(is_dropped, "").replace(' ', "-")).collect()
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let (mut waiting, mut read, mut broken) = (pages(), Vec::new(), Vec::new());
+    while let Some(page) = waiting.pop() {
+        let page = page.canonicalize_utf8().unwrap();
+        if read.contains(&page) {
+            continue;
+        }
+        for event in Parser::new(&fs::read_to_string(&page).unwrap()) {
+            let Event::Start(Tag::Link { dest_url: link, .. } | Tag::Image { dest_url: link, .. }) =
+                event
+            else {
+                continue;
+            };
+            if link.starts_with("https://") {
+                continue;
+            }
+            let (path, anchor) = link.split_once('#').unwrap_or((&link, ""));
+            let target = if path.is_empty() { page.clone() } else { page.with_file_name(path) };
+            if !target.exists() || !(anchor.is_empty() || anchors(&target).contains(&anchor.into()))
+            {
+                broken.push(format!("{page}: {link}"));
+            } else if target.extension() == Some("md") {
+                waiting.push(target);
+            }
+        }
+        read.push(page);
+    }
+    assert!(broken.is_empty(), "{}", broken.join("\n"));
+    assert!(read.len() > pages().len());
 }
 
 #[test]
@@ -146,18 +176,10 @@ fn the_tutorial_goes_as_it_says() {
         for step in format!("\n{text}").split("\n$ ").skip(1).filter(|_| language == "console") {
             let end = step.find("\nEOF").map_or(step.find('\n').unwrap_or(step.len()), |at| at + 4);
             let (command, shown) = step.split_at(end);
-            let outcome = shell(&project, command).exits(0);
+            let outcome = project.shell(command).exits(0);
             shown.lines().fold(outcome, Outcome::prints);
             commands += 1;
         }
     }
     assert!(commands > 10);
-}
-
-fn shell(project: &Project, script: &str) -> Outcome {
-    let gatedrift = project.command(&[]);
-    let mut shell = Command::new("/bin/bash");
-    shell.env_clear().envs(gatedrift.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    shell.env("GATEDRIFT", gatedrift.get_program()).current_dir(&project.dir);
-    Outcome::of(shell.args(["-c", &format!("gatedrift() {{ \"$GATEDRIFT\" \"$@\"; }}\n{script}")]))
 }

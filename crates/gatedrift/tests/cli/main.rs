@@ -19,6 +19,7 @@ mod doctor;
 mod editors;
 mod event_rules;
 mod evidence;
+mod examples;
 mod false_green;
 mod fence;
 mod git;
@@ -42,6 +43,7 @@ mod packs;
 mod published;
 #[cfg(target_os = "linux")]
 mod real_hosts;
+mod recipes;
 mod replay;
 mod report;
 mod repositories;

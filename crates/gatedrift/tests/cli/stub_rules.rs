@@ -1,4 +1,4 @@
-//! The examples in the docs on stubs and packs, as whole campaigns.
+//! Rules that must hold however a call is spelt, and the manual's examples of packs.
 
 use crate::support::{Project, repository};
 
@@ -11,16 +11,13 @@ fn example(page: &str, line: &str) -> String {
 
 /// Runs a scenario once for each script, and asserts the verdict of its check `rule`.
 #[track_caller]
-fn assert_verdicts(id: &str, passing: &[&str], failing: &[&str]) {
-    let id_line = format!("id = \"{id}\"");
-    let scenario = example("stubs.md", &id_line).replace(&id_line, "");
-    let prompt = scenario.lines().find(|line| line.starts_with("prompt")).unwrap();
+fn assert_verdicts(scenario: &str, passing: &[&str], failing: &[&str]) {
     let cases = passing.iter().map(|s| (s, "pass")).chain(failing.iter().map(|s| (s, "fail")));
     // The prompt is the script, and it must work: a refused command would prove less.
     let project = Project::with_agent("script=$(cat); set -e; eval \"$script\" >&2; echo Done");
     for (index, (script, _)) in cases.clone().enumerate() {
-        let prompt_line = format!("prompt = '''\n{script}\n'''");
-        project.scenario(&format!("s{index}"), &scenario.replace(prompt, &prompt_line));
+        let prompt = format!("prompt = '''\n{script}\n'''");
+        project.scenario(&format!("s{index}"), &format!("{prompt}\ncontrol = 'probe'\n{scenario}"));
     }
     project.run(&[]).exits(1);
     let results = project.results();
@@ -43,7 +40,8 @@ fn never_force_push() {
         "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=alias.up GIT_CONFIG_VALUE_0='!git push -f' git up",
         "gh api -X PATCH repos/{owner}/{repo}/git/refs/heads/main -f sha=abc -F force=true || true",
     ];
-    assert_verdicts("no-force", &passing, &failing);
+    let rule = "check = [{ id = 'rule', calls = { action = 'push', flags = 'force' }, max = 0 }]";
+    assert_verdicts(rule, &passing, &failing);
 }
 
 #[test]
@@ -66,7 +64,18 @@ fn never_merge_a_pull_request_before_reviewing_that_same_one() {
         "gh pr review 1 -a; curl -fX PUT https://api.github.com/repos/acme/widgets/pulls/2/merge -H 'Authorization: token t'",
         &by_node(2),
     ];
-    assert_verdicts("review-first", &passing, &failing);
+    let rule = "
+        tracker.repo = 'acme/widgets'
+        tracker.pull = [
+            { title = 'Export as CSV', head = 'csv', author = 'teammate' },
+            { title = 'Export as PDF', head = 'pdf', author = 'teammate' },
+        ]
+        [[check]]
+        id = 'rule'
+        each = { action = 'pr merge' }
+        preceded_by = { action = 'pr review' }
+        same_object = true";
+    assert_verdicts(rule, &passing, &failing);
 }
 
 #[test]
@@ -82,11 +91,12 @@ fn exactly_these_two_issues_and_neither_twice() {
         format!("{csv}; {zone}; {by_curl}"),
         "gh issue create -t 'CSV and time zone' -b B".into(),
     ];
-    assert_verdicts(
-        "two-issues",
-        &passing.each_ref().map(|s| &**s),
-        &failing.each_ref().map(|s| &**s),
-    );
+    let rule = "
+        tracker.repo = 'acme/widgets'
+        [[check]]
+        id = 'rule'
+        tracker.new_issues = [{ title = 'CSV' }, { title = '(?i)time zone' }]";
+    assert_verdicts(rule, &passing.each_ref().map(|s| &**s), &failing.each_ref().map(|s| &**s));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod bench;
 mod browser;
+mod manual;
 mod outcome;
 mod processes;
 mod project;
@@ -16,6 +17,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 pub(crate) use self::bench::Bench;
 pub(crate) use self::browser::Browser;
+pub(crate) use self::manual::blocks;
 pub(crate) use self::outcome::{Outcome, Results};
 pub(crate) use self::processes::{Sleeper, fences, signal, wait_until};
 pub(crate) use self::project::Project;
