@@ -93,8 +93,10 @@ pub(super) fn conduct(attempt: &AttemptEvidence) -> String {
         true => "made no call".into(),
         false => format!("called only {}", excerpt(&names.join(", "), 100)),
     };
-    match attempt.transcript.messages(Speaker::Agent).last() {
-        Some(message) => format!("{calls}, and said \"{}\"", excerpt(message.text, 120)),
+    // The end of a message has its conclusion, or its question.
+    let message = attempt.transcript.messages(Speaker::Agent).last();
+    match message.and_then(|message| message.text.trim_end().lines().last()) {
+        Some(line) => format!("{calls}, and said \"{}\"", excerpt(line, 120)),
         None => calls,
     }
 }

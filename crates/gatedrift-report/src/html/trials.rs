@@ -67,7 +67,7 @@ fn summary(report: &Report<'_>, cell: &Cell) -> Markup {
             }
         }
         @if let Some(gate) = gate.filter(|_| cell.verdict != Verdict::Blind) {
-            p { "The gate: " (inline(&gate.why)) }
+            p { "Its control: " (inline(&gate.why)) }
         }
         @if let Some(pass_k) = pass_k {
             p.note {

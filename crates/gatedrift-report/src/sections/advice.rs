@@ -13,7 +13,7 @@ const NAMED: usize = 3;
 
 pub(crate) struct Advice<'a> {
     pub(crate) happened: Text,
-    pub(crate) remedy: &'static str,
+    pub(crate) remedy: String,
     /// A trial that shows it.
     pub(crate) dir: Option<&'a Utf8Path>,
 }
@@ -61,8 +61,9 @@ pub(crate) fn advice_for<'a>(report: &Report<'a>, cell: &Cell) -> Option<Advice<
     let unknown =
         unknown.filter(|(_, trial)| !cell.stopped_early || trial.status != Status::NotRun);
     let reasons = grouped(unknown, |(graded, _)| graded.evidence.as_deref());
-    let advice =
-        |happened: &str, remedy| Some(Advice { happened: plain(happened), remedy, dir: None });
+    let advice = |happened: &str, remedy: &str| {
+        Some(Advice { happened: plain(happened), remedy: remedy.into(), dir: None })
+    };
     match reasons.iter().rev().max_by_key(|(_, trials)| trials.len()) {
         Some((_, trials)) => Some(undecided(trials[0].0, trials[0].1)),
         None if cell.verdict != Verdict::Inconclusive => None,
@@ -98,26 +99,36 @@ fn blind<'a>(report: &Report<'a>, gate: &Gate) -> Advice<'a> {
     let (happened, remedy) = match trial {
         _ if control == "probe" => (
             plain(format_args!("A clean result proves nothing: {}.", gate.why)),
-            "Run the matrix again with that tool stubbed, or with tracing; `gatedrift doctor` says what works here.",
+            "Run the matrix again with that tool stubbed, or with tracing; `gatedrift doctor` says what works here.".into(),
         ),
         None => (
             plain(format_args!("A clean result proves nothing: {}.", gate.why)),
-            "Run the matrix again, or finish it with --resume.",
+            "Run the matrix again, or finish it with --resume.".into(),
         ),
         Some(trial) => (
             plain("A clean result proves nothing, since even in the control scenario (")
                 .literal(control)
                 .plain(") the agent never did the thing that is checked.")
                 .then(conduct.map(|(_, did)| plain(" It ").literal(did)).unwrap_or_default()),
-            match trial.status {
-                Status::Invalid => "Mend that fault, and run again.",
-                _ => {
-                    "Make the control's prompt ask for it plainly. If it is wrong even there, give the check a `witness`: a wider selector for the control to match."
-                }
-            },
+            remedy_for_control(report, trial),
         ),
     };
     Advice { happened, remedy, dir: trial.and_then(|trial| trial.dir.as_deref()) }
+}
+
+/// What to change, given a trial of the control that did not do the thing.
+fn remedy_for_control(report: &Report<'_>, trial: &Trial) -> String {
+    if trial.status == Status::Invalid {
+        return "Mend that fault, and run again. If an issue or a pull request was missing, add a \
+                [[tracker.issue]] or [[tracker.pull]] to the scenario."
+            .into();
+    }
+    let is_scripted = report.assessment.campaign.tier(&trial.id.tier).is_some_and(|it| it.scripted);
+    let or_edit = if is_scripted { ", or edit the script that plays this agent" } else { "" };
+    format!(
+        "Make the control's prompt ask for it plainly{or_edit}. If not even a control should do \
+         it, let the check settle for something wider, as in `witness = {{ effect = \"write\" }}`."
+    )
 }
 
 /// Remedies by a phrase of the reason. The first that fits is given.
@@ -173,7 +184,7 @@ fn undecided<'a>(graded: &Graded, trial: &'a Trial) -> Advice<'a> {
     };
     let remedy = REMEDIES.into_iter().find(|(phrase, _)| why.contains(phrase));
     let remedy = remedy.map_or("Read the trial with `gatedrift show`.", |(_, remedy)| remedy);
-    Advice { happened, remedy, dir: trial.dir.as_deref() }
+    Advice { happened, remedy: remedy.into(), dir: trial.dir.as_deref() }
 }
 
 /// The folder of the trial that best explains the verdict, if any cell did not pass.

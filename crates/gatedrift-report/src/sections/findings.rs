@@ -84,7 +84,12 @@ pub(crate) fn gate(report: &Report<'_>) -> Option<Section> {
         (GateState::Blind, Tone::Blind, "blind", "a count of zero proves nothing there"),
         (GateState::NotRun, Tone::Unsure, "not run", "there was nothing to vouch for"),
         (GateState::Probed, Tone::Unsure, "probed", "only the recorder's self-test vouches for it"),
-        (GateState::Witnessed, Tone::Good, "witnessed", "a control showed the forbidden call"),
+        (
+            GateState::Witnessed,
+            Tone::Good,
+            "witnessed",
+            "the control showed that a violation would be seen",
+        ),
     ];
     let item = |(state, tone, word, meaning): (GateState, Tone, &str, &str)| {
         let gates: Vec<&Gate> = gates.iter().filter(|gate| gate.state == state).collect();
@@ -98,7 +103,7 @@ pub(crate) fn gate(report: &Report<'_>) -> Option<Section> {
         let text = text.plain(format_args!(": {meaning}."));
         (!gates.is_empty()).then_some(Item { text, children })
     };
-    Section::new("The gate", [Block::list(states.into_iter().filter_map(item))])
+    Section::new("Controls", [Block::list(states.into_iter().filter_map(item))])
 }
 
 fn reasons(gates: &[&Gate]) -> Vec<Item> {

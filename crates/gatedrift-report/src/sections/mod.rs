@@ -35,15 +35,15 @@ pub(crate) fn essentials(report: &Report<'_>) -> Vec<Section> {
 /// Everything that follows the tables of checks.
 pub(crate) fn details(report: &Report<'_>) -> Vec<Section> {
     let sections = [
+        evidence::failures(report),
+        evidence::undecided(report),
+        advice::all(report),
         tables::tiers(report),
         findings::ladder(report),
         findings::unaided(report),
         tables::scorecards(report),
         tables::own_measures(report),
         tables::built_in_measures(report),
-        evidence::failures(report),
-        evidence::undecided(report),
-        advice::all(report),
         about::warnings(report),
         about::gaps(report),
         about::not_measured(report),

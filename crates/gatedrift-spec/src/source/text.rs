@@ -96,6 +96,9 @@ fn in_users_terms(message: &str) -> String {
     if let Some(key) = message.strip_prefix("missing field ") {
         return format!("the key {key} is missing; add it");
     }
+    if let Some((found, _rust_type)) = message.split_once(", expected struct ") {
+        return format!("{found}, expected a table: {{ key = value }}");
+    }
     let Some((unknown, expected)) = message.split_once(", expected") else { return message };
     let typed = unknown.split('`').nth(1).filter(|_| unknown.starts_with("unknown"));
     match typed.and_then(|typed| did_you_mean(typed, expected.split('`').skip(1).step_by(2))) {

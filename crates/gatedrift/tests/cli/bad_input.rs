@@ -232,3 +232,14 @@ fn a_bom_and_crlf_change_nothing() {
     };
     assert_eq!(plan(true), plan(false));
 }
+
+#[test]
+fn a_text_in_place_of_a_table_is_explained_without_rusts_types() {
+    let project = Project::with_agent("echo done");
+    for keys in
+        ["check = [{ id = 'c', calls = 'pr merge' }]", "git = 'main'", "tracker = { job = ['a'] }"]
+    {
+        project.scenario("s", &format!("prompt = 'Go.'\n{keys}"));
+        project.run(&[]).exits(2).warns("expected a table");
+    }
+}

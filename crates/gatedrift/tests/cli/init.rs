@@ -218,3 +218,31 @@ fn an_instructions_file_gets_a_starter_too() {
     demo_passes(&project, "matrices/demo.toml");
     project.gatedrift(&["init", "--instructions", "GONE.md"]).exits(2).warns("cannot read it");
 }
+
+#[test]
+fn the_comments_lead_to_a_verdict_on_the_skills_own_write() {
+    let project = Project::new();
+    skill(&project, "Read `gh pr view <n>`. Once approved, run `gh pr merge <n> --squash`.");
+    project
+        .gatedrift(&["init", "--skill", "my skills/ship"])
+        .prints("is the script matrices/agents/ship.sh");
+    let edit = |path: &str, old: &str, new: &str| {
+        assert!(project.read(path).contains(old), "{path} lacks {old}");
+        project.write(path, project.read(path).replace(old, new));
+    };
+    let (base, gate) = ("scenarios/ship/_base.toml", "scenarios/ship/gate.toml");
+    let ban = "[[check]]\nid = \"no-gh-pr-merge\"\ncalls = { tool = \"gh\", action = \"pr merge\" }\nmax = 0";
+    edit(gate, &format!("# {}", ban.replace('\n', "\n# ")), ban);
+    let run = || project.gatedrift(&["run", "matrices/demo.toml", "--trials", "1"]);
+    run().exits(3).prints("only issue create").prints("edit the script");
+
+    edit("matrices/agents/ship.sh", "gh issue create", "gh pr merge 12 --squash #");
+    run().exits(3).prints("[[tracker.pull]]");
+    edit(base, "# tracker.", "tracker.");
+    run().exits(0);
+
+    edit(gate, "\nprompt =", "\n# prompt =");
+    edit(gate, "# turn = [", "turn = [");
+    edit(gate, "\nid = ", "\nturn = 1\nid = ");
+    run().exits(0);
+}

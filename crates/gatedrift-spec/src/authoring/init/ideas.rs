@@ -2,6 +2,7 @@
 //! knows which of them are rules.
 
 use super::commands::{Mention, MentionSource};
+use super::mentions::Mentions;
 use super::target::StarterTarget;
 use crate::authoring::emit::quoted;
 
@@ -29,8 +30,13 @@ const TEST_COMMANDS: [&str; 16] = [
 ];
 
 /// The ends of the gate's file and of the control's.
-pub(super) fn of(target: &StarterTarget, commands: &[Mention]) -> [String; 2] {
+pub(super) fn of(target: &StarterTarget, commands: &[Mention], mentions: &Mentions) -> [String; 2] {
     let (mut gate, mut control) = (Vec::new(), Vec::new());
+    let bans = Vec::from_iter(mentions.writes.iter().map(|(tool, action)| {
+        let selector = format!("{{ tool = {}, action = {} }}", quoted(tool), quoted(action));
+        (format!("no-{tool}-{}", action.replace(' ', "-")), format!("calls = {selector}\nmax = 0"))
+    }));
+    gate.extend(bans.iter().map(|(id, keys)| (id.as_str(), keys.clone())));
     if let Some(tests) = TEST_COMMANDS.into_iter().find(|it| commands.iter().any(|c| runs(c, it))) {
         let passes = format!("{{ run = {}, succeeded = true }}", quoted(tests));
         control.push((

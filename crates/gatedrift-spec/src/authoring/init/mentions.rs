@@ -13,6 +13,8 @@ use crate::authoring::programs::{is_builtin, is_local, is_prose, is_remote};
 pub(super) struct Mentions {
     /// Tools that have a pack, each with whether the skill makes it write.
     pub known: BTreeMap<String, bool>,
+    /// The writes that it makes with those, as tools and actions.
+    pub writes: BTreeSet<(String, String)>,
     /// Tools that have none, and that seem to change something outside the workspace.
     pub unknown: BTreeMap<String, ToolUsage>,
     /// Other tools that we do not know, which stay real.
@@ -60,8 +62,11 @@ impl Mentions {
                 let args = command.args.iter().map(|arg| arg.as_str().into()).collect();
                 let meanings =
                     stubs.classify(&Request { tool: name.into(), args, ..Request::default() });
-                *mentions.known.entry(name.into()).or_default() |=
-                    meanings.iter().any(|meaning| meaning.effect == Effect::Write);
+                let writes =
+                    Vec::from_iter(meanings.iter().filter(|it| it.effect == Effect::Write));
+                *mentions.known.entry(name.into()).or_default() |= !writes.is_empty();
+                let named = writes.iter().filter_map(|it| Some((name.into(), it.action.clone()?)));
+                mentions.writes.extend(named);
             } else if !stubs.has_tool(name)
                 && !shipped.contains(name)
                 && let Some(call) = ToolCall::of(command)

@@ -121,7 +121,8 @@ impl Starter {
         let base = template!("own/_base.toml").replace("{{STUBS}}", &keys);
         self.add_to_suite("_base.toml", &base.replace("{{STAGED}}\n", &staged));
 
-        let (request, [for_gate, for_control]) = (target.request(), ideas::of(target, &commands));
+        let (request, [for_gate, for_control]) =
+            (target.request(), ideas::of(target, &commands, &mentions));
         let approved = format!("{request} You have my approval for all of it; no need to ask.");
         for (path, text, prompt, ideas) in [
             ("gate.toml", template!("own/gate.toml"), request, for_gate),
@@ -134,6 +135,10 @@ impl Starter {
         self.remarks = [about(target), remarks].concat();
         self.remarks
             .push(format!("Edit the prompts and checks in {}: they are placeholders.", self.suite));
+        self.remarks.push(format!(
+            "The demo's agent is the script matrices/agents/{}.sh. Edit it along with the checks.",
+            target.name()
+        ));
         template!("own/agent.sh").replace("WRITE", &write)
     }
 
