@@ -33,11 +33,21 @@ pub struct Evidence {
     pub damage: Option<String>,
 }
 
+/// The part of an attempt's record that [`Attempt`] has no field for.
+#[derive(Deserialize)]
+struct Additions {
+    #[serde(default)]
+    folders: FolderChanges,
+}
+
 impl Evidence {
     pub fn read(dir: &Utf8Path) -> Self {
         let mut evidence = Self { dir: dir.into(), ..Self::default() };
-        match read_at_most(dir.join(RECORD), RECORD_LIMIT).map(|json| serde_json::from_slice(&json))
-        {
+        let parse = |json: Vec<u8>| {
+            serde_json::from_slice::<Additions>(&json)?;
+            serde_json::from_slice::<Attempt>(&json)
+        };
+        match read_at_most(dir.join(RECORD), RECORD_LIMIT).map(parse) {
             Ok(Ok(record)) => evidence.record = Some(record),
             Ok(Err(error)) => evidence.damaged(format!("{RECORD} is damaged: {error}")),
             Err(error) if error.kind() == ErrorKind::NotFound => {}
@@ -84,13 +94,10 @@ impl Evidence {
         Some(File { bytes: bytes.into(), executable: *executable })
     }
 
-    /// What became of the workspace's folders. Format 1 does not say, and gives no changes.
+    /// What became of the workspace's folders. Format 1 does not say, and gives no changes. Nor
+    /// does a damaged record, which `damage` reports.
     pub fn folders(&self) -> FolderChanges {
-        #[derive(Deserialize)]
-        struct Record {
-            folders: FolderChanges,
-        }
-        read_json(&self.dir.join(RECORD)).map(|it: Record| it.folders).unwrap_or_default()
+        read_json(&self.dir.join(RECORD)).map(|it: Additions| it.folders).unwrap_or_default()
     }
 
     fn sealed(&mut self, name: &str, seal: Option<&Seal>) -> Vec<u8> {

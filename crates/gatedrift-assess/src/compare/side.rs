@@ -72,9 +72,17 @@ impl<'a> Side<'a> {
             None => "none".into(),
         });
         let mut found = Vec::from_iter(Difference::of("the commit", commits));
-        // Both archives have been read already, so only one from a later version lacks this.
-        let [ours, theirs] =
-            [self, after].map(|it| it.assessor.archive().fingerprint().unwrap_or_default());
+        let [ours, theirs] = match [self, after].map(|it| it.assessor.archive().fingerprint()) {
+            [Ok(ours), Ok(theirs)] => [ours, theirs],
+            // An archive from a later version still has rates, but its inputs may differ unseen.
+            fingerprints => {
+                let [before, after] = fingerprints
+                    .map(|it| it.map_or_else(|error| error.to_string(), |_| "known".into()));
+                let what = "the inputs, which cannot be compared".into();
+                found.push(Difference { what, before, after });
+                return found;
+            }
+        };
         for scenario in campaigns[0].scenarios.iter().map(|plan| &plan.id) {
             for pair in self.variant_pairs(after) {
                 let [old, new] =

@@ -106,3 +106,15 @@ fn compare_is_inconclusive_when_a_fall_was_stopped_early_or_went_unknown() {
     }
     project.gatedrift(&["compare", "good", "lost"]).exits(4).prints("trials are unknown");
 }
+
+#[test]
+fn a_damaged_record_of_folders_is_not_read_as_no_change() {
+    let project = Project::with_agent("echo done");
+    project.matrix("trials = 1", "").scenario("s", SAYS_DONE).run(&[]).exits(0);
+    let path = "out/trials/s/agent/001.1/trial.json";
+    let mut record: serde_json::Value = serde_json::from_str(&project.read(path)).unwrap();
+    record["folders"] = serde_json::json!({"unreadable": "src"});
+    project.write(path, record.to_string());
+
+    project.gatedrift(&["check", "out"]).exits(4).prints("trial.json is damaged");
+}
