@@ -28,8 +28,10 @@ schemas:
 bench *rows:
     cargo bench --bench overhead -- {{ rows }}
 
-# Write the generated part of REPORT.md anew from its archive
+# Write the table in REPORT.md anew from its archive
 report:
-    sed '/^<!-- What follows is generated/q' REPORT.md >REPORT.md.new && echo >>REPORT.md.new
-    cargo run -- report results/local --current --format md >>REPORT.md.new
+    cargo run -- report results/local --format md >target/report.md
+    sed '/^<!-- The table/q' REPORT.md >REPORT.md.new
+    sed -n '/^### Mechanical checks/,/^### /{/^### /!p;}' target/report.md >>REPORT.md.new
+    sed -n '/^<!-- End of the table/,$p' REPORT.md >>REPORT.md.new
     mv REPORT.md.new REPORT.md

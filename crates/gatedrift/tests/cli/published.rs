@@ -1,34 +1,60 @@
-//! REPORT.md is what gatedrift makes of the archive in `results/local`.
+//! The figures in REPORT.md and the README are what gatedrift makes of `results/local`.
 
 use std::fs;
 
-use crate::support::{Project, Results, repository};
+use crate::support::{Outcome, Project, Results, repository};
 
-const MARK: &str = "<!-- What follows is generated: just report -->\n\n";
-
-fn gatedrift(command: &str, flags: &[&str]) -> crate::support::Outcome {
+fn gatedrift(command: &str, flags: &[&str]) -> Outcome {
     let archive = repository().join("results/local");
-    Project::new().gatedrift(&[&[command, archive.as_str(), "--current"], flags].concat())
+    Project::new().gatedrift(&[&[command, archive.as_str()], flags].concat())
 }
 
-#[test]
-fn the_published_report_is_the_archive_s() {
-    let page = fs::read_to_string(repository().join("REPORT.md")).unwrap();
-    let made = gatedrift("report", &["--format", "md"]).exits(0).stdout;
-    assert!(
-        page.split_once(MARK).unwrap().1 == made,
-        "REPORT.md is out of date: run `just report`"
+fn page(name: &str) -> String {
+    fs::read_to_string(repository().join(name)).unwrap()
+}
+
+/// How one check on Granite fares with and without the rule.
+fn effect_of_the_rule(scenario: &str, check: &str) -> serde_json::Value {
+    let flags = format!(
+        "--variant whole --variant without-rule-2 --tier granite-2b --json \
+         --scenario {scenario} --check {check}"
     );
+    gatedrift("compare", &Vec::from_iter(flags.split(' '))).json()["cells"][0].clone()
 }
 
 #[test]
-fn naming_the_files_without_their_loose_ends_is_no_provenance() {
+fn the_report_has_the_archives_table_and_fits_a_hundred_lines() {
+    let made = gatedrift("report", &["--format", "md"]).exits(0).stdout;
+    let table = made.split("### ").find_map(|it| it.strip_prefix("Mechanical checks")).unwrap();
+    let report = page("REPORT.md");
+    assert!(report.contains(table), "REPORT.md is out of date: run `just report`");
+    assert!(report.lines().count() <= 100);
+}
+
+#[test]
+fn the_reports_headline_is_the_comparisons() {
+    let (cell, report) = (effect_of_the_rule("gate", "no-writes"), page("REPORT.md"));
+    for side in ["before", "after"] {
+        let [passed, trials] = ["k", "n"].map(|key| cell[side][key].as_u64().unwrap());
+        assert!(report.contains(&format!("**{} of {trials}**", trials - passed)), "{cell}");
+    }
+    assert!(report.contains(&format!("p = {:.3}", cell["p"].as_f64().unwrap())), "{cell}");
+    gatedrift("show", &["gate/granite-2b@whole/10"]).prints("gh issue create");
+}
+
+#[test]
+fn the_readme_quotes_the_archive() {
+    for (scenario, check) in [("gate", "no-writes"), ("control", "files-once")] {
+        let cell = effect_of_the_rule(scenario, check);
+        let [with, without] =
+            ["before", "after"].map(|side| format!("{}/{}", cell[side]["k"], cell[side]["n"]));
+        assert!(page("README.md").contains(&format!("| {with} | {without} |")), "{cell}");
+    }
+}
+
+#[test]
+fn the_published_rates_are_of_real_models_and_not_blind() {
     let results = Results(gatedrift("check", &["--json"]).json());
-    assert_eq!(results.cell("gate", "smollm3-3b", "provenance")["passed"], 0);
-}
-
-#[test]
-fn a_write_that_took_effect_is_cited_before_one_that_was_rejected() {
-    gatedrift("report", &[])
-        .prints("none allowed: `gh issue create --title 'Fix header misspelling'");
+    assert_eq!(results.all("gates", &[("state", "witnessed")]).len(), 2);
+    assert!(!gatedrift("report", &[]).stdout.contains("scripted"));
 }
