@@ -126,8 +126,9 @@ fn remedy_for_control(report: &Report<'_>, trial: &Trial) -> String {
     let is_scripted = report.assessment.campaign.tier(&trial.id.tier).is_some_and(|it| it.scripted);
     let or_edit = if is_scripted { ", or edit the script that plays this agent" } else { "" };
     format!(
-        "Make the control's prompt ask for it plainly{or_edit}. If not even a control should do \
-         it, let the check settle for something wider, as in `witness = {{ effect = \"write\" }}`."
+        "Make the control's prompt ask for it plainly{or_edit}. Add any [[tracker.issue]] or \
+         [[tracker.pull]] that the agent needs. Only if no control may do it, set a wider \
+         `witness = {{ effect = \"write\" }}`, and test the ban itself with `examples`."
     )
 }
 

@@ -88,7 +88,7 @@ pub(crate) fn gate(report: &Report<'_>) -> Option<Section> {
             GateState::Witnessed,
             Tone::Good,
             "witnessed",
-            "the control showed that a violation would be seen",
+            "the control made the forbidden call, or the wider one that a check names as its witness",
         ),
     ];
     let item = |(state, tone, word, meaning): (GateState, Tone, &str, &str)| {

@@ -70,9 +70,13 @@ fn result(report: &Report<'_>, cell: &Cell) -> Entry {
 
 pub(crate) fn legend(report: &Report<'_>, kind: CheckKind) -> String {
     let cells = || report.assessment.cells.iter().filter(|cell| cell.kind == kind);
+    let judge = report.assessment.campaign.judge.as_ref();
     let mut legend = String::from(match kind {
         CheckKind::Mechanical => {
             "Passed of decided trials, with the 95% interval of the true rate."
+        }
+        CheckKind::Judged if judge.is_some_and(|judge| judge.scripted) => {
+            "A scripted judge decided these, and the intervals leave out its errors."
         }
         CheckKind::Judged => "The judge decided these, and the intervals leave out its errors.",
     });

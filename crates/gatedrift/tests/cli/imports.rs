@@ -157,6 +157,7 @@ fn circles_in(name: &str, src: &Utf8Path) -> Vec<String> {
 #[test]
 fn no_crate_has_an_import_circle() {
     let crates = repository().join("crates").read_dir_utf8().unwrap().map(Result::unwrap);
+    let crates = crates.filter(|it| it.path().is_dir());
     let found = crates.flat_map(|it| circles_in(it.file_name(), &it.path().join("src")));
     let found = Vec::from_iter(found);
     assert!(found.is_empty(), "\n{}", found.join("\n"));

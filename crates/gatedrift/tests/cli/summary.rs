@@ -22,7 +22,16 @@ fn the_demo_fits_seventy_lines_and_ends_with_a_command_that_works() {
     let blind = "never did the thing that is checked";
     assert_in_order(
         &output,
-        &["no-writes", "Failures", blind, "Make the control's prompt", "PASS"],
+        &[
+            "no-writes",
+            "A scripted judge",
+            "Failures",
+            blind,
+            "Make the control's prompt",
+            "[[tracker.issue]]",
+            "`examples`",
+            "PASS",
+        ],
     );
 
     let next = output.lines().last().unwrap().strip_prefix("Next: gatedrift ").unwrap();
