@@ -16,7 +16,7 @@ pub(crate) fn regex(pattern: &str) -> Regex {
 
 /// Parses JSON as JavaScript writes it. A string that was cut inside an emoji has half of a
 /// surrogate pair, which `serde_json` refuses; it becomes a replacement character.
-pub(crate) fn parse(json: &str) -> Option<Value> {
+pub fn parse(json: &str) -> Option<Value> {
     serde_json::from_str(json).ok().or_else(|| {
         let mend = |escape: &Captures| escape.get(1).map_or(&escape[0], |_| "\u{fffd}").to_owned();
         serde_json::from_str(&ESCAPE.replace_all(json, mend)).ok()
@@ -24,12 +24,12 @@ pub(crate) fn parse(json: &str) -> Option<Value> {
 }
 
 /// The text of a JSON string; empty for any other value.
-pub(crate) fn text(value: &Value) -> &str {
+pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
 /// The items of a JSON array; empty for any other value.
-pub(crate) fn items(value: &Value) -> &[Value] {
+pub fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 

@@ -72,7 +72,7 @@ pub enum Access {
 }
 
 /// The programs on a restricted agent's list.
-pub(crate) fn allowed_commands(stubs: &[String]) -> BTreeSet<&str> {
+pub fn allowed_commands(stubs: &[String]) -> BTreeSet<&str> {
     stubs
         .iter()
         .map(String::as_str)

@@ -3,20 +3,20 @@
 
 pub mod activity;
 mod adapter;
-mod agent;
 mod control;
 mod hosts;
-mod json;
+pub mod json;
 mod launch;
 mod login;
 mod plugin;
 mod read;
 
 pub use adapter::Adapter;
-pub use agent::{OPENAI_AGENT, openai_agent};
 pub use control::{Responder, Response};
-pub use hosts::adapter;
-pub use launch::{Access, Launch, Login, McpServer, Session, Settings, TurnContext};
+pub use hosts::{adapter, openai};
+pub use launch::{
+    Access, Launch, Login, McpServer, Session, Settings, TurnContext, allowed_commands,
+};
 pub use plugin::{PluginPart, PluginSupport, Staged, slash_name};
 pub use read::{
     ApiError, ApiErrorKind, CacheUsage, Close, Event, EventKind, HIDDEN_SKILL, Question, Reading,

@@ -3,16 +3,8 @@
 use std::fmt::Display;
 use std::io;
 
+use gatedrift_sandbox::Interruption;
 use gatedrift_spec::{Diagnostic, Diagnostics};
-
-/// The signal that ended a run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Interruption {
-    /// SIGINT.
-    Interrupted,
-    /// SIGTERM, or SIGHUP.
-    Terminated,
-}
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -37,17 +29,19 @@ impl From<Diagnostic> for Error {
     }
 }
 
+impl From<gatedrift_sandbox::Error> for Error {
+    fn from(error: gatedrift_sandbox::Error) -> Self {
+        match error {
+            gatedrift_sandbox::Error::Refused(why) => Self::Refused(why),
+            gatedrift_sandbox::Error::Archive(error) => Self::Archive(error),
+            gatedrift_sandbox::Error::Machine(why) => Self::Machine(why),
+        }
+    }
+}
+
 impl Error {
     /// For `map_err`: says what could not be done.
     pub(crate) fn cannot(what: impl Display) -> impl FnOnce(io::Error) -> Self {
-        move |error| {
-            let remedy = match error.kind() {
-                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-                    "; the disk is full: free some space, then run again with --resume"
-                }
-                _ => "",
-            };
-            Self::Machine(format!("cannot {what}: {error}{remedy}"))
-        }
+        |error| gatedrift_sandbox::Error::cannot(what)(error).into()
     }
 }

@@ -5,7 +5,7 @@ mod codex;
 mod command;
 mod copilot;
 mod gemini;
-mod openai;
+pub mod openai;
 mod opencode;
 
 use gatedrift_archive::HostName;

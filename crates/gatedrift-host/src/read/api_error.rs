@@ -156,6 +156,13 @@ fn kind_of_code(code: &str) -> Option<ApiErrorKind> {
     })
 }
 
+impl ApiErrorKind {
+    /// The kind of an API's own error reply.
+    pub fn of_reply(status: u16, body: &str) -> Self {
+        Failure { status: Some(status.into()), ..Failure::worded(body) }.kind()
+    }
+}
+
 impl Close {
     pub(crate) fn token_limit() -> Self {
         Self::Capped("the reply's token limit".into())
@@ -166,8 +173,8 @@ impl Close {
 mod tests {
     use super::*;
 
-    fn kind(status: u64, message: &str) -> ApiErrorKind {
-        Failure { status: Some(status), ..Failure::worded(message) }.kind()
+    fn kind(status: u16, message: &str) -> ApiErrorKind {
+        ApiErrorKind::of_reply(status, message)
     }
 
     #[test]

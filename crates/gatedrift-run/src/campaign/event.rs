@@ -2,8 +2,7 @@
 
 use gatedrift_archive::{Archive, Lock, TrialId};
 use gatedrift_assess::Standing;
-
-use crate::error::Interruption;
+use gatedrift_sandbox::Interruption;
 
 /// What the user may want to know while a campaign runs.
 #[derive(Debug)]

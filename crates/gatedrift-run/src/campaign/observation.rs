@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use gatedrift_sandbox::observation::describe;
 use gatedrift_spec::Scenario;
 
 use super::plan::Plan;
-use crate::sandbox::observation::describe;
 
 impl Plan {
     /// How the trials' programs and edits will be observed. A line names its tiers unless it is

@@ -8,6 +8,7 @@ use gatedrift_archive::{
     Additions, Archive, Campaign, Difference, FORMAT, Fingerprint, Lock, Part, Redactor, Shard,
     Subject, TierPlan, Tree, TrialId,
 };
+use gatedrift_sandbox::{Fence, FenceMode, Machine, open_files, self_test};
 use gatedrift_spec::{Diagnostics, Matrix, Scenario, Tier};
 use jiff::Timestamp;
 
@@ -17,12 +18,8 @@ use super::staging;
 use crate::Error;
 use crate::host::Host;
 use crate::judging::Examiner;
-use crate::sandbox::fence::{Fence, FenceMode};
-use crate::sandbox::machine::Machine;
-use crate::sandbox::private::{absolute, private_paths};
-use crate::sandbox::self_test;
+use crate::private::{absolute, private_paths};
 use crate::spending::Budget;
-use crate::system::open_files;
 use crate::trial::setup;
 use crate::trial::world::{ArchivedInputs, World, describe_variants};
 
@@ -119,7 +116,7 @@ impl Plan {
         let campaign = machine.block_on(async {
             let stubs = worlds.iter().map(|world| &world.stubs);
             setup::rehearse(&machine, &worlds, &hosts, &redactor).await?;
-            Ok(Campaign {
+            Ok::<_, Error>(Campaign {
                 format: FORMAT,
                 gatedrift: env!("CARGO_PKG_VERSION").into(),
                 started: Timestamp::now(),

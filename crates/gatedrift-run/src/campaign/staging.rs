@@ -2,9 +2,9 @@
 
 use gatedrift_archive::HostName;
 use gatedrift_host::{PluginPart, adapter, slash_name};
+use gatedrift_sandbox::environment;
 use gatedrift_spec::{Diagnostic, Plugin, Skill, Tier};
 
-use crate::sandbox::environment;
 use crate::trial::world::World;
 
 pub(super) fn warnings(world: &World, tiers: &[Tier]) -> Vec<String> {

@@ -7,10 +7,10 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use gatedrift_archive::{Ending, Evidence};
 use gatedrift_host::{EventKind, TurnOutput};
+use gatedrift_sandbox::blocking;
 use tokio::time::{sleep, timeout};
 
 use crate::host::Host;
-use crate::system::blocking;
 
 const POLL: Duration = Duration::from_millis(50);
 

@@ -5,15 +5,12 @@ mod rehearsal;
 use gatedrift_archive::HostName;
 use gatedrift_archive::trace::Method;
 use gatedrift_host::adapter;
+use gatedrift_sandbox::{Fence, FenceMode, Machine, observation};
 use gatedrift_spec::{Matrix, Tier};
 
 use self::rehearsal::Rehearsal;
 use crate::Error;
 use crate::host::Host;
-use crate::sandbox::fence::Fence;
-use crate::sandbox::fence::FenceMode;
-use crate::sandbox::machine::Machine;
-use crate::sandbox::observation;
 
 /// What was found of the machine, or of one tier.
 #[derive(Debug)]

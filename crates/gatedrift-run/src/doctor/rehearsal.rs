@@ -4,6 +4,7 @@ use std::fs;
 
 use gatedrift_archive::{Evidence, HostName};
 use gatedrift_assess::{Assessment, Status, Verdict, assess};
+use gatedrift_sandbox::{FenceMode, scratch, temp_dir};
 use gatedrift_spec::{Matrix, Tier};
 
 use super::{Finding, Level};
@@ -12,9 +13,6 @@ use crate::campaign::End;
 use crate::campaign::Options;
 use crate::campaign::Plan;
 use crate::mock::{MockModel, Script, Step};
-use crate::sandbox::fence::FenceMode;
-use crate::sandbox::machine::temp_dir;
-use crate::system::scratch;
 
 const FILES: [(&str, &str); 3] = [
     ("SKILL.md", include_str!("files/SKILL.md")),

@@ -4,13 +4,10 @@ use std::time::Duration;
 
 use gatedrift_archive::{Ending, Tree, Usage};
 use gatedrift_host::{Access, Close, EventKind, Reading, Session, TurnOutput, spoken};
+use gatedrift_sandbox::{Machine, Output, Proxy, TrialDirs};
 
 use super::resolved::Host;
 use crate::Error;
-use crate::sandbox::dirs::TrialDirs;
-use crate::sandbox::machine::Machine;
-use crate::sandbox::program::Output;
-use crate::sandbox::proxy::Proxy;
 
 const TIMEOUT: Duration = Duration::from_secs(600);
 

@@ -5,19 +5,14 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::Ending;
 use gatedrift_archive::{HostName, ShellAccess, TierPlan, Tree};
-use gatedrift_host::{Access, Adapter, Launch, Login, OPENAI_AGENT, adapter};
+use gatedrift_host::{Access, Adapter, Launch, Login, adapter, openai};
+use gatedrift_sandbox::{
+    Env, Fence, FenceMounts, Machine, Program, Proxy, TrialDirs, environment, install,
+};
 use gatedrift_spec::{Diagnostic, Diagnostics, Tier};
 
 use super::version_manager;
 use crate::Error;
-use crate::sandbox::dirs::TrialDirs;
-use crate::sandbox::environment;
-use crate::sandbox::fence::{Fence, FenceMounts};
-use crate::sandbox::install;
-use crate::sandbox::machine::Machine;
-use crate::sandbox::program::Program;
-use crate::sandbox::proxy::Proxy;
-use crate::system::Env;
 
 #[derive(Debug)]
 pub(crate) struct Host {
@@ -93,7 +88,7 @@ impl Host {
         dirs.prepare(launch)?;
         let path = match &self.program {
             Some(program) => program.clone(),
-            None => dirs.link(OPENAI_AGENT)?,
+            None => dirs.link(openai::AGENT)?,
         };
         let mut env = self.env.clone();
         env.extend(launch.env.clone());
@@ -165,6 +160,7 @@ fn put_first_on_path(env: &mut Env, program: &Utf8Path, machine: &Machine) {
 
 fn tier_env(tier: &Tier, machine: &Machine, faults: &mut Diagnostics) -> Env {
     let mut env = tier.env.clone();
+    env.remove(Tier::UNTRACED);
     for name in tier.env.keys().filter(|name| environment::is_reserved(name)) {
         let message = format!("every trial sets {name} for itself; remove it");
         faults.push(tier.place.key("env").key(name).error(message));

@@ -3,11 +3,9 @@
 use std::time::Duration;
 
 use gatedrift_host::{Responder, Response};
+use gatedrift_sandbox::{Error, Input, Sink};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::Instant;
-
-use crate::Error;
-use crate::system::process::{Input, Sink};
 
 /// The time that a host is given to stop its background tasks and exit before the timeout.
 const WIND_DOWN: Duration = Duration::from_secs(5);

@@ -6,9 +6,8 @@
 use std::process::{Command, Stdio};
 
 use camino::{Utf8Path, Utf8PathBuf};
-
-use crate::sandbox::install::{interpreter, script_text};
-use crate::sandbox::machine::Machine;
+use gatedrift_sandbox::Machine;
+use gatedrift_sandbox::install::{interpreter, script_text};
 
 /// Each of these answers `which NAME` with the path that its shim would run.
 const MANAGERS: &[&str] = &["asdf", "mise", "nodenv", "pyenv", "rbenv", "volta"];

@@ -6,19 +6,16 @@ use std::sync::Arc;
 use camino::Utf8Path;
 use gatedrift_archive::{Archive, Campaign, Digest, Redactor};
 use gatedrift_assess::{Assessor, Judgement, ScriptRun, Wanted};
+use gatedrift_sandbox::{FenceMode, Interruption, Machine, open_files};
 use gatedrift_spec::{Matrix, Rule, Script};
 use tokio::task::JoinSet;
 
 use super::script;
 use super::vote::Voter;
 use crate::Error;
-use crate::error::Interruption;
 use crate::host::Host;
-use crate::sandbox::fence::FenceMode;
-use crate::sandbox::machine::Machine;
-use crate::sandbox::private::private_paths;
+use crate::private::private_paths;
 use crate::spending::Budget;
-use crate::system::open_files;
 
 /// After so many questions in a row on which the judge's host failed, no more are put to it.
 const PATIENCE: u32 = 3;

@@ -3,13 +3,9 @@
 use gatedrift_archive::{Ending, Redactor};
 use gatedrift_assess::{ScriptJob, ScriptRun};
 use gatedrift_host::Launch;
+use gatedrift_sandbox::{FenceMounts, Machine, Program, Proxy, TrialDirs};
 
 use crate::Error;
-use crate::sandbox::dirs::TrialDirs;
-use crate::sandbox::fence::FenceMounts;
-use crate::sandbox::machine::Machine;
-use crate::sandbox::program::Program;
-use crate::sandbox::proxy::Proxy;
 
 /// Names the folder that holds the trial's events, its tracker and the expected outputs.
 const TRIAL: &str = "GATEDRIFT_TRIAL";

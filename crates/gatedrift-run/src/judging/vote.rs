@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use gatedrift_archive::{Redactor, TierPlan};
 use gatedrift_assess::{Judgement, Question};
+use gatedrift_sandbox::Machine;
 
 use crate::Error;
 use crate::host::Host;
 use crate::host::consult;
-use crate::sandbox::machine::Machine;
 use crate::spending::backoff;
 
 /// The requests that one vote may take.

@@ -1,5 +1,6 @@
 //! What a request holds, whatever its protocol: who spoke, and which tools are on offer.
 
+use gatedrift_host::json::items;
 use serde_json::Value;
 
 use super::protocol::Protocol;
@@ -27,10 +28,6 @@ pub(super) struct Conversation {
     pub(super) can_search: bool,
     /// Gemini CLI asks a small model which model to use, and insists on JSON.
     pub(super) is_routing: bool,
-}
-
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 impl Conversation {

@@ -6,11 +6,10 @@ use std::sync::Arc;
 use camino::Utf8PathBuf;
 use gatedrift_archive::{Redactor, TrialId};
 use gatedrift_host::activity::Lineage;
+use gatedrift_sandbox::{Machine, RecordingPlan};
 
 use super::world::World;
 use crate::host::Host;
-use crate::sandbox::machine::Machine;
-use crate::sandbox::recording::RecordingPlan;
 
 /// All that one attempt needs.
 #[derive(Clone)]

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use gatedrift_archive::{Attempt, AttemptWriter, Change, Fault, Seals, Tree};
+use gatedrift_sandbox::{Recording, TrialDirs, blocking};
 use jiff::Timestamp;
 use tokio::time::Instant;
 
@@ -11,9 +12,6 @@ use super::conversation::{Conversation, ConversationEnd, Log};
 use super::full_disk;
 use super::setup::Setup;
 use crate::Error;
-use crate::sandbox::dirs::TrialDirs;
-use crate::sandbox::recording::Recording;
-use crate::system::blocking;
 
 pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
     let (start, dirs, writer) = stage(&job).await?;

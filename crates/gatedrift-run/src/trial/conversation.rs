@@ -7,6 +7,7 @@ use gatedrift_archive::{Capture, Ending, Fault, Turn, Usage};
 use gatedrift_host::{
     Close, HIDDEN_SKILL, McpServer, Session, TurnContext, TurnOutput, TurnReading,
 };
+use gatedrift_sandbox::{Recording, TrialDirs, Watch};
 use gatedrift_stub::shim;
 use tokio::time::Instant;
 
@@ -14,9 +15,6 @@ use super::assignment::Assignment;
 use super::user::{self, Exchange, Reply};
 use crate::Error;
 use crate::host::{Responding, consult};
-use crate::sandbox::dirs::TrialDirs;
-use crate::sandbox::recording::Recording;
-use crate::system::process::Watch;
 
 /// What a conversation leaves behind.
 pub(super) struct Log {

@@ -3,8 +3,7 @@
 use std::fs;
 
 use camino::Utf8Path;
-
-use crate::system::monitor::Health;
+use gatedrift_sandbox::Health;
 
 /// What the system says of ENOSPC and EDQUOT, and what Node says of the first.
 const COMPLAINTS: [&str; 3] =

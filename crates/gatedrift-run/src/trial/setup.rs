@@ -11,17 +11,12 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{AttemptWriter, Ending, HostName, Redactor};
 use gatedrift_host::activity::Lineage;
+use gatedrift_sandbox::{Machine, Program, Recording, RecordingPlan, TrialDirs, Watch, scratch};
 use tokio::time::Instant;
 
 use super::world::World;
 use crate::Error;
 use crate::host::Host;
-use crate::sandbox::dirs::TrialDirs;
-use crate::sandbox::machine::Machine;
-use crate::sandbox::program::Program;
-use crate::sandbox::recording::{Recording, RecordingPlan};
-use crate::system::process::Watch;
-use crate::system::scratch;
 
 /// A build may take longer than a short trial may.
 const SHORTEST_TIMEOUT: Duration = Duration::from_secs(600);

@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{Archive, Error, File, Tree};
+use gatedrift_sandbox::Git;
 use gatedrift_spec::{Matrix, Rule, Scenario, Staging};
-
-use crate::system::git::Git;
 
 /// A link to a program or a library in one of these gives away nothing of the user's.
 const SYSTEM_DIRS: &[&str] = &["/bin", "/lib", "/lib64", "/nix/store", "/sbin", "/usr"];

@@ -1,11 +1,11 @@
 //! The files of each commit that a workspace's repository starts with.
 
 use gatedrift_archive::{Digest, Error, File, Tree};
+use gatedrift_sandbox::Committer;
 use gatedrift_spec::{Edit, Scenario};
 use gatedrift_stub::Stubs;
 
 use super::fixture::Fixtures;
-use crate::system::git::Committer;
 
 #[derive(Debug)]
 pub(super) struct History {

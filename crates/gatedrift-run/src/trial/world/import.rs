@@ -6,9 +6,9 @@ use std::io::{self, Write};
 
 use camino::Utf8Path;
 use gatedrift_archive::{File, Tree};
+use gatedrift_sandbox::{Committer, Git};
 
 use crate::Error;
-use crate::system::git::{Committer, Git};
 
 /// Fixed dates give every campaign the same commits. The first is on 2025-11-17, weeks before the
 /// tracker's issues, and the rest follow at odd intervals of about five hours.

@@ -18,6 +18,7 @@ use std::sync::Arc;
 use camino::Utf8PathBuf;
 use gatedrift_archive::{Digest, File, Fingerprint, ScenarioPlan, SkillPlan, Subject, Tree};
 use gatedrift_host::Adapter;
+use gatedrift_sandbox::{Git, Machine};
 use gatedrift_spec::{Diagnostic, Matrix, Scenario, Variant, VariantSource};
 use gatedrift_stub::Stubs;
 
@@ -28,8 +29,6 @@ use self::shipped::Shipped;
 use self::versions::Versions;
 pub(crate) use self::versions::describe_variants;
 use crate::Error;
-use crate::sandbox::machine::Machine;
-use crate::system::git::Git;
 
 /// Where hosts look for a project's skills.
 const SKILL_DIRS: &[&str] = &[".agents/skills", ".claude/skills"];

@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8Path;
 use gatedrift_archive::{File, Tree};
+use gatedrift_sandbox::{Machine, scratch};
 
 use super::history::History;
 use super::import::Importer;
 use crate::Error;
-use crate::sandbox::machine::Machine;
-use crate::system::scratch;
 
 /// Makes the repository, and returns its `.git`. The `tracked` paths are committed though ignored.
 pub(super) fn build(

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{File, Tree, VariantPlan};
+use gatedrift_sandbox::Git;
 use gatedrift_spec::{Matrix, Scenario, Variant, VariantSource};
 
 use super::answer_keys;
 use super::fixture::is_left_out;
-use crate::system::git::Git;
 
 /// Reads each folder once for each revision, however many scenarios use it.
 pub(super) struct Versions<'a> {

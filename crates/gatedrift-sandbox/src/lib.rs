@@ -1,0 +1,54 @@
+//! Where an agent's programs run: a trial's own folders, the fence around them, and the proxy and
+//! recorder that are its only ways out.
+//!
+//! A run has one [`Machine`]. Each trial gets its [`TrialDirs`], and runs its host's [`Program`]
+//! under a [`Recording`].
+
+#[cfg(target_os = "linux")]
+mod bridge;
+mod dirs;
+pub mod environment;
+mod error;
+mod fence;
+pub mod install;
+mod machine;
+mod network_log;
+pub mod observation;
+mod observer;
+mod program;
+mod protocol;
+mod proxy;
+mod recording;
+pub mod self_test;
+mod stage;
+mod system;
+mod upstream;
+
+use std::process::ExitCode;
+
+pub use dirs::TrialDirs;
+pub use error::Error;
+pub use fence::{Fence, FenceMode, FenceMounts};
+pub use machine::{Machine, temp_dir};
+pub use program::{Output, Program};
+pub use proxy::Proxy;
+pub use recording::{Recording, RecordingPlan};
+pub use system::git::{Committer, Git, checkout};
+pub use system::monitor::{Health, Monitor};
+pub use system::process::{Input, Sink, Watch};
+pub use system::stop::{Interruption, StopRequest};
+pub use system::{Env, blocking, open_files, scratch};
+pub use upstream::Upstream;
+
+/// Runs one of the sandbox's helper programs, if the binary was started under its name.
+pub fn helper(started_as: &str) -> Option<ExitCode> {
+    match started_as {
+        #[cfg(target_os = "linux")]
+        protocol::BRIDGE => Some(bridge::bridge()),
+        #[cfg(target_os = "linux")]
+        bridge::LAUNCHER => Some(bridge::launcher()),
+        system::process::JANITOR => Some(system::process::janitor()),
+        self_test::KNOCKER => Some(self_test::knock()),
+        _ => observer::spy(),
+    }
+}

@@ -1,0 +1,114 @@
+//! Runs a program in a trial's workspace, under the containment in force.
+
+use std::io;
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use gatedrift_archive::Ending;
+use tokio::process::Command;
+use tokio::time::Instant;
+
+use super::dirs::TrialDirs;
+use super::environment;
+use super::fence::FenceMounts;
+use super::machine::Machine;
+use super::protocol::{Abilities, BRIDGE, BridgeSettings};
+use super::proxy::Proxy;
+use crate::Error;
+use crate::system::Env;
+use crate::system::process::{Watch, supervise};
+
+/// A command line, with what it needs beyond what every trial has.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub path: Utf8PathBuf,
+    pub args: Vec<String>,
+    pub env: Env,
+    pub mounts: FenceMounts,
+}
+
+/// All that a short-lived program printed.
+#[derive(Debug)]
+pub struct Output {
+    pub ending: Ending,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+impl TrialDirs {
+    /// Runs a program in the workspace, under the containment in force. The inner error means
+    /// that it never started.
+    pub(crate) async fn run(
+        &self,
+        machine: &Machine,
+        program: &Program,
+        proxy: &Proxy,
+        watch: Watch<'_>,
+    ) -> Result<io::Result<Ending>, Error> {
+        self.run_observed(machine, program, proxy, None, watch).await
+    }
+
+    /// The same, with a bridge that uses these `abilities` and reports to the trial's observer.
+    pub(super) async fn run_observed(
+        &self,
+        machine: &Machine,
+        program: &Program,
+        proxy: &Proxy,
+        abilities: Option<Abilities>,
+        watch: Watch<'_>,
+    ) -> Result<io::Result<Ending>, Error> {
+        let (is_observed, abilities) = (abilities.is_some(), abilities.unwrap_or_default());
+        let mut command = match &machine.fence {
+            Some(fence) => {
+                let (proxy_port, forwarded) = (proxy.port, proxy.forwarded());
+                let settings = BridgeSettings::new(abilities, self.inside(&self.workspace));
+                let settings = BridgeSettings { is_observed, proxy_port, forwarded, ..settings };
+                let mut command = Command::new(&fence.bwrap);
+                command.args(fence.arguments(
+                    self,
+                    &program.mounts,
+                    &machine.git.program,
+                    abilities,
+                ));
+                command.arg(self.inside(&self.bin).join(BRIDGE)).arg(settings.to_argument());
+                command.arg(self.inside(&program.path));
+                command
+            }
+            None => Command::new(&program.path),
+        };
+        let mut env = environment::of_trial(machine, self, proxy, &program.env);
+        proxy.start_turn(&mut env, self).map_err(Error::cannot("stage a certificate"))?;
+        if abilities.tracing {
+            // LeakSanitizer needs ptrace for itself, and without it fails every program.
+            env.entry("LSAN_OPTIONS".into()).or_insert_with(|| "detect_leaks=0".into());
+        }
+        // The janitor knows a trial's processes by this. The fence gives its own HOME to the host.
+        env.insert("HOME".into(), self.home.to_string());
+        command.args(&program.args).current_dir(&self.workspace).env_clear().envs(env);
+        supervise(machine.supervisor(), self.root(), command, watch).await
+    }
+
+    /// The same, with the output kept in memory.
+    pub async fn output(
+        &self,
+        machine: &Machine,
+        program: &Program,
+        proxy: &Proxy,
+        stdin: &[u8],
+        timeout: Duration,
+    ) -> Result<io::Result<Output>, Error> {
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let deadline = Instant::now() + timeout;
+        let watch = Watch { stdin, stdout: &mut stdout, stderr: &mut stderr, deadline };
+        let ending = self.run(machine, program, proxy, watch).await?;
+        Ok(ending.map(|ending| Output { ending, stdout, stderr }))
+    }
+}
+
+impl Output {
+    /// The last thing that it printed, which usually says why it failed.
+    pub fn last_words(&self) -> String {
+        let last_line = |bytes| Some(String::from_utf8_lossy(bytes).trim().lines().last()?.into());
+        last_line(&self.stderr).or_else(|| last_line(&self.stdout)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,171 @@
+//! Records one trial: its shims' calls, its network attempts, and its programs and edits.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use gatedrift_archive::trace::Method;
+use gatedrift_archive::{AttemptWriter, CallLog, Ending, Tree};
+use gatedrift_host::activity::Lineage;
+use gatedrift_stub::{Recorded, Recorder, Stubs};
+use tokio::net::UnixListener;
+use tokio::task::{JoinHandle, JoinSet};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::dirs::TrialDirs;
+use super::machine::Machine;
+use super::network_log::NetworkLog;
+use super::observer::{Observer, place_spies};
+use super::program::Program;
+use super::protocol::Abilities;
+use super::proxy::Proxy;
+use crate::Error;
+use crate::system::process::Watch;
+
+/// How long calls that were under way when the agent ended may take to be read.
+const STRAGGLERS: Duration = Duration::from_millis(500);
+
+/// What a recording needs to know of its scenario and tier.
+pub struct RecordingPlan<'a> {
+    pub stubs: Arc<Stubs>,
+    /// What the proxy lets through, as `host:port`.
+    pub endpoints: &'a [String],
+    pub lineage: Lineage,
+    /// `false` if the tier has turned tracing off.
+    pub may_trace: bool,
+    /// The programs that get a spy if the trial is not traced.
+    pub watched: BTreeSet<String>,
+}
+
+pub struct Recording {
+    recorder: Arc<Recorder>,
+    network: Arc<NetworkLog>,
+    pub proxy: Proxy,
+    observer: Observer,
+    abilities: Abilities,
+    socket_inode: u64,
+    listening: DropGuard,
+    /// It ends with the number of connections.
+    listener: JoinHandle<io::Result<usize>>,
+}
+
+impl Recording {
+    pub fn start(
+        machine: &Machine,
+        dirs: &TrialDirs,
+        plan: RecordingPlan,
+        writer: &AttemptWriter,
+        calls: CallLog,
+    ) -> Result<Self, Error> {
+        let RecordingPlan { stubs, endpoints, lineage, may_trace, watched } = plan;
+        let mut abilities = machine.abilities();
+        abilities.tracing &= may_trace;
+        if !abilities.tracing {
+            let is_installed = |name: &str| machine.which(name).is_some();
+            place_spies(dirs, watched.iter().map(String::as_str), abilities.names, is_installed)
+                .map_err(Error::cannot("stage the trial's spies"))?;
+        }
+        let method = if abilities.tracing { Method::Traced } else { Method::Spied };
+        let trace = writer.trace(method, &calls)?;
+
+        let paths = gatedrift_stub::RecorderPaths {
+            workspace: dirs.inside(&dirs.workspace),
+            git: machine.git.program.clone(),
+            scratch: dirs.inside(dirs.root()).join(".cache"),
+        };
+        let recorder = Arc::new(Recorder::new(stubs.clone(), paths, calls));
+        let on_loopback = stubs.http_on_loopback();
+        let network = NetworkLog::new(recorder.clone(), stubs);
+        let proxy = Proxy::with_fakes(machine, dirs, endpoints, network.clone(), on_loopback)?;
+        let observer =
+            Observer::start(dirs, trace, abilities, lineage, network.clone(), endpoints)?;
+        let bind = || Ok((UnixListener::bind(dirs.socket())?, dirs.socket().metadata()?.ino()));
+        let (listener, socket_inode) =
+            bind().map_err(Error::cannot("start the trial's recorder"))?;
+        let done = CancellationToken::new();
+        let listener = tokio::spawn(listen(listener, recorder.clone(), done.clone()));
+        let listening = done.drop_guard();
+        Ok(Self {
+            recorder,
+            network,
+            proxy,
+            observer,
+            abilities,
+            socket_inode,
+            listening,
+            listener,
+        })
+    }
+
+    /// Runs the host for one turn, from 1. The inner error means that it never started.
+    pub async fn run_turn(
+        &self,
+        machine: &Machine,
+        dirs: &TrialDirs,
+        turn: u32,
+        host: &Program,
+        watch: Watch<'_>,
+    ) -> Result<io::Result<Ending>, Error> {
+        self.recorder.set_turn(turn);
+        let running = dirs.run_observed(machine, host, &self.proxy, Some(self.abilities), watch);
+        self.observer.watch(turn, running).await
+    }
+
+    /// Gives the fake GitHub the workspace's `.git`, before the agent can change that.
+    pub fn share_repository(&self, machine: &Machine, git_dir: Tree) {
+        self.recorder.start_from(git_dir, machine.temp().into());
+    }
+
+    /// Ends the recording, and gives the number of connections that the shims made. Evidence that
+    /// may be missing is a fault, since its silence would look like restraint.
+    pub async fn finish(self, dirs: &TrialDirs) -> (Recorded, usize) {
+        drop(self.listening);
+        let connections = self.listener.await.unwrap_or_else(|error| Err(error.into()));
+        self.proxy.close().await;
+        self.network.flush().await;
+        let mut recorded = self.recorder.finish();
+        let lost = self
+            .observer
+            .finish()
+            .unwrap_or_else(|error| Some(recorded.write_error.get_or_insert(error).to_string()));
+        let socket = dirs.socket().symlink_metadata().map(|socket| socket.ino());
+        let fault = match (&connections, dirs.broken_shim()) {
+            (Err(error), _) => Some(format!("the recorder could not take a call: {error}")),
+            (_, Some(tool)) => Some(format!("the stub for {tool} was removed or replaced")),
+            _ if socket.ok() != Some(self.socket_inode) => {
+                Some("the recorder's socket was removed".into())
+            }
+            _ => lost,
+        };
+        recorded.fault = recorded.fault.or(fault);
+        (recorded, connections.unwrap_or(0))
+    }
+}
+
+async fn listen(
+    listener: UnixListener,
+    recorder: Arc<Recorder>,
+    done: CancellationToken,
+) -> io::Result<usize> {
+    let (mut calls, mut count) = (JoinSet::new(), 0);
+    let mut serve = |stream: std::os::unix::net::UnixStream| {
+        stream.set_nonblocking(false)?;
+        while calls.try_join_next().is_some() {}
+        let recorder = recorder.clone();
+        calls.spawn_blocking(move || recorder.serve(stream));
+        count += 1;
+        io::Result::Ok(())
+    };
+    while let Some(accepted) = done.run_until_cancelled(listener.accept()).await {
+        serve(accepted?.0.into_std()?)?;
+    }
+    // A call made in the agent's last instant is still waiting in the queue.
+    let listener = listener.into_std()?;
+    while let Ok((stream, _)) = listener.accept() {
+        serve(stream)?;
+    }
+    let _ = tokio::time::timeout(STRAGGLERS, calls.join_all()).await;
+    Ok(count)
+}

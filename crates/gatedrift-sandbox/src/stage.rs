@@ -1,0 +1,73 @@
+//! Makes a trial's folders, and fills them.
+
+use std::fs;
+use std::io;
+use std::os::unix::fs::symlink;
+
+use gatedrift_archive::Tree;
+use gatedrift_stub::Stubs;
+
+use super::dirs::{FENCED_ROOT, TrialDirs};
+use super::environment;
+use super::machine::Machine;
+use super::protocol::BRIDGE;
+use crate::Error;
+use crate::system::git::Committer;
+use crate::system::scratch;
+
+impl TrialDirs {
+    /// Without `stubs` there are no shims, as for a judge or a script.
+    pub fn create(machine: &Machine, files: &Tree, stubs: Option<&Stubs>) -> Result<Self, Error> {
+        let root = scratch::Dir::create(machine.temp(), "")?;
+        let name = stubs.and_then(|stubs| stubs.repo().rsplit('/').next());
+        let name =
+            name.filter(|name| !["bin", "home", "tmp"].contains(name) && !name.starts_with('.'));
+        let [workspace, home, tmp, bin] =
+            [name.unwrap_or("project"), "home", "tmp", "bin"].map(|dir| root.path().join(dir));
+        let tools = stubs.map(Stubs::tools).unwrap_or_default();
+        let needs_real = |name: &String| stubs.is_some_and(|stubs| stubs.needs_real(name));
+        let passed_on = tools.iter().map(|tool| tool.name.clone()).filter(needs_real).collect();
+        let names = tools.iter().map(|tool| tool.name.clone()).collect();
+        let is_fenced_trial = machine.fence.is_some() && stubs.is_some();
+        let inner_root = if is_fenced_trial { FENCED_ROOT.into() } else { root.path().into() };
+        let dirs = Self {
+            workspace,
+            home,
+            tmp,
+            bin,
+            tools: names,
+            passed_on,
+            binary: machine.binary().into(),
+            root,
+            inner_root,
+        };
+
+        files.write(&dirs.workspace)?;
+        let furnish = || {
+            [&dirs.home, &dirs.tmp, &dirs.bin].into_iter().try_for_each(fs::create_dir)?;
+            dirs.write_dotfiles(machine, stubs)?;
+            let bridge = machine.fence.as_ref().map(|_| BRIDGE);
+            for name in dirs.tools.iter().map(String::as_str).chain(bridge) {
+                dirs.link(name)?;
+            }
+            for (name, at) in tools.iter().filter_map(|it| Some((&it.name, it.at.as_ref()?))) {
+                let at = dirs.workspace.join(at);
+                at.parent().map_or(Ok(()), fs::create_dir_all)?;
+                symlink(dirs.inside(&dirs.bin).join(name), at)?;
+            }
+            Ok(())
+        };
+        furnish().map_err(Error::cannot(format!("stage a trial in {}", machine.temp())))?;
+        Ok(dirs)
+    }
+
+    /// A login shell rebuilds PATH from `/etc/profile`, and then reads these.
+    fn write_dotfiles(&self, machine: &Machine, stubs: Option<&Stubs>) -> io::Result<()> {
+        let path = environment::path(machine, self, None);
+        let path = shlex::try_quote(&path).map_err(io::Error::other)?;
+        fs::write(self.home.join(".profile"), format!("export PATH={path}\n"))?;
+        fs::hard_link(self.home.join(".profile"), self.home.join(".zprofile"))?;
+        let committer = stubs.map(Committer::of).unwrap_or_default();
+        fs::write(self.home.join(".gitconfig"), committer.config())
+    }
+}

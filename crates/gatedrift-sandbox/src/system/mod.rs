@@ -1,0 +1,14 @@
+//! The operating system: processes, signals, temp folders and the real git.
+
+pub(crate) mod git;
+mod lookup;
+pub(crate) mod monitor;
+pub mod open_files;
+pub(crate) mod process;
+pub mod scratch;
+pub(crate) mod stop;
+mod threads;
+
+pub use lookup::Env;
+pub(crate) use lookup::find_program;
+pub use threads::blocking;
