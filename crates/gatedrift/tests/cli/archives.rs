@@ -39,17 +39,9 @@ fn an_archive_of_every_format_gives_its_recorded_results() {
     }
 }
 
-/// A project with the archive `out`, as the release of format 1 ran it: scripted, and unfenced.
-fn released_project() -> Project {
-    let project = Project::new();
-    let dir = repository().join("crates/gatedrift/tests/archives/format-1-project");
-    Tree::read(&dir, |_| false).unwrap().write(&project.dir).unwrap();
-    project
-}
-
 #[test]
 fn a_released_archive_finds_its_stored_judgements_and_script_verdicts() {
-    let project = released_project();
+    let project = Project::frozen("format-1-project");
     for check in [&["check", "out"][..], &["check", "out", "--current"]] {
         let checked = project.gatedrift(check).exits(0).prints("5 of 5 cells pass");
         assert!(!checked.stdout.contains("has changed"), "{}", checked.stdout);
@@ -60,7 +52,7 @@ fn a_released_archive_finds_its_stored_judgements_and_script_verdicts() {
 
 #[test]
 fn a_released_archive_resumes_and_runs_only_what_it_lacks() {
-    let project = released_project();
+    let project = Project::frozen("format-1-project");
     fs::remove_dir_all(project.path("out/trials/gate/scripted@with/002.1")).unwrap();
     project.gatedrift(&["check", "out"]).exits(4);
     let before = Tree::read(&project.path("out"), |_| false).unwrap();

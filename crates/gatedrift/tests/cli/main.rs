@@ -22,6 +22,7 @@ mod evidence;
 mod examples;
 mod false_green;
 mod fence;
+mod format_2;
 mod git;
 #[cfg(target_os = "linux")]
 mod hosts;

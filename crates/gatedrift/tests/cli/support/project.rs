@@ -41,6 +41,15 @@ impl Project {
         project
     }
 
+    /// A copy of a folder of `tests/archives`, which a released version wrote.
+    pub(crate) fn frozen(name: &str) -> Self {
+        let project = Self::new();
+        let dir = repository().join("crates/gatedrift/tests/archives").join(name);
+        let copied = Command::new("cp").arg("-RP").args([&dir.join("."), &project.dir]).status();
+        assert!(copied.unwrap().success());
+        project
+    }
+
     /// A project whose `matrix.toml` runs `scenarios/*.toml` once, on the tier `agent`, which is
     /// this bash script.
     pub(crate) fn with_agent(script: &str) -> Self {

@@ -1,0 +1,3 @@
+#!/bin/sh
+echo "$1 $STAGE" >built.txt
+mkdir cache
