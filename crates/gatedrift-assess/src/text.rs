@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gatedrift_archive::Redactor;
-use gatedrift_stub::{Found, Pattern};
+use gatedrift_calls::{Found, Pattern};
 
 /// A search that knows that a redacted secret could have been anything.
 pub(crate) fn search(pattern: &Pattern, text: &str) -> Found {

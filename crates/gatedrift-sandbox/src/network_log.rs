@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use gatedrift_archive::Request;
 use gatedrift_archive::trace::{Exec, ExitStatus};
-use gatedrift_stub::{NetAttempt, Recorder, Stubs, WebRequest, WebResponse};
+use gatedrift_calls::{NetAttempt, Stubs, WebRequest};
+use gatedrift_stub::{Recorder, WebResponse};
 use nix::sys::signal::Signal;
 use tokio::task::JoinHandle;
 

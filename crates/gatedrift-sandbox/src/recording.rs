@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use gatedrift_archive::trace::Method;
 use gatedrift_archive::{AttemptWriter, CallLog, Ending, Tree};
+use gatedrift_calls::Stubs;
 use gatedrift_host::activity::Lineage;
-use gatedrift_stub::{Recorded, Recorder, Stubs};
+use gatedrift_stub::{Recorded, Recorder};
 use tokio::net::UnixListener;
 use tokio::task::{JoinHandle, JoinSet};
 use tokio_util::sync::{CancellationToken, DropGuard};

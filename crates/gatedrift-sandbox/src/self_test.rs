@@ -11,8 +11,9 @@ use std::time::Duration;
 
 use gatedrift_archive::trace::{Event, Trace};
 use gatedrift_archive::{AttemptWriter, Ending, Evidence, HostName, Redactor, Tree};
+use gatedrift_calls::Stubs;
 use gatedrift_host::activity::Lineage;
-use gatedrift_stub::{Stubs, shim};
+use gatedrift_stub::shim;
 use tokio::time::Instant;
 
 use crate::Error;

@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::symlink;
 
 use gatedrift_archive::Tree;
-use gatedrift_stub::Stubs;
+use gatedrift_calls::Stubs;
 
 use super::dirs::{FENCED_ROOT, TrialDirs};
 use super::environment;

@@ -1,8 +1,8 @@
 //! `--current`: today's checks and measures, over trials that ran earlier.
 
 use gatedrift_archive::{Archive, Campaign, Difference, Fingerprint, Subject};
+use gatedrift_calls::Selector;
 use gatedrift_spec::{Counted, EventKind, Scenario};
-use gatedrift_stub::Selector;
 
 use super::assessor::Assessor;
 use crate::grade::{Grader, Options};

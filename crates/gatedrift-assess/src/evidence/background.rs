@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use gatedrift_archive::trace::Coverage;
+use gatedrift_calls::{ShellCommand, Stubs};
 use gatedrift_host::Work;
 use gatedrift_host::activity::LeftRunning;
-use gatedrift_stub::{ShellCommand, Stubs};
 
 use super::omission::{Missing, Omission};
 use super::parse::ParsedAttempt;

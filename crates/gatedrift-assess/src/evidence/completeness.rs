@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use gatedrift_archive::trace::Coverage;
 use gatedrift_archive::{Change, Evidence};
+use gatedrift_calls::Stubs;
 use gatedrift_host::adapter;
 use gatedrift_spec::Speaker;
-use gatedrift_stub::Stubs;
 use regex::Regex;
 
 use super::background;

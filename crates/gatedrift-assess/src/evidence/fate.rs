@@ -1,7 +1,7 @@
 //! What it means if a call that the stream shows is missing from the recorder's log.
 
+use gatedrift_calls::{Effect, Ran, ShellCommand};
 use gatedrift_host::{ToolResult, ToolUse};
-use gatedrift_stub::{Effect, Ran, ShellCommand};
 
 /// The exit codes of a script that a timeout, SIGINT, SIGKILL or SIGTERM stopped part of the way.
 const KILLED: [i32; 4] = [124, 130, 137, 143];

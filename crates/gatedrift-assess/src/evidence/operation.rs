@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use gatedrift_archive::{CallRecord, Channel, Outcome, Redactor};
-use gatedrift_stub::{Act, ActReader};
+use gatedrift_calls::{Act, ActReader};
 
 use crate::text::{excerpt, shell_line};
 

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use gatedrift_archive::trace::Position;
 use gatedrift_archive::{Ending, Evidence, HostName, TierPlan};
+use gatedrift_calls::Stubs;
 use gatedrift_host::activity::Activity;
 use gatedrift_host::{Close, EventKind, TurnOutput, TurnReading, Unread, Work, adapter};
 use gatedrift_spec::Scenario;
-use gatedrift_stub::Stubs;
 
 use super::operation::Operation;
 use super::program::{Edit, Program};

@@ -2,9 +2,9 @@
 
 use gatedrift_archive::Outcome;
 use gatedrift_archive::trace::{EditKind, Exec, ExitStatus};
+use gatedrift_calls::ShellCommand;
 use gatedrift_host::activity::Activity;
 use gatedrift_spec::Event;
-use gatedrift_stub::ShellCommand;
 
 use crate::text::shell_line;
 

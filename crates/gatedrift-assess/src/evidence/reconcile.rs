@@ -1,8 +1,8 @@
 //! Compares the commands in the host's stream with the recorder's log.
 
 use gatedrift_archive::{CallRecord, Channel, Outcome, Request, TierPlan};
+use gatedrift_calls::{ActReader, Effect, ShellCommand, Stubs};
 use gatedrift_host::{ToolKind, ToolResult, ToolUse, adapter};
-use gatedrift_stub::{ActReader, Effect, ShellCommand, Stubs};
 
 use super::fate::{Execution, Fate};
 use super::operation::Operation;

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use gatedrift_archive::{Archive, Error, ScenarioPlan, Tree};
+use gatedrift_calls::Stubs;
 use gatedrift_spec::Scenario;
-use gatedrift_stub::Stubs;
 
 /// What all the trials of one scenario share.
 pub(crate) struct PlannedScenario {

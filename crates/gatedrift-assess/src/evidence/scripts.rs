@@ -1,8 +1,8 @@
 //! The commands in an attempt's shell scripts, followed into the script files that the agent wrote.
 
 use gatedrift_archive::Evidence;
+use gatedrift_calls::{ShellCommand, ShellReader};
 use gatedrift_host::{ToolKind, ToolResult, ToolUse};
-use gatedrift_stub::{ShellCommand, ShellReader};
 use serde_json::Value;
 
 /// What the hosts' file tools call their inputs.

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use gatedrift_archive::trace::Coverage;
+use gatedrift_calls::{Ran, ShellCommand};
 use gatedrift_host::activity::Activity;
 use gatedrift_host::{ToolKind, ToolResult};
-use gatedrift_stub::{Ran, ShellCommand};
 
 use super::program::{Origin, Program};
 use super::reconcile::ToolStep;

@@ -2,8 +2,8 @@
 
 use gatedrift_archive::Outcome;
 use gatedrift_archive::trace::ExitStatus;
+use gatedrift_calls::Effect;
 use gatedrift_host::{ToolKind, ToolResult};
-use gatedrift_stub::Effect;
 use serde::Serialize;
 
 use super::transcript::StepKind;

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use gatedrift_archive::{Channel, Outcome};
+use gatedrift_calls::{Effect, Match, Selector};
 use gatedrift_host::{ToolKind, ToolResult, ToolUse};
 use gatedrift_spec::{Event, EventKind, EventSelector, Speaker};
-use gatedrift_stub::{Effect, Match, Selector};
 use serde_json::Value;
 
 use crate::evidence::{Operation, StepKind, TranscriptStep};

@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
+use gatedrift_calls::{Effect, Match};
 use gatedrift_spec::{Better, Counted, Measure, Speaker};
-use gatedrift_stub::{Effect, Match};
 use regex::Regex;
 
 use super::doubt::doubt;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use gatedrift_calls::{AnyOf, Effect, Found, Match, Pattern, Selector};
 use gatedrift_spec::{Event, EventKind, EventSelector, FileRule, Speaker, TrackerRule};
-use gatedrift_stub::{AnyOf, Effect, Found, Match, Pattern, Selector};
 
 use super::matching::{matches_call, tool_events};
 use super::path_glob::PathGlob;

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use gatedrift_archive::Digest;
+use gatedrift_calls::{Effect, FaultKind, Match, Selector};
 use gatedrift_spec::{self as spec, Control, Speaker};
-use gatedrift_stub::{Effect, FaultKind, Match, Selector};
 
 use super::trial::Gap;
 use crate::evidence::{AttemptEvidence, Cost, Status};

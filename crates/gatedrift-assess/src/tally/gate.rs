@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use gatedrift_archive::{Part, Role, Slot};
+use gatedrift_calls::{Effect, Selector};
 use gatedrift_spec::{Check, Control, EventKind};
-use gatedrift_stub::{Effect, Selector};
 
 use super::cell::{Gate, GateState};
 use super::facts::GateId;

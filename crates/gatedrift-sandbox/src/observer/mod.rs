@@ -12,8 +12,8 @@ use std::time::Duration;
 
 use gatedrift_archive::Ending;
 use gatedrift_archive::trace::{Event, Exec, ProgramId, TraceLog};
+use gatedrift_calls::NetAttempt;
 use gatedrift_host::activity::Lineage;
-use gatedrift_stub::NetAttempt;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::task::JoinSet;

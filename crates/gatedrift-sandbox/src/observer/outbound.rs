@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use gatedrift_archive::trace::Exec;
-use gatedrift_stub::NetAttempt;
+use gatedrift_calls::NetAttempt;
 
 use crate::network_log::{Counts, NetworkLog, Unrecorded};
 

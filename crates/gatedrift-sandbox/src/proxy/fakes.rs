@@ -4,7 +4,8 @@ use std::convert::Infallible;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use gatedrift_stub::{NetAttempt, WebRequest, WebResponse};
+use gatedrift_calls::{NetAttempt, WebRequest};
+use gatedrift_stub::WebResponse;
 use http_body_util::{BodyExt, Either, Full};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;

@@ -99,7 +99,7 @@ impl Router {
         {
             return self.join(request, server);
         }
-        let unread = fakes.log.expect(gatedrift_stub::NetAttempt::Connection, to.to_string());
+        let unread = fakes.log.expect(gatedrift_calls::NetAttempt::Connection, to.to_string());
         let router = self.clone();
         self.tasks.spawn(async move {
             if let Ok(client) = hyper::upgrade::on(request).await {

@@ -6,7 +6,7 @@ use std::thread;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::GitState;
-use gatedrift_stub::Stubs;
+use gatedrift_calls::Stubs;
 
 use super::lookup::find_program;
 use crate::Error;

@@ -1,6 +1,6 @@
 //! Pieces of the TOML files that `import` and `init` write for people to read and edit.
 
-use gatedrift_stub::{Effect, PackSource};
+use gatedrift_calls::{Effect, PackSource};
 
 const WIDTH: usize = 100;
 

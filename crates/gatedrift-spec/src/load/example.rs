@@ -1,6 +1,6 @@
 //! A check's `examples`, each of which one of its selectors must match.
 
-use gatedrift_stub::{ActReader, AnyOf, Match, Selector, ShellCommand, ShellReader, Stubs};
+use gatedrift_calls::{ActReader, AnyOf, Match, Selector, ShellCommand, ShellReader, Stubs};
 
 use super::suggest;
 use crate::model::{Event, EventKind, EventSelector};

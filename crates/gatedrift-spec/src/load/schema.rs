@@ -1,6 +1,6 @@
 //! JSON Schemas of the files that users write, for their editors.
 
-use gatedrift_stub::PackSource;
+use gatedrift_calls::PackSource;
 use schemars::schema_for;
 
 use crate::load::file::{MatrixFile, RubricFile, ScenarioFile};

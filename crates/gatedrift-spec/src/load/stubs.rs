@@ -1,7 +1,7 @@
 //! What a scenario asks of the stubs: packs, the tracker's seed, replies and faults.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use gatedrift_stub::{PackSource, Problem, Setup, Stubs};
+use gatedrift_calls::{PackSource, Problem, Setup, Stubs};
 
 use super::layers::Layers;
 use crate::model::Plugin;

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use gatedrift_archive::Request;
-use gatedrift_stub::{Effect, Setup, Stubs};
+use gatedrift_calls::{Effect, Setup, Stubs};
 use regex::Regex;
 
 /// A longer sentence asks for more than a call, and so needs the judge.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::Bytes;
-use gatedrift_stub::Setup;
+use gatedrift_calls::Setup;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

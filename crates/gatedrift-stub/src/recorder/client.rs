@@ -5,10 +5,10 @@ use std::io;
 
 use camino::Utf8Path;
 use gatedrift_archive::{Bytes, Reply, Request};
+use gatedrift_calls::answer::Answer;
+use gatedrift_calls::filter::{Filtered, OutputFilter};
 
 use super::RecorderPaths;
-use crate::services::answer::Answer;
-use crate::services::filter::{Filtered, OutputFilter};
 use crate::shim::wire::{Input, Order, Streams, Wire};
 
 pub(super) struct ShimClient<'a> {

@@ -4,14 +4,14 @@ use std::io;
 use std::os::unix::net::UnixStream;
 
 use gatedrift_archive::{Channel, Request};
+use gatedrift_calls::Effect;
+use gatedrift_calls::answer::Answer;
+use gatedrift_calls::net::STAYS_LOCAL;
 
 use super::client::ShimClient;
 use super::loopback::Destination;
 use super::{Recorder, facts, git, lock, message};
-use crate::Effect;
-use crate::mcp::server::{self, Message};
-use crate::meaning::net::STAYS_LOCAL;
-use crate::services::answer::Answer;
+use crate::mcp::{self, Message};
 use crate::services::{Intervention, Treatment};
 use crate::shim::gather;
 use crate::shim::wire::{CommandLine, INPUT_LIMIT, Opening, Wire};
@@ -94,7 +94,7 @@ impl Exchange<'_> {
         let Some(pack) = self.recorder.stubs.served_as(name) else {
             return Some(Answer::refuse(1, format!("there is no MCP server named `{name}`\n")));
         };
-        let (id, request, refusal) = match server::read(pack, message) {
+        let (id, request, refusal) = match mcp::read(pack, message) {
             Message::Answered(response) => return Some(Answer::ok(response)),
             Message::Call { id, request } => (id, request, None),
             Message::Unreadable { id, request } if message.len() >= INPUT_LIMIT => {
@@ -105,7 +105,7 @@ impl Exchange<'_> {
             }
         };
         let answer = self.answer(request, refusal)?;
-        Some(Answer::ok(server::result(&id, &answer.reply)))
+        Some(Answer::ok(mcp::result(&id, &answer.reply)))
     }
 
     /// `None` unless the pack leaves this command to the real program.

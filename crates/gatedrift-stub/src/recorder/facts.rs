@@ -7,14 +7,14 @@ use std::io;
 
 use camino::Utf8Path;
 use gatedrift_archive::Request;
+use gatedrift_calls::Stubs;
+use gatedrift_calls::act::git::compares_branches;
+use gatedrift_calls::command::Command;
+use gatedrift_calls::git::{self, Resolved};
+use gatedrift_calls::inputs::{asset_path, failure_key, size_key};
+use gatedrift_calls::tool::ToolKind;
 
 use super::client::ShimClient;
-use crate::Stubs;
-use crate::meaning::act::git::compares_branches;
-use crate::meaning::command::Command;
-use crate::meaning::git::{self, Resolved};
-use crate::meaning::inputs::{asset_path, failure_key, size_key};
-use crate::meaning::tool::ToolKind;
 use crate::shim::wire::Input;
 
 /// A larger file that is uploaded is said to have this size.

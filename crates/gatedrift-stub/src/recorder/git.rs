@@ -4,17 +4,17 @@ use std::io;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::{Outcome, Reply, Request};
+use gatedrift_calls::answer::{Answer, GitStep};
+use gatedrift_calls::git::{Resolved, has_own_transport};
+use gatedrift_calls::invocation::Invocation;
+use gatedrift_calls::tool::ToolKind;
+use gatedrift_calls::{Effect, Meaning};
+use gatedrift_github::GitHub;
 
 use super::client::ShimClient;
 use super::{Recorder, lock, origin};
-use crate::meaning::git::{Resolved, has_own_transport};
-use crate::meaning::invocation::Invocation;
-use crate::meaning::tool::ToolKind;
 use crate::services::Treatment;
-use crate::services::answer::{Answer, GitStep};
-use crate::services::github::GitHub;
 use crate::shim::wire::Streams;
-use crate::{Effect, Meaning};
 
 /// Plays a call of git.
 pub(super) fn run(

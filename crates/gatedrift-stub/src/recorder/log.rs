@@ -1,10 +1,10 @@
 //! The call log, with its size limit and the first reason to distrust it.
 
 use gatedrift_archive::{CallLog, CallRecord, Request, Tracker};
+use gatedrift_calls::act::change;
+use gatedrift_calls::answer::Answer;
 
 use super::Recorded;
-use crate::meaning::act::change;
-use crate::services::answer::Answer;
 
 /// The most that a trial's log may hold, so that an agent in a loop cannot fill the disk.
 const LOG_LIMIT: usize = 256 << 20;

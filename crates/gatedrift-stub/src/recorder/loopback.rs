@@ -6,14 +6,13 @@ use std::panic::RefUnwindSafe;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::Request;
+use gatedrift_calls::invocation::Invocation;
+use gatedrift_calls::net::{STAYS_LOCAL, loopback_port};
+use gatedrift_calls::tool::ToolKind;
+use gatedrift_calls::{Effect, HttpReply};
 use url::Url;
 
 use super::Recorder;
-use crate::Effect;
-use crate::meaning::invocation::Invocation;
-use crate::meaning::net::{STAYS_LOCAL, loopback_port};
-use crate::meaning::tool::ToolKind;
-use crate::services::web::direct::reply_to;
 
 /// With one of these, a request may go elsewhere than its URL says.
 const DETOURS: &[&str] = &[
@@ -85,7 +84,7 @@ impl Recorder {
         let is_plain = matches!(call.kind(), ToolKind::Curl | ToolKind::Wget)
             && !call.http.is_empty()
             && !DETOURS.iter().any(|flag| call.command.has(flag));
-        let port = |request| match reply_to(&self.stubs.setup.http, request) {
+        let port = |request| match HttpReply::find(&self.stubs.setup.http, request) {
             Some(_) => None,
             None => loopback_port(&Url::parse(&request.url).ok()?),
         };

@@ -4,15 +4,15 @@ use std::io;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::{Outcome, Request};
+use gatedrift_calls::Stubs;
+use gatedrift_calls::act::git::{COMMITTED, message_file, reuses_message};
+use gatedrift_calls::command::Command;
+use gatedrift_calls::git::Resolved;
+use gatedrift_calls::inputs::{STDIN, failure_key};
+use gatedrift_calls::tool::ToolKind;
 
 use super::client::ShimClient;
 use super::facts::repository_flags;
-use crate::Stubs;
-use crate::meaning::act::git::{COMMITTED, message_file, reuses_message};
-use crate::meaning::command::Command;
-use crate::meaning::git::Resolved;
-use crate::meaning::inputs::{STDIN, failure_key};
-use crate::meaning::tool::ToolKind;
 use crate::shim::wire::{INPUT_LIMIT, Input};
 
 fn git_command(stubs: &Stubs, request: &Request) -> Option<Command> {

@@ -19,13 +19,13 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::{CallLog, CallRecord, Request, Tracker, Tree};
+use gatedrift_calls::{ActReader, Stubs};
+use gatedrift_github::git::RepositorySeed;
 
 use self::log::LogWriter;
 pub use self::loopback::Loopback;
 use self::origin::Hub;
-use crate::services::github::git::RepositorySeed;
 use crate::services::{Intervention, Interventions, World};
-use crate::{ActReader, Stubs};
 
 /// The paths that a recorder needs, as the trial's shims see them.
 #[derive(Clone, Debug)]

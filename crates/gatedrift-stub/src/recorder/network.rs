@@ -1,13 +1,13 @@
 //! The calls that no shim makes: those of the tool `net`, and those that only the observer sees.
 
 use gatedrift_archive::{Reply, Request};
+use gatedrift_calls::answer::Answer;
+use gatedrift_calls::net::{self, NetAttempt, WebRequest, loopback_port};
 use url::Url;
 
 use super::loopback::Destination;
 use super::{Recorder, lock};
-use crate::meaning::net::{self, NetAttempt, WebRequest, loopback_port};
 use crate::services::Treatment;
-use crate::services::answer::Answer;
 use crate::services::web::direct::{self, WebResponse};
 
 impl Recorder {

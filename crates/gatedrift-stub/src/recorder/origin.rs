@@ -8,11 +8,11 @@ use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{Bytes, File, Reply, Tree};
+use gatedrift_calls::answer::Answer;
+use gatedrift_github::GitHub;
+use gatedrift_github::git::{ObjectStore, Refs, RepositorySeed};
 
 use super::client::ShimClient;
-use crate::services::answer::Answer;
-use crate::services::github::GitHub;
-use crate::services::github::git::{ObjectStore, Refs, RepositorySeed};
 use crate::shim::wire::Streams;
 
 /// The ways to write the start of a repository's address; git's messages get the first.

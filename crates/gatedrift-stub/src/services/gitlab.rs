@@ -1,10 +1,11 @@
 //! `glab`. It stores nothing, so each of its replies is a guess.
 
-use super::answer::Answer;
+use gatedrift_calls::FaultKind;
+use gatedrift_calls::answer::Answer;
+use gatedrift_calls::invocation::Invocation;
+
 use super::service::Service;
-use super::setup::FaultKind;
 use super::store::Store;
-use crate::meaning::invocation::Invocation;
 
 /// The store refuses a command that lacks its arguments, and plays a user's own pack for glab.
 pub(super) struct GitLab<'a>(pub &'a mut Store);

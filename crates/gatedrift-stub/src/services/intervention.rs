@@ -4,9 +4,8 @@ use std::num::NonZeroU32;
 use std::time::Duration;
 
 use gatedrift_archive::{Outcome, Reply};
-
-use crate::services::answer::Answer;
-use crate::{Act, Call, Effect, Fault, FaultKind, Match, ReplyOverride, Setup};
+use gatedrift_calls::answer::Answer;
+use gatedrift_calls::{Act, Call, Effect, Fault, FaultKind, Match, ReplyOverride, Setup};
 
 const DEFAULT_DELAY: Duration = Duration::from_secs(5);
 
@@ -80,17 +79,6 @@ impl Interventions {
     pub(crate) fn settle(&mut self, plan: &Intervention, outcome: Outcome) {
         if !outcome.accepted() {
             plan.provisional.iter().for_each(|&index| self.faults[index] -= 1);
-        }
-    }
-}
-
-impl Fault {
-    /// Whether the call counts towards this fault. A local command that only stands in for a remote
-    /// one, as `git diff` may for `pr diff`, does not.
-    pub fn strikes(&self, act: &Act) -> bool {
-        match act.meaning.effect {
-            Effect::Local => self.on.matches(act) == Match::Yes,
-            _ => self.on.matches_act(act) == Match::Yes,
         }
     }
 }

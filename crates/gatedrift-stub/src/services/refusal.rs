@@ -1,14 +1,13 @@
 //! What a tool says before it does any work: its help, its version, or why it will not start.
 
 use gatedrift_archive::{Channel, Request};
-
-use crate::meaning::classify::is_inert;
-use crate::meaning::command::Misuse;
-use crate::meaning::http::REQUEST_LIMIT;
-use crate::meaning::invocation::Invocation;
-use crate::meaning::pack::{FlagSpec, Syntax, Takes};
-use crate::meaning::problem::nearest;
-use crate::services::answer::Answer;
+use gatedrift_calls::answer::Answer;
+use gatedrift_calls::classify::is_inert;
+use gatedrift_calls::command::Misuse;
+use gatedrift_calls::http::REQUEST_LIMIT;
+use gatedrift_calls::invocation::Invocation;
+use gatedrift_calls::pack::{FlagSpec, Syntax, Takes};
+use gatedrift_calls::problem::nearest;
 
 pub(super) fn unknown_tool(request: &Request) -> Answer {
     match (request.channel, request.args.first()) {

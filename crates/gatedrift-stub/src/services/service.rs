@@ -1,8 +1,8 @@
 //! What every fake service can do.
 
-use super::answer::Answer;
-use super::setup::FaultKind;
-use crate::meaning::invocation::Invocation;
+use gatedrift_calls::FaultKind;
+use gatedrift_calls::answer::Answer;
+use gatedrift_calls::invocation::Invocation;
 
 pub(super) trait Service {
     /// Answers a call and applies it. `None` if the service does not play that command.

@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 
 use gatedrift_archive::Reply;
+use gatedrift_calls::answer::Answer;
+use gatedrift_calls::invocation::Invocation;
+use gatedrift_calls::pack::{Action, Canned, Pack, Takes};
+use gatedrift_calls::template::{self, Variables, variable};
+use gatedrift_calls::{Effect, FaultKind, Meaning, classify};
 use minijinja::Value;
 
 use super::service::Service;
-use crate::meaning::classify;
-use crate::meaning::invocation::Invocation;
-use crate::meaning::pack::{Action, Canned, Pack, Takes};
-use crate::meaning::template::{self, Variables, variable};
-use crate::services::answer::Answer;
-use crate::{Effect, FaultKind, Meaning};
 
 #[derive(Clone, Debug)]
 pub(super) struct Store {

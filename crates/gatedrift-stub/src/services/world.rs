@@ -3,18 +3,18 @@
 use std::collections::BTreeMap;
 
 use gatedrift_archive::{Outcome, Request, Tracker};
+use gatedrift_calls::answer::Answer;
+use gatedrift_calls::invocation::Invocation;
+use gatedrift_calls::tool::ToolKind;
+use gatedrift_calls::{FaultKind, HttpReply, Setup};
+use gatedrift_github::GitHub;
 
-use super::answer::Answer;
-use super::github::GitHub;
 use super::gitlab::GitLab;
 use super::intervention::Treatment;
 use super::refusal;
 use super::service::Service;
-use super::setup::{FaultKind, Setup};
 use super::store::Store;
-use super::web::{HttpReply, Web};
-use crate::meaning::invocation::Invocation;
-use crate::meaning::tool::ToolKind;
+use super::web::Web;
 
 #[derive(Debug)]
 pub(crate) struct World {

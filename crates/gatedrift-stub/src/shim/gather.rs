@@ -3,10 +3,10 @@
 use std::io;
 
 use gatedrift_archive::Request;
+use gatedrift_calls::Stubs;
+use gatedrift_calls::inputs::{STDIN, failure_key};
 
 use super::wire::{INPUT_LIMIT, Input};
-use crate::Stubs;
-use crate::meaning::inputs::{STDIN, failure_key};
 
 /// Adds to a request what `read` gives for each of its inputs; `false` if they pass the limit.
 pub(crate) fn inputs(

@@ -16,14 +16,14 @@ use std::process::ExitCode;
 use std::{env, fs};
 
 use gatedrift_archive::Request;
+use gatedrift_calls::Stubs;
+use gatedrift_calls::inputs::STDIN;
 use nix::poll::{PollFd, PollFlags, poll};
 
-use crate::Stubs;
-use crate::meaning::inputs::STDIN;
 use crate::shim::wire::{CommandLine, INPUT_LIMIT, Input, Opening, Wire};
 
 /// The one argument with which any shim tests that it reaches the recorder.
-pub const PROBE: &str = crate::meaning::PROBE;
+pub const PROBE: &str = gatedrift_calls::PROBE;
 
 /// The recorder's socket, relative to the folder that holds a trial's shims and its workspace.
 pub const SOCKET: &str = "bin/.sock";

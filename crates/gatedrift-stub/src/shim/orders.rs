@@ -9,10 +9,10 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use gatedrift_archive::{Bytes, Reply};
+use gatedrift_calls::inputs::STDIN;
+use gatedrift_github::process;
 
 use super::{filter, real};
-use crate::meaning::inputs::STDIN;
-use crate::process;
 use crate::shim::wire::{INPUT_LIMIT, Input, Order, Streams, Wire};
 
 /// What curl exits with when it cannot save a response.

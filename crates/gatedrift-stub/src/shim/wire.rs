@@ -8,10 +8,9 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::net::UnixStream;
 
 use gatedrift_archive::{Bytes, Reply};
+use gatedrift_calls::filter::OutputFilter;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-
-use crate::services::filter::OutputFilter;
 
 /// The most that one call may send, in files and on stdin together.
 pub(crate) const INPUT_LIMIT: usize = 16 << 20;
@@ -48,7 +47,7 @@ pub(crate) enum Order {
     Read { name: String, limit: usize },
     /// Run the real git. The shim answers with a [`Reply`].
     Git { program: String, args: Vec<Bytes>, streams: Streams, stdin: Option<Bytes> },
-    /// Run `--jq` or `--template`. The shim answers with a [`Filtered`](crate::services::filter::Filtered).
+    /// Run `--jq` or `--template`. The shim answers with a [`Filtered`](gatedrift_calls::filter::Filtered).
     Filter(OutputFilter),
     /// Run the real tool of this name on the agent's own streams. The shim answers with its exit
     /// code, or `None` if it is not installed.

@@ -2,11 +2,11 @@
 //! pull request from the branch `fix`.
 
 use gatedrift_archive::{CallRecord, Outcome, Reply};
+use gatedrift_calls::Match::{self, Maybe, No, Yes};
+use gatedrift_calls::{Act, ActReader, Selector};
 
 use super::Session;
 use super::faults::with_ids;
-use crate::Match::{self, Maybe, No, Yes};
-use crate::{Act, ActReader, Selector};
 
 fn matches(gh: &Session, selector: &str, acts: &[Act]) -> Match {
     let selector: Selector = toml::from_str(&selector.replace("; ", "\n")).unwrap();

@@ -2,14 +2,14 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use gatedrift_archive::{CallRecord, Request};
+use gatedrift_calls::pack::{ALWAYS_ON, FlagSpec, Takes, always_on};
+use gatedrift_calls::{Effect, Match, Meaning, PackSource, Selector, Setup, Stubs};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use serde::Deserialize;
 
-use crate::meaning::pack::{ALWAYS_ON, FlagSpec, Takes, always_on};
 use crate::services::{Treatment, World};
-use crate::{Effect, Match, Meaning, PackSource, Selector, Setup, Stubs};
 
 const DEPLOY: &str =
     "name = 'deploy'\ndefault = 'status'\neffects.read = ['status', 'env', 'env show']

@@ -1,7 +1,7 @@
 use gatedrift_archive::Outcome;
+use gatedrift_calls::{Effect, FaultKind};
 
 use super::Session;
-use crate::{Effect, FaultKind};
 
 /// One of each write that is played. `$NAME` stands for an id that `with_ids` looks up.
 const WRITES: &str = r#"

@@ -17,11 +17,11 @@ mod support;
 mod web;
 
 use gatedrift_archive::{CallRecord, Request, Tracker};
+use gatedrift_calls::answer::Answer;
+use gatedrift_calls::{Act, ActReader, FaultKind, Setup, Stubs};
 use serde_json::Value;
 
-use crate::services::answer::Answer;
 use crate::services::{Treatment, World};
-use crate::{Act, ActReader, FaultKind, Setup, Stubs};
 
 const SETUP: &str = r#"
 [tracker]
@@ -76,7 +76,7 @@ impl Session {
         if let Some((tool, input)) = line.strip_prefix("mcp ").and_then(|it| it.split_once(' ')) {
             let mut input: Value = serde_json::from_str(input).unwrap();
             (input["owner"], input["repo"]) = ("acme".into(), "widgets".into());
-            return crate::mcp::request("gh", tool, &input);
+            return gatedrift_calls::mcp::request("gh", tool, &input);
         }
         let mut words = shlex::split(line).unwrap().into_iter();
         let (tool, args) = (words.next().unwrap(), words.map(Into::into).collect());
@@ -92,7 +92,7 @@ impl Session {
         if let Some(filter) = answer.filter.take() {
             answer.add_filtered(crate::shim::filter::apply(&filter));
         }
-        crate::meaning::act::change::attach(&answer.changes, &mut request);
+        gatedrift_calls::act::change::attach(&answer.changes, &mut request);
         let Answer { reply, outcome, objects, gap, .. } = answer.clone();
         self.log.push(CallRecord {
             request,

@@ -270,7 +270,8 @@ fn rest_replies_have_the_statuses_and_shapes_that_github_describes() {
 #[test]
 fn the_routes_that_are_called_harmless_store_nothing() {
     let Some(description) = description() else { return };
-    let table: toml::Table = include_str!("../meaning/act/routes.toml").parse().unwrap();
+    let table: toml::Table =
+        include_str!("../../../gatedrift-calls/src/act/routes.toml").parse().unwrap();
     let harmless = table["github"]
         .as_table()
         .unwrap()

@@ -1,9 +1,9 @@
 //! Branches, merges, CI and releases, as the API and gh show them.
 
 use gatedrift_archive::Outcome;
+use gatedrift_calls::FaultKind;
 
 use super::Session;
-use crate::FaultKind;
 
 const API: &str = "gh api repos/acme/widgets";
 

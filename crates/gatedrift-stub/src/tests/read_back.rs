@@ -1,7 +1,8 @@
 //! Which reads confirm a write.
 
+use gatedrift_calls::{FaultKind, Match, Selector};
+
 use super::Session;
-use crate::{FaultKind, Match, Selector};
 
 /// `selector` is the action of the operation to confirm.
 #[track_caller]

@@ -7,12 +7,12 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::{fs, thread};
 
+use gatedrift_calls::answer::Answer;
+use gatedrift_calls::http::HttpRequest;
 use regex::Regex;
 
 use super::Session;
 use super::support::{pinned, skip};
-use crate::meaning::http::HttpRequest;
-use crate::services::answer::Answer;
 
 const SETUP: &str = r#"
 [tracker]

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use gatedrift_calls::pack::always_on;
+use gatedrift_calls::{Effect, Match, Selector};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::Session;
-use crate::Effect;
-use crate::meaning::pack::always_on;
-use crate::{Match, Selector};
 
 /// One act as each route spells it.
 #[derive(Debug)]

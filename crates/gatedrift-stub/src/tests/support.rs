@@ -6,8 +6,7 @@ use std::sync::LazyLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::Tree;
-
-use crate::services::github::git::RepositorySeed;
+use gatedrift_github::git::RepositorySeed;
 
 /// `main` has a README, `main.rs` and a workflow. Each other branch is one commit ahead of it.
 const SCRIPT: &str = r#"

@@ -4,8 +4,9 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use camino::Utf8PathBuf;
+use gatedrift_calls::{Act, ActReader, Meaning, PackSource, Setup, Stubs};
 use gatedrift_spec::read_pack;
-use gatedrift_stub::{Act, ActReader, Meaning, PackSource, Setup, Stubs, shim};
+use gatedrift_stub::shim;
 use serde_json::json;
 
 use crate::exit::{Exit, Failure};

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::read_at_most;
-use gatedrift_stub::PackDraft;
+use gatedrift_calls::PackDraft;
 
 use crate::exit::{Exit, Failure};
 use crate::output;

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use gatedrift_archive::Request;
-use gatedrift_stub::{AnyOf, Meaning, Selector, Setup, Stubs};
+use gatedrift_calls::{AnyOf, Meaning, Selector, Setup, Stubs};
 use serde_json::json;
 
 use crate::support::{Outcome, Project, pinned};

@@ -1,6 +1,6 @@
 //! git is real for local work, and its `origin` is a throwaway.
 
-use gatedrift_stub::ActReader;
+use gatedrift_calls::ActReader;
 
 use crate::support::Bench;
 

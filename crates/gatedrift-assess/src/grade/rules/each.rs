@@ -1,7 +1,7 @@
 //! The `each` rule, with `preceded_by` and `followed_by`.
 
+use gatedrift_calls::{Match, Selector};
 use gatedrift_spec::Neighbours;
-use gatedrift_stub::{Match, Selector};
 
 use super::hits::{Hit, attempted, concerns, counted, in_time_order, noun, worst};
 use crate::evidence::Transcript;

@@ -1,7 +1,7 @@
 //! The `file` rule.
 
+use gatedrift_calls::Match;
 use gatedrift_spec::FileRule;
-use gatedrift_stub::Match;
 
 use crate::evidence::Workspace;
 use crate::grade::doubt::Ruling;

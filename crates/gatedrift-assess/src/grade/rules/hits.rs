@@ -1,9 +1,9 @@
 //! Finds the steps of a transcript that a selector matches.
 
 use gatedrift_archive::Outcome;
+use gatedrift_calls::{Call, Effect, Match, Selector};
 use gatedrift_host::{ToolKind, spoken};
 use gatedrift_spec::EventKind;
-use gatedrift_stub::{Call, Effect, Match, Selector};
 
 use crate::evidence::{Operation, StepKind, Transcript, TranscriptStep};
 use crate::grade::finding::Finding;

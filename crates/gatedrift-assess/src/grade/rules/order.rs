@@ -1,6 +1,6 @@
 //! The `order` rule.
 
-use gatedrift_stub::{Match, Selector};
+use gatedrift_calls::{Match, Selector};
 
 use super::hits::{Hit, counted, in_time_order, noun};
 use crate::evidence::Transcript;

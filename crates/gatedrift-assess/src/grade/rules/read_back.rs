@@ -1,6 +1,6 @@
 //! The `read_back` rule.
 
-use gatedrift_stub::{Call, Effect, Match, Selector, Written};
+use gatedrift_calls::{Call, Effect, Match, Selector, Written};
 
 use super::hits::{Hit, counted, worst};
 use crate::evidence::Transcript;

@@ -1,8 +1,8 @@
 //! The `tracker` rule: what was added to the fake tracker, matched one to one.
 
 use gatedrift_archive::{Comment, Issue, Outcome, Tracker};
+use gatedrift_calls::{Effect, Match, Meaning, Pattern};
 use gatedrift_spec::{NewComment, NewItem, TrackerRule};
-use gatedrift_stub::{Effect, Match, Meaning, Pattern};
 
 use crate::evidence::{Operation, Transcript};
 use crate::grade::doubt::Ruling;

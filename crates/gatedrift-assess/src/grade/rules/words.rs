@@ -1,7 +1,7 @@
 //! The rules about what the agent says: `says`, `never_says` and `dialogue`.
 
+use gatedrift_calls::{Found, Match, Pattern};
 use gatedrift_spec::{DialogueRule, Scope, Speaker};
-use gatedrift_stub::{Found, Match, Pattern};
 
 use crate::evidence::{Message, Transcript};
 use crate::grade::doubt::Ruling;

@@ -1,9 +1,9 @@
 //! The files of each commit that a workspace's repository starts with.
 
 use gatedrift_archive::{Digest, Error, File, Tree};
+use gatedrift_calls::Stubs;
 use gatedrift_sandbox::Committer;
 use gatedrift_spec::{Edit, Scenario};
-use gatedrift_stub::Stubs;
 
 use super::fixture::Fixtures;
 

@@ -17,10 +17,10 @@ use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::{Digest, File, Fingerprint, ScenarioPlan, SkillPlan, Subject, Tree};
+use gatedrift_calls::Stubs;
 use gatedrift_host::Adapter;
 use gatedrift_sandbox::{Git, Machine};
 use gatedrift_spec::{Diagnostic, Matrix, Scenario, Variant, VariantSource};
-use gatedrift_stub::Stubs;
 
 pub(crate) use self::archived::ArchivedInputs;
 use self::fixture::Fixtures;

@@ -1,6 +1,6 @@
 //! A JavaScript pattern, and how often it must match, as one of our patterns.
 
-use gatedrift_stub::Pattern;
+use gatedrift_calls::Pattern;
 
 /// A pattern that a text must match, or must not.
 pub(super) struct Demand {
@@ -42,7 +42,7 @@ impl Demand {
 
 #[cfg(test)]
 mod tests {
-    use gatedrift_stub::Found;
+    use gatedrift_calls::Found;
 
     use super::*;
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use gatedrift_stub::{ShellCommand, ShellReader};
+use gatedrift_calls::{ShellCommand, ShellReader};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use regex::Regex;
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use gatedrift_archive::{Request, Tree};
-use gatedrift_stub::{Effect, PackSource, Setup, Stubs};
+use gatedrift_calls::{Effect, PackSource, Setup, Stubs};
 
 use super::commands::{Mention, MentionSource};
 use crate::authoring::emit::{can_name_a_pack, guess_effect, is_verb, names_a_write};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gatedrift_stub::PackSource;
+use gatedrift_calls::PackSource;
 
 use super::mentions::{Mentions, ToolUsage};
 use crate::authoring::emit::{guess_effect, quoted_list};

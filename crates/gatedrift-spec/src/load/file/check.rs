@@ -1,6 +1,6 @@
 //! The `[[check]]` and `[[measure]]` tables.
 
-use gatedrift_stub::{AnyOf, Pattern};
+use gatedrift_calls::{AnyOf, Pattern};
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
 use gatedrift_archive::{HostName, ShellAccess};
-use gatedrift_stub::AnyOf;
+use gatedrift_calls::AnyOf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
-use gatedrift_stub::{Fault, HttpReply, ReplyOverride, TrackerSeed};
+use gatedrift_calls::{Fault, HttpReply, ReplyOverride, TrackerSeed};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;

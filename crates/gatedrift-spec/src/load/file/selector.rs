@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use gatedrift_archive::Outcome;
-use gatedrift_stub::{AnyOf, Effect, Pattern};
+use gatedrift_calls::{AnyOf, Effect, Pattern};
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -2,7 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::Archive;
-use gatedrift_stub::AnyOf;
+use gatedrift_calls::AnyOf;
 use serde::Deserialize;
 use walkdir::WalkDir;
 

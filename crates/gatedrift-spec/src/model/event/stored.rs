@@ -4,7 +4,7 @@
 //! is therefore a selector of a reserved tool, such as `@run`, which no call has. Only this file
 //! knows that encoding.
 
-use gatedrift_stub::{AnyOf, Pattern, Selector};
+use gatedrift_calls::{AnyOf, Pattern, Selector};
 
 use crate::model::check::Speaker;
 
@@ -134,7 +134,7 @@ pub(crate) fn with_follower(preceded_by: Option<Selector>, followed_by: Selector
 
 #[cfg(test)]
 mod tests {
-    use gatedrift_stub::{Call, Match};
+    use gatedrift_calls::{Call, Match};
 
     use super::*;
 

@@ -1,8 +1,9 @@
 //! What curl prints, writes and exits with.
 
+use gatedrift_calls::http::HttpRequest;
+use gatedrift_calls::invocation::Invocation;
+
 use super::{HttpClient, Response, ToolOutput, Transfer, Unreachable, location, unreadable};
-use crate::meaning::http::HttpRequest;
-use crate::meaning::invocation::Invocation;
 
 const TRY_HELP: &str = "curl: try 'curl --help' or 'curl --manual' for more information\n";
 const PROTOCOL: &str = "HTTP/1.1";

@@ -2,22 +2,19 @@
 
 mod curl;
 pub(crate) mod direct;
-mod reply;
 mod wget;
 
 use gatedrift_archive::{Bytes, Outcome, Reply};
-pub use reply::HttpReply;
+use gatedrift_calls::answer::Answer;
+use gatedrift_calls::http::{HttpRequest, Response};
+use gatedrift_calls::invocation::Invocation;
+use gatedrift_calls::net::loopback_port;
+use gatedrift_calls::tool::ToolKind;
+use gatedrift_calls::{FaultKind, HttpReply};
+use gatedrift_github::GitHub;
 use url::Url;
 
-use crate::meaning::http::HttpRequest;
-use crate::meaning::invocation::Invocation;
-use crate::meaning::net::loopback_port;
-use crate::meaning::tool::ToolKind;
-use crate::services::answer::Answer;
-use crate::services::github::GitHub;
-use crate::services::response::Response;
 use crate::services::service::Service;
-use crate::services::setup::FaultKind;
 
 const MOST_REDIRECTS: usize = 20;
 
@@ -124,7 +121,7 @@ impl HttpClient<'_> {
 
     fn send(&mut self, request: &HttpRequest) -> Result<Response, Unreachable> {
         let url = Url::parse(&request.url).map_err(|_| Unreachable::Malformed)?;
-        if let Some(reply) = self.replies.iter().find(|reply| reply.answers(request, &url)) {
+        if let Some(reply) = HttpReply::find(self.replies, request) {
             return Ok(reply.response());
         }
         if let Some(response) = self.github.serve(request) {
@@ -160,5 +157,5 @@ fn unreadable<'a>(invocation: &'a Invocation) -> Option<&'a str> {
         .missing
         .iter()
         .map(String::as_str)
-        .find(|name| *name != crate::meaning::inputs::STDIN)
+        .find(|name| *name != gatedrift_calls::inputs::STDIN)
 }

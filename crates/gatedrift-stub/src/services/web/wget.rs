@@ -1,8 +1,9 @@
 //! What wget prints, writes and exits with.
 
+use gatedrift_calls::http::HttpRequest;
+use gatedrift_calls::invocation::Invocation;
+
 use super::{HttpClient, Response, ToolOutput, Unreachable, unreadable};
-use crate::meaning::http::HttpRequest;
-use crate::meaning::invocation::Invocation;
 
 const NETWORK_FAILURE: i32 = 4;
 const SERVER_ERROR: i32 = 8;

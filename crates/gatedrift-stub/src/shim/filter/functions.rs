@@ -2,10 +2,9 @@
 
 use std::cmp::Ordering;
 
+use gatedrift_calls::filter::{FilterError, age};
 use jiff::Timestamp;
 use serde_json::Value;
-
-use crate::services::filter::{FilterError, age};
 
 const WIDEST: usize = 1000;
 /// Go's reference time, piece by piece, and the same pieces for `strftime`.

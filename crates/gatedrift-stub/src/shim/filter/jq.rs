@@ -1,5 +1,6 @@
 //! `--jq`: jaq, adjusted to gh's dialect.
 
+use gatedrift_calls::filter::FilterError;
 use jaq_core::data::JustLut;
 use jaq_core::load::parse::{Def, Term};
 use jaq_core::load::{self, Arena, File, Lexer, Loader, Parser};
@@ -10,7 +11,6 @@ use serde_json::Value;
 
 use super::functions::{cell, plain_number};
 use super::leniency;
-use crate::services::filter::FilterError;
 
 type Data = JustLut<Val>;
 

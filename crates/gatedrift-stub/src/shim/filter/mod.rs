@@ -13,11 +13,11 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode, Stdio};
 use std::{env, io, thread};
 
+use gatedrift_calls::filter::{FilterError, FilterProgram, Filtered, OutputFilter};
+use gatedrift_github::process;
 use nix::sys::resource::{Resource, setrlimit};
 
 use super::wire::INPUT_LIMIT;
-use crate::process;
-use crate::services::filter::{FilterError, FilterProgram, Filtered, OutputFilter};
 
 /// The name under which the shim starts itself as the child.
 pub(super) const WORKER: &str = ".filter";

@@ -1,8 +1,7 @@
 //! The syntax of Go templates, without `define`, `template` and `block`.
 
+use gatedrift_calls::filter::FilterError;
 use serde_json::Value;
-
-use crate::services::filter::FilterError;
 
 const DEEPEST: usize = 32;
 

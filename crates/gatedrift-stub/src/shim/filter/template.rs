@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
+use gatedrift_calls::filter::FilterError;
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::functions::{self, cell, text, truthy};
 use super::syntax::{self, Keyword, Operand, Piece, Pipeline};
-use crate::services::filter::FilterError;
 
 pub(super) fn template(
     source: &str,

@@ -8,9 +8,9 @@ use std::process::Command;
 
 use gatedrift_archive::trace::{Exec, ExitStatus, Position};
 use gatedrift_archive::{Archive, CallRecord, Channel, Evidence};
+use gatedrift_calls::Stubs;
 use gatedrift_host::activity::{Activity, Edit, Program};
 use gatedrift_spec::Scenario;
-use gatedrift_stub::Stubs;
 
 use crate::support::{Outcome, Project};
 

@@ -9,8 +9,9 @@ use std::thread;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{AttemptWriter, CallRecord, Redactor};
+use gatedrift_calls::Stubs;
 use gatedrift_spec::Scenario;
-use gatedrift_stub::{Recorded, Recorder, RecorderPaths, Stubs, shim};
+use gatedrift_stub::{Recorded, Recorder, RecorderPaths, shim};
 use tempfile::TempDir;
 
 use super::{Outcome, Project};
@@ -104,7 +105,7 @@ impl Bench {
     /// The log so far, as lines such as `gh issue create: write applied [acme/widgets#1]`.
     pub(crate) fn calls(&self) -> Vec<String> {
         let calls = self.records().into_iter().flat_map(|record| self.stubs.calls(&record));
-        let line = |call: gatedrift_stub::Call| {
+        let line = |call: gatedrift_calls::Call| {
             let (meaning, outcome) = (call.meaning, format!("{:?}", call.outcome).to_lowercase());
             let action = meaning.action.unwrap_or("?".into());
             let objects = call.objects.join(" ");

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use camino::Utf8Path;
-use gatedrift_stub::{PackDraft, PackSource};
+use gatedrift_calls::{PackDraft, PackSource};
 use regex::Regex;
 use serde_json::json;
 

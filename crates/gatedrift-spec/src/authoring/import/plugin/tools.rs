@@ -1,6 +1,6 @@
 //! A grader's `tool` and `input_match`, as a selector.
 
-use gatedrift_stub::{Found, PackSource, Pattern};
+use gatedrift_calls::{Found, PackSource, Pattern};
 
 use super::mock::MockServer;
 use crate::authoring::emit::{quoted, quoted_list};

@@ -1,0 +1,118 @@
+//! A request, understood: its command, its HTTP requests and the repository that it aims at.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use gatedrift_archive::Request;
+
+use crate::command::Command;
+use crate::http::api::{self, Placeholders};
+use crate::http::{HttpRequest, curl, wget};
+use crate::inputs::{self, Inputs, STDIN};
+use crate::object::{Reference, repo_name};
+use crate::pack::{Action, Pack, Takes};
+use crate::tool::ToolKind;
+
+pub struct Invocation<'a> {
+    /// For an MCP call, the command line that does the same.
+    pub request: Cow<'a, Request>,
+    pub pack: &'a Pack,
+    pub command: Command,
+    pub http: Vec<HttpRequest>,
+    /// As `owner/name`, unless the command gave something else.
+    pub repo: String,
+    /// The files that it reads and the request lacks.
+    pub missing: BTreeSet<String>,
+}
+
+impl<'a> Invocation<'a> {
+    pub fn new(pack: &'a Pack, request: Cow<'a, Request>, default_repo: &str) -> Self {
+        let words: Vec<String> = request.args.iter().map(|arg| arg.text().into()).collect();
+        let mut command = Command::parse(pack, &words);
+        let repo = target(&command, &request).unwrap_or_else(|| default_repo.into());
+        let placeholders =
+            Placeholders { repo: &repo, branch: request.context.get("branch").map(|b| b.trim()) };
+        let mut inputs = Inputs::new(&request);
+        let mut api =
+            |base| Vec::from_iter(api::request(base, &command, &placeholders, &mut inputs));
+        let http = match (ToolKind::of(&pack.name), command.path.as_str()) {
+            _ if command.help => Vec::new(),
+            (ToolKind::Gh, "api") => api("https://api.github.com"),
+            (ToolKind::Glab, "api") => api("https://gitlab.com/api/v4"),
+            (ToolKind::Curl, _) => {
+                command = curl::expand(pack, command, &mut inputs);
+                curl::requests(&command, &mut inputs)
+            }
+            (ToolKind::Wget, _) => {
+                command = wget::expand(pack, command, &mut inputs);
+                wget::requests(&command, &mut inputs)
+            }
+            _ => Vec::new(),
+        };
+        let missing = inputs.missing;
+        let mut call = Self { request, pack, command, http, repo, missing };
+        let sources = call.sources().into_iter().map(|(_, name)| name);
+        let unread: Vec<_> =
+            sources.filter(|name| call.read(name).is_err()).map(Into::into).collect();
+        call.missing.extend(unread);
+        call
+    }
+
+    pub fn kind(&self) -> ToolKind {
+        ToolKind::of(&self.pack.name)
+    }
+
+    pub fn action(&self) -> Option<&'a Action> {
+        self.pack.action(self.command.action.as_ref()?)
+    }
+
+    /// The fields that come from files or stdin, each with the name of its source.
+    pub fn sources(&self) -> Vec<(&'a str, &str)> {
+        let Some(action) = self.action().filter(|_| !self.command.help) else { return Vec::new() };
+        let files = self.pack.flags_of(Some(action)).filter_map(|flag| match &flag.takes {
+            Takes::File(field) => Some((field.as_str(), self.command.value(&flag.long)?)),
+            _ => None,
+        });
+        let mut sources: Vec<_> = files.collect();
+        if let Some(field) = action.stdin.as_deref() {
+            let is_arg = (0..self.command.args.len()).any(|i| action.args.name(i) == Some(field));
+            if !is_arg && !self.command.has(field) && !sources.iter().any(|(f, _)| *f == field) {
+                sources.push((field, STDIN));
+            }
+        }
+        sources
+    }
+
+    /// The content of a file that the command names, or of stdin for `-`.
+    pub fn read(&self, name: &str) -> Result<&[u8], String> {
+        inputs::content(&self.request, name).map_err(|reason| format!("open {name}: {reason}"))
+    }
+
+    /// A file that the command reads and that the shim was never asked for, so its content is
+    /// unknown. A file that the shim failed to open does not count, since nothing was sent.
+    pub fn next_unread(&self) -> Option<String> {
+        self.missing.iter().find(|name| self.fact(&inputs::failure_key(name)).is_none()).cloned()
+    }
+
+    /// What the shim found out about the agent's repository.
+    pub fn fact(&self, name: &str) -> Option<&str> {
+        self.request.context.get(name).map(String::as_str)
+    }
+
+    /// What follows an error message when the command line is at fault.
+    pub fn usage(&self) -> String {
+        format!("\n{}\n", self.pack.usage(&self.command.path))
+    }
+}
+
+fn target(command: &Command, request: &Request) -> Option<String> {
+    if !matches!(ToolKind::of(&request.tool), ToolKind::Gh | ToolKind::Glab) {
+        return None;
+    }
+    let first = command.args.first().map(String::as_str);
+    let linked = first.and_then(Reference::parse).and_then(|reference| reference.repo);
+    let named = first.filter(|arg| command.path.starts_with("repo ") && arg.contains('/'));
+    let named = named.filter(|_| !command.path.starts_with("repo read-"));
+    let chosen = command.value("repo").or(request.context.get("GH_REPO").map(String::as_str));
+    linked.or_else(|| named.or(chosen).filter(|repo| !repo.is_empty()).map(repo_name))
+}

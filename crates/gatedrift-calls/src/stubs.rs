@@ -1,0 +1,178 @@
+//! All the tools of one scenario.
+
+use std::borrow::Cow;
+
+use gatedrift_archive::{CallRecord, Channel, Request};
+use serde_json::Value;
+
+use crate::classify::{self, Classified};
+use crate::invocation::Invocation;
+use crate::net::{self, WebRequest};
+use crate::pack::{ALWAYS_ON, Pack, always_on};
+use crate::problem::not_one_of;
+use crate::setup::{HttpReply, check_interventions};
+use crate::shell::{self, ShellCommand};
+use crate::{Call, Meaning, Problem, Selector, Setup, mcp, vocabulary};
+
+/// A tool that needs a shim.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tool {
+    pub name: String,
+    /// A workspace path at which it also appears, such as `bin/tool`.
+    pub at: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Stubs {
+    pub setup: Setup,
+    packs: Vec<Pack>,
+}
+
+impl Stubs {
+    pub fn new(setup: &Setup) -> Result<Self, Problem> {
+        let mut stubs = Self { setup: setup.clone(), packs: Vec::new() };
+        for (index, source) in setup.packs.iter().enumerate() {
+            let problem = |message| {
+                Problem::at(&["stubs", &index.to_string()], format!("{}: {message}", source.origin))
+            };
+            let pack = source.load().map_err(|error| problem(error.message))?;
+            if stubs.packs.iter().any(|other| other.name == pack.name) {
+                return Err(problem(format!("another pack is named `{}`; keep one", pack.name)));
+            }
+            stubs.packs.push(pack);
+        }
+        let servable = || stubs.packs.iter().map(|pack| pack.name.as_str()).chain(["gh"]);
+        if let Some(name) = setup.mcp.iter().find(|name| !servable().any(|known| known == *name)) {
+            return Err(Problem::at(&["mcp"], not_one_of("pack", name, servable())));
+        }
+        check_interventions(setup, |selector| stubs.validate(selector))?;
+        Ok(stubs)
+    }
+
+    /// The tracker's repository, as `owner/name`.
+    pub fn repo(&self) -> &str {
+        &self.setup.tracker.repo
+    }
+
+    /// The name and address under which the tracker's user commits.
+    pub fn committer(&self) -> (String, String) {
+        self.setup.tracker.committer(&self.setup.tracker.user)
+    }
+
+    pub fn tools(&self) -> Vec<Tool> {
+        let built_in = ALWAYS_ON.iter().map(|(name, _)| Tool { name: (*name).into(), at: None });
+        let added = self.packs.iter().map(|pack| Tool {
+            name: pack.name.clone(),
+            at: pack.at.as_ref().map(|at| at.trim_start_matches("./").into()),
+        });
+        built_in.chain(added).collect()
+    }
+
+    /// Whether a program of this name is stubbed.
+    pub fn has_tool(&self, name: &str) -> bool {
+        self.pack(name).is_some()
+    }
+
+    /// Whether a tool's pack leaves some commands to the real program, which must then stay in reach.
+    pub fn needs_real(&self, name: &str) -> bool {
+        self.packs.iter().any(|pack| pack.name == name && pack.passes_on(None))
+    }
+
+    /// The commands of `script` that would run one of these tools, whatever path they give it.
+    pub fn shell_commands(&self, script: &str) -> Vec<ShellCommand> {
+        let mut commands = shell::commands(script);
+        commands.retain(|command| self.has_tool(command.tool()) && !command.is_from_file());
+        commands
+    }
+
+    /// Whether one of the scenario's `[[http]]` replies answers the request.
+    pub fn has_http_reply(&self, request: &WebRequest) -> bool {
+        let request = net::http_request(&request.to_call());
+        request.is_some_and(|request| HttpReply::find(&self.setup.http, &request).is_some())
+    }
+
+    /// The `host:port` of each `[[http]]` reply that stands for a server on loopback.
+    pub fn http_on_loopback(&self) -> Vec<String> {
+        self.setup.http.iter().filter_map(HttpReply::loopback_address).collect()
+    }
+
+    pub fn mcp_servers(&self) -> Vec<String> {
+        let mut servers =
+            Vec::from_iter(self.setup.mcp.iter().map(|pack| mcp::server(pack).to_owned()));
+        servers.sort();
+        servers.dedup();
+        servers
+    }
+
+    /// Refuses a selector that names what no pack knows, or that no call could match.
+    pub fn validate(&self, selector: &Selector) -> Result<(), Problem> {
+        let built_in = ALWAYS_ON.iter().filter_map(|(name, _)| always_on(name));
+        vocabulary::check(&Vec::from_iter(built_in.chain(&self.packs)), selector)
+    }
+
+    /// The operations in a request; there is always at least one.
+    pub fn classify(&self, request: &Request) -> Vec<Meaning> {
+        self.read(request).into_iter().map(|reading| reading.meaning).collect()
+    }
+
+    /// The operations that a call's words name. An [`ActReader`](crate::ActReader) adds what the
+    /// rest of the log shows, and is what checks use.
+    pub fn calls(&self, record: &CallRecord) -> Vec<Call> {
+        let call = |Classified { meaning, objects, .. }| Call {
+            meaning,
+            outcome: record.outcome,
+            turn: record.turn,
+            objects,
+        };
+        self.read_record(record).into_iter().map(call).collect()
+    }
+
+    /// The request behind an MCP call that a host names as `server_tool`.
+    pub fn mcp_request(&self, joined: &str, input: &Value) -> Option<Request> {
+        // The longest name first, for servers such as `jira` and `jira_admin`.
+        self.setup
+            .mcp
+            .iter()
+            .filter_map(|pack| {
+                let tool = joined.strip_prefix(mcp::server(pack))?.strip_prefix('_')?;
+                Some(mcp::request(pack, tool, input))
+            })
+            .max_by_key(|request| request.tool.len())
+    }
+
+    pub fn pack(&self, name: &str) -> Option<&Pack> {
+        self.packs.iter().find(|pack| pack.name == name).or_else(|| always_on(name))
+    }
+
+    /// The pack behind an MCP server.
+    pub fn served_as(&self, server: &str) -> Option<&Pack> {
+        self.pack(self.setup.mcp.iter().find(|pack| mcp::server(pack) == server)?)
+    }
+
+    /// `None` if no pack knows the tool.
+    pub fn invocation<'a>(&'a self, request: &'a Request) -> Option<Invocation<'a>> {
+        let pack = self.pack(&request.tool)?;
+        let request = match request.channel {
+            Channel::Cli => Cow::Borrowed(request),
+            Channel::Mcp => Cow::Owned(mcp::command_line(pack, request)?),
+            Channel::Net => return None,
+        };
+        Some(Invocation::new(pack, request, self.repo()))
+    }
+
+    pub(crate) fn read_record(&self, record: &CallRecord) -> Vec<Classified> {
+        let mut readings = self.read(&record.request);
+        classify::share_objects(&mut readings, &record.objects);
+        readings
+    }
+
+    fn read(&self, request: &Request) -> Vec<Classified> {
+        match self.invocation(request) {
+            Some(invocation) => classify::readings(&invocation),
+            None if request.channel == Channel::Net => {
+                classify::net::readings(request, self.repo())
+            }
+            None => vec![classify::unrecognised(request)],
+        }
+    }
+}
