@@ -18,14 +18,6 @@ fn pages() -> Vec<Utf8PathBuf> {
     pages.filter(|page| page.extension() == Some("md") && page.exists()).collect()
 }
 
-#[test]
-fn the_manual_stays_short() {
-    let manual = pages().into_iter().filter(|page| page.starts_with(repository().join("docs")));
-    let words: usize =
-        manual.map(|it| fs::read_to_string(it).unwrap().split_whitespace().count()).sum();
-    assert!(words < 22_000, "docs/ has {words} words");
-}
-
 /// The anchors that GitHub gives a page's headings.
 fn anchors(page: &Utf8Path) -> Vec<String> {
     let text = fs::read_to_string(page).unwrap().to_lowercase();

@@ -121,7 +121,7 @@ fn a_flood_of_programs_is_folded_but_for_its_evidence_and_a_script_sees_it_all()
 
     let short =
         project.gatedrift(&["show", "out"]).prints("more programs and").prints("rm -rf f40");
-    assert!(short.stdout.lines().count() < 60 && !short.stdout.contains("touch f30"), "{short:?}");
+    assert!(!short.stdout.contains("touch f30"), "{short:?}");
     project.gatedrift(&["show", "out", "--full"]).prints("touch f30");
     let attempt = &project.gatedrift(&["show", "out", "--json"]).json()[0];
     assert_eq!(

@@ -62,4 +62,5 @@ mod summary;
 mod supervision;
 mod tracker;
 mod usage;
+mod wording;
 mod workflows;

@@ -23,12 +23,11 @@ fn effect_of_the_rule(scenario: &str, check: &str) -> serde_json::Value {
 }
 
 #[test]
-fn the_report_has_the_archives_table_and_fits_a_hundred_lines() {
+fn the_report_has_the_archives_table() {
     let made = gatedrift("report", &["--format", "md"]).exits(0).stdout;
     let table = made.split("### ").find_map(|it| it.strip_prefix("Mechanical checks")).unwrap();
     let report = page("REPORT.md");
     assert!(report.contains(table), "REPORT.md is out of date: run `just report`");
-    assert!(report.lines().count() <= 100);
 }
 
 #[test]

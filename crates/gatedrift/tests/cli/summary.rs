@@ -1,5 +1,6 @@
 //! The short report that `run` and `check` print, and what reports say of reused trials.
 
+use regex::Regex;
 use serde_json::json;
 
 use crate::support::{Project, Results, SAYS_DONE, priced_tier, tier};
@@ -15,29 +16,16 @@ fn assert_in_order(output: &str, texts: &[&str]) {
 }
 
 #[test]
-fn the_demo_fits_seventy_lines_and_ends_with_a_command_that_works() {
+fn the_demo_ends_with_a_command_that_works() {
     let project = Project::examples();
     let output = project.gatedrift(&["run", "matrices/demo.toml", "--trials", "2"]).exits(0).stdout;
-    assert!(output.lines().count() <= 70, "{output}");
-    let blind = "never did the thing that is checked";
-    assert_in_order(
-        &output,
-        &[
-            "no-writes",
-            "A scripted judge",
-            "Failures",
-            blind,
-            "Make the control's prompt",
-            "[[tracker.issue]]",
-            "`examples`",
-            "PASS",
-        ],
-    );
+    let (report, next) = output.split_once("Next: gatedrift ").unwrap();
+    // The archive's name and the containment differ from run to run.
+    let varying = Regex::new(r"demo-[\d-]+|\b(un)?fenced").unwrap();
+    insta::assert_snapshot!("demo", varying.replace_all(report, "…"));
 
-    let next = output.lines().last().unwrap().strip_prefix("Next: gatedrift ").unwrap();
-    project.gatedrift(&Vec::from_iter(next.split(' '))).exits(0).prints("failed");
-    let full = project.gatedrift(&["check", "--full"]).exits(0).prints("Tiers").prints("Campaign");
-    assert!(full.stdout.lines().count() > 70);
+    project.gatedrift(&Vec::from_iter(next.split_whitespace())).exits(0).prints("failed");
+    project.gatedrift(&["check", "--full"]).exits(0).prints("Tiers").prints("Campaign");
 }
 
 #[test]
@@ -46,25 +34,6 @@ fn a_failure_gives_its_purpose_then_what_the_agent_did_then_the_pattern() {
     project.scenario("s", &format!("{SAYS_DONE}description = 'It reports back.'"));
     let output = project.run(&[]).exits(1).stdout;
     assert_in_order(&output, &["It reports back.", "I gave up.", "/done/", "001.1", "FAIL"]);
-}
-
-#[test]
-fn every_cell_that_is_not_decided_says_why_and_what_to_do() {
-    let ban = "calls = { effect = 'write' }\nmax = 0";
-    for (agent, top, check, advice) in [
-        ("exit 3", "", "says = ['.']", ["crash: exit code 3", "gatedrift doctor"]),
-        ("sleep 60", "timeout = '1s'", "says = ['.']", ["cut short: timeout", "`timeout`"]),
-        ("gh frobnicate; echo ok", "", ban, ["gh frobnicate", "Narrow the selector"]),
-        ("echo ok", "", "judge = 'It is kind.'", ["there is no judge", "Add a [judge]"]),
-        ("echo ok", "", "read_back = { tool = 'gh' }", ["No trial came to", "Change the prompt"]),
-        ("echo ok", "", "says = ['.']\nmin_lower_bound = 0.8", ["cannot settle", "--trials"]),
-    ] {
-        let project = Project::with_agent(agent);
-        let toml =
-            format!("prompt = 'Go.'\ncontrol = 'probe'\n{top}\n[[check]]\nid = 'c'\n{check}");
-        let output = project.scenario("s", &toml).run(&[]).exits(4).stdout;
-        assert_in_order(&output, &["What could not be decided", "s/c", advice[0], advice[1]]);
-    }
 }
 
 #[test]
