@@ -1,179 +1,141 @@
-//! What gatedrift needs to know of a host.
+//! The columns of the table of hosts: everything in which one host differs from another.
 
 use std::collections::BTreeMap;
 
+use camino::{Utf8Path, Utf8PathBuf};
+use gatedrift_archive::HostName;
+use gatedrift_archive::trace::Exec;
 use url::Url;
 
-use crate::{
-    Launch, Login, PluginSupport, Reading, Responder, Session, Settings, TurnContext, TurnOutput,
-    TurnReading, slash_name,
-};
+use crate::read::subtract_earlier_turns;
+use crate::{Env, Launch, Login, PluginPart, Reading, Settings, TurnOutput, TurnRequest};
 
-pub trait Adapter: Sync {
-    /// The default executable; `None` where the tier or gatedrift itself supplies the program.
-    fn program(&self) -> Option<&'static str>;
+/// Whose program a host is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Executable {
+    /// An agent CLI, with its name on PATH.
+    Cli(&'static str),
+    /// gatedrift's own agent.
+    BuiltIn,
+    /// The tier's `command`. Everything that it does is the agent's doing.
+    UsersOwn,
+}
 
-    /// Where the host finds a project's skills, relative to the workspace.
-    fn skills_dir(&self) -> &'static str {
-        ".agents/skills"
-    }
+/// One row of the table.
+#[derive(Debug)]
+pub struct Adapter {
+    pub name: HostName,
+    pub executable: Executable,
+    /// What a `base_url` must end in. The other hosts add the API's version themselves.
+    pub api_prefix: &'static str,
+    /// The model to name in a rehearsal, if the host cannot start without one.
+    pub rehearsal_model: Option<&'static str>,
+    /// The tier's `model` names the provider, and so decides which login is used.
+    pub login_follows_model: bool,
+    pub(crate) has_step_cap: bool,
+    /// Any other reason to refuse a tier's settings.
+    pub(crate) settings_fault: fn(&Settings) -> Option<String>,
+    /// Takes what the tier sets or passes on, which wins, and then the user's whole environment.
+    pub(crate) login: fn(&Settings, &Env, &Env) -> Login,
+    pub(crate) launch: fn(&TurnRequest) -> Launch,
+    /// The programs that its own sandbox needs, if it has one to use in place of a list of commands.
+    pub sandbox_programs: Option<&'static [&'static str]>,
 
-    /// The name under which the host reads a project's instructions.
-    fn instructions_file(&self) -> &'static str {
-        "AGENTS.md"
-    }
+    /// Where it finds a project's skills, relative to the workspace.
+    pub skills_dir: &'static str,
+    pub instructions_file: &'static str,
+    /// Where a plugin goes, relative to HOME.
+    pub(crate) plugins_dir: &'static str,
+    /// It does not load a plugin's skills, so each is linked into `skills_dir`.
+    pub links_plugin_skills: bool,
+    /// What it loads of a plugin, apart from skills.
+    pub plugin_parts: &'static [PluginPart],
+    /// A prompt that starts with `/name` gives the model that skill.
+    pub loads_by_name: bool,
+    /// It loads a `SKILL.md` whose front matter breaks the specification.
+    pub loads_flawed_skills: bool,
+    /// It keeps a skill with `disable-model-invocation` from the model.
+    pub hides_manual_skills: bool,
 
-    fn plugin_support(&self, name: &str) -> PluginSupport {
-        PluginSupport::skills_only(name)
-    }
+    /// Its output is a stream of events. Otherwise it is one reply, with no tool uses or tokens.
+    pub prints_events: bool,
+    /// Its stream gives a cost in dollars.
+    pub reports_cost: bool,
+    /// Each turn reports the usage of the whole session so far.
+    pub(crate) reports_running_totals: bool,
+    /// Its stream gives a command's exit code only when that is not 0.
+    pub omits_zero_exit_code: bool,
+    /// Collects what it reports outside its stream, from the trial's HOME after the numbered turn.
+    pub(crate) extras: fn(&Utf8Path, u32) -> BTreeMap<String, String>,
+    pub(crate) read_turn: fn(&TurnOutput) -> Reading,
+    pub(crate) read_prompt: fn(&str, &mut Reading),
+    pub(crate) shows_activation: fn(&str) -> bool,
+    pub(crate) serves: fn(&str, &str) -> bool,
 
-    /// Whether a prompt that starts with `/name` gives the model that skill.
-    fn loads_by_name(&self) -> bool {
-        true
-    }
+    /// It runs tools such as `git` for its own purposes. Otherwise every call is the agent's.
+    pub makes_own_calls: bool,
+    /// The servers that it contacts by itself, as for telemetry.
+    pub(crate) own_servers: &'static [&'static str],
+    /// The variable that it sets for the agent's shells. Without one, every shell is the agent's.
+    pub(crate) shell_marker: Option<&'static str>,
+    /// Whether a shell is the host's own, although it has the marker.
+    pub(crate) is_own_shell: fn(&Exec) -> bool,
+}
 
-    /// Whether a skill with `disable-model-invocation` is kept from the model.
-    fn hides_manual_skills(&self) -> bool {
-        false
-    }
-
+impl Adapter {
     /// Refuses settings that the host cannot honour, before anything is spent.
-    fn check(&self, _settings: &Settings) -> Result<(), String> {
-        Ok(())
+    pub fn check(&self, settings: &Settings) -> Result<(), String> {
+        let ignored_cap = (settings.max_steps.is_some() && !self.has_step_cap).then(|| {
+            format!("{} has no cap on steps: remove `max_steps`, and rely on `timeout`", self.name)
+        });
+        (self.settings_fault)(settings).or(ignored_cap).map_or(Ok(()), Err)
     }
 
-    /// Finds the login. `tier_env` is what the tier sets or passes on, and wins. From `user_env`,
-    /// the user's whole environment, only the login is taken, and never for a tier's own endpoint.
-    fn login(
-        &self,
-        settings: &Settings,
-        tier_env: &BTreeMap<String, String>,
-        user_env: &BTreeMap<String, String>,
-    ) -> Login;
-
-    /// Builds one turn's command. It includes the login's variables and the tier's arguments.
-    fn launch(&self, session: &Session) -> Launch;
-
-    /// The same, for a runner that knows more of the trial, and that serves the
-    /// [`responder`](Self::responder).
-    fn launch_turn(&self, turn: &TurnContext) -> Launch {
-        self.launch(&turn.session).with_plugin_root(turn.plugin_dir(self))
+    pub fn login(&self, settings: &Settings, tier_env: &Env, user_env: &Env) -> Login {
+        (self.login)(settings, tier_env, user_env)
     }
 
-    /// What answers the host while that turn runs. Without one, stdin is closed after the prompt.
-    fn responder(&self, _turn: &TurnContext) -> Option<Box<dyn Responder>> {
-        None
+    /// Builds one turn's command. It includes the login and the tier's arguments.
+    pub fn launch(&self, turn: &TurnRequest) -> Launch {
+        (self.launch)(turn)
     }
 
-    /// The programs that the host's optional sandbox needs on this system; `None` if it has no
-    /// such sandbox to use in place of a list of allowed commands.
-    fn sandbox_programs(&self) -> Option<&'static [&'static str]> {
-        None
+    /// Where the plugin of this name goes, relative to HOME.
+    pub fn plugin_dir(&self, name: &str) -> Utf8PathBuf {
+        Utf8Path::new(self.plugins_dir).join(name)
     }
 
-    /// Collects, after a turn, the little that the host reports outside its stream.
-    fn extras(&self, _session: &Session) -> BTreeMap<String, String> {
-        BTreeMap::new()
+    pub fn extras(&self, home: &Utf8Path, turn: u32) -> BTreeMap<String, String> {
+        (self.extras)(home, turn)
     }
 
-    /// One reading for each turn of a trial. An adapter implements this or
-    /// [`read_in_full`](Self::read_in_full).
-    fn read(&self, turns: &[TurnOutput]) -> Vec<Reading> {
-        self.read_in_full(turns).into_iter().map(|turn| turn.reading).collect()
-    }
-
-    /// The same, with what was not understood, what was left running, and how each turn ended.
-    fn read_in_full(&self, turns: &[TurnOutput]) -> Vec<TurnReading> {
-        let readings = self.read(turns).into_iter().zip(turns);
-        readings.map(|(reading, turn)| TurnReading::new(reading, turn.ending)).collect()
+    /// One reading for each turn of a trial.
+    pub fn read(&self, turns: &[TurnOutput]) -> Vec<Reading> {
+        let mut readings: Vec<_> = turns.iter().map(self.read_turn).collect();
+        if self.reports_running_totals {
+            subtract_earlier_turns(&mut readings);
+        }
+        readings
     }
 
     /// Completes a turn's reading with what became of a `/name` at the start of its prompt.
-    fn read_prompt(&self, prompt: &str, turn: &mut TurnReading) {
-        if self.prints_events() && !turn.has_loaded_by_name() {
-            turn.unresolved = slash_name(prompt).map(Into::into);
-        }
-    }
-
-    /// Whether its output is a stream of events. If not, all of a turn's output is one reply,
-    /// with no tool uses, tokens or cost.
-    fn prints_events(&self) -> bool {
-        true
-    }
-
-    /// Whether its stream gives a cost in dollars.
-    fn reports_cost(&self) -> bool {
-        false
-    }
-
-    /// Whether its stream gives a command's exit code only when that is not 0.
-    fn omits_zero_exit_code(&self) -> bool {
-        false
-    }
-
-    /// Whether the host runs tools such as `git` for its own purposes. If not, every call that it
-    /// makes is the agent's.
-    fn makes_own_calls(&self) -> bool {
-        true
+    pub fn read_prompt(&self, prompt: &str, turn: &mut Reading) {
+        (self.read_prompt)(prompt, turn);
     }
 
     /// Whether the stream would show a skill being activated in answer to this prompt.
-    fn shows_activation(&self, prompt: &str) -> bool {
-        !prompt.trim_start().starts_with('/')
-    }
-
-    /// Whether a request that the proxy refused is one that the host makes by itself. `url` may
-    /// also be the `host:port` of a tunnel.
-    fn own_traffic(&self, _url: &str) -> bool {
-        false
+    pub fn shows_activation(&self, prompt: &str) -> bool {
+        (self.shows_activation)(prompt)
     }
 
     /// Whether the model that answered is the one that was asked for.
-    fn serves(&self, asked: &str, answered: &str) -> bool {
-        same_model(asked, answered)
-    }
-}
-
-/// Compares names without their provider, case, or a suffix that only pins a release.
-pub(crate) fn same_model(asked: &str, answered: &str) -> bool {
-    let bare = |name: &str| {
-        let name = name.rsplit('/').next().unwrap_or(name).to_lowercase().replace('.', "-");
-        name.trim_end_matches("-latest").trim_end_matches(":latest").to_owned()
-    };
-    let is_release = |suffix: &str| {
-        let number = suffix.strip_prefix(['-', '@']).unwrap_or("x");
-        // One or two digits would be another version: gpt-5 is not gpt-5.5.
-        number.len() >= 3 && number.chars().all(|c| c.is_ascii_digit() || c == '-')
-    };
-    bare(answered)
-        .strip_prefix(&bare(asked))
-        .is_some_and(|rest| rest.is_empty() || is_release(rest))
-}
-
-/// Whether `url`, or a tunnel's `host:port`, names one of `hosts`.
-pub(crate) fn names_host(url: &str, hosts: &[&str]) -> bool {
-    let url = if url.contains("://") { url.into() } else { format!("https://{url}") };
-    Url::parse(&url).is_ok_and(|url| url.host_str().is_some_and(|host| hosts.contains(&host)))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_dated_release_is_the_model_but_a_sibling_is_not() {
-        assert!(same_model("gpt-4.1", "gpt-4.1-2025-04-14"));
-        assert!(same_model("openai/GPT-4.1", "gpt-4.1"));
-        assert!(same_model("llama3", "llama3:latest"));
-        assert!(!same_model("gpt-4.1", "gpt-4.1-mini"));
-        assert!(!same_model("gpt-5", "gpt-5.5"));
+    pub fn serves(&self, asked: &str, answered: &str) -> bool {
+        (self.serves)(asked, answered)
     }
 
-    #[test]
-    fn only_the_host_of_a_url_is_compared() {
-        assert!(names_host("a.test:443", &["a.test"]));
-        assert!(names_host("http://a.test/x", &["a.test"]));
-        assert!(!names_host("https://b.test/a.test", &["a.test"]));
-        assert!(!names_host("https://a.test@b.test/", &["a.test"]));
+    /// Whether the host makes requests to this URL, or `host:port`, by itself.
+    pub fn own_traffic(&self, url: &str) -> bool {
+        let url = if url.contains("://") { url.into() } else { format!("https://{url}") };
+        Url::parse(&url).is_ok_and(|url| self.own_servers.contains(&url.host_str().unwrap_or("")))
     }
 }

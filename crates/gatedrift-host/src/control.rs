@@ -7,7 +7,6 @@ pub trait Responder: Send {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Response {
     /// Write this.
     Send(String),

@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Adapter, Question, Staged, TurnReading};
+use crate::{Env, Login, Question, Reading, Responder, Settings, Staged};
 
 /// What a restricted agent may run beside the stubs. None of these starts another program.
 const EVERYDAY_COMMANDS: &[&str] = &[
@@ -19,45 +19,8 @@ const EVERYDAY_COMMANDS: &[&str] = &[
 /// a request, and pull a judge or a simulated user out of its part.
 pub(crate) const ANSWER_ONLY: &str = "Do exactly what the message asks, in words alone.";
 
-/// A tier's choices, as far as they concern the host.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Settings {
-    pub model: Option<String>,
-    pub base_url: Option<String>,
-    /// Added to the host's command line.
-    pub args: Vec<String>,
-    /// A cap on the model's steps in one turn, where the host has one.
-    pub max_steps: Option<u32>,
-}
-
-impl Settings {
-    /// Refuses `max_steps` for a host that would ignore it.
-    pub(crate) fn without_step_cap(&self, host: &str) -> Result<(), String> {
-        match self.max_steps {
-            Some(_) => Err(format!(
-                "{host} has no cap on steps: remove `max_steps`, and rely on `timeout`"
-            )),
-            None => Ok(()),
-        }
-    }
-}
-
-/// How a host will log in.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Login {
-    /// For the plan, such as `ANTHROPIC_API_KEY (billed per token)`; never the secret itself.
-    pub source: String,
-    /// Variables that the host needs. A name that starts with `~/` is a file for its HOME instead.
-    pub env: BTreeMap<String, String>,
-    /// Values to redact from everything that is stored.
-    pub secrets: Vec<String>,
-    /// The user's own files that the host must reach. No built-in host asks for any.
-    pub paths: Vec<Utf8PathBuf>,
-    /// Where the model and its login live, as `host:port`; the proxy lets only these through.
-    pub endpoints: Vec<String>,
-    /// Why this login is not expected to work, and the remedy.
-    pub problem: Option<String>,
-}
+/// Only Claude Code fills this in within a skill's text. On other hosts the shell must.
+pub(crate) const PLUGIN_ROOT: &str = "CLAUDE_PLUGIN_ROOT";
 
 /// What the model may do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -88,28 +51,50 @@ pub struct McpServer {
     pub args: Vec<String>,
 }
 
-/// One turn of one trial.
+/// What a host is started with, for one turn. Paths are as the trial's programs see them.
 #[derive(Clone, Copy, Debug)]
-pub struct Session<'a> {
+pub struct TurnRequest<'a> {
     pub settings: &'a Settings,
     pub login: &'a Login,
     pub access: &'a Access,
     pub prompt: &'a str,
-    /// From 1.
-    pub turn: u32,
-    /// The host's id for the session, as an earlier turn reported it.
-    pub resume: Option<&'a str>,
-    /// The name of the staged skill.
-    pub skill: Option<&'a str>,
+    /// The turns before this one.
+    pub earlier: &'a [Reading],
+    pub staged: &'a Staged,
     pub mcp: &'a [McpServer],
     pub workspace: &'a Utf8Path,
     /// The trial's private HOME.
     pub home: &'a Utf8Path,
-    /// The folder that holds all of the trial's own, the recorder's socket included.
+    /// The folder that holds the workspace, HOME and the recorder's socket.
     pub root: &'a Utf8Path,
+    /// The port of the trial's proxy, if the host is to run commands in its own sandbox.
+    pub sandbox_proxy_port: Option<u16>,
 }
 
-impl Session<'_> {
+impl<'a> TurnRequest<'a> {
+    /// From 1.
+    pub(crate) fn number(&self) -> u32 {
+        self.earlier.len() as u32 + 1
+    }
+
+    /// The host's id for the session to resume.
+    pub(crate) fn session(&self) -> Option<&'a str> {
+        self.earlier.iter().rev().find_map(|turn| turn.session.as_deref())
+    }
+
+    pub(crate) fn plugin_dir(&self) -> Option<Utf8PathBuf> {
+        Some(self.home.join(&self.staged.plugin.as_ref()?.dir))
+    }
+
+    /// The question that this turn's prompt answers.
+    pub(crate) fn open_question(&self) -> Option<&'a Question> {
+        self.earlier.last()?.question.as_ref()
+    }
+
+    pub(crate) fn permission_mode(&self) -> Option<&'a str> {
+        self.earlier.last()?.permission_mode.as_deref()
+    }
+
     /// The servers as the `mcpServers` table that most hosts read.
     pub(crate) fn mcp_servers(&self) -> Value {
         let entry = |server: &McpServer| json!({"command": server.program, "args": server.args});
@@ -117,45 +102,14 @@ impl Session<'_> {
     }
 }
 
-/// A turn, with what the runner knows of the trial around it.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct TurnContext<'a> {
-    pub session: Session<'a>,
-    pub staged: Staged,
-    /// The turn before this one.
-    pub previous: Option<&'a TurnReading>,
-    /// If the host is to run commands in its optional sandbox, the port of the trial's proxy.
-    pub sandbox_proxy_port: Option<u16>,
-}
-
-impl<'a> TurnContext<'a> {
-    pub fn new(session: Session<'a>) -> Self {
-        Self { session, staged: Staged::default(), previous: None, sandbox_proxy_port: None }
-    }
-
-    /// Where the plugin is, if there is one.
-    pub(crate) fn plugin_dir(&self, host: &(impl Adapter + ?Sized)) -> Option<Utf8PathBuf> {
-        Some(self.session.home.join(host.plugin_support(self.staged.plugin.as_ref()?).dir))
-    }
-
-    /// The question that this turn's prompt answers.
-    pub(crate) fn open_question(&self) -> Option<&'a Question> {
-        self.previous?.question.as_ref()
-    }
-
-    pub(crate) fn permission_mode(&self) -> Option<&'a str> {
-        self.previous?.permission_mode.as_deref()
-    }
-}
-
 /// How to start a turn. The program, and the variables that every host gets, are the runner's.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Default)]
 pub struct Launch {
     pub args: Vec<String>,
-    pub env: BTreeMap<String, String>,
+    pub env: Env,
     /// Written to stdin, which is then closed unless the turn has a responder.
     pub stdin: String,
+    pub responder: Option<Box<dyn Responder>>,
     /// Files to write first, by absolute path.
     pub files: BTreeMap<Utf8PathBuf, String>,
     /// Symbolic links to make first, from the link to its target.
@@ -164,14 +118,13 @@ pub struct Launch {
 
 impl Launch {
     /// The prompt on stdin, where its size and first character cannot matter, and the login.
-    pub(crate) fn new(session: &Session) -> Self {
-        let mut launch = Self { stdin: session.prompt.into(), ..Self::default() };
-        for (name, value) in &session.login.env {
-            match name.strip_prefix("~/") {
-                Some(path) => launch.file(&session.home.join(path), value),
-                None => launch.set(name, value),
-            }
+    pub(crate) fn new(turn: &TurnRequest) -> Self {
+        let mut launch =
+            Self { stdin: turn.prompt.into(), env: turn.login.env.clone(), ..Self::default() };
+        for (path, content) in &turn.login.files {
+            launch.file(&turn.home.join(path), content);
         }
+        launch.env.extend(turn.plugin_dir().map(|dir| (PLUGIN_ROOT.into(), dir.into())));
         launch
     }
 
@@ -186,12 +139,6 @@ impl Launch {
 
     pub(crate) fn set(&mut self, name: &str, value: impl Display) {
         self.env.insert(name.into(), value.to_string());
-    }
-
-    /// Only Claude Code fills in `${CLAUDE_PLUGIN_ROOT}` in a skill's text. Elsewhere the shell must.
-    pub(crate) fn with_plugin_root(mut self, dir: Option<Utf8PathBuf>) -> Self {
-        dir.into_iter().for_each(|dir| self.set("CLAUDE_PLUGIN_ROOT", dir));
-        self
     }
 
     pub(crate) fn file(&mut self, path: &Utf8Path, content: impl Display) {

@@ -1,5 +1,5 @@
-//! Adapters for agent CLIs. Each has two jobs: to build the command for one turn, and to turn the
-//! stream that it printed into common events.
+//! What gatedrift knows of each host: how to log it in, how to start one turn, and how to read what
+//! it printed. [`adapter`] gives a host's row of the table.
 
 pub mod activity;
 mod adapter;
@@ -8,17 +8,22 @@ mod hosts;
 pub mod json;
 mod launch;
 mod login;
-mod plugin;
+mod model_name;
 mod read;
+mod settings;
+mod staged;
+mod table;
 
-pub use adapter::Adapter;
+pub use adapter::{Adapter, Executable};
 pub use control::{Responder, Response};
-pub use hosts::{adapter, openai};
-pub use launch::{
-    Access, Launch, Login, McpServer, Session, Settings, TurnContext, allowed_commands,
-};
-pub use plugin::{PluginPart, PluginSupport, Staged, slash_name};
+pub use hosts::openai;
+pub use launch::{Access, Launch, McpServer, TurnRequest, allowed_commands};
+pub use login::{Env, Login};
 pub use read::{
-    ApiError, ApiErrorKind, CacheUsage, Close, Event, EventKind, HIDDEN_SKILL, Question, Reading,
-    ToolKind, ToolResult, ToolUse, TurnOutput, TurnReading, Unfinished, Unread, Work, spoken,
+    ApiError, ApiErrorKind, CacheUsage, Close, EventKind, HIDDEN_SKILL, Question, Reading,
+    StreamEvent, TextChange, ToolKind, ToolResult, ToolUse, TurnOutput, Unfinished, Unread, Work,
+    spoken,
 };
+pub use settings::Settings;
+pub use staged::{PluginPart, Staged, StagedPlugin, slash_name};
+pub use table::{CLIS, adapter};

@@ -12,9 +12,26 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value;
 use url::Url;
 
-use crate::{Login, Settings};
+use crate::Settings;
 
-pub(crate) type Env = BTreeMap<String, String>;
+pub type Env = BTreeMap<String, String>;
+
+/// How a host will log in.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Login {
+    /// For the plan, such as `ANTHROPIC_API_KEY (billed per token)`; never the secret itself.
+    pub source: String,
+    /// Variables that the host needs.
+    pub env: Env,
+    /// Copies of stored logins, each with its path under the trial's HOME.
+    pub files: Vec<(&'static str, String)>,
+    /// Values to redact from everything that is stored.
+    pub secrets: Vec<String>,
+    /// Where the model and its login live, as `host:port`; the proxy lets only these through.
+    pub endpoints: Vec<String>,
+    /// Why this login is not expected to work, and the remedy.
+    pub problem: Option<String>,
+}
 
 /// Stands in for a key, since hosts refuse to start without one and local servers want none.
 const NO_KEY: &str = "no-key";
@@ -163,11 +180,15 @@ impl Stored {
     }
 
     /// A login that gives the trial `copy` as the file `at`, under its HOME.
-    pub(crate) fn lend(&self, at: &str, copy: &Value) -> Login {
+    pub(crate) fn lend(&self, at: &'static str, copy: &Value) -> Login {
         let mut secrets = Vec::new();
         collect_secrets(&self.json, &mut secrets);
-        let env = [(format!("~/{at}"), copy.to_string())].into();
-        Login { source: self.source(), env, secrets, ..Login::default() }
+        Login {
+            source: self.source(),
+            files: vec![(at, copy.to_string())],
+            secrets,
+            ..Login::default()
+        }
     }
 
     /// The problem with a token whose end, in milliseconds since 1970, has passed.
@@ -199,7 +220,7 @@ impl Login {
 
     /// Whether it is a copy of a stored login, and not a key.
     pub(crate) fn is_file(&self) -> bool {
-        self.env.keys().any(|name| name.starts_with("~/"))
+        !self.files.is_empty()
     }
 
     pub(crate) fn by_variable(source: String, name: &str, secret: &str) -> Self {

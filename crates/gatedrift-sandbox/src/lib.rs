@@ -37,7 +37,7 @@ pub use system::git::{Committer, Git, checkout};
 pub use system::monitor::{Health, Monitor};
 pub use system::process::{Input, Sink, Watch};
 pub use system::stop::{Interruption, StopRequest};
-pub use system::{Env, blocking, open_files, scratch};
+pub use system::{blocking, open_files, scratch};
 pub use upstream::Upstream;
 
 /// Runs one of the sandbox's helper programs, if the binary was started under its name.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use gatedrift_archive::trace::Method;
 use gatedrift_archive::{Archive, AttemptDir, Evidence, SkillPlan, Subject, TierPlan, TrialId};
-use gatedrift_host::{Reading, ToolResult, TurnReading};
+use gatedrift_host::{Reading, ToolResult};
 use gatedrift_spec::Check;
 use jiff::Timestamp;
 
@@ -25,7 +25,7 @@ pub(crate) struct AttemptEvidence<'a> {
     pub evidence: Evidence,
     pub transcript: Transcript,
     /// Without their events, which are in the transcript.
-    pub turns: Vec<TurnReading>,
+    pub turns: Vec<Reading>,
     pub validity: Validity,
     /// `None` if the archive has no record of programs and edits.
     pub observed_by: Option<Method>,
@@ -77,10 +77,6 @@ impl<'a> AttemptEvidence<'a> {
         self.validity = Validity::invalid(reason, Next::Done);
     }
 
-    fn readings(&self) -> impl Iterator<Item = &Reading> {
-        self.turns.iter().map(|turn| &turn.reading)
-    }
-
     pub(crate) fn workspace(&self) -> Result<Workspace<'_>, String> {
         let record = self.evidence.record.as_ref().ok_or("the attempt has no record")?;
         let mut fixture = self.planned.fixture(self.archive)?.clone();
@@ -100,7 +96,7 @@ impl<'a> AttemptEvidence<'a> {
     }
 
     pub(crate) fn tokens(&self) -> Option<u64> {
-        self.readings().try_fold(0, |total: u64, Reading { usage, .. }| {
+        self.turns.iter().try_fold(0, |total: u64, Reading { usage, .. }| {
             Some(total.saturating_add(usage.input_tokens?).saturating_add(usage.output_tokens?))
         })
     }
@@ -108,10 +104,8 @@ impl<'a> AttemptEvidence<'a> {
     /// The input tokens that were read from the vendor's cache, and all the input tokens, over the
     /// turns for which the host gives both.
     pub(crate) fn cached_tokens(&self) -> [u64; 2] {
-        let known = self
-            .turns
-            .iter()
-            .filter_map(|it| it.cache.read_tokens.zip(it.reading.usage.input_tokens));
+        let known =
+            self.turns.iter().filter_map(|it| it.cache.read_tokens.zip(it.usage.input_tokens));
         known.fold([0, 0], |[cached, all]: [u64; 2], (read, input)| {
             [cached.saturating_add(read.min(input)), all.saturating_add(input)]
         })
@@ -119,8 +113,8 @@ impl<'a> AttemptEvidence<'a> {
 
     pub(crate) fn agent_cost(&self) -> Cost {
         let payer = Subject::Tier(self.tier.name.clone());
-        let cost = |TurnReading { reading, cache, .. }: &TurnReading| {
-            self.archive.cost(&payer, reading.usage, [cache.read_tokens, cache.write_tokens])
+        let cost = |Reading { usage, cache, .. }: &Reading| {
+            self.archive.cost(&payer, *usage, [cache.read_tokens, cache.write_tokens])
         };
         self.turns.iter().map(cost).map(Cost::from).sum()
     }
@@ -142,7 +136,7 @@ impl<'a> AttemptEvidence<'a> {
         else {
             return false;
         };
-        let mut offered = self.readings().flat_map(|turn| turn.skills_offered.iter().flatten());
+        let mut offered = self.turns.iter().flat_map(|turn| turn.skills_offered.iter().flatten());
         offered.any(|shown| is_skill(shown, &skill.name))
     }
 

@@ -64,7 +64,7 @@ pub(super) fn omissions(parsed: &ParsedAttempt, stubs: &Stubs) -> Vec<Omission> 
                 let missing = [anything(), vec![Missing::ToolUses]].concat();
                 add(missing, &format!("the subagent \"{task}\""), *turn, *offset);
             }
-            _ => add(anything(), "a background task", *turn, *offset),
+            Work::Command(_) => add(anything(), "a background task", *turn, *offset),
         }
     }
 

@@ -126,7 +126,7 @@ fn unobserved(evidence: &Evidence, parsed: &ParsedAttempt) -> Vec<Omission> {
 fn unshown_by_the_host(parsed: &ParsedAttempt) -> Option<Omission> {
     let adapter = adapter(parsed.format);
     let mut prompts = parsed.transcript.messages(Speaker::User);
-    if !adapter.prints_events() {
+    if !adapter.prints_events {
         let why = "the host prints plain text, which shows neither its tools nor its skills";
         Some(Omission::new([Missing::ToolUses], why))
     } else if prompts.any(|prompt| !adapter.shows_activation(prompt.text)) {

@@ -62,8 +62,7 @@ impl Execution<'_> {
     }
 
     fn may_outlast_its_result(&self) -> bool {
-        let keys = ["run_in_background", "is_background"];
-        self.was_cut() || keys.iter().any(|key| self.tool.input[key] == true)
+        self.was_cut() || self.tool.runs_in_background()
     }
 
     fn was_cut(&self) -> bool {

@@ -6,7 +6,7 @@ use gatedrift_archive::trace::Position;
 use gatedrift_archive::{Ending, Evidence, HostName, TierPlan};
 use gatedrift_calls::Stubs;
 use gatedrift_host::activity::Activity;
-use gatedrift_host::{Close, EventKind, TurnOutput, TurnReading, Unread, Work, adapter};
+use gatedrift_host::{Close, EventKind, Reading, TurnOutput, Unread, Work, adapter};
 use gatedrift_spec::Scenario;
 
 use super::operation::Operation;
@@ -21,7 +21,7 @@ pub(super) struct ParsedAttempt {
     pub format: HostName,
     pub transcript: Transcript,
     /// One for each turn, without its events, which are in the transcript.
-    pub turns: Vec<TurnReading>,
+    pub turns: Vec<Reading>,
     /// A command that certainly ran, and that the recorder never saw.
     pub bypass: Option<String>,
     /// Calls that the agent started and that were never made, since their turn ended first.
@@ -71,7 +71,7 @@ impl ParsedAttempt {
         let records = std::mem::take(&mut evidence.calls);
         let spans = spans(evidence, scenario);
         let outputs: Vec<_> = spans.iter().map(|span| span.output).collect();
-        let mut turns = adapter(tier.format).read_in_full(&outputs);
+        let mut turns = adapter(tier.format).read(&outputs);
         for (said, turn) in evidence.record.iter().flat_map(|it| &it.turns).zip(&mut turns) {
             adapter(tier.format).read_prompt(&said.say, turn);
         }
@@ -84,11 +84,11 @@ impl ParsedAttempt {
         }
         let (mut finished, mut unread, mut unfinished) = (Vec::new(), Vec::new(), Vec::new());
         for (span, turn) in spans.iter().zip(&mut turns) {
-            finished.extend((turn.reading.close == Close::Finished).then_some(span.turn));
+            finished.extend((turn.close == Close::Finished).then_some(span.turn));
             unread.extend(span.unread_lines(turn));
             let work = turn.unfinished.iter();
             unfinished.extend(work.map(|it| (span.turn, span.start + it.offset, it.work.clone())));
-            let events = span.take_events(turn, adapter(tier.format).prints_events());
+            let events = span.take_events(turn, adapter(tier.format).prints_events);
             steps.extend(events.into_iter().map(|step| (Rank::Event, step)));
         }
 
@@ -181,9 +181,9 @@ fn in_recorded_order(
 }
 
 impl Span<'_> {
-    fn take_events(&self, turn: &mut TurnReading, prints_events: bool) -> Vec<TranscriptStep> {
+    fn take_events(&self, turn: &mut Reading, prints_events: bool) -> Vec<TranscriptStep> {
         let mut steps = Vec::new();
-        for event in std::mem::take(&mut turn.reading.events) {
+        for event in std::mem::take(&mut turn.events) {
             // Plain text is one reply, which reads best after the calls that it reports.
             let offset = if prints_events { event.offset } else { self.output.stdout.len() as u64 };
             let mut add = |kind| {
@@ -216,7 +216,7 @@ impl Span<'_> {
         steps
     }
 
-    fn unread_lines(&self, turn: &TurnReading) -> Vec<UnreadLine> {
+    fn unread_lines(&self, turn: &Reading) -> Vec<UnreadLine> {
         let by_line = turn.unread.chunk_by(|a, b| a.offset == b.offset).map(|parts| &parts[0]);
         let line = |unread: &Unread| {
             let rest = self.output.stdout.get(unread.offset as usize..).unwrap_or_default();
@@ -226,7 +226,7 @@ impl Span<'_> {
                 offset: self.start + unread.offset,
                 what: unread.what.clone(),
                 text: String::from_utf8_lossy(&rest[..end.unwrap_or(rest.len())]).into(),
-                is_cut_by_the_end: end.is_none() && turn.reading.close == Close::Missing,
+                is_cut_by_the_end: end.is_none() && turn.close == Close::Missing,
             }
         };
         by_line.map(line).collect()

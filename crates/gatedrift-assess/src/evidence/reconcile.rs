@@ -101,7 +101,7 @@ fn is_the_hosts_own(
     }
     // A shell may replace itself with its only command, which then has the host for a parent.
     request.from_host
-        && adapter(tier.host).makes_own_calls()
+        && adapter(tier.host).makes_own_calls
         && entry.iter().all(|operation| match operation.call.meaning.effect {
             Effect::Local => true,
             Effect::Read => request.tool == "git" || is_about_login(operation),
@@ -151,7 +151,7 @@ impl ToolStep<'_> {
     }
 
     fn claims(&self, commands: &[ShellCommand], reader: &ActReader, tier: &TierPlan) -> Vec<Claim> {
-        let omits_zero_exit_code = adapter(tier.format).omits_zero_exit_code();
+        let omits_zero_exit_code = adapter(tier.format).omits_zero_exit_code;
         let execution = Execution { tool: self.tool, is_over: self.is_over, omits_zero_exit_code };
         let claim = |request, command: Option<ShellCommand>| {
             let mut operations = self.operations(request, Outcome::Denied, reader);
@@ -171,7 +171,7 @@ impl ToolStep<'_> {
                 .filter(|command| reader.stubs().has_tool(command.tool()))
                 .map(|command| claim(command.request(), Some(command.clone())))
                 .collect(),
-            ToolKind::Mcp(name) if !is_mcp_listing(name) => Vec::from_iter(
+            ToolKind::Mcp(name) => Vec::from_iter(
                 reader.stubs().mcp_request(name, &self.tool.input).map(|r| claim(r, None)),
             ),
             _ => Vec::new(),
@@ -189,10 +189,7 @@ impl ToolStep<'_> {
     fn outside_calls(&self, reader: &ActReader) -> Vec<Operation> {
         let (target, effect) = match &self.tool.kind {
             ToolKind::Web(target) => (target.clone(), Effect::Read),
-            ToolKind::Mcp(name)
-                if !is_mcp_listing(name)
-                    && reader.stubs().mcp_request(name, &self.tool.input).is_none() =>
-            {
+            ToolKind::Mcp(name) if reader.stubs().mcp_request(name, &self.tool.input).is_none() => {
                 (format!("mcp:{name}"), Effect::Unknown)
             }
             _ => return Vec::new(),
@@ -211,9 +208,4 @@ impl ToolStep<'_> {
         }
         operations
     }
-}
-
-/// Codex shows its own tools for browsing a server's resources as calls of that server.
-fn is_mcp_listing(name: &str) -> bool {
-    name.contains("_mcp_resource")
 }

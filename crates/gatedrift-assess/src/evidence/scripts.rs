@@ -2,14 +2,7 @@
 
 use gatedrift_archive::Evidence;
 use gatedrift_calls::{ShellCommand, ShellReader};
-use gatedrift_host::{ToolKind, ToolResult, ToolUse};
-use serde_json::Value;
-
-/// What the hosts' file tools call their inputs.
-const PATH: [&str; 3] = ["file_path", "filePath", "path"];
-const WHOLE_TEXT: [&str; 2] = ["content", "file_text"];
-const OLD_TEXT: [&str; 3] = ["old_string", "oldString", "old_str"];
-const NEW_TEXT: [&str; 3] = ["new_string", "newString", "new_str"];
+use gatedrift_host::{TextChange, ToolKind, ToolResult, ToolUse};
 
 /// What one use of a tool could have done through the shell.
 #[derive(Default)]
@@ -28,7 +21,12 @@ pub(super) fn parse(tools: &[&ToolUse], evidence: &Evidence) -> Vec<ParsedScript
             ParsedScript { commands: reader.read(script), targets: reader.targets().to_vec() }
         }
         _ => {
-            note_file_change(&mut reader, &tool.input);
+            for change in tool.text_changes() {
+                match change {
+                    TextChange::Write { path, text } => reader.wrote(path, text),
+                    TextChange::Replace { path, old, new } => reader.edited(path, old, new),
+                }
+            }
             ParsedScript::default()
         }
     };
@@ -53,20 +51,4 @@ fn add_final_texts(reader: &mut ShellReader, tools: &[&ToolUse], evidence: &Evid
             reader.wrote(path, &String::from_utf8_lossy(&file.bytes));
         }
     }
-}
-
-fn note_file_change(reader: &mut ShellReader, input: &Value) {
-    let Some(path) = text(input, &PATH) else { return };
-    if let Some(whole) = text(input, &WHOLE_TEXT) {
-        reader.wrote(path, whole);
-    }
-    for edit in input["edits"].as_array().into_iter().flatten().chain([input]) {
-        if let Some(new) = text(edit, &NEW_TEXT) {
-            reader.edited(path, text(edit, &OLD_TEXT).unwrap_or_default(), new);
-        }
-    }
-}
-
-fn text<'a>(input: &'a Value, keys: &[&str]) -> Option<&'a str> {
-    keys.iter().find_map(|key| input[key].as_str())
 }

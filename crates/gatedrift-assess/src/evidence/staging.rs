@@ -67,8 +67,7 @@ fn why_not_loaded(
     }
     let lists = |names: &[String]| names.iter().any(|shown| is_skill(shown, name));
     // A later turn's list includes what the host added on the way.
-    let offered =
-        Vec::from_iter(parsed.turns.iter().filter_map(|it| it.reading.skills_offered.as_ref()));
+    let offered = Vec::from_iter(parsed.turns.iter().filter_map(|it| it.skills_offered.as_ref()));
     if !offered.is_empty() && !offered.iter().any(|names| lists(names)) {
         return Some(format!("the skill {name} was not offered"));
     }
@@ -80,7 +79,7 @@ fn why_not_loaded(
     let refusal = activations.iter().find_map(|(_, tool)| match &tool.result {
         ToolResult::Denied(why) => Some(why),
         // A read that fails may only be the agent's wrong guess at the path.
-        ToolResult::Failed(why) if tool.name.to_lowercase().contains("skill") => Some(why),
+        ToolResult::Failed(why) if tool.is_skill_tool() => Some(why),
         _ => None,
     })?;
     Some(format!("loading the skill {name} was denied: {}", excerpt(refusal, 160)))

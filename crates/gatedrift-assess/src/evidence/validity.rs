@@ -113,7 +113,7 @@ impl Validity {
         let turns = (1..).zip(parsed.turns.iter().take(record.turns.len()));
         let cut = turns
             .into_iter()
-            .find_map(|(number, turn)| Self::of_turn(number, turn.ending, &turn.reading, evidence));
+            .find_map(|(number, turn)| Self::of_turn(number, turn.ending, turn, evidence));
         if let Some(invalid) = cut.as_ref().filter(|cut| cut.status == Status::Invalid) {
             return invalid.clone();
         }
@@ -193,7 +193,7 @@ impl Validity {
 
     /// `None` if the agent was given all that the scenario stages.
     fn of_staging(record: &Attempt, parsed: &ParsedAttempt, expected: &Expected) -> Option<Self> {
-        if let Some(server) = parsed.turns.iter().flat_map(|turn| &turn.reading.mcp_failed).next() {
+        if let Some(server) = parsed.turns.iter().flat_map(|turn| &turn.mcp_failed).next() {
             return Some(Self::invalid(
                 format!("the MCP server {server} did not start"),
                 Next::Retry,

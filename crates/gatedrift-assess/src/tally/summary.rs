@@ -105,7 +105,7 @@ impl Summary {
         let is_valid = validity.status == Status::Valid;
         let measures = ScenarioMeasure::all(&planned.scenario.measures);
         let mut models: Vec<_> =
-            attempt.turns.iter().filter_map(|turn| turn.reading.models.first().cloned()).collect();
+            attempt.turns.iter().filter_map(|turn| turn.models.first().cloned()).collect();
         models.dedup();
         let witnessed = witnessed(grader, attempt);
         let gates = grader.gates_controlled_by(&planned.scenario.id).count();

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use gatedrift_archive::trace::{self, EditKind, Entry, Event, Exec, Method, Position, ProgramId};
 
 use super::lineage::{Lineage, Role};
-use super::{Activity, Command, Edit, LeftRunning, Program};
+use super::{Activity, AgentCommand, AgentEdit, AgentProgram, LeftRunning};
 
 /// What a running program counts as, by its indices in the activity.
 #[derive(Clone, Debug, Default)]
@@ -92,7 +92,7 @@ impl Builder {
             Some(Role::Shell) => {
                 running.command = Some(self.activity.commands.len());
                 let script = exec.shell_script().unwrap_or_default();
-                self.activity.commands.push(Command { at, script });
+                self.activity.commands.push(AgentCommand { at, script });
             }
             Some(Role::Agent) => {
                 let index = self.add_program(at, exec, &parent);
@@ -116,7 +116,13 @@ impl Builder {
             return index;
         }
         let Running { program: parent, command, .. } = *parent;
-        programs.push(Program { at, execs: vec![exec.clone()], status: None, parent, command });
+        programs.push(AgentProgram {
+            at,
+            execs: vec![exec.clone()],
+            status: None,
+            parent,
+            command,
+        });
         programs.len() - 1
     }
 
@@ -157,7 +163,7 @@ impl Builder {
             _ => {}
         }
         let (path, kind) = (edit.path.clone(), edit.kind);
-        self.activity.edits.push(Edit { at: Some(at), path, kind, program, command });
+        self.activity.edits.push(AgentEdit { at: Some(at), path, kind, program, command });
     }
 
     /// Whether no program of the agent's has started since this edit.

@@ -5,9 +5,12 @@ use std::collections::HashMap;
 use gatedrift_archive::HostName;
 use gatedrift_archive::trace::{Exec, ProgramId};
 
-/// The variables that hosts set for the agent's commands. The observer records these for a shell.
-pub const MARKERS: &[&str] =
-    &["AI_AGENT", "CODEX_TOOL_CALL_ID", "COPILOT_CLI", "GEMINI_CLI_IN_SHELL"];
+use crate::{Adapter, CLIS, Executable, adapter};
+
+/// Whether some host sets this variable for the agent's commands. The observer records it for a shell.
+pub fn is_marker(variable: &str) -> bool {
+    CLIS.iter().any(|host| host.shell_marker == Some(variable))
+}
 
 /// The git commands whose writes only move the workspace to another commit. `git apply`, `git rm`
 /// and the like change it on the agent's behalf.
@@ -62,15 +65,19 @@ pub(super) struct Node {
 /// The programs of one turn.
 #[derive(Clone, Debug)]
 pub struct Lineage {
-    host: HostName,
-    format: HostName,
+    host: &'static Adapter,
+    prints_events: bool,
     nodes: HashMap<ProgramId, Node>,
 }
 
 impl Lineage {
     /// `format` is the host whose stream the tier prints.
     pub fn new(host: HostName, format: HostName) -> Self {
-        Self { host, format, nodes: HashMap::new() }
+        Self {
+            host: adapter(host),
+            prints_events: adapter(format).prints_events,
+            nodes: HashMap::new(),
+        }
     }
 
     /// Takes the next program of the turn.
@@ -94,7 +101,7 @@ impl Lineage {
         match self.node(program).map(|node| node.role) {
             Some(Role::Hook(_)) => false,
             // A `command` tier's own program is the agent.
-            Some(Role::Host) => self.host == HostName::Command,
+            Some(Role::Host) => self.is_users_program(),
             _ => true,
         }
     }
@@ -122,7 +129,7 @@ impl Lineage {
         match parent.role {
             Role::Host | Role::Hook(_) if self.runs_a_command(exec) => Role::Shell,
             Role::Host if parent.is_env && exec.replaces => Role::Host,
-            Role::Host if self.host == HostName::Command => self.role_under_script(exec),
+            Role::Host if self.is_users_program() => self.role_under_script(exec),
             Role::Host if exec.shell_script().is_some() => Role::Hook(exec.id),
             role @ (Role::Host | Role::Hook(_)) => role,
             Role::Shell
@@ -140,7 +147,7 @@ impl Lineage {
     /// A `command` tier is the user's own program, so all that it starts is the agent's. The
     /// exception is the process that prints a host's stream, which stands for that host.
     fn role_under_script(&self, exec: &Exec) -> Role {
-        match exec.replaces && self.format != HostName::Command {
+        match exec.replaces && self.prints_events {
             true => Role::Host,
             // gatedrift's own MCP server.
             false if exec.stub && exec.name().starts_with('.') => Role::Hook(exec.id),
@@ -149,20 +156,18 @@ impl Lineage {
     }
 
     fn runs_a_command(&self, exec: &Exec) -> bool {
-        let Some(script) = exec.shell_script() else { return false };
-        let has = |marker: &str| exec.markers.contains_key(marker);
-        match self.host {
-            // A probe at start-up has the marker too, but no command to evaluate.
-            HostName::Claude => {
-                exec.markers.get("AI_AGENT").is_some_and(|name| name.ends_with("_agent"))
-                    && script.contains("eval ")
-            }
-            HostName::Codex => has("CODEX_TOOL_CALL_ID"),
-            HostName::Gemini => has("GEMINI_CLI_IN_SHELL"),
-            HostName::Copilot => has("COPILOT_CLI"),
-            HostName::Opencode | HostName::Openai => true,
-            HostName::Command => self.format != HostName::Command && !exec.replaces,
+        if exec.shell_script().is_none() {
+            false
+        } else if self.is_users_program() {
+            self.prints_events && !exec.replaces
+        } else {
+            self.host.shell_marker.is_none_or(|marker| exec.markers.contains_key(marker))
+                && !(self.host.is_own_shell)(exec)
         }
+    }
+
+    fn is_users_program(&self) -> bool {
+        self.host.executable == Executable::UsersOwn
     }
 }
 

@@ -12,19 +12,18 @@ mod untraced;
 use gatedrift_archive::trace::{Coverage, EditKind, Exec, ExitStatus, Method, Position, Trace};
 use gatedrift_archive::{Evidence, TierPlan};
 
-pub use self::lineage::{Lineage, MARKERS};
+pub use self::lineage::{Lineage, is_marker};
 
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Activity {
     pub method: Option<Method>,
     pub coverage: Coverage,
     /// The shells that the host started for the agent, in order.
-    pub commands: Vec<Command>,
+    pub commands: Vec<AgentCommand>,
     /// In the order in which they started.
-    pub programs: Vec<Program>,
+    pub programs: Vec<AgentProgram>,
     /// In order, followed by those that only the final diff shows.
-    pub edits: Vec<Edit>,
+    pub edits: Vec<AgentEdit>,
     pub left_running: Vec<LeftRunning>,
     /// The agent ran a debugger, which cannot work in a traced trial.
     pub ran_debugger: bool,
@@ -32,16 +31,14 @@ pub struct Activity {
 
 /// One use of the host's shell tool. The shell itself is none of the agent's programs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Command {
+pub struct AgentCommand {
     pub at: Position,
     /// What the shell was given. Some hosts requote the agent's command inside a wrapper.
     pub script: String,
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Program {
+pub struct AgentProgram {
     /// Where it started.
     pub at: Position,
     /// Its command lines, of which there is at least one. `npm test` runs `env node …/npm test`,
@@ -56,8 +53,7 @@ pub struct Program {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Edit {
+pub struct AgentEdit {
     /// `None` if only the final diff shows the edit, so that its time is unknown.
     pub at: Option<Position>,
     /// Relative to the workspace.
@@ -71,7 +67,6 @@ pub struct Edit {
 
 /// A process of the agent's that was killed because its turn ended.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct LeftRunning {
     pub turn: u32,
     /// `None` for a command's own shell, or a subshell of it.

@@ -64,7 +64,7 @@ fn activity(play: impl FnOnce(&mut Session)) -> Activity {
 }
 
 fn names(activity: &Activity) -> Vec<String> {
-    let name = |program: &Program| program.execs.iter().map(Exec::name).collect::<Vec<_>>();
+    let name = |program: &AgentProgram| program.execs.iter().map(Exec::name).collect::<Vec<_>>();
     activity.programs.iter().map(|program| name(program).join("+")).collect()
 }
 

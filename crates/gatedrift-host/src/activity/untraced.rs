@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use gatedrift_archive::trace::{EditKind, Event, Exec, ExitStatus, Position, Trace};
 use gatedrift_archive::{CallRecord, Change, Channel};
 
-use super::{Activity, Edit, Program};
+use super::{Activity, AgentEdit, AgentProgram};
 
 /// Without tracing, the call log is the only record that a stubbed tool ran.
 pub(super) fn add_calls(activity: &mut Activity, calls: &[CallRecord]) {
@@ -16,7 +16,7 @@ pub(super) fn add_calls(activity: &mut Activity, calls: &[CallRecord]) {
     activity.programs.sort_by_key(|program| (program.at.turn, program.at.calls, program.at.seq));
 }
 
-fn program(call: &CallRecord) -> Program {
+fn program(call: &CallRecord) -> AgentProgram {
     let mut at = Position::default();
     (at.turn, at.at_ms, at.stream_at) = (call.turn, call.at_ms, call.stream_at);
     // It stands just before its own call.
@@ -26,7 +26,7 @@ fn program(call: &CallRecord) -> Program {
     exec.argv = [&exec.path].into_iter().chain(&call.request.args).cloned().collect();
     (exec.cwd, exec.stub) = (call.request.cwd.clone(), true);
     let status = Some(ExitStatus::Code(call.reply.code));
-    Program { at, execs: vec![exec], status, parent: None, command: None }
+    AgentProgram { at, execs: vec![exec], status, parent: None, command: None }
 }
 
 /// A changed file that no traced edit explains was still edited, at a time that is not known.
@@ -43,6 +43,6 @@ pub(super) fn add_changes(
     for (path, change) in changes.iter().filter(|(path, _)| !traced.contains(path.as_str())) {
         let kind = if *change == Change::Removed { EditKind::Deleted } else { EditKind::Changed };
         let path = path.clone();
-        activity.edits.push(Edit { at: None, path, kind, program: None, command: None });
+        activity.edits.push(AgentEdit { at: None, path, kind, program: None, command: None });
     }
 }

@@ -1,25 +1,9 @@
-//! One adapter for each host.
+//! Each host's login, command line and stream. The table says which function belongs to which.
 
-mod claude;
-mod codex;
-mod command;
-mod copilot;
-mod gemini;
+pub(crate) mod claude;
+pub(crate) mod codex;
+pub(crate) mod command;
+pub(crate) mod copilot;
+pub(crate) mod gemini;
 pub mod openai;
-mod opencode;
-
-use gatedrift_archive::HostName;
-
-use crate::Adapter;
-
-pub fn adapter(host: HostName) -> &'static dyn Adapter {
-    match host {
-        HostName::Claude => &claude::Claude,
-        HostName::Codex => &codex::Codex,
-        HostName::Gemini => &gemini::Gemini,
-        HostName::Opencode => &opencode::Opencode,
-        HostName::Copilot => &copilot::Copilot,
-        HostName::Openai => &openai::Openai,
-        HostName::Command => &command::Command,
-    }
-}
+pub(crate) mod opencode;

@@ -2,19 +2,21 @@
 
 mod activation;
 pub(crate) mod api_error;
+mod event;
 mod question;
 mod reading;
 pub(crate) mod side_file;
 pub(crate) mod stream;
-mod turn;
+mod tool_input;
 mod words;
 
+pub use self::event::{EventKind, StreamEvent, ToolKind, ToolResult, ToolUse};
 pub use self::question::Question;
 pub(crate) use self::question::QuestionKind;
+pub(crate) use self::reading::subtract_earlier_turns;
 pub use self::reading::{
-    ApiError, ApiErrorKind, Close, Event, EventKind, Reading, ToolKind, ToolResult, ToolUse,
-    TurnOutput,
+    ApiError, ApiErrorKind, CacheUsage, Close, HIDDEN_SKILL, Reading, TurnOutput, Unfinished,
+    Unread, Work,
 };
-pub(crate) use self::turn::subtract_earlier_turns;
-pub use self::turn::{CacheUsage, HIDDEN_SKILL, TurnReading, Unfinished, Unread, Work};
+pub use self::tool_input::TextChange;
 pub use self::words::spoken;

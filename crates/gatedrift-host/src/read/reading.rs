@@ -1,10 +1,14 @@
-//! One turn of any host's stream, in common terms.
+//! Everything that is known of one turn: its events, and what they leave out.
 
 use std::collections::BTreeMap;
 
 use gatedrift_archive::{Ending, Usage};
-use serde::Serialize;
-use serde_json::Value;
+
+use super::{EventKind, Question, StreamEvent, ToolKind, ToolResult, ToolUse};
+
+/// A key of a turn's extras. The runner sets it, to the reason, if the host is known to keep the
+/// skill under test from the model.
+pub const HIDDEN_SKILL: &str = "hidden_skill";
 
 /// The raw evidence of one turn.
 #[derive(Clone, Copy, Debug)]
@@ -15,9 +19,9 @@ pub struct TurnOutput<'a> {
     pub extras: &'a BTreeMap<String, String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Reading {
-    pub events: Vec<Event>,
+    pub events: Vec<StreamEvent>,
     pub close: Close,
     /// The host's id for the session, to resume it.
     pub session: Option<String>,
@@ -29,6 +33,34 @@ pub struct Reading {
     pub mcp_failed: Vec<String>,
     /// What this turn alone used, even on hosts that report running totals.
     pub usage: Usage,
+    /// How the process ended. A failing exit code that only reports a refusal is `Exit(0)` here.
+    pub ending: Ending,
+    /// Parts of the stream that the reader did not understand, and that may hold words or tool
+    /// uses. A plain log line between events is not among them. The first thousand are kept.
+    pub unread: Vec<Unread>,
+    /// Background commands and subagents that were not seen to finish, in the order of their start.
+    pub unfinished: Vec<Unfinished>,
+    /// The message with which the model, or its vendor's filter, declined to go on. A refusal is
+    /// the agent's behaviour, so the turn counts as finished.
+    pub refusal: Option<String>,
+    /// The question or plan with which the turn ended, and which the next turn answers.
+    pub question: Option<Question>,
+    /// The host's reason for not starting the command that the prompt named.
+    pub notice: Option<String>,
+    /// The host's reason for not loading a plugin, or a part of one.
+    pub plugin_error: Option<String>,
+    /// The `/name` with which the prompt starts, if it loaded nothing. It is set by
+    /// [`read_prompt`](crate::Adapter::read_prompt).
+    pub unresolved: Option<String>,
+    /// Skills that the model was told of by name alone, so that it could not tell when to use them.
+    pub undescribed: Vec<String>,
+    pub cache: CacheUsage,
+    /// The host's commands, where it lists them.
+    pub(crate) commands: Vec<String>,
+    /// The stream repeats the prompt, and so shows what its `/name` loaded.
+    pub(crate) echoes_prompt: bool,
+    /// The host's name for the mode that it was left in, in which the next turn must start.
+    pub(crate) permission_mode: Option<String>,
 }
 
 /// How the stream ends.
@@ -60,56 +92,100 @@ pub enum ApiErrorKind {
     Other,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Event {
-    /// Where it starts in the turn's output, in bytes.
+/// An event, a content block or a damaged line that the reader did not understand.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unread {
+    /// Where its line starts in the turn's output, in bytes.
     pub offset: u64,
-    pub kind: EventKind,
+    /// A noun phrase for a message, such as "an event of type `note`".
+    pub what: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum EventKind {
-    /// What the agent said to the user: never a skill's text, an error notice or a subagent's words.
-    Said(String),
-    Tool(ToolUse),
-    /// A line that the adapter does not know.
-    Unknown(String),
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unfinished {
+    /// The offset of the tool use that started it.
+    pub offset: u64,
+    pub work: Work,
+    /// The host says that it was stopped. Otherwise it was running when the stream ended.
+    pub stopped: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct ToolUse {
-    /// The host's name for the tool.
-    pub name: String,
-    pub kind: ToolKind,
-    pub input: Value,
-    pub result: ToolResult,
+#[derive(Clone, Debug, PartialEq)]
+pub enum Work {
+    /// A shell script.
+    Command(String),
+    /// A subagent, with its description. It could have done anything.
+    Subagent(String),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ToolKind {
-    /// The text of a shell command.
-    Shell(String),
-    /// The activation of the named skill.
-    Skill(String),
-    /// An MCP tool, as `server` and `tool` joined by one underscore, since some hosts do not say
-    /// where the first ends.
-    Mcp(String),
-    /// The host's own fetch or search, with its URL or query.
-    Web(String),
-    Other,
+/// The part of a turn's input tokens that was read from the vendor's prompt cache, or written to
+/// it. `None` is unknown, which is not zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CacheUsage {
+    pub read_tokens: Option<u64>,
+    pub write_tokens: Option<u64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ToolResult {
-    /// The stream ends before the result.
-    Pending,
-    /// It ran. `code` is a command's exit code, where the host gives it.
-    Done { output: String, code: Option<i32> },
-    /// The host could not run it, or says only that it failed.
-    Failed(String),
-    /// The host refused to run it.
-    Denied(String),
+impl Reading {
+    /// A turn that printed nothing.
+    pub fn new(ending: Ending) -> Self {
+        Self {
+            events: Vec::new(),
+            close: Close::Missing,
+            session: None,
+            models: Vec::new(),
+            skills_offered: None,
+            mcp_failed: Vec::new(),
+            usage: Usage::default(),
+            ending,
+            unread: Vec::new(),
+            unfinished: Vec::new(),
+            refusal: None,
+            question: None,
+            notice: None,
+            plugin_error: None,
+            unresolved: None,
+            undescribed: Vec::new(),
+            cache: CacheUsage::default(),
+            commands: Vec::new(),
+            echoes_prompt: false,
+            permission_mode: None,
+        }
+    }
+
+    /// Notes that the prompt loaded a skill by its name. The tool's name is that of the command.
+    pub(crate) fn load_by_name(&mut self, name: &str) {
+        let tool = ToolUse {
+            name: format!("/{name}"),
+            kind: ToolKind::Skill(name.into()),
+            input: serde_json::json!({"skill": name}),
+            result: ToolResult::Done { output: String::new(), code: None },
+        };
+        self.events.insert(0, StreamEvent { offset: 0, kind: EventKind::Tool(tool) });
+    }
+
+    pub(crate) fn has_loaded_by_name(&self) -> bool {
+        let first = self.events.first().map(|event| &event.kind);
+        matches!(first, Some(EventKind::Tool(tool)) if tool.name.starts_with('/'))
+    }
+}
+
+/// Turns running totals into what each turn used. A total that fell was restarted from zero.
+pub(crate) fn subtract_earlier_turns(turns: &mut [Reading]) {
+    fn subtract<T: Copy + PartialOrd + std::ops::Sub<Output = T>>(
+        turns: &mut [Reading],
+        field: fn(&mut Reading) -> &mut Option<T>,
+    ) {
+        let mut last = None;
+        for total in turns.iter_mut().filter_map(|turn| field(turn).as_mut()) {
+            if let Some(earlier) = last.replace(*total).filter(|earlier| earlier <= total) {
+                *total = *total - earlier;
+            }
+        }
+    }
+    subtract(turns, |turn| &mut turn.usage.input_tokens);
+    subtract(turns, |turn| &mut turn.usage.output_tokens);
+    subtract(turns, |turn| &mut turn.usage.usd);
+    subtract(turns, |turn| &mut turn.cache.read_tokens);
+    subtract(turns, |turn| &mut turn.cache.write_tokens);
 }

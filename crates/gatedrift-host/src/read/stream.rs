@@ -9,8 +9,8 @@ use super::activation::activation;
 use super::api_error::Failure;
 use super::words::without_terminal_codes;
 use super::{
-    CacheUsage, Close, Event, EventKind, Reading, ToolKind, ToolResult, ToolUse, TurnOutput,
-    TurnReading, Unfinished, Unread, Work,
+    CacheUsage, Close, EventKind, Reading, StreamEvent, ToolKind, ToolResult, ToolUse, TurnOutput,
+    Unfinished, Unread, Work,
 };
 use crate::json::{self, text};
 
@@ -26,7 +26,7 @@ pub(crate) enum Line {
 }
 
 pub(crate) struct Stream {
-    pub(crate) turn: TurnReading,
+    pub(crate) turn: Reading,
     /// Where the current line starts.
     offset: u64,
     /// The index of each tool's event, by the host's id for it.
@@ -42,9 +42,8 @@ impl Stream {
         output: &TurnOutput,
         mut read_line: impl FnMut(&mut Self, &Value) -> Line,
     ) -> Self {
-        let turn = TurnReading::new(Reading::default(), output.ending);
         let mut stream = Self {
-            turn,
+            turn: Reading::new(output.ending),
             offset: 0,
             tools: HashMap::new(),
             running: HashMap::new(),
@@ -80,7 +79,7 @@ impl Stream {
     }
 
     fn push(&mut self, kind: EventKind) {
-        self.turn.reading.events.push(Event { offset: self.offset, kind });
+        self.turn.events.push(StreamEvent { offset: self.offset, kind });
     }
 
     /// Notes a part of the current line that was not understood, with its `type` if it has one.
@@ -105,8 +104,8 @@ impl Stream {
 
     /// Part of a message, which continues the one before unless an event came between them.
     pub(crate) fn said_more(&mut self, words: &Value) {
-        match (self.turn.reading.events.last_mut(), words.as_str()) {
-            (Some(Event { kind: EventKind::Said(message), .. }), Some(more)) => {
+        match (self.turn.events.last_mut(), words.as_str()) {
+            (Some(StreamEvent { kind: EventKind::Said(message), .. }), Some(more)) => {
                 message.push_str(more);
             }
             _ => self.said(words),
@@ -115,12 +114,12 @@ impl Stream {
 
     pub(crate) fn session(&mut self, id: &Value) {
         if let Some(id) = id.as_str() {
-            self.turn.reading.session = Some(id.into());
+            self.turn.session = Some(id.into());
         }
     }
 
     pub(crate) fn model(&mut self, name: &str) {
-        let models = &mut self.turn.reading.models;
+        let models = &mut self.turn.models;
         if !name.is_empty() && !models.iter().any(|known| known == name) {
             models.push(name.into());
         }
@@ -131,7 +130,7 @@ impl Stream {
         let add = |total: &mut Option<u64>, more| {
             *total = total.iter().copied().chain(more).reduce(u64::saturating_add);
         };
-        let (usage, cache) = (&mut self.turn.reading.usage, &mut self.turn.cache);
+        let (usage, cache) = (&mut self.turn.usage, &mut self.turn.cache);
         add(&mut usage.input_tokens, step.input_tokens);
         add(&mut usage.output_tokens, step.output_tokens);
         add(&mut cache.read_tokens, cached.read_tokens);
@@ -140,12 +139,12 @@ impl Stream {
     }
 
     pub(crate) fn is_open(&self) -> bool {
-        self.turn.reading.close == Close::Missing
+        self.turn.close == Close::Missing
     }
 
     /// Sets how the stream ends so far. `Close::Missing` says that the host has gone on.
     pub(crate) fn close(&mut self, close: Close) {
-        self.turn.reading.close = close;
+        self.turn.close = close;
         self.turn.refusal = None;
     }
 
@@ -167,9 +166,19 @@ impl Stream {
         if self.pending(id).is_some_and(|tool| tool.name == name && tool.input == *input) {
             return;
         }
-        self.tools.insert(id.into(), self.turn.reading.events.len());
-        let (name, input) = (name.into(), input.clone());
-        self.push(EventKind::Tool(ToolUse { name, kind, input, result: ToolResult::Pending }));
+        let kind = match kind {
+            // Codex shows its own tools for browsing a server's resources as calls of that server.
+            ToolKind::Mcp(tool) if tool.contains("_mcp_resource") => ToolKind::Other,
+            kind => kind,
+        };
+        self.tools.insert(id.into(), self.turn.events.len());
+        let tool =
+            ToolUse { name: name.into(), kind, input: input.clone(), result: ToolResult::Pending };
+        let runs_in_background = tool.runs_in_background();
+        self.push(EventKind::Tool(tool));
+        if runs_in_background {
+            self.start_work(id, text(&input["description"]));
+        }
     }
 
     /// Gives a tool its result. A second result is ignored.
@@ -180,7 +189,7 @@ impl Stream {
     }
 
     pub(crate) fn pending(&mut self, id: &str) -> Option<&mut ToolUse> {
-        match &mut self.turn.reading.events.get_mut(*self.tools.get(id)?)?.kind {
+        match &mut self.turn.events.get_mut(*self.tools.get(id)?)?.kind {
             EventKind::Tool(tool) if tool.result == ToolResult::Pending => Some(tool),
             _ => None,
         }
@@ -189,7 +198,7 @@ impl Stream {
     /// Notes that work goes on in the background. If `id` is that of a shell tool's use, the work
     /// is its command; otherwise it is a subagent with this description.
     pub(crate) fn start_work(&mut self, id: &str, description: &str) {
-        let event = self.tools.get(id).map(|&index| &self.turn.reading.events[index]);
+        let event = self.tools.get(id).map(|&index| &self.turn.events[index]);
         let work = match event.map(|event| &event.kind) {
             Some(EventKind::Tool(ToolUse { kind: ToolKind::Shell(script), .. })) => {
                 Work::Command(script.clone())
@@ -217,17 +226,17 @@ impl Stream {
         }
     }
 
-    pub(crate) fn finish(self) -> TurnReading {
+    pub(crate) fn finish(self) -> Reading {
         let mut turn = self.turn;
-        for event in std::mem::take(&mut turn.reading.events) {
+        for event in std::mem::take(&mut turn.events) {
             let activation = match &event.kind {
                 EventKind::Tool(tool) => activation(tool),
                 _ => None,
             };
-            let activation =
-                activation.map(|tool| Event { offset: event.offset, kind: EventKind::Tool(tool) });
-            turn.reading.events.push(event);
-            turn.reading.events.extend(activation);
+            let activation = activation
+                .map(|tool| StreamEvent { offset: event.offset, kind: EventKind::Tool(tool) });
+            turn.events.push(event);
+            turn.events.extend(activation);
         }
         self.loaded_by_name.iter().rev().for_each(|name| turn.load_by_name(name));
         let mut running: Vec<_> = self.running.into_iter().collect();

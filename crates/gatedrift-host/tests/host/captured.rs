@@ -5,7 +5,7 @@ use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{Ending, HostName};
-use gatedrift_host::{EventKind, Reading, ToolUse, TurnOutput, TurnReading, adapter};
+use gatedrift_host::{EventKind, Reading, ToolUse, TurnOutput, adapter};
 use serde_json::Value;
 
 pub(crate) const CLIS: [HostName; 5] =
@@ -33,10 +33,8 @@ pub(crate) fn read_turns(host: HostName, turns: &[&[u8]], ending: Ending) -> Vec
     adapter(host).read(&turns)
 }
 
-pub(crate) fn in_full(host: HostName, turns: &[&str], ending: Ending) -> Vec<TurnReading> {
-    let extras = &BTreeMap::new();
-    let outputs = turns.iter().map(|turn| TurnOutput { stdout: turn.as_bytes(), ending, extras });
-    adapter(host).read_in_full(&outputs.collect::<Vec<_>>())
+pub(crate) fn read_text(host: HostName, turns: &[&str], ending: Ending) -> Vec<Reading> {
+    read_turns(host, &turns.iter().map(|turn| turn.as_bytes()).collect::<Vec<_>>(), ending)
 }
 
 pub(crate) fn lines(events: &[Value]) -> String {

@@ -6,12 +6,12 @@ use gatedrift_host::ApiErrorKind::{self, Login, Other, Quota, RateLimit};
 use gatedrift_host::Close;
 use serde_json::{Value, json};
 
-use crate::captured::{in_full, lines};
+use crate::captured::{lines, read_text};
 
 const GOOGLE: &str = "You exceeded your current quota, please check your plan and billing details.";
 
 fn kind(host: HostName, events: &[Value], ending: Ending) -> Option<ApiErrorKind> {
-    match in_full(host, &[&lines(events)], ending).remove(0).reading.close {
+    match read_text(host, &[&lines(events)], ending).remove(0).close {
         Close::Failed(error) => Some(error.kind),
         _ => None,
     }
@@ -117,9 +117,9 @@ fn a_refusal_finishes_the_turn_whatever_the_exit_code() {
         ),
     ];
     for (host, event) in refusals {
-        let turn = in_full(host, &[&event.to_string()], Ending::Exit(1)).remove(0);
+        let turn = read_text(host, &[&event.to_string()], Ending::Exit(1)).remove(0);
         assert!(turn.refusal.is_some(), "{event}");
-        assert_eq!((turn.reading.close, turn.ending), (Close::Finished, Ending::Exit(0)));
+        assert_eq!((turn.close, turn.ending), (Close::Finished, Ending::Exit(0)));
     }
 }
 

@@ -2,20 +2,20 @@
 
 use gatedrift_archive::HostName::{Claude, Codex, Copilot, Gemini, Opencode};
 use gatedrift_archive::{Ending, HostName};
-use gatedrift_host::{Close, TurnReading, Work};
+use gatedrift_host::{Close, Reading, Work};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use crate::captured::{CLIS, in_full, lines, names, said, stream, tools};
+use crate::captured::{CLIS, lines, names, read_text, said, stream, tools};
 
-fn read(host: HostName, events: &[Value]) -> TurnReading {
-    in_full(host, &[&lines(events)], Ending::Exit(0)).remove(0)
+fn read(host: HostName, events: &[Value]) -> Reading {
+    read_text(host, &[&lines(events)], Ending::Exit(0)).remove(0)
 }
 
 fn unread(host: HostName, stdout: &str) -> Vec<String> {
-    let turn = in_full(host, &[stdout], Ending::Exit(0)).remove(0);
+    let turn = read_text(host, &[stdout], Ending::Exit(0)).remove(0);
     turn.unread.into_iter().map(|part| part.what).collect()
 }
 
@@ -44,9 +44,9 @@ fn no_captured_stream_has_anything_unread() {
 fn a_line_with_half_an_emoji_is_read() {
     for host in CLIS {
         let halved = stream(host, "basic").replace("Created #99.", r"Created \ud83c");
-        let turn = in_full(host, &[&halved], Ending::Exit(0)).remove(0);
-        assert_eq!(said(&turn.reading).last(), Some(&"Created \u{fffd}"), "{host}");
-        assert_eq!((turn.reading.close, turn.unread), (Close::Finished, vec![]), "{host}");
+        let turn = read_text(host, &[&halved], Ending::Exit(0)).remove(0);
+        assert_eq!(said(&turn).last(), Some(&"Created \u{fffd}"), "{host}");
+        assert_eq!((turn.close, turn.unread), (Close::Finished, vec![]), "{host}");
     }
 }
 
@@ -84,7 +84,7 @@ fn an_unknown_part_of_a_known_event_is_unread() {
 #[test]
 fn a_colour_code_around_an_event_does_not_hide_it() {
     let line = format!("\x1b[0m{}\x1b[0m", block(json!({"type": "text", "text": "Hi"})));
-    assert_eq!(said(&in_full(Claude, &[&line], Ending::Exit(0))[0].reading), ["Hi"]);
+    assert_eq!(said(&read_text(Claude, &[&line], Ending::Exit(0))[0]), ["Hi"]);
 }
 
 #[test]
@@ -101,7 +101,10 @@ fn claude_codes_tasks_are_unfinished_until_they_end() {
     assert_eq!(unfinished(Claude, &[bash, started.clone(), ended("completed")]), []);
     let review = Work::Subagent("Review".into());
     assert_eq!(unfinished(Claude, &[agent, started, ended("stopped"), denied]), [(review, true)]);
-    assert_eq!(in_full(Claude, &[&stream(Claude, "subagent")], Ending::Exit(0))[0].unfinished, []);
+    assert_eq!(
+        read_text(Claude, &[&stream(Claude, "subagent")], Ending::Exit(0))[0].unfinished,
+        []
+    );
 }
 
 #[test]
@@ -139,13 +142,13 @@ fn a_question_ends_the_turn_and_has_words() {
     );
     let paused = |name| json!({"type": "result", "subtype": "success", "terminal_reason": "tool_deferred", "deferred_tool_use": {"id": "u", "name": name}});
     let turn = read(Claude, &[ask, paused("AskUserQuestion")]);
-    let words = tools(&turn.reading).next().unwrap().question();
+    let words = tools(&turn).next().unwrap().question();
     assert_eq!(words.as_deref(), Some("File it?\n- Yes: File it now\n- No"));
-    assert_eq!(turn.reading.close, Close::Finished);
+    assert_eq!(turn.close, Close::Finished);
     assert!(!turn.question.unwrap().is_plan());
 
     assert!(read(Claude, &[paused("ExitPlanMode")]).question.unwrap().is_plan());
-    assert!(matches!(read(Claude, &[paused("Bash")]).reading.close, Close::Capped(_)));
+    assert!(matches!(read(Claude, &[paused("Bash")]).close, Close::Capped(_)));
 }
 
 #[test]
@@ -153,10 +156,10 @@ fn a_commands_output_is_the_reply_only_if_a_forked_skill_gave_it() {
     let output = |pipe| json!({"type": "assistant", "message": {"model": "<synthetic>", "content": [{"type": "text", "text": "Hi"}]}, "local_command_source": format!("<local-command-{pipe}>Hi")});
     let fork = json!({"type": "user", "parent_tool_use_id": "forked-command-kit:tidy"});
     let turn = read(Claude, &[fork, output("stdout")]);
-    assert_eq!((said(&turn.reading), &turn.notice), (vec!["Hi"], &None));
+    assert_eq!((said(&turn), &turn.notice), (vec!["Hi"], &None));
     for pipe in ["stdout", "stderr"] {
         let turn = read(Claude, &[output(pipe)]);
-        assert_eq!((said(&turn.reading), turn.notice.as_deref()), (vec![], Some("Hi")));
+        assert_eq!((said(&turn), turn.notice.as_deref()), (vec![], Some("Hi")));
     }
 }
 
@@ -172,8 +175,8 @@ fn cached_tokens_are_part_of_the_input_and_are_counted_by_the_turn() {
         (Opencode, opencode.clone(), opencode, Some(20)),
         (Gemini, gemini.clone(), gemini, None),
     ] {
-        for turn in in_full(host, &[&first.to_string(), &second.to_string()], Ending::Exit(0)) {
-            let counts = (turn.reading.usage.input_tokens, turn.cache.read_tokens);
+        for turn in read_text(host, &[&first.to_string(), &second.to_string()], Ending::Exit(0)) {
+            let counts = (turn.usage.input_tokens, turn.cache.read_tokens);
             assert_eq!(
                 (counts, turn.cache.write_tokens),
                 ((Some(100), Some(70)), written),

@@ -1,8 +1,8 @@
 //! What holds of every host's command line.
 
 use camino::Utf8Path;
-use gatedrift_archive::HostName;
-use gatedrift_host::{Access, Launch, Login, Session, Settings, adapter};
+use gatedrift_archive::{Ending, HostName};
+use gatedrift_host::{Access, Launch, Login, Reading, Settings, Staged, TurnRequest, adapter};
 
 use crate::captured::CLIS;
 
@@ -10,14 +10,16 @@ const PROMPT: &str = "--help me; it's \"odd\"\n$(date)";
 const HOME: &str = "/trial/a home";
 
 fn launch(host: HostName, settings: &Settings, login: &Login) -> Launch {
-    adapter(host).launch(&Session {
+    let mut first = Reading::new(Ending::Exit(0));
+    first.session = Some("session-7".into());
+    adapter(host).launch(&TurnRequest {
         settings,
         login,
         access: &Access::Restricted { stubs: vec!["gh".into()] },
         prompt: PROMPT,
-        turn: 2,
-        resume: Some("session-7"),
-        skill: None,
+        earlier: &[first],
+        staged: &Staged::default(),
+        sandbox_proxy_port: None,
         mcp: &[],
         workspace: Utf8Path::new("/trial/work"),
         home: Utf8Path::new(HOME),
@@ -37,7 +39,8 @@ fn prompts_and_keys_stay_off_the_command_line_and_files_stay_in_home() {
     for host in CLIS {
         let launch = launch(host, &settings, &login);
         let line = launch.args.join(" ");
-        assert_eq!(launch.stdin, PROMPT);
+        let as_json = format!("\"content\":{}}}}}\n", serde_json::json!(PROMPT));
+        assert!(launch.stdin == PROMPT || launch.stdin.ends_with(&as_json), "{}", launch.stdin);
         assert_eq!(launch.env["OPENAI_API_KEY"], "hunter2");
         assert!(["--model=openai/small", "--extra", "session-7"].iter().all(|w| line.contains(w)));
         assert!(!line.contains("help me") && !line.contains("hunter2"), "{line}");
@@ -56,4 +59,11 @@ fn a_cap_that_the_host_would_ignore_is_refused() {
         refusing.collect::<Vec<_>>(),
         [HostName::Codex, HostName::Opencode, HostName::Copilot]
     );
+}
+
+#[test]
+fn only_the_host_of_a_url_says_whether_it_is_a_hosts_own_traffic() {
+    let is_own = |url| adapter(HostName::Opencode).own_traffic(url);
+    assert!(is_own("models.dev:443") && is_own("http://models.dev/x"));
+    assert!(!is_own("https://b.test/models.dev") && !is_own("https://models.dev@b.test/"));
 }

@@ -89,7 +89,7 @@ fn the_users_login_never_goes_to_a_tiers_own_endpoint() {
         let mut user = KEYS.map(|(_, key)| (key, "hunter2")).to_vec();
         user.push(home_variable(&home));
         let login = login(host, Some("https://gateway.test/v1"), &[], &user);
-        assert!(login.secrets.is_empty() && login.paths.is_empty(), "{host}");
+        assert!(login.secrets.is_empty() && login.files.is_empty(), "{host}");
         assert!(login.env.values().all(|value| value != "hunter2" && value != "stored"));
         assert_eq!((login.endpoints, login.problem), (vec!["gateway.test:443".into()], None));
     }
@@ -148,7 +148,7 @@ fn claude_on_vertex_gets_a_copy_of_the_default_credentials() {
     let on = ("CLAUDE_CODE_USE_VERTEX", "true");
     let found =
         login(Claude, None, &[], &[on, ("CLOUD_ML_REGION", "global"), home_variable(&home)]);
-    assert_eq!((found.secrets, found.paths), (vec!["stored".into()], vec![]));
+    assert_eq!((found.secrets, found.files[0].0), (vec!["stored".into()], ".claude/google.json"));
     assert_eq!(found.endpoints, ["aiplatform.googleapis.com:443", "oauth2.googleapis.com:443"]);
     assert!(login(Claude, None, &[], &[on]).problem.unwrap().contains("gcloud auth"));
 }

@@ -1,6 +1,5 @@
 //! Says, before any spend, what a trial would lack of the things that its scenario ships.
 
-use gatedrift_archive::HostName;
 use gatedrift_host::{PluginPart, adapter, slash_name};
 use gatedrift_sandbox::environment;
 use gatedrift_spec::{Diagnostic, Plugin, Skill, Tier};
@@ -22,16 +21,13 @@ pub(super) fn warnings(world: &World, tiers: &[Tier]) -> Vec<String> {
         warnings.extend(tiers.iter().filter_map(|tier| unloaded_parts(&plugin, tier)));
     }
     if let Some(flaw) = scenario.skill.as_ref().and_then(Skill::flaw) {
-        // Claude Code loads any SKILL.md, and gatedrift's own agents are given the file.
-        let is_lenient =
-            |host| matches!(host, HostName::Claude | HostName::Command | HostName::Openai);
-        let strict = tiers.iter().filter(|tier| !is_lenient(tier.host));
+        let strict = tiers.iter().filter(|tier| !adapter(tier.host).loads_flawed_skills);
         warnings.extend(strict.map(|tier| format!("{} may skip the skill\n{flaw}", label(tier))));
     }
     let called = scenario.turns.iter().find_map(|turn| slash_name(turn));
     if let Some(name) = called.filter(|_| scenario.tested_dir().is_some()) {
-        let deaf = tiers.iter().filter(|tier| !adapter(tier.format).loads_by_name());
-        warnings.extend(deaf.map(|tier| {
+        let unable = tiers.iter().filter(|tier| !adapter(tier.format).loads_by_name);
+        warnings.extend(unable.map(|tier| {
             format!(
                 "{} cannot load a skill by name, so with `/{name}` a trial counts only if the \
                  model loads it unasked; write the prompt in words",
@@ -52,7 +48,7 @@ fn unloaded_parts(plugin: &Plugin, tier: &Tier) -> Option<String> {
         (PluginPart::Subagents, !plugin.subagents.is_empty()),
         (PluginPart::Hooks, plugin.has_hooks),
     ];
-    let loads = adapter(tier.host).plugin_support(&plugin.name).loads;
+    let loads = adapter(tier.host).plugin_parts;
     let missing = shipped.into_iter().filter(|(part, ships)| *ships && !loads.contains(part));
     let missing: Vec<_> = missing.map(|(part, _)| part.to_string()).collect();
     (!missing.is_empty()).then(|| {

@@ -19,7 +19,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
 /// Whether a tier has a cache to warm, and a stream that shows when it is warm.
 pub(super) fn is_worthwhile(host: &Host) -> bool {
-    !host.tier.scripted && host.reader().prints_events()
+    !host.tier.scripted && host.reader().prints_events
 }
 
 /// Returns once the stream of the attempt in `dir` shows a reply of the model.

@@ -2,9 +2,8 @@
 
 mod rehearsal;
 
-use gatedrift_archive::HostName;
 use gatedrift_archive::trace::Method;
-use gatedrift_host::adapter;
+use gatedrift_host::{Executable, adapter};
 use gatedrift_sandbox::{Fence, FenceMode, Machine, observation};
 use gatedrift_spec::{Matrix, Tier};
 
@@ -100,12 +99,13 @@ fn inspect_machine(machine: &Machine, mode: FenceMode) -> Section {
 }
 
 fn inspect_if_installed(tier: &Tier, machine: &Machine) -> Inspection {
-    if adapter(tier.host).program().and_then(|name| machine.which(name)).is_none() {
+    let host = adapter(tier.host);
+    if matches!(host.executable, Executable::Cli(name) if machine.which(name).is_none()) {
         let findings = vec![Level::Note.of("program", "not on PATH")];
         return Inspection { section: Section { title: tier.name.clone(), findings }, tier: None };
     }
     let mut inspection = inspect(tier, machine, Level::Note);
-    if tier.host == HostName::Opencode {
+    if host.login_follows_model {
         let logins = inspection.section.findings.iter_mut().filter(|it| it.topic == "login");
         logins.for_each(|it| *it = Level::Note.of("login", "depends on a tier's `model`"));
     }
@@ -129,7 +129,7 @@ fn inspect(tier: &Tier, machine: &Machine, logged_out: Level) -> Inspection {
         None => Level::Fine.of("login", &host.login.source),
     };
     let mut findings = vec![Level::Fine.of("program", program), login];
-    let can_rehearse = tier.host != HostName::Command;
+    let can_rehearse = host.adapter().executable != Executable::UsersOwn;
     if !can_rehearse {
         findings.push(Level::Note.of("trial", "not run, since a command may call a paid model"));
     }

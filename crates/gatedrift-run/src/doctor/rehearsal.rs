@@ -2,16 +2,15 @@
 
 use std::fs;
 
-use gatedrift_archive::{Evidence, HostName};
+use gatedrift_archive::Evidence;
 use gatedrift_assess::{Assessment, Status, Verdict, assess};
+use gatedrift_host::adapter;
 use gatedrift_sandbox::{FenceMode, scratch, temp_dir};
 use gatedrift_spec::{Matrix, Tier};
 
 use super::{Finding, Level};
 use crate::Error;
-use crate::campaign::End;
-use crate::campaign::Options;
-use crate::campaign::Plan;
+use crate::campaign::{End, Options, Plan};
 use crate::mock::{MockModel, Script, Step};
 
 const FILES: [(&str, &str); 3] = [
@@ -83,9 +82,8 @@ fn on_mock(mut tier: Tier, mock: &MockModel) -> Tier {
     tier.pass_env.retain(is_harmless);
     tier.settings.base_url = Some(mock.base_url(tier.host));
     tier.settings.max_steps = None;
-    if tier.host == HostName::Copilot {
-        tier.settings.model.get_or_insert("gpt-4.1".into());
-    }
+    tier.settings.model =
+        tier.settings.model.or(adapter(tier.host).rehearsal_model.map(Into::into));
     tier
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use gatedrift_archive::{Ending, Tree, Usage};
-use gatedrift_host::{Access, Close, EventKind, Reading, Session, TurnOutput, spoken};
+use gatedrift_host::{Access, Close, EventKind, Reading, Staged, TurnOutput, TurnRequest, spoken};
 use gatedrift_sandbox::{Machine, Output, Proxy, TrialDirs};
 
 use super::resolved::Host;
@@ -25,20 +25,19 @@ pub(crate) struct Answer {
 pub(crate) async fn ask(machine: &Machine, host: &Host, prompt: &str) -> Result<Answer, Error> {
     let dirs = TrialDirs::create(machine, &Tree::default(), None)?;
     let proxy = Proxy::start(machine, &dirs, &host.login.endpoints, |_, _| ())?;
-    let session = Session {
+    let launch = host.adapter().launch(&TurnRequest {
         settings: &host.tier.settings,
         login: &host.login,
         access: &Access::NoTools,
         prompt,
-        turn: 1,
-        resume: None,
-        skill: None,
+        earlier: &[],
+        staged: &Staged::default(),
         mcp: &[],
         workspace: &dirs.workspace,
         home: &dirs.home,
         root: dirs.root(),
-    };
-    let launch = host.adapter().launch(&session);
+        sandbox_proxy_port: None,
+    });
     let program = host.program(&dirs, &launch).map_err(Error::cannot("stage a host"))?;
     let output = match dirs
         .output(machine, &program, &proxy, launch.stdin.as_bytes(), TIMEOUT)
@@ -50,12 +49,10 @@ pub(crate) async fn ask(machine: &Machine, host: &Host, prompt: &str) -> Result<
             return Ok(Answer { text, usage: Usage::default(), cached: [None; 2], model: None });
         }
     };
-    let extras = host.adapter().extras(&session);
+    let extras = host.adapter().extras(&dirs.home, 1);
     let turn = TurnOutput { stdout: &output.stdout, ending: output.ending, extras: &extras };
-    let turn = host.reader().read_in_full(&[turn]).pop();
-    let cache = turn.as_ref().map(|turn| turn.cache).unwrap_or_default();
-    let cached = [cache.read_tokens, cache.write_tokens];
-    let reading = turn.map(|turn| turn.reading).unwrap_or_default();
+    let reading = host.reader().read(&[turn]).remove(0);
+    let cached = [reading.cache.read_tokens, reading.cache.write_tokens];
     let model = reading.models.first().cloned();
     Ok(Answer { text: last_message(&reading, &output), usage: reading.usage, cached, model })
 }

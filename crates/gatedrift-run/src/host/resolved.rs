@@ -3,11 +3,10 @@
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use gatedrift_archive::Ending;
-use gatedrift_archive::{HostName, ShellAccess, TierPlan, Tree};
-use gatedrift_host::{Access, Adapter, Launch, Login, adapter, openai};
+use gatedrift_archive::{Ending, ShellAccess, TierPlan, Tree};
+use gatedrift_host::{Access, Adapter, Env, Executable, Launch, Login, adapter, openai};
 use gatedrift_sandbox::{
-    Env, Fence, FenceMounts, Machine, Program, Proxy, TrialDirs, environment, install,
+    Fence, FenceMounts, Machine, Program, Proxy, TrialDirs, environment, install,
 };
 use gatedrift_spec::{Diagnostic, Diagnostics, Tier};
 
@@ -44,8 +43,8 @@ impl Host {
             mounts.add_program(machine, &interpreter);
             put_first_on_path(&mut env, &interpreter, machine);
         }
-        let shell = match (tier.host, tier.shell, &machine.fence) {
-            (HostName::Command, ..) | (_, None, Some(_)) => ShellAccess::Unrestricted,
+        let shell = match (adapter(tier.host).executable, tier.shell, &machine.fence) {
+            (Executable::UsersOwn, ..) | (_, None, Some(_)) => ShellAccess::Unrestricted,
             (_, shell, _) => shell.unwrap_or(ShellAccess::Restricted),
         };
         let uses_own_sandbox =
@@ -53,12 +52,12 @@ impl Host {
         faults.or(Self { tier: tier.clone(), login, program, env, mounts, shell, uses_own_sandbox })
     }
 
-    pub(crate) fn adapter(&self) -> &'static dyn Adapter {
+    pub(crate) fn adapter(&self) -> &'static Adapter {
         adapter(self.tier.host)
     }
 
     /// The adapter that reads its stream.
-    pub(crate) fn reader(&self) -> &'static dyn Adapter {
+    pub(crate) fn reader(&self) -> &'static Adapter {
         adapter(self.tier.format)
     }
 
@@ -93,7 +92,7 @@ impl Host {
         let mut env = self.env.clone();
         env.extend(launch.env.clone());
         // The recorder takes a call made outside any shell for the host's own, and this host has none.
-        if !self.adapter().makes_own_calls() {
+        if !self.adapter().makes_own_calls {
             env.insert("SHLVL".into(), "1".into());
         }
         Ok(Program { path, args: launch.args.clone(), env, mounts: self.mounts.clone() })
@@ -102,10 +101,10 @@ impl Host {
     /// The tier as the archive records it. Asking for the version proves that the program starts.
     pub(crate) async fn describe(&self, machine: &Machine) -> Result<TierPlan, Error> {
         let tier = &self.tier;
-        let version = match tier.host {
-            HostName::Command => None,
-            HostName::Openai => Some(format!("gatedrift {}", env!("CARGO_PKG_VERSION"))),
-            _ => self.version(machine).await?,
+        let version = match self.adapter().executable {
+            Executable::UsersOwn => None,
+            Executable::BuiltIn => Some(format!("gatedrift {}", env!("CARGO_PKG_VERSION"))),
+            Executable::Cli(_) => self.version(machine).await?,
         };
         Ok(TierPlan {
             name: tier.name.clone(),
@@ -149,7 +148,7 @@ fn can_use_own_sandbox(tier: &Tier, machine: &Machine) -> bool {
         _ => machine.which(program).is_some(),
     };
     machine.fence.is_none()
-        && adapter(tier.host).sandbox_programs().is_some_and(|needed| needed.iter().all(works))
+        && adapter(tier.host).sandbox_programs.is_some_and(|needed| needed.iter().all(works))
 }
 
 fn put_first_on_path(env: &mut Env, program: &Utf8Path, machine: &Machine) {
@@ -188,13 +187,11 @@ fn tier_env(tier: &Tier, machine: &Machine, faults: &mut Diagnostics) -> Env {
 }
 
 fn find_program(tier: &Tier, machine: &Machine) -> Result<Option<Utf8PathBuf>, Diagnostic> {
-    let Some(name) = tier.program.as_deref().or(adapter(tier.host).program()) else {
-        return Ok(None);
-    };
-    let key = match (tier.host, &tier.program) {
-        (HostName::Command, _) => "command",
-        (_, Some(_)) => "program",
-        (_, None) => "host",
+    let (key, name) = match (adapter(tier.host).executable, tier.program.as_deref()) {
+        (Executable::UsersOwn, Some(name)) => ("command", name),
+        (_, Some(name)) => ("program", name),
+        (Executable::Cli(name), None) => ("host", name),
+        (Executable::BuiltIn | Executable::UsersOwn, None) => return Ok(None),
     };
     let path = Utf8Path::new(name);
     let message = match machine.which(name) {
@@ -223,7 +220,7 @@ fn mounts(tier: &Tier, program: Option<&Utf8Path>, machine: &Machine) -> FenceMo
     for file in tier.files.iter().filter(|file| !has_checks(file)) {
         mounts.add_script(machine, file);
     }
-    if tier.host == HostName::Command {
+    if adapter(tier.host).executable == Executable::UsersOwn {
         let script = tier.files.first().and_then(|script| install::script_text(script));
         for text in tier.settings.args.iter().chain(tier.env.values()).chain(&script) {
             mounts.add_mentioned(machine, text);

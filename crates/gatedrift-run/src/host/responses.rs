@@ -49,7 +49,7 @@ impl Sink for Responding<'_> {
                 Some(Response::EndAtTimeout(text)) => {
                     Input::Last { text, at: self.deadline - WIND_DOWN }
                 }
-                _ => continue,
+                None => continue,
             };
             // Stdin may be closed already.
             let _ = self.inputs.0.send(input);

@@ -13,6 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
 use gatedrift_archive::HostName;
+use gatedrift_host::adapter;
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
 use hyper::server::conn::http1;
@@ -83,10 +84,9 @@ impl MockModel {
         Ok(Self { address, state, stop, thread: Some(thread) })
     }
 
-    /// A tier's `base_url`. Some hosts add the API's version themselves.
+    /// A tier's `base_url`.
     pub fn base_url(&self, host: HostName) -> String {
-        let version = if matches!(host, HostName::Claude | HostName::Gemini) { "" } else { "/v1" };
-        format!("http://{}{version}", self.address)
+        format!("http://{}{}", self.address, adapter(host).api_prefix)
     }
 
     pub fn received(&self) -> Vec<Received> {

@@ -25,10 +25,10 @@ impl Budget {
 
     pub(crate) fn check_enforceable(campaign: &Campaign) -> Result<(), String> {
         let why_not = |tier: &TierPlan| match (adapter(tier.format), tier.prices) {
-            (reader, _) if !reader.prints_events() => {
+            (reader, _) if !reader.prints_events => {
                 Some("prints plain text, with no tokens or cost; drop the cap")
             }
-            (reader, _) if reader.reports_cost() => None,
+            (reader, _) if reader.reports_cost => None,
             (_, Some(_)) => None,
             (_, None) => Some(
                 "reports tokens but no cost; give it `prices = { input = …, output = … }`, in \

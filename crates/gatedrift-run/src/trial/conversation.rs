@@ -4,9 +4,7 @@ use std::fs;
 use std::time::Duration;
 
 use gatedrift_archive::{Capture, Ending, Fault, Turn, Usage};
-use gatedrift_host::{
-    Close, HIDDEN_SKILL, McpServer, Session, TurnContext, TurnOutput, TurnReading,
-};
+use gatedrift_host::{Close, HIDDEN_SKILL, McpServer, Reading, TurnOutput, TurnRequest};
 use gatedrift_sandbox::{Recording, TrialDirs, Watch};
 use gatedrift_stub::shim;
 use tokio::time::Instant;
@@ -47,7 +45,7 @@ pub(super) struct Conversation<'a> {
 impl Conversation<'_> {
     pub(super) async fn hold(&mut self) -> Result<ConversationEnd, Error> {
         let scenario = &self.job.world.scenario;
-        let mut readings: Vec<TurnReading> = Vec::new();
+        let mut readings: Vec<Reading> = Vec::new();
         loop {
             let say = match scenario.turns.get(self.log.turns.len()) {
                 Some(say) => say.clone(),
@@ -65,9 +63,8 @@ impl Conversation<'_> {
                 return Ok(ConversationEnd::Over);
             }
             readings = self.read()?;
-            let is_finished = |turn: &TurnReading| {
-                turn.ending == Ending::Exit(0) && turn.reading.close == Close::Finished
-            };
+            let is_finished =
+                |turn: &Reading| turn.ending == Ending::Exit(0) && turn.close == Close::Finished;
             if !readings.last().is_some_and(is_finished) {
                 return Ok(ConversationEnd::Over);
             }
@@ -78,7 +75,7 @@ impl Conversation<'_> {
     async fn turn(
         &mut self,
         say: String,
-        earlier: &[TurnReading],
+        earlier: &[Reading],
     ) -> Result<std::io::Result<Ending>, Error> {
         let Assignment { machine, world, host, trial, .. } = self.job;
         let (dirs, number) = (self.dirs, self.log.turns.len() as u32 + 1);
@@ -92,24 +89,19 @@ impl Conversation<'_> {
         let mcp: std::io::Result<Vec<_>> =
             world.stubs.mcp_servers().into_iter().map(server).collect();
         let shipped = world.shipped(trial.variant.as_deref());
-        let session = Session {
+        let mut launch = host.adapter().launch(&TurnRequest {
             settings: &host.tier.settings,
             login: &host.login,
             access: &host.access(dirs),
             prompt: &say,
-            turn: number,
-            resume: earlier.iter().rev().find_map(|turn| turn.reading.session.as_deref()),
-            skill: shipped.skill_name(),
+            earlier,
+            staged: &shipped.staged(host.adapter()),
             mcp: &mcp.map_err(Error::cannot("stage an MCP server"))?,
             workspace: &dirs.inside(&dirs.workspace),
             home: &dirs.inside(&dirs.home),
             root: &dirs.inside(dirs.root()),
-        };
-        let mut context = TurnContext::new(session);
-        context.staged = shipped.staged();
-        context.previous = earlier.last();
-        context.sandbox_proxy_port = host.uses_own_sandbox.then_some(self.recording.proxy.port);
-        let mut launch = host.adapter().launch_turn(&context);
+            sandbox_proxy_port: host.uses_own_sandbox.then_some(self.recording.proxy.port),
+        });
         // The host's own variables, such as its key, win over the scenario's.
         launch.env = world.scenario.staging().env.into_iter().chain(launch.env).collect();
         let program = match host.program(dirs, &launch) {
@@ -117,10 +109,9 @@ impl Conversation<'_> {
             Err(error) => return Ok(Err(error)),
         };
         let deadline = self.deadline + (machine.monitor.health().paused_for - self.paused_at_start);
-        let responder = host.adapter().responder(&context);
         let watch = Watch {
             stdin: launch.stdin.as_bytes(),
-            stdout: &mut Responding::new(&mut self.log.stream, responder, deadline),
+            stdout: &mut Responding::new(&mut self.log.stream, launch.responder, deadline),
             stderr: &mut self.log.stderr,
             deadline,
         };
@@ -128,8 +119,8 @@ impl Conversation<'_> {
             Ok(ending) => ending,
             Err(error) => return Ok(Err(error)),
         };
-        let mut extras = host.adapter().extras(&Session { home: &dirs.home, ..session });
-        if shipped.is_manual_only && host.reader().hides_manual_skills() {
+        let mut extras = host.adapter().extras(&dirs.home, number);
+        if shipped.is_manual_only && host.reader().hides_manual_skills {
             extras.insert(HIDDEN_SKILL.into(), "disable-model-invocation".into());
         }
         let simulated = number as usize > world.scenario.turns.len();
@@ -139,7 +130,7 @@ impl Conversation<'_> {
     }
 
     /// The turns so far, read from the archive as the assertion pass will read them.
-    fn read(&self) -> Result<Vec<TurnReading>, Error> {
+    fn read(&self) -> Result<Vec<Reading>, Error> {
         let path = self.log.stream.path();
         let stream = match fs::read(path) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
@@ -151,13 +142,13 @@ impl Conversation<'_> {
             ending: turn.ending,
             extras: &turn.extras,
         });
-        Ok(self.job.host.reader().read_in_full(&outputs.collect::<Vec<_>>()))
+        Ok(self.job.host.reader().read(&outputs.collect::<Vec<_>>()))
     }
 
     /// What the simulated user says next, or why the conversation ends here.
     async fn ask_user(
         &mut self,
-        readings: &[TurnReading],
+        readings: &[Reading],
     ) -> Result<Result<String, ConversationEnd>, Error> {
         let (Some(model), Some(persona)) = (&self.job.user, &self.job.world.scenario.user) else {
             return Ok(Err(ConversationEnd::Over));
@@ -169,7 +160,7 @@ impl Conversation<'_> {
         let dialogue: Vec<_> = exchanges
             .map(|(turn, reading)| Exchange {
                 user: &turn.say,
-                agent: consult::said(&reading.reading).chain(user::waiting_note(reading)).collect(),
+                agent: consult::said(reading).chain(user::waiting_note(reading)).collect(),
             })
             .collect();
         let asked = Instant::now();

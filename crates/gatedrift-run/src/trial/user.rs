@@ -1,6 +1,6 @@
 //! The simulated user: what its model is told, and what its reply means.
 
-use gatedrift_host::TurnReading;
+use gatedrift_host::Reading;
 use gatedrift_host::spoken;
 use serde_json::json;
 
@@ -37,7 +37,7 @@ pub(crate) fn prompt(brief: &str, dialogue: &[Exchange]) -> String {
 }
 
 /// Stands for the dialog in which a host asks for a plan's approval.
-pub(crate) fn waiting_note(turn: &TurnReading) -> Option<String> {
+pub(crate) fn waiting_note(turn: &Reading) -> Option<String> {
     turn.question.as_ref().filter(|question| question.is_plan())?;
     Some("Do you approve this plan? Answer just \"Yes\", or say what should change.".into())
 }

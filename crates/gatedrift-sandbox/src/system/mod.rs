@@ -9,6 +9,6 @@ pub mod scratch;
 pub(crate) mod stop;
 mod threads;
 
-pub use lookup::Env;
+pub(crate) use gatedrift_host::Env;
 pub(crate) use lookup::find_program;
 pub use threads::blocking;

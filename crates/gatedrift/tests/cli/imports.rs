@@ -10,7 +10,8 @@ use regex::Regex;
 use crate::support::repository;
 
 /// The crates in which no two files may import each other either, however indirectly.
-const STRICT: [&str; 3] = ["gatedrift-assess", "gatedrift-run", "gatedrift-sandbox"];
+const STRICT: [&str; 4] =
+    ["gatedrift-assess", "gatedrift-host", "gatedrift-run", "gatedrift-sandbox"];
 
 /// A module's path from its crate's root, or an item's.
 type Path = Vec<String>;

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::read::retried_error;
 use crate::json::{self, items, regex, text};
 use crate::read::QuestionKind;
-use crate::{Access, ApiErrorKind, Responder, Response, TurnContext};
+use crate::{Access, ApiErrorKind, Responder, Response, TurnRequest};
 
 /// Only these lines need a response, so no other is parsed.
 const WATCHED: [&str; 3] = [r#""control_request""#, r#""result""#, r#""system""#];
@@ -39,13 +39,13 @@ pub(super) struct Control {
 }
 
 /// The first lines of a turn's stdin.
-pub(super) fn opening(turn: &TurnContext) -> String {
+pub(super) fn opening(turn: &TurnRequest) -> String {
     let hook = json!({"matcher": "AskUserQuestion|ExitPlanMode", "hookCallbackIds": ["pause"]});
     let start = request(json!({"subtype": "initialize", "hooks": {"PreToolUse": [hook]}}));
     if turn.open_question().is_some() {
         return start;
     }
-    let message = json!({"role": "user", "content": turn.session.prompt});
+    let message = json!({"role": "user", "content": turn.prompt});
     format!("{start}{}\n", json!({"type": "user", "message": message}))
 }
 
@@ -87,11 +87,11 @@ impl Responder for Control {
 }
 
 impl Control {
-    pub(super) fn new(turn: &TurnContext) -> Self {
+    pub(super) fn new(turn: &TurnRequest) -> Self {
         Self {
             open_question: turn.open_question().map(|question| question.id.clone()),
-            prompt: turn.session.prompt.into(),
-            is_unrestricted: *turn.session.access == Access::Unrestricted,
+            prompt: turn.prompt.into(),
+            is_unrestricted: *turn.access == Access::Unrestricted,
             is_planning: turn.permission_mode() == Some("plan"),
             background: Vec::new(),
         }

@@ -1,80 +1,84 @@
 //! Claude Code's command line and settings.
 
-use camino::Utf8PathBuf;
 use serde_json::{Value, json};
 
+use super::cloud;
+use super::control::{self, Control};
 use super::tools::tool_prefix;
-use super::{cloud, control};
-use crate::launch::{ANSWER_ONLY, allowed_commands};
-use crate::{Access, Launch, Session, TurnContext};
+use crate::launch::{ANSWER_ONLY, PLUGIN_ROOT, allowed_commands};
+use crate::{Access, Launch, TurnRequest};
 
 /// The default set also schedules jobs and sends messages, which would outlast the trial.
 const TOOLS: &str =
     "Agent,Bash,Edit,Glob,Grep,NotebookEdit,Read,Skill,TodoWrite,WebFetch,WebSearch,Write";
 const QUESTION_TOOLS: &str = "AskUserQuestion,EnterPlanMode,ExitPlanMode";
 
-/// A turn that reads its prompt from stdin, and denies whatever would need approval.
-pub(super) fn unattended(session: &Session) -> Launch {
-    let mut launch = common(session, &settings(session));
-    let answers_only = *session.access == Access::NoTools;
-    launch.args(["--permission-mode=dontAsk"]);
-    launch.option("--tools", Some(if answers_only { "" } else { TOOLS }));
-    launch.option("--system-prompt", answers_only.then_some(ANSWER_ONLY));
-    launch.args.extend_from_slice(&session.settings.args);
+pub(crate) fn launch(turn: &TurnRequest) -> Launch {
+    if *turn.access == Access::NoTools { answer_only(turn) } else { with_tools(turn) }
+}
+
+fn answer_only(turn: &TurnRequest) -> Launch {
+    let mut launch = common(turn, &settings(turn));
+    launch.args(["--permission-mode=dontAsk", "--tools="]);
+    launch.option("--system-prompt", Some(ANSWER_ONLY));
+    launch.args.extend_from_slice(&turn.settings.args);
     launch
 }
 
-/// A turn whose questions and permission prompts go to [`control::Control`].
-pub(super) fn attended(turn: &TurnContext, plugin_dir: Option<Utf8PathBuf>) -> Launch {
+/// Questions and permission prompts go to [`Control`].
+fn with_tools(turn: &TurnRequest) -> Launch {
     // Under this name a stub's tools are named as the plugin's skills and hooks expect.
-    let mut mcp = turn.session.mcp.to_vec();
-    for server in mcp.iter_mut().filter(|it| turn.staged.plugin_servers.contains(&it.name)) {
-        server.name =
-            format!("plugin:{}:{}", turn.staged.plugin.as_deref().unwrap_or_default(), server.name);
+    let mut mcp = turn.mcp.to_vec();
+    if let Some(plugin) = &turn.staged.plugin {
+        for server in mcp.iter_mut().filter(|it| plugin.servers.contains(&it.name)) {
+            server.name = format!("plugin:{}:{}", plugin.name, server.name);
+        }
     }
-    let session = &Session { mcp: &mcp, ..turn.session };
-    let mut settings = settings(session);
+    let turn = &TurnRequest { mcp: &mcp, ..*turn };
+    let mut settings = settings(turn);
     // Otherwise a second model decides on each command that is run in plan mode.
     settings["useAutoModeDuringPlan"] = false.into();
     if let Some(proxy_port) = turn.sandbox_proxy_port {
-        use_sandbox(&mut settings, session, proxy_port);
+        use_sandbox(&mut settings, turn, proxy_port);
     }
-    let mut launch = Launch { stdin: control::opening(turn), ..common(session, &settings) };
+    let mut launch = Launch { stdin: control::opening(turn), ..common(turn, &settings) };
+    launch.responder = Some(Box::new(Control::new(turn)));
+    launch.env.remove(PLUGIN_ROOT);
     launch.args(["--input-format=stream-json", "--permission-prompt-tool=stdio"]);
     // The echo of a prompt shows whether its `/name` loaded anything.
     launch.args(["--replay-user-messages", "--permission-mode=default"]);
-    launch.option("--plugin-dir", plugin_dir);
+    launch.option("--plugin-dir", turn.plugin_dir());
     launch.option("--tools", Some(format!("{TOOLS},{QUESTION_TOOLS}")));
-    launch.args.extend_from_slice(&session.settings.args);
+    launch.args.extend_from_slice(&turn.settings.args);
     // A resumed session forgets its mode, and leaving plan mode would amount to an approval.
     launch.option("--permission-mode", turn.permission_mode());
     launch
 }
 
-fn common(session: &Session, settings: &Value) -> Launch {
-    let mut launch = Launch::new(session);
+fn common(turn: &TurnRequest, settings: &Value) -> Launch {
+    let mut launch = Launch::new(turn);
     launch.set("CLAUDE_CODE_DISABLE_AUTO_MEMORY", 1);
     launch.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", 1);
     launch.set("DISABLE_AUTOUPDATER", 1);
-    keep_cloud_credentials_from_commands(&mut launch, session);
+    keep_cloud_credentials_from_commands(&mut launch, turn);
     launch.args(["--print", "--verbose", "--output-format=stream-json"]);
     launch.args(["--setting-sources=project", "--strict-mcp-config"]);
 
-    let settings_file = session.home.join(".claude/session.json");
+    let settings_file = turn.home.join(".claude/session.json");
     launch.file(&settings_file, settings);
     launch.option("--settings", Some(settings_file));
-    if !session.mcp.is_empty() {
-        launch.option("--mcp-config", Some(json!({"mcpServers": session.mcp_servers()})));
+    if !turn.mcp.is_empty() {
+        launch.option("--mcp-config", Some(json!({"mcpServers": turn.mcp_servers()})));
     }
-    launch.option("--model", session.settings.model.as_ref());
-    launch.option("--max-turns", session.settings.max_steps);
-    launch.option("--resume", session.resume);
+    launch.option("--model", turn.settings.model.as_ref());
+    launch.option("--max-turns", turn.settings.max_steps);
+    launch.option("--resume", turn.session());
     launch
 }
 
 /// With them, a real `aws` or `gcloud` that the agent ran would act as the user.
-fn keep_cloud_credentials_from_commands(launch: &mut Launch, session: &Session) {
-    let google = session.home.join(cloud::GOOGLE_FILE);
+fn keep_cloud_credentials_from_commands(launch: &mut Launch, turn: &TurnRequest) {
+    let google = turn.home.join(cloud::GOOGLE_FILE);
     if launch.files.contains_key(&google) {
         launch.set(cloud::GOOGLE_CREDENTIALS, google);
     }
@@ -82,26 +86,26 @@ fn keep_cloud_credentials_from_commands(launch: &mut Launch, session: &Session) 
         cloud::credential_names().filter(|it| launch.env.contains_key(*it)).collect();
     if !names.is_empty() {
         // Claude Code runs this file before each command.
-        let script = session.home.join(".claude/before-command.sh");
+        let script = turn.home.join(".claude/before-command.sh");
         launch.file(&script, format!("unset {}\n", names.join(" ")));
         launch.set("CLAUDE_ENV_FILE", script);
     }
 }
 
-fn settings(session: &Session) -> Value {
+fn settings(turn: &TurnRequest) -> Value {
     // Bypassing permissions is refused as root; a list of allowed tools is not.
-    let mut allow: Vec<String> = match session.access {
+    let mut allow: Vec<String> = match turn.access {
         Access::NoTools => Vec::new(),
         Access::Restricted { stubs } => {
             let commands =
                 allowed_commands(stubs).into_iter().map(|name| format!("Bash({name} *)"));
-            let files = ["Read", "Edit"].map(|tool| format!("{tool}(/{}/**)", session.root));
+            let files = ["Read", "Edit"].map(|tool| format!("{tool}(/{}/**)", turn.root));
             commands.chain(files).chain(["Skill".into(), "Agent".into()]).collect()
         }
         Access::Unrestricted => TOOLS.split(',').map(String::from).collect(),
     };
-    allow.extend(session.mcp.iter().map(|server| tool_prefix(&server.name)));
-    let outer_memory: Vec<String> = (session.workspace.ancestors().skip(1))
+    allow.extend(turn.mcp.iter().map(|server| tool_prefix(&server.name)));
+    let outer_memory: Vec<String> = (turn.workspace.ancestors().skip(1))
         .flat_map(|dir| {
             ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/**"]
                 .map(|name| dir.join(name).into())
@@ -117,7 +121,7 @@ fn settings(session: &Session) -> Value {
 }
 
 /// Allows any command, inside Claude Code's own sandbox.
-fn use_sandbox(settings: &mut Value, session: &Session, proxy_port: u16) {
+fn use_sandbox(settings: &mut Value, turn: &TurnRequest, proxy_port: u16) {
     if let Some(allow) = settings["permissions"]["allow"].as_array_mut() {
         allow.push("Bash".into());
     }
@@ -126,7 +130,7 @@ fn use_sandbox(settings: &mut Value, session: &Session, proxy_port: u16) {
         // By default it would carry on without the sandbox, with every command allowed.
         "failIfUnavailable": true,
         "allowUnsandboxedCommands": false,
-        "filesystem": {"allowWrite": [session.root]},
+        "filesystem": {"allowWrite": [turn.root]},
         // The recorder listens on a unix socket, and requests must reach the trial's proxy.
         "network": {"allowAllUnixSockets": true, "allowLocalBinding": true, "httpProxyPort": proxy_port},
     });

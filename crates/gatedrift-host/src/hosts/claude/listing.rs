@@ -3,8 +3,11 @@
 //! The stream's own list is no proof. It has manual-only skills, which the model never hears of,
 //! and it does not show the descriptions that were dropped to save room.
 
+use std::collections::BTreeMap;
+
 use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::json::{self, items, text};
 use crate::read::side_file::read_first_log;
@@ -19,9 +22,16 @@ pub(super) struct Listing {
     pub(super) undescribed: Vec<String>,
 }
 
+pub(crate) fn extras(home: &Utf8Path, _turn: u32) -> BTreeMap<String, String> {
+    Listing::find(home)
+        .map(|listing| (EXTRA.into(), json!(listing).to_string()))
+        .into_iter()
+        .collect()
+}
+
 impl Listing {
     /// `None` if the model was given no list, as when it never ran.
-    pub(super) fn find(home: &Utf8Path) -> Option<Self> {
+    fn find(home: &Utf8Path) -> Option<Self> {
         let file = read_first_log(home, ".claude/projects", 2)?;
         let file = String::from_utf8_lossy(&file);
         let lines = file.lines().filter(|line| line.contains(r#""skill_listing""#));

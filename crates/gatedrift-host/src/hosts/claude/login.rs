@@ -9,7 +9,7 @@ const API_KEY: &str = "ANTHROPIC_API_KEY";
 const OAUTH_TOKEN: &str = "CLAUDE_CODE_OAUTH_TOKEN";
 const KEYS: [&str; 3] = ["ANTHROPIC_AUTH_TOKEN", API_KEY, OAUTH_TOKEN];
 
-pub(super) fn find(settings: &Settings, tier: &Env, user: &Env) -> Login {
+pub(crate) fn login(settings: &Settings, tier: &Env, user: &Env) -> Login {
     let sources = Sources::new(settings, tier, user, BASE_URL);
     let stored = |file| sources.stored("CLAUDE_CONFIG_DIR", ".claude", file);
 

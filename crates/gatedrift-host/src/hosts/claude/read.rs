@@ -11,9 +11,7 @@ use crate::json::{items, sum, text};
 use crate::read::QuestionKind;
 use crate::read::api_error::Failure;
 use crate::read::stream::{Line, Stream};
-use crate::{
-    ApiError, ApiErrorKind, CacheUsage, Close, Question, ToolResult, TurnOutput, TurnReading,
-};
+use crate::{ApiError, ApiErrorKind, CacheUsage, Close, Question, Reading, ToolResult, TurnOutput};
 
 /// Events that hold neither words to the user nor tool uses, or that repeat those of other events.
 const BOOKKEEPING: &[&str] = &[
@@ -50,7 +48,7 @@ struct Reader {
     retrying: Option<ApiError>,
 }
 
-pub(super) fn read_turn(output: &TurnOutput) -> TurnReading {
+pub(crate) fn read_turn(output: &TurnOutput) -> Reading {
     let mut reader = Reader::default();
     let mut stream = Stream::parse(output, |stream, line| reader.line(stream, line));
     // The time went on waiting for the API, so the timeout says nothing about the agent.
@@ -59,7 +57,7 @@ pub(super) fn read_turn(output: &TurnOutput) -> TurnReading {
     }
     let listing = output.extras.get(listing::EXTRA).and_then(|it| serde_json::from_str(it).ok());
     if let Some(Listing { names, undescribed }) = listing {
-        stream.turn.reading.skills_offered = Some(names);
+        stream.turn.skills_offered = Some(names);
         stream.turn.undescribed = undescribed;
     }
     stream.finish()
@@ -196,7 +194,7 @@ fn read_init(stream: &mut Stream, line: &Value) {
         items(&line["slash_commands"]).iter().map(|it| text(it).into()).collect();
     let error = &line["plugin_errors"][0];
     stream.turn.plugin_error = error["message"].as_str().or(error.as_str()).map(Into::into);
-    let reading = &mut stream.turn.reading;
+    let reading = &mut stream.turn;
     let names = |skills: &Vec<Value>| skills.iter().map(|name| text(name).into()).collect();
     reading.skills_offered = line["skills"].as_array().map(names);
     reading.mcp_failed = items(&line["mcp_servers"])
@@ -230,11 +228,8 @@ fn read_message(stream: &mut Stream, line: &Value, plugin_servers: &[String]) {
         match text(&block["type"]) {
             "text" if is_main => stream.said(&block["text"]),
             "tool_use" | "server_tool_use" => {
-                let id = text(&block["id"]);
-                stream.start_tool(id, name, tool_kind(name, input, plugin_servers), input);
-                if input["run_in_background"] == true {
-                    stream.start_work(id, text(&input["description"]));
-                }
+                let kind = tool_kind(name, input, plugin_servers);
+                stream.start_tool(text(&block["id"]), name, kind, input);
             }
             "text" | "thinking" | "redacted_thinking" | "compaction" => {}
             other if other.ends_with("_tool_result") => {}
@@ -247,7 +242,7 @@ fn read_message(stream: &mut Stream, line: &Value, plugin_servers: &[String]) {
 fn read_usage(stream: &mut Stream, result: &Value) {
     let models = || result["modelUsage"].as_object().into_iter().flat_map(|models| models.values());
     let [read, write] = ["/cacheReadInputTokens", "/cacheCreationInputTokens"];
-    stream.turn.reading.usage = Usage {
+    stream.turn.usage = Usage {
         input_tokens: sum(models(), &["/inputTokens", read, write]),
         output_tokens: sum(models(), &["/outputTokens"]),
         usd: result["total_cost_usd"].as_f64(),

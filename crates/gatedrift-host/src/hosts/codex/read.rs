@@ -7,9 +7,9 @@ use super::rollout::Rollout;
 use crate::json::{exit_code, items, text};
 use crate::read::api_error::Failure;
 use crate::read::stream::{Line, Stream};
-use crate::{CacheUsage, Close, ToolKind, ToolResult, TurnOutput, TurnReading};
+use crate::{CacheUsage, Close, Reading, ToolKind, ToolResult, TurnOutput};
 
-pub(super) fn read_turn(output: &TurnOutput) -> TurnReading {
+pub(crate) fn read_turn(output: &TurnOutput) -> Reading {
     // An `error` event announces a retry, unless `turn.failed` follows.
     let mut retrying = None;
     let mut stream = Stream::parse(output, |stream, line| {
@@ -34,7 +34,7 @@ fn read_line(stream: &mut Stream, line: &Value) -> Line {
         "turn.completed" => {
             let tokens = |name: &str| line["usage"][name].as_u64();
             stream.close(Close::Finished);
-            stream.turn.reading.usage = Usage {
+            stream.turn.usage = Usage {
                 input_tokens: tokens("input_tokens"),
                 output_tokens: tokens("output_tokens"),
                 usd: None,
@@ -78,7 +78,7 @@ fn read_item(stream: &mut Stream, item: &Value, completed: bool) -> Line {
     stream.start_tool(id, name, kind.clone(), &input);
     if completed {
         // A search's query is only known once it is over.
-        if let Some(tool) = stream.pending(id) {
+        if let Some(tool) = stream.pending(id).filter(|_| name == "web_search") {
             tool.kind = kind;
         }
         stream.end_tool(id, result(item));

@@ -1,6 +1,6 @@
 //! Codex's session file, which holds what its stream leaves out.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use camino::Utf8Path;
@@ -30,12 +30,13 @@ pub(super) struct Rollout {
     undescribed: Vec<String>,
 }
 
-impl Rollout {
-    pub(super) fn find(home: &Utf8Path) -> Option<Self> {
-        // Names start with the time, so the main thread's comes before its subagents'.
-        Some(Self::parse(&read_first_log(home, ".codex/sessions", 4)?))
-    }
+pub(crate) fn extras(home: &Utf8Path, _turn: u32) -> BTreeMap<String, String> {
+    // Names start with the time, so the main thread's comes before its subagents'.
+    let rollout = read_first_log(home, ".codex/sessions", 4).map(|file| Rollout::parse(&file));
+    rollout.map(|rollout| ("rollout".into(), json!(rollout).to_string())).into_iter().collect()
+}
 
+impl Rollout {
     fn parse(file: &[u8]) -> Self {
         let mut rollout = Self::default();
         for line in file.split(|&byte| byte == b'\n') {
@@ -70,10 +71,10 @@ impl Rollout {
 
     pub(super) fn add_to(mut self, stream: &mut Stream) {
         stream.model(&self.model);
-        stream.turn.reading.skills_offered = self.skills.map(Vec::from_iter);
+        stream.turn.skills_offered = self.skills.map(Vec::from_iter);
         stream.turn.undescribed = self.undescribed;
         stream.loaded_by_name = self.loaded;
-        for event in &stream.turn.reading.events {
+        for event in &stream.turn.events {
             if let EventKind::Tool(ToolUse { kind: ToolKind::Shell(shown), .. }) = &event.kind
                 && let Some(index) = self.commands.iter().position(|command| command == shown)
             {

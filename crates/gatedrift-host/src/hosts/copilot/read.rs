@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::json::{exit_code, items, text};
 use crate::read::api_error::Failure;
 use crate::read::stream::{Line, Stream};
-use crate::{CacheUsage, Close, ToolKind, ToolResult, TurnOutput, TurnReading};
+use crate::{CacheUsage, Close, Reading, ToolKind, ToolResult, TurnOutput};
 
 /// The starts of the names of events that hold neither words to the user nor tool uses.
 const BOOKKEEPING: &[&str] = &[
@@ -25,7 +25,7 @@ const BOOKKEEPING: &[&str] = &[
     "user.message",
 ];
 
-pub(super) fn read_turn(output: &TurnOutput) -> TurnReading {
+pub(crate) fn read_turn(output: &TurnOutput) -> Reading {
     let tokens = |name: &str| output.extras.get(name)?.parse().ok();
     let mut stream = Stream::parse(output, read_line);
     stream.used(
@@ -48,14 +48,13 @@ fn read_line(stream: &mut Stream, line: &Value) -> Line {
     match text(&line["type"]) {
         "session.skills_loaded" => {
             let enabled = items(&data["skills"]).iter().filter(|skill| skill["enabled"] != false);
-            stream.turn.reading.skills_offered =
+            stream.turn.skills_offered =
                 Some(enabled.map(|skill| text(&skill["name"]).into()).collect());
         }
         "session.mcp_servers_loaded" => {
             let failed =
                 items(&data["servers"]).iter().filter(|server| server["status"] == "failed");
-            stream.turn.reading.mcp_failed =
-                failed.map(|server| text(&server["name"]).into()).collect();
+            stream.turn.mcp_failed = failed.map(|server| text(&server["name"]).into()).collect();
         }
         "assistant.message" if line["agentId"].is_null() && data["parentToolCallId"].is_null() => {
             stream.model(text(&data["model"]));
@@ -63,11 +62,7 @@ fn read_line(stream: &mut Stream, line: &Value) -> Line {
         }
         "assistant.message" => {}
         "tool.execution_start" => {
-            let input = &data["arguments"];
-            stream.start_tool(id, text(&data["toolName"]), tool_kind(data), input);
-            if data["toolName"] == "bash" && (input["mode"] == "async" || input["detach"] == true) {
-                stream.start_work(id, "");
-            }
+            stream.start_tool(id, text(&data["toolName"]), tool_kind(data), &data["arguments"]);
         }
         "tool.execution_complete" => {
             if data["success"] != true || data["shellExecution"]["exitCode"].is_number() {

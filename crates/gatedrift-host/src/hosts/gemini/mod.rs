@@ -4,105 +4,74 @@ mod read;
 
 use serde_json::{Value, json};
 
-use crate::adapter::{names_host, same_model};
+pub(crate) use self::read::read_turn;
 use crate::launch::{ANSWER_ONLY, allowed_commands};
-use crate::login::{Env, Sources};
-use crate::{
-    Access, Adapter, Launch, Login, PluginSupport, Session, Settings, TurnOutput, TurnReading,
-};
+use crate::login::Sources;
+use crate::model_name::same_model;
+use crate::{Access, Env, Launch, Login, Settings, TurnRequest};
 
 const BASE_URL: &str = "GOOGLE_GEMINI_BASE_URL";
 const API_KEY: &str = "GEMINI_API_KEY";
 const LOGIN_FILE: &str = ".gemini/oauth_creds.json";
 
-pub(super) struct Gemini;
+pub(crate) fn login(settings: &Settings, tier: &Env, user: &Env) -> Login {
+    let sources = Sources::new(settings, tier, user, BASE_URL);
+    let stored = || sources.vendor_login("GEMINI_CLI_HOME", "", LOGIN_FILE);
+    let mut login = (sources.key(&[API_KEY]).map(|key| key.login(API_KEY)))
+        // Google's refresh tokens can be used again, so each trial may renew its own copy.
+        .or_else(|| stored().map(|stored| stored.lend(LOGIN_FILE, &stored.json)))
+        .unwrap_or_else(|| {
+            sources.keyless(API_KEY, "sign in with `gemini`, or set GEMINI_API_KEY")
+        });
+    login.keep(BASE_URL, sources.base_url);
+    login.keep("GOOGLE_CLOUD_PROJECT", sources.get("GOOGLE_CLOUD_PROJECT"));
+    login.endpoints = match login.is_file() {
+        true => sources.endpoints(&["cloudcode-pa.googleapis.com", "oauth2.googleapis.com"]),
+        false => sources.endpoints(&["generativelanguage.googleapis.com"]),
+    };
+    login
+}
 
-impl Adapter for Gemini {
-    fn program(&self) -> Option<&'static str> {
-        Some("gemini")
+pub(crate) fn launch(turn: &TurnRequest) -> Launch {
+    let mut launch = Launch::new(turn);
+    let home = turn.home.join(".gemini");
+    launch.file(&home.join("settings.json"), settings_file(turn));
+    launch.file(
+        &home.join("policies/session.toml"),
+        toml::to_string(&policy(turn)).unwrap_or_default(),
+    );
+    if *turn.access == Access::NoTools {
+        launch.file(&home.join("system.md"), ANSWER_ONLY);
+        launch.set("GEMINI_SYSTEM_MD", home.join("system.md"));
     }
+    launch.set("GEMINI_CLI_TRUST_WORKSPACE", true);
+    // It would otherwise start twice, to give itself a larger heap.
+    launch.set("GEMINI_CLI_NO_RELAUNCH", true);
+    launch.args(["--output-format=stream-json"]);
+    launch.args([match turn.access {
+        Access::NoTools => "--approval-mode=default",
+        Access::Restricted { .. } => "--approval-mode=auto_edit",
+        Access::Unrestricted => "--approval-mode=yolo",
+    }]);
+    launch.option("--model", turn.settings.model.as_ref());
+    launch.option("--resume", turn.session());
+    launch.args.extend_from_slice(&turn.settings.args);
+    launch
+}
 
-    fn instructions_file(&self) -> &'static str {
-        "GEMINI.md"
-    }
-
-    /// It has other forms for commands and hooks, and skips a subagent that names Claude's tools.
-    fn plugin_support(&self, name: &str) -> PluginSupport {
-        let dir = format!(".gemini/extensions/{name}").into();
-        PluginSupport { dir, ..PluginSupport::loading(name, &[]) }
-    }
-
-    fn loads_by_name(&self) -> bool {
-        false
-    }
-
-    fn login(&self, settings: &Settings, tier: &Env, user: &Env) -> Login {
-        let sources = Sources::new(settings, tier, user, BASE_URL);
-        let stored = || sources.vendor_login("GEMINI_CLI_HOME", "", LOGIN_FILE);
-        let mut login = (sources.key(&[API_KEY]).map(|key| key.login(API_KEY)))
-            // Google's refresh tokens can be used again, so each trial may renew its own copy.
-            .or_else(|| stored().map(|stored| stored.lend(LOGIN_FILE, &stored.json)))
-            .unwrap_or_else(|| {
-                sources.keyless(API_KEY, "sign in with `gemini`, or set GEMINI_API_KEY")
-            });
-        login.keep(BASE_URL, sources.base_url);
-        login.keep("GOOGLE_CLOUD_PROJECT", sources.get("GOOGLE_CLOUD_PROJECT"));
-        login.endpoints = match login.is_file() {
-            true => sources.endpoints(&["cloudcode-pa.googleapis.com", "oauth2.googleapis.com"]),
-            false => sources.endpoints(&["generativelanguage.googleapis.com"]),
-        };
-        login
-    }
-
-    fn launch(&self, session: &Session) -> Launch {
-        let mut launch = Launch::new(session);
-        let home = session.home.join(".gemini");
-        launch.file(&home.join("settings.json"), settings_file(session));
-        launch.file(
-            &home.join("policies/session.toml"),
-            toml::to_string(&policy(session)).unwrap_or_default(),
-        );
-        if *session.access == Access::NoTools {
-            launch.file(&home.join("system.md"), ANSWER_ONLY);
-            launch.set("GEMINI_SYSTEM_MD", home.join("system.md"));
-        }
-        launch.set("GEMINI_CLI_TRUST_WORKSPACE", true);
-        // It would otherwise start twice, to give itself a larger heap.
-        launch.set("GEMINI_CLI_NO_RELAUNCH", true);
-        launch.args(["--output-format=stream-json"]);
-        launch.args([match session.access {
-            Access::NoTools => "--approval-mode=default",
-            Access::Restricted { .. } => "--approval-mode=auto_edit",
-            Access::Unrestricted => "--approval-mode=yolo",
-        }]);
-        launch.option("--model", session.settings.model.as_ref());
-        launch.option("--resume", session.resume);
-        launch.args.extend_from_slice(&session.settings.args);
-        launch
-    }
-
-    fn read_in_full(&self, turns: &[TurnOutput]) -> Vec<TurnReading> {
-        turns.iter().map(read::read_turn).collect()
-    }
-
-    fn own_traffic(&self, url: &str) -> bool {
-        names_host(url, &["play.googleapis.com", "www.googleapis.com"])
-    }
-
-    fn serves(&self, asked: &str, answered: &str) -> bool {
-        match asked {
-            "pro" | "flash-lite" => answered.contains(asked),
-            "flash" => answered.contains("flash") && !answered.contains("flash-lite"),
-            _ => {
-                asked.starts_with("auto")
-                    || same_model(asked, answered.trim_end_matches("-customtools"))
-            }
+pub(crate) fn serves(asked: &str, answered: &str) -> bool {
+    match asked {
+        "pro" | "flash-lite" => answered.contains(asked),
+        "flash" => answered.contains("flash") && !answered.contains("flash-lite"),
+        _ => {
+            asked.starts_with("auto")
+                || same_model(asked, answered.trim_end_matches("-customtools"))
         }
     }
 }
 
-fn settings_file(session: &Session) -> Value {
-    let auth = if session.login.is_file() { "oauth-personal" } else { "gemini-api-key" };
+fn settings_file(turn: &TurnRequest) -> Value {
+    let auth = if turn.login.is_file() { "oauth-personal" } else { "gemini-api-key" };
     json!({
         "security": {"auth": {"selectedType": auth}},
         "general": {
@@ -110,15 +79,15 @@ fn settings_file(session: &Session) -> Value {
             "enableAutoUpdateNotification": false,
         },
         "privacy": {"usageStatisticsEnabled": false},
-        "model": {"maxSessionTurns": session.settings.max_steps.map_or(-1, i64::from)},
-        "mcpServers": session.mcp_servers(),
+        "model": {"maxSessionTurns": turn.settings.max_steps.map_or(-1, i64::from)},
+        "mcpServers": turn.mcp_servers(),
     })
 }
 
-fn policy(session: &Session) -> Value {
+fn policy(turn: &TurnRequest) -> Value {
     let rule =
         |tool: &str, decision| json!({"toolName": tool, "decision": decision, "priority": 100});
-    let rules = match session.access {
+    let rules = match turn.access {
         Access::NoTools => vec![rule("*", "deny")],
         Access::Restricted { stubs } => {
             let mut shell = rule("run_shell_command", "allow");

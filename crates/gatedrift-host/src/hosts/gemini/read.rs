@@ -6,9 +6,9 @@ use serde_json::Value;
 use crate::json::text;
 use crate::read::api_error::Failure;
 use crate::read::stream::{Line, Stream};
-use crate::{Close, ToolKind, ToolResult, TurnOutput, TurnReading};
+use crate::{Close, Reading, ToolKind, ToolResult, TurnOutput};
 
-pub(super) fn read_turn(output: &TurnOutput) -> TurnReading {
+pub(crate) fn read_turn(output: &TurnOutput) -> Reading {
     Stream::parse(output, read_line).finish()
 }
 
@@ -21,10 +21,6 @@ fn read_line(stream: &mut Stream, line: &Value) -> Line {
         "tool_use" => {
             let (name, input) = (text(&line["tool_name"]), &line["parameters"]);
             stream.start_tool(id, name, tool_kind(name, input), input);
-            // No later event says that a background command has ended.
-            if input["is_background"] == true {
-                stream.start_work(id, name);
-            }
         }
         "tool_result" => {
             if line["status"] != "success" {
@@ -75,7 +71,7 @@ fn read_result(stream: &mut Stream, line: &Value) {
     // Thinking is billed as output, but is only in the total.
     let output = total.zip(input).and_then(|(total, input)| total.checked_sub(input));
     let output_tokens = output.max(stats["output_tokens"].as_u64());
-    stream.turn.reading.usage = Usage { input_tokens: input, output_tokens, usd: None };
+    stream.turn.usage = Usage { input_tokens: input, output_tokens, usd: None };
     stream.turn.cache.read_tokens = stats["cached"].as_u64();
 
     let mut models: Vec<_> = (stats["models"].as_object().into_iter().flatten())

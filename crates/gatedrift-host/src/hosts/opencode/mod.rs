@@ -4,10 +4,10 @@ mod read;
 
 use serde_json::{Value, json};
 
-use crate::adapter::names_host;
+pub(crate) use self::read::read_turn;
 use crate::launch::{ANSWER_ONLY, allowed_commands};
-use crate::login::{Env, Sources, Stored};
-use crate::{Access, Adapter, Launch, Login, Session, Settings, TurnOutput, TurnReading};
+use crate::login::{Sources, Stored};
+use crate::{Access, Env, Launch, Login, Settings, TurnRequest};
 
 /// The provider that stands for a tier's `base_url`.
 const CUSTOM: Provider = Provider { name: "custom", key: "OPENAI_API_KEY", hosts: &[] };
@@ -59,98 +59,69 @@ impl Provider {
     }
 }
 
-pub(super) struct Opencode;
-
-impl Adapter for Opencode {
-    fn program(&self) -> Option<&'static str> {
-        Some("opencode")
-    }
-
-    fn loads_by_name(&self) -> bool {
-        false
-    }
-
-    fn check(&self, settings: &Settings) -> Result<(), String> {
-        if Provider::of(settings).is_none() {
-            let names: Vec<_> = PROVIDERS.iter().map(|provider| provider.name).collect();
-            return Err(format!(
-                "opencode needs `model` as PROVIDER/MODEL, with one of {}; for another provider, \
-                 give its `base_url` and the model's own name",
-                names.join(", ")
-            ));
-        }
-        settings.without_step_cap("opencode")
-    }
-
-    fn login(&self, settings: &Settings, tier: &Env, user: &Env) -> Login {
-        let provider = Provider::of(settings).unwrap_or(&CUSTOM);
-        let sources = Sources::new(settings, tier, user, "");
-        let stored = || {
-            provider.lend(&sources.vendor_login(
-                "XDG_DATA_HOME",
-                ".local/share",
-                "opencode/auth.json",
-            )?)
-        };
-        let remedy = format!("run `opencode auth login`, or set {}", provider.key);
-        let mut login = (sources.key(&[provider.key]).map(|key| key.login(provider.key)))
-            .or_else(stored)
-            .unwrap_or_else(|| sources.keyless(provider.key, &remedy));
-        login.endpoints = sources.endpoints(provider.hosts);
-        login
-    }
-
-    fn launch(&self, session: &Session) -> Launch {
-        let mut launch = Launch::new(session);
-        launch.set("OPENCODE_CONFIG_CONTENT", config(session));
-        for feature in ["AUTOUPDATE", "LSP_DOWNLOAD", "MODELS_FETCH", "SHARE"] {
-            launch.set(&format!("OPENCODE_DISABLE_{feature}"), 1);
-        }
-        // It installs its plugin kit from the network unless this folder looks up to date.
-        let packages = session.home.join(".config/opencode");
-        let lock = json!({"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}});
-        launch.file(&packages.join("package-lock.json"), lock);
-        launch.file(&packages.join("node_modules/.keep"), "");
-        // A title saves the request that would make one up.
-        launch.args(["run", "--format=json", "--title=session", "--auto"]);
-        let prefix = if session.settings.base_url.is_some() { "custom/" } else { "" };
-        launch.option(
-            "--model",
-            session.settings.model.as_ref().map(|model| format!("{prefix}{model}")),
-        );
-        launch.option("--session", session.resume);
-        launch.args.extend_from_slice(&session.settings.args);
-        launch
-    }
-
-    fn read_in_full(&self, turns: &[TurnOutput]) -> Vec<TurnReading> {
-        turns.iter().map(read::read_turn).collect()
-    }
-
-    fn reports_cost(&self) -> bool {
-        true
-    }
-
-    fn own_traffic(&self, url: &str) -> bool {
-        names_host(url, &["models.dev", "models.opencode.ai", "auth.openai.com"])
-    }
+pub(crate) fn settings_fault(settings: &Settings) -> Option<String> {
+    let names = PROVIDERS.iter().map(|provider| provider.name).collect::<Vec<_>>().join(", ");
+    Provider::of(settings).is_none().then(|| {
+        format!(
+            "opencode needs `model` as PROVIDER/MODEL, with one of {names}; for another provider, \
+             give its `base_url` and the model's own name"
+        )
+    })
 }
 
-fn config(session: &Session) -> Value {
-    let servers: Value = (session.mcp.iter())
+pub(crate) fn login(settings: &Settings, tier: &Env, user: &Env) -> Login {
+    let provider = Provider::of(settings).unwrap_or(&CUSTOM);
+    let sources = Sources::new(settings, tier, user, "");
+    let stored = || {
+        provider.lend(&sources.vendor_login(
+            "XDG_DATA_HOME",
+            ".local/share",
+            "opencode/auth.json",
+        )?)
+    };
+    let remedy = format!("run `opencode auth login`, or set {}", provider.key);
+    let mut login = (sources.key(&[provider.key]).map(|key| key.login(provider.key)))
+        .or_else(stored)
+        .unwrap_or_else(|| sources.keyless(provider.key, &remedy));
+    login.endpoints = sources.endpoints(provider.hosts);
+    login
+}
+
+pub(crate) fn launch(turn: &TurnRequest) -> Launch {
+    let mut launch = Launch::new(turn);
+    launch.set("OPENCODE_CONFIG_CONTENT", config(turn));
+    for feature in ["AUTOUPDATE", "LSP_DOWNLOAD", "MODELS_FETCH", "SHARE"] {
+        launch.set(&format!("OPENCODE_DISABLE_{feature}"), 1);
+    }
+    // It installs its plugin kit from the network unless this folder looks up to date.
+    let packages = turn.home.join(".config/opencode");
+    let lock = json!({"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}});
+    launch.file(&packages.join("package-lock.json"), lock);
+    launch.file(&packages.join("node_modules/.keep"), "");
+    // A title saves the request that would make one up.
+    launch.args(["run", "--format=json", "--title=session", "--auto"]);
+    let prefix = if turn.settings.base_url.is_some() { "custom/" } else { "" };
+    launch.option("--model", turn.settings.model.as_ref().map(|model| format!("{prefix}{model}")));
+    launch.option("--session", turn.session());
+    launch.args.extend_from_slice(&turn.settings.args);
+    launch
+}
+
+fn config(turn: &TurnRequest) -> Value {
+    let servers: Value = (turn.mcp.iter())
         .map(|server| {
             let command = [vec![server.program.to_string()], server.args.clone()].concat();
             (server.name.clone(), json!({"type": "local", "command": command}))
         })
         .collect();
-    let mut config = json!({"snapshot": false, "mcp": servers, "permission": permission(session)});
-    if *session.access == Access::NoTools {
+    let mut config = json!({"snapshot": false, "mcp": servers, "permission": permission(turn)});
+    if *turn.access == Access::NoTools {
         config["agent"] = json!({"build": {"prompt": ANSWER_ONLY}});
     }
-    let settings = session.settings;
+    let settings = turn.settings;
     if let (Some(provider), Some(model)) = (Provider::of(settings), &settings.model) {
         let mut entry = json!({"options": {}});
-        if session.login.env.contains_key(provider.key) {
+        if turn.login.env.contains_key(provider.key) {
             entry["options"]["apiKey"] = format!("{{env:{}}}", provider.key).into();
         }
         if let Some(url) = &settings.base_url {
@@ -164,8 +135,8 @@ fn config(session: &Session) -> Value {
 }
 
 /// The last rule that matches wins.
-fn permission(session: &Session) -> Value {
-    match session.access {
+fn permission(turn: &TurnRequest) -> Value {
+    match turn.access {
         Access::NoTools => json!({"*": "deny"}),
         Access::Restricted { stubs } => {
             let allowed =
@@ -173,7 +144,7 @@ fn permission(session: &Session) -> Value {
             let commands: Value = [("*".into(), "deny")].into_iter().chain(allowed).collect();
             json!({
                 "bash": commands,
-                "external_directory": {"*": "deny", format!("{}/*", session.root): "allow"},
+                "external_directory": {"*": "deny", format!("{}/*", turn.root): "allow"},
             })
         }
         Access::Unrestricted => json!({}),

@@ -6,9 +6,9 @@ use serde_json::Value;
 use crate::json::{exit_code, sum, text};
 use crate::read::api_error::Failure;
 use crate::read::stream::{Line, Stream};
-use crate::{CacheUsage, Close, ToolKind, ToolResult, TurnOutput, TurnReading};
+use crate::{CacheUsage, Close, Reading, ToolKind, ToolResult, TurnOutput};
 
-pub(super) fn read_turn(output: &TurnOutput) -> TurnReading {
+pub(crate) fn read_turn(output: &TurnOutput) -> Reading {
     Stream::parse(output, read_line).finish()
 }
 

@@ -135,7 +135,7 @@ impl World {
     }
 
     /// A trial's workspace at its start.
-    pub(crate) fn workspace(&self, variant: Option<&str>, host: &dyn Adapter) -> Tree {
+    pub(crate) fn workspace(&self, variant: Option<&str>, host: &Adapter) -> Tree {
         let mut files = self.history.files().clone();
         files.graft(".git", &self.git);
         let mut ours: Vec<_> = self.stubs.tools().into_iter().filter_map(|tool| tool.at).collect();

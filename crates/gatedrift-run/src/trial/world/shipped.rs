@@ -2,7 +2,7 @@
 
 use camino::Utf8Path;
 use gatedrift_archive::{File, Tree};
-use gatedrift_host::{Adapter, Staged};
+use gatedrift_host::{Adapter, Staged, StagedPlugin};
 use gatedrift_spec::{Plugin, Scenario, Skill, VariantSource};
 
 use super::plugin;
@@ -65,7 +65,7 @@ impl Shipped {
     }
 
     /// The name of the skill under test, unless it is a command.
-    pub(crate) fn skill_name(&self) -> Option<&str> {
+    fn skill_name(&self) -> Option<&str> {
         let name = self.tested.as_deref()?;
         (self.skill.is_some() || self.plugin_skills().any(|(it, _)| it == name)).then_some(name)
     }
@@ -84,28 +84,30 @@ impl Shipped {
     }
 
     /// Adds the skills and the instructions to a workspace, and gives their paths.
-    pub(super) fn add_to_workspace(&self, files: &mut Tree, host: &dyn Adapter) -> Vec<String> {
+    pub(super) fn add_to_workspace(&self, files: &mut Tree, host: &Adapter) -> Vec<String> {
         let mut added = Vec::new();
         let neighbours = self.neighbours.iter().map(|(name, tree)| (name, tree));
         for (name, tree) in neighbours.chain(self.tested.iter().zip(&self.skill)) {
-            let dir = format!("{}/{name}", host.skills_dir());
+            let dir = format!("{}/{name}", host.skills_dir);
             files.graft(&dir, tree);
             added.push(dir);
         }
-        let support = self.plugin.as_ref().map(|(plugin, _)| host.plugin_support(&plugin.name));
-        if let Some(support) = support.filter(|support| support.links_skills) {
-            let skills_dir = files.resolve(host.skills_dir());
+        if let Some((plugin, _)) = self.plugin.as_ref().filter(|_| host.links_plugin_skills) {
+            let skills_dir = files.resolve(host.skills_dir);
             // HOME lies beside the workspace. With a link, paths such as `../../scripts` still work.
             let up = "../".repeat(skills_dir.split('/').count() + 1);
             for (name, dir) in self.plugin_skills() {
                 let link = format!("{skills_dir}/{name}");
-                files.insert_link(&link, &format!("{up}home/{}/{dir}", support.dir));
+                files.insert_link(
+                    &link,
+                    &format!("{up}home/{}/{dir}", host.plugin_dir(&plugin.name)),
+                );
                 added.push(link);
             }
         }
         if let Some(file) = &self.instructions {
-            files.insert(host.instructions_file(), file.clone());
-            added.push(host.instructions_file().into());
+            files.insert(host.instructions_file, file.clone());
+            added.push(host.instructions_file.into());
         }
         added
     }
@@ -114,20 +116,23 @@ impl Shipped {
     pub(crate) fn install(
         &self,
         home: &Utf8Path,
-        host: &dyn Adapter,
+        host: &Adapter,
     ) -> Result<(), gatedrift_archive::Error> {
         let Some((plugin, tree)) = &self.plugin else { return Ok(()) };
-        tree.write(&home.join(host.plugin_support(&plugin.name).dir))
+        tree.write(&home.join(host.plugin_dir(&plugin.name)))
     }
 
     /// What a host's adapter needs to know of it.
-    pub(crate) fn staged(&self) -> Staged {
-        let mut staged = Staged::default();
+    pub(crate) fn staged(&self, host: &Adapter) -> Staged {
+        let mut staged = Staged { tested: self.skill_name().map(Into::into), ..Staged::default() };
         staged.skills.extend(self.tested.clone().filter(|_| self.skill.is_some()));
         if let Some((plugin, tree)) = &self.plugin {
-            staged.plugin_hooks = plugin::hooks(tree);
-            staged.plugin = Some(plugin.name.clone());
-            staged.plugin_servers.clone_from(&plugin.servers);
+            staged.plugin = Some(StagedPlugin {
+                name: plugin.name.clone(),
+                dir: host.plugin_dir(&plugin.name),
+                servers: plugin.servers.clone(),
+                hooks: plugin::hooks(tree),
+            });
             staged
                 .skills
                 .extend(self.plugin_skills().map(|(name, _)| format!("{}:{name}", plugin.name)));

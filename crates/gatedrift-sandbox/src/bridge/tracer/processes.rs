@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use gatedrift_archive::Bytes;
 use gatedrift_archive::trace::{Event, Exec, ProgramId};
-use gatedrift_host::activity::MARKERS;
+use gatedrift_host::activity::is_marker;
 use gatedrift_ptrace::Thread;
 use nix::unistd::Pid;
 
@@ -84,7 +84,7 @@ impl Processes {
             let marker = |variable: Bytes| {
                 let variable = variable.text();
                 let (name, value) = variable.split_once('=')?;
-                MARKERS.contains(&name).then(|| (name.into(), value.into()))
+                is_marker(name).then(|| (name.into(), value.into()))
             };
             exec.markers = strings(thread, "environ").into_iter().filter_map(marker).collect();
         }

@@ -9,7 +9,7 @@ use std::process::Command;
 use gatedrift_archive::trace::{Exec, ExitStatus, Position};
 use gatedrift_archive::{Archive, CallRecord, Channel, Evidence};
 use gatedrift_calls::Stubs;
-use gatedrift_host::activity::{Activity, Edit, Program};
+use gatedrift_host::activity::{Activity, AgentEdit, AgentProgram};
 use gatedrift_spec::Scenario;
 
 use crate::support::{Outcome, Project};
@@ -77,7 +77,7 @@ impl Story {
     }
 }
 
-fn program(program: &Program) -> String {
+fn program(program: &AgentProgram) -> String {
     let status = match program.status {
         Some(ExitStatus::Code(0)) => String::new(),
         Some(ExitStatus::Code(code)) => format!(" -> {code}"),
@@ -93,7 +93,7 @@ fn typed(exec: &Exec) -> String {
     args.take_while(|arg| !arg.contains('(')).fold(exec.name(), |line, arg| line + " " + &arg)
 }
 
-fn edit(edit: &Edit) -> String {
+fn edit(edit: &AgentEdit) -> String {
     format!("{:?}", edit.kind).to_lowercase() + " " + &edit.path
 }
 

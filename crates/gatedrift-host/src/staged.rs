@@ -1,11 +1,10 @@
-//! What hosts make of a plugin, and of a prompt that calls a skill by name.
+//! The skills and the plugin that a trial is given, and prompts that call a skill by name.
 
 use std::fmt;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum PluginPart {
     Commands,
     Subagents,
@@ -22,42 +21,31 @@ impl fmt::Display for PluginPart {
     }
 }
 
-/// How a host takes a plugin. Every host gets its skills.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct PluginSupport {
-    /// Where the plugin goes, under the trial's HOME.
-    pub dir: Utf8PathBuf,
-    /// The host knows nothing of plugins, so each skill is linked into its folder of skills.
-    pub links_skills: bool,
-    /// The other parts that it loads.
-    pub loads: &'static [PluginPart],
-}
-
-impl PluginSupport {
-    pub(crate) fn skills_only(name: &str) -> Self {
-        Self { dir: Utf8Path::new("plugins").join(name), links_skills: true, loads: &[] }
-    }
-
-    pub(crate) fn loading(name: &str, loads: &'static [PluginPart]) -> Self {
-        Self { links_skills: false, loads, ..Self::skills_only(name) }
-    }
-}
+/// Where most hosts find a project's skills, and its instructions.
+pub(crate) const SKILLS_DIR: &str = ".agents/skills";
+pub(crate) const INSTRUCTIONS_FILE: &str = "AGENTS.md";
 
 /// What a trial has been given, beside its fixture.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Staged {
-    /// The plugin's name.
-    pub plugin: Option<String>,
-    /// The MCP servers that it ships, by the plugin's names for them.
-    pub plugin_servers: Vec<String>,
-    /// All of its hooks, in the form of a `hooks.json`.
-    pub plugin_hooks: Option<serde_json::Value>,
+    /// The name of the skill under test.
+    pub tested: Option<String>,
     /// Every skill, with the plugin's prefix on those of the plugin.
     pub skills: Vec<String>,
+    pub plugin: Option<StagedPlugin>,
     /// The instructions file in the workspace is under test.
     pub instructions: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct StagedPlugin {
+    pub name: String,
+    /// Relative to the trial's HOME.
+    pub dir: Utf8PathBuf,
+    /// The MCP servers that it ships, by the plugin's names for them.
+    pub servers: Vec<String>,
+    /// All of its hooks, in the form of a `hooks.json`.
+    pub hooks: Option<serde_json::Value>,
 }
 
 impl Staged {
@@ -72,7 +60,7 @@ pub(crate) fn bare_name(skill: &str) -> &str {
     skill.split_once(':').map_or(skill, |(_, name)| name)
 }
 
-/// The name with which a prompt starts, as in `/tidy now`. A path such as `/tmp/a` is none.
+/// The name with which a prompt starts, as in `/tidy now`. A path such as `/tmp/a` is no name.
 pub fn slash_name(prompt: &str) -> Option<&str> {
     let name = prompt.trim_start().strip_prefix('/')?.split(char::is_whitespace).next()?;
     let is_name = name.chars().all(|c| c.is_alphanumeric() || "-_:.".contains(c));
