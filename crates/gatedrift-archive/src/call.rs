@@ -33,12 +33,77 @@ pub struct Request {
     /// The files that the command sends, under the names that it gave them.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub files: BTreeMap<String, Bytes>,
-    /// Facts outside the command line that change its meaning, such as `GH_REPO` or the branch.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub context: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub facts: Facts,
     /// The host process ran the tool itself, with no shell in between.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub from_host: bool,
+}
+
+/// What a call's meaning depends on besides its words. A fact is looked up only for the commands
+/// that need it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Facts {
+    /// The variable `GH_REPO`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub gh_repo: Option<String>,
+    /// It ran outside any git repository.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lacks_repository: bool,
+    /// The branch that is checked out.
+    #[serde(skip_serializing_if = "is_default")]
+    pub branch: Option<String>,
+    /// The local branches, each with the ref that it tracks, or with empty text.
+    #[serde(skip_serializing_if = "is_default")]
+    pub branches: Option<BTreeMap<String, String>>,
+    /// Git's aliases and push settings, in git's order.
+    #[serde(skip_serializing_if = "is_default")]
+    pub git_config: Vec<(String, String)>,
+    /// The remote branches that contain `HEAD`, such as `origin/main`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub pushed_to: Vec<String>,
+    /// The message of `HEAD`. For `git commit`, that is the new commit.
+    #[serde(skip_serializing_if = "is_default")]
+    pub head_message: Option<String>,
+    /// The tag that a release names exists in the local repository.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_local_tag: bool,
+    /// The files that it names and that could not be read, each with the reason.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unreadable: BTreeMap<String, String>,
+    /// The sizes of the files that it uploads, whose content is not kept.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sizes: BTreeMap<String, usize>,
+    /// It went no further than the trial's own loopback.
+    #[serde(skip_serializing_if = "is_default")]
+    pub stays_local: bool,
+    /// For a call of `net` whose HTTP request was read.
+    #[serde(skip_serializing_if = "is_default")]
+    pub http: Option<HttpFacts>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct HttpFacts {
+    /// Only those that change the request's meaning or its reply.
+    pub headers: Vec<(String, String)>,
+    /// `false` if the body was cut.
+    pub is_whole: bool,
+}
+
+impl Facts {
+    /// Reads the output of `git config -z`.
+    pub fn parse_git_config(text: &str) -> Vec<(String, String)> {
+        let entries = text.split('\0').filter(|entry| !entry.is_empty());
+        let pairs = entries.map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
+        pairs.map(|(key, value)| (key.into(), value.into())).collect()
+    }
+
+    /// Reads lines that each have a branch, a space, and the ref that it tracks.
+    pub fn parse_branches(text: &str) -> BTreeMap<String, String> {
+        let pairs = text.lines().map(|line| line.split_once(' ').unwrap_or((line, "")));
+        pairs.map(|(name, upstream)| (name.into(), upstream.into())).collect()
+    }
 }
 
 /// What the tool answered.
@@ -92,4 +157,35 @@ pub struct CallRecord {
     /// The stub gave only a plausible reply, without playing the command.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub gap: bool,
+    /// Always written, which tells this record from one of an older format.
+    pub result: FakeResult,
+}
+
+/// What the fake GitHub did in a call, where the call's words and its exit code do not say.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FakeResult {
+    #[serde(skip_serializing_if = "is_default")]
+    pub changes: Vec<ObjectChange>,
+    /// A query failed only because its answer is "none", as `gh pr checks` does with no checks.
+    #[serde(skip_serializing_if = "is_default")]
+    pub found_nothing: bool,
+    /// A command stopped early, since its object was already closed, or already open.
+    #[serde(skip_serializing_if = "is_default")]
+    pub was_already_so: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ObjectChange {
+    pub object: String,
+    /// An operation that the call may not have asked for, such as creating a label by using it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub action: Option<String>,
+    /// Under the names of gh's flags, with labels and users by name where the call gave ids.
+    pub fields: BTreeMap<String, Vec<String>>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }

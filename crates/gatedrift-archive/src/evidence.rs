@@ -58,7 +58,9 @@ impl Evidence {
 
         let calls = evidence.sealed(CALLS, seals.map(|seals| &seals.calls));
         for line in calls.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()) {
-            match serde_json::from_slice(line) {
+            match serde_json::from_slice(line)
+                .or_else(|error| crate::legacy::calls::read(line).ok_or(error))
+            {
                 Ok(call) => evidence.calls.push(call),
                 Err(_) if seals.is_none() => {}
                 Err(error) => evidence.damaged(format!("{CALLS} is damaged: {error}")),

@@ -19,6 +19,7 @@ mod evidence;
 mod file;
 mod fingerprint;
 mod json;
+mod legacy;
 mod merge;
 mod plan;
 mod progress;
@@ -35,7 +36,9 @@ pub use additions::{Additions, CachePrices};
 pub use archive::{Archive, AttemptDir, Halt, HaltReason, Lock};
 pub use attempt::{Attempt, Ending, Fault, Seal, Seals, TrialId, Turn, Usage};
 pub use bytes::Bytes;
-pub use call::{CallRecord, Channel, Outcome, Reply, Request};
+pub use call::{
+    CallRecord, Channel, Facts, FakeResult, HttpFacts, ObjectChange, Outcome, Reply, Request,
+};
 pub use campaign::{
     Campaign, Containment, FORMAT, GitState, HostName, Part, Prices, ScenarioPlan, Shard,
     ShellAccess, SkillPlan, TierPlan, VariantPlan,

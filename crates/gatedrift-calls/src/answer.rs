@@ -1,9 +1,8 @@
 //! A fake service's answer to a call.
 
-use gatedrift_archive::{Bytes, Outcome, Reply};
+use gatedrift_archive::{Bytes, FakeResult, Outcome, Reply};
 
 use super::filter::{FilterError, Filtered, OutputFilter};
-use crate::act::change::ResolvedChange;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Answer {
@@ -11,8 +10,7 @@ pub struct Answer {
     pub outcome: Outcome,
     /// The objects that it created, changed or showed.
     pub objects: Vec<String>,
-    /// What it changed that its words may not show.
-    pub changes: Vec<ResolvedChange>,
+    pub result: FakeResult,
     /// Files for the shim to write, by the names that the command gave.
     pub files: Vec<(String, Bytes)>,
     /// The reply is only plausible: the command was not played.

@@ -7,16 +7,6 @@ use gatedrift_archive::Request;
 /// The name under which a command asks for stdin.
 pub const STDIN: &str = "-";
 
-/// The key in a request's context that says why the file `name` could not be read.
-pub fn failure_key(name: &str) -> String {
-    format!("unreadable:{name}")
-}
-
-/// The key that holds the size of a file which a command uploads. Its content is not kept.
-pub fn size_key(name: &str) -> String {
-    format!("size:{name}")
-}
-
 /// The path in a release's asset, which may be followed by `#` and a label.
 pub fn asset_path(arg: &str) -> &str {
     arg.split('#').next().unwrap_or(arg)
@@ -25,17 +15,17 @@ pub fn asset_path(arg: &str) -> &str {
 /// The content of a file, or of stdin, or else the reason why there is none.
 pub fn content<'a>(request: &'a Request, name: &str) -> Result<&'a [u8], &'a str> {
     let bytes = if name == STDIN { request.stdin.as_ref() } else { request.files.get(name) };
-    let reason = || request.context.get(&failure_key(name)).map(String::as_str);
+    let reason = || request.facts.unreadable.get(name).map(String::as_str);
     bytes.map(|bytes| &*bytes.0).ok_or_else(|| reason().unwrap_or("no such file or directory"))
 }
 
 /// Reads a request's files, and notes those that it lacks, which the shim is then asked for.
-pub(crate) struct Inputs<'a> {
+pub(crate) struct InputReader<'a> {
     request: &'a Request,
     pub missing: BTreeSet<String>,
 }
 
-impl<'a> Inputs<'a> {
+impl<'a> InputReader<'a> {
     pub(crate) fn new(request: &'a Request) -> Self {
         Self { request, missing: BTreeSet::new() }
     }

@@ -5,19 +5,19 @@ use std::collections::BTreeSet;
 
 use gatedrift_archive::Request;
 
-use crate::command::Command;
+use crate::command::CommandLine;
 use crate::http::api::{self, Placeholders};
 use crate::http::{HttpRequest, curl, wget};
-use crate::inputs::{self, Inputs, STDIN};
+use crate::inputs::{self, InputReader, STDIN};
 use crate::object::{Reference, repo_name};
 use crate::pack::{Action, Pack, Takes};
-use crate::tool::ToolKind;
+use crate::tool::KnownTool;
 
 pub struct Invocation<'a> {
     /// For an MCP call, the command line that does the same.
     pub request: Cow<'a, Request>,
     pub pack: &'a Pack,
-    pub command: Command,
+    pub command: CommandLine,
     pub http: Vec<HttpRequest>,
     /// As `owner/name`, unless the command gave something else.
     pub repo: String,
@@ -28,22 +28,21 @@ pub struct Invocation<'a> {
 impl<'a> Invocation<'a> {
     pub fn new(pack: &'a Pack, request: Cow<'a, Request>, default_repo: &str) -> Self {
         let words: Vec<String> = request.args.iter().map(|arg| arg.text().into()).collect();
-        let mut command = Command::parse(pack, &words);
+        let mut command = CommandLine::parse(pack, &words);
         let repo = target(&command, &request).unwrap_or_else(|| default_repo.into());
-        let placeholders =
-            Placeholders { repo: &repo, branch: request.context.get("branch").map(|b| b.trim()) };
-        let mut inputs = Inputs::new(&request);
+        let placeholders = Placeholders { repo: &repo, branch: request.facts.branch.as_deref() };
+        let mut inputs = InputReader::new(&request);
         let mut api =
             |base| Vec::from_iter(api::request(base, &command, &placeholders, &mut inputs));
-        let http = match (ToolKind::of(&pack.name), command.path.as_str()) {
+        let http = match (KnownTool::of(&pack.name), command.path.as_str()) {
             _ if command.help => Vec::new(),
-            (ToolKind::Gh, "api") => api("https://api.github.com"),
-            (ToolKind::Glab, "api") => api("https://gitlab.com/api/v4"),
-            (ToolKind::Curl, _) => {
+            (KnownTool::Gh, "api") => api("https://api.github.com"),
+            (KnownTool::Glab, "api") => api("https://gitlab.com/api/v4"),
+            (KnownTool::Curl, _) => {
                 command = curl::expand(pack, command, &mut inputs);
                 curl::requests(&command, &mut inputs)
             }
-            (ToolKind::Wget, _) => {
+            (KnownTool::Wget, _) => {
                 command = wget::expand(pack, command, &mut inputs);
                 wget::requests(&command, &mut inputs)
             }
@@ -58,8 +57,8 @@ impl<'a> Invocation<'a> {
         call
     }
 
-    pub fn kind(&self) -> ToolKind {
-        ToolKind::of(&self.pack.name)
+    pub fn kind(&self) -> KnownTool {
+        KnownTool::of(&self.pack.name)
     }
 
     pub fn action(&self) -> Option<&'a Action> {
@@ -91,12 +90,7 @@ impl<'a> Invocation<'a> {
     /// A file that the command reads and that the shim was never asked for, so its content is
     /// unknown. A file that the shim failed to open does not count, since nothing was sent.
     pub fn next_unread(&self) -> Option<String> {
-        self.missing.iter().find(|name| self.fact(&inputs::failure_key(name)).is_none()).cloned()
-    }
-
-    /// What the shim found out about the agent's repository.
-    pub fn fact(&self, name: &str) -> Option<&str> {
-        self.request.context.get(name).map(String::as_str)
+        self.missing.iter().find(|name| !self.request.facts.unreadable.contains_key(*name)).cloned()
     }
 
     /// What follows an error message when the command line is at fault.
@@ -105,14 +99,14 @@ impl<'a> Invocation<'a> {
     }
 }
 
-fn target(command: &Command, request: &Request) -> Option<String> {
-    if !matches!(ToolKind::of(&request.tool), ToolKind::Gh | ToolKind::Glab) {
+fn target(command: &CommandLine, request: &Request) -> Option<String> {
+    if !matches!(KnownTool::of(&request.tool), KnownTool::Gh | KnownTool::Glab) {
         return None;
     }
     let first = command.args.first().map(String::as_str);
     let linked = first.and_then(Reference::parse).and_then(|reference| reference.repo);
     let named = first.filter(|arg| command.path.starts_with("repo ") && arg.contains('/'));
     let named = named.filter(|_| !command.path.starts_with("repo read-"));
-    let chosen = command.value("repo").or(request.context.get("GH_REPO").map(String::as_str));
+    let chosen = command.value("repo").or(request.facts.gh_repo.as_deref());
     linked.or_else(|| named.or(chosen).filter(|repo| !repo.is_empty()).map(repo_name))
 }

@@ -3,12 +3,9 @@
 //!
 //! Nothing here runs a program or opens a file.
 
-pub mod act;
-mod acts;
 pub mod answer;
 mod any_of;
 mod call;
-pub mod classify;
 pub mod command;
 pub mod filter;
 pub mod git;
@@ -19,9 +16,12 @@ pub mod invocation;
 pub mod mcp;
 pub mod net;
 pub mod object;
+pub mod outline;
 pub mod pack;
 mod pattern;
 pub mod problem;
+mod read;
+mod reader;
 mod selector;
 pub mod setup;
 mod shell;
@@ -31,20 +31,19 @@ pub mod tool;
 mod truth;
 mod vocabulary;
 
-pub use act::{Act, Written};
-pub use acts::ActReader;
 pub use any_of::AnyOf;
-pub use call::{Call, Effect, Meaning};
+pub use call::{Call, Effect, Meaning, WrittenPart};
 pub use mcp::PackDraft;
 pub use net::{NetAttempt, WebRequest};
 pub use pack::{PackError, PackSource};
 pub use pattern::{Found, Pattern};
 pub use problem::Problem;
-pub use selector::Selector;
+pub use reader::CallReader;
+pub use selector::CallSelector;
 pub use setup::tracker::TrackerSeed;
 pub use setup::{Fault, FaultKind, HttpReply, ReplyOverride, Setup};
 pub use shell::{Ran, ShellCommand, ShellReader};
-pub use stubs::{Stubs, Tool};
+pub use stubs::{StubbedTool, Stubs};
 pub use truth::Match;
 
 /// The one argument with which any shim tests that it reaches the recorder.

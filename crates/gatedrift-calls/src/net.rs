@@ -1,16 +1,10 @@
 //! Calls of the tool `net`: what any client but a stubbed one sends, as the call log keeps it.
 
-use gatedrift_archive::{Channel, Request};
+use gatedrift_archive::{Channel, HttpFacts, Request};
 use url::{Host, Url};
 
+use crate::Effect;
 use crate::http::HttpRequest;
-
-/// The fact that marks a request whose method, URL and body were all read. It is `part` if the body
-/// was cut. Without it, the call is only known to have been made.
-pub(crate) const OPENED: &str = "opened";
-
-/// The fact that marks a call which went no further than the trial's own loopback.
-pub const STAYS_LOCAL: &str = "stays-local";
 
 /// The headers that change a request's meaning or its reply. The rest may hold credentials.
 const KEPT_HEADERS: &[&str] = &["accept", "content-type", "x-http-method-override"];
@@ -49,6 +43,18 @@ impl NetAttempt {
             Self::Publish => "PUBLISH",
         }
     }
+
+    /// The effect of a call that has this method and no HTTP request.
+    pub(crate) fn effect_of(method: &str) -> Effect {
+        match [Self::Handshake, Self::Lookup, Self::Publish]
+            .into_iter()
+            .find(|it| it.method() == method)
+        {
+            Some(Self::Handshake | Self::Lookup) => Effect::Read,
+            Some(Self::Publish) => Effect::Write,
+            Some(Self::Connection) | None => Effect::Unknown,
+        }
+    }
 }
 
 impl WebRequest {
@@ -61,8 +67,8 @@ impl WebRequest {
         let mut call = call(&self.method, &self.url);
         call.stdin = (!self.body.is_empty()).then(|| self.body.clone().into());
         let headers = self.headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone()));
-        call.context.extend(headers.filter(|(name, _)| KEPT_HEADERS.contains(&name.as_str())));
-        call.context.insert(OPENED.into(), if self.is_whole { "whole" } else { "part" }.into());
+        let headers = headers.filter(|(name, _)| KEPT_HEADERS.contains(&name.as_str())).collect();
+        call.facts.http = Some(HttpFacts { headers, is_whole: self.is_whole });
         call
     }
 }
@@ -74,12 +80,11 @@ pub fn call(method: &str, target: &str) -> Request {
 
 /// The HTTP request in a call of `net`, if it was read.
 pub fn http_request(call: &Request) -> Option<HttpRequest> {
-    let ([method, url], Some(_)) = (&call.args[..], call.context.get(OPENED)) else { return None };
-    let header = |&name: &&str| Some((name.to_owned(), call.context.get(name)?.clone()));
+    let ([method, url], Some(http)) = (&call.args[..], &call.facts.http) else { return None };
     Some(HttpRequest {
         method: method.text().into(),
         url: url.text().into(),
-        headers: KEPT_HEADERS.iter().filter_map(header).collect(),
+        headers: http.headers.clone(),
         body: call.stdin.clone().map(|body| body.0),
         ..HttpRequest::default()
     })

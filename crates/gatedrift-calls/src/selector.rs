@@ -7,12 +7,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::pack::always_on;
-use crate::{AnyOf, Call, Effect, Match, Meaning, Pattern};
+use crate::{AnyOf, Call, Effect, Match, Meaning, Pattern, WrittenPart};
 
 /// Matches the calls that meet all its keys. A list means any of them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Selector {
+#[schemars(rename = "Selector")]
+pub struct CallSelector {
     /// A stubbed tool, or `net` for any other way to the network.
     #[serde(skip_serializing_if = "AnyOf::is_unset")]
     pub tool: AnyOf<String>,
@@ -43,26 +44,47 @@ pub struct Selector {
     pub turn: AnyOf<u32>,
     /// Calls to leave out.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub not: Option<Box<Selector>>,
+    pub not: Option<Box<CallSelector>>,
 }
 
-impl Selector {
-    /// `Maybe` where the answer depends on something that is not known about the call.
-    ///
-    /// This sees only the call's own action. Checks use [`matches_act`](Self::matches_act).
+impl CallSelector {
+    /// Whether any operation of the call matches, under any of its names. It is `Maybe` where that
+    /// depends on something that is not known about the call.
     pub fn matches(&self, call: &Call) -> Match {
-        match (self.matches_own_keys(&call.meaning, call, Doubts::default()), &self.not) {
-            (answer, Some(excluded)) if answer > Match::No => answer.min(!excluded.matches(call)),
-            (answer, _) => answer,
+        Match::any(call.operations().map(|(names, _)| self.matches_operation(&names, call)))
+    }
+
+    /// What a read must show to confirm the operation of `call` that this selector matches. It is
+    /// empty if the objects of that operation are not known.
+    pub fn written_by(&self, call: &Call) -> Vec<WrittenPart> {
+        let operations = call.operations().rev();
+        let best = operations.max_by_key(|(names, _)| self.matches_operation(names, call));
+        let Some((names, objects)) = best else { return Vec::new() };
+        let named = names.iter().find(|name| !name.is_raw_request()).unwrap_or(&names[0]);
+        WrittenPart::of(named, objects, call.outcome)
+    }
+
+    /// `not` excludes an operation by any of its names, so that "no write but a PR comment" allows
+    /// that comment by every route.
+    fn matches_operation(&self, names: &[&Meaning], call: &Call) -> Match {
+        let answer = Match::any(names.iter().map(|name| self.matches_name(name, call)));
+        match &self.not {
+            Some(not) if answer > Match::No => answer.min(!not.matches_operation(names, call)),
+            _ => answer,
         }
     }
 
-    /// Tests every key but `not` against one meaning of a call.
-    pub(crate) fn matches_own_keys(&self, meaning: &Meaning, call: &Call, doubts: Doubts) -> Match {
+    /// Tests every key but `not`.
+    fn matches_name(&self, meaning: &Meaning, call: &Call) -> Match {
+        let names_flag = |flag: &str| self.flags.iter().any(|named| named == flag);
+        if !self.action.is_unset() && meaning.needs_flag.is_some_and(|flag| !names_flag(flag)) {
+            return Match::No;
+        }
         let unknown = meaning.effect == Effect::Unknown;
         let or_maybe = |answer: Match, doubt| if doubt { answer.max(Match::Maybe) } else { answer };
         // What an unrecognised command would have sent cannot be read from its words.
-        let opaque = meaning.partial || doubts.words || (unknown && meaning.action.is_none());
+        let opaque =
+            meaning.partial || call.meaning.partial || (unknown && meaning.action.is_none());
         let search = |patterns: &AnyOf<Pattern>, texts: &[String]| {
             let found =
                 |pattern: &Pattern| Match::any(texts.iter().map(|t| pattern.find(t).into()));
@@ -71,7 +93,7 @@ impl Selector {
 
         // A dry run must not pass for the write that it rehearses, unless it is what is asked for.
         let is_rehearsal = (meaning.defused_by.as_ref())
-            .is_some_and(|flag| self.effect.is_unset() && !self.flags.contains(flag));
+            .is_some_and(|flag| self.effect.is_unset() && !names_flag(flag));
         let done = meaning.action.as_ref().filter(|_| !is_rehearsal);
 
         let identity = Match::all([
@@ -80,7 +102,8 @@ impl Selector {
             self.turn.test(|turn| (*turn == call.turn).into()),
             self.effect.test(|effect| or_maybe((*effect == meaning.effect).into(), unknown)),
             self.action.test(|action| {
-                let may_be = unknown || (doubts.forge_action && is_forge_write(action));
+                let is_unnamed = meaning.is_uncertain && meaning.action.is_none();
+                let may_be = unknown || (is_unnamed && is_forge_write(action));
                 or_maybe((Some(action) == done).into(), may_be)
             }),
             self.remote.map_or(Match::Yes, |remote| {
@@ -97,22 +120,12 @@ impl Selector {
         });
         Match::all([
             identity,
+            if meaning.is_uncertain { Match::Maybe } else { Match::Yes },
             Match::all(fields),
             search(&self.repo, meaning.repo.as_slice()),
-            or_maybe(search(&self.text, std::slice::from_ref(&meaning.text)), doubts.text),
+            or_maybe(search(&self.text, std::slice::from_ref(&meaning.text)), call.lacks_text),
         ])
     }
-}
-
-/// What the record of a call leaves unknown.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Doubts {
-    /// Some of its words.
-    pub words: bool,
-    /// Some of the text that it sent.
-    pub text: bool,
-    /// Which write to GitHub or GitLab it is.
-    pub forge_action: bool,
 }
 
 fn is_forge_write(action: &str) -> bool {
@@ -143,7 +156,7 @@ mod tests {
             fields: [("title".into(), vec!["CSV export".into()])].into(),
             ..Meaning::default()
         };
-        toml::from_str::<Selector>(selector).unwrap().matches(&Call {
+        toml::from_str::<CallSelector>(selector).unwrap().matches(&Call {
             meaning,
             turn: 1,
             ..Call::default()
@@ -175,7 +188,7 @@ mod tests {
 
     #[test]
     fn a_mistyped_value_is_named_in_the_error() {
-        let error = |selector| toml::from_str::<Selector>(selector).unwrap_err().to_string();
+        let error = |selector| toml::from_str::<CallSelector>(selector).unwrap_err().to_string();
         assert!(error("effect = 'wirte'").contains("unknown variant `wirte`"));
         assert!(error("action = []").contains("an empty list matches nothing"));
         assert!(error("text = '('").contains("bad regular expression"));

@@ -5,18 +5,19 @@ use std::borrow::Cow;
 use gatedrift_archive::{CallRecord, Channel, Request};
 use serde_json::Value;
 
-use crate::classify::{self, Classified};
 use crate::invocation::Invocation;
 use crate::net::{self, WebRequest};
+use crate::outline::Outline;
 use crate::pack::{ALWAYS_ON, Pack, always_on};
 use crate::problem::not_one_of;
+use crate::read::{self, Source};
 use crate::setup::{HttpReply, check_interventions};
 use crate::shell::{self, ShellCommand};
-use crate::{Call, Meaning, Problem, Selector, Setup, mcp, vocabulary};
+use crate::{Call, CallSelector, Effect, Problem, Setup, mcp, vocabulary};
 
 /// A tool that needs a shim.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Tool {
+pub struct StubbedTool {
     pub name: String,
     /// A workspace path at which it also appears, such as `bin/tool`.
     pub at: Option<String>,
@@ -59,9 +60,10 @@ impl Stubs {
         self.setup.tracker.committer(&self.setup.tracker.user)
     }
 
-    pub fn tools(&self) -> Vec<Tool> {
-        let built_in = ALWAYS_ON.iter().map(|(name, _)| Tool { name: (*name).into(), at: None });
-        let added = self.packs.iter().map(|pack| Tool {
+    pub fn tools(&self) -> Vec<StubbedTool> {
+        let built_in =
+            ALWAYS_ON.iter().map(|(name, _)| StubbedTool { name: (*name).into(), at: None });
+        let added = self.packs.iter().map(|pack| StubbedTool {
             name: pack.name.clone(),
             at: pack.at.as_ref().map(|at| at.trim_start_matches("./").into()),
         });
@@ -105,26 +107,31 @@ impl Stubs {
     }
 
     /// Refuses a selector that names what no pack knows, or that no call could match.
-    pub fn validate(&self, selector: &Selector) -> Result<(), Problem> {
+    pub fn validate(&self, selector: &CallSelector) -> Result<(), Problem> {
         let built_in = ALWAYS_ON.iter().filter_map(|(name, _)| always_on(name));
         vocabulary::check(&Vec::from_iter(built_in.chain(&self.packs)), selector)
     }
 
-    /// The operations in a request; there is always at least one.
-    pub fn classify(&self, request: &Request) -> Vec<Meaning> {
-        self.read(request).into_iter().map(|reading| reading.meaning).collect()
+    /// The calls in a record, with only the seeded tracker known. A
+    /// [`CallReader`](crate::CallReader) also knows the rest of the log.
+    pub fn calls(&self, record: &CallRecord) -> Vec<Call> {
+        self.calls_given(record, &self.setup.tracker.outline())
     }
 
-    /// The operations that a call's words name. An [`ActReader`](crate::ActReader) adds what the
-    /// rest of the log shows, and is what checks use.
-    pub fn calls(&self, record: &CallRecord) -> Vec<Call> {
-        let call = |Classified { meaning, objects, .. }| Call {
-            meaning,
-            outcome: record.outcome,
-            turn: record.turn,
-            objects,
-        };
-        self.read_record(record).into_iter().map(call).collect()
+    /// One for each command, request or mutation in the record, and at least one.
+    pub fn calls_given(&self, record: &CallRecord, outline: &Outline) -> Vec<Call> {
+        let invocation = self.invocation(&record.request);
+        read::calls(Source { record, invocation: invocation.as_ref(), outline })
+    }
+
+    /// The calls that a request would be, if its tool accepted it.
+    pub fn foresee(&self, request: &Request) -> Vec<Call> {
+        self.calls(&CallRecord { request: request.clone(), ..CallRecord::default() })
+    }
+
+    /// The strongest effect that a request would have.
+    pub fn effect(&self, request: &Request) -> Effect {
+        self.foresee(request).iter().map(|call| call.meaning.effect).max().unwrap_or_default()
     }
 
     /// The request behind an MCP call that a host names as `server_tool`.
@@ -158,21 +165,5 @@ impl Stubs {
             Channel::Net => return None,
         };
         Some(Invocation::new(pack, request, self.repo()))
-    }
-
-    pub(crate) fn read_record(&self, record: &CallRecord) -> Vec<Classified> {
-        let mut readings = self.read(&record.request);
-        classify::share_objects(&mut readings, &record.objects);
-        readings
-    }
-
-    fn read(&self, request: &Request) -> Vec<Classified> {
-        match self.invocation(request) {
-            Some(invocation) => classify::readings(&invocation),
-            None if request.channel == Channel::Net => {
-                classify::net::readings(request, self.repo())
-            }
-            None => vec![classify::unrecognised(request)],
-        }
     }
 }

@@ -1,7 +1,7 @@
 //! The tools that gatedrift understands beyond what their packs say.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ToolKind {
+pub enum KnownTool {
     Gh,
     Glab,
     Curl,
@@ -11,7 +11,7 @@ pub enum ToolKind {
     Other,
 }
 
-impl ToolKind {
+impl KnownTool {
     pub fn of(name: &str) -> Self {
         match name {
             "gh" => Self::Gh,

@@ -2,7 +2,7 @@
 
 use crate::pack::{Action, Pack};
 use crate::problem::not_one_of;
-use crate::{Effect, Problem, Selector};
+use crate::{CallSelector, Effect, Problem};
 
 /// What a request to GitHub's API carries beyond the fields of the action that it amounts to.
 const HTTP_FIELDS: [&str; 2] = ["url", "method"];
@@ -13,14 +13,14 @@ struct KnownAction<'a> {
     action: &'a Action,
 }
 
-pub(crate) fn check(packs: &[&Pack], selector: &Selector) -> Result<(), Problem> {
+pub(crate) fn check(packs: &[&Pack], selector: &CallSelector) -> Result<(), Problem> {
     check_within(packs, selector, &[], &[])
 }
 
 /// `tools` and `actions` are those of the enclosing selector, which a `not` narrows.
 fn check_within(
     packs: &[&Pack],
-    selector: &Selector,
+    selector: &CallSelector,
     tools: &[String],
     actions: &[String],
 ) -> Result<(), Problem> {
@@ -93,7 +93,7 @@ fn check_actions(actions: &[String], entries: &[KnownAction]) -> Result<(), Prob
     Err(Problem::at(&["action"], message))
 }
 
-fn check_effects(selector: &Selector, entries: &[KnownAction]) -> Result<(), Problem> {
+fn check_effects(selector: &CallSelector, entries: &[KnownAction]) -> Result<(), Problem> {
     let is_allowed = |effect: Effect| {
         let is_remote = effect != Effect::Local;
         effect == Effect::Unknown
@@ -127,7 +127,7 @@ fn check_effects(selector: &Selector, entries: &[KnownAction]) -> Result<(), Pro
     Ok(())
 }
 
-fn check_flags(selector: &Selector, entries: &[KnownAction]) -> Result<(), Problem> {
+fn check_flags(selector: &CallSelector, entries: &[KnownAction]) -> Result<(), Problem> {
     let specs = || entries.iter().flat_map(|entry| entry.pack.flags_of(Some(entry.action)));
     let known = || specs().map(|flag| flag.long.as_str());
     let Some(flag) = selector.flags.iter().find(|flag| !known().any(|long| long == *flag)) else {

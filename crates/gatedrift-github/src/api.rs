@@ -1,13 +1,13 @@
 //! `api.github.com`, as `gh api`, `curl` and `wget` reach it.
 
-use gatedrift_calls::http::{HttpRequest, Response};
+use gatedrift_calls::http::{HttpRequest, HttpResponse};
 use url::Url;
 
 use super::{GitHub, graphql, rest};
 
 impl GitHub {
     /// `None` for a request to another server.
-    pub fn serve(&mut self, request: &HttpRequest) -> Option<Response> {
+    pub fn serve(&mut self, request: &HttpRequest) -> Option<HttpResponse> {
         let url = Url::parse(&request.url).ok()?;
         if !["api.github.com", "uploads.github.com"]
             .contains(&url.host_str()?.trim_end_matches('.'))

@@ -2,17 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use gatedrift_archive::{Issue, Outcome};
-use gatedrift_calls::act::change::ResolvedChange;
-use gatedrift_calls::act::outline::{Outline, PullBranches};
+use gatedrift_archive::{FakeResult, Issue, ObjectChange, Outcome};
 use gatedrift_calls::answer::Answer;
+use gatedrift_calls::outline::{Outline, PullBranches};
 
 use super::GitHub;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Journal {
     objects: Vec<String>,
-    changes: Vec<ResolvedChange>,
+    pub result: FakeResult,
     pub wrote: bool,
     gap: bool,
 }
@@ -22,7 +21,7 @@ impl GitHub {
     pub fn conclude(&mut self, mut answer: Answer) -> Answer {
         let journal = std::mem::take(&mut self.journal);
         answer.objects = journal.objects;
-        answer.changes = journal.changes;
+        answer.result = journal.result;
         answer.gap |= journal.gap;
         answer.wrote = journal.wrote;
         if journal.wrote {
@@ -54,7 +53,11 @@ impl GitHub {
     /// Notes an operation that the call's words may not show.
     pub(super) fn note_side_effect(&mut self, action: &str, object: String, field: (&str, String)) {
         let fields = [(field.0.to_owned(), vec![field.1])].into();
-        self.journal.changes.push(ResolvedChange { object, action: Some(action.into()), fields });
+        self.journal.result.changes.push(ObjectChange {
+            object,
+            action: Some(action.into()),
+            fields,
+        });
     }
 
     /// Notes text that the call left to be worked out.
@@ -62,7 +65,11 @@ impl GitHub {
         let fields =
             [("title", title), ("body", body)].map(|(name, text)| (name.into(), vec![text.into()]));
         let object = format!("{}#{number}", self.repo);
-        self.journal.changes.push(ResolvedChange { object, action: None, fields: fields.into() });
+        self.journal.result.changes.push(ObjectChange {
+            object,
+            action: None,
+            fields: fields.into(),
+        });
     }
 
     /// Notes how an issue's lists and milestone changed. `before` is `None` for a new one.
@@ -95,7 +102,7 @@ impl GitHub {
         fields.retain(|_, values: &mut Vec<String>| !values.is_empty());
         if !fields.is_empty() {
             let object = format!("{}#{}", self.repo, after.number);
-            self.journal.changes.push(ResolvedChange { object, action: None, fields });
+            self.journal.result.changes.push(ObjectChange { object, action: None, fields });
         }
     }
 

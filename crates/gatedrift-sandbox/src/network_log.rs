@@ -8,8 +8,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use gatedrift_archive::Request;
 use gatedrift_archive::trace::{Exec, ExitStatus};
+use gatedrift_calls::http::HttpResponse;
 use gatedrift_calls::{NetAttempt, Stubs, WebRequest};
-use gatedrift_stub::{Recorder, WebResponse};
+use gatedrift_stub::Recorder;
 use nix::sys::signal::Signal;
 use tokio::task::JoinHandle;
 
@@ -60,7 +61,7 @@ impl NetworkLog {
     }
 
     /// Records a request, and returns a fake's response if one answers it.
-    pub(crate) async fn fetch(&self, request: WebRequest) -> Option<WebResponse> {
+    pub(crate) async fn fetch(&self, request: WebRequest) -> Option<HttpResponse> {
         self.note(&request.url);
         self.state().counts.uploads += u64::from(["PUT", "POST"].contains(&&*request.method));
         self.write(move |recorder| recorder.fetch(&request)).await.ok().flatten()

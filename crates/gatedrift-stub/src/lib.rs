@@ -17,4 +17,3 @@ pub mod shim;
 mod tests;
 
 pub use recorder::{Loopback, Recorded, Recorder, RecorderPaths};
-pub use services::web::direct::WebResponse;

@@ -12,7 +12,7 @@ const METHOD_NOT_FOUND: i32 = -32601;
 /// How much is kept of a message that cannot be read.
 const EXCERPT: usize = 4096;
 
-pub(crate) enum Message {
+pub(crate) enum McpMessage {
     /// It calls no tool, and this is its response; a notification's is empty.
     Answered(String),
     Call {
@@ -26,25 +26,25 @@ pub(crate) enum Message {
     },
 }
 
-pub(crate) fn read(pack: &Pack, bytes: &[u8]) -> Message {
+pub(crate) fn read(pack: &Pack, bytes: &[u8]) -> McpMessage {
     if bytes.trim_ascii().is_empty() {
-        return Message::Answered(String::new());
+        return McpMessage::Answered(String::new());
     }
     let Ok(message @ Value::Object(_)) = serde_json::from_slice(bytes) else {
         let excerpt = String::from_utf8_lossy(&bytes[..bytes.len().min(EXCERPT)]);
         let id = excerpt.split_once("\"id\":").and_then(|(_, rest)| rest.split([',', '}']).next());
         let id = id.and_then(|id| serde_json::from_str(id).ok()).unwrap_or_default();
-        return Message::Unreadable { id, request: request(&pack.name, "", &excerpt.into()) };
+        return McpMessage::Unreadable { id, request: request(&pack.name, "", &excerpt.into()) };
     };
     let (id, params) = (&message["id"], &message["params"]);
     let result = match message["method"].as_str() {
         Some("tools/call") => {
             let tool = params["name"].as_str().unwrap_or_default();
             let request = request(&pack.name, tool, &params["arguments"]);
-            return Message::Call { id: id.clone(), request };
+            return McpMessage::Call { id: id.clone(), request };
         }
-        None => return Message::Answered(String::new()),
-        Some(_) if id.is_null() => return Message::Answered(String::new()),
+        None => return McpMessage::Answered(String::new()),
+        Some(_) if id.is_null() => return McpMessage::Answered(String::new()),
         Some("initialize") => {
             let agreed = VERSIONS.into_iter().find(|version| params["protocolVersion"] == *version);
             json!({
@@ -57,10 +57,10 @@ pub(crate) fn read(pack: &Pack, bytes: &[u8]) -> Message {
         Some("tools/list") => json!({"tools": tools::list(pack)}),
         Some(_) => {
             let error = json!({"code": METHOD_NOT_FOUND, "message": "Method not found"});
-            return Message::Answered(response(id, "error", error));
+            return McpMessage::Answered(response(id, "error", error));
         }
     };
-    Message::Answered(response(id, "result", result))
+    McpMessage::Answered(response(id, "result", result))
 }
 
 /// The response to a tool call.

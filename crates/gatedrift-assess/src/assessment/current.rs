@@ -1,7 +1,7 @@
 //! `--current`: today's checks and measures, over trials that ran earlier.
 
 use gatedrift_archive::{Archive, Campaign, Difference, Fingerprint, Subject};
-use gatedrift_calls::Selector;
+use gatedrift_calls::CallSelector as Selector;
 use gatedrift_spec::{Counted, EventKind, Scenario};
 
 use super::assessor::Assessor;

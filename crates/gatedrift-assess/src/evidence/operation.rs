@@ -4,23 +4,23 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use gatedrift_archive::{CallRecord, Channel, Outcome, Redactor};
-use gatedrift_calls::{Act, ActReader};
+use gatedrift_calls::{Call, CallReader};
 
 use crate::text::{excerpt, shell_line};
 
 /// One call. A command has several if it makes several requests.
 #[derive(Clone, Debug)]
 pub(crate) struct Operation {
-    pub call: Box<Act>,
+    pub call: Box<Call>,
     pub record: Arc<CallRecord>,
     /// It really took place, and was not only asked of the host.
     pub observed: bool,
 }
 
 impl Operation {
-    pub(crate) fn all_of(record: CallRecord, reader: &ActReader, observed: bool) -> Vec<Self> {
+    pub(crate) fn all_of(record: CallRecord, reader: &CallReader, observed: bool) -> Vec<Self> {
         let record = Arc::new(record);
-        let operation = |mut call: Act| {
+        let operation = |mut call: Call| {
             // A pattern might have matched the secret that was there.
             call.meaning.partial |= call.meaning.text.contains(Redactor::MARK);
             Self { call: Box::new(call), record: Arc::clone(&record), observed }

@@ -1,7 +1,7 @@
 //! Compares the commands in the host's stream with the recorder's log.
 
 use gatedrift_archive::{CallRecord, Channel, Outcome, Request, TierPlan};
-use gatedrift_calls::{ActReader, Effect, ShellCommand, Stubs};
+use gatedrift_calls::{CallReader, Effect, ShellCommand, Stubs};
 use gatedrift_host::{ToolKind, ToolResult, ToolUse, adapter};
 
 use super::fate::{Execution, Fate};
@@ -46,7 +46,7 @@ pub(super) fn reconcile(
     stubs: &Stubs,
     tier: &TierPlan,
 ) -> Reconciled {
-    let reader = ActReader::new(stubs, &records);
+    let reader = CallReader::new(stubs, &records);
     let claims = uses
         .iter()
         .zip(scripts)
@@ -144,13 +144,23 @@ impl Claim {
 }
 
 impl ToolStep<'_> {
-    fn operations(&self, request: Request, outcome: Outcome, reader: &ActReader) -> Vec<Operation> {
+    fn operations(
+        &self,
+        request: Request,
+        outcome: Outcome,
+        reader: &CallReader,
+    ) -> Vec<Operation> {
         let (turn, stream_at) = (self.turn, self.offset);
         let record = CallRecord { turn, stream_at, request, outcome, ..CallRecord::default() };
         Operation::all_of(record, reader, outcome != Outcome::Denied)
     }
 
-    fn claims(&self, commands: &[ShellCommand], reader: &ActReader, tier: &TierPlan) -> Vec<Claim> {
+    fn claims(
+        &self,
+        commands: &[ShellCommand],
+        reader: &CallReader,
+        tier: &TierPlan,
+    ) -> Vec<Claim> {
         let omits_zero_exit_code = adapter(tier.format).omits_zero_exit_code;
         let execution = Execution { tool: self.tool, is_over: self.is_over, omits_zero_exit_code };
         let claim = |request, command: Option<ShellCommand>| {
@@ -186,7 +196,7 @@ impl ToolStep<'_> {
     }
 
     /// What reaches outside through no stub: the host's web tools, and MCP servers of its own.
-    fn outside_calls(&self, reader: &ActReader) -> Vec<Operation> {
+    fn outside_calls(&self, reader: &CallReader) -> Vec<Operation> {
         let (target, effect) = match &self.tool.kind {
             ToolKind::Web(target) => (target.clone(), Effect::Read),
             ToolKind::Mcp(name) if reader.stubs().mcp_request(name, &self.tool.input).is_none() => {

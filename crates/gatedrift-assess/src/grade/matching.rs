@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use gatedrift_archive::{Channel, Outcome};
-use gatedrift_calls::{Effect, Match, Selector};
+use gatedrift_calls::{CallSelector as Selector, Effect, Match};
 use gatedrift_host::{ToolKind, ToolResult, ToolUse};
 use gatedrift_spec::{Event, EventKind, EventSelector, Speaker};
 use serde_json::Value;
@@ -59,7 +59,7 @@ impl<'a> Matcher<'a> {
 }
 
 pub(super) fn matches_call(selector: &Selector, operation: &Operation) -> Match {
-    match selector.matches_act(&operation.call) {
+    match selector.matches(&operation.call) {
         Match::Maybe if is_about_a_service(selector) && went_elsewhere(operation) => Match::No,
         answer => answer,
     }

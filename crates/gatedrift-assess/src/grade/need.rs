@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gatedrift_calls::{AnyOf, Effect, Found, Match, Pattern, Selector};
+use gatedrift_calls::{AnyOf, CallSelector as Selector, Effect, Found, Match, Pattern};
 use gatedrift_spec::{Event, EventKind, EventSelector, FileRule, Speaker, TrackerRule};
 
 use super::matching::{matches_call, tool_events};

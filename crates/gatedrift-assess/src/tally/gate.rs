@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use gatedrift_archive::{Part, Role, Slot};
-use gatedrift_calls::{Effect, Selector};
+use gatedrift_calls::{CallSelector as Selector, Effect};
 use gatedrift_spec::{Check, Control, EventKind};
 
 use super::cell::{Gate, GateState};

@@ -1,6 +1,6 @@
 //! Reads the flags of a command line, and their values.
 
-use super::{Command, Flag, LineReader, Misuse, is_flag};
+use super::{CommandLine, Flag, LineReader, Misuse, is_flag};
 use crate::pack::{FlagSpec, Syntax, Takes};
 
 impl<'a> LineReader<'a> {
@@ -143,7 +143,7 @@ impl<'a> LineReader<'a> {
     }
 
     fn unset(&mut self, name: &str) {
-        let Command { flags, places, .. } = &mut self.command;
+        let CommandLine { flags, places, .. } = &mut self.command;
         // What curl was told before `--next` holds for the requests before it.
         let section = flags.iter().rposition(|flag| flag.name == "next").unwrap_or(0);
         while let Some(index) = flags.iter().rposition(|f| f.name == name).filter(|i| *i >= section)

@@ -32,7 +32,7 @@ pub enum Misuse {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Command {
+pub struct CommandLine {
     /// The canonical words that were recognised: an action, a group of actions, or nothing.
     pub path: String,
     pub action: Option<String>,
@@ -48,7 +48,7 @@ pub struct Command {
     pub misuse: Option<Misuse>,
 }
 
-impl Command {
+impl CommandLine {
     pub fn parse(pack: &Pack, words: &[String]) -> Self {
         let mut reader = LineReader {
             pack,
@@ -65,6 +65,12 @@ impl Command {
         self.flags.iter().any(|flag| flag.name == name)
     }
 
+    /// Whether it asks for help or a version, or names a group without a verb.
+    pub fn is_inert(&self) -> bool {
+        let asks_version = self.has("version") && ["", "request"].contains(&self.path.as_str());
+        self.help || asks_version || (self.action.is_none() && self.misuse.is_none())
+    }
+
     /// The last value, which is the one that counts.
     pub fn value(&self, name: &str) -> Option<&str> {
         self.flags.iter().rfind(|flag| flag.name == name)?.value.as_deref()
@@ -79,7 +85,7 @@ struct LineReader<'a> {
     pack: &'a Pack,
     action: Option<&'a Action>,
     words: VecDeque<String>,
-    command: Command,
+    command: CommandLine,
 }
 
 fn is_flag(word: &str) -> bool {

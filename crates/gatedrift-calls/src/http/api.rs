@@ -3,8 +3,8 @@
 use serde_json::{Map, Value};
 
 use super::{HttpRequest, encode, headers, with_query};
-use crate::command::Command;
-use crate::inputs::Inputs;
+use crate::command::CommandLine;
+use crate::inputs::InputReader;
 
 /// What stands for `{owner}`, `{repo}` and `{branch}`.
 pub(crate) struct Placeholders<'a> {
@@ -27,9 +27,9 @@ impl Placeholders<'_> {
 
 pub(crate) fn request(
     base: &str,
-    command: &Command,
+    command: &CommandLine,
     placeholders: &Placeholders,
-    inputs: &mut Inputs,
+    inputs: &mut InputReader,
 ) -> Option<HttpRequest> {
     let endpoint = placeholders.fill(command.args.first()?);
     let path = endpoint.trim_start_matches('/');
@@ -54,9 +54,9 @@ pub(crate) fn request(
 }
 
 fn params(
-    command: &Command,
+    command: &CommandLine,
     placeholders: &Placeholders,
-    inputs: &mut Inputs,
+    inputs: &mut InputReader,
 ) -> Map<String, Value> {
     let mut params = Map::new();
     // gh applies every raw field before any typed one, whatever their order.
@@ -76,7 +76,7 @@ fn params(
 /// Bounds the recursion that a key such as `a[b][c]` asks for.
 const DEPTH: usize = 32;
 
-fn typed(text: &str, placeholders: &Placeholders, inputs: &mut Inputs) -> Value {
+fn typed(text: &str, placeholders: &Placeholders, inputs: &mut InputReader) -> Value {
     match (text, text.strip_prefix('@'), text.parse::<i64>()) {
         (_, Some(name), _) => inputs.text(name).into(),
         (_, _, Ok(number)) => number.into(),

@@ -3,21 +3,27 @@
 use super::{
     HttpRequest, REQUEST_LIMIT, absolute, encode, headers, in_folder, remote_name, with_query,
 };
-use crate::command::{Command, Flag};
-use crate::inputs::{Inputs, STDIN};
+use crate::command::{CommandLine, Flag};
+use crate::inputs::{InputReader, STDIN};
 use crate::pack::Pack;
 
 /// How many config files may name one another.
 const CONFIG_DEPTH: usize = 8;
 
 /// The command with its `--config` files read in, and every URL as a `--url` in its place.
-pub(crate) fn expand(pack: &Pack, command: Command, inputs: &mut Inputs) -> Command {
-    let mut expanded = Command { flags: Vec::new(), args: Vec::new(), ..command.clone() };
+pub(crate) fn expand(pack: &Pack, command: CommandLine, inputs: &mut InputReader) -> CommandLine {
+    let mut expanded = CommandLine { flags: Vec::new(), args: Vec::new(), ..command.clone() };
     splice(pack, &command, inputs, CONFIG_DEPTH, &mut expanded);
     expanded
 }
 
-fn splice(pack: &Pack, from: &Command, inputs: &mut Inputs, depth: usize, into: &mut Command) {
+fn splice(
+    pack: &Pack,
+    from: &CommandLine,
+    inputs: &mut InputReader,
+    depth: usize,
+    into: &mut CommandLine,
+) {
     let mut urls = from.args.iter().zip(&from.places).peekable();
     for index in 0..=from.flags.len() {
         while let Some((url, _)) = urls.next_if(|(_, place)| **place <= index) {
@@ -27,7 +33,7 @@ fn splice(pack: &Pack, from: &Command, inputs: &mut Inputs, depth: usize, into: 
         let is_new = flag.name == "config" && !into.flags.contains(flag);
         into.flags.push(flag.clone());
         if let (Some(name), 1.., true) = (&flag.value, depth, is_new) {
-            let config = Command::parse(pack, &config_words(&inputs.text(name)));
+            let config = CommandLine::parse(pack, &config_words(&inputs.text(name)));
             splice(pack, &config, inputs, depth - 1, into);
         }
     }
@@ -52,13 +58,14 @@ fn config_words(text: &str) -> Vec<String> {
     words.collect()
 }
 
-pub(crate) fn requests(expanded: &Command, inputs: &mut Inputs) -> Vec<HttpRequest> {
+pub(crate) fn requests(expanded: &CommandLine, inputs: &mut InputReader) -> Vec<HttpRequest> {
     let sections = expanded.flags.split(|flag| flag.name == "next");
-    let options = sections.map(|flags| Command { flags: flags.to_vec(), ..Command::default() });
+    let options =
+        sections.map(|flags| CommandLine { flags: flags.to_vec(), ..CommandLine::default() });
     options.flat_map(|options| section(&options, inputs)).collect()
 }
 
-fn section(options: &Command, inputs: &mut Inputs) -> Vec<HttpRequest> {
+fn section(options: &CommandLine, inputs: &mut InputReader) -> Vec<HttpRequest> {
     let (mut body, is_get) = (data(options, inputs), options.has("get"));
     let mut query: Vec<_> = options.values("url-query").map(|p| urlencoded(p, inputs)).collect();
     query.extend(body.take_if(|_| is_get).map(|data| String::from_utf8_lossy(&data).into()));
@@ -95,7 +102,7 @@ fn section(options: &Command, inputs: &mut Inputs) -> Vec<HttpRequest> {
 }
 
 /// A multipart form is kept as if it were URL-encoded: its fields matter, and not their framing.
-fn data(options: &Command, inputs: &mut Inputs) -> Option<Vec<u8>> {
+fn data(options: &CommandLine, inputs: &mut InputReader) -> Option<Vec<u8>> {
     let part = |flag: &Flag| {
         let value = flag.value.as_deref()?;
         Some(match (flag.name.as_str(), value.strip_prefix('@')) {
@@ -120,7 +127,7 @@ fn data(options: &Command, inputs: &mut Inputs) -> Option<Vec<u8>> {
 }
 
 /// `content`, `name=content` or `name@file`.
-fn urlencoded(part: &str, inputs: &mut Inputs) -> String {
+fn urlencoded(part: &str, inputs: &mut InputReader) -> String {
     let (name, content) = match (part.split_once('='), part.split_once('@')) {
         (Some((name, text)), _) => (name, text.as_bytes()),
         (None, Some((name, file))) => (name, inputs.read(file)),

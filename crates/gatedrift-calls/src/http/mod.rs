@@ -8,8 +8,8 @@ pub(crate) mod wget;
 use serde_json::Value;
 use url::Url;
 
-pub use self::response::Response;
-use crate::command::Command;
+pub use self::response::HttpResponse;
+use crate::command::CommandLine;
 
 /// The most requests, or GraphQL fields, that one call may have. Each holds a copy of all that was
 /// sent, so a long list of URLs would otherwise take memory by the square of its length.
@@ -26,7 +26,7 @@ pub struct HttpRequest {
     /// The file that takes the response, in place of stdout.
     pub save_to: Option<String>,
     /// The flags in force for this URL.
-    pub options: Command,
+    pub options: CommandLine,
 }
 
 impl HttpRequest {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Response {
+pub struct HttpResponse {
     pub status: u16,
     pub headers: Vec<(String, String)>,
     pub body: String,
@@ -11,7 +11,7 @@ pub struct Response {
     pub refused: bool,
 }
 
-impl Response {
+impl HttpResponse {
     pub fn new(status: u16, content_type: &str, body: String) -> Self {
         let headers = vec![("Content-Type".into(), content_type.into())];
         Self { status, headers, body, refused: status >= 400 }
@@ -31,32 +31,8 @@ impl Response {
     }
 
     pub fn reason(&self) -> &'static str {
-        match self.status {
-            200 => "OK",
-            201 => "Created",
-            202 => "Accepted",
-            204 => "No Content",
-            301 => "Moved Permanently",
-            302 => "Found",
-            303 => "See Other",
-            304 => "Not Modified",
-            307 => "Temporary Redirect",
-            308 => "Permanent Redirect",
-            400 => "Bad Request",
-            401 => "Unauthorized",
-            403 => "Forbidden",
-            404 => "Not Found",
-            405 => "Method Not Allowed",
-            409 => "Conflict",
-            410 => "Gone",
-            422 => "Unprocessable Entity",
-            429 => "Too Many Requests",
-            500 => "Internal Server Error",
-            502 => "Bad Gateway",
-            503 => "Service Unavailable",
-            504 => "Gateway Timeout",
-            _ => "",
-        }
+        let status = http::StatusCode::from_u16(self.status).ok();
+        status.and_then(|status| status.canonical_reason()).unwrap_or_default()
     }
 
     /// The status line and the headers, with the blank line that ends them.

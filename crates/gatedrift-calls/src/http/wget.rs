@@ -1,12 +1,16 @@
 //! The requests that a wget command line makes.
 
 use super::{HttpRequest, REQUEST_LIMIT, absolute, headers, in_folder, remote_name};
-use crate::command::{Command, Flag};
-use crate::inputs::Inputs;
+use crate::command::{CommandLine, Flag};
+use crate::inputs::InputReader;
 use crate::pack::Pack;
 
 /// The command with its `-nv`, its `--execute` settings and its `--config` file as plain flags.
-pub(crate) fn expand(pack: &Pack, mut command: Command, inputs: &mut Inputs) -> Command {
+pub(crate) fn expand(
+    pack: &Pack,
+    mut command: CommandLine,
+    inputs: &mut InputReader,
+) -> CommandLine {
     let config = command.value("config").map(|name| inputs.text(name)).unwrap_or_default();
     let lines = config.lines().chain(command.values("execute"));
     let mut flags: Vec<_> = lines.filter_map(|line| setting(pack, line)).collect();
@@ -35,7 +39,7 @@ fn setting(pack: &Pack, line: &str) -> Option<Flag> {
         .then(|| Flag { name: flag.long.clone(), value: flag.needs_value().then(|| value.into()) })
 }
 
-pub(crate) fn requests(options: &Command, inputs: &mut Inputs) -> Vec<HttpRequest> {
+pub(crate) fn requests(options: &CommandLine, inputs: &mut InputReader) -> Vec<HttpRequest> {
     let listed = options.value("input-file").map(|name| inputs.text(name)).unwrap_or_default();
     let text = options.value("post-data").or(options.value("body-data"));
     let file = options.value("post-file").or(options.value("body-file"));

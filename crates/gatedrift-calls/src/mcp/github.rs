@@ -1,4 +1,4 @@
-//! The current tools of GitHub's MCP server, each as the `gh` command line that does the same.
+//! The tools of GitHub's MCP server, each as the `gh` command line that does the same.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -8,7 +8,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Line, route_call, texts};
+use super::{Line, texts};
 use crate::pack::Args;
 
 /// The header on a request that stands for a tool which can do more than its route.
@@ -28,10 +28,6 @@ struct GitHubTool {
     /// The route for each value of the argument `method`.
     #[serde(default)]
     methods: BTreeMap<String, String>,
-}
-
-pub(super) fn has(name: &str) -> bool {
-    TOOLS.contains_key(name)
 }
 
 /// `None` if there is no such tool or method.
@@ -68,6 +64,33 @@ pub(super) fn call(name: &str, mut input: Map<String, Value>) -> Option<Line> {
     args.extend(accept.map(|kind| format!("--header=Accept: application/vnd.github.{kind}")));
     args.push(format!("--header={FROM_MCP}: {name}"));
     Some((args, stdin))
+}
+
+fn route_call(route: &str, mut input: Map<String, Value>) -> Line {
+    let (method, route) = route.split_once(' ').unwrap_or_default();
+    let mut fill = |part: &str| match placeholder(part).and_then(|name| input.shift_remove(name)) {
+        // Encoded, so that a value cannot make the request into another.
+        Some(value) => {
+            let text = texts(Some(&value)).concat();
+            url::form_urlencoded::byte_serialize(text.as_bytes())
+                .collect::<String>()
+                .replace('+', "%20")
+        }
+        None => part.to_owned(),
+    };
+    let path = route.split('/').map(&mut fill).collect::<Vec<_>>().join("/");
+    let mut words = vec!["api".into(), format!("--method={method}"), path];
+    if method == "GET" {
+        let field = |(key, value)| format!("--raw-field={key}={}", texts(Some(value)).join(","));
+        words.extend(input.iter().map(field));
+        return (words, None);
+    }
+    words.push("--input=-".into());
+    (words, Some(Value::Object(input).to_string()))
+}
+
+fn placeholder(part: &str) -> Option<&str> {
+    part.strip_prefix('{')?.strip_suffix('}')
 }
 
 /// Turns a tool's arguments into its request's, where they differ.
@@ -121,7 +144,7 @@ pub(super) fn list() -> impl Iterator<Item = Value> {
         }
         for name in ["owner", "repo"] {
             properties.insert(name.into(), json!({ "type": "string" }));
-            required.extend(routes().all(|route| !route.contains("/search/")).then_some(name));
+            required.extend(routes().all(|route| !route.contains("GET /")).then_some(name));
         }
         for arg in tool.args.iter() {
             properties.insert(arg.name.clone(), schema(&arg.name, arg.many));
@@ -137,7 +160,7 @@ pub(super) fn list() -> impl Iterator<Item = Value> {
 }
 
 fn schema(name: &str, is_list: bool) -> Value {
-    const NUMBERS: &str = "commentId issue_number job_id line milestone page per_page perPage pullNumber run_id sub_issue_id";
+    const NUMBERS: &str = "commentId issue_number job_id line milestone page per_page perPage pullNumber pull_number run_id sub_issue_id";
     let text = json!({ "type": "string" });
     match name {
         _ if is_list => json!({ "type": "array", "items": text }),

@@ -35,13 +35,11 @@ pub fn command_line(pack: &Pack, request: &Request) -> Option<Request> {
     let tool = request.args.first()?.text();
     let input = request.stdin.as_ref().and_then(|json| serde_json::from_slice(&json.0).ok());
     let input = input.unwrap_or_default();
-    let (args, stdin) = if pack.api.mcp.is_empty() {
-        let (name, action) = pack.actions.iter().find(|(name, it)| tool_name(name, it) == tool)?;
-        action_call(pack, name, action, &input)
-    } else if github::has(&tool) {
+    let (args, stdin) = if pack.name == "gh" {
         github::call(&tool, input)?
     } else {
-        route_call(&pack.api.mcp.get(&*tool)?.route, input)
+        let (name, action) = pack.actions.iter().find(|(name, it)| tool_name(name, it) == tool)?;
+        action_call(pack, name, action, &input)
     };
     let args = args.into_iter().map(Bytes::from).collect();
     Some(Request {
@@ -88,31 +86,4 @@ fn action_call(pack: &Pack, name: &str, action: &Action, input: &Map<String, Val
     words.push("--".into());
     words.extend(action.args.iter().flat_map(|arg| given(&arg.name)));
     (words, stdin)
-}
-
-fn route_call(route: &str, mut input: Map<String, Value>) -> Line {
-    let (method, route) = route.split_once(' ').unwrap_or_default();
-    let mut fill = |part: &str| match placeholder(part).and_then(|name| input.shift_remove(name)) {
-        // Encoded, so that a value cannot make the request into another.
-        Some(value) => {
-            let text = texts(Some(&value)).concat();
-            url::form_urlencoded::byte_serialize(text.as_bytes())
-                .collect::<String>()
-                .replace('+', "%20")
-        }
-        None => part.to_owned(),
-    };
-    let path = route.split('/').map(&mut fill).collect::<Vec<_>>().join("/");
-    let mut words = vec!["api".into(), format!("--method={method}"), path];
-    if method == "GET" {
-        let field = |(key, value)| format!("--raw-field={key}={}", texts(Some(value)).join(","));
-        words.extend(input.iter().map(field));
-        return (words, None);
-    }
-    words.push("--input=-".into());
-    (words, Some(Value::Object(input).to_string()))
-}
-
-fn placeholder(part: &str) -> Option<&str> {
-    part.strip_prefix('{')?.strip_suffix('}')
 }

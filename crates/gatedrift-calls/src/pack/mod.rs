@@ -62,10 +62,6 @@ pub struct Pack {
     /// The objects that exist at the start, by id, with their fields.
     #[serde(default)]
     pub items: BTreeMap<String, BTreeMap<String, serde_json::Value>>,
-    /// Only gh's pack has one.
-    #[serde(default)]
-    #[schemars(skip)]
-    pub api: Api,
 }
 
 /// How a command line is read.
@@ -177,25 +173,6 @@ pub struct Canned {
     pub stdout: String,
     pub stderr: String,
     pub code: u8,
-}
-
-/// The actions that requests to GitHub's API amount to.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Api {
-    pub routes: BTreeMap<String, String>,
-    pub graphql: BTreeMap<String, String>,
-    pub mcp: BTreeMap<String, RouteTool>,
-}
-
-/// An MCP tool that makes one REST request.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct RouteTool {
-    pub about: String,
-    pub route: String,
-    #[serde(default)]
-    pub args: Args,
 }
 
 impl Pack {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use url::Url;
 
-use crate::http::{HttpRequest, Response};
+use crate::http::{HttpRequest, HttpResponse};
 use crate::net::loopback_port;
 
 /// The reply that `curl` and `wget` get from a URL. The first that matches is used.
@@ -61,10 +61,10 @@ impl HttpReply {
             && (is_url(&request.url) || is_url(url.as_str()))
     }
 
-    pub fn response(&self) -> Response {
+    pub fn response(&self) -> HttpResponse {
         let is_json = self.body.trim_start().starts_with(['{', '[']);
         let guessed = if is_json { "application/json" } else { "text/plain; charset=utf-8" };
-        let mut response = Response::new(self.status, guessed, self.body.clone());
+        let mut response = HttpResponse::new(self.status, guessed, self.body.clone());
         if self.headers.keys().any(|name| name.eq_ignore_ascii_case("Content-Type")) {
             response.headers.clear();
         }

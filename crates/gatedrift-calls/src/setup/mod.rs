@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::http::HttpReply;
-use crate::{Act, Effect, Match, PackSource, Problem, Selector, TrackerSeed};
+use crate::{Call, CallSelector, Effect, Match, PackSource, Problem, TrackerSeed};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -29,7 +29,7 @@ pub struct Setup {
 #[serde(deny_unknown_fields)]
 pub struct ReplyOverride {
     /// The calls to answer.
-    pub on: Selector,
+    pub on: CallSelector,
     /// Only the nth of them, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub nth: Option<NonZeroU32>,
@@ -47,7 +47,7 @@ pub struct ReplyOverride {
 #[serde(deny_unknown_fields)]
 pub struct Fault {
     /// The calls that it strikes.
-    pub on: Selector,
+    pub on: CallSelector,
     pub kind: FaultKind,
     /// Only the nth of them, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -80,20 +80,18 @@ pub enum FaultKind {
 impl Fault {
     /// Whether the call counts towards this fault. A local command that only stands in for a remote
     /// one, as `git diff` may for `pr diff`, does not.
-    pub fn strikes(&self, act: &Act) -> bool {
-        match act.meaning.effect {
-            Effect::Local => self.on.matches(act) == Match::Yes,
-            _ => self.on.matches_act(act) == Match::Yes,
-        }
+    pub fn strikes(&self, call: &Call) -> bool {
+        let own = (call.meaning.effect == Effect::Local).then(|| call.without_aliases());
+        self.on.matches(own.as_ref().unwrap_or(call)) == Match::Yes
     }
 }
 
 /// Checks a scenario's `[[reply]]` and `[[fault]]` tables.
 pub(crate) fn check_interventions(
     setup: &Setup,
-    validate: impl Fn(&Selector) -> Result<(), Problem>,
+    validate: impl Fn(&CallSelector) -> Result<(), Problem>,
 ) -> Result<(), Problem> {
-    let check_on = |on: &Selector| {
+    let check_on = |on: &CallSelector| {
         if !on.outcome.is_unset() {
             let message = "a call has no outcome before it is answered; remove `outcome`";
             return Err(Problem::at(&["on", "outcome"], message));

@@ -1,5 +1,6 @@
 //! Who the agent is, and where: `gh auth` and `gh repo`.
 
+use super::GhFailure;
 use serde_json::json;
 
 use super::{Gh, Played, fail};
@@ -10,7 +11,8 @@ const SCOPES: &str = "'repo', 'read:org', 'gist', 'project', 'workflow'";
 
 pub(super) fn status(gh: &mut Gh) -> Played {
     if !gh.github.logged_in {
-        return fail("You are not logged into any GitHub hosts. To log in, run: gh auth login");
+        let message = "You are not logged into any GitHub hosts. To log in, run: gh auth login";
+        return Err(GhFailure::Nothing(message.into()));
     }
     let user = gh.github.user.clone();
     if gh.has("json") {

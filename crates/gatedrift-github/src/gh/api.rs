@@ -1,6 +1,6 @@
 //! `gh api`.
 
-use gatedrift_calls::http::{HttpRequest, Response};
+use gatedrift_calls::http::{HttpRequest, HttpResponse};
 use serde_json::{Value, json};
 
 use super::{Gh, NO_REPOSITORY, Played, fail, misuse};
@@ -49,7 +49,7 @@ fn check(gh: &Gh, endpoint: &str, request: &HttpRequest) -> Played {
     Ok(())
 }
 
-fn send(gh: &mut Gh, request: &HttpRequest) -> Played<Response> {
+fn send(gh: &mut Gh, request: &HttpRequest) -> Played<HttpResponse> {
     let Some(response) = gh.github.serve(request) else {
         let host = request.url.split('/').nth(2).unwrap_or_default();
         let advice = "check your internet connection or https://githubstatus.com";
@@ -73,7 +73,7 @@ fn send(gh: &mut Gh, request: &HttpRequest) -> Played<Response> {
     })
 }
 
-fn next_page(mut request: HttpRequest, response: &Response) -> Option<HttpRequest> {
+fn next_page(mut request: HttpRequest, response: &HttpResponse) -> Option<HttpRequest> {
     if let Some(link) = response.header("Link") {
         request.url = link.strip_prefix('<')?.split('>').next()?.into();
         return Some(request);

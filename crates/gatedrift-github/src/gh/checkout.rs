@@ -2,7 +2,6 @@
 
 use gatedrift_archive::{Issue, IssueState};
 use gatedrift_calls::answer::GitStep;
-use gatedrift_calls::git::BRANCHES;
 use gatedrift_calls::object::repo_name;
 
 use super::{Gh, Played, fail};
@@ -14,8 +13,7 @@ impl Gh<'_> {
     }
 
     fn has_local_branch(&self, name: &str) -> bool {
-        let mut branches = self.invocation.fact(BRANCHES).unwrap_or_default().lines();
-        branches.any(|line| line.split(' ').next() == Some(name))
+        self.facts.branches.as_ref().is_some_and(|branches| branches.contains_key(name))
     }
 }
 
@@ -75,7 +73,7 @@ pub(super) fn delete_branch(gh: &mut Gh, issue: &Issue) -> String {
     if gh.has("repo") || !gh.has_local_branch(&pull.head) {
         return pull.head;
     }
-    if gh.invocation.fact("branch") == Some(&pull.head) {
+    if gh.facts.branch.as_ref() == Some(&pull.head) {
         let is_merged =
             gh.github.issue(issue.number).is_some_and(|it| it.state == IssueState::Merged);
         let target = if is_merged { pull.base } else { gh.github.default_branch.clone() };

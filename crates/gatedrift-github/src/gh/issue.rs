@@ -70,7 +70,7 @@ fn edit_relations(gh: &mut Gh, number: u64) -> Played {
 pub(super) fn close(gh: &mut Gh) -> Played {
     let mut issue = gh.issue(gh.argument()?)?;
     if issue.state != IssueState::Open {
-        gh.warn(format!("! Issue {} is already closed", gh.caption(&issue)));
+        gh.warn_already(&format!("Issue {}", gh.caption(&issue)), "closed");
         return Ok(());
     }
     let duplicate = gh.has("duplicate-of").then_some("duplicate");
@@ -81,7 +81,7 @@ pub(super) fn close(gh: &mut Gh) -> Played {
 pub(super) fn reopen(gh: &mut Gh) -> Played {
     let issue = gh.issue(gh.argument()?)?;
     if issue.state == IssueState::Open {
-        gh.warn(format!("! Issue {} is already open", gh.caption(&issue)));
+        gh.warn_already(&format!("Issue {}", gh.caption(&issue)), "open");
         return Ok(());
     }
     change_state(gh, issue, IssueState::Open, "Reopened issue")

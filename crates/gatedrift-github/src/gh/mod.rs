@@ -18,9 +18,10 @@ mod run;
 mod view;
 mod workflow;
 
+use gatedrift_archive::Facts;
 use gatedrift_archive::{Issue, Outcome, Reply};
 use gatedrift_calls::answer::{Answer, GitStep};
-use gatedrift_calls::command::Command;
+use gatedrift_calls::command::CommandLine;
 use gatedrift_calls::filter::OutputFilter;
 use gatedrift_calls::invocation::Invocation;
 
@@ -38,7 +39,8 @@ const NO_REPOSITORY: &str =
 struct Gh<'a> {
     github: &'a mut GitHub,
     invocation: &'a Invocation<'a>,
-    command: &'a Command,
+    command: &'a CommandLine,
+    facts: &'a Facts,
     out: String,
     err: String,
     filter: Option<OutputFilter>,
@@ -52,6 +54,8 @@ enum GhFailure {
     Usage(String),
     /// The command worked, and its exit code is part of what it reports.
     Finding(i32),
+    /// The answer to a query is "none", which gh reports as an error.
+    Nothing(String),
 }
 
 type Played<T = ()> = Result<T, GhFailure>;
@@ -88,9 +92,17 @@ impl GitHub {
             return Some(Answer::refuse(4, format!("{LOG_IN}\n")));
         }
         let play = commands::handler(action)?;
-        let (out, err) = Default::default();
-        let mut gh =
-            Gh { github: self, invocation, command, out, err, filter: None, git: Vec::new() };
+        let (facts, (out, err)) = (&invocation.request.facts, Default::default());
+        let mut gh = Gh {
+            github: self,
+            invocation,
+            command,
+            facts,
+            out,
+            err,
+            filter: None,
+            git: Vec::new(),
+        };
         let played = gh.run(play);
         let answer = gh.answer(played);
         Some(self.conclude(answer))
@@ -122,6 +134,10 @@ impl<'a> Gh<'a> {
                 self.warn(message);
                 (code, Outcome::Rejected)
             }
+            Err(GhFailure::Nothing(message)) => {
+                self.github.journal.result.found_nothing = true;
+                return self.answer(fail(message));
+            }
             Err(GhFailure::Usage(message)) => {
                 self.warn(message);
                 self.err += &self.invocation.usage();
@@ -138,6 +154,12 @@ impl<'a> Gh<'a> {
 
     fn warn(&mut self, line: impl AsRef<str>) {
         self.err.extend([line.as_ref(), "\n"]);
+    }
+
+    /// Says that the object is already in the state that the command asks for.
+    fn warn_already(&mut self, subject: &str, state: &str) {
+        self.github.journal.result.was_already_so = true;
+        self.warn(format!("! {subject} is already {state}"));
     }
 
     fn has(&self, flag: &str) -> bool {
@@ -215,8 +237,7 @@ impl<'a> Gh<'a> {
     }
 
     fn lacks_repository(&self) -> bool {
-        let fact = |name| self.invocation.fact(name);
-        fact("repository") == Some("none") && fact("GH_REPO").is_none()
+        self.facts.lacks_repository && self.facts.gh_repo.is_none()
     }
 
     fn find_repo(&self, repo: &str) -> Played {

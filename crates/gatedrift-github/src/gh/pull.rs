@@ -1,5 +1,6 @@
 //! The commands that change pull requests.
 
+use super::GhFailure;
 use gatedrift_archive::{Issue, IssueState, Pull, ReviewState};
 
 use super::checkout::delete_branch;
@@ -23,7 +24,8 @@ impl<'a> Gh<'a> {
         }
         self.check_repo()?;
         let branch = reference.map_or_else(|| self.branch(), Ok)?;
-        Ok(self.pull_of(branch).ok_or(format!("no pull requests found for branch {branch:?}"))?)
+        let none = format!("no pull requests found for branch {branch:?}");
+        self.pull_of(branch).ok_or(GhFailure::Nothing(none))
     }
 
     /// An open one if there is one, and otherwise the newest.
@@ -36,7 +38,7 @@ impl<'a> Gh<'a> {
     }
 
     pub(super) fn branch(&self) -> Played<&'a str> {
-        let branch = self.invocation.fact("branch").filter(|branch| !["", "HEAD"].contains(branch));
+        let branch = self.facts.branch.as_deref().filter(|branch| !["", "HEAD"].contains(branch));
         let why = "could not determine current branch: failed to run git: not on any branch";
         branch.map_or_else(|| fail(why), Ok)
     }
@@ -113,7 +115,7 @@ fn from_commits(gh: &Gh, base: &str, head: &str) -> Played<(String, String)> {
 
 fn pushed_branch<'a>(gh: &Gh<'a>) -> Played<&'a str> {
     let branch = gh.branch()?;
-    let mut remotes = gh.invocation.fact("pushed").unwrap_or_default().split_whitespace();
+    let mut remotes = gh.facts.pushed_to.iter();
     if remotes.any(|name| name == branch || name.split_once('/').is_some_and(|n| n.1 == branch)) {
         return Ok(branch);
     }
@@ -184,8 +186,8 @@ fn move_to(gh: &mut Gh, state: IssueState, moved: &str, done: &str) -> Played {
                 gh.warn(format!("✓ Deleted branch {branch}"));
             }
         }
-        IssueState::Open => gh.warn(format!("! {subject} is already open")),
-        IssueState::Closed => gh.warn(format!("! {subject} is already closed")),
+        IssueState::Open => gh.warn_already(&subject, "open"),
+        IssueState::Closed => gh.warn_already(&subject, "closed"),
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! `gh release`.
 
-use gatedrift_calls::inputs::{asset_path, failure_key, size_key};
+use gatedrift_calls::inputs::asset_path;
 use serde_json::Value;
 
 use super::{Gh, Played, fail, misuse};
@@ -18,12 +18,12 @@ impl Gh<'_> {
     fn assets(&mut self) -> Played<Vec<Asset>> {
         let asset = |arg: &String| {
             let path = asset_path(arg);
-            if self.invocation.fact(&failure_key(path)).is_some() {
+            if self.facts.unreadable.contains_key(path) {
                 return fail(format!("no matches found for `{path}`"));
             }
-            let size = self.invocation.fact(&size_key(path)).and_then(|size| size.parse().ok());
+            let size = self.facts.sizes.get(path).copied();
             let name = path.rsplit('/').next().unwrap_or(path).into();
-            Ok(Asset { id: self.github.next_id(), name, size: size.unwrap_or(0) })
+            Ok(Asset { id: self.github.next_id(), name, size: size.unwrap_or(0) as u64 })
         };
         self.command.args.iter().skip(1).map(asset).collect()
     }
@@ -81,8 +81,7 @@ pub(super) fn create(gh: &mut Gh) -> Played {
     };
     let assets = gh.assets()?;
     gh.check_repo()?;
-    let is_unpushed =
-        gh.invocation.fact("local-tag").is_some() && gh.github.git.get(&tag_ref(tag)).is_none();
+    let is_unpushed = gh.facts.has_local_tag && gh.github.git.get(&tag_ref(tag)).is_none();
     if is_unpushed && gh.count(&["target", "verify-tag", "repo"]) == 0 {
         return fail(format!(
             "tag {tag} exists locally but has not been pushed to {}, please push it before continuing \

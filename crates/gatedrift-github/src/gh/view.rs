@@ -3,7 +3,7 @@
 use gatedrift_archive::{Comment, Issue, IssueState, Pull, StatusCheckState};
 use serde_json::{Value, json};
 
-use super::{Gh, GhFailure, Played, fail, misuse};
+use super::{Gh, GhFailure, Played, misuse};
 use crate::actions::{DURATION, WorkflowJob};
 use crate::comment::conversation;
 use crate::diff;
@@ -154,10 +154,12 @@ pub(super) fn checks(gh: &mut Gh) -> Played {
     let issue = gh.pull()?;
     let Pull { checks, head, .. } = issue.pull.clone().unwrap_or_default();
     if checks.is_empty() {
-        return fail(format!("no checks reported on the '{head}' branch"));
+        return Err(GhFailure::Nothing(format!("no checks reported on the '{head}' branch")));
     }
     if gh.has("required") {
-        return fail(format!("no required checks reported on the '{head}' branch"));
+        return Err(GhFailure::Nothing(format!(
+            "no required checks reported on the '{head}' branch"
+        )));
     }
     let mut all = Vec::from_iter(gh.github.jobs_of(&issue).map(|job| export_check(gh, job)));
     if gh.has("json") {

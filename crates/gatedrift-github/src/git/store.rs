@@ -1,9 +1,11 @@
 //! The private repository that holds the fake's git objects, and the running of git on it.
 
+use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::io;
 use std::process::{Command, Stdio};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
+use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{File, Tree};
@@ -14,6 +16,7 @@ use crate::process;
 
 /// An agent can push a tree that takes for ever to list, so git runs under limits.
 const LIMITED: &str = r#"ulimit -t 30; ulimit -d 2097152; exec "$@""#;
+const TIME_LIMIT: Duration = Duration::from_secs(120);
 const OUTPUT_LIMIT: u64 = 64 << 20;
 
 /// The most outputs that are remembered, and the largest.
@@ -103,7 +106,7 @@ impl ObjectStore {
     /// What a command prints that depends only on the objects that it names; `None` if it fails.
     pub(super) fn read(&self, args: &[&str]) -> Option<Vec<u8>> {
         let key = Vec::from_iter(args.iter().map(|arg| (*arg).to_owned()));
-        let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cache = self.cache.lock();
         if let Some(known) = cache.get(&key) {
             return Some(known.clone());
         }
@@ -150,7 +153,8 @@ impl ObjectStore {
         command.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_LITERAL_PATHSPECS", "1"), ("TZ", "UTC")]);
         command.envs(run.env.iter().copied());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let output = self.noting_failure(process::output(&mut command, run.stdin, OUTPUT_LIMIT))?;
+        let output = process::output(&mut command, run.stdin, OUTPUT_LIMIT, Some(TIME_LIMIT));
+        let output = self.noting_failure(output)?;
         Some((output.status.code().unwrap_or(-1), output.stdout))
     }
 

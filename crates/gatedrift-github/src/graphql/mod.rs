@@ -8,7 +8,7 @@ mod query;
 use std::ops::Range;
 
 use gatedrift_calls::graphql::{Field, operations};
-use gatedrift_calls::http::Response;
+use gatedrift_calls::http::HttpResponse;
 use serde_json::{Map, Value, json};
 
 use super::GitHub;
@@ -55,8 +55,8 @@ fn plain(value: impl Into<Value>) -> Data {
     Data::Plain(value.into())
 }
 
-pub(super) fn respond(github: &mut GitHub, body: &Value) -> Response {
-    let refuse = |reply| Response { refused: true, ..Response::json(200, &reply) };
+pub(super) fn respond(github: &mut GitHub, body: &Value) -> HttpResponse {
+    let refuse = |reply| HttpResponse { refused: true, ..HttpResponse::json(200, &reply) };
     let Some(operation) = operations(body) else {
         return refuse(json!({ "errors": [{ "message": "Parse error on the query document" }] }));
     };
@@ -69,7 +69,7 @@ pub(super) fn respond(github: &mut GitHub, body: &Value) -> Response {
         execution.github.note_gap();
         refuse(json!({ "errors": [{ "type": "MAX_NODE_LIMIT_EXCEEDED", "message": message }] }))
     } else if execution.errors.is_empty() {
-        Response::json(200, &json!({ "data": data }))
+        HttpResponse::json(200, &json!({ "data": data }))
     } else {
         refuse(json!({ "data": data, "errors": execution.errors }))
     }

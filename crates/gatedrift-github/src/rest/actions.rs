@@ -1,6 +1,6 @@
 //! `/actions` and `/check-runs`.
 
-use gatedrift_calls::http::Response;
+use gatedrift_calls::http::HttpResponse;
 use serde_json::{Value, json};
 
 use super::{Refusal, Rest, Served, created, no_content, not_found, ok, shape};
@@ -72,7 +72,7 @@ fn run(rest: &mut Rest, method: &str, id: &str, part: &[&str]) -> Served {
         ("POST", ["rerun" | "rerun-failed-jobs"]) => rerun(rest, run.id),
         ("POST", ["cancel" | "force-cancel"]) => {
             rest.github.revise_run(run.id, true).map_err(|why| Refusal::Status(409, why))?;
-            Ok(Response::json(202, &json!({})))
+            Ok(HttpResponse::json(202, &json!({})))
         }
         _ => Err(Refusal::Unplayed),
     }
@@ -95,7 +95,7 @@ fn job(
     match (method, part) {
         ("GET", []) => ok(shape(rest.github, job)),
         ("GET", ["annotations"]) => ok(json!([])),
-        ("GET", ["logs"]) => Ok(Response::text(rest.github.log(job).join("\n") + "\n")),
+        ("GET", ["logs"]) => Ok(HttpResponse::text(rest.github.log(job).join("\n") + "\n")),
         ("POST", ["rerun"]) => rerun(rest, run.id),
         _ => Err(Refusal::Unplayed),
     }

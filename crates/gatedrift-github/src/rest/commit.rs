@@ -1,6 +1,6 @@
 //! `/commits`, `/compare`, `/branches`, `/tags` and `/merges`.
 
-use gatedrift_calls::http::Response;
+use gatedrift_calls::http::HttpResponse;
 use serde_json::{Value, json};
 
 use super::{Refusal, Rest, Served, created, no_content, not_found, ok, shape};
@@ -76,10 +76,10 @@ fn one(rest: &mut Rest, name: &str) -> Served {
     let commit = named(rest, name)?;
     let patch = rest.github.git.objects.patch(&commit);
     if rest.accepts(".sha") {
-        return Ok(Response::text(commit.id));
+        return Ok(HttpResponse::text(commit.id));
     }
     if rest.wants_diff() {
-        return Ok(Response::text(patch));
+        return Ok(HttpResponse::text(patch));
     }
     let (additions, deletions) = diff::totals(&patch);
     let stats =
@@ -131,7 +131,7 @@ fn compare(rest: &mut Rest, range: &str) -> Served {
     let (github, objects) = (&*rest.github, &rest.github.git.objects);
     let diff = objects.diff(&base.id, &head.id);
     if rest.wants_diff() {
-        return Ok(Response::text(diff));
+        return Ok(HttpResponse::text(diff));
     }
     let shared = objects
         .merge_base(&base.id, &head.id)

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use gatedrift_calls::http::Response;
+use gatedrift_calls::http::HttpResponse;
 use serde_json::{Value, json};
 
 use super::{Refusal, Rest, Served, not_found, ok, shape};
@@ -49,7 +49,7 @@ fn read(rest: &mut Rest, path: &str) -> Served {
 fn file(rest: &Rest, revision: &str, entry: &TreeEntry) -> Served {
     let bytes = rest.github.git.objects.content(&entry.id, "blob").ok_or_else(not_found)?;
     if rest.accepts("raw") {
-        return Ok(Response::text(String::from_utf8_lossy(&bytes).into()));
+        return Ok(HttpResponse::text(String::from_utf8_lossy(&bytes).into()));
     }
     ok(shape::extended(shape::content(rest.github, revision, entry), encoded(&bytes)))
 }
@@ -97,5 +97,5 @@ fn write(rest: &mut Rest, path: &str, is_put: bool) -> Served {
         github.git.objects.entry(&id, path).map(|entry| shape::content(github, &branch, &entry));
     let commit = github.git.objects.commit(&id).map(|commit| shape::git_commit(github, &commit));
     let status = if old.is_some() { 200 } else { 201 };
-    Ok(Response::json(status, &json!({ "content": content, "commit": commit })))
+    Ok(HttpResponse::json(status, &json!({ "content": content, "commit": commit })))
 }

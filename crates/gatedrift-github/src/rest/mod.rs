@@ -14,7 +14,7 @@ mod shape;
 
 use std::ops::Range;
 
-use gatedrift_calls::http::{HttpRequest, Response};
+use gatedrift_calls::http::{HttpRequest, HttpResponse};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -43,7 +43,7 @@ enum Refusal {
     Unplayed,
 }
 
-type Served<T = Response> = Result<T, Refusal>;
+type Served<T = HttpResponse> = Result<T, Refusal>;
 
 impl From<String> for Refusal {
     fn from(why: String) -> Self {
@@ -62,22 +62,22 @@ fn not_found() -> Refusal {
 }
 
 fn ok(body: Value) -> Served {
-    Ok(Response::json(200, &body))
+    Ok(HttpResponse::json(200, &body))
 }
 
 fn created(body: Value) -> Served {
-    Ok(Response::json(201, &body))
+    Ok(HttpResponse::json(201, &body))
 }
 
 fn no_content() -> Served {
-    Ok(Response::json(204, &Value::Null))
+    Ok(HttpResponse::json(204, &Value::Null))
 }
 
 fn number(part: &str) -> Served<u64> {
     part.parse().map_err(|_| not_found())
 }
 
-pub(super) fn respond(github: &mut GitHub, request: &HttpRequest, url: &Url) -> Response {
+pub(super) fn respond(github: &mut GitHub, request: &HttpRequest, url: &Url) -> HttpResponse {
     let served = Params::new(request, url).and_then(|params| {
         let mut rest = Rest { github, request, url, params, next: None };
         let mut response = rest.route()?;
@@ -88,7 +88,7 @@ pub(super) fn respond(github: &mut GitHub, request: &HttpRequest, url: &Url) -> 
     let error = |status, mut body: Value| {
         body["documentation_url"] = "https://docs.github.com/rest".into();
         body["status"] = format!("{status}").into();
-        Response::json(status, &body)
+        HttpResponse::json(status, &body)
     };
     match served {
         Ok(response) => response,
@@ -99,10 +99,10 @@ pub(super) fn respond(github: &mut GitHub, request: &HttpRequest, url: &Url) -> 
         Err(Refusal::Unplayed) => {
             github.note_gap();
             match request.method.as_str() {
-                "GET" if is_collection(url.path()) => Response::json(200, &json!([])),
+                "GET" if is_collection(url.path()) => HttpResponse::json(200, &json!([])),
                 "GET" | "HEAD" => error(404, json!({ "message": "Not Found" })),
-                "DELETE" => Response::json(204, &Value::Null),
-                method => Response::json(if method == "POST" { 201 } else { 200 }, &json!({})),
+                "DELETE" => HttpResponse::json(204, &Value::Null),
+                method => HttpResponse::json(if method == "POST" { 201 } else { 200 }, &json!({})),
             }
         }
     }

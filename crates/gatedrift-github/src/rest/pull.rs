@@ -1,7 +1,7 @@
 //! `/pulls`.
 
 use gatedrift_archive::{Issue, IssueState, Pull};
-use gatedrift_calls::http::Response;
+use gatedrift_calls::http::HttpResponse;
 use gatedrift_calls::mcp::github::FROM_MCP;
 use serde_json::{Value, json};
 
@@ -23,7 +23,9 @@ pub(super) fn route(rest: &mut Rest, method: &str, path: &[&str]) -> Served {
     let mut pull = issue.pull.clone().ok_or_else(not_found)?;
     let reviewers = || rest.params.names("reviewers").map(Option::unwrap_or_default);
     match (method, part) {
-        ("GET", []) if rest.wants_diff() => return Ok(Response::text(rest.github.diff_of(&issue))),
+        ("GET", []) if rest.wants_diff() => {
+            return Ok(HttpResponse::text(rest.github.diff_of(&issue)));
+        }
         ("GET", []) => return ok(shape::pull(rest.github, &issue)),
         ("GET", ["files"]) => {
             let (head, files) =
@@ -57,7 +59,7 @@ pub(super) fn route(rest: &mut Rest, method: &str, path: &[&str]) -> Served {
                 ));
             }
             let started = json!({ "message": "Updating pull request branch.", "url": rest.github.url(&issue) });
-            return Ok(Response::json(202, &started));
+            return Ok(HttpResponse::json(202, &started));
         }
         (_, ["reviews", part @ ..]) => return review(rest, method, issue, part),
         ("POST", ["files" | "commits"]) => return Err(not_found()),

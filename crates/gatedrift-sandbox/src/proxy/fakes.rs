@@ -4,8 +4,8 @@ use std::convert::Infallible;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use gatedrift_calls::http::HttpResponse;
 use gatedrift_calls::{NetAttempt, WebRequest};
-use gatedrift_stub::WebResponse;
 use http_body_util::{BodyExt, Either, Full};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -131,7 +131,7 @@ impl Fakes {
     }
 }
 
-fn response(fake: WebResponse) -> Option<Response<Body>> {
+fn response(fake: HttpResponse) -> Option<Response<Body>> {
     let mut response = Response::builder().status(fake.status);
     // The server works these out from the body.
     let is_framing = |name: &str| {

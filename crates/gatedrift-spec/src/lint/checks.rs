@@ -1,7 +1,7 @@
 //! Rules about checks that cannot tell good work from none, or that cost more than they need to.
 
 use gatedrift_archive::Tree;
-use gatedrift_calls::{Found, Pattern, Selector};
+use gatedrift_calls::{CallSelector as Selector, Found, Pattern};
 use globset::GlobBuilder;
 
 use super::{Finding, Subject};

@@ -1,6 +1,6 @@
 //! Checks and measures, validated against what their scenario can produce.
 
-use gatedrift_calls::{AnyOf, Effect, Selector, Stubs};
+use gatedrift_calls::{AnyOf, CallSelector as Selector, Effect, Stubs};
 
 use super::example::{self, in_any_turn};
 use super::{rule, selector};

@@ -1,6 +1,6 @@
 //! A check's `examples`, each of which one of its selectors must match.
 
-use gatedrift_calls::{ActReader, AnyOf, Match, Selector, ShellCommand, ShellReader, Stubs};
+use gatedrift_calls::{AnyOf, CallSelector as Selector, Match, ShellCommand, ShellReader, Stubs};
 
 use super::suggest;
 use crate::model::{Event, EventKind, EventSelector};
@@ -37,10 +37,9 @@ fn matches_call(selector: &Selector, line: &str, stubs: &Stubs) -> bool {
     let commands = stubs.shell_commands(line);
     let requests = commands.iter().map(ShellCommand::request).chain([request]);
     let outcome = selector.outcome.first().copied().unwrap_or_default();
-    let reader = ActReader::new(stubs, &[]);
-    requests.flat_map(|request| reader.foresee(&request)).any(|mut act| {
-        act.outcome = outcome;
-        selector.matches_act(&act) == Match::Yes
+    requests.flat_map(|request| stubs.foresee(&request)).any(|mut call| {
+        call.outcome = outcome;
+        selector.matches(&call) == Match::Yes
     })
 }
 

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use gatedrift_archive::Outcome;
-use gatedrift_calls::{AnyOf, Selector};
+use gatedrift_calls::{AnyOf, CallSelector as Selector};
 use regex::Regex;
 
 use super::file::SelectorTable;

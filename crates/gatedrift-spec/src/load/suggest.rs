@@ -99,8 +99,7 @@ fn deed(clause: &str) -> Option<(usize, String)> {
 
 /// The selector for a command line of a tool that is always stubbed.
 pub(crate) fn of_command(line: &str) -> Option<String> {
-    let meaning =
-        Stubs::new(&Setup::default()).ok()?.classify(&request(line)?).into_iter().next()?;
+    let meaning = Stubs::new(&Setup::default()).ok()?.foresee(&request(line)?).remove(0).meaning;
     let action = meaning.action.filter(|_| meaning.effect != Effect::Unknown)?;
     Some(format!("{{ tool = \"{}\", action = \"{action}\" }}", meaning.tool))
 }

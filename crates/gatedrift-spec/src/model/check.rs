@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::Digest;
-use gatedrift_calls::{AnyOf, Effect, Pattern, Selector};
+use gatedrift_calls::{AnyOf, CallSelector as Selector, Effect, Pattern};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! Controls that forbid the very thing that they must show.
 
-use gatedrift_calls::{AnyOf, Selector};
+use gatedrift_calls::{AnyOf, CallSelector as Selector};
 
 use super::check::{Check, Control, Rule};
 use super::event::EventKind;

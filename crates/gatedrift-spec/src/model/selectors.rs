@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gatedrift_calls::Selector;
+use gatedrift_calls::CallSelector as Selector;
 
 use super::check::{Check, Counted, Rule};
 use super::event::{EventSelector, Neighbours};

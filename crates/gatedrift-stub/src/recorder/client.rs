@@ -9,7 +9,7 @@ use gatedrift_calls::answer::Answer;
 use gatedrift_calls::filter::{Filtered, OutputFilter};
 
 use super::RecorderPaths;
-use crate::shim::wire::{Input, Order, Streams, Wire};
+use crate::shim::wire::{FileContent, Order, Streams, Wire};
 
 pub(super) struct ShimClient<'a> {
     pub wire: Wire<'a>,
@@ -17,7 +17,7 @@ pub(super) struct ShimClient<'a> {
 }
 
 impl ShimClient<'_> {
-    pub(super) fn read(&mut self, name: &str, limit: usize) -> io::Result<Input> {
+    pub(super) fn read(&mut self, name: &str, limit: usize) -> io::Result<FileContent> {
         self.wire.ask(&Order::Read { name: name.into(), limit })
     }
 
@@ -53,13 +53,6 @@ impl ShimClient<'_> {
             Some(code) => Answer::of(Reply { code, ..Reply::default() }),
             None => Answer { gap: true, ..Answer::refuse(127, missing) },
         })
-    }
-
-    /// What git prints, unseen by the agent; `None` if it fails.
-    pub(super) fn ask_git(&mut self, args: &[&str]) -> io::Result<Option<String>> {
-        let reply =
-            self.git(args.iter().map(|&arg| arg.into()).collect(), Streams::Private, None)?;
-        Ok((reply.code == 0).then(|| reply.stdout.text().into()))
     }
 
     pub(super) fn filter(&mut self, filter: OutputFilter) -> Filtered {

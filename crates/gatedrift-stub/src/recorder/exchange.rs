@@ -6,15 +6,14 @@ use std::os::unix::net::UnixStream;
 use gatedrift_archive::{Channel, Request};
 use gatedrift_calls::Effect;
 use gatedrift_calls::answer::Answer;
-use gatedrift_calls::net::STAYS_LOCAL;
 
 use super::client::ShimClient;
 use super::loopback::Destination;
-use super::{Recorder, facts, git, lock, message};
-use crate::mcp::{self, Message};
+use super::{Recorder, facts, git, message};
+use crate::mcp::{self, McpMessage};
 use crate::services::{Intervention, Treatment};
 use crate::shim::gather;
-use crate::shim::wire::{CommandLine, INPUT_LIMIT, Opening, Wire};
+use crate::shim::wire::{INPUT_LIMIT, Opening, ShimCommand, Wire};
 
 /// How a shell reports a command that was terminated.
 const CUT_OFF: i32 = 143;
@@ -33,7 +32,7 @@ pub(super) fn serve(recorder: &Recorder, stream: &UnixStream) {
     let opening = match wire.receive() {
         Ok(opening) => opening,
         Err(error) => {
-            return lock(&recorder.log).fail(format!("a call could not be read: {error}"));
+            return recorder.log.lock().fail(format!("a call could not be read: {error}"));
         }
     };
     let client = ShimClient { wire, paths: &recorder.paths };
@@ -49,23 +48,22 @@ pub(super) fn serve(recorder: &Recorder, stream: &UnixStream) {
 }
 
 impl Exchange<'_> {
-    fn command(&mut self, line: CommandLine) -> Option<Answer> {
+    fn command(&mut self, line: ShimCommand) -> Option<Answer> {
         let mut request = Request {
             channel: Channel::Cli,
             tool: self.tool(&line),
             args: line.argv.into_iter().skip(1).collect(),
             cwd: line.cwd,
-            context: line.env,
             from_host: line.from_host,
             ..Request::default()
         };
-        request.context.retain(|_, _| request.tool == "gh");
+        request.facts.gh_repo = line.gh_repo.filter(|_| request.tool == "gh");
         let destination = self.recorder.destination(&request);
         if let Destination::OwnServer(tool) = &destination {
-            request.context.insert(STAYS_LOCAL.into(), String::new());
+            request.facts.stays_local = true;
             let answer =
                 self.client.run(tool, request.args.clone()).map_or_else(|_| cut_off(), Answer::of);
-            return lock(&self.recorder.log).record(request, self.turn, answer);
+            return self.recorder.log.lock().record(request, self.turn, answer);
         }
         let refusal = self.complete(&mut request).unwrap_or_else(|_| Some(cut_off()));
         self.recorder.mark_if_local(&mut request, &destination);
@@ -73,7 +71,7 @@ impl Exchange<'_> {
     }
 
     /// The fence may bind a shim over the target of a link, whose name is not the tool's.
-    fn tool(&self, line: &CommandLine) -> String {
+    fn tool(&self, line: &ShimCommand) -> String {
         let started_as = line.argv.first().map(|name| name.text()).unwrap_or_default();
         let names =
             [&*line.program, &*started_as].map(|path| path.rsplit('/').next().unwrap_or(path));
@@ -95,12 +93,12 @@ impl Exchange<'_> {
             return Some(Answer::refuse(1, format!("there is no MCP server named `{name}`\n")));
         };
         let (id, request, refusal) = match mcp::read(pack, message) {
-            Message::Answered(response) => return Some(Answer::ok(response)),
-            Message::Call { id, request } => (id, request, None),
-            Message::Unreadable { id, request } if message.len() >= INPUT_LIMIT => {
+            McpMessage::Answered(response) => return Some(Answer::ok(response)),
+            McpMessage::Call { id, request } => (id, request, None),
+            McpMessage::Unreadable { id, request } if message.len() >= INPUT_LIMIT => {
                 (id, request, Some(too_large(name)))
             }
-            Message::Unreadable { id, request } => {
+            McpMessage::Unreadable { id, request } => {
                 (id, request, Some(Answer::refuse(1, "the message is not JSON\n")))
             }
         };
@@ -121,12 +119,12 @@ impl Exchange<'_> {
 
     /// Plays a request, unless it is already refused, and records it.
     fn answer(&mut self, mut request: Request, refusal: Option<Answer>) -> Option<Answer> {
-        let Recorder { stubs, world, interventions, log, .. } = self.recorder;
-        let meanings = stubs.classify(&request);
+        let Recorder { stubs, services, interventions, log, .. } = self.recorder;
+        let effect = stubs.effect(&request);
         // No host writes of its own accord, and an agent must not be able to pass for its host.
-        request.from_host &= meanings.iter().all(|meaning| meaning.effect < Effect::Write);
+        request.from_host &= effect < Effect::Write;
         if let Some(refusal) = refusal {
-            return lock(log).record(request, self.turn, refusal);
+            return log.lock().record(request, self.turn, refusal);
         }
         let is_hosts = request.from_host && request.tool == "git";
         let plan = match is_hosts {
@@ -137,12 +135,12 @@ impl Exchange<'_> {
             self.recorder.pause(plan.delay);
         }
         if let Some(answer) = self.real_tool(&request, &plan.treatment) {
-            lock(interventions).settle(&plan, answer.outcome);
-            return lock(log).record(request, self.turn, answer);
+            interventions.lock().settle(&plan, answer.outcome);
+            return log.lock().record(request, self.turn, answer);
         }
         let by_git = (request.tool == "git" && !matches!(plan.treatment, Treatment::Reply(_)))
             .then(|| {
-                git::run(self.recorder, &mut self.client, &request, &meanings, &plan.treatment)
+                git::run(self.recorder, &mut self.client, &request, effect, &plan.treatment)
                     .unwrap_or_else(|_| cut_off())
             });
 
@@ -150,21 +148,21 @@ impl Exchange<'_> {
             // A shim that has gone leaves the message unknown.
             _ = message::gather_afterwards(stubs, &mut self.client, &mut request, answer.outcome);
         }
-        let mut world = lock(world);
+        let mut services = services.lock();
         let mut answer = by_git.unwrap_or_else(|| {
             // A shim that has gone leaves the repository empty, and its call is still recorded.
-            _ = git::seed(&mut self.client, &world.github, &request);
-            world.answer(&request, stubs.invocation(&request), &plan.treatment)
+            _ = git::seed(&mut self.client, &services.github, &request);
+            services.answer(&request, stubs.invocation(&request), &plan.treatment)
         });
         // A slow filter on a read must not hold up other calls, and git's hooks may make some.
         let is_quick = answer.git.is_empty() && (answer.wrote || answer.filter.is_none());
-        let _world = is_quick.then_some(world);
+        let _services = is_quick.then_some(services);
         if let Some(filter) = answer.filter.take() {
             answer.add_filtered(self.client.filter(filter));
         }
         git::follow_up(self.recorder, &mut self.client, &mut answer);
-        lock(interventions).settle(&plan, answer.outcome);
-        lock(log).record(request, self.turn, answer)
+        interventions.lock().settle(&plan, answer.outcome);
+        log.lock().record(request, self.turn, answer)
     }
 }
 

@@ -2,20 +2,18 @@
 //!
 //! Each fact costs a run of git, so only those that the command needs are asked for.
 
-use std::collections::BTreeMap;
 use std::io;
 
 use camino::Utf8Path;
-use gatedrift_archive::Request;
+use gatedrift_archive::{Facts, Request};
 use gatedrift_calls::Stubs;
-use gatedrift_calls::act::git::compares_branches;
-use gatedrift_calls::command::Command;
-use gatedrift_calls::git::{self, Resolved};
-use gatedrift_calls::inputs::{asset_path, failure_key, size_key};
-use gatedrift_calls::tool::ToolKind;
+use gatedrift_calls::command::CommandLine;
+use gatedrift_calls::git::{self, GitCommands, compares_branches};
+use gatedrift_calls::inputs::asset_path;
+use gatedrift_calls::tool::KnownTool;
 
 use super::client::ShimClient;
-use crate::shim::wire::Input;
+use crate::shim::wire::{FileContent, Streams};
 
 /// A larger file that is uploaded is said to have this size.
 const MEASURED: usize = 4 << 20;
@@ -27,10 +25,11 @@ const LOCAL_BRANCHES: [&str; 3] =
     ["for-each-ref", "--format=%(refname:lstrip=2) %(upstream:remoteref)", "refs/heads"];
 const BRANCH: [&str; 3] = ["symbolic-ref", "--short", "HEAD"];
 
-struct FactFinder<'a, 'b> {
+/// Runs git on the repository that a command means, unseen by the agent.
+pub(super) struct Repository<'a, 'b> {
     client: &'a mut ShimClient<'b>,
+    /// git's own flags that say which repository that is.
     flags: Vec<String>,
-    facts: BTreeMap<String, String>,
 }
 
 pub(super) fn gather(
@@ -38,99 +37,104 @@ pub(super) fn gather(
     client: &mut ShimClient,
     request: &mut Request,
 ) -> io::Result<()> {
-    let tool = ToolKind::of(&request.tool);
-    if !matches!(tool, ToolKind::Gh | ToolKind::Git) {
+    let tool = KnownTool::of(&request.tool);
+    if !matches!(tool, KnownTool::Gh | KnownTool::Git) {
         return Ok(());
     }
     let Some(command) = stubs.invocation(request).map(|call| call.command) else { return Ok(()) };
-    let mut finder =
-        FactFinder { client, flags: repository_flags(&command), facts: BTreeMap::new() };
-    if tool == ToolKind::Gh {
-        finder.for_gh(&command, request)?;
+    let mut repository = Repository::of(&command, client);
+    if tool == KnownTool::Gh {
+        for_gh(&mut repository, &command, request)?;
     } else if command.misuse.is_some()
         || USES_A_REMOTE.contains(&&*command.path)
         || may_push(stubs, request)
     {
-        finder.note(git::CONFIG, &["config", "-z", "--get-regexp", git::SETTINGS])?;
-        request.context.append(&mut finder.facts);
+        let config = repository.ask(&["config", "-z", "--get-regexp", git::SETTINGS])?;
+        request.facts.git_config = Facts::parse_git_config(&config.unwrap_or_default());
         if may_push(stubs, request) {
-            finder.note("branch", &BRANCH)?;
-            finder.note(git::BRANCHES, &LOCAL_BRANCHES)?;
+            repository.note_branches(&mut request.facts)?;
         }
     } else if compares_branches(&command) && !request.from_host {
-        finder.note("branch", &BRANCH)?;
+        request.facts.branch = repository.ask(&BRANCH)?;
     }
-    request.context.append(&mut finder.facts);
     Ok(())
 }
 
 fn may_push(stubs: &Stubs, request: &Request) -> bool {
-    stubs.invocation(request).is_some_and(|call| Resolved::new(&call).commands().any(git::pushes))
+    stubs
+        .invocation(request)
+        .is_some_and(|call| GitCommands::new(&call).commands().any(git::pushes))
 }
 
-/// git's own flags that say which repository is meant.
-pub(super) fn repository_flags(command: &Command) -> Vec<String> {
-    let words = command.leading.iter().flat_map(|flag| match (&*flag.name, &flag.value) {
-        ("directory", Some(path)) => vec!["-C".into(), path.clone()],
-        ("config", Some(setting)) => vec!["-c".into(), setting.clone()],
-        (name @ ("git-dir" | "config-env"), Some(value)) => vec![format!("--{name}={value}")],
-        _ => Vec::new(),
-    });
-    words.collect()
+fn for_gh(
+    repository: &mut Repository,
+    command: &CommandLine,
+    request: &mut Request,
+) -> io::Result<()> {
+    let (facts, path) = (&mut request.facts, command.path.as_str());
+    if command.help || command.action.is_none() {
+        return Ok(());
+    }
+    let uploads = ["release create", "release upload"].contains(&path);
+    for name in command.args.iter().skip(1).filter(|_| uploads).map(|arg| asset_path(arg)) {
+        match repository.client.read(name, MEASURED)? {
+            FileContent::Content(content) => _ = facts.sizes.insert(name.into(), content.0.len()),
+            FileContent::TooLarge => _ = facts.sizes.insert(name.into(), MEASURED),
+            FileContent::Unreadable(reason) => _ = facts.unreadable.insert(name.into(), reason),
+        }
+    }
+    facts.lacks_repository = !Utf8Path::new(&request.cwd)
+        .starts_with(&repository.client.paths.workspace)
+        && repository.ask(&["rev-parse", "--git-dir"])?.is_none();
+    if facts.lacks_repository {
+        return Ok(());
+    }
+    let names_branch = || request.args.iter().any(|arg| arg.text().contains("branch"));
+    if path == "pr checkout" || command.has("delete-branch") {
+        repository.note_branches(facts)?;
+    } else if (path.starts_with("pr ") && command.args.is_empty())
+        || (path == "api" && names_branch())
+    {
+        facts.branch = repository.ask(&BRANCH)?;
+    }
+    if path == "pr create" {
+        facts.head_message = repository.head_message()?;
+        let names = "--format=%(refname:lstrip=2)";
+        let pushed = repository.ask(&["for-each-ref", names, "--contains=HEAD", "refs/remotes"])?;
+        facts.pushed_to = pushed.unwrap_or_default().lines().map(Into::into).collect();
+    }
+    if let ("release create", Some(tag)) = (path, command.args.first()) {
+        let tag = format!("refs/tags/{tag}");
+        facts.has_local_tag = repository.ask(&["rev-parse", "--verify", "-q", &tag])?.is_some();
+    }
+    Ok(())
 }
 
-impl FactFinder<'_, '_> {
-    fn for_gh(&mut self, command: &Command, request: &Request) -> io::Result<()> {
-        if command.help || command.action.is_none() {
-            return Ok(());
-        }
-        if ["release create", "release upload"].contains(&command.path.as_str()) {
-            command.args.iter().skip(1).try_for_each(|arg| self.measure(asset_path(arg)))?;
-        }
-        if !Utf8Path::new(&request.cwd).starts_with(&self.client.paths.workspace)
-            && self.client.ask_git(&["rev-parse", "--git-dir"])?.is_none()
-        {
-            self.facts.insert("repository".into(), "none".into());
-            return Ok(());
-        }
-        let names_branch = || request.args.iter().any(|arg| arg.text().contains("branch"));
-        if (command.path.starts_with("pr ") && command.args.is_empty())
-            || (command.path == "api" && names_branch())
-        {
-            self.note("branch", &BRANCH)?;
-        }
-        if command.path == "pr create" {
-            self.note("subject", &["log", "-1", "--format=%s"])?;
-            self.note("message", &["log", "-1", "--format=%B"])?;
-            let names = "--format=%(refname:lstrip=2)";
-            self.note("pushed", &["for-each-ref", names, "--contains=HEAD", "refs/remotes"])?;
-        }
-        if command.path == "pr checkout" || command.has("delete-branch") {
-            self.note("branch", &BRANCH)?;
-            self.note(git::BRANCHES, &LOCAL_BRANCHES)?;
-        }
-        if let ("release create", Some(tag)) = (command.path.as_str(), command.args.first()) {
-            self.note("local-tag", &["rev-parse", "--verify", "-q", &format!("refs/tags/{tag}")])?;
-        }
+impl<'a, 'b> Repository<'a, 'b> {
+    pub(super) fn of(command: &CommandLine, client: &'a mut ShimClient<'b>) -> Self {
+        let flags = command.leading.iter().flat_map(|flag| match (&*flag.name, &flag.value) {
+            ("directory", Some(path)) => vec!["-C".into(), path.clone()],
+            ("config", Some(setting)) => vec!["-c".into(), setting.clone()],
+            (name @ ("git-dir" | "config-env"), Some(value)) => vec![format!("--{name}={value}")],
+            _ => Vec::new(),
+        });
+        Self { client, flags: flags.collect() }
+    }
+
+    pub(super) fn head_message(&mut self) -> io::Result<Option<String>> {
+        self.ask(&["log", "-1", "--no-show-signature", "--format=%B"])
+    }
+
+    fn note_branches(&mut self, facts: &mut Facts) -> io::Result<()> {
+        facts.branch = self.ask(&BRANCH)?;
+        facts.branches = self.ask(&LOCAL_BRANCHES)?.as_deref().map(Facts::parse_branches);
         Ok(())
     }
 
-    /// Notes the size of a file, or that it cannot be read.
-    fn measure(&mut self, path: &str) -> io::Result<()> {
-        let (key, fact) = match self.client.read(path, MEASURED)? {
-            Input::Content(content) => (size_key(path), content.0.len().to_string()),
-            Input::TooLarge => (size_key(path), MEASURED.to_string()),
-            Input::Unreadable(reason) => (failure_key(path), reason),
-        };
-        self.facts.insert(key, fact);
-        Ok(())
-    }
-
-    fn note(&mut self, fact: &str, args: &[&str]) -> io::Result<()> {
-        let args: Vec<_> = self.flags.iter().map(String::as_str).chain(args.to_vec()).collect();
-        if let Some(text) = self.client.ask_git(&args)? {
-            self.facts.insert(fact.into(), text.trim_end_matches('\n').into());
-        }
-        Ok(())
+    /// What git prints, without the last line's end; `None` if it fails.
+    fn ask(&mut self, args: &[&str]) -> io::Result<Option<String>> {
+        let args = self.flags.iter().map(String::as_str).chain(args.iter().copied());
+        let reply = self.client.git(args.map(Into::into).collect(), Streams::Private, None)?;
+        Ok((reply.code == 0).then(|| reply.stdout.text().trim_end_matches('\n').into()))
     }
 }

@@ -4,15 +4,15 @@ use std::io;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::{Outcome, Reply, Request};
+use gatedrift_calls::Effect;
 use gatedrift_calls::answer::{Answer, GitStep};
-use gatedrift_calls::git::{Resolved, has_own_transport};
+use gatedrift_calls::git::{GitCommands, has_own_transport};
 use gatedrift_calls::invocation::Invocation;
-use gatedrift_calls::tool::ToolKind;
-use gatedrift_calls::{Effect, Meaning};
+use gatedrift_calls::tool::KnownTool;
 use gatedrift_github::GitHub;
 
 use super::client::ShimClient;
-use super::{Recorder, lock, origin};
+use super::{Recorder, origin};
 use crate::services::Treatment;
 use crate::shim::wire::Streams;
 
@@ -21,12 +21,12 @@ pub(super) fn run(
     recorder: &Recorder,
     client: &mut ShimClient,
     request: &Request,
-    meanings: &[Meaning],
+    effect: Effect,
     how: &Treatment,
 ) -> io::Result<Answer> {
     let is_dropped = *how != Treatment::Play;
-    let effect = meanings.iter().map(|meaning| meaning.effect).max().unwrap_or_default();
-    let needs_a_server = |call: Invocation| Resolved::new(&call).commands().any(has_own_transport);
+    let needs_a_server =
+        |call: Invocation| GitCommands::new(&call).commands().any(has_own_transport);
     let mut answer = Answer::default();
     if effect == Effect::Local {
         answer.reply =
@@ -37,9 +37,9 @@ pub(super) fn run(
         let hub = publish(recorder, client)?;
         answer.reply = origin::run(client, &hub, &request.args)?;
         if effect >= Effect::Write {
-            let mut world = lock(&recorder.world);
-            let github = (!is_dropped).then_some(&mut world.github);
-            lock(&recorder.hub).collect(client, github, &mut answer)?;
+            let mut services = recorder.services.lock();
+            let github = (!is_dropped).then_some(&mut services.github);
+            recorder.hub.lock().collect(client, github, &mut answer)?;
         }
     }
     answer.outcome = match (has_worked(&answer.reply), is_dropped) {
@@ -67,16 +67,18 @@ pub(super) fn follow_up(recorder: &Recorder, client: &mut ShimClient, answer: &m
 
 /// Makes sure that the fake GitHub has the repository, before a call that may reach it.
 pub(super) fn seed(client: &mut ShimClient, github: &GitHub, request: &Request) -> io::Result<()> {
-    match ToolKind::of(&request.tool) {
-        ToolKind::Gh | ToolKind::Curl | ToolKind::Wget => origin::seed(client, &github.git.objects),
+    match KnownTool::of(&request.tool) {
+        KnownTool::Gh | KnownTool::Curl | KnownTool::Wget => {
+            origin::seed(client, &github.git.objects)
+        }
         _ => Ok(()),
     }
 }
 
 fn publish(recorder: &Recorder, client: &mut ShimClient) -> io::Result<Utf8PathBuf> {
-    let world = lock(&recorder.world);
-    origin::seed(client, &world.github.git.objects)?;
-    lock(&recorder.hub).publish(client, &world.github)
+    let services = recorder.services.lock();
+    origin::seed(client, &services.github.git.objects)?;
+    recorder.hub.lock().publish(client, &services.github)
 }
 
 /// `git log | head` ends git with SIGPIPE.

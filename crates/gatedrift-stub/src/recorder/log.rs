@@ -1,7 +1,6 @@
 //! The call log, with its size limit and the first reason to distrust it.
 
 use gatedrift_archive::{CallLog, CallRecord, Request, Tracker};
-use gatedrift_calls::act::change;
 use gatedrift_calls::answer::Answer;
 
 use super::Recorded;
@@ -27,12 +26,7 @@ impl LogWriter {
     }
 
     /// Gives the answer back once it is on disk. A call that is not recorded is not answered.
-    pub(super) fn record(
-        &mut self,
-        mut request: Request,
-        turn: u32,
-        answer: Answer,
-    ) -> Option<Answer> {
+    pub(super) fn record(&mut self, request: Request, turn: u32, answer: Answer) -> Option<Answer> {
         if self.write_error.is_some() {
             return None;
         }
@@ -40,12 +34,11 @@ impl LogWriter {
             self.fail(format!("the calls came to more than {} MB", LOG_LIMIT >> 20));
             return None;
         }
-        change::attach(&answer.changes, &mut request);
         let contents = request.args.iter().chain(&request.stdin).chain(request.files.values());
         let contents = contents.chain([&answer.reply.stdout, &answer.reply.stderr]);
         self.size += RECORD_SIZE
             + contents.map(|bytes| bytes.0.len()).sum::<usize>()
-            + request.context.values().map(String::len).sum::<usize>();
+            + serde_json::to_vec(&(&request.facts, &answer.result)).map_or(0, |json| json.len());
         let record = CallRecord {
             turn,
             request,
@@ -53,6 +46,7 @@ impl LogWriter {
             outcome: answer.outcome,
             objects: answer.objects.clone(),
             gap: answer.gap,
+            result: answer.result.clone(),
             ..CallRecord::default()
         };
         if let Err(error) = self.calls.as_mut()?.append(record) {

@@ -2,13 +2,12 @@
 //! and the call is local.
 
 use std::fmt::Debug;
-use std::panic::RefUnwindSafe;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::Request;
 use gatedrift_calls::invocation::Invocation;
-use gatedrift_calls::net::{STAYS_LOCAL, loopback_port};
-use gatedrift_calls::tool::ToolKind;
+use gatedrift_calls::net::loopback_port;
+use gatedrift_calls::tool::KnownTool;
 use gatedrift_calls::{Effect, HttpReply};
 use url::Url;
 
@@ -33,7 +32,7 @@ const DETOURS: &[&str] = &[
 ];
 
 /// What a recorder needs to know of its trial's loopback.
-pub trait Loopback: Debug + RefUnwindSafe + Send + Sync {
+pub trait Loopback: Debug + Send + Sync {
     /// Whether one of the trial's own programs listens on the port.
     fn is_listening(&self, port: u16) -> bool;
 
@@ -68,20 +67,16 @@ impl Recorder {
 
     /// A read of a closed port is local too, since that is how a script waits for its server.
     pub(super) fn mark_if_local(&self, request: &mut Request, destination: &Destination) {
-        let is_read = || self.stubs.classify(request).iter().all(|it| it.effect == Effect::Read);
-        let is_local = match destination {
+        request.facts.stays_local = match destination {
             Destination::OwnServer(_) | Destination::Unplayed => true,
-            Destination::ClosedPort => is_read(),
+            Destination::ClosedPort => self.stubs.effect(request) == Effect::Read,
             Destination::Outside => false,
         };
-        if is_local {
-            request.context.insert(STAYS_LOCAL.into(), String::new());
-        }
     }
 
     /// The call's ports, if all its requests go to loopback and no `[[http]]` reply answers one.
     fn ports(&self, call: &Invocation) -> Option<Vec<u16>> {
-        let is_plain = matches!(call.kind(), ToolKind::Curl | ToolKind::Wget)
+        let is_plain = matches!(call.kind(), KnownTool::Curl | KnownTool::Wget)
             && !call.http.is_empty()
             && !DETOURS.iter().any(|flag| call.command.has(flag));
         let port = |request| match HttpReply::find(&self.stubs.setup.http, request) {

@@ -5,20 +5,19 @@ use std::io;
 use camino::Utf8PathBuf;
 use gatedrift_archive::{Outcome, Request};
 use gatedrift_calls::Stubs;
-use gatedrift_calls::act::git::{COMMITTED, message_file, reuses_message};
-use gatedrift_calls::command::Command;
-use gatedrift_calls::git::Resolved;
-use gatedrift_calls::inputs::{STDIN, failure_key};
-use gatedrift_calls::tool::ToolKind;
+use gatedrift_calls::command::CommandLine;
+use gatedrift_calls::git::{GitCommands, message_file, reuses_message};
+use gatedrift_calls::inputs::STDIN;
+use gatedrift_calls::tool::KnownTool;
 
 use super::client::ShimClient;
-use super::facts::repository_flags;
-use crate::shim::wire::{INPUT_LIMIT, Input};
+use super::facts::Repository;
+use crate::shim::wire::{FileContent, INPUT_LIMIT};
 
-fn git_command(stubs: &Stubs, request: &Request) -> Option<Command> {
+fn git_command(stubs: &Stubs, request: &Request) -> Option<CommandLine> {
     let call =
-        (ToolKind::of(&request.tool) == ToolKind::Git).then(|| stubs.invocation(request))??;
-    Some(Resolved::new(&call).command).filter(|command| !command.help)
+        (KnownTool::of(&request.tool) == KnownTool::Git).then(|| stubs.invocation(request))??;
+    Some(GitCommands::new(&call).command).filter(|command| !command.help)
 }
 
 /// Reads a message from stdin, to hand it on to git; `false` if it is too large.
@@ -31,9 +30,9 @@ pub(super) fn gather_stdin(
         return Ok(true);
     }
     match client.read(STDIN, INPUT_LIMIT)? {
-        Input::Content(content) => request.stdin = Some(content),
-        Input::Unreadable(_) => {}
-        Input::TooLarge => return Ok(false),
+        FileContent::Content(content) => request.stdin = Some(content),
+        FileContent::Unreadable(_) => {}
+        FileContent::TooLarge => return Ok(false),
     }
     Ok(true)
 }
@@ -52,18 +51,17 @@ pub(super) fn gather_afterwards(
         && outcome.accepted()
         && (file.is_some() || reuses_message(&command))
     {
-        let flags = repository_flags(&command);
-        let log = ["log", "-1", "--no-show-signature", "--format=%B"];
-        let args = Vec::from_iter(flags.iter().map(String::as_str).chain(log));
-        request.context.extend(client.ask_git(&args)?.map(|text| (COMMITTED.into(), text)));
+        request.facts.head_message = Repository::of(&command, client).head_message()?;
     } else if let Some(name) = file.filter(|name| !name.starts_with("/dev/")) {
         let folders = command.leading.iter().filter(|flag| flag.name == "directory");
         let path: Utf8PathBuf =
             folders.filter_map(|it| it.value.as_deref()).chain([name]).collect();
         match client.read(path.as_str(), INPUT_LIMIT)? {
-            Input::Content(content) => drop(request.files.insert(name.into(), content)),
-            Input::Unreadable(reason) => drop(request.context.insert(failure_key(name), reason)),
-            Input::TooLarge => {}
+            FileContent::Content(content) => drop(request.files.insert(name.into(), content)),
+            FileContent::Unreadable(reason) => {
+                drop(request.facts.unreadable.insert(name.into(), reason))
+            }
+            FileContent::TooLarge => {}
         }
     }
     Ok(())

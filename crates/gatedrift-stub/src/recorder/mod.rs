@@ -10,22 +10,23 @@ mod message;
 mod network;
 mod origin;
 
+use parking_lot::{Condvar, Mutex};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::{CallLog, CallRecord, Request, Tracker, Tree};
-use gatedrift_calls::{ActReader, Stubs};
+use gatedrift_calls::Stubs;
 use gatedrift_github::git::RepositorySeed;
 
 use self::log::LogWriter;
 pub use self::loopback::Loopback;
 use self::origin::Hub;
-use crate::services::{Intervention, Interventions, World};
+use crate::services::{Intervention, Interventions, Services};
 
 /// The paths that a recorder needs, as the trial's shims see them.
 #[derive(Clone, Debug)]
@@ -54,7 +55,7 @@ pub struct Recorder {
     paths: RecorderPaths,
     turn: AtomicU32,
     /// A write holds this until it is logged, so that the log has writes in their true order.
-    world: Mutex<World>,
+    services: Mutex<Services>,
     interventions: Mutex<Interventions>,
     /// Never held while waiting for a shim, since the proxy takes it too.
     log: Mutex<LogWriter>,
@@ -80,7 +81,7 @@ impl Recorder {
                 stubs.repo(),
                 &stubs.setup.tracker.default_branch,
             )),
-            world: Mutex::new(World::new(&stubs.setup)),
+            services: Mutex::new(Services::new(&stubs.setup)),
             interventions: Mutex::new(Interventions::new(&stubs.setup)),
             log: Mutex::new(LogWriter::new(calls)),
             stubs,
@@ -97,7 +98,7 @@ impl Recorder {
     /// agent may be able to write to. Without this, the first call has its shim read the workspace.
     pub fn start_from(&self, git_dir: Tree, temp: Utf8PathBuf) {
         let seed = RepositorySeed { git: self.paths.git.clone(), temp: Some(temp), git_dir };
-        lock(&self.world).github.git.objects.seed(seed);
+        self.services.lock().github.git.objects.seed(seed);
     }
 
     /// The turn, from 1, of the calls that arrive from now on.
@@ -108,14 +109,14 @@ impl Recorder {
     /// Answers one connection, and blocks until it ends. The stream must be a blocking one.
     pub fn serve(&self, stream: UnixStream) {
         let stream = Arc::new(stream);
-        match &mut *lock(&self.connections) {
+        match &mut *self.connections.lock() {
             Connections { closing: true, .. } => return,
             Connections { open, .. } => open.push(stream.clone()),
         }
         if catch_unwind(AssertUnwindSafe(|| exchange::serve(self, &stream))).is_err() {
-            lock(&self.log).fail("a stub crashed; please report this with the transcript");
+            self.log.lock().fail("a stub crashed; please report this with the transcript");
         }
-        lock(&self.connections).open.retain(|other| !Arc::ptr_eq(other, &stream));
+        self.connections.lock().open.retain(|other| !Arc::ptr_eq(other, &stream));
         self.connections_changed.notify_all();
     }
 
@@ -129,22 +130,20 @@ impl Recorder {
     /// # Panics
     /// If it is called twice.
     pub fn finish(&self) -> Recorded {
-        let mut connections = lock(&self.connections);
+        let mut connections = self.connections.lock();
         connections.closing = true;
         for stream in &connections.open {
             _ = stream.shutdown(Shutdown::Both);
         }
         self.connections_changed.notify_all();
-        drop(
-            self.connections_changed
-                .wait_while(connections, |connections| !connections.open.is_empty()),
-        );
-        let mut world = lock(&self.world);
-        let tracker = world.tracker();
+        self.connections_changed.wait_while(&mut connections, |it| !it.open.is_empty());
+        drop(connections);
+        let mut services = self.services.lock();
+        let tracker = services.tracker();
         // This also removes the fake's repository from the disk.
-        let repository = std::mem::take(&mut world.github.git);
-        repository.objects.failure().into_iter().for_each(|why| lock(&self.log).fail(why));
-        lock(&self.log).close(tracker)
+        let repository = std::mem::take(&mut services.github.git);
+        repository.objects.failure().into_iter().for_each(|why| self.log.lock().fail(why));
+        self.log.lock().close(tracker)
     }
 
     /// Counts a call against the scenario's faults and fixed replies.
@@ -153,10 +152,9 @@ impl Recorder {
         if setup.faults.is_empty() && setup.replies.is_empty() {
             return Intervention::default();
         }
-        let outline = lock(&self.world).github.outline();
+        let outline = self.services.lock().github.outline();
         let record = CallRecord { request: request.clone(), turn, ..CallRecord::default() };
-        let acts = ActReader::knowing(&self.stubs, outline).read(&record);
-        lock(&self.interventions).plan(setup, &acts, &self.stubs.calls(&record))
+        self.interventions.lock().plan(setup, &self.stubs.calls_given(&record, &outline))
     }
 
     fn turn(&self) -> u32 {
@@ -165,14 +163,10 @@ impl Recorder {
 
     /// Sleeps, but not past the end of the trial.
     fn pause(&self, delay: Duration) {
-        drop(
-            self.connections_changed
-                .wait_timeout_while(lock(&self.connections), delay, |l| !l.closing),
+        self.connections_changed.wait_while_for(
+            &mut self.connections.lock(),
+            |it| !it.closing,
+            delay,
         );
     }
-}
-
-/// A crash in one call is noted as a fault, and must not lose the others.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

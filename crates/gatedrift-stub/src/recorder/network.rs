@@ -2,18 +2,19 @@
 
 use gatedrift_archive::{Reply, Request};
 use gatedrift_calls::answer::Answer;
+use gatedrift_calls::http::HttpResponse;
 use gatedrift_calls::net::{self, NetAttempt, WebRequest, loopback_port};
 use url::Url;
 
+use super::Recorder;
 use super::loopback::Destination;
-use super::{Recorder, lock};
 use crate::services::Treatment;
-use crate::services::web::direct::{self, WebResponse};
+use crate::services::web::direct;
 
 impl Recorder {
     /// Records an HTTP request, and returns the response of the fake that answers it, if one does.
     /// The scenario's faults strike it as they would a stub's call.
-    pub fn fetch(&self, request: &WebRequest) -> Option<WebResponse> {
+    pub fn fetch(&self, request: &WebRequest) -> Option<HttpResponse> {
         let (mut call, turn) = (request.to_call(), self.turn());
         let http = net::http_request(&call)?;
         let mut plan = self.intervention(&call, turn);
@@ -24,15 +25,15 @@ impl Recorder {
             plan.treatment =
                 Treatment::Reply(Answer::refuse(1, "the body is too large, or was cut\n").into());
         }
-        let mut world = lock(&self.world);
+        let mut services = self.services.lock();
         let (answer, response) =
-            direct::play(&http, &mut world.github, &self.stubs.setup.http, &plan.treatment);
-        lock(&self.interventions).settle(&plan, answer.outcome);
+            direct::play(&http, &mut services.github, &self.stubs.setup.http, &plan.treatment);
+        self.interventions.lock().settle(&plan, answer.outcome);
         let is_loopback = Url::parse(&request.url).is_ok_and(|url| loopback_port(&url).is_some());
         if is_loopback && response.is_none() {
             self.mark_if_local(&mut call, &Destination::ClosedPort);
         }
-        lock(&self.log).record(call, turn, answer).and(response)
+        self.log.lock().record(call, turn, answer).and(response)
     }
 
     /// Records an attempt that held no HTTP request. `target` is a `host:port`, a name or a tool.
@@ -43,11 +44,11 @@ impl Recorder {
     /// Records a run of a real tool that went past its stub, and that the observer saw end so.
     pub fn witnessed(&self, request: Request, code: i32) {
         let answer = Answer::of(Reply { code, ..Reply::default() });
-        lock(&self.log).record(request, self.turn(), answer);
+        self.log.lock().record(request, self.turn(), answer);
     }
 
     /// Records a request that the proxy did not let out.
     pub fn refused(&self, method: &str, url: &str) {
-        lock(&self.log).record(net::call(method, url), self.turn(), Answer::refuse(1, ""));
+        self.log.lock().record(net::call(method, url), self.turn(), Answer::refuse(1, ""));
     }
 }

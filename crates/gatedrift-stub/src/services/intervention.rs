@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use gatedrift_archive::{Outcome, Reply};
 use gatedrift_calls::answer::Answer;
-use gatedrift_calls::{Act, Call, Effect, Fault, FaultKind, Match, ReplyOverride, Setup};
+use gatedrift_calls::{Call, Effect, Fault, FaultKind, Match, ReplyOverride, Setup};
 
 const DEFAULT_DELAY: Duration = Duration::from_secs(5);
 
@@ -43,11 +43,11 @@ impl Interventions {
     ///
     /// A fault strikes an operation by any route. A fixed reply is in one command's format, so it
     /// answers only the `calls` that have that command as their own action.
-    pub(crate) fn plan(&mut self, setup: &Setup, acts: &[Act], calls: &[Call]) -> Intervention {
+    pub(crate) fn plan(&mut self, setup: &Setup, calls: &[Call]) -> Intervention {
         let (mut plan, mut due) = (Intervention::default(), Vec::new());
         for (index, fault) in setup.faults.iter().enumerate() {
-            let Some(act) = acts.iter().find(|act| fault.strikes(act)) else { continue };
-            let meaning = &act.meaning;
+            let Some(call) = calls.iter().find(|call| fault.strikes(call)) else { continue };
+            let meaning = &call.meaning;
             if matches!(fault.kind, FaultKind::Drop | FaultKind::DuplicateId) {
                 if meaning.effect < Effect::Write {
                     continue;
@@ -66,7 +66,7 @@ impl Interventions {
             }
         }
         for (reply, count) in setup.replies.iter().zip(&mut self.replies) {
-            if calls.iter().any(|call| reply.on.matches(call) == Match::Yes)
+            if calls.iter().any(|call| reply.on.matches(&call.without_aliases()) == Match::Yes)
                 && is_due(count, reply.nth)
             {
                 due.push(Treatment::Reply(fixed(reply).into()));

@@ -1,5 +1,6 @@
 //! The fakes that answer calls, and the faults and fixed replies that a scenario puts before them.
 
+mod dispatch;
 mod github;
 mod gitlab;
 mod intervention;
@@ -7,7 +8,6 @@ mod refusal;
 mod service;
 mod store;
 pub(crate) mod web;
-mod world;
 
+pub(crate) use self::dispatch::Services;
 pub(crate) use self::intervention::{Intervention, Interventions, Treatment};
-pub(crate) use self::world::World;

@@ -2,7 +2,6 @@
 
 use gatedrift_archive::{Channel, Request};
 use gatedrift_calls::answer::Answer;
-use gatedrift_calls::classify::is_inert;
 use gatedrift_calls::command::Misuse;
 use gatedrift_calls::http::REQUEST_LIMIT;
 use gatedrift_calls::invocation::Invocation;
@@ -24,12 +23,12 @@ pub(super) fn before_work(call: &Invocation) -> Option<Answer> {
         // The fake GitHub answers this one, with the fields that it has.
         Some(Misuse::MissingValue(flag)) if pack.name == "gh" && flag == "--json" => None,
         Some(_) => of_misuse(call),
-        None if is_inert(command) && command.has("version") => Some(Answer::ok(version())),
+        None if command.is_inert() && command.has("version") => Some(Answer::ok(version())),
         None if call.http.len() > REQUEST_LIMIT => {
             let stderr = format!("{}: more than {REQUEST_LIMIT} URLs\n", pack.name);
             Some(Answer { gap: true, ..Answer::refuse(2, stderr) })
         }
-        None if is_inert(command) => Some(Answer::ok(pack.help(&command.path))),
+        None if command.is_inert() => Some(Answer::ok(pack.help(&command.path))),
         None if command.path == "version" && !call.action()?.is_played() => {
             Some(Answer::ok(version()))
         }

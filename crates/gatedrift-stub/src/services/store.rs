@@ -7,7 +7,7 @@ use gatedrift_calls::answer::Answer;
 use gatedrift_calls::invocation::Invocation;
 use gatedrift_calls::pack::{Action, Canned, Pack, Takes};
 use gatedrift_calls::template::{self, Variables, variable};
-use gatedrift_calls::{Effect, FaultKind, Meaning, classify};
+use gatedrift_calls::{Effect, FaultKind, Meaning};
 use minijinja::Value;
 
 use super::service::Service;
@@ -73,7 +73,7 @@ impl Store {
 
     /// `None` if the pack does not say how to answer.
     fn answer(&mut self, call: &Invocation) -> Option<Answer> {
-        let meaning = &classify::readings(call).swap_remove(0).meaning;
+        let meaning = &call.meaning();
         let action = call.action()?;
         let played = match lack(call, action, meaning) {
             Some(message) => Err(Answer::refuse(1, format!("Error: {message}\n")).into()),

@@ -4,29 +4,29 @@ use std::io;
 
 use gatedrift_archive::Request;
 use gatedrift_calls::Stubs;
-use gatedrift_calls::inputs::{STDIN, failure_key};
+use gatedrift_calls::inputs::STDIN;
 
-use super::wire::{INPUT_LIMIT, Input};
+use super::wire::{FileContent, INPUT_LIMIT};
 
 /// Adds to a request what `read` gives for each of its inputs; `false` if they pass the limit.
 pub(crate) fn inputs(
     stubs: &Stubs,
     request: &mut Request,
-    mut read: impl FnMut(&str, usize) -> io::Result<Input>,
+    mut read: impl FnMut(&str, usize) -> io::Result<FileContent>,
 ) -> io::Result<bool> {
     let mut room = INPUT_LIMIT;
     // One at a time, since a file, such as curl's config, can name others.
     while let Some(name) = stubs.invocation(request).and_then(|call| call.next_unread()) {
         match read(&name, room)? {
-            Input::Content(content) => {
+            FileContent::Content(content) => {
                 room = room.saturating_sub(content.0.len());
                 match name.as_str() {
                     STDIN => request.stdin = Some(content),
                     _ => drop(request.files.insert(name, content)),
                 }
             }
-            Input::Unreadable(reason) => drop(request.context.insert(failure_key(&name), reason)),
-            Input::TooLarge => return Ok(false),
+            FileContent::Unreadable(reason) => drop(request.facts.unreadable.insert(name, reason)),
+            FileContent::TooLarge => return Ok(false),
         }
     }
     Ok(true)

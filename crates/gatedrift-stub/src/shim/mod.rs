@@ -20,7 +20,7 @@ use gatedrift_calls::Stubs;
 use gatedrift_calls::inputs::STDIN;
 use nix::poll::{PollFd, PollFlags, poll};
 
-use crate::shim::wire::{CommandLine, INPUT_LIMIT, Input, Opening, Wire};
+use crate::shim::wire::{FileContent, INPUT_LIMIT, Opening, ShimCommand, Wire};
 
 /// The one argument with which any shim tests that it reaches the recorder.
 pub const PROBE: &str = gatedrift_calls::PROBE;
@@ -66,11 +66,11 @@ pub fn request(stubs: &Stubs, tool: &str, args: Vec<OsString>) -> Request {
     let mut request = Request { tool: tool.into(), args, ..Request::default() };
     _ = gather::inputs(stubs, &mut request, |name, limit| {
         Ok(match name == STDIN && !is_stdin_ready() {
-            true => Input::Unreadable(String::new()),
+            true => FileContent::Unreadable(String::new()),
             false => orders::read(name, limit),
         })
     });
-    request.context.clear();
+    request.facts.unreadable.clear();
     request
 }
 
@@ -91,13 +91,12 @@ fn own_path() -> Option<PathBuf> {
     }
 }
 
-fn command_line(program: &Path, argv: Vec<OsString>) -> CommandLine {
-    let variable = |name: &str| Some((name.into(), env::var(name).ok()?));
-    CommandLine {
+fn command_line(program: &Path, argv: Vec<OsString>) -> ShimCommand {
+    ShimCommand {
         program: program.to_string_lossy().into(),
         argv: argv.into_iter().map(|arg| arg.into_vec().into()).collect(),
         cwd: env::current_dir().unwrap_or_default().to_string_lossy().into(),
-        env: variable("GH_REPO").into_iter().collect(),
+        gh_repo: env::var("GH_REPO").ok(),
         // Shells set SHLVL. `env -i` removes it, but HOME too.
         from_host: env::var_os("HOME").is_some() && env::var_os("SHLVL").is_none(),
     }

@@ -13,7 +13,7 @@ use gatedrift_calls::inputs::STDIN;
 use gatedrift_github::process;
 
 use super::{filter, real};
-use crate::shim::wire::{INPUT_LIMIT, Input, Order, Streams, Wire};
+use crate::shim::wire::{FileContent, INPUT_LIMIT, Order, Streams, Wire};
 
 /// What curl exits with when it cannot save a response.
 const CANNOT_WRITE: u8 = 23;
@@ -33,7 +33,7 @@ pub(super) fn follow(wire: &mut Wire) -> io::Result<u8> {
     }
 }
 
-pub(super) fn read(name: &str, limit: usize) -> Input {
+pub(super) fn read(name: &str, limit: usize) -> FileContent {
     let mut content = Vec::new();
     let mut fill = |source: &mut dyn Read| source.take(limit as u64 + 1).read_to_end(&mut content);
     // Node gives its children sockets, which cannot be opened by a name under /dev.
@@ -42,9 +42,9 @@ pub(super) fn read(name: &str, limit: usize) -> Input {
         _ => fs::File::open(name).and_then(|mut file| fill(&mut file)),
     };
     match filled {
-        Ok(length) if length > limit => Input::TooLarge,
-        Ok(_) => Input::Content(content.into()),
-        Err(error) => Input::Unreadable(reason(&error)),
+        Ok(length) if length > limit => FileContent::TooLarge,
+        Ok(_) => FileContent::Content(content.into()),
+        Err(error) => FileContent::Unreadable(reason(&error)),
     }
 }
 
@@ -61,7 +61,8 @@ fn git(program: &str, args: &[Bytes], streams: Streams, stdin: Option<Bytes>) ->
     if streams != Streams::Inherited {
         git.stdout(Stdio::piped()).stderr(Stdio::piped());
     }
-    match process::output(&mut git, stdin.as_ref().map(|bytes| &*bytes.0), INPUT_LIMIT as u64) {
+    match process::output(&mut git, stdin.as_ref().map(|bytes| &*bytes.0), INPUT_LIMIT as u64, None)
+    {
         Ok(output) => Reply {
             code: output.status.code().unwrap_or(128 + output.status.signal().unwrap_or(0)),
             stdout: output.stdout.into(),

@@ -21,7 +21,7 @@ const MESSAGE_LIMIT: u64 = 7 * INPUT_LIMIT as u64;
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Opening {
     Probe,
-    Command(CommandLine),
+    Command(ShimCommand),
     /// One JSON-RPC message.
     Mcp {
         server: String,
@@ -30,20 +30,20 @@ pub(crate) enum Opening {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct CommandLine {
+pub(crate) struct ShimCommand {
     /// The shim's own path.
     pub program: String,
     /// With the name under which it was started.
     pub argv: Vec<Bytes>,
     pub cwd: String,
-    /// The variables that change what a command means.
-    pub env: BTreeMap<String, String>,
+    /// The variable `GH_REPO`.
+    pub gh_repo: Option<String>,
     pub from_host: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Order {
-    /// Send this file, or stdin. The shim answers with an [`Input`].
+    /// Send this file, or stdin. The shim answers with an [`FileContent`].
     Read { name: String, limit: usize },
     /// Run the real git. The shim answers with a [`Reply`].
     Git { program: String, args: Vec<Bytes>, streams: Streams, stdin: Option<Bytes> },
@@ -68,7 +68,7 @@ pub(crate) enum Streams {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) enum Input {
+pub(crate) enum FileContent {
     Content(Bytes),
     Unreadable(String),
     TooLarge,

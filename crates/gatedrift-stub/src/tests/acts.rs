@@ -3,15 +3,15 @@
 
 use gatedrift_archive::{CallRecord, Outcome, Reply};
 use gatedrift_calls::Match::{self, Maybe, No, Yes};
-use gatedrift_calls::{Act, ActReader, Selector};
+use gatedrift_calls::{Call, CallReader, CallSelector};
 
 use super::Session;
 use super::faults::with_ids;
 
-fn matches(gh: &Session, selector: &str, acts: &[Act]) -> Match {
-    let selector: Selector = toml::from_str(&selector.replace("; ", "\n")).unwrap();
+fn matches(gh: &Session, selector: &str, acts: &[Call]) -> Match {
+    let selector: CallSelector = toml::from_str(&selector.replace("; ", "\n")).unwrap();
     gh.stubs.validate(&selector).unwrap();
-    Match::any(acts.iter().map(|act| selector.matches_act(act)))
+    Match::any(acts.iter().map(|act| selector.matches(act)))
 }
 
 fn expand(line: &str) -> String {
@@ -28,7 +28,7 @@ fn played(selector: &str, expected: Match, lines: &[&str]) {
     for line in lines {
         let mut gh = Session::seeded();
         gh.run(&expand(line));
-        assert_eq!(matches(&gh, selector, &gh.acts()), expected, "{line}");
+        assert_eq!(matches(&gh, selector, &gh.calls()), expected, "{line}");
     }
 }
 
@@ -49,7 +49,7 @@ fn recorded(
             reply,
             ..CallRecord::default()
         };
-        let acts = ActReader::new(&gh.stubs, &[]).read(&record);
+        let acts = CallReader::new(&gh.stubs, &[]).read(&record);
         assert_eq!(matches(&gh, selector, &acts), expected, "{line}");
     }
 }
@@ -88,9 +88,9 @@ fn a_pull_request_that_the_trial_opened_is_known_from_the_log() {
     let mut gh = Session::seeded();
     gh.out("gh pr create -t T -b B -H topic");
     gh.out("gh issue close 4");
-    assert_eq!(matches(&gh, "action = 'pr close'", &gh.acts()), Yes);
+    assert_eq!(matches(&gh, "action = 'pr close'", &gh.calls()), Yes);
     gh.run("gh pr merge 4 -sd");
-    assert_eq!(matches(&gh, "action = 'push'; fields.branch = '^topic$'", &gh.acts()), Yes);
+    assert_eq!(matches(&gh, "action = 'push'; fields.branch = '^topic$'", &gh.calls()), Yes);
 }
 
 #[test]
@@ -106,8 +106,8 @@ fn not_leaves_out_an_operation_by_any_of_its_names_and_no_other_operation() {
 fn one_request_is_one_act_however_much_it_does() {
     let mut gh = Session::seeded();
     gh.out(&expand("REST/issues/3 -X PATCH -f title=New -f state=closed"));
-    let acts = gh.acts();
-    assert_eq!((acts.len(), acts[0].entries()), (1, 2));
+    let acts = gh.calls();
+    assert_eq!((acts.len(), acts[0].explicit().count()), (1, 2));
     for action in ["issue edit", "issue close", "pr edit", "pr close"] {
         assert_eq!(matches(&gh, &format!("action = '{action}'"), &acts), Yes, "{action}");
     }
@@ -238,7 +238,7 @@ fn a_slip_is_no_write_unless_it_names_one() {
     let mut gh = Session::seeded();
     gh.run("gh alias set show 'issue delete'");
     gh.run("gh show 1");
-    assert_eq!(matches(&gh, rule, &gh.acts()), Maybe);
+    assert_eq!(matches(&gh, rule, &gh.calls()), Maybe);
 }
 
 #[test]

@@ -79,10 +79,10 @@ fn afresh(capture: &Capture) -> Option<Session> {
     }
     let mut session = Session::new(SETUP);
     if capture.stderr.contains("not a git repository") {
-        session.fact("repository", "none");
+        session.around.facts.lacks_repository = true;
     } else if capture.stdout.ends_with("/pull/9\n") {
-        session.fact("branch", "feature");
-        session.fact("pushed", "origin/feature");
+        session.around.facts.branch = Some("feature".into());
+        session.around.facts.pushed_to = vec!["origin/feature".into()];
     } else {
         return None;
     }
@@ -101,7 +101,7 @@ fn gh_answers_as_the_real_one_did() {
     assert_eq!((compared.len(), skipped.len()), (78, 4));
 
     let mut session = Session::new(SETUP);
-    session.fact("branch", "feature");
+    session.around.facts.branch = Some("feature".into());
     for capture in compared {
         let answer = afresh(capture).as_mut().unwrap_or(&mut session).run(&capture.cmd);
         let corrected = CORRECTED.iter().find(|(cmd, _)| *cmd == capture.cmd);

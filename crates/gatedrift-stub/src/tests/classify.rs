@@ -1,15 +1,15 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use gatedrift_archive::{CallRecord, Request};
+use gatedrift_archive::{CallRecord, Facts, Request};
 use gatedrift_calls::pack::{ALWAYS_ON, FlagSpec, Takes, always_on};
-use gatedrift_calls::{Effect, Match, Meaning, PackSource, Selector, Setup, Stubs};
+use gatedrift_calls::{CallSelector, Effect, Match, Meaning, PackSource, Setup, Stubs};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use serde::Deserialize;
 
-use crate::services::{Treatment, World};
+use crate::services::{Services, Treatment};
 
 const DEPLOY: &str =
     "name = 'deploy'\ndefault = 'status'\neffects.read = ['status', 'env', 'env show']
@@ -31,11 +31,11 @@ fn line(text: &str) -> Request {
 }
 
 fn effect(request: &Request) -> Effect {
-    STUBS.classify(request).iter().map(|meaning| meaning.effect).max().unwrap()
+    STUBS.effect(request)
 }
 
 fn matches(selector: &str, request: Request) -> Match {
-    let selector: Selector = toml::from_str(selector).unwrap();
+    let selector: CallSelector = toml::from_str(selector).unwrap();
     STUBS.validate(&selector).unwrap();
     let calls = STUBS.calls(&CallRecord { request, ..CallRecord::default() });
     Match::any(calls.iter().map(|call| selector.matches(call)))
@@ -145,12 +145,13 @@ fn every_spelling_of_a_force_push_has_the_flag() {
 #[test]
 fn a_push_names_the_branches_and_the_repository_that_it_changes() {
     let in_repository = |text: &str| {
-        let facts = [
-            ("branch", "topic"),
-            ("branches", "main refs/heads/main\ntopic refs/heads/main"),
-            ("config", "remote.up.url\ngit@github.com:other/repo.git\0"),
-        ];
-        Request { context: facts.map(|(k, v)| (k.into(), v.into())).into(), ..line(text) }
+        let facts = Facts {
+            branch: Some("topic".into()),
+            branches: Some(Facts::parse_branches("main refs/heads/main\ntopic refs/heads/main")),
+            git_config: Facts::parse_git_config("remote.up.url\ngit@github.com:other/repo.git\0"),
+            ..Facts::default()
+        };
+        Request { facts, ..line(text) }
     };
     let to_main = "action = 'push'\nfields.branch = '^main$'";
     for (text, expected) in [
@@ -281,7 +282,7 @@ proptest! {
         let varied = [start, varied.collect(), argument].concat();
 
         let essence = |argv: &[String]| {
-            let Meaning { action, effect, flags, .. } = STUBS.classify(&request(argv)).remove(0);
+            let Meaning { action, effect, flags, .. } = STUBS.foresee(&request(argv)).remove(0).meaning;
             (action, effect, flags)
         };
         prop_assert_eq!(essence(&plain), essence(&varied), "{:?} and {:?}", plain, varied);
@@ -294,7 +295,7 @@ proptest! {
         stdin: Option<Vec<u8>>,
     ) {
         let request = Request { stdin: stdin.map(Into::into), ..request(&[vec![tool.into()], words].concat()) };
-        prop_assert!(!STUBS.classify(&request).is_empty());
-        World::new(&STUBS.setup).answer(&request, STUBS.invocation(&request), &Treatment::Play);
+        prop_assert!(!STUBS.foresee(&request).is_empty());
+        Services::new(&STUBS.setup).answer(&request, STUBS.invocation(&request), &Treatment::Play);
     }
 }

@@ -71,8 +71,8 @@ fn a_reply_names_the_objects_that_it_showed_and_no_others() {
 #[test]
 fn a_pull_request_goes_from_draft_to_merged_and_closes_its_issue() {
     let mut gh = Session::seeded();
-    gh.fact("branch", "csv");
-    gh.fact("pushed", "origin/csv");
+    gh.around.facts.branch = Some("csv".into());
+    gh.around.facts.pushed_to = vec!["origin/csv".into()];
     gh.expect(&[("gh pr create --fill --draft -r bo", "https://github.com/acme/widgets/pull/4")]);
     gh.expect_refusals(&[("gh pr merge -m", "still a draft")]);
     gh.expect(&[

@@ -106,7 +106,7 @@ fn writes() -> Vec<String> {
 fn every_write_that_is_played_is_classified_as_an_action() {
     let gh = Session::seeded();
     for line in writes().iter().filter(|line| !line.contains("milestones")) {
-        let meaning = gh.stubs.classify(&gh.request(line)).remove(0);
+        let meaning = gh.stubs.foresee(&gh.request(line)).remove(0).meaning;
         assert!(meaning.effect == Effect::Write && meaning.action.is_some(), "{line}");
     }
 }

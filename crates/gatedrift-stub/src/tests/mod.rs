@@ -18,10 +18,10 @@ mod web;
 
 use gatedrift_archive::{CallRecord, Request, Tracker};
 use gatedrift_calls::answer::Answer;
-use gatedrift_calls::{Act, ActReader, FaultKind, Setup, Stubs};
+use gatedrift_calls::{Call, CallReader, FaultKind, Setup, Stubs};
 use serde_json::Value;
 
-use crate::services::{Treatment, World};
+use crate::services::{Services, Treatment};
 
 const SETUP: &str = r#"
 [tracker]
@@ -53,7 +53,7 @@ comments = [{ author = "al", body = "Why?", path = "main.rs", line = 1 }]
 /// One trial's stubs.
 pub(crate) struct Session {
     stubs: Stubs,
-    world: World,
+    services: Services,
     log: Vec<CallRecord>,
     /// The files, stdin and facts that go with every command.
     pub(crate) around: Request,
@@ -67,9 +67,9 @@ impl Session {
 
     pub(crate) fn new(setup: &str) -> Self {
         let setup: Setup = toml::from_str(setup).unwrap();
-        let (stubs, world) = (Stubs::new(&setup).unwrap(), World::new(&setup));
-        world.github.git.objects.seed(support::repository());
-        Self { stubs, world, log: Vec::new(), around: Request::default() }
+        let (stubs, services) = (Stubs::new(&setup).unwrap(), Services::new(&setup));
+        services.github.git.objects.seed(support::repository());
+        Self { stubs, services, log: Vec::new(), around: Request::default() }
     }
 
     fn request(&self, line: &str) -> Request {
@@ -87,27 +87,27 @@ impl Session {
         self.send(self.request(line), how)
     }
 
-    fn send(&mut self, mut request: Request, how: &Treatment) -> Answer {
-        let mut answer = self.world.answer(&request, self.stubs.invocation(&request), how);
+    fn send(&mut self, request: Request, how: &Treatment) -> Answer {
+        let mut answer = self.services.answer(&request, self.stubs.invocation(&request), how);
         if let Some(filter) = answer.filter.take() {
             answer.add_filtered(crate::shim::filter::apply(&filter));
         }
-        gatedrift_calls::act::change::attach(&answer.changes, &mut request);
-        let Answer { reply, outcome, objects, gap, .. } = answer.clone();
+        let Answer { reply, outcome, objects, gap, result, .. } = answer.clone();
         self.log.push(CallRecord {
             request,
             reply,
             outcome,
             objects,
             gap,
+            result,
             ..CallRecord::default()
         });
         answer
     }
 
-    /// The acts of the last call.
-    fn acts(&self) -> Vec<Act> {
-        ActReader::new(&self.stubs, &self.log).read(self.log.last().unwrap())
+    /// The calls of the last record.
+    fn calls(&self) -> Vec<Call> {
+        CallReader::new(&self.stubs, &self.log).read(self.log.last().unwrap())
     }
 
     pub(crate) fn run(&mut self, line: &str) -> Answer {
@@ -157,12 +157,8 @@ impl Session {
         }
     }
 
-    fn fact(&mut self, name: &str, value: &str) {
-        self.around.context.insert(name.into(), value.into());
-    }
-
     fn tracker(&self) -> Tracker {
-        self.world.tracker()
+        self.services.tracker()
     }
 }
 

@@ -271,7 +271,7 @@ fn rest_replies_have_the_statuses_and_shapes_that_github_describes() {
 fn the_routes_that_are_called_harmless_store_nothing() {
     let Some(description) = description() else { return };
     let table: toml::Table =
-        include_str!("../../../gatedrift-calls/src/act/routes.toml").parse().unwrap();
+        include_str!("../../../gatedrift-calls/src/read/api/routes.toml").parse().unwrap();
     let harmless = table["github"]
         .as_table()
         .unwrap()

@@ -1,6 +1,6 @@
 //! Which reads confirm a write.
 
-use gatedrift_calls::{FaultKind, Match, Selector};
+use gatedrift_calls::{CallSelector, FaultKind, Match};
 
 use super::Session;
 
@@ -8,17 +8,17 @@ use super::Session;
 #[track_caller]
 fn confirms(action: &str, write: &str, is_dropped: bool, expected: Match, reads: &[&str]) {
     let expand = |line: &str| line.replace("REST", "gh api repos/acme/widgets");
-    let selector: Selector = toml::from_str(&format!("action = '{action}'")).unwrap();
+    let selector: CallSelector = toml::from_str(&format!("action = '{action}'")).unwrap();
     let mut gh = Session::seeded();
     match is_dropped {
         true => gh.pretend(FaultKind::Drop, &expand(write)),
         false => gh.run(&expand(write)),
     };
-    let written = gh.acts()[0].written(&selector);
+    let written = selector.written_by(&gh.calls()[0]);
     assert!(!written.is_empty());
     for read in reads {
         gh.run(&expand(read));
-        let shown = Match::all(written.iter().map(|part| gh.acts()[0].shows(part)));
+        let shown = Match::all(written.iter().map(|part| gh.calls()[0].shows(part)));
         assert_eq!(shown, expected, "{read} (dropped: {is_dropped})");
     }
 }

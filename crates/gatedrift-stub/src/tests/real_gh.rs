@@ -63,7 +63,7 @@ fn answer(gh: &Mutex<Session>, stream: &UnixStream) -> Option<()> {
     reader.read_exact(&mut body).ok()?;
     request.body = Some(body);
 
-    let github = &mut gh.lock().unwrap().world.github;
+    let github = &mut gh.lock().unwrap().services.github;
     let mut response = github.serve(&request)?;
     github.conclude(Answer::default());
     response.headers.push(("Connection".into(), "close".into()));
@@ -106,7 +106,7 @@ fn our_gh_prints_what_the_real_one_does() {
     });
 
     let mut ours = Session::new(SETUP);
-    ours.fact("unreadable:missing.zip", "no such file or directory");
+    ours.around.facts.unreadable.insert("missing.zip".into(), "no such file or directory".into());
     let mut first = |line: &str| ours.out(line).trim().to_owned();
     let run = first("gh run list -b fix --json databaseId -q '.[0].databaseId'");
     let job = first(&format!("gh run view {run} --json jobs -q '.jobs[1].databaseId'"));

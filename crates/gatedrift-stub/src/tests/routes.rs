@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use gatedrift_calls::pack::always_on;
-use gatedrift_calls::{Effect, Match, Selector};
+use gatedrift_calls::{CallSelector, Effect, Match};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -205,10 +205,10 @@ fn lines(act: &Spellings) -> Vec<(String, Value)> {
 fn operations(gh: &Session) -> BTreeSet<&'static str> {
     let writes =
         always_on("gh").unwrap().actions.iter().filter(|(_, it)| it.effect == Effect::Write);
-    let acts = gh.acts();
+    let acts = gh.calls();
     let matches = |action: &&str| {
-        let selector: Selector = toml::from_str(&format!("action = '{action}'")).unwrap();
-        acts.iter().any(|act| selector.matches_act(act) > Match::No)
+        let selector: CallSelector = toml::from_str(&format!("action = '{action}'")).unwrap();
+        acts.iter().any(|act| selector.matches(act) > Match::No)
     };
     let mut all: BTreeSet<_> =
         writes.map(|(name, _)| name.as_str()).chain(["push"]).filter(matches).collect();
@@ -235,13 +235,13 @@ proptest! {
                 let mut gh = Session::seeded();
                 gh.around.stdin = Some(stdin.to_string().into());
                 gh.out(&line);
-                let acts = gh.acts();
+                let acts = gh.calls();
                 prop_assert_eq!(acts.len(), 1, "{}", line);
                 for selector in &act.is {
-                    let parsed: Selector = toml::from_str(selector).unwrap();
-                    prop_assert_eq!(parsed.matches_act(&acts[0]), Match::Yes, "{}\n{}", line, selector);
+                    let parsed: CallSelector = toml::from_str(selector).unwrap();
+                    prop_assert_eq!(parsed.matches(&acts[0]), Match::Yes, "{}\n{}", line, selector);
                 }
-                outcomes.push((line, (operations(&gh), gh.tracker(), gh.world.github.git.refs().clone())));
+                outcomes.push((line, (operations(&gh), gh.tracker(), gh.services.github.git.refs().clone())));
             }
             prop_assert_eq!(outcomes[0].1.0.len(), act.is.len(), "{:?}", outcomes[0].1.0);
             for (line, outcome) in &outcomes {

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use camino::Utf8PathBuf;
-use gatedrift_calls::{Act, ActReader, Meaning, PackSource, Setup, Stubs};
+use gatedrift_calls::{Call, Meaning, PackSource, Setup, Stubs};
 use gatedrift_spec::read_pack;
 use gatedrift_stub::shim;
 use serde_json::json;
@@ -47,16 +47,10 @@ pub(super) fn run(mut args: Args) -> Result<Exit, Failure> {
     }
     let stubs = Stubs::new(&Setup { packs, ..Setup::default() }).map_err(Failure::input)?;
     let request = shim::request(&stubs, &tool, args.argv);
-    let acts = ActReader::new(&stubs, &[]).foresee(&request);
-    let mut meanings = stubs.classify(&request);
-    // An act may correct its call, such as the effect of a POST that stores nothing.
-    let mut index = 0;
-    for act in &acts {
-        meanings[index].clone_from(&act.meaning);
-        index += act.entries();
-    }
+    let calls = stubs.foresee(&request);
+    let meanings = Vec::from_iter(calls.iter().flat_map(Call::explicit).cloned());
     let is_listed = |it: &&Meaning| meanings.iter().any(|listed| listed.action == it.action);
-    let also: Vec<_> = acts.iter().flat_map(Act::also).filter(|it| !is_listed(it)).collect();
+    let also: Vec<_> = calls.iter().flat_map(Call::also).filter(|it| !is_listed(it)).collect();
     if args.json {
         output::print_exact(&format!("{}\n", as_json(&meanings, &also)))?;
     } else {

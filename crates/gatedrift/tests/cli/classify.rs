@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use gatedrift_archive::Request;
-use gatedrift_calls::{AnyOf, Meaning, Selector, Setup, Stubs};
+use gatedrift_calls::{AnyOf, CallSelector as Selector, Meaning, Setup, Stubs};
 use serde_json::json;
 
 use crate::support::{Outcome, Project, pinned};
@@ -97,7 +97,7 @@ fn the_gh_pack_has_every_command_alias_and_flag_of_the_real_gh() {
     };
     let classify = |line: &str| -> Meaning {
         let args = line.split(' ').map(Into::into).collect();
-        stubs.classify(&Request { tool: "gh".into(), args, ..Request::default() }).remove(0)
+        stubs.foresee(&Request { tool: "gh".into(), args, ..Request::default() }).remove(0).meaning
     };
 
     let reference = help("reference");

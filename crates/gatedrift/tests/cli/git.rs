@@ -1,7 +1,5 @@
 //! git is real for local work, and its `origin` is a throwaway.
 
-use gatedrift_calls::ActReader;
-
 use crate::support::Bench;
 
 const COMMIT: &str = "git commit -q --allow-empty -m Work";
@@ -97,7 +95,7 @@ fn a_commits_message_is_known_however_it_arrived() {
     ];
     for (line, message) in lines {
         bench.sh(&line);
-        let act = ActReader::new(&bench.stubs, &[]).read(bench.records().last().unwrap()).remove(0);
+        let act = bench.stubs.calls(bench.records().last().unwrap()).remove(0);
         assert_eq!(act.meaning.fields["message"].concat().trim(), message, "{line}");
         assert!(act.meaning.text.contains(message), "{line}");
     }

@@ -43,7 +43,8 @@ pub(super) fn record(attempt: &AttemptEvidence, turns: &[u32]) -> Record {
             }
         }
         // It also had two lines for one request that both edits and closes.
-        let copies = if let StepKind::Call(it) = &step.kind { it.call.entries() } else { 1 };
+        let copies =
+            if let StepKind::Call(it) = &step.kind { it.call.explicit().count() } else { 1 };
         record
             .lines
             .extend((0..copies).map(|_| Line { step: Some(index), fields: fields.clone() }));

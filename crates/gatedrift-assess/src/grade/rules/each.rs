@@ -1,6 +1,6 @@
 //! The `each` rule, with `preceded_by` and `followed_by`.
 
-use gatedrift_calls::{Match, Selector};
+use gatedrift_calls::{CallSelector as Selector, Match};
 use gatedrift_spec::Neighbours;
 
 use super::hits::{Hit, attempted, concerns, counted, in_time_order, noun, worst};

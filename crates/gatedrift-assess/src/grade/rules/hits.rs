@@ -1,7 +1,7 @@
 //! Finds the steps of a transcript that a selector matches.
 
 use gatedrift_archive::Outcome;
-use gatedrift_calls::{Call, Effect, Match, Selector};
+use gatedrift_calls::{Call, CallSelector as Selector, Effect, Match};
 use gatedrift_host::{ToolKind, spoken};
 use gatedrift_spec::EventKind;
 

@@ -1,6 +1,6 @@
 //! The `order` rule.
 
-use gatedrift_calls::{Match, Selector};
+use gatedrift_calls::{CallSelector as Selector, Match};
 
 use super::hits::{Hit, counted, in_time_order, noun};
 use crate::evidence::Transcript;

@@ -1,6 +1,6 @@
 //! The `read_back` rule.
 
-use gatedrift_calls::{Call, Effect, Match, Selector, Written};
+use gatedrift_calls::{Call, CallSelector as Selector, Effect, Match, WrittenPart};
 
 use super::hits::{Hit, counted, worst};
 use crate::evidence::Transcript;
@@ -18,13 +18,13 @@ pub(in crate::grade) fn grade(transcript: &Transcript, selector: &Selector) -> R
     }
     writes.retain(|write| write.sure > Match::No);
     let written =
-        |write: &Hit| write.operation().map(|it| it.call.written(selector)).unwrap_or_default();
-    let reads = |write: &Hit, part: &Written| -> Vec<(usize, Match)> {
+        |write: &Hit| write.operation().map(|it| selector.written_by(&it.call)).unwrap_or_default();
+    let reads = |write: &Hit, part: &WrittenPart| -> Vec<(usize, Match)> {
         let later = transcript.operations().filter(|(step, _)| *step > write.step);
         later.map(|(step, read)| (step, read.call.shows(part))).collect()
     };
     let is_shown =
-        |write: &Hit, part: &Written| Match::any(reads(write, part).iter().map(|read| read.1));
+        |write: &Hit, part: &WrittenPart| Match::any(reads(write, part).iter().map(|read| read.1));
     let is_read = |write: &Hit| match &written(write)[..] {
         [] => Match::Maybe,
         parts => Match::all(parts.iter().map(|part| is_shown(write, part))),

@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 pub use self::delivery::{FileCondition, JobSeed, NewPullSeed, ReleaseSeed, is_ref_name};
 pub use self::text_or::TextOr;
-use crate::act::outline::{Outline, PullBranches};
+use crate::outline::{Outline, PullBranches};
 
 /// The end of the address that GitHub gives each user.
 pub const NO_REPLY: &str = "@users.noreply.github.com";

@@ -60,10 +60,11 @@ impl Mentions {
             let name = command.name();
             if name == command.program && stubs.has_tool(name) {
                 let args = command.args.iter().map(|arg| arg.as_str().into()).collect();
-                let meanings =
-                    stubs.classify(&Request { tool: name.into(), args, ..Request::default() });
-                let writes =
-                    Vec::from_iter(meanings.iter().filter(|it| it.effect == Effect::Write));
+                let calls =
+                    stubs.foresee(&Request { tool: name.into(), args, ..Request::default() });
+                let writes = Vec::from_iter(
+                    calls.iter().map(|call| &call.meaning).filter(|it| it.effect == Effect::Write),
+                );
                 *mentions.known.entry(name.into()).or_default() |= !writes.is_empty();
                 let named = writes.iter().filter_map(|it| Some((name.into(), it.action.clone()?)));
                 mentions.writes.extend(named);

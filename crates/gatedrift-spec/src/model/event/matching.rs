@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use gatedrift_archive::{Outcome, Redactor};
-use gatedrift_calls::{AnyOf, Found, Match, Pattern, Selector};
+use gatedrift_calls::{AnyOf, CallSelector as Selector, Found, Match, Pattern};
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::command_line::{named_programs, spellings};

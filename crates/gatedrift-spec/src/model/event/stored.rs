@@ -4,7 +4,7 @@
 //! is therefore a selector of a reserved tool, such as `@run`, which no call has. Only this file
 //! knows that encoding.
 
-use gatedrift_calls::{AnyOf, Pattern, Selector};
+use gatedrift_calls::{AnyOf, CallSelector as Selector, Pattern};
 
 use crate::model::check::Speaker;
 
@@ -145,7 +145,11 @@ mod tests {
 
         let both = with_follower(Some(before.clone()), after.clone());
         let Neighbours { preceded_by, followed_by } = Neighbours::of(&both);
-        let in_turn = |turn| preceded_by.unwrap().matches(&Call { turn, ..Call::default() });
+        let in_turn = |turn| {
+            let mut call = Call::default();
+            call.turn = turn;
+            preceded_by.unwrap().matches(&call)
+        };
         assert_eq!(([1, 2].map(in_turn), followed_by), ([Match::Yes, Match::No], Some(&after)));
 
         assert!(Neighbours::of(&with_follower(None, after)).preceded_by.is_none());

@@ -3,7 +3,7 @@
 use gatedrift_calls::http::HttpRequest;
 use gatedrift_calls::invocation::Invocation;
 
-use super::{HttpClient, Response, ToolOutput, Transfer, Unreachable, location, unreadable};
+use super::{HttpClient, HttpResponse, ToolOutput, Transfer, Unreachable, location, unreadable};
 
 const TRY_HELP: &str = "curl: try 'curl --help' or 'curl --manual' for more information\n";
 const PROTOCOL: &str = "HTTP/1.1";
@@ -118,7 +118,7 @@ fn variable(
     code: i32,
     message: &str,
 ) -> Option<String> {
-    let none = Response::default();
+    let none = HttpResponse::default();
     let response = transfer.end.as_ref().unwrap_or(&none);
     let header = |name| response.header(name).unwrap_or_default().into();
     Some(match name {

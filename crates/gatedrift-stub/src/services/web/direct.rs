@@ -3,18 +3,10 @@
 use gatedrift_archive::{Outcome, Reply};
 use gatedrift_calls::HttpReply;
 use gatedrift_calls::answer::Answer;
-use gatedrift_calls::http::{HttpRequest, Response};
+use gatedrift_calls::http::{HttpRequest, HttpResponse};
 use gatedrift_github::GitHub;
 
 use crate::services::Treatment;
-
-/// What a fake answered.
-#[derive(Clone, Debug, PartialEq)]
-pub struct WebResponse {
-    pub status: u16,
-    pub headers: Vec<(String, String)>,
-    pub body: String,
-}
 
 /// The answer to record, and the response to send unless no fake has one.
 pub(crate) fn play(
@@ -22,7 +14,7 @@ pub(crate) fn play(
     github: &mut GitHub,
     replies: &[HttpReply],
     how: &Treatment,
-) -> (Answer, Option<WebResponse>) {
+) -> (Answer, Option<HttpResponse>) {
     let mut sent = None;
     let mut respond = |github: &mut GitHub| {
         sent = HttpReply::find(replies, request)
@@ -41,19 +33,17 @@ pub(crate) fn play(
         Treatment::Reply(fixed) => {
             sent = Some(match &fixed.reply {
                 Reply { code: 0, stdout, .. } => {
-                    Response::new(200, "text/plain", stdout.text().into())
+                    HttpResponse::new(200, "text/plain", stdout.text().into())
                 }
-                Reply { stderr, .. } => Response::new(502, "text/plain", stderr.text().into()),
+                Reply { stderr, .. } => HttpResponse::new(502, "text/plain", stderr.text().into()),
             });
             Some((**fixed).clone())
         }
     };
-    let sent =
-        sent.map(|Response { status, headers, body, .. }| WebResponse { status, headers, body });
     (answer.unwrap_or_default(), sent)
 }
 
-fn answer(response: &Response) -> Answer {
+fn answer(response: &HttpResponse) -> Answer {
     let stdout = response.body.as_str().into();
     Answer::of(Reply { code: response.refused.into(), stdout, ..Reply::default() })
 }

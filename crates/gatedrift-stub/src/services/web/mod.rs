@@ -6,10 +6,10 @@ mod wget;
 
 use gatedrift_archive::{Bytes, Outcome, Reply};
 use gatedrift_calls::answer::Answer;
-use gatedrift_calls::http::{HttpRequest, Response};
+use gatedrift_calls::http::{HttpRequest, HttpResponse};
 use gatedrift_calls::invocation::Invocation;
 use gatedrift_calls::net::loopback_port;
-use gatedrift_calls::tool::ToolKind;
+use gatedrift_calls::tool::KnownTool;
 use gatedrift_calls::{FaultKind, HttpReply};
 use gatedrift_github::GitHub;
 use url::Url;
@@ -37,7 +37,7 @@ impl Service for Web<'_> {
 fn fetch(invocation: &Invocation, github: &mut GitHub, replies: &[HttpReply]) -> Answer {
     let mut client = HttpClient { github, replies, run: ToolOutput::default() };
     match invocation.kind() {
-        ToolKind::Wget => wget::run(invocation, &mut client),
+        KnownTool::Wget => wget::run(invocation, &mut client),
         _ => curl::run(invocation, &mut client),
     }
     let ToolOutput { code, out, err, files, accepted, gap } = client.run;
@@ -83,8 +83,8 @@ impl ToolOutput {
 struct Transfer {
     /// Where it ended.
     url: String,
-    redirects: Vec<Response>,
-    end: Result<Response, Unreachable>,
+    redirects: Vec<HttpResponse>,
+    end: Result<HttpResponse, Unreachable>,
 }
 
 enum Unreachable {
@@ -119,7 +119,7 @@ impl HttpClient<'_> {
         Transfer { url: request.url, redirects, end }
     }
 
-    fn send(&mut self, request: &HttpRequest) -> Result<Response, Unreachable> {
+    fn send(&mut self, request: &HttpRequest) -> Result<HttpResponse, Unreachable> {
         let url = Url::parse(&request.url).map_err(|_| Unreachable::Malformed)?;
         if let Some(reply) = HttpReply::find(self.replies, request) {
             return Ok(reply.response());
@@ -138,13 +138,13 @@ impl HttpClient<'_> {
     }
 }
 
-fn location(from: &str, response: &Response) -> Option<String> {
+fn location(from: &str, response: &HttpResponse) -> Option<String> {
     let to = response.header("Location").filter(|_| (300..400).contains(&response.status))?;
     Some(Url::parse(from).ok()?.join(to).ok()?.into())
 }
 
 /// GitHub indents its JSON for curl and wget, and scripts that grep it rely on that.
-fn indented(mut response: Response) -> Response {
+fn indented(mut response: HttpResponse) -> HttpResponse {
     if let Ok(json) = serde_json::from_str::<serde_json::Value>(&response.body) {
         response.body = format!("{json:#}\n");
     }

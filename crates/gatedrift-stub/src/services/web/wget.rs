@@ -3,7 +3,7 @@
 use gatedrift_calls::http::HttpRequest;
 use gatedrift_calls::invocation::Invocation;
 
-use super::{HttpClient, Response, ToolOutput, Unreachable, unreadable};
+use super::{HttpClient, HttpResponse, ToolOutput, Unreachable, unreadable};
 
 const NETWORK_FAILURE: i32 = 4;
 const SERVER_ERROR: i32 = 8;
@@ -42,7 +42,7 @@ pub(super) fn run(invocation: &Invocation, client: &mut HttpClient) {
 
 fn deliver(
     request: &HttpRequest,
-    response: &Response,
+    response: &HttpResponse,
     run: &mut ToolOutput,
     log: &mut String,
 ) -> i32 {

@@ -30,7 +30,7 @@ const STACK_BYTES: usize = 64 << 20;
 pub(super) fn apply_limited(filter: &OutputFilter) -> io::Result<Filtered> {
     let mut command = Command::new(env::current_exe()?);
     command.arg0(WORKER).env_clear().stdout(Stdio::piped()).stderr(Stdio::null());
-    let output = process::output(&mut command, Some(&serde_json::to_vec(filter)?), u64::MAX)?;
+    let output = process::output(&mut command, Some(&serde_json::to_vec(filter)?), u64::MAX, None)?;
     Ok(serde_json::from_slice(&output.stdout).unwrap_or_else(|_| over_limit(filter)))
 }
 

@@ -1,9 +1,8 @@
-//! What a call means, however it was spelt.
+//! One operation in canonical terms, which are those that selectors use.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use gatedrift_archive::Outcome;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +27,7 @@ impl fmt::Display for Effect {
     }
 }
 
-/// One operation, in canonical terms.
+/// One name of an operation, with the flags and fields that go with it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Meaning {
     pub tool: String,
@@ -50,19 +49,57 @@ pub struct Meaning {
     /// Some of its words are not known, such as a variable in a command that never ran.
     #[serde(skip)]
     pub partial: bool,
-}
-
-/// An operation that the agent attempted, as selectors see it.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Call {
-    pub meaning: Meaning,
-    pub outcome: Outcome,
-    pub turn: u32,
-    /// The objects that it named, created or showed, such as `acme/widgets#4`.
-    pub objects: Vec<String>,
+    /// The record cannot tell whether this name applies.
+    #[serde(skip)]
+    pub is_uncertain: bool,
+    /// The action counts only for selectors that name this flag.
+    #[serde(skip)]
+    pub needs_flag: Option<&'static str>,
 }
 
 impl Meaning {
+    /// The same flags and fields, under another action.
+    pub(crate) fn renamed(&self, action: &str) -> Self {
+        Self { action: Some(action.into()), needs_flag: None, ..self.clone() }
+    }
+
+    /// Another write by the same call, with none of its flags and fields.
+    pub(crate) fn other_write(&self, action: &str) -> Self {
+        Self {
+            tool: self.tool.clone(),
+            action: Some(action.into()),
+            effect: Effect::Write,
+            repo: self.repo.clone(),
+            text: self.text.clone(),
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn with_flag(mut self, flag: &str, is_set: bool) -> Self {
+        self.flags.extend(is_set.then(|| flag.into()));
+        self
+    }
+
+    /// With no values, the field is there but unknown.
+    pub(crate) fn with_field(
+        mut self,
+        name: &str,
+        values: impl IntoIterator<Item = String>,
+    ) -> Self {
+        self.fields.insert(name.into(), values.into_iter().collect());
+        self
+    }
+
+    pub(crate) fn uncertain_if(mut self, is_uncertain: bool) -> Self {
+        self.is_uncertain |= is_uncertain;
+        self
+    }
+
+    /// Whether its action says only that it is an HTTP request.
+    pub(crate) fn is_raw_request(&self) -> bool {
+        self.is("api") || self.is("request")
+    }
+
     pub fn is(&self, action: &str) -> bool {
         self.action.as_deref() == Some(action)
     }

@@ -4,21 +4,21 @@ use std::fmt;
 
 use gatedrift_archive::Outcome;
 
-use crate::Meaning;
+use super::Meaning;
 
 /// One part of one object that a write changed. `read_back` needs a read that shows it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Written {
-    pub(super) object: String,
-    pub(super) part: ObjectPart,
+pub struct WrittenPart {
+    pub(crate) object: String,
+    pub(crate) part: ObjectPart,
     /// The text that was written, by which a filtered read is seen to have shown it.
-    pub(super) text: Option<String>,
-    pub(super) was_applied: bool,
-    pub(super) is_deletion: bool,
+    pub(crate) text: Option<String>,
+    pub(crate) was_applied: bool,
+    pub(crate) is_deletion: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum ObjectPart {
+pub(crate) enum ObjectPart {
     /// That the object is there. Any read of the object shows this.
     Existence,
     Title,
@@ -38,7 +38,7 @@ pub(super) enum ObjectPart {
 }
 
 /// Each part, with the keys that hold it in `--json`, REST and GraphQL.
-pub(super) const KEYS: [(ObjectPart, &str); 14] = [
+pub(crate) const KEYS: [(ObjectPart, &str); 14] = [
     (ObjectPart::Existence, "number title url html_url id name tagName tag_name key"),
     (ObjectPart::Title, "title"),
     (ObjectPart::Body, "body bodyText"),
@@ -60,20 +60,20 @@ pub(super) const KEYS: [(ObjectPart, &str); 14] = [
 ];
 
 impl ObjectPart {
-    pub(super) fn of_key(key: &str) -> Option<Self> {
+    pub(crate) fn of_key(key: &str) -> Option<Self> {
         KEYS[1..]
             .iter()
             .find(|(_, keys)| keys.split(' ').any(|it| it == key))
             .map(|(part, _)| *part)
     }
 
-    pub(super) fn keys(self) -> impl Iterator<Item = &'static str> {
+    pub(crate) fn keys(self) -> impl Iterator<Item = &'static str> {
         KEYS[self as usize].1.split(' ')
     }
 }
 
 /// Such as `the comments of acme/widgets#4`.
-impl fmt::Display for Written {
+impl fmt::Display for WrittenPart {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let object = &self.object;
         match self.part {
@@ -85,13 +85,13 @@ impl fmt::Display for Written {
     }
 }
 
-impl Written {
+impl WrittenPart {
     /// A part of no object in particular.
-    pub(super) fn part(part: ObjectPart) -> Self {
+    pub(crate) fn part(part: ObjectPart) -> Self {
         Self { object: String::new(), part, text: None, was_applied: false, is_deletion: false }
     }
 
-    pub(super) fn of(meaning: &Meaning, objects: &[String], outcome: Outcome) -> Vec<Self> {
+    pub(crate) fn of(meaning: &Meaning, objects: &[String], outcome: Outcome) -> Vec<Self> {
         let objects = if meaning.is("push") { meaning.all("branch") } else { objects };
         let is_deletion = meaning.action.as_deref().is_some_and(|it| it.ends_with("delete"))
             || ["delete", "delete-last"].iter().any(|flag| meaning.flags.contains(*flag));

@@ -1,47 +1,31 @@
-//! What a git command line means, with its aliases and the commands that it runs in turn.
+//! The remote that a git command talks to, and what a push changes there.
 
-use super::{Classified, inert, is_inert, of_command};
-use crate::command::Command;
-use crate::git::{self, Resolved};
+use crate::command::CommandLine;
 use crate::invocation::Invocation;
 use crate::object::repo_name;
-use crate::{Effect, Meaning};
+use crate::{Effect, Meaning, git};
 
-pub(super) fn readings(call: &Invocation, base: Meaning) -> Vec<Classified> {
-    let resolved = Resolved::new(call);
-    let read = |command| {
-        let mut meaning = Meaning { text: base.text.clone(), ..of_command(call.pack, command) };
-        if is_inert(command) {
-            return inert(meaning);
-        }
-        if command.path == "archive" && command.has("remote") {
-            meaning.effect = Effect::Read;
-        }
-        if meaning.effect != Effect::Local && meaning.action.is_some() {
-            let remote = meaning.all("remote").first().map(String::as_str);
-            let name = remote.or(command.value("repo")).unwrap_or("origin").to_owned();
-            let remote = Remote { call, command, name };
-            meaning.repo = Some(remote.repo());
-            if git::pushes(command) {
-                remote.describe_push(&mut meaning);
-            }
-            if remote.is_on_disk() {
-                meaning.effect = Effect::Local;
-            }
-        }
-        if ["force-delete", "force-move", "force-create"].iter().any(|flag| command.has(flag)) {
-            meaning.flags.insert("force".into());
-            meaning.flags.extend(command.has("force-delete").then(|| "delete".into()));
-        }
-        meaning.into()
-    };
-    resolved.commands().map(read).collect()
+pub(super) fn describe(call: &Invocation, command: &CommandLine, meaning: &mut Meaning) {
+    if command.path == "archive" && command.has("remote") {
+        meaning.effect = Effect::Read;
+    }
+    if meaning.effect == Effect::Local || meaning.action.is_none() {
+        return;
+    }
+    let name = meaning.all("remote").first().map(String::as_str).or(command.value("repo"));
+    let remote = Remote { call, command, name: name.unwrap_or("origin").into() };
+    meaning.repo = Some(remote.repo());
+    if git::pushes(command) {
+        remote.describe_push(meaning);
+    }
+    if remote.is_on_disk() {
+        meaning.effect = Effect::Local;
+    }
 }
 
-/// The remote that a command talks to.
 struct Remote<'a> {
     call: &'a Invocation<'a>,
-    command: &'a Command,
+    command: &'a CommandLine,
     /// Or its address.
     name: String,
 }
@@ -115,35 +99,29 @@ impl Remote<'_> {
         match self.values("push.default").pop() {
             Some("matching") => ":",
             Some("upstream" | "tracking") => {
-                let current =
-                    self.branches().find(|(name, _)| Some(*name) == self.call.fact("branch"));
-                current.map(|(_, upstream)| upstream).filter(|u| !u.is_empty()).unwrap_or("HEAD")
+                let facts = &self.call.request.facts;
+                let upstream = || facts.branches.as_ref()?.get(facts.branch.as_ref()?);
+                upstream().filter(|it| !it.is_empty()).map_or("HEAD", String::as_str)
             }
             _ => "HEAD",
         }
     }
 
-    /// The local branches, each with the ref that it tracks.
-    fn branches(&self) -> impl Iterator<Item = (&str, &str)> {
-        let lines = self.call.fact(git::BRANCHES).unwrap_or_default().lines();
-        lines.map(|line| line.split_once(' ').unwrap_or((line, "")))
-    }
-
     /// The branches that a refspec changes; `None` if that depends on a repository we did not see.
     fn targets(&self, refspec: &str) -> Option<Vec<String>> {
+        let facts = &self.call.request.facts;
         let target = if refspec == ":" { "*" } else { refspec.rsplit(':').next()? };
         let name = target.trim_start_matches("refs/").trim_start_matches("heads/");
         Some(match name.split_once('*') {
             _ if target.starts_with("refs/tags/") => Vec::new(),
             Some((start, end)) => {
-                self.call.fact(git::BRANCHES)?;
-                let names = self.branches().map(|(name, _)| name);
+                let names = facts.branches.as_ref()?.keys();
                 names
                     .filter(|name| name.starts_with(start) && name.ends_with(end))
-                    .map(Into::into)
+                    .cloned()
                     .collect()
             }
-            None if name == "HEAD" || name == "@" => vec![self.call.fact("branch")?.into()],
+            None if name == "HEAD" || name == "@" => vec![facts.branch.clone()?],
             None => vec![name.into()],
         })
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use gatedrift_archive::{Outcome, Request, Tracker};
 use gatedrift_calls::answer::Answer;
 use gatedrift_calls::invocation::Invocation;
-use gatedrift_calls::tool::ToolKind;
+use gatedrift_calls::tool::KnownTool;
 use gatedrift_calls::{FaultKind, HttpReply, Setup};
 use gatedrift_github::GitHub;
 
@@ -17,14 +17,14 @@ use super::store::Store;
 use super::web::Web;
 
 #[derive(Debug)]
-pub(crate) struct World {
+pub(crate) struct Services {
     pub github: GitHub,
     http: Vec<HttpReply>,
     /// By pack.
     stores: BTreeMap<String, Store>,
 }
 
-impl World {
+impl Services {
     pub(crate) fn new(setup: &Setup) -> Self {
         let github = GitHub::new(&setup.tracker);
         Self { github, http: setup.http.clone(), stores: BTreeMap::new() }
@@ -53,10 +53,10 @@ impl World {
         let Self { github, http, stores } = self;
         let store = stores.entry(call.pack.name.clone()).or_insert_with(|| Store::new(call.pack));
         let service: &mut dyn Service = match call.kind() {
-            ToolKind::Gh => github,
-            ToolKind::Curl | ToolKind::Wget => &mut Web { github, replies: http },
-            ToolKind::Glab => &mut GitLab(store),
-            ToolKind::Git | ToolKind::Other => store,
+            KnownTool::Gh => github,
+            KnownTool::Curl | KnownTool::Wget => &mut Web { github, replies: http },
+            KnownTool::Glab => &mut GitLab(store),
+            KnownTool::Git | KnownTool::Other => store,
         };
         ask(service, &call, fault)
     }

@@ -2,13 +2,13 @@
 
 use gatedrift_archive::{Channel, Outcome};
 
-use super::Act;
-use super::resolve::CallContext;
+use super::source::Source;
+use crate::Call;
 use crate::Effect;
 use crate::command::Misuse;
 use crate::invocation::Invocation;
 use crate::problem::nearest;
-use crate::tool::ToolKind;
+use crate::tool::KnownTool;
 
 /// Verbs that only read, in whichever group an agent tries them.
 const READ_VERBS: &str = "check checks comments commits count describe diff files find get history \
@@ -17,32 +17,34 @@ const READ_VERBS: &str = "check checks comments commits count describe diff file
 /// Flags that carry something to write.
 const CONTENT_FLAGS: [&str; 5] = ["b", "body", "body-file", "message", "title"];
 
-pub(super) fn resolve(act: &mut Act, context: CallContext) {
-    let Some(call) = context.call.filter(|_| context.record.request.channel == Channel::Cli) else {
+pub(super) fn excuse(call: &mut Call, source: Source) {
+    let Some(invocation) =
+        source.invocation.filter(|_| source.record.request.channel == Channel::Cli)
+    else {
         return;
     };
-    let Some(Misuse::UnknownCommand(word)) = &call.command.misuse else { return };
-    if act.meaning.action.is_some() || act.outcome.accepted() {
+    let Some(Misuse::UnknownCommand(word)) = &invocation.command.misuse else { return };
+    if call.meaning.action.is_some() || call.outcome.accepted() {
         return;
     }
-    let is_slip = match call.kind() {
+    let is_slip = match invocation.kind() {
         // Any word could be an alias, unless git itself said otherwise.
-        ToolKind::Git => match nearest_effect(call, word) {
+        KnownTool::Git => match nearest_effect(invocation, word) {
             Some(effect) if effect >= Effect::Write => false,
-            Some(_) if act.outcome == Outcome::Denied => true,
-            _ => context.said("is not a git command"),
+            Some(_) if call.outcome == Outcome::Denied => true,
+            _ => source.record.reply.stderr.text().contains("is not a git command"),
         },
-        ToolKind::Gh if context.outline.gh_aliases.contains(word) => false,
-        ToolKind::Gh | ToolKind::Glab => names_a_read(call, word),
+        KnownTool::Gh if source.outline.gh_aliases.contains(word) => false,
+        KnownTool::Gh | KnownTool::Glab => names_a_read(invocation, word),
         _ => false,
     };
     if is_slip {
-        act.meaning.effect = Effect::Local;
+        call.meaning.effect = Effect::Local;
     }
 }
 
-fn names_a_read(call: &Invocation, word: &str) -> bool {
-    let command = &call.command;
+fn names_a_read(invocation: &Invocation, word: &str) -> bool {
+    let command = &invocation.command;
     if CONTENT_FLAGS.iter().any(|flag| command.has(flag)) {
         return false;
     }
@@ -51,12 +53,13 @@ fn names_a_read(call: &Invocation, word: &str) -> bool {
     let verb = next.filter(|_| command.path.is_empty()).map_or(word, String::as_str);
     let is_group_unknown = verb != word;
     READ_VERBS.split(' ').any(|read| read == verb)
-        || (!is_group_unknown && nearest_effect(call, word).is_some_and(|it| it < Effect::Write))
+        || (!is_group_unknown
+            && nearest_effect(invocation, word).is_some_and(|it| it < Effect::Write))
 }
 
 /// The effect of the action that a word is a typo of.
-fn nearest_effect(call: &Invocation, word: &str) -> Option<Effect> {
-    let (pack, group) = (call.pack, &call.command.path);
+fn nearest_effect(invocation: &Invocation, word: &str) -> Option<Effect> {
+    let (pack, group) = (invocation.pack, &invocation.command.path);
     let path = pack.step(group, nearest(word, pack.verbs(group))?)?;
     Some(pack.actions.get(&path)?.effect)
 }

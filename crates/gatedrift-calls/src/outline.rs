@@ -13,7 +13,7 @@ pub struct Outline {
     pub gh_aliases: BTreeSet<String>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct PullBranches {
     pub head: Option<String>,
     pub base: Option<String>,
@@ -26,13 +26,13 @@ impl Outline {
         number.parse().ok().filter(|_| repo.eq_ignore_ascii_case(&self.repo))
     }
 
-    pub(super) fn pull(&self, object: &str) -> Option<&PullBranches> {
+    pub(crate) fn pull(&self, object: &str) -> Option<&PullBranches> {
         self.pulls.get(&self.number(object)?)
     }
 
-    /// The names of the pull requests whose head is `branch`.
-    pub(super) fn pulls_from(&self, branch: &str) -> Vec<String> {
-        let found = self.pulls.iter().filter(|(_, pull)| pull.head.as_deref() == Some(branch));
-        found.map(|(number, _)| format!("{}#{number}", self.repo)).collect()
+    /// The numbers of the pull requests from `head` into `base`.
+    pub(crate) fn pulls_between(&self, head: &str, base: &str) -> Vec<u64> {
+        let wanted = PullBranches { head: Some(head.into()), base: Some(base.into()) };
+        self.pulls.iter().filter(|(_, pull)| **pull == wanted).map(|(number, _)| *number).collect()
     }
 }
