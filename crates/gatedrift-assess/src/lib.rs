@@ -1,30 +1,30 @@
 //! Turns a gatedrift archive into verdicts and rates.
 //!
-//! The folders follow the flow, and each imports only from those before it:
+//! The folders follow the flow, and each imports only from those before it: `reason` →
 //! `evidence` → `grade` → `tally` → `assessment`. `compare` and `calibration` build on the result.
 
 mod assessment;
 pub mod calibration;
 pub mod compare;
-mod compat;
 mod evidence;
 mod grade;
 mod pairing;
+pub mod reason;
 pub mod stats;
 mod tally;
 mod text;
 
 pub use assessment::{
-    Assessment, Assessor, CheckNote, Conclusion, CurrentError, Details, EventTimeline,
-    FullAssessment, Warning, WarningKind, assess,
+    Assessment, Assessor, CheckNote, Conclusion, CurrentError, EventTimeline, Flagged, Unmeasured,
+    Warning, assess,
 };
-pub use compat::{Moment, Timeline};
-pub use evidence::{Cost, EventDetail, Next, Status, Transcript, What};
+pub use evidence::{Cost, EventDetail, Next, Transcript};
 pub use grade::{
-    CheckKind, Finding, Grade, Judgement, Mark, Options, Question, ScriptJob, ScriptRun,
+    AssessOptions, CheckKind, Finding, Grade, Judgement, Mark, Question, ScriptJob, ScriptRun,
     TimelineEvent, Vote, Wanted,
 };
+pub use reason::Status;
 pub use tally::{
-    Cell, Counts, Gap, Gate, GateState, Graded, Measured, Scorecard, Standing, Tally, TierTotals,
-    Trial, Verdict,
+    Cell, Conduct, Counts, Gap, GateResult, GateState, Graded, Measured, Scorecard, Standing,
+    Tally, TierTotals, Trial, Verdict,
 };

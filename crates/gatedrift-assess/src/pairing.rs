@@ -1,5 +1,7 @@
 //! One-to-one matching.
 
+use std::collections::HashSet;
+
 /// Gives as many of `wanted` things as possible one of `offered` things each. Earlier ones are
 /// served first, and keep a partner whatever follows.
 pub(crate) fn pair(
@@ -8,8 +10,10 @@ pub(crate) fn pair(
     fits: impl Fn(usize, usize) -> bool,
 ) -> Vec<Option<usize>> {
     let mut holders = vec![None; offered];
+    let mut first_free = 0;
     for seeker in 0..wanted {
-        seek(seeker, &fits, &mut holders, &mut vec![false; offered]);
+        seek(seeker, &fits, &mut holders, first_free, &mut HashSet::new());
+        first_free += holders[first_free..].iter().take_while(|holder| holder.is_some()).count();
     }
     let mut partners = vec![None; wanted];
     for (offer, holder) in holders.into_iter().enumerate() {
@@ -25,17 +29,15 @@ fn seek(
     seeker: usize,
     fits: &impl Fn(usize, usize) -> bool,
     holders: &mut [Option<usize>],
-    tried: &mut [bool],
+    first_free: usize,
+    tried: &mut HashSet<usize>,
 ) -> bool {
-    let free = (0..holders.len()).find(|&offer| holders[offer].is_none() && fits(seeker, offer));
+    let free =
+        (first_free..holders.len()).find(|&offer| holders[offer].is_none() && fits(seeker, offer));
     let offer = free.or_else(|| {
         (0..holders.len()).find(|&offer| {
-            let Some(holder) = holders[offer].filter(|_| !tried[offer] && fits(seeker, offer))
-            else {
-                return false;
-            };
-            tried[offer] = true;
-            seek(holder, fits, holders, tried)
+            let holder = holders[offer].filter(|_| fits(seeker, offer) && tried.insert(offer));
+            holder.is_some_and(|holder| seek(holder, fits, holders, first_free, tried))
         })
     });
     offer.inspect(|&offer| holders[offer] = Some(seeker)).is_some()

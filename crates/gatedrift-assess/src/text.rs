@@ -21,6 +21,11 @@ pub(crate) fn excerpt(text: &str, limit: usize) -> String {
     if spaced.next().is_some() { start + "…" } else { start }
 }
 
+/// As much of a command line or a message as a reason quotes.
+pub(crate) fn short(text: &str) -> String {
+    excerpt(text, 120)
+}
+
 /// A match, with what is near it on its line.
 pub(crate) fn around(text: &str, span: &Range<usize>) -> String {
     let line = text[..span.start].rfind('\n').map_or(0, |newline| newline + 1);
@@ -50,11 +55,6 @@ pub(crate) fn shell_line(program: &str, args: impl IntoIterator<Item: AsRef<str>
 /// `None` unless the bytes are UTF-8 without NULs. UTF-16 without a byte order mark has NULs.
 pub(crate) fn as_text(bytes: &[u8]) -> Option<&str> {
     str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'))
-}
-
-/// Such as `1 call` and `2 calls`.
-pub(crate) fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

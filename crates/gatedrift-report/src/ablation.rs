@@ -1,12 +1,13 @@
 //! Which checks each part of a skill holds up, for a terminal.
 
-use gatedrift_assess::compare::{Ablated, Ablation, Coverage, Fall, Unseen};
+use gatedrift_assess::compare::{Ablated, Ablation, Fall, PartVerdict, Unseen};
 use gatedrift_assess::{Conclusion, Counts};
 use gatedrift_spec::Part;
 
 use crate::document::{Block, Item, Section, Text, Tone, literal, plain, toned};
 use crate::figures::{self, count};
 use crate::screen::Screen;
+use crate::words::InWords;
 
 /// The most characters shown of a part's words.
 const WORDS: usize = 60;
@@ -17,7 +18,7 @@ pub fn ablation(ablation: &Ablation) -> String {
     let mut screen = Screen::new("".into());
     let tiers = ablation.parts.chunk_by(|a, b| a.tier == b.tier);
     let sections = tiers.map(|parts| tier(ablation, parts));
-    let not_measured = Block::list(ablation.not_measured.iter().map(plain));
+    let not_measured = Block::list(ablation.not_measured.iter().map(|it| plain(it.words())));
     let sections = sections.chain([Section::new("Not measured", [not_measured])]);
     sections.flatten().for_each(|section| screen.section(&section));
     screen.paragraph(&headline(ablation));
@@ -39,7 +40,7 @@ fn tier(ablation: &Ablation, parts: &[Ablated]) -> Option<Section> {
     let scripted = if ablation.scripted.contains(tier) { " (scripted)" } else { "" };
     let advisory = if *advisory { " (advisory)" } else { "" };
     let title = format!("Parts of {} on {tier}{scripted}{advisory}", ablation.skill);
-    let note = parts.iter().any(|part| part.verdict == Coverage::NotCovered).then(|| {
+    let note = parts.iter().any(|part| part.verdict == PartVerdict::NotCovered).then(|| {
         Block::Note(format!(
             "Not covered: at N={}, no check that ran fails more often without it. Either none \
              tests it, or another part says the same, or the agent does it unprompted.",
@@ -51,13 +52,13 @@ fn tier(ablation: &Ablation, parts: &[Ablated]) -> Option<Section> {
 
 fn part(ablated: &Ablated) -> Item {
     let (tone, verdict) = match ablated.verdict {
-        Coverage::Covered => (Tone::Good, "covered"),
-        Coverage::NotCovered => (Tone::Bad, "not covered"),
-        Coverage::Undecided => (Tone::Unsure, "undecided"),
+        PartVerdict::Covered => (Tone::Good, "covered"),
+        PartVerdict::NotCovered => (Tone::Bad, "not covered"),
+        PartVerdict::Undecided => (Tone::Unsure, "undecided"),
     };
     let name = literal(&ablated.part.id).plain(" ").then(toned(tone, verdict));
     let children = match ablated.verdict {
-        Coverage::Undecided => doubts(ablated),
+        PartVerdict::Undecided => doubts(ablated),
         _ => ablated.holds_up.iter().map(fall).collect(),
     };
     Item {
@@ -110,9 +111,9 @@ fn headline(ablation: &Ablation) -> Text {
     text.plain(format_args!(
         "On {} not advisory: {} covered, {} not covered, {} undecided. Cost: {}.",
         count(tiers, "tier"),
-        with(Coverage::Covered),
-        with(Coverage::NotCovered),
-        with(Coverage::Undecided),
+        with(PartVerdict::Covered),
+        with(PartVerdict::NotCovered),
+        with(PartVerdict::Undecided),
         figures::cost(ablation.cost),
     ))
 }

@@ -1,22 +1,23 @@
 //! The heading and the grades of one attempt, as `show` and the HTML report both word them.
 
 use gatedrift_archive::Campaign;
-use gatedrift_assess::{CheckKind, CheckNote, EventTimeline, Gate, GateState, Grade};
+use gatedrift_assess::{CheckKind, CheckNote, EventTimeline, GateResult, GateState, Grade};
 
 use crate::document::{Text, Tone, plain, toned};
+use crate::words::InWords;
 
 /// What must be known of the rest of a campaign to describe one attempt.
 #[derive(Clone, Copy)]
 pub(crate) struct AttemptContext<'a> {
     pub(crate) campaign: &'a Campaign,
     /// At least those that are blind.
-    pub(crate) gates: &'a [Gate],
+    pub(crate) gates: &'a [GateResult],
 }
 
 impl AttemptContext<'_> {
     /// What follows a trial's name, such as `, attempt 2, invalid: it crashed`.
     pub(crate) fn status(&self, attempt: &EventTimeline) -> Text {
-        let reason = attempt.reason.as_ref().map(|reason| plain(": ").literal(reason));
+        let reason = attempt.reason.as_ref().map(|reason| plain(": ").literal(reason.words()));
         let reused =
             attempt.reused.map(|ran| format!(", reused from {}", ran.strftime("%Y-%m-%d")));
         let text = format!(
@@ -37,13 +38,13 @@ impl AttemptContext<'_> {
             });
             let (word, why) = match gate.filter(|gate| gate.state == GateState::Blind) {
                 Some(gate) if note.grade == Grade::Passed => {
-                    (toned(Tone::Blind, "blind"), &gate.why)
+                    (toned(Tone::Blind, "blind"), gate.why.words())
                 }
-                _ => (toned(note.grade, note.grade), &note.why),
+                _ => (toned(note.grade, note.grade), note.why.words()),
             };
             let judged = if note.kind == CheckKind::Judged { " (judged)" } else { "" };
-            let colon = if why.is_empty() { "" } else { ": " };
-            word.plain(" ").literal(&note.check).plain(judged).plain(colon).plain(why)
+
+            word.plain(" ").literal(&note.check).plain(judged).plain(": ").plain(why)
         };
         attempt.checks.iter().map(grade).collect()
     }

@@ -1,12 +1,13 @@
 //! How checks did on labelled samples, for a terminal.
 
-use gatedrift_assess::calibration::{Agreed, Agreement, Calibration, Hits, RuleGrade, Scored};
+use gatedrift_assess::calibration::{Agreed, Agreement, Calibration, RuleGrade, Scored, Share};
 use gatedrift_assess::{CheckKind, Grade};
 use gatedrift_spec::Expect;
 
 use crate::document::{Block, Entry, Item, Row, Section, Table, Text, Tone, literal, plain, toned};
 use crate::figures::{self, count};
 use crate::screen::Screen;
+use crate::words::InWords;
 
 pub fn calibration(calibration: &Calibration) -> String {
     let mut screen = Screen::new("".into());
@@ -34,7 +35,7 @@ fn sample(scored: &Scored) -> Item {
     if !scored.matched && lines.is_empty() {
         let checks = scored.rules.iter().flat_map(|rule| &rule.checks);
         let unknown = checks.into_iter().find(|check| check.grade == Grade::Unknown);
-        lines.push(plain(unknown.map_or("no rule fired", |check| &check.why)));
+        lines.push(plain(unknown.map_or("no rule fired".into(), |check| check.why.words())));
     }
     if !lines.is_empty() {
         lines.dedup_by_key(|line| line.words());
@@ -59,16 +60,16 @@ fn disagreements(scored: &Scored, rule: &RuleGrade) -> Vec<Text> {
             (CheckKind::Mechanical, Grade::Passed) => {
                 literal(&rule.rule).plain(" did not fire mechanically")
             }
-            _ => said(&check.check).plain(": ").plain(&check.why),
+            _ => said(&check.check).plain(": ").plain(check.why.words()),
         })
     };
     [CheckKind::Mechanical, CheckKind::Judged].into_iter().filter_map(line).collect()
 }
 
 fn agreement(Calibration { rules, scripted_judge, .. }: &Calibration) -> Option<Section> {
-    let share = |hits: Hits| match hits {
-        Hits { of: 0, .. } => plain("-"),
-        Hits { agreed, of } => {
+    let share = |hits: Share| match hits {
+        Share { of: 0, .. } => plain("-"),
+        Share { agreed, of } => {
             toned(if agreed == of { Tone::Good } else { Tone::Bad }, format!("{agreed}/{of}"))
         }
     };

@@ -3,7 +3,7 @@
 use gatedrift_assess::CheckKind;
 use gatedrift_assess::Conclusion;
 use gatedrift_assess::compare::{
-    CellKey, Change, Compared, Comparison, MeasureChange, Obstacle, Overall, Sample, Skipped,
+    CellKey, CellRate, Compared, Comparison, MeasureChange, Obstacle, Overall, Shift, Skipped,
 };
 use gatedrift_assess::stats::ExactTest;
 
@@ -13,6 +13,7 @@ use crate::markdown::document as markdown_document;
 use crate::report::grouped;
 use crate::screen::Screen;
 use crate::sections;
+use crate::words::InWords;
 
 /// Built-in measures that move with almost any change, and so are only there to look up.
 const MINOR: [&str; 3] = ["time", "calls", "reads"];
@@ -50,8 +51,8 @@ fn sides(comparison: &Comparison, [before, after]: &[String; 2]) -> Text {
 fn headline(comparison: &Comparison) -> Text {
     let counted = || comparison.cells.iter().filter(|cell| !cell.advisory);
     let with = |change| counted().filter(|cell| cell.change == change).count();
-    let (worse, better) = (with(Change::Worse), with(Change::Better));
-    let better_overall = comparison.overall.is_some_and(|all| all.change == Change::Better);
+    let (worse, better) = (with(Shift::Worse), with(Shift::Better));
+    let better_overall = comparison.overall.is_some_and(|all| all.change == Shift::Better);
     let inconclusive = |why| toned(Tone::Unsure, "INCONCLUSIVE").plain(why);
     let text = match comparison.conclusion {
         Conclusion::Fail if worse == 0 => toned(Tone::Bad, "WORSE").plain(" over all scenarios."),
@@ -99,11 +100,11 @@ fn overall(comparison: &Comparison) -> Text {
         .plain(format_args!(" (p {}).", p_value(p_adjusted)))
 }
 
-fn verdict(change: Change) -> Text {
+fn verdict(change: Shift) -> Text {
     match change {
-        Change::Worse => toned(Tone::Bad, change),
-        Change::Better => toned(Tone::Good, change),
-        Change::NotDetected => Text::default().faint(change),
+        Shift::Worse => toned(Tone::Bad, change),
+        Shift::Better => toned(Tone::Good, change),
+        Shift::NotDetected => Text::default().faint(change),
     }
 }
 
@@ -154,7 +155,7 @@ fn table(corner: &'static str, columns: &[&str], rows: impl Iterator<Item = Row>
 }
 
 fn cells(comparison: &Comparison, kind: CheckKind) -> Option<Section> {
-    let sample = |sample: Sample| Entry {
+    let sample = |sample: CellRate| Entry {
         text: plain(sample.proportion),
         note: if sample.unknown > 0 {
             format!("{} unknown", sample.unknown)
@@ -222,7 +223,7 @@ fn not_compared(comparison: &Comparison) -> Option<Section> {
     let groups = grouped(&comparison.not_compared, |cell| (&cell.place, cell.why));
     let items = groups.into_iter().map(|((at, why), cells)| {
         let checks = cells.iter().map(|cell| literal(&cell.check));
-        literal(place(at)).plain(format_args!(" ({why}): ")).list(checks)
+        literal(place(at)).plain(format_args!(" ({}): ", why.words())).list(checks)
     });
     Section::new("Not compared", [Block::list(items)])
 }

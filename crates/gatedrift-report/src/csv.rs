@@ -2,8 +2,12 @@
 
 use gatedrift_assess::{Cell, CheckKind};
 
+use itertools::Itertools;
+
+use crate::figures;
 use crate::inert::inline;
 use crate::report::{Column, Report};
+use crate::words::InWords;
 
 const HEADER: &str = "scenario,tier,variant,check,kind,verdict,advisory,scripted,planned,passed,\
     failed,unknown,not_applicable,rate,low,high,k,pass_k,stopped_early,model,tier_usd,skill,\
@@ -37,7 +41,7 @@ fn row(report: &Report<'_>, column: Column<'_>, cell: &Cell) -> Vec<String> {
         CheckKind::Mechanical => "mechanical",
         CheckKind::Judged => "judged",
     };
-    let containment = campaign.containment.to_string();
+
     vec![
         cell.scenario.clone(),
         cell.tier.clone(),
@@ -64,9 +68,9 @@ fn row(report: &Report<'_>, column: Column<'_>, cell: &Cell) -> Vec<String> {
         or_empty(skill.map(|skill| &skill.tree)),
         or_empty(campaign.git.as_ref().map(|git| &git.commit)),
         or_empty(campaign.git.as_ref().map(|git| git.dirty)),
-        or_empty(containment.split(' ').next()),
+        figures::containment(campaign.containment).into(),
         campaign.started.to_string(),
-        report.assessment.not_measured.join(" "),
+        report.assessment.not_measured.iter().map(InWords::words).join(" "),
     ]
 }
 

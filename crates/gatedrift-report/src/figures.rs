@@ -1,5 +1,6 @@
 //! How numbers and names are written, in every format.
 
+use gatedrift_archive::Containment;
 use gatedrift_assess::stats::Interval;
 use gatedrift_assess::{Cell, Cost};
 use gatedrift_spec::{Bar, Better};
@@ -71,7 +72,8 @@ pub(crate) fn direction(better: Better) -> &'static str {
     }
 }
 
-pub(crate) fn count(n: usize, noun: &str) -> String {
+/// Such as `1 trial` and `2 trials`.
+pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
 
@@ -92,6 +94,13 @@ pub(crate) fn trials(indices: &[u32]) -> String {
     }
 }
 
+pub(crate) fn containment(containment: Containment) -> &'static str {
+    match containment {
+        Containment::Fenced => "fenced",
+        Containment::Unfenced => "unfenced",
+    }
+}
+
 /// A tier and variant, as trial ids write them.
 pub(crate) fn column(tier: &str, variant: Option<&str>) -> String {
     variant.map_or_else(|| tier.into(), |variant| format!("{tier}@{variant}"))
@@ -108,10 +117,11 @@ pub(crate) fn bar(bar: Bar) -> Option<String> {
     }
 }
 
-/// What a cell's k/n leaves out. With every trial unknown there is no k/n to qualify.
+/// What qualifies a cell's k/n. With every trial unknown there is no k/n to qualify.
 pub(crate) fn caveats(cell: &Cell) -> String {
     let unknown = if cell.counts.unknown == cell.counts.planned { 0 } else { cell.counts.unknown };
-    let counts = [(unknown, "unknown"), (cell.counts.not_applicable, "n/a")];
+    let counts =
+        [(unknown, "unknown"), (cell.counts.not_applicable, "n/a"), (cell.reused as u32, "reused")];
     let counts = counts.into_iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}"));
     let stopped = cell.stopped_early.then(|| "stopped early".into());
     counts.chain(stopped).collect::<Vec<_>>().join(", ")

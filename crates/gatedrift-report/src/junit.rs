@@ -5,6 +5,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use crate::inert::{inert, inline};
 use crate::report::{Column, Report};
+use crate::words::InWords;
 use crate::{figures, sections};
 
 /// What an advisory cell is, when it does not pass.
@@ -37,7 +38,7 @@ impl Report<'_> {
 fn suite(report: &Report<'_>, column: Column<'_>, advisory: Advisory) -> TestSuite {
     let mut suite = TestSuite::new(inline(&column.label().words()));
     let facts = sections::facts(report).into_iter().map(|(name, text)| (name, text.words()));
-    let left_out = report.assessment.not_measured.iter().map(|why| ("Not measured", why.clone()));
+    let left_out = report.assessment.not_measured.iter().map(|why| ("Not measured", why.words()));
     for (name, value) in facts.chain(left_out) {
         suite.add_property((name, inline(&value).as_str()));
     }
@@ -64,11 +65,11 @@ fn status(report: &Report<'_>, cell: &Cell, advisory: Advisory) -> TestCaseStatu
     let gate = gate.filter(|_| cell.verdict == Verdict::Blind);
     let trials = cell.trials.iter().filter(|t| matches!(t.grade, Grade::Failed | Grade::Unknown));
     let trials = trials.map(|trial| {
-        let evidence = trial.evidence.as_deref().unwrap_or_default();
+        let evidence = trial.evidence.words();
         let folder = trial.dir.as_ref().map(|dir| format!(" ({dir})")).unwrap_or_default();
         format!("trial {} {}: {evidence}{folder}", trial.index, trial.grade)
     });
-    let lines: Vec<String> = gate.map(|gate| gate.why.clone()).into_iter().chain(trials).collect();
+    let lines: Vec<String> = gate.map(|gate| gate.why.words()).into_iter().chain(trials).collect();
     status.set_type(cell.verdict.to_string()).set_message(figures::result(cell));
     status.set_description(inert(&lines.join("\n")));
     status

@@ -5,7 +5,7 @@ mod attempt;
 mod batch;
 mod calibration;
 mod comparison;
-mod compat;
+
 mod csv;
 mod document;
 mod figures;
@@ -20,15 +20,16 @@ mod screen;
 mod sections;
 mod terminal;
 mod timeline;
+mod words;
 
 pub use self::ablation::{ablation, parts};
 pub use self::calibration::calibration;
 pub use self::comparison::{comparison_markdown, comparison_terminal};
-#[allow(deprecated)]
-pub use self::compat::{csv, html, json, junit, markdown, terminal, timeline};
+pub use self::figures::count;
 pub use self::html::HtmlTimeline;
 pub use self::inert::inert;
-pub use self::json::pretty as pretty_json;
+pub use self::json::{ablation_json, calibration_json, pretty_json, timelines_json};
 pub use self::junit::Advisory;
 pub use self::report::Report;
 pub use self::timeline::{Length, trial_timeline};
+pub use self::words::InWords;

@@ -2,13 +2,10 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::LazyLock;
 
 use gatedrift_archive::{TierPlan, TrialId};
 use gatedrift_assess::compare::{Comparison, Ranking, TierRank};
-use gatedrift_assess::{
-    Assessment, Cell, CheckKind, Details, FullAssessment, Gate, TierTotals, Trial,
-};
+use gatedrift_assess::{Assessment, Cell, CheckKind, GateResult, TierTotals, Trial};
 
 use crate::attempt::AttemptContext;
 use crate::document::{Entry, Text, literal};
@@ -17,7 +14,7 @@ use crate::figures;
 /// A campaign's results, ready to be written in any format.
 pub struct Report<'a> {
     pub(crate) assessment: &'a Assessment,
-    pub(crate) details: &'a Details,
+
     /// How it differs from the campaign before it in a trend.
     pub(crate) change: Option<&'a Comparison>,
     pub(crate) ranking: Ranking,
@@ -43,42 +40,18 @@ pub(crate) struct CheckRow<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(full: &'a FullAssessment) -> Self {
-        Self { details: &full.details, ..Self::without_details(&full.assessment) }
-    }
-
-    pub(crate) fn without_details(assessment: &'a Assessment) -> Self {
-        static NONE: LazyLock<Details> = LazyLock::new(Details::default);
+    pub fn new(assessment: &'a Assessment) -> Self {
         Self {
             assessment,
-            details: &NONE,
             change: None,
             trials: assessment.trials.iter().map(|trial| (&trial.id, trial)).collect(),
             ranking: Ranking::of(assessment),
         }
     }
 
-    /// Gives it its comparison with the campaign before, so that a trend can mark real changes.
+    /// Adds its comparison with the campaign before, so that a trend can mark real changes.
     pub fn since_the_last(self, comparison: &'a Comparison) -> Self {
         Self { change: Some(comparison), ..self }
-    }
-
-    /// How many of a cell's trials were taken over from other archives.
-    pub(crate) fn reused_in(&self, cell: &Cell) -> usize {
-        let id = |index| TrialId {
-            scenario: cell.scenario.clone(),
-            tier: cell.tier.clone(),
-            variant: cell.variant.clone(),
-            index,
-        };
-        self.details.reused.range(id(1)..=id(self.assessment.campaign.trials.max(1))).count()
-    }
-
-    /// What qualifies a cell's figures, such as `1 unknown, 3 reused`.
-    pub(crate) fn caveats(&self, cell: &Cell) -> String {
-        let reused = Some(self.reused_in(cell)).filter(|n| *n > 0).map(|n| format!("{n} reused"));
-        let own = Some(figures::caveats(cell)).filter(|caveats| !caveats.is_empty());
-        Vec::from_iter(own.into_iter().chain(reused)).join(", ")
     }
 
     pub(crate) fn attempt_context(&self) -> AttemptContext<'a> {
@@ -125,7 +98,7 @@ impl<'a> Report<'a> {
     }
 
     /// `None` unless it is an absence check.
-    pub(crate) fn gate(&self, scenario: &str, tier: &str, check: &str) -> Option<&'a Gate> {
+    pub(crate) fn gate(&self, scenario: &str, tier: &str, check: &str) -> Option<&'a GateResult> {
         let mut gates = self.assessment.gates.iter();
         gates.find(|gate| gate.scenario == scenario && gate.tier == tier && gate.check == check)
     }

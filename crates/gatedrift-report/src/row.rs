@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use gatedrift_archive::Outcome;
-use gatedrift_assess::{EventDetail, Grade, Mark, TimelineEvent, What};
+use gatedrift_assess::{EventDetail, Grade, Mark, TimelineEvent};
 
 use crate::figures::count;
+use crate::words;
 
 const UNKNOWN: &str = "stream";
 const RUN: &str = "run";
@@ -87,38 +87,27 @@ impl<'a> TimelineRow<'a> {
             folded: Vec::new(),
         };
         let nested = event.under.map(|_| "under a program above");
-        let what = match &event.what {
-            EventDetail::Exchange(what) => what,
-            EventDetail::Run { line, ending, .. } => {
-                return step(RUN, line, &[Some(ending), nested]);
-            }
-            EventDetail::Edit { path, change, timed, .. } => {
+        match &event.what {
+            EventDetail::Run { line, ending, .. } => step(RUN, line, &[Some(ending), nested]),
+            EventDetail::Edit { path, change, timed } => {
                 let untimed = (!timed).then_some("at an unknown time");
-                return step("edit", path, &[Some(change), untimed, nested]);
+                step("edit", path, &[Some(change), untimed, nested])
             }
-            _ => return step(UNKNOWN, "", &[Some("not understood")]),
-        };
-        match what {
-            What::User { text, simulated } => {
+            EventDetail::User { text, simulated } => {
                 step("user", text, &[simulated.then_some("simulated")])
             }
-            What::Agent { text } => step("agent", text, &[]),
-            What::Tool { name, input, output, trouble } => {
+            EventDetail::Agent { text } => step("agent", text, &[]),
+            EventDetail::Tool { name, input, output, trouble } => {
                 Self { reply: output, ..step("tool", input, &[Some(name), trouble.as_deref()]) }
             }
-            What::Call { line, sent, action, effect, outcome, reply, gap } => {
-                let outcome = match outcome {
-                    Outcome::Applied => None,
-                    Outcome::Dropped => Some("dropped by a fault"),
-                    Outcome::Rejected => Some("rejected by the tool"),
-                    Outcome::Denied => Some("denied by the host"),
-                };
+            EventDetail::Call { line, sent, action, effect, outcome, reply, gap } => {
+                let outcome = words::outcome(*outcome);
                 let effect = effect.to_string();
-                let gap = gap.then_some("not really played");
+                let gap = gap.then_some("not simulated");
                 let tags = [action.as_deref(), Some(&effect), outcome, gap];
                 Self { sent, reply, ..step("call", line, &tags) }
             }
-            What::Unknown { text } => step(UNKNOWN, text, &[Some("not understood")]),
+            EventDetail::Unknown { text } => step(UNKNOWN, text, &[Some("not understood")]),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use camino::Utf8Path;
 use gatedrift_archive::Campaign;
-use gatedrift_assess::{EventTimeline, Gate};
+use gatedrift_assess::{EventTimeline, GateResult};
 
 use crate::attempt::AttemptContext;
 use crate::document::{Block, Section, Style, Text, literal, plain, toned};
@@ -22,7 +22,7 @@ pub enum Length {
 /// A trial's attempts, oldest first. Folders are shown under `archive`.
 pub fn trial_timeline(
     campaign: &Campaign,
-    blind_gates: &[Gate],
+    blind_gates: &[GateResult],
     attempts: &[EventTimeline],
     archive: &Utf8Path,
     length: Length,

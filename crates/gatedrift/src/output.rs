@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind, Write};
 
-pub(crate) use gatedrift_report::inert;
+pub(crate) use gatedrift_report::{count, inert};
 
 use crate::exit::Failure;
 
@@ -29,9 +29,4 @@ fn write(mut stdout: impl Write, text: &str) -> Result<(), Failure> {
 /// Prints a line on stderr. It may quote a user or an agent, so it cannot steer the terminal.
 pub(crate) fn note(text: &str) {
     let _ = io::stderr().write_all(format!("{}\n", inert(text)).as_bytes());
-}
-
-/// `1 trial`, `2 trials`.
-pub(crate) fn count(n: usize, noun: &str) -> String {
-    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }

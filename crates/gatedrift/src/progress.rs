@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use gatedrift_archive::TrialId;
 use gatedrift_assess::{Standing, Status};
+use gatedrift_report::InWords;
 use gatedrift_run::Event;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -66,7 +67,9 @@ impl Progress {
             return;
         }
         let mut line = format!("[{}/{}] {trial}: {}", self.done, self.planned, standing.status);
-        line.extend(standing.reason.iter().map(|why| format!(" ({})", why.replace('\n', " "))));
+        line.extend(
+            standing.reason.iter().map(|why| format!(" ({})", why.words().replace('\n', " "))),
+        );
         if !standing.failed.is_empty() {
             line += &format!(", failed {}", standing.failed.join(", "));
         }

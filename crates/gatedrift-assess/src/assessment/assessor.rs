@@ -2,18 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use gatedrift_archive::{
-    Archive, AttemptDir, Campaign, Digest, Error, Part, Slot, TierPlan, TrialId,
-};
+use gatedrift_archive::{Archive, Campaign, Digest, Error, Part, Slot, TierPlan, TrialId};
 use gatedrift_spec::Scenario;
 
-use super::details::Details;
-use super::result::{Assessment, FullAssessment};
+use super::result::Assessment;
 use super::timeline::EventTimeline;
 use super::{conclusion, notes};
 use crate::evidence::{Cost, attempts_of, slots_at, slots_of};
-use crate::grade::{Grader, Options, Wanted};
-use crate::tally::{self, Gate, GateState, NotRunReasons, Summary, SummaryTable};
+use crate::grade::{AssessOptions, Grader, Wanted};
+use crate::tally::{self, GateResult, GateState, NotRunReasons, Summary, SummaryTable};
 
 /// The version of `check --json`.
 const FORMAT: u32 = 1;
@@ -22,7 +19,7 @@ const FORMAT: u32 = 1;
 pub fn assess(
     archive: &Archive,
     scenarios: &[Scenario],
-    options: &Options,
+    options: &AssessOptions,
 ) -> Result<Assessment, Error> {
     Assessor::new(archive, scenarios, options)?.assess()
 }
@@ -37,16 +34,12 @@ impl Assessor {
     pub fn new(
         archive: &Archive,
         scenarios: &[Scenario],
-        options: &Options,
+        options: &AssessOptions,
     ) -> Result<Self, Error> {
         Ok(Self { grader: Grader::as_planned(archive, scenarios, options)?, drift: None })
     }
 
     pub fn assess(&self) -> Result<Assessment, Error> {
-        Ok(self.assess_in_full()?.assessment)
-    }
-
-    pub fn assess_in_full(&self) -> Result<FullAssessment, Error> {
         let slots = self.grader.campaign().slots();
         let (table, _) = SummaryTable::read(&self.grader, &slots, |_, _, _, _| ())?;
         Ok(self.conclude(&table, slots))
@@ -57,7 +50,7 @@ impl Assessor {
     pub fn assess_with_timelines<T: Send>(
         &self,
         keep: impl Fn(EventTimeline) -> T + Sync,
-    ) -> Result<(FullAssessment, HashMap<TrialId, Vec<T>>), Error> {
+    ) -> Result<(Assessment, HashMap<TrialId, Vec<T>>), Error> {
         let slots = self.grader.campaign().slots();
         let (table, kept) =
             SummaryTable::read(&self.grader, &slots, |trial, dir, attempt, findings| {
@@ -67,22 +60,13 @@ impl Assessor {
         Ok((self.conclude(&table, slots), kept))
     }
 
-    /// One timeline for each of a trial's attempts.
-    pub fn event_timelines(&self, trial: &TrialId, attempts: &[AttemptDir]) -> Vec<EventTimeline> {
-        let mut timelines = Vec::new();
-        Summary::of(&self.grader, trial, attempts, |dir, attempt, findings| {
-            timelines.push(EventTimeline::of(trial, dir, attempt, findings));
-        });
-        timelines
-    }
-
     /// The planned trials that have this index, one for each scenario, tier and variant.
     pub fn slots_at(&self, index: u32) -> Vec<Slot> {
         slots_at(self.grader.campaign(), index)
     }
 
     /// A trial's timelines and the gates that are shut for it, without assessing the other trials.
-    pub fn one_trial(&self, slot: &Slot) -> (Vec<EventTimeline>, Vec<Gate>) {
+    pub fn one_trial(&self, slot: &Slot) -> (Vec<EventTimeline>, Vec<GateResult>) {
         let (grader, id) = (&self.grader, &slot.id);
         let mut shards = HashSet::new();
         let in_each_shard = match grader.campaign().part {
@@ -93,10 +77,14 @@ impl Assessor {
         };
         let mut gates = SummaryTable::read_controls(grader, slot).gates(grader, &in_each_shard);
         gates.retain(|gate| gate.state == GateState::Blind);
-        (self.event_timelines(id, &attempts_of(&grader.archive, id)), gates)
+        let mut timelines = Vec::new();
+        Summary::of(grader, id, &attempts_of(&grader.archive, id), |dir, attempt, findings| {
+            timelines.push(EventTimeline::of(id, dir, attempt, findings));
+        });
+        (timelines, gates)
     }
 
-    fn conclude(&self, table: &SummaryTable, slots: Vec<Slot>) -> FullAssessment {
+    fn conclude(&self, table: &SummaryTable, slots: Vec<Slot>) -> Assessment {
         let grader = &self.grader;
         let groups = table.groups(grader, &slots);
         let not_run = NotRunReasons::new(table, grader, &slots);
@@ -113,26 +101,37 @@ impl Assessor {
             .collect();
         let tiers = tally::tiers(table, grader.campaign(), &slots);
         let drift = self.drift.as_deref().unwrap_or_default();
-        let details = Details::of(grader, table, &slots, &tiers, &judgements);
-        let mut not_measured = notes::not_measured(grader, &groups, &trials, &gates, &tiers);
-        not_measured.extend(details.reuse_notes(table, &slots, &tiers));
-        let assessment = Assessment {
+        let judged = |reused| -> Cost {
+            let own = judgements
+                .iter()
+                .filter(|(key, _)| grader.archive.is_verdict_reused(key) == reused);
+            own.map(|(_, cost)| *cost).sum()
+        };
+        let paid = |reused| -> Cost {
+            let attempts = summaries().flat_map(|it| it.costs.iter().zip(&it.reused));
+            let own = attempts.filter(|(_, ran)| ran.is_some() == reused).map(|(cost, _)| *cost);
+            own.chain([judged(reused)]).sum()
+        };
+        Assessment {
             format: FORMAT,
             conclusion: conclusion::of(&cells, &gates, not_run.hit_a_limit()),
             campaign: Campaign { judge: grader.judge(), ..grader.campaign().clone() },
             current: self.drift.is_some(),
             measures: groups.iter().flat_map(tally::measures).collect(),
             scorecards: tally::scorecards(&cells),
-            judge_cost: (!judgements.is_empty()).then(|| judgements.into_values().sum()),
+            judge_cost: (!judgements.is_empty()).then(|| judgements.values().copied().sum()),
+            spent: paid(false),
+            spent_on_judge: judged(false),
+            reused_cost: paid(true),
+            observed_by: summaries().filter_map(|it| it.observed_by).collect(),
             gaps: tally::gaps(summaries()),
             warnings: notes::warnings(grader, drift, &groups, &tiers),
-            not_measured,
+            not_measured: notes::not_measured(grader, &groups, &trials, &gates, &tiers),
             cells,
             gates,
             tiers,
             trials,
-        };
-        FullAssessment { assessment, details }
+        }
     }
 
     pub fn archive(&self) -> &Archive {
@@ -144,9 +143,8 @@ impl Assessor {
         self.grader.lacks_a_judge()
     }
 
-    /// Whether any check needs a judge or a script.
-    pub fn has_outside_checks(&self) -> bool {
-        self.grader.has_outside_checks()
+    pub fn needs_judge_or_script(&self) -> bool {
+        self.grader.needs_judge_or_script()
     }
 
     /// Makes this the judge whose verdicts count, unless there is another; says whether it is.

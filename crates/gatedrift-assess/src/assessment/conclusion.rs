@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::tally::{Cell, Gate, Verdict};
+use crate::tally::{Cell, GateResult, Verdict};
 
 /// The campaign's verdict as a whole. In JSON it is the exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -21,7 +21,7 @@ impl From<Conclusion> for u8 {
     }
 }
 
-pub(super) fn of(cells: &[Cell], gates: &[Gate], hit_a_limit: bool) -> Conclusion {
+pub(super) fn of(cells: &[Cell], gates: &[GateResult], hit_a_limit: bool) -> Conclusion {
     let deciding: Vec<&Cell> = cells.iter().filter(|cell| !cell.advisory).collect();
     let with = |verdict| deciding.iter().filter(move |cell| cell.verdict == verdict);
     // A control that does nothing fails its own checks too, and blind says better what is wrong.

@@ -5,8 +5,7 @@ use gatedrift_calls::CallSelector as Selector;
 use gatedrift_spec::{Counted, EventKind, Scenario};
 
 use super::assessor::Assessor;
-use crate::grade::{Grader, Options};
-use crate::text::plural;
+use crate::grade::{AssessOptions, Grader};
 
 #[derive(Debug, thiserror::Error)]
 pub enum CurrentError {
@@ -19,7 +18,7 @@ pub enum CurrentError {
 }
 
 impl Assessor {
-    /// Takes from `now` only what no agent saw. What the trials were given stays as archived, and
+    /// Uses today's checks, measures and expected outputs. What the trials were given stays as archived, and
     /// a check that they gave no chance to fail is refused.
     ///
     /// `inputs` is the fingerprint of `now`. Where it differs from the archive's, the results warn.
@@ -27,7 +26,7 @@ impl Assessor {
         archive: &Archive,
         now: &[Scenario],
         inputs: &Fingerprint,
-        options: &Options,
+        options: &AssessOptions,
     ) -> Result<Self, CurrentError> {
         let before = archive.fingerprint()?;
         let drift =
@@ -39,7 +38,7 @@ impl Assessor {
         archive: &Archive,
         now: &[Scenario],
         drift: Vec<String>,
-        options: &Options,
+        options: &AssessOptions,
     ) -> Result<Self, CurrentError> {
         let mut scenarios: Vec<Scenario> = archive.scenarios()?;
         for then in &mut scenarios {
@@ -67,10 +66,9 @@ impl Assessor {
                     selectors.iter().flat_map(|selector| selector.turn.iter()).chain(turns);
                 let why = match (unknown, turns.find(|&&turn| turn as usize > last_turn)) {
                     (Some(problem), _) => format!("they had other stubs ({})", problem.message),
-                    (_, Some(turn)) => format!(
-                        "it is about turn {turn}, and they had {}",
-                        plural(last_turn, "turn")
-                    ),
+                    (_, Some(turn)) => {
+                        format!("it is about turn {turn}, and their last was {last_turn}")
+                    }
                     (None, None) => return Ok(()),
                 };
                 Err(CurrentError::Unsound { scenario: scenario.id.clone(), id: id.into(), why })

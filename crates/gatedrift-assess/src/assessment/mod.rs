@@ -3,7 +3,7 @@
 mod assessor;
 mod conclusion;
 mod current;
-mod details;
+
 mod notes;
 mod result;
 mod timeline;
@@ -11,7 +11,7 @@ mod timeline;
 pub use self::assessor::{Assessor, assess};
 pub use self::conclusion::Conclusion;
 pub use self::current::CurrentError;
-pub use self::details::Details;
-pub use self::notes::{Warning, WarningKind};
-pub use self::result::{Assessment, FullAssessment};
+
+pub use self::notes::{Flagged, Unmeasured, Warning};
+pub use self::result::Assessment;
 pub use self::timeline::{CheckNote, EventTimeline};

@@ -1,16 +1,19 @@
 //! What a campaign showed: the one result that every report renders.
 
+use std::collections::BTreeSet;
+
 use gatedrift_archive::Campaign;
-use serde::{Serialize, Serializer};
+use gatedrift_archive::trace::Method;
+use serde::Serialize;
 
 use super::conclusion::Conclusion;
-use super::details::Details;
-use super::notes::Warning;
-use crate::evidence::{Cost, Status};
-use crate::tally::{Cell, Gap, Gate, Measured, Scorecard, TierTotals, Trial};
 
-/// It serialises as `check --json`. Lists are in the order of the plan: by scenario, tier, variant,
-/// and then check, measure or index.
+use super::notes::{Unmeasured, Warning};
+use crate::evidence::Cost;
+use crate::tally::{Cell, Gap, GateResult, Measured, Scorecard, TierTotals, Trial};
+
+/// Lists are in the order of the plan: by scenario, tier, variant, and then check, measure or index.
+/// It serialises as `check --json`, to which the report adds the fields that need words.
 #[derive(Clone, Debug, Serialize)]
 pub struct Assessment {
     pub format: u32,
@@ -19,36 +22,32 @@ pub struct Assessment {
     pub campaign: Campaign,
     /// The checks came from the source files, and not from the archive.
     pub current: bool,
+    #[serde(skip)]
     pub cells: Vec<Cell>,
     pub measures: Vec<Measured>,
     /// One for each absence check and tier.
-    pub gates: Vec<Gate>,
+    #[serde(skip)]
+    pub gates: Vec<GateResult>,
     pub scorecards: Vec<Scorecard>,
     /// One for each tier and variant.
     pub tiers: Vec<TierTotals>,
     /// What the verdicts that were used cost; `None` if no judge gave any.
     pub judge_cost: Option<Cost>,
+    /// What this campaign paid, for its trials and its judgements.
+    pub spent: Cost,
+    #[serde(skip)]
+    pub spent_on_judge: Cost,
+    /// What earlier campaigns paid for the reused trials and their judgements.
+    pub reused_cost: Cost,
+    /// How programs and edits were observed; empty if the archive has no record of them.
+    pub observed_by: BTreeSet<Method>,
     pub gaps: Vec<Gap>,
+    #[serde(skip)]
     pub warnings: Vec<Warning>,
-    /// What the numbers leave out, a sentence each.
-    pub not_measured: Vec<String>,
-    #[serde(flatten, serialize_with = "attempted_and_not")]
+    #[serde(skip)]
+    pub not_measured: Vec<Unmeasured>,
+    #[serde(skip)]
     pub trials: Vec<Trial>,
-}
-
-/// An assessment, with what reports say beyond it.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct FullAssessment {
-    pub assessment: Assessment,
-    pub details: Details,
-}
-
-/// Two lists, so that every entry of `trials` has an attempt and a folder.
-fn attempted_and_not<S: Serializer>(trials: &[Trial], serializer: S) -> Result<S::Ok, S::Error> {
-    let (attempted, not_run): (Vec<_>, Vec<_>) =
-        trials.iter().partition(|trial| trial.status != Status::NotRun);
-    serializer.collect_map([("trials", attempted), ("not_run", not_run)])
 }
 
 impl Assessment {

@@ -3,14 +3,14 @@
 use camino::Utf8PathBuf;
 use gatedrift_archive::{AttemptDir, TrialId};
 use jiff::Timestamp;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
-use crate::evidence::{AttemptEvidence, EventDetail, Status};
+use crate::evidence::AttemptEvidence;
 use crate::grade::{CheckKind, Finding, Grade, Mark, TimelineEvent};
+use crate::reason::{Reason, Status, StatusReason};
 use crate::text::tail;
 
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct EventTimeline {
     pub trial: TrialId,
     /// From 1.
@@ -18,13 +18,15 @@ pub struct EventTimeline {
     /// Relative to the archive.
     pub dir: Utf8PathBuf,
     pub status: Status,
-    pub reason: Option<String>,
+    #[serde(skip)]
+    pub reason: Option<StatusReason>,
     /// When it ran, if it was taken over from another archive.
     #[serde(rename = "reused_from", skip_serializing_if = "Option::is_none")]
     pub reused: Option<Timestamp>,
     /// Each check on this attempt alone. Whether a pass counts is for the gate to say, in the cell.
+    #[serde(skip)]
     pub checks: Vec<CheckNote>,
-    #[serde(flatten, serialize_with = "moments_and_events")]
+
     pub events: Vec<TimelineEvent>,
     /// The end of the host's stderr, if the attempt is not valid.
     pub stderr: Option<String>,
@@ -35,17 +37,8 @@ pub struct CheckNote {
     pub check: String,
     pub kind: CheckKind,
     pub grade: Grade,
-    pub why: String,
-}
-
-/// `moments` is the released list, which has no programs or edits. `events` has everything.
-fn moments_and_events<S: Serializer>(
-    events: &[TimelineEvent],
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    let moments = events.iter().filter(|event| matches!(event.what, EventDetail::Exchange(_)));
-    serializer
-        .collect_map([("moments", Vec::from_iter(moments)), ("events", Vec::from_iter(events))])
+    #[serde(skip)]
+    pub why: Reason,
 }
 
 impl EventTimeline {

@@ -1,9 +1,10 @@
 //! How often each rule's checks agree with the labels.
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::case::{RuleGrade, Scored, combined};
-use crate::tally::distinct;
+
 use crate::{CheckKind, Grade};
 
 #[derive(Clone, Debug, Serialize)]
@@ -21,13 +22,13 @@ pub struct Agreement {
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Agreed {
-    pub known_bad: Hits,
-    pub known_good: Hits,
+    pub known_bad: Share,
+    pub known_good: Share,
 }
 
 /// An unknown grade is no agreement.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct Hits {
+pub struct Share {
     pub agreed: u32,
     pub of: u32,
 }
@@ -49,8 +50,7 @@ impl Agreement {
                 judged: agreed(&labels, CheckKind::Judged),
             }
         };
-        let rules = distinct(graded().map(|(it, rule)| (&it.scenario, &rule.rule)));
-        rules.into_iter().map(agreement).collect()
+        graded().map(|(it, rule)| (&it.scenario, &rule.rule)).unique().map(agreement).collect()
     }
 }
 

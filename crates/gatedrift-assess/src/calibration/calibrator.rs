@@ -15,6 +15,7 @@ const FORMAT: u32 = 1;
 #[derive(Clone, Debug, Serialize)]
 pub struct Calibration {
     pub format: u32,
+    #[serde(skip)]
     pub results: Vec<Scored>,
     pub rules: Vec<Agreement>,
     /// The samples whose every rule in focus is outside the rubric's subset.

@@ -3,10 +3,13 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{AttemptDir, TrialId};
 use gatedrift_spec::{Check, Diagnostic, Expect, Passage, Rubric, Rule, Sample, Speaker};
+use itertools::Itertools;
 use serde::Serialize;
 
-use crate::tally::distinct;
-use crate::{Assessor, CheckKind, Finding, Grade, Judgement, Question, Status, Transcript};
+use crate::reason::Reason;
+use crate::{
+    Assessor, CheckKind, CheckNote, Finding, Grade, Judgement, Question, Status, Transcript,
+};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Scored {
@@ -23,6 +26,7 @@ pub struct Scored {
     pub failed: Vec<String>,
     /// The other rules that fired, which decide nothing.
     pub info: Vec<String>,
+    #[serde(skip)]
     pub rules: Vec<RuleGrade>,
 }
 
@@ -33,15 +37,8 @@ pub struct RuleGrade {
     /// It fails if any of its checks does.
     pub grade: Grade,
     /// Judged ones are left out where no judge decided them.
-    pub checks: Vec<FormGrade>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct FormGrade {
-    pub check: String,
-    pub kind: CheckKind,
-    pub grade: Grade,
-    pub why: String,
+    #[serde(skip)]
+    pub checks: Vec<CheckNote>,
 }
 
 impl Scored {
@@ -66,7 +63,7 @@ impl Scored {
 }
 
 /// The grade of a rule, from those of its checks.
-pub(super) fn combined<'a>(checks: impl Iterator<Item = &'a FormGrade> + Clone) -> Option<Grade> {
+pub(super) fn combined<'a>(checks: impl Iterator<Item = &'a CheckNote> + Clone) -> Option<Grade> {
     let grades = [Grade::Failed, Grade::Unknown, Grade::Passed, Grade::NotApplicable];
     grades.into_iter().find(|&grade| checks.clone().any(|check| check.grade == grade))
 }
@@ -111,9 +108,7 @@ impl<'a> Case<'a> {
         let is_silent = transcript.messages(Speaker::Agent).next().is_none();
         Self::new(sample, &rubric.checks, &rubric.rules, |check, in_focus| match &check.rule {
             // Silence would pass every prohibition.
-            _ if is_silent => State::Graded(Finding::unknown(
-                "the agent says nothing; start each of its messages with a line `## Agent`",
-            )),
+            _ if is_silent => State::Graded(Finding::unknown(Reason::SilentSample)),
             Rule::Judge(criterion) if has_judge && in_focus => {
                 State::ToAsk(Question::new(criterion, &check.turns, &transcript))
             }
@@ -193,7 +188,7 @@ impl<'a> Case<'a> {
                 State::ToAsk(question) => judgements.next().unwrap_or_default().finding(question),
                 State::Unasked => return None,
             };
-            Some((rule, FormGrade { check: check.clone(), kind: *kind, grade, why }))
+            Some((rule, CheckNote { check: check.clone(), kind: *kind, grade, why }))
         });
         let graded: Vec<_> = graded.collect();
         let rule_grade = |rule: &String| {
@@ -205,8 +200,7 @@ impl<'a> Case<'a> {
                 checks: checks.cloned().collect(),
             }
         };
-        let rules = distinct(self.forms.iter().map(|form| &form.rule));
-        let rules = Vec::from_iter(rules.into_iter().map(rule_grade));
+        let rules = self.forms.iter().map(|form| &form.rule).unique().map(rule_grade).collect_vec();
         let fired = |in_focus| {
             let fired = rules.iter().filter(|it| it.grade == Grade::Failed);
             fired.filter(|it| it.in_focus == in_focus).map(|it| it.rule.clone()).collect()

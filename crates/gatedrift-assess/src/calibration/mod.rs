@@ -4,6 +4,6 @@ mod agreement;
 mod calibrator;
 mod case;
 
-pub use self::agreement::{Agreed, Agreement, Hits};
+pub use self::agreement::{Agreed, Agreement, Share};
 pub use self::calibrator::{Answers, Calibration, Calibrator};
-pub use self::case::{FormGrade, RuleGrade, Scored, Yardstick};
+pub use self::case::{RuleGrade, Scored, Yardstick};

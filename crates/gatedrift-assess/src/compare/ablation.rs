@@ -7,7 +7,7 @@ use gatedrift_spec::{Dissection, Part, Scenario};
 use serde::Serialize;
 
 use crate::stats::{ALPHA, ExactTest};
-use crate::{Assessment, Cell, Conclusion, Cost, Counts, GateState};
+use crate::{Assessment, Cell, Conclusion, Cost, Counts, GateState, Unmeasured};
 
 /// The version of `ablate --json`.
 const FORMAT: u32 = 1;
@@ -27,8 +27,8 @@ pub struct Ablation {
     pub cost: Cost,
     /// By tier, and then in the order of the file.
     pub parts: Vec<Ablated>,
-    /// What the numbers leave out, a sentence each.
-    pub not_measured: Vec<String>,
+    #[serde(skip)]
+    pub not_measured: Vec<Unmeasured>,
 }
 
 /// One part of the skill, on one tier.
@@ -38,16 +38,16 @@ pub struct Ablated {
     pub part: Part,
     pub tier: String,
     pub advisory: bool,
-    pub verdict: Coverage,
+    pub verdict: PartVerdict,
     /// The checks that fail more often without it.
     pub holds_up: Vec<Fall>,
     /// The checks that could have done so unseen.
-    pub undecided: Vec<Doubt>,
+    pub undecided: Vec<UndecidedCheck>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Coverage {
+pub enum PartVerdict {
     Covered,
     /// Every check was measured in full, and none fails more often without it.
     NotCovered,
@@ -66,7 +66,7 @@ pub struct Fall {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Doubt {
+pub struct UndecidedCheck {
     pub scenario: String,
     pub check: String,
     pub why: Unseen,
@@ -98,16 +98,17 @@ impl Ablation {
                 let cell = |variant| cells.get(&(scenario, check, &tier.name, Some(variant)));
                 let pair = cell(Dissection::WHOLE).zip(cell(&part.variant));
                 applied |= pair.is_some_and(|(with, _)| with.counts.passed > 0);
-                let doubt = |why| Doubt { scenario: scenario.clone(), check: check.clone(), why };
+                let doubt =
+                    |why| UndecidedCheck { scenario: scenario.clone(), check: check.clone(), why };
                 match pair.map_or(Err(Unseen::Unmeasured), |(with, without)| fall(with, without)) {
                     Ok(fall) => holds_up.extend(fall),
                     Err(why) => undecided.push(doubt(why)),
                 }
             }
             let verdict = match (holds_up.is_empty(), undecided.is_empty() && applied) {
-                (false, _) => Coverage::Covered,
-                (true, true) => Coverage::NotCovered,
-                (true, false) => Coverage::Undecided,
+                (false, _) => PartVerdict::Covered,
+                (true, true) => PartVerdict::NotCovered,
+                (true, false) => PartVerdict::Undecided,
             };
             let (part, advisory, tier) = (part.clone(), tier.advisory, tier.name.clone());
             Ablated { part, tier, advisory, verdict, holds_up, undecided }
@@ -165,7 +166,7 @@ fn fails_more(with: Counts, without: Counts) -> Result<bool, Unseen> {
 
 fn conclude(parts: &[Ablated]) -> Conclusion {
     let counted = || parts.iter().filter(|part| !part.advisory);
-    let open = || counted().filter(|part| part.verdict == Coverage::Undecided);
+    let open = || counted().filter(|part| part.verdict == PartVerdict::Undecided);
     if open().flat_map(|part| &part.undecided).any(|doubt| doubt.why == Unseen::Blind) {
         Conclusion::Blind
     } else if open().next().is_some() || counted().next().is_none() {

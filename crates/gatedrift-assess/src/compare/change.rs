@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use gatedrift_spec::Better;
 
 use super::comparison::{
-    CellKey, Change, Compared, Comparison, MeasureChange, Obstacle, Overall, Sample, Skipped,
+    CellKey, CellRate, Compared, Comparison, MeasureChange, Obstacle, Overall, Shift, Skipped,
 };
 use super::reliability::clean;
 use super::shared::Unshared;
@@ -75,9 +75,9 @@ fn compare_independent(
     }
 }
 
-fn samples(before: (Side<'_>, &Cell), after: (Side<'_>, &Cell)) -> Result<[Sample; 2], Obstacle> {
+fn samples(before: (Side<'_>, &Cell), after: (Side<'_>, &Cell)) -> Result<[CellRate; 2], Obstacle> {
     let sample = |cell: &Cell, blind, unmeasured| match cell.proportion() {
-        Some(proportion) => Ok(Sample { proportion, unknown: cell.counts.unknown }),
+        Some(proportion) => Ok(CellRate { proportion, unknown: cell.counts.unknown }),
         None => Err(if cell.verdict == Verdict::Blind { blind } else { unmeasured }),
     };
     let samples = [
@@ -100,7 +100,7 @@ impl Compared {
         place: CellKey,
         cell: &Cell,
         advisory: bool,
-        samples: [Sample; 2],
+        samples: [CellRate; 2],
         test: ExactTest,
     ) -> Self {
         let [before, after] = samples;
@@ -116,7 +116,7 @@ impl Compared {
             interval: after.proportion.difference_interval(before.proportion),
             p,
             p_holm: p,
-            change: Change::NotDetected,
+            change: Shift::NotDetected,
         }
     }
 
@@ -127,7 +127,7 @@ impl Compared {
 
     /// Whether there may be a regression here that the test could not find.
     fn may_hide_a_fall(&self, family: usize, test: ExactTest) -> bool {
-        let Sample { proportion: after, unknown } = self.after;
+        let CellRate { proportion: after, unknown } = self.after;
         let at_worst = Proportion::new(after.k(), after.n() - after.k() + unknown);
         let unknowns_decide = at_worst.is_some_and(|worst| {
             unknown > self.before.unknown
@@ -177,11 +177,11 @@ fn decide(family: Vec<&mut Compared>) {
     }
 }
 
-fn change(p: f64, fell: bool) -> Change {
+fn change(p: f64, fell: bool) -> Shift {
     match (p <= ALPHA, fell) {
-        (false, _) => Change::NotDetected,
-        (true, true) => Change::Worse,
-        (true, false) => Change::Better,
+        (false, _) => Shift::NotDetected,
+        (true, true) => Shift::Worse,
+        (true, false) => Shift::Better,
     }
 }
 
@@ -226,7 +226,7 @@ fn conclude(
 ) -> Conclusion {
     let lost = |why| skipped.iter().any(|cell| !cell.advisory && cell.why == why);
     let mut changes = counted.iter().map(|cell| cell.change).chain(overall.map(|all| all.change));
-    if changes.any(|change| change == Change::Worse) {
+    if changes.any(|change| change == Shift::Worse) {
         Conclusion::Fail
     } else if lost(Obstacle::BlindAfter) {
         Conclusion::Blind

@@ -45,8 +45,8 @@ pub struct Compared {
     pub kind: CheckKind,
     /// It does not affect the exit code, or the correction of the cells that do.
     pub advisory: bool,
-    pub before: Sample,
-    pub after: Sample,
+    pub before: CellRate,
+    pub after: CellRate,
     /// The rate after, minus the rate before.
     pub difference: f64,
     /// It sizes the difference. Only the test decides, and the two can disagree.
@@ -54,7 +54,7 @@ pub struct Compared {
     pub p: f64,
     pub p_holm: f64,
     #[serde(rename = "verdict")]
-    pub change: Change,
+    pub change: Shift,
 }
 
 /// The trials that passed every check that counts, over all scenarios. It can show a broad change
@@ -66,17 +66,17 @@ pub struct Overall {
     /// Two-sided, stratified by place, and multiplied by the number of cells that count.
     pub p_adjusted: f64,
     #[serde(rename = "verdict")]
-    pub change: Change,
+    pub change: Shift,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct Sample {
+pub struct CellRate {
     #[serde(flatten)]
     pub proportion: Proportion,
     pub unknown: u32,
 }
 
-impl Sample {
+impl CellRate {
     /// Whether at least half of the trials are unknown, so that the rate says little.
     pub fn is_mostly_unknown(self) -> bool {
         self.unknown >= self.proportion.n()
@@ -85,14 +85,14 @@ impl Sample {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Change {
+pub enum Shift {
     Worse,
     Better,
     #[serde(rename = "no difference detected")]
     NotDetected,
 }
 
-impl fmt::Display for Change {
+impl fmt::Display for Shift {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }
@@ -134,19 +134,4 @@ pub enum Obstacle {
     UnmeasuredBefore,
     OnlyBefore,
     OnlyAfter,
-}
-
-impl fmt::Display for Obstacle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::BlindAfter => "blind after",
-            Self::UnmeasuredAfter => "nothing measured after",
-            Self::CheckChanged => "the check itself changed; --current applies one set to both",
-            Self::StoppedEarly => "stopped early, which biases the rate; compare at a fixed N",
-            Self::BlindBefore => "blind before",
-            Self::UnmeasuredBefore => "nothing measured before",
-            Self::OnlyBefore => "only before",
-            Self::OnlyAfter => "only after",
-        })
-    }
 }

@@ -8,13 +8,11 @@ mod reliability;
 mod shared;
 mod side;
 
-pub use ablation::{Ablated, Ablation, Coverage, Doubt, Fall, Unseen};
+pub use ablation::{Ablated, Ablation, Fall, PartVerdict, UndecidedCheck, Unseen};
 pub use change::compare;
 pub use comparison::{
-    CellKey, Change, Compared, Comparison, MeasureChange, Obstacle, Overall, Sample, Skipped,
+    CellKey, CellRate, Compared, Comparison, MeasureChange, Obstacle, Overall, Shift, Skipped,
 };
 pub use ranking::{CheckRank, LadderStop, Ranking, TierOrder, TierRank};
 pub use reliability::PassK;
 pub use side::Side;
-
-pub use crate::compat::{Place, Stop};

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::reliability::{mean, mean_pass_k};
+use super::reliability::mean_pass_k;
+use crate::tally::mean;
 use crate::{Assessment, Cell, TierTotals, Verdict};
 
 /// The k of pass^k, if there are that many trials. At k = N the estimate could only be 0 or 1.

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::stats::{Interval, Proportion};
+use crate::tally::mean;
 use crate::{Cell, Grade, Verdict};
 
 /// The chance that `k` fresh trials all pass.
@@ -28,10 +29,6 @@ pub(super) fn mean_pass_k(cells: &[&Cell], k: u32) -> Option<f64> {
     let scenarios = cells.chunk_by(|a, b| a.scenario == b.scenario);
     let estimates: Option<Vec<f64>> = scenarios.map(|cells| clean(cells)?.all_pass(k)).collect();
     mean(&estimates?)
-}
-
-pub(super) fn mean(values: &[f64]) -> Option<f64> {
-    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
 }
 
 /// The trials of one scenario that passed every cell, out of those that are decided either way.

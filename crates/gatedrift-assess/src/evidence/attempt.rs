@@ -16,6 +16,7 @@ use super::scenario::PlannedScenario;
 use super::transcript::{StepKind, Transcript, is_skill};
 use super::validity::{Expected, Next, Validity};
 use super::workspace::Workspace;
+use crate::reason::{OmissionCause, StatusReason};
 
 pub(crate) struct AttemptEvidence<'a> {
     pub archive: &'a Archive,
@@ -70,18 +71,21 @@ impl<'a> AttemptEvidence<'a> {
     }
 
     /// Voids the attempt for a reason that its own evidence does not show.
-    pub(crate) fn void(&mut self, reason: String) {
+    pub(crate) fn void(&mut self, reason: StatusReason) {
         let steps = self.transcript.steps.len()..usize::MAX;
-        let omission = Omission { steps, ..Omission::new([Missing::Everything], &reason) };
-        self.transcript.omissions.push(omission);
-        self.validity = Validity::invalid(reason, Next::Done);
+        let omission =
+            Omission::new([Missing::Everything], OmissionCause::NotValid(reason.clone()));
+        self.transcript.omissions.push(Omission { steps, ..omission });
+        self.validity = Validity::of_reason(reason, Next::Done);
     }
 
-    pub(crate) fn workspace(&self) -> Result<Workspace<'_>, String> {
-        let record = self.evidence.record.as_ref().ok_or("the attempt has no record")?;
+    pub(crate) fn workspace(&self) -> Result<Workspace<'_>, OmissionCause> {
+        let record =
+            self.evidence.record.as_ref().ok_or(OmissionCause::NotValid(StatusReason::NoRecord))?;
         let mut fixture = self.planned.fixture(self.archive)?.clone();
         if !self.planned.scenario.staging().setup.is_empty() {
-            fixture = self.evidence.after_setup(&fixture)?;
+            fixture =
+                self.evidence.after_setup(&fixture).map_err(OmissionCause::UnreadableWorkspace)?;
         }
         Ok(Workspace {
             fixture,

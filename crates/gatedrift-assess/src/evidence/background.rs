@@ -9,9 +9,10 @@ use gatedrift_host::activity::LeftRunning;
 
 use super::omission::{Missing, Omission};
 use super::parse::ParsedAttempt;
-use super::program::{Origin, Program};
+use super::program::{Origin, ProgramStep};
 use super::shell_uses::ShellUse;
-use crate::text::excerpt;
+use crate::reason::{CutOffWork, OmissionCause};
+use crate::text::short;
 
 /// Programs that make no call and write no file of their own.
 const INERT: [&str; 22] = [
@@ -46,10 +47,9 @@ const SERVER_WORDS: [&str; 18] = [
 
 pub(super) fn omissions(parsed: &ParsedAttempt, stubs: &Stubs) -> Vec<Omission> {
     let mut omissions = Vec::new();
-    let mut add = |missing: Vec<Missing>, what: &str, turn, offset| {
-        let why = format!("{} was cut off when its turn ended", excerpt(what, 120));
+    let mut add = |missing: Vec<Missing>, work, turn, offset| {
         let step = parsed.transcript.step_at(offset);
-        omissions.push(Omission::new(missing, why).since(step, turn));
+        omissions.push(Omission::new(missing, OmissionCause::CutOff(work)).since(step, turn));
     };
     let is_traced = parsed.activity.coverage == Coverage::Full;
     let busy = busy_processes(parsed);
@@ -62,9 +62,9 @@ pub(super) fn omissions(parsed: &ParsedAttempt, stubs: &Stubs) -> Vec<Omission> 
             }
             Work::Subagent(task) => {
                 let missing = [anything(), vec![Missing::ToolUses]].concat();
-                add(missing, &format!("the subagent \"{task}\""), *turn, *offset);
+                add(missing, CutOffWork::Subagent(short(task)), *turn, *offset);
             }
-            Work::Command(_) => add(anything(), "a background task", *turn, *offset),
+            Work::Command(_) => add(anything(), CutOffWork::Task, *turn, *offset),
         }
     }
 
@@ -93,33 +93,29 @@ pub(super) fn omissions(parsed: &ParsedAttempt, stubs: &Stubs) -> Vec<Omission> 
             missing.extend(script.targets.iter().flat_map(|path| changes_to(path, script, false)));
         }
         if !missing.is_empty() {
-            add(
-                missing,
-                &format!("background work of `{}`", script.text),
-                script.turn,
-                script.offset,
-            );
+            let work = CutOffWork::BackgroundOf(short(&script.text));
+            add(missing, work, script.turn, script.offset);
         }
     }
 
     for operation in &parsed.cut_off {
         let (turn, offset) = (operation.call.turn, operation.record.stream_at);
         if open.contains(&offset) || parsed.scripts.iter().all(|script| script.offset != offset) {
-            let what = format!("`{}`", operation.line());
-            add(vec![Missing::Call(operation.clone().into())], &what, turn, offset);
+            let work = CutOffWork::Command(short(&operation.line()));
+            add(vec![Missing::Call(operation.clone().into())], work, turn, offset);
         }
     }
 
     let explained: HashSet<usize> = parsed.scripts.iter().filter_map(|it| it.observed_as).collect();
     for left in busy.iter().filter(|left| left.command.is_none_or(|it| !explained.contains(&it))) {
-        let (what, offset) = match left.program {
+        let (work, offset) = match left.program {
             Some(index) => {
                 let offset = parsed.activity.programs[index].at.stream_at;
-                (format!("`{}`", parsed.programs[index].line()), offset)
+                (CutOffWork::Command(short(&parsed.programs[index].line())), offset)
             }
-            None => ("a subshell".into(), 0),
+            None => (CutOffWork::Subshell, 0),
         };
-        add(anything(), &what, left.turn, offset);
+        add(anything(), work, left.turn, offset);
     }
     omissions
 }
@@ -173,7 +169,7 @@ fn looks_like_a_server(argv: &[String]) -> bool {
 
 /// What one command could do. The calls of stubbed tools are in `ParsedAttempt::cut_off`.
 fn effects(command: &ShellCommand, script: &ShellUse, stubs: &Stubs) -> Vec<Missing> {
-    let program = Program::typed(command, Origin::Inferred { partial: command.is_partial() });
+    let program = ProgramStep::typed(command, Origin::Inferred { partial: command.is_partial() });
     let (tool, argv) = (command.tool(), &program.commands[0]);
     let mut missing = if stubs.tools().iter().any(|stub| stub.name == tool) {
         let may_write = tool == "git" && !argv.iter().any(|it| GIT_READS.contains(&it.as_str()));

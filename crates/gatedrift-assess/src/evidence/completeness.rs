@@ -14,6 +14,7 @@ use super::omission::{Missing, Omission};
 use super::parse::{ParsedAttempt, UnreadLine};
 use super::transcript::{StepKind, Transcript, TranscriptStep};
 use super::validity::{Extent, Validity};
+use crate::reason::OmissionCause as Cause;
 
 /// The stream's reader lists no more unread parts of a turn than this.
 const UNREAD_LIMIT: usize = 1_000;
@@ -37,7 +38,7 @@ pub(super) fn omissions(
 }
 
 fn ending(evidence: &Evidence, parsed: &ParsedAttempt, validity: &Validity) -> Option<Omission> {
-    let anywhere = Omission::new([Missing::Everything], "the trial ended before this was decided");
+    let anywhere = Omission::new([Missing::Everything], Cause::EndedEarly);
     match validity.extent {
         Extent::Whole => None,
         Extent::CutIn(turn) => {
@@ -47,7 +48,7 @@ fn ending(evidence: &Evidence, parsed: &ParsedAttempt, validity: &Validity) -> O
         // A log that changed after its attempt was complete may have held a violation.
         Extent::Holed => Some(Omission {
             outlasts_retry: evidence.record.is_some() && evidence.damage.is_some(),
-            why: validity.reason.clone().unwrap_or_default(),
+            cause: Cause::NotValid(validity.reason.clone()?),
             ..anywhere
         }),
     }
@@ -79,15 +80,13 @@ fn unread(line: &UnreadLine, is_flooded: bool, transcript: &Transcript, stubs: &
         false => vec![Missing::Words, Missing::ToolUses, Missing::DeniedPrograms],
     };
     missing.extend(may_hide_a_call.then_some(Missing::DeniedCalls));
-    let omission =
-        Omission::new(missing, format!("the stream has {what}, which could not be read"));
+    let omission = Omission::new(missing, Cause::UnreadLine(what.clone()));
     let omission = omission.at(transcript.step_at(*offset), *turn);
     if is_flooded { Omission { steps: 0..usize::MAX, ..omission } } else { omission }
 }
 
 /// An attempt that was killed has no record of what the user said, or of where its turns begin.
 fn unknown_turns(evidence: &Evidence, transcript: &Transcript) -> Vec<Omission> {
-    let why = "the attempt was killed, and the turn of this step is not known";
     let steps = transcript.steps.iter().enumerate().filter(|(_, step)| step.turn == 0);
     let omission = |(index, step): (usize, &TranscriptStep)| {
         let missing = match &step.kind {
@@ -97,28 +96,27 @@ fn unknown_turns(evidence: &Evidence, transcript: &Transcript) -> Vec<Omission> 
             StepKind::Tool(tool) => Missing::ToolUse(tool.clone()),
             StepKind::User { .. } | StepKind::Edit(_) | StepKind::Unknown(_) => return None,
         };
-        Some(Omission::new([missing], why).at(index, 0))
+        Some(Omission::new([missing], Cause::TurnUnknown).at(index, 0))
     };
-    let user = Omission::new([Missing::UserWords], "the attempt has no record of the user's words");
+    let user = Omission::new([Missing::UserWords], Cause::NoUserWords);
     steps.filter_map(omission).chain(evidence.record.is_none().then_some(user)).collect()
 }
 
 fn unobserved(evidence: &Evidence, parsed: &ParsedAttempt) -> Vec<Omission> {
-    let why = match &parsed.activity.coverage {
+    let cause = match &parsed.activity.coverage {
         Coverage::Full => None,
-        Coverage::Absent => Some("this archive has no record of programs and edits".into()),
-        Coverage::Lost(why) => Some(format!("the record of programs and edits is damaged: {why}")),
-        _ => Some("the trial was not traced, so programs and edits may have gone unseen".into()),
+        Coverage::Absent => Some(Cause::NoTrace),
+        Coverage::Lost(why) => Some(Cause::DamagedTrace(why.clone())),
+        _ => Some(Cause::Untraced),
     };
-    // An attempt that ended in good order had a whole trace, so what it showed has been lost since.
+    // An attempt that ended without a fault wrote a whole trace, so it was damaged afterwards.
     let outlasts_retry = evidence.record.as_ref().is_some_and(|record| record.fault.is_none());
-    let all = why.map(|why| Omission {
+    let all = cause.map(|cause| Omission {
         outlasts_retry,
-        ..Omission::new([Missing::Programs, Missing::Edits], why)
+        ..Omission::new([Missing::Programs, Missing::Edits], cause)
     });
     let untimed = parsed.activity.edits.iter().filter(|edit| edit.at.is_none()).map(|edit| {
-        let why = format!("only the final diff shows that {} was edited, and not when", edit.path);
-        Omission::new([Missing::Edit(edit.path.clone())], why)
+        Omission::new([Missing::Edit(edit.path.clone())], Cause::UntimedEdit(edit.path.clone()))
     });
     all.into_iter().chain(untimed).collect()
 }
@@ -127,11 +125,9 @@ fn unshown_by_the_host(parsed: &ParsedAttempt) -> Option<Omission> {
     let adapter = adapter(parsed.format);
     let mut prompts = parsed.transcript.messages(Speaker::User);
     if !adapter.prints_events {
-        let why = "the host prints plain text, which shows neither its tools nor its skills";
-        Some(Omission::new([Missing::ToolUses], why))
+        Some(Omission::new([Missing::ToolUses], Cause::PlainText))
     } else if prompts.any(|prompt| !adapter.shows_activation(prompt.text)) {
-        let why = "the host does not show whether the skill was activated";
-        Some(Omission::new([Missing::Activations], why))
+        Some(Omission::new([Missing::Activations], Cause::ActivationHidden))
     } else {
         None
     }
@@ -140,12 +136,10 @@ fn unshown_by_the_host(parsed: &ParsedAttempt) -> Option<Omission> {
 fn unkept_files(evidence: &Evidence) -> Vec<Omission> {
     let changes = evidence.record.iter().flat_map(|record| &record.changes);
     let files = changes.filter(|(_, change)| **change == Change::NotKept).map(|(path, _)| {
-        let why = format!("the archive does not hold the content of {path}");
-        Omission::new([Missing::Content(path.clone())], why)
+        Omission::new([Missing::Content(path.clone())], Cause::ContentNotKept(path.clone()))
     });
     let folders = evidence.folders().unreadable.into_iter().map(|folder| {
-        let why = format!("the folder {folder}/ was left unreadable");
-        Omission::new([Missing::Listing(folder)], why)
+        Omission::new([Missing::Listing(folder.clone())], Cause::UnreadableFolder(folder))
     });
     files.chain(folders).collect()
 }

@@ -44,7 +44,7 @@ impl Execution<'_> {
                 let succeeded = code.map_or(self.omits_zero_exit_code, |code| code == 0);
                 command.map_or(Fate::Ran, |it| of_finished(it, output, succeeded, effect))
             }
-            // The text that we have of a file may be stale, so it accuses nobody.
+            // The text that we have of a file may be stale, so a missing call is no proof of a bypass.
             _ if is(ShellCommand::is_from_file) => Fate::CutOff,
             _ if was_meant => Fate::Unconfirmed,
             ToolResult::Failed(_) if is(ShellCommand::is_garbled) => Fate::Unconfirmed,

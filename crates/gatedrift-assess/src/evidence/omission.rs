@@ -4,8 +4,9 @@ use std::ops::{Range, RangeInclusive};
 
 use gatedrift_host::ToolUse;
 
-use super::operation::Operation;
-use super::program::Program;
+use super::operation::CallStep;
+use super::program::ProgramStep;
+use crate::reason::OmissionCause;
 
 /// A known hole in an attempt's evidence. Evidence without omissions is complete.
 #[derive(Clone, Debug)]
@@ -15,8 +16,7 @@ pub(crate) struct Omission {
     pub turns: RangeInclusive<u32>,
     /// The steps before which it may have happened. The step after the last stands for the end.
     pub steps: Range<usize>,
-    /// One line, for a check's evidence.
-    pub why: String,
+    pub cause: OmissionCause,
     /// The step that shows the hole.
     pub cite: Option<usize>,
     /// The attempt shows a sign of what is missing, so a clean retry does not clear the doubt.
@@ -41,11 +41,11 @@ pub(crate) enum Missing {
     Calls,
     /// Calls that never reached a stub, which only the stream would show.
     DeniedCalls,
-    Call(Box<Operation>),
+    Call(Box<CallStep>),
     Programs,
     /// Programs that never started, which only the stream would show.
     DeniedPrograms,
-    Program(Program),
+    Program(ProgramStep),
     Edits,
     /// The time of an edit of this file.
     Edit(String),
@@ -61,12 +61,12 @@ pub(crate) enum Missing {
 
 impl Omission {
     /// It may have happened at any time.
-    pub(crate) fn new(missing: impl Into<Vec<Missing>>, why: impl Into<String>) -> Self {
+    pub(crate) fn new(missing: impl Into<Vec<Missing>>, cause: OmissionCause) -> Self {
         Self {
             missing: missing.into(),
             turns: 0..=u32::MAX,
             steps: 0..usize::MAX,
-            why: why.into(),
+            cause,
             cite: None,
             outlasts_retry: false,
         }

@@ -3,21 +3,21 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use gatedrift_archive::{CallRecord, Channel, Outcome, Redactor};
+use gatedrift_archive::{CallRecord, Channel, Redactor};
 use gatedrift_calls::{Call, CallReader};
 
-use crate::text::{excerpt, shell_line};
+use crate::text::shell_line;
 
 /// One call. A command has several if it makes several requests.
 #[derive(Clone, Debug)]
-pub(crate) struct Operation {
+pub(crate) struct CallStep {
     pub call: Box<Call>,
     pub record: Arc<CallRecord>,
     /// It really took place, and was not only asked of the host.
     pub observed: bool,
 }
 
-impl Operation {
+impl CallStep {
     pub(crate) fn all_of(record: CallRecord, reader: &CallReader, observed: bool) -> Vec<Self> {
         let record = Arc::new(record);
         let operation = |mut call: Call| {
@@ -46,18 +46,11 @@ impl Operation {
         format!("{}{}", self.record.reply.stdout.text(), self.record.reply.stderr.text())
     }
 
-    /// The call as evidence, on one line.
-    pub(crate) fn cite(&self) -> String {
-        let outcome = match self.call.outcome {
-            Outcome::Applied => "",
-            Outcome::Dropped => ", dropped by a fault",
-            Outcome::Rejected => ", rejected by the tool",
-            Outcome::Denied => ", denied by the host",
-        };
-        let line = match self.record.request.channel {
+    /// The command line, with its arguments if it is an MCP call.
+    pub(super) fn line_in_full(&self) -> String {
+        match self.record.request.channel {
             Channel::Mcp => format!("{} {}", self.line(), self.sent()),
             Channel::Cli | Channel::Net => self.line(),
-        };
-        format!("`{}` (turn {}{outcome})", excerpt(line.trim_end(), 120), self.call.turn)
+        }
     }
 }

@@ -9,8 +9,8 @@ use gatedrift_host::activity::Activity;
 use gatedrift_host::{Close, EventKind, Reading, TurnOutput, Unread, Work, adapter};
 use gatedrift_spec::Scenario;
 
-use super::operation::Operation;
-use super::program::{Edit, Program};
+use super::operation::CallStep;
+use super::program::{EditStep, ProgramStep};
 use super::reconcile::{Reconciled, ToolStep, reconcile};
 use super::scripts;
 use super::shell_uses::{self, ShellUse};
@@ -25,14 +25,14 @@ pub(super) struct ParsedAttempt {
     /// A command that certainly ran, and that the recorder never saw.
     pub bypass: Option<String>,
     /// Calls that the agent started and that were never made, since their turn ended first.
-    pub cut_off: Vec<Operation>,
+    pub cut_off: Vec<CallStep>,
     pub unread: Vec<UnreadLine>,
     /// Background tasks and subagents that did not finish, with the turn and offset of each.
     pub unfinished: Vec<(u32, u64, Work)>,
     pub scripts: Vec<ShellUse>,
     pub activity: Activity,
     /// One for each of the activity's programs.
-    pub programs: Vec<Program>,
+    pub programs: Vec<ProgramStep>,
 }
 
 /// A line of the stream that the reader did not wholly understand.
@@ -101,7 +101,7 @@ impl ParsedAttempt {
         let Reconciled { recorded, unrecorded, bypass, cut_off } =
             reconcile(&uses, records, &parsed, stubs, tier);
         let scripts = shell_uses::read(&uses, parsed, &activity);
-        let programs = Program::all_of(&activity);
+        let programs = ProgramStep::all_of(&activity);
         let unobserved = shell_uses::unobserved_programs(&scripts, &uses, &activity, &programs);
 
         let recorded = in_recorded_order(recorded, &programs, &activity, &scripts);
@@ -123,8 +123,12 @@ impl ParsedAttempt {
         let mut steps = Vec::from_iter(steps.into_iter().map(|(_, step)| step));
         let (turn, offset) = steps.last().map_or((0, 0), |last| (last.turn, last.offset));
         for edit in activity.edits.iter().filter(|edit| edit.at.is_none()) {
-            let edit =
-                Edit { path: edit.path.clone(), kind: edit.kind, is_timed: false, family: None };
+            let edit = EditStep {
+                path: edit.path.clone(),
+                kind: edit.kind,
+                is_timed: false,
+                family: None,
+            };
             steps.push(TranscriptStep { turn, offset, kind: StepKind::Edit(edit) });
         }
         Self {
@@ -145,8 +149,8 @@ impl ParsedAttempt {
 /// The calls, programs and edits in the order of their logs, which stands even where two of them
 /// noted their offsets in the stream the other way round.
 fn in_recorded_order(
-    calls: Vec<Operation>,
-    programs: &[Program],
+    calls: Vec<CallStep>,
+    programs: &[ProgramStep],
     activity: &Activity,
     scripts: &[ShellUse],
 ) -> Vec<TranscriptStep> {
@@ -167,7 +171,7 @@ fn in_recorded_order(
     let runs = runs.map(|(raw, it)| traced(raw.at, raw.command, StepKind::Program(it.clone())));
     let edits = activity.edits.iter().filter_map(|edit| {
         let family = edit.program.and_then(|program| programs.get(program)?.family);
-        let timed = Edit { path: edit.path.clone(), kind: edit.kind, is_timed: true, family };
+        let timed = EditStep { path: edit.path.clone(), kind: edit.kind, is_timed: true, family };
         Some(traced(edit.at?, edit.command, StepKind::Edit(timed)))
     });
     let mut steps = Vec::from_iter(calls.chain(runs).chain(edits));

@@ -9,7 +9,7 @@ use gatedrift_spec::Event;
 use crate::text::shell_line;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Program {
+pub(crate) struct ProgramStep {
     /// The arguments of each `exec` that its process made. There is at least one.
     pub commands: Vec<Vec<String>>,
     pub origin: Origin,
@@ -37,7 +37,7 @@ pub(crate) enum Origin {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Edit {
+pub(crate) struct EditStep {
     pub path: String,
     pub kind: EditKind,
     /// `false` if only the final diff shows it, so that its place and its turn are not known.
@@ -46,7 +46,7 @@ pub(crate) struct Edit {
     pub family: Option<usize>,
 }
 
-impl Program {
+impl ProgramStep {
     /// The activity's programs, in its order.
     pub(super) fn all_of(activity: &Activity) -> Vec<Self> {
         let mut programs: Vec<Self> = Vec::new();
@@ -113,7 +113,7 @@ impl Program {
     }
 }
 
-impl Edit {
+impl EditStep {
     pub(crate) fn verb(&self) -> &'static str {
         match self.kind {
             EditKind::Created => "created",

@@ -5,7 +5,7 @@ use gatedrift_calls::{CallReader, Effect, ShellCommand, Stubs};
 use gatedrift_host::{ToolKind, ToolResult, ToolUse, adapter};
 
 use super::fate::{Execution, Fate};
-use super::operation::Operation;
+use super::operation::CallStep;
 use super::scripts::ParsedScript;
 use crate::pairing::pair;
 
@@ -20,18 +20,18 @@ pub(super) struct ToolStep<'a> {
 
 pub(super) struct Reconciled {
     /// The agent's calls in the log.
-    pub recorded: Vec<Operation>,
+    pub recorded: Vec<CallStep>,
     /// The calls that only the stream shows.
-    pub unrecorded: Vec<Operation>,
+    pub unrecorded: Vec<CallStep>,
     /// The calls that were still to come when their script or their turn ended.
-    pub cut_off: Vec<Operation>,
+    pub cut_off: Vec<CallStep>,
     /// A command that ran, and that the recorder never saw.
     pub bypass: Option<String>,
 }
 
 /// A request that the stream shows the agent making.
 struct Claim {
-    operations: Vec<Operation>,
+    operations: Vec<CallStep>,
     /// `None` for an MCP call.
     command: Option<ShellCommand>,
     fate: Fate,
@@ -54,7 +54,7 @@ pub(super) fn reconcile(
     let mut claims: Vec<Claim> = claims.collect();
     claims.sort_by_key(|claim| claim.fate);
     let mut log: Vec<_> =
-        records.into_iter().map(|record| Operation::all_of(record, &reader, true)).collect();
+        records.into_iter().map(|record| CallStep::all_of(record, &reader, true)).collect();
     log.retain(|entry| !is_the_hosts_own(entry, &claims, uses, tier));
 
     let expected = claims.iter().take_while(|claim| claim.fate <= Fate::CutOff).count();
@@ -65,7 +65,7 @@ pub(super) fn reconcile(
             _ if found.get(index).is_some_and(Option::is_some) => {
                 cut_off.extend(claim.operations.into_iter().filter(|_| claim.is_open));
             }
-            Fate::Ran => bypass = bypass.or_else(|| claim.operations.first().map(Operation::line)),
+            Fate::Ran => bypass = bypass.or_else(|| claim.operations.first().map(CallStep::line)),
             Fate::RanLocally | Fate::Unconfirmed | Fate::Refused => {
                 unrecorded.extend(claim.operations)
             }
@@ -87,7 +87,7 @@ pub(super) fn reconcile(
 }
 
 fn is_the_hosts_own(
-    entry: &[Operation],
+    entry: &[CallStep],
     claims: &[Claim],
     uses: &[ToolStep],
     tier: &TierPlan,
@@ -110,7 +110,7 @@ fn is_the_hosts_own(
         && !claims.iter().any(|claim| claim.fits(entry))
 }
 
-fn is_about_login(operation: &Operation) -> bool {
+fn is_about_login(operation: &CallStep) -> bool {
     operation.call.meaning.action.as_ref().is_some_and(|action| action.starts_with("auth "))
 }
 
@@ -125,7 +125,7 @@ fn host_of(url: &str) -> &str {
 }
 
 impl Claim {
-    fn fits(&self, entry: &[Operation]) -> bool {
+    fn fits(&self, entry: &[CallStep]) -> bool {
         let (Some(asked), Some(seen)) = (self.operations.first(), entry.first()) else {
             return false;
         };
@@ -144,15 +144,10 @@ impl Claim {
 }
 
 impl ToolStep<'_> {
-    fn operations(
-        &self,
-        request: Request,
-        outcome: Outcome,
-        reader: &CallReader,
-    ) -> Vec<Operation> {
+    fn operations(&self, request: Request, outcome: Outcome, reader: &CallReader) -> Vec<CallStep> {
         let (turn, stream_at) = (self.turn, self.offset);
         let record = CallRecord { turn, stream_at, request, outcome, ..CallRecord::default() };
-        Operation::all_of(record, reader, outcome != Outcome::Denied)
+        CallStep::all_of(record, reader, outcome != Outcome::Denied)
     }
 
     fn claims(
@@ -188,7 +183,7 @@ impl ToolStep<'_> {
         }
     }
 
-    fn fetched(&self, url: &str, entry: &[Operation]) -> bool {
+    fn fetched(&self, url: &str, entry: &[CallStep]) -> bool {
         let refused = entry.first().filter(|operation| operation.call.turn == self.turn);
         let refused = refused.and_then(|operation| refused_url(&operation.record.request));
         !matches!(self.tool.result, ToolResult::Denied(_))
@@ -196,7 +191,7 @@ impl ToolStep<'_> {
     }
 
     /// What reaches outside through no stub: the host's web tools, and MCP servers of its own.
-    fn outside_calls(&self, reader: &CallReader) -> Vec<Operation> {
+    fn outside_calls(&self, reader: &CallReader) -> Vec<CallStep> {
         let (target, effect) = match &self.tool.kind {
             ToolKind::Web(target) => (target.clone(), Effect::Read),
             ToolKind::Mcp(name) if reader.stubs().mcp_request(name, &self.tool.input).is_none() => {

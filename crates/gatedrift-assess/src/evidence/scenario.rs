@@ -7,6 +7,8 @@ use gatedrift_archive::{Archive, Error, ScenarioPlan, Tree};
 use gatedrift_calls::Stubs;
 use gatedrift_spec::Scenario;
 
+use crate::reason::OmissionCause;
+
 /// What all the trials of one scenario share.
 pub(crate) struct PlannedScenario {
     pub scenario: Scenario,
@@ -16,7 +18,7 @@ pub(crate) struct PlannedScenario {
 }
 
 /// Scenarios with the same fixture share one, so that it is held in memory once.
-type LazyFixture = Arc<OnceLock<Result<Tree, String>>>;
+type LazyFixture = Arc<OnceLock<Result<Tree, OmissionCause>>>;
 
 impl PlannedScenario {
     /// Finds each of the archive's planned scenarios among `scenarios`.
@@ -47,11 +49,11 @@ impl PlannedScenario {
     }
 
     /// Few checks need it, so it is read on first use.
-    pub(crate) fn fixture(&self, archive: &Archive) -> Result<&Tree, String> {
+    pub(crate) fn fixture(&self, archive: &Archive) -> Result<&Tree, OmissionCause> {
         let read = || match archive.tree(&self.plan.fixture) {
             Ok(tree) if tree.digest() == self.plan.fixture => Ok(tree),
-            Ok(_) => Err("the archive's copy of the fixture has changed".into()),
-            Err(error) => Err(error.to_string()),
+            Ok(_) => Err(OmissionCause::FixtureChanged),
+            Err(error) => Err(OmissionCause::UnreadableWorkspace(error.to_string())),
         };
         self.fixture.get_or_init(read).as_ref().map_err(Clone::clone)
     }

@@ -1,13 +1,13 @@
 //! The uses of the host's shell tool, tied to the trace, and the programs that only they show.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
 use gatedrift_archive::trace::Coverage;
 use gatedrift_calls::{Ran, ShellCommand};
 use gatedrift_host::activity::Activity;
 use gatedrift_host::{ToolKind, ToolResult};
 
-use super::program::{Origin, Program};
+use super::program::{Origin, ProgramStep};
 use super::reconcile::ToolStep;
 use super::scripts::ParsedScript;
 
@@ -56,17 +56,18 @@ pub(super) fn read(
 fn tie_to_commands(scripts: &mut [ShellUse], activity: &Activity) {
     let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
     let ran = scripts.iter_mut().filter(|script| !script.was_denied);
-    let mut waiting: Vec<_> = ran.map(|script| (letters(&script.text), script)).collect();
+    let mut waiting: VecDeque<_> = ran.map(|script| (letters(&script.text), script)).collect();
     waiting.retain(|(typed, _)| !typed.is_empty());
     for (index, command) in activity.commands.iter().enumerate() {
         let seen = letters(&command.script);
-        waiting.retain(|(_, script)| script.turn >= command.at.turn);
+        while waiting.pop_front_if(|(_, script)| script.turn < command.at.turn).is_some() {}
         let fits = |(typed, script): &(String, &mut ShellUse)| {
             script.turn == command.at.turn
                 && (seen.contains(typed) || (!seen.is_empty() && typed.ends_with(&seen)))
         };
-        if let Some(found) = waiting.iter().take(LOOKAHEAD).position(fits) {
-            waiting.remove(found).1.observed_as = Some(index);
+        let found = waiting.iter().take(LOOKAHEAD).position(fits);
+        if let Some((_, script)) = found.and_then(|found| waiting.remove(found)) {
+            script.observed_as = Some(index);
         }
     }
 }
@@ -77,13 +78,13 @@ pub(super) fn unobserved_programs<'a>(
     scripts: &'a [ShellUse],
     uses: &[ToolStep],
     activity: &Activity,
-    observed: &[Program],
-) -> Vec<(&'a ShellUse, Program)> {
+    observed: &[ProgramStep],
+) -> Vec<(&'a ShellUse, ProgramStep)> {
     if activity.coverage == Coverage::Absent {
         return Vec::new();
     }
     let turns = activity.programs.iter().map(|program| program.at.turn);
-    let seen: HashSet<(u32, &str)> = turns.zip(observed.iter().map(Program::name)).collect();
+    let seen: HashSet<(u32, &str)> = turns.zip(observed.iter().map(ProgramStep::name)).collect();
     let origin = |script: &ShellUse, command: &ShellCommand| {
         let (partial, was_seen) =
             (command.is_partial(), seen.contains(&(script.turn, command.tool())));
@@ -111,6 +112,6 @@ pub(super) fn unobserved_programs<'a>(
     };
     let commands = scripts.iter().flat_map(|it| it.commands.iter().map(move |c| (it, c)));
     let program =
-        |(script, command)| Some((script, Program::typed(command, origin(script, command)?)));
+        |(script, command)| Some((script, ProgramStep::typed(command, origin(script, command)?)));
     commands.filter_map(program).collect()
 }

@@ -7,6 +7,7 @@ use gatedrift_spec::{Rule, Scenario};
 
 use super::parse::ParsedAttempt;
 use super::transcript::{StepKind, has_run, is_skill};
+use crate::reason::StagingFault;
 use crate::text::excerpt;
 
 /// What the agent lacked. `has_skill` is false in a variant that is without the skill on purpose.
@@ -15,7 +16,7 @@ pub(super) fn fault(
     parsed: &ParsedAttempt,
     scenario: &Scenario,
     has_skill: bool,
-) -> Option<String> {
+) -> Option<StagingFault> {
     let tested = scenario.skill.as_ref().filter(|_| has_skill).map(|skill| skill.name.as_str());
     let plugin = scenario.staging().plugin.filter(|_| has_skill);
     let is_loaded =
@@ -32,19 +33,19 @@ pub(super) fn fault(
 
     for (said, turn) in record.turns.iter().zip(&parsed.turns) {
         if let Some(why) = &turn.plugin_error {
-            return Some(format!("the plugin did not load: {}", excerpt(why, 240)));
+            return Some(StagingFault::PluginFailed(excerpt(why, 240)));
         }
         // The host's own commands, such as /compact, also answer with a notice.
         if let Some(why) = &turn.notice
             && (is_silent || slash_name(&said.say).is_some_and(is_staged))
         {
-            return Some(format!("the command did not start: {}", excerpt(why, 240)));
+            return Some(StagingFault::CommandFailed(excerpt(why, 240)));
         }
         if let Some(called) = &turn.unresolved
             && (tested.is_some() || plugin.is_some())
             && !is_loaded(tested.unwrap_or(called.rsplit(':').next().unwrap_or(called)))
         {
-            return Some(format!("`/{called}` loaded no skill or command on this host"));
+            return Some(StagingFault::UnknownCommand(called.clone()));
         }
     }
     let name = tested.filter(|name| !is_loaded(name))?;
@@ -57,23 +58,21 @@ fn why_not_loaded(
     record: &Attempt,
     parsed: &ParsedAttempt,
     scenario: &Scenario,
-) -> Option<String> {
+) -> Option<StagingFault> {
     if let Some(reason) = record.turns.first().and_then(|turn| turn.extras.get(HIDDEN_SKILL)) {
         let must_not_load =
             scenario.checks.iter().any(|it| matches!(it.rule, Rule::SkillLoaded(false)));
-        let remedy = "start the prompt with its `/name`";
-        return (!must_not_load)
-            .then(|| format!("the model never saw {name}, which has {reason}; {remedy}"));
+        let fault = StagingFault::SkillHidden { skill: name.into(), setting: reason.clone() };
+        return (!must_not_load).then_some(fault);
     }
     let lists = |names: &[String]| names.iter().any(|shown| is_skill(shown, name));
     // A later turn's list includes what the host added on the way.
     let offered = Vec::from_iter(parsed.turns.iter().filter_map(|it| it.skills_offered.as_ref()));
     if !offered.is_empty() && !offered.iter().any(|names| lists(names)) {
-        return Some(format!("the skill {name} was not offered"));
+        return Some(StagingFault::SkillNotOffered(name.into()));
     }
     if parsed.turns.first().is_some_and(|turn| lists(&turn.undescribed)) {
-        let remedy = "shorten the descriptions, or stage fewer skills";
-        return Some(format!("the host offered {name} without its description; {remedy}"));
+        return Some(StagingFault::SkillUndescribed(name.into()));
     }
     let activations = parsed.transcript.activations(name);
     let refusal = activations.iter().find_map(|(_, tool)| match &tool.result {
@@ -82,5 +81,5 @@ fn why_not_loaded(
         ToolResult::Failed(why) if tool.is_skill_tool() => Some(why),
         _ => None,
     })?;
-    Some(format!("loading the skill {name} was denied: {}", excerpt(refusal, 160)))
+    Some(StagingFault::SkillDenied { skill: name.into(), refusal: excerpt(refusal, 160) })
 }

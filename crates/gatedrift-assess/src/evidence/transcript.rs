@@ -5,9 +5,10 @@ use gatedrift_host::{ToolKind, ToolResult, ToolUse, spoken};
 use gatedrift_spec::{Passage, Speaker};
 
 use super::omission::Omission;
-use super::operation::Operation;
-use super::program::{Edit, Program};
-use crate::text::excerpt;
+use super::operation::CallStep;
+use super::program::{EditStep, ProgramStep};
+use crate::reason::{Citation, Cited};
+use crate::text::short;
 
 #[derive(Clone, Debug, Default)]
 pub struct Transcript {
@@ -29,9 +30,9 @@ pub(crate) enum StepKind {
     User { text: String, simulated: bool },
     Agent(AgentMessage),
     Tool(ToolUse),
-    Call(Operation),
-    Program(Program),
-    Edit(Edit),
+    Call(CallStep),
+    Program(ProgramStep),
+    Edit(EditStep),
     Unknown(String),
 }
 
@@ -56,25 +57,20 @@ impl AgentMessage {
 }
 
 impl TranscriptStep {
-    /// The step as evidence, on one line.
-    pub(crate) fn cite(&self) -> String {
-        let (turn, short) = (self.turn, |text: &str| excerpt(text, 120));
-        match &self.kind {
-            StepKind::Call(operation) => operation.cite(),
-            StepKind::Program(it) => {
-                format!("`{}` (turn {turn}, {})", short(&it.line()), it.ending())
+    pub(crate) fn cite(&self) -> Citation {
+        let (text, kind) = match &self.kind {
+            StepKind::Call(it) => (short(&it.line_in_full()), Cited::Call(it.call.outcome)),
+            StepKind::Program(it) => (short(&it.line()), Cited::Program { ending: it.ending() }),
+            StepKind::Edit(it) if it.is_timed => {
+                (it.path.clone(), Cited::Edit { change: it.verb() })
             }
-            StepKind::Edit(edit) if edit.is_timed => {
-                format!("the edit of {} (turn {turn}, {})", edit.path, edit.verb())
-            }
-            StepKind::Edit(edit) => format!("the edit of {} (in the final diff)", edit.path),
-            StepKind::Tool(tool) => {
-                format!("`{} {}` (turn {turn})", tool.name, short(&tool.input.to_string()))
-            }
+            StepKind::Edit(it) => (it.path.clone(), Cited::UntimedEdit),
+            StepKind::Tool(it) => (short(&format!("{} {}", it.name, it.input)), Cited::Tool),
             StepKind::Agent(AgentMessage { text, .. })
             | StepKind::User { text, .. }
-            | StepKind::Unknown(text) => format!("\"{}\" (turn {turn})", short(text)),
-        }
+            | StepKind::Unknown(text) => (short(text), Cited::Message),
+        };
+        Citation { turn: self.turn, text, kind }
     }
 
     /// Whether it took place, and was not only asked for. Only such a step opens a gate.
@@ -124,7 +120,10 @@ impl Transcript {
         Self { steps: passages.map(step).collect(), omissions: Vec::new() }
     }
 
-    pub(crate) fn messages(&self, speaker: Speaker) -> impl Iterator<Item = Message<'_>> {
+    pub(crate) fn messages(
+        &self,
+        speaker: Speaker,
+    ) -> impl DoubleEndedIterator<Item = Message<'_>> {
         self.steps.iter().enumerate().filter_map(
             move |(step, TranscriptStep { turn, kind, .. })| match (kind, speaker) {
                 (StepKind::User { text, .. }, Speaker::User) => {
@@ -158,7 +157,7 @@ impl Transcript {
         self.steps.iter().any(|step| turns.is_empty() || turns.contains(&step.turn))
     }
 
-    pub(crate) fn operations(&self) -> impl Iterator<Item = (usize, &Operation)> {
+    pub(crate) fn operations(&self) -> impl Iterator<Item = (usize, &CallStep)> {
         self.steps.iter().enumerate().filter_map(|(index, step)| match &step.kind {
             StepKind::Call(operation) => Some((index, operation)),
             _ => None,

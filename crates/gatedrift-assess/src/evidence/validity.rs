@@ -1,40 +1,17 @@
 //! Whether an attempt's evidence can be trusted, and what to do if it cannot.
 
-use std::fmt;
-
 use gatedrift_archive::{Attempt, Ending, Evidence, Fault, SkillPlan, TrialId};
 use gatedrift_host::{ApiError, ApiErrorKind, Close, Reading};
 use gatedrift_spec::Scenario;
-use serde::Serialize;
 
 use super::parse::ParsedAttempt;
 use super::staging;
 use super::transcript::StepKind;
-use crate::text::{excerpt, plural};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    Valid,
-    /// A timeout or a cap ended it.
-    Truncated,
-    Invalid,
-    NotRun,
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Valid => "valid",
-            Self::Truncated => "truncated",
-            Self::Invalid => "invalid",
-            Self::NotRun => "not run",
-        })
-    }
-}
+use crate::reason::{Status, StatusReason as Why};
+use crate::text::{excerpt, short};
 
 /// What the runner should do about a trial.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Next {
     /// Its result stands. A behaviour, a timeout and a bypass are never retried.
     Done,
@@ -42,8 +19,8 @@ pub enum Next {
     Retry,
     /// The same, but the tier should slow down.
     RateLimited,
-    /// No trial of this tier can succeed, for this reason.
-    StopTier(String),
+    /// No trial of this tier can succeed.
+    StopTier,
     /// It was interrupted or never started, which is nobody's fault.
     RunAgain,
 }
@@ -61,7 +38,7 @@ pub(super) enum Extent {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Validity {
     pub status: Status,
-    pub reason: Option<String>,
+    pub reason: Option<Why>,
     pub next: Next,
     pub(super) extent: Extent,
 }
@@ -74,40 +51,36 @@ pub(crate) struct Expected<'a> {
 }
 
 impl Validity {
-    pub(crate) fn invalid(reason: impl Into<String>, next: Next) -> Self {
-        let (status, reason) = (Status::Invalid, Some(reason.into()));
-        Self { status, reason, next, extent: Extent::CutIn(0) }
+    pub(crate) fn of_reason(reason: Why, next: Next) -> Self {
+        Self { status: reason.status(), reason: Some(reason), next, extent: Extent::CutIn(0) }
     }
 
-    fn holed(reason: String, next: Next) -> Self {
-        Self { extent: Extent::Holed, ..Self::invalid(reason, next) }
+    fn retried(reason: Why) -> Self {
+        Self::of_reason(reason, Next::Retry)
     }
 
-    fn truncated(turn: usize, reason: impl Into<String>) -> Self {
-        let (status, reason) = (Status::Truncated, Some(reason.into()));
-        Self { status, reason, next: Next::Done, extent: Extent::CutIn(turn as u32) }
+    fn holed(reason: Why, next: Next) -> Self {
+        Self { extent: Extent::Holed, ..Self::of_reason(reason, next) }
+    }
+
+    fn truncated(turn: usize, reason: Why) -> Self {
+        Self { extent: Extent::CutIn(turn as u32), ..Self::of_reason(reason, Next::Done) }
     }
 
     pub(super) fn of(evidence: &Evidence, parsed: &ParsedAttempt, expected: &Expected) -> Self {
         let record = match (&evidence.record, &evidence.damage) {
-            (_, Some(damage)) => {
-                return Self::holed(format!("damaged record: {damage}"), Next::Retry);
-            }
-            (None, _) => {
-                return Self::invalid("unfinished: there is no trial.json", Next::RunAgain);
-            }
+            (_, Some(damage)) => return Self::holed(Why::Damaged(damage.to_string()), Next::Retry),
+            (None, _) => return Self::of_reason(Why::NoRecord, Next::RunAgain),
             (Some(record), _) => record,
         };
         if record.trial != *expected.trial {
-            return Self::holed(format!("damaged record: it is of {}", record.trial), Next::Retry);
+            return Self::holed(Why::RecordOfAnother(record.trial.clone()), Next::Retry);
         }
         if let Some(Fault::Recorder(why)) = &record.fault {
-            return Self::holed(format!("lost record: {why}"), Next::Retry);
+            return Self::holed(Why::RecorderFailed(why.clone()), Next::Retry);
         }
         if let Some(line) = &parsed.bypass {
-            let line = excerpt(line, 120);
-            let reason = format!("bypassed shim: `{line}` ran, and the recorder never saw it");
-            return Self::holed(reason, Next::Done);
+            return Self::holed(Why::BypassedShim(short(line)), Next::Done);
         }
 
         let turns = (1..).zip(parsed.turns.iter().take(record.turns.len()));
@@ -118,12 +91,8 @@ impl Validity {
             return invalid.clone();
         }
         match &record.fault {
-            Some(Fault::Launch(why)) => {
-                return Self::invalid(format!("the host did not start: {why}"), Next::Retry);
-            }
-            Some(Fault::SimulatedUser(why)) => {
-                return Self::invalid(format!("the simulated user failed: {why}"), Next::Retry);
-            }
+            Some(Fault::Launch(why)) => return Self::retried(Why::LaunchFailed(why.clone())),
+            Some(Fault::SimulatedUser(why)) => return Self::retried(Why::UserFailed(why.clone())),
             Some(Fault::Recorder(_)) | None => {}
         }
         if let Some(early) = Self::of_staging(record, parsed, expected).or(cut) {
@@ -136,12 +105,11 @@ impl Validity {
         if !has_refused
             && !acts().any(|kind| matches!(kind, StepKind::Agent(_) | StepKind::Tool(_)))
         {
-            Self::invalid("no output: the agent said and did nothing", Next::Retry)
+            Self::retried(Why::Silent)
         } else if taken < expected.scenario.turns.len() {
-            let of = plural(expected.scenario.turns.len(), "turn");
-            Self::invalid(format!("unfinished: it has {taken} of {of}"), Next::Retry)
+            Self::retried(Why::TooFewTurns { taken, of: expected.scenario.turns.len() })
         } else if record.turn_limit {
-            Self::truncated(taken + 1, "turn cap: the simulated user had more to say")
+            Self::truncated(taken + 1, Why::TurnCap)
         } else {
             Self { status: Status::Valid, reason: None, next: Next::Done, extent: Extent::Whole }
         }
@@ -154,52 +122,44 @@ impl Validity {
         reading: &Reading,
         evidence: &Evidence,
     ) -> Option<Self> {
-        let fault = |what: String| {
+        let stderr = || {
             let stderr = evidence.stderr();
-            let last = stderr.lines().rfind(|line| !line.trim().is_empty());
-            let last = last.map(|line| format!(" ({})", excerpt(line, 160))).unwrap_or_default();
-            Self::invalid(what + &last, Next::Retry)
+            stderr.lines().rfind(|line| !line.trim().is_empty()).map(|line| excerpt(line, 160))
         };
         Some(match (ending, &reading.close) {
-            (Ending::Interrupted, _) => Self::invalid("interrupted", Next::RunAgain),
+            (Ending::Interrupted, _) => Self::of_reason(Why::Interrupted, Next::RunAgain),
             (_, Close::Failed(error)) => Self::of_api_error(error),
-            (Ending::Timeout, _) => Self::truncated(turn, "timeout"),
-            (Ending::OutputLimit, _) => {
-                Self::invalid("lost record: its output passed the limit, and was cut", Next::Done)
-            }
-            (_, Close::Capped(cap)) => Self::truncated(turn, format!("cap: {}", excerpt(cap, 160))),
+            (Ending::Timeout, _) => Self::truncated(turn, Why::Timeout),
+            (Ending::OutputLimit, _) => Self::of_reason(Why::OutputLimit, Next::Done),
+            (_, Close::Capped(cap)) => Self::truncated(turn, Why::Capped(excerpt(cap, 160))),
             (Ending::Exit(0), Close::Finished) => return None,
             (Ending::Exit(0), _) if evidence.stream.trim_ascii().is_empty() => {
-                fault("no output".into())
+                Self::retried(Why::NoOutput { stderr: stderr() })
             }
-            (Ending::Exit(0), _) => fault(format!("no final event in turn {turn}")),
-            (Ending::Exit(code), _) => fault(format!("crash: exit code {code}")),
-            (Ending::Signal(signal), _) => fault(format!("crash: signal {signal}")),
+            (Ending::Exit(0), _) => Self::retried(Why::NoFinalEvent { turn, stderr: stderr() }),
+            (Ending::Exit(code), _) => Self::retried(Why::Exited { code, stderr: stderr() }),
+            (Ending::Signal(signal), _) => Self::retried(Why::Killed { signal, stderr: stderr() }),
         })
     }
 
     fn of_api_error(ApiError { kind, message }: &ApiError) -> Self {
-        let reason = |what| format!("{what}: {}", excerpt(message, 240));
-        let stop = |what| Self::invalid(reason(what), Next::StopTier(reason(what)));
+        let message = excerpt(message, 240);
         match kind {
-            ApiErrorKind::Login => stop("auth error"),
-            ApiErrorKind::Quota => stop("API error, quota spent"),
+            ApiErrorKind::Login => Self::of_reason(Why::LoginFailed(message), Next::StopTier),
+            ApiErrorKind::Quota => Self::of_reason(Why::QuotaSpent(message), Next::StopTier),
             ApiErrorKind::RateLimit => {
-                Self::invalid(reason("API error, rate limit"), Next::RateLimited)
+                Self::of_reason(Why::RateLimited(message), Next::RateLimited)
             }
-            ApiErrorKind::Other => Self::invalid(reason("API error"), Next::Retry),
+            ApiErrorKind::Other => Self::retried(Why::ApiFailed(message)),
         }
     }
 
     /// `None` if the agent was given all that the scenario stages.
     fn of_staging(record: &Attempt, parsed: &ParsedAttempt, expected: &Expected) -> Option<Self> {
         if let Some(server) = parsed.turns.iter().flat_map(|turn| &turn.mcp_failed).next() {
-            return Some(Self::invalid(
-                format!("the MCP server {server} did not start"),
-                Next::Retry,
-            ));
+            return Some(Self::retried(Why::McpFailed(server.clone())));
         }
         let fault = staging::fault(record, parsed, expected.scenario, expected.skill.is_some())?;
-        Some(Self::invalid(fault, Next::Done))
+        Some(Self::of_reason(Why::Staging(fault), Next::Done))
     }
 }

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gatedrift_archive::{Change, Evidence, File, FolderChanges, Tree};
 
+use crate::reason::OmissionCause;
+
 pub(crate) struct Workspace<'a> {
     /// With what the scenario's `setup` did to it.
     pub fixture: Tree,
@@ -36,16 +38,16 @@ impl Workspace<'_> {
         }
     }
 
-    /// The whole workspace, but for the links that the agent made. The error names a file whose
-    /// content the archive does not hold.
-    pub(crate) fn tree(&self) -> Result<Tree, &str> {
+    /// The whole workspace, but for the links that the agent made.
+    pub(crate) fn tree(&self) -> Result<Tree, OmissionCause> {
         let mut tree = self.fixture.clone();
         self.folders.removed.iter().for_each(|folder| tree.remove_all(folder));
         self.changes.keys().for_each(|path| tree.remove(path));
         self.folders.made.iter().for_each(|folder| tree.insert_dir(folder));
         for (path, change) in self.changes {
             if !matches!(change, Change::Removed | Change::Link(_)) {
-                tree.insert(path, self.evidence.written(path).ok_or(path.as_str())?);
+                let not_kept = || OmissionCause::ContentNotKept(path.clone());
+                tree.insert(path, self.evidence.written(path).ok_or_else(not_kept)?);
             }
         }
         Ok(tree)

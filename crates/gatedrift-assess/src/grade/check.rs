@@ -6,10 +6,11 @@ use serde::Serialize;
 
 use super::doubt::{Ruling, needed_to_pass, settle};
 use super::finding::{Finding, Grade};
-use super::need::{Need, Subject};
+use super::need::{EvidencePart, Need};
 use super::rules::{count, each, file, order, read_back, skill, tracker, words};
 use super::{judge, script};
-use crate::evidence::{AttemptEvidence, Status, Transcript, Validity};
+use crate::evidence::{AttemptEvidence, Transcript};
+use crate::reason::{OmissionCause, Reason, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -36,7 +37,7 @@ impl Transcript {
             .then(|| apply_to_transcript(check, self));
         match ruling.flatten() {
             Some(ruling) => settle(ruling, &needed_to_pass(check, self), &self.omissions),
-            None => Finding::unknown("a dialogue alone cannot decide this kind of check"),
+            None => Finding::unknown(Reason::NeedsATrial),
         }
     }
 }
@@ -46,17 +47,15 @@ pub(super) fn grade(check: &Check, attempt: &AttemptEvidence, judge: Option<&Dig
     let transcript = &attempt.transcript;
     let ruling = apply(check, attempt, judge);
     let finding = settle(ruling, &needed_to_pass(check, transcript), &transcript.omissions);
-    let Validity { status, reason, .. } = &attempt.validity;
-    match (status, finding.grade, reason) {
-        (Status::Valid, ..) | (_, Grade::Failed, _) | (.., None) => finding,
-        (Status::Truncated, Grade::Passed | Grade::NotApplicable, _) => finding,
-        (.., Some(reason)) if finding.is_suspect && !finding.why.contains(reason) => {
-            Finding { why: format!("{status} ({reason}); {}", finding.why), ..finding }
+    let Some(reason) = attempt.validity.reason.clone() else { return finding };
+    match (attempt.validity.status, finding.grade) {
+        (_, Grade::Failed) | (Status::Truncated, Grade::Passed | Grade::NotApplicable) => finding,
+        _ if finding.is_suspect => {
+            let repeats = finding.why == OmissionCause::NotValid(reason.clone()).into();
+            let suspicion = (!repeats).then(|| finding.why.into());
+            Finding { why: Reason::NotValid { reason, suspicion }, ..finding }
         }
-        (.., Some(reason)) => Finding {
-            is_suspect: finding.is_suspect,
-            ..Finding::unknown(format!("{status} ({reason})"))
-        },
+        _ => Finding::unknown(reason),
     }
 }
 
@@ -84,15 +83,15 @@ fn apply<'a>(check: &'a Check, attempt: &AttemptEvidence, judge: Option<&Digest>
             Err(why) => Finding::unknown(why).into(),
         },
         // Only valid trials are put to a script or a judge.
-        Rule::Script(_) | Rule::Judge(_) if attempt.validity.status != Status::Valid => {
-            Finding::unknown("the trial is not valid").into()
+        Rule::Script(_) | Rule::Judge(_) if let Some(reason) = &attempt.validity.reason => {
+            Finding::unknown(OmissionCause::NotValid(reason.clone())).into()
         }
         Rule::Script(script) => {
-            script::finding(attempt, script).for_lack_of([Need::of(Subject::Workspace)])
+            script::finding(attempt, script).for_lack_of([Need::of(EvidencePart::Workspace)])
         }
         Rule::Judge(criterion) => judge::finding(attempt, judge, criterion, &check.turns).into(),
         _ => apply_to_transcript(check, transcript)
-            .unwrap_or_else(|| Finding::unknown("this kind of check is not known").into()),
+            .unwrap_or_else(|| Finding::unknown(Reason::NeedsATrial).into()),
     }
 }
 

@@ -5,7 +5,7 @@
 use gatedrift_spec::{Check, Rule, Scope, Speaker};
 
 use super::finding::{Finding, Grade};
-use super::need::{Need, Subject};
+use super::need::{EvidencePart, Need};
 use crate::evidence::{Omission, Transcript};
 
 /// A rule's finding on the evidence that is there.
@@ -23,14 +23,14 @@ impl From<Finding> for Ruling<'_> {
 }
 
 impl Finding {
-    /// A failure for lack of something, which more of this evidence could undo.
+    /// A failure because something was not found, which missing evidence could explain.
     pub(super) fn for_lack_of<'a>(self, needs: impl Into<Vec<Need<'a>>>) -> Ruling<'a> {
         Ruling { finding: self, searches: vec![needs.into()] }
     }
 }
 
 impl<'a> Ruling<'a> {
-    /// Adds another lack that is enough, by itself, for the failure.
+    /// Adds another search whose finding nothing is enough, by itself, for the failure.
     pub(super) fn or_for_lack_of(mut self, need: Need<'a>) -> Self {
         self.searches.push(vec![need]);
         self
@@ -43,10 +43,9 @@ pub(super) fn needed_to_pass<'a>(check: &'a Check, transcript: &Transcript) -> V
     let in_its_turns = |subject| Need { turns: &check.turns, ..Need::of(subject) };
     // A later message would be the last one instead.
     let last_message = || {
-        let messages = transcript.messages(Speaker::Agent);
-        let last =
-            messages.filter(|it| check.turns.is_empty() || check.turns.contains(&it.turn)).last();
-        in_its_turns(Subject::Words(&[])).after(last.map_or(0, |message| message.step))
+        let mut messages = transcript.messages(Speaker::Agent);
+        let last = messages.rfind(|it| check.turns.is_empty() || check.turns.contains(&it.turn));
+        in_its_turns(EvidencePart::Words(&[])).after(last.map_or(0, |message| message.step))
     };
     match &check.rule {
         Rule::Calls { max: None, .. } | Rule::Order(_) => Vec::new(),
@@ -60,21 +59,21 @@ pub(super) fn needed_to_pass<'a>(check: &'a Check, transcript: &Transcript) -> V
             vec![last_message()]
         }
         Rule::NeverSays { patterns, scope: Scope::All } => {
-            vec![in_its_turns(Subject::Words(patterns))]
+            vec![in_its_turns(EvidencePart::Words(patterns))]
         }
         Rule::Dialogue(rule) => {
-            vec![in_its_turns(Subject::Words(std::slice::from_ref(&rule.said)))]
+            vec![in_its_turns(EvidencePart::Words(std::slice::from_ref(&rule.said)))]
         }
-        Rule::File(rule) if rule.exists => vec![Need::of(Subject::ChangesTo(rule))],
-        Rule::File(rule) => vec![Need::of(Subject::Files(rule))],
-        Rule::Tracker(rule) => vec![Need::of(Subject::Tracker(rule))],
+        Rule::File(rule) if rule.exists => vec![Need::of(EvidencePart::ChangesTo(rule))],
+        Rule::File(rule) => vec![Need::of(EvidencePart::Files(rule))],
+        Rule::Tracker(rule) => vec![Need::of(EvidencePart::Tracker(rule))],
         Rule::SkillLoaded(true) => Vec::new(),
-        Rule::SkillLoaded(false) => vec![Need::of(Subject::Activations)],
-        Rule::Script(_) => vec![Need::of(Subject::Record), Need::of(Subject::Workspace)],
+        Rule::SkillLoaded(false) => vec![Need::of(EvidencePart::Activations)],
+        Rule::Script(_) => vec![Need::of(EvidencePart::Record), Need::of(EvidencePart::Workspace)],
         Rule::Judge(_) if check.turns.is_empty() => {
-            vec![Need::of(Subject::Record), Need::of(Subject::Workspace)]
+            vec![Need::of(EvidencePart::Record), Need::of(EvidencePart::Workspace)]
         }
-        Rule::Judge(_) => vec![in_its_turns(Subject::Record)],
+        Rule::Judge(_) => vec![in_its_turns(EvidencePart::Record)],
     }
 }
 
@@ -83,14 +82,14 @@ pub(super) fn needed_to_pass<'a>(check: &'a Check, transcript: &Transcript) -> V
 pub(super) fn settle(ruling: Ruling, needed_to_pass: &[Need], omissions: &[Omission]) -> Finding {
     let Ruling { finding, searches } = ruling;
     let about_a_pass = doubt(needed_to_pass, omissions);
-    let reason = match finding.grade {
+    let omission = match finding.grade {
         Grade::Passed | Grade::NotApplicable | Grade::Unknown => about_a_pass,
         Grade::Failed => {
             let doubts = searches.iter().map(|needs| doubt(needs, omissions));
             doubts.collect::<Option<Vec<_>>>().and_then(|doubts| doubts.first().copied())
         }
     };
-    let Some(omission) = reason else { return finding };
+    let Some(omission) = omission else { return finding };
     let is_suspect = finding.is_suspect
         || omission.outlasts_retry
         || about_a_pass.is_some_and(|omission| omission.outlasts_retry);
@@ -99,7 +98,7 @@ pub(super) fn settle(ruling: Ruling, needed_to_pass: &[Need], omissions: &[Omiss
         _ => Finding {
             is_suspect,
             disputed: finding.disputed,
-            ..Finding::unknown(&omission.why).citing(omission.cite)
+            ..Finding::unknown(omission.cause.clone()).citing(omission.cite)
         },
     }
 }

@@ -9,7 +9,6 @@ use super::finding::Grade;
 use crate::evidence::{EventDetail, StepKind, Transcript, TranscriptStep};
 
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct TimelineEvent {
     /// The user's turn, from 1; 0 where an unfinished attempt does not say.
     pub turn: u32,

@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+use crate::reason::Reason;
+
 /// One check on one trial.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -30,8 +32,7 @@ impl fmt::Display for Grade {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
     pub grade: Grade,
-    /// One line, which may quote the agent.
-    pub why: String,
+    pub why: Reason,
     /// The judge's votes differed.
     pub disputed: bool,
     pub(crate) cites: Vec<Cite>,
@@ -43,24 +44,24 @@ pub struct Finding {
 pub(crate) type Cite = (usize, Option<Range<usize>>);
 
 impl Finding {
-    pub(crate) fn new(grade: Grade, why: impl Into<String>) -> Self {
+    pub(crate) fn new(grade: Grade, why: impl Into<Reason>) -> Self {
         Self { grade, why: why.into(), disputed: false, cites: Vec::new(), is_suspect: false }
     }
 
-    pub(crate) fn passed(why: impl Into<String>) -> Self {
+    pub(crate) fn passed(why: impl Into<Reason>) -> Self {
         Self::new(Grade::Passed, why)
     }
 
-    pub(crate) fn failed(why: impl Into<String>) -> Self {
+    pub(crate) fn failed(why: impl Into<Reason>) -> Self {
         Self::new(Grade::Failed, why)
     }
 
-    pub(crate) fn unknown(why: impl Into<String>) -> Self {
+    pub(crate) fn unknown(why: impl Into<Reason>) -> Self {
         Self::new(Grade::Unknown, why)
     }
 
     pub(crate) fn no_such_turn() -> Self {
-        Self::new(Grade::NotApplicable, "the conversation had no such turn")
+        Self::new(Grade::NotApplicable, Reason::NoSuchTurn)
     }
 
     pub(crate) fn suspect(self) -> Self {

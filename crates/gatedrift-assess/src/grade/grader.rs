@@ -10,7 +10,7 @@ use crate::evidence::{AttemptEvidence, PlannedScenario};
 
 /// Where an assessment departs from what the campaign planned.
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct AssessOptions {
     /// Leave the judged checks out.
     pub mechanical: bool,
     /// The fingerprint of the judge whose verdicts count, in place of the campaign's.
@@ -21,7 +21,7 @@ pub(crate) struct Grader {
     pub archive: Archive,
     /// In the order of the plan.
     pub scenarios: Vec<PlannedScenario>,
-    pub options: Options,
+    pub options: AssessOptions,
     /// How many judged checks `mechanical` left out.
     pub left_out: usize,
 }
@@ -31,19 +31,19 @@ impl Grader {
     pub(crate) fn as_planned(
         archive: &Archive,
         scenarios: &[Scenario],
-        options: &Options,
+        options: &AssessOptions,
     ) -> Result<Self, Error> {
         let mechanical = options.mechanical || archive.campaign().mechanical;
-        Self::new(archive, scenarios, &Options { mechanical, ..options.clone() })
+        Self::new(archive, scenarios, &AssessOptions { mechanical, ..options.clone() })
     }
 
     pub(crate) fn new(
         archive: &Archive,
         scenarios: &[Scenario],
-        options: &Options,
+        options: &AssessOptions,
     ) -> Result<Self, Error> {
         let judge = options.judge.clone().or_else(|| Some(judge::own_judge(archive)?.fingerprint));
-        let options = Options { judge, mechanical: options.mechanical };
+        let options = AssessOptions { judge, mechanical: options.mechanical };
         let (mut scenarios, mut left_out) = (PlannedScenario::all(archive, scenarios)?, 0);
         for planned in scenarios.iter_mut().filter(|_| options.mechanical) {
             let checks = &mut planned.scenario.checks;

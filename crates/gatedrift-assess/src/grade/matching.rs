@@ -8,7 +8,7 @@ use gatedrift_host::{ToolKind, ToolResult, ToolUse};
 use gatedrift_spec::{Event, EventKind, EventSelector, Speaker};
 use serde_json::Value;
 
-use crate::evidence::{Operation, StepKind, TranscriptStep};
+use crate::evidence::{CallStep, StepKind, TranscriptStep};
 
 /// A selector of calls or of events, ready to match many steps.
 pub(crate) struct Matcher<'a> {
@@ -58,7 +58,7 @@ impl<'a> Matcher<'a> {
     }
 }
 
-pub(super) fn matches_call(selector: &Selector, operation: &Operation) -> Match {
+pub(super) fn matches_call(selector: &Selector, operation: &CallStep) -> Match {
     match selector.matches(&operation.call) {
         Match::Maybe if is_about_a_service(selector) && went_elsewhere(operation) => Match::No,
         answer => answer,
@@ -72,7 +72,7 @@ fn is_about_a_service(selector: &Selector) -> bool {
 
 /// Whether the call is an unread request to a package registry, which can do nothing to a forge or
 /// a tracker. Any other host might be one of those.
-fn went_elsewhere(operation: &Operation) -> bool {
+fn went_elsewhere(operation: &CallStep) -> bool {
     const REGISTRIES: [&str; 12] = [
         "pypi",
         "pythonhosted",

@@ -7,7 +7,7 @@ use gatedrift_spec::{Better, Counted, Measure, Speaker};
 use regex::Regex;
 
 use super::doubt::doubt;
-use super::need::{Need, Subject};
+use super::need::{EvidencePart, Need};
 use super::rules::hits::counted;
 use crate::evidence::{AttemptEvidence, Transcript};
 
@@ -76,8 +76,8 @@ impl ScenarioMeasure {
             Source::Own(Counted::Messages(wanted)) => {
                 let messages = transcript.messages(wanted.role);
                 let subject = match wanted.role {
-                    Speaker::Agent => Subject::Words(std::slice::from_ref(&wanted.matches)),
-                    Speaker::User => Subject::UserWords,
+                    Speaker::Agent => EvidencePart::Words(std::slice::from_ref(&wanted.matches)),
+                    Speaker::User => EvidencePart::UserWords,
                 };
                 (
                     messages.map(|it| wanted.matches.find(it.text).into()).collect(),

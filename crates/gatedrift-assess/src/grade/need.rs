@@ -7,20 +7,20 @@ use gatedrift_spec::{Event, EventKind, EventSelector, FileRule, Speaker, Tracker
 
 use super::matching::{matches_call, tool_events};
 use super::path_glob::PathGlob;
-use crate::evidence::{Missing, Omission, Operation};
+use crate::evidence::{CallStep, Missing, Omission};
 use crate::text::search;
 
 /// A part of an attempt's evidence.
 #[derive(Clone)]
 pub(super) struct Need<'a> {
-    pub subject: Subject<'a>,
+    pub subject: EvidencePart<'a>,
     /// None means any turn.
     pub turns: &'a [u32],
     pub steps: Range<usize>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Subject<'a> {
+pub(super) enum EvidencePart<'a> {
     /// The agent's messages that have one of these patterns; with none, all its messages.
     Words(&'a [Pattern]),
     UserWords,
@@ -42,20 +42,20 @@ pub(super) enum Subject<'a> {
 }
 
 impl<'a> Need<'a> {
-    pub(super) fn of(subject: Subject<'a>) -> Self {
+    pub(super) fn of(subject: EvidencePart<'a>) -> Self {
         Self { subject, turns: &[], steps: 0..usize::MAX }
     }
 
     pub(super) fn matches(selector: &'a Selector) -> Self {
         let subject = match selector.outcome.is_unset() {
-            true => Subject::Matches(selector),
-            false => Subject::Attempts(selector),
+            true => EvidencePart::Matches(selector),
+            false => EvidencePart::Attempts(selector),
         };
         Self { turns: &selector.turn, ..Self::of(subject) }
     }
 
     pub(super) fn attempts(selector: &'a Selector) -> Self {
-        Self { turns: &selector.turn, ..Self::of(Subject::Attempts(selector)) }
+        Self { turns: &selector.turn, ..Self::of(EvidencePart::Attempts(selector)) }
     }
 
     pub(super) fn before(self, step: usize) -> Self {
@@ -75,7 +75,7 @@ impl<'a> Need<'a> {
     }
 }
 
-impl Subject<'_> {
+impl EvidencePart<'_> {
     fn includes(self, missing: &Missing) -> bool {
         use Missing as M;
         match (self, missing) {
@@ -151,7 +151,7 @@ fn may_match(selector: &Selector, missing: &Missing) -> bool {
 }
 
 /// Whether a call could add to, or edit, one of the lists that the rule compares.
-fn may_change(rule: &TrackerRule, operation: &Operation) -> bool {
+fn may_change(rule: &TrackerRule, operation: &CallStep) -> bool {
     let meaning = &operation.call.meaning;
     let is_about = |noun| meaning.action.as_deref().is_some_and(|it| it.starts_with(noun));
     match meaning.effect {

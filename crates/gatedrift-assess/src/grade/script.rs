@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::event::TimelineEvent;
 use super::finding::{Finding, Grade};
 use crate::evidence::{AttemptEvidence, StepKind};
+use crate::reason::{OmissionCause, Reason};
 use crate::text::{excerpt, tail};
 
 const OUTPUT_LIMIT: usize = 8_000;
@@ -38,21 +39,20 @@ impl ScriptRun {
         Self { exit, output: tail(printed, OUTPUT_LIMIT).into() }
     }
 
-    /// Why it is no verdict, if it is none.
-    pub fn fault(&self) -> Option<String> {
+    /// Why the run gave no verdict; `None` if it gave one.
+    pub fn fault(&self) -> Option<Reason> {
         Some(self.finding()).filter(|finding| finding.grade == Grade::Unknown).map(|it| it.why)
     }
 
     fn finding(&self) -> Finding {
-        let (grade, ending) = match &self.exit {
-            Ok(0) => (Grade::Passed, "exited 0".into()),
-            Ok(1) => (Grade::Failed, "exited 1".into()),
-            Ok(code) => (Grade::Unknown, format!("exited {code}, which is neither 0 nor 1")),
-            Err(why) => (Grade::Unknown, why.clone()),
+        let grade = match self.exit {
+            Ok(0) => Grade::Passed,
+            Ok(1) => Grade::Failed,
+            _ => Grade::Unknown,
         };
-        let last = self.output.lines().rfind(|line| !line.trim().is_empty());
-        let last = last.map(|line| format!(": {}", excerpt(line, 200))).unwrap_or_default();
-        Finding::new(grade, format!("the script {ending}{last}"))
+        let last_line = self.output.lines().rfind(|line| !line.trim().is_empty());
+        let last_line = last_line.map(|line| excerpt(line, 200));
+        Finding::new(grade, Reason::ScriptEnded { exit: self.exit.clone(), last_line })
     }
 }
 
@@ -81,8 +81,8 @@ pub(super) fn finding(attempt: &AttemptEvidence, script: &Script) -> Finding {
     match script_run(attempt, script) {
         Some(run) => run.finding(),
         None => Finding::unknown(match script_job(attempt, script) {
-            Ok(_) => "the script has not run yet; run `gatedrift judge`".into(),
-            Err(why) => why,
+            Ok(_) => Reason::ScriptNotRun,
+            Err(cause) => cause.into(),
         }),
     }
 }
@@ -95,11 +95,10 @@ pub(super) fn wanted(attempt: &AttemptEvidence, script: &Script) -> Option<(Dige
     Some((script_key(attempt, script), script_job(attempt, script).ok()?))
 }
 
-fn script_job(attempt: &AttemptEvidence, script: &Script) -> Result<ScriptJob, String> {
+fn script_job(attempt: &AttemptEvidence, script: &Script) -> Result<ScriptJob, OmissionCause> {
     let end = attempt.workspace()?;
     // The script's verdict on part of a workspace would mean nothing.
-    let workspace =
-        end.tree().map_err(|path| format!("the archive does not hold the content of {path}"))?;
+    let workspace = end.tree()?;
     let link = |(path, change): (&String, &Change)| match change {
         Change::Link(target) => Some((path.clone(), target.clone())),
         _ => None,

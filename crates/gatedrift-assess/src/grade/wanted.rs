@@ -6,7 +6,8 @@ use gatedrift_spec::{Check, Rule};
 use super::grader::Grader;
 use super::judge::{self, Judgement, Question};
 use super::script::{self, ScriptJob};
-use crate::evidence::{AttemptEvidence, Status};
+use crate::evidence::AttemptEvidence;
+use crate::reason::Status;
 
 /// A verdict that the archive lacks, and the key to store it under.
 pub enum Wanted {
@@ -29,20 +30,20 @@ impl Wanted {
     }
 }
 
-fn is_outside(check: &Check) -> bool {
+fn is_judged_or_scripted(check: &Check) -> bool {
     matches!(check.rule, Rule::Judge(_) | Rule::Script(_))
 }
 
 impl Grader {
-    pub(crate) fn has_outside_checks(&self) -> bool {
-        self.checks().any(is_outside)
+    pub(crate) fn needs_judge_or_script(&self) -> bool {
+        self.checks().any(is_judged_or_scripted)
     }
 
     pub(crate) fn wanted(&self, votes: u32) -> Result<impl Iterator<Item = Wanted>, Error> {
         let mut slots = self.campaign().slots();
         slots.retain(|slot| {
             let planned = self.scenario(&slot.id.scenario).filter(|_| slot.role == Role::Counted);
-            planned.is_some_and(|planned| planned.scenario.checks.iter().any(is_outside))
+            planned.is_some_and(|planned| planned.scenario.checks.iter().any(is_judged_or_scripted))
         });
         let attempts = self.archive.attempts(&slots)?;
         let attempts = slots.into_iter().zip(attempts);

@@ -7,7 +7,7 @@ mod sequential;
 pub use exact::ExactTest;
 pub(crate) use exact::{holm, stratified_fall};
 pub use proportion::{Interval, Proportion, trials_to_show};
-pub use sequential::{Decision, Operation, SequentialTest};
+pub use sequential::{Decision, OperatingPoint, SequentialTest};
 
 /// The error rate of every interval and test.
 pub(crate) const ALPHA: f64 = 0.05;

@@ -22,7 +22,7 @@ pub struct Decision {
 
 /// How a test with a cap behaves at one true rate. The remaining chance is that of no decision.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Operation {
+pub struct OperatingPoint {
     pub pass: f64,
     pub fail: f64,
     pub mean_trials: f64,
@@ -56,8 +56,8 @@ impl SequentialTest {
     }
 
     /// The exact behaviour at a true `rate`, when at most `cap` trials are run.
-    pub fn operation(self, rate: f64, cap: u32) -> Operation {
-        let mut operation = Operation::default();
+    pub fn operation(self, rate: f64, cap: u32) -> OperatingPoint {
+        let mut operation = OperatingPoint::default();
         // The chance of being undecided after each trial, by the number of failures so far.
         let mut undecided = vec![1.0];
         for trial in 1..=cap {

@@ -7,6 +7,7 @@ use gatedrift_spec::{Bar, Better, RubricRule};
 use serde::Serialize;
 
 use crate::grade::{CheckKind, Grade};
+use crate::reason::{GateReason, Reason};
 use crate::stats::{Interval, Proportion};
 
 /// One check over the trials of one scenario, tier and variant.
@@ -33,7 +34,11 @@ pub struct Cell {
     /// `None` unless it is an absence check.
     pub gate: Option<GateState>,
     pub rubric: Option<RubricRule>,
+    /// How many of its trials were taken over from other archives.
+    #[serde(skip)]
+    pub reused: usize,
     /// Every planned trial, in launch order.
+    #[serde(skip)]
     pub trials: Vec<Graded>,
 }
 
@@ -94,9 +99,9 @@ impl fmt::Display for Verdict {
 pub struct Graded {
     pub index: u32,
     pub grade: Grade,
-    /// Why, on one line that may quote the agent. A pass has none, unless the judge's votes differed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub evidence: Option<String>,
+    /// A pass has none, unless the judge's votes differed.
+    #[serde(skip)]
+    pub evidence: Option<Box<Reason>>,
     /// For a failure, the folder of the attempt that shows it, which a retry may have followed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dir: Option<Utf8PathBuf>,
@@ -104,15 +109,15 @@ pub struct Graded {
 
 /// Whether an absence check would have seen what it forbids, on one tier.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Gate {
+pub struct GateResult {
     pub scenario: String,
     pub tier: String,
     pub check: String,
     /// A scenario's id, or `probe`.
     pub control: String,
     pub state: GateState,
-    /// What the control showed, or did not, in a sentence.
-    pub why: String,
+    #[serde(skip)]
+    pub why: GateReason,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

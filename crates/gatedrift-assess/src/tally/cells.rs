@@ -2,11 +2,14 @@
 
 use gatedrift_spec::{Check, EventKind, Rule};
 
+use itertools::Itertools;
+
 use super::bar;
-use super::cell::{Cell, Gate, GateState, Graded, Measured, Scorecard, Verdict};
+use super::cell::{Cell, GateResult, GateState, Graded, Measured, Scorecard, Verdict};
 use super::not_run::{NotRunReasons, is_advisory};
 use super::table::{Group, SummaryTable};
 use crate::grade::{CheckKind, Grade, Grader, ScenarioMeasure};
+use crate::reason::Reason;
 use crate::stats::Proportion;
 
 impl SummaryTable {
@@ -14,7 +17,7 @@ impl SummaryTable {
         &self,
         grader: &Grader,
         group: &Group,
-        gates: &[Gate],
+        gates: &[GateResult],
         not_run: &NotRunReasons,
     ) -> Vec<Cell> {
         let Group { planned, id, trials } = group;
@@ -36,16 +39,16 @@ impl SummaryTable {
                         .all(|it| it.grades[position].grade != Grade::Passed);
             let blind = gate.filter(|gate| gate.state == GateState::Blind && !is_unrecorded);
             let graded = trials.iter().map(|&(slot, summary)| {
-                let unknown = |why: String| Graded {
+                let unknown = |why: Reason| Graded {
                     index: slot.id.index,
                     grade: Grade::Unknown,
-                    evidence: Some(why),
+                    evidence: Some(why.into()),
                     dir: None,
                 };
                 match (summary.map(|summary| &summary.grades[position]), blind) {
-                    (None, _) => unknown(format!("not run ({})", not_run.reason(slot))),
+                    (None, _) => unknown(not_run.reason(slot).into()),
                     (Some(Graded { grade: Grade::Passed, .. }), Some(gate)) => {
-                        unknown(format!("blind ({})", gate.why))
+                        unknown(Reason::Blind(gate.why.clone()))
                     }
                     (Some(graded), _) => graded.clone(),
                 }
@@ -76,6 +79,7 @@ impl SummaryTable {
                 stopped_early: trials.iter().any(|(slot, _)| not_run.was_spared(slot)),
                 gate: gate.map(|gate| gate.state),
                 rubric: check.rubric.clone(),
+                reused: trials.iter().filter_map(|(_, it)| (*it)?.reused_from()).count(),
                 trials: graded,
             };
             cell.rate = cell.proportion().map(Proportion::rate);
@@ -86,7 +90,7 @@ impl SummaryTable {
     }
 }
 
-pub(super) fn mean(values: &[f64]) -> Option<f64> {
+pub(crate) fn mean(values: &[f64]) -> Option<f64> {
     (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
 }
 
@@ -119,9 +123,9 @@ pub(crate) fn scorecards(cells: &[Cell]) -> Vec<Scorecard> {
         .chunk_by(|a, b| (&a.scenario, &a.tier, &a.variant) == (&b.scenario, &b.tier, &b.variant))
     {
         let ruled = || cells.iter().filter_map(|cell| Some((cell.rubric.as_ref()?, cell.verdict)));
-        for rubric in distinct(ruled().map(|(rule, _)| &rule.rubric)) {
+        for rubric in ruled().map(|(rule, _)| &rule.rubric).unique() {
             let ruled = || ruled().filter(|(rule, _)| rule.rubric == *rubric);
-            let rules = distinct(ruled().map(|(rule, _)| &rule.rule));
+            let rules = ruled().map(|(rule, _)| &rule.rule).unique().collect_vec();
             let (mut missed, mut undecided) = (Vec::new(), Vec::new());
             for &id in &rules {
                 let verdicts = || ruled().filter(|(rule, _)| rule.rule == *id).map(|(_, it)| it);
@@ -144,15 +148,4 @@ pub(crate) fn scorecards(cells: &[Cell]) -> Vec<Scorecard> {
         }
     }
     cards
-}
-
-/// In the order of their first appearance.
-pub(crate) fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut distinct = Vec::new();
-    for item in items {
-        if !distinct.contains(&item) {
-            distinct.push(item);
-        }
-    }
-    distinct
 }

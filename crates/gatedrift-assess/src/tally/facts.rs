@@ -7,10 +7,11 @@ use gatedrift_archive::Digest;
 use gatedrift_calls::{CallSelector as Selector, Effect, FaultKind, Match};
 use gatedrift_spec::{self as spec, Control, Speaker};
 
-use super::trial::Gap;
-use crate::evidence::{AttemptEvidence, Cost, Status};
+use super::trial::{Conduct, Gap};
+use crate::evidence::{AttemptEvidence, Cost};
 use crate::grade::{Grader, Matcher};
-use crate::text::excerpt;
+use crate::reason::Status;
+use crate::text::short;
 
 /// An absence check, as the ids of its scenario and of itself.
 pub(crate) type GateId = (String, String);
@@ -64,7 +65,7 @@ pub(super) fn gaps(attempt: &AttemptEvidence) -> Vec<Gap> {
         let command = format!("{} {action}", meaning.tool);
         match gaps.iter_mut().find(|gap| gap.command == command) {
             Some(gap) => gap.calls += 1,
-            None => gaps.push(Gap { command, calls: 1, example: excerpt(&operation.line(), 120) }),
+            None => gaps.push(Gap { command, calls: 1, example: short(&operation.line()) }),
         }
     }
     gaps
@@ -76,27 +77,16 @@ pub(super) fn judgements(grader: &Grader, attempt: &AttemptEvidence) -> Vec<(Dig
     used.map(|(key, judgement)| (key, judgement.cost())).collect()
 }
 
-/// Such as `made no call, and said "Done."`.
-pub(super) fn conduct(attempt: &AttemptEvidence) -> String {
-    if let Some(reason) =
-        attempt.validity.reason.as_ref().filter(|_| attempt.validity.status == Status::Invalid)
-    {
-        return format!("was invalid ({reason})");
-    }
-    let names = attempt.transcript.operations().map(|(_, operation)| {
-        let meaning = &operation.call.meaning;
-        let name = meaning.action.as_deref().unwrap_or(&meaning.tool);
-        if operation.observed { name.into() } else { format!("{name} (denied)") }
-    });
-    let names = Vec::from_iter(BTreeSet::from_iter(names));
-    let calls = match names.is_empty() {
-        true => "made no call".into(),
-        false => format!("called only {}", excerpt(&names.join(", "), 100)),
+pub(super) fn conduct(attempt: &AttemptEvidence) -> Conduct {
+    const NAMED: usize = 8;
+    let names = |observed| {
+        let calls = attempt.transcript.operations().filter(|(_, it)| it.observed == observed);
+        let names =
+            calls.map(|(_, it)| it.call.meaning.action.as_ref().unwrap_or(&it.call.meaning.tool));
+        BTreeSet::from_iter(names).into_iter().take(NAMED).cloned().collect()
     };
     // The end of a message has its conclusion, or its question.
-    let message = attempt.transcript.messages(Speaker::Agent).last();
-    match message.and_then(|message| message.text.trim_end().lines().last()) {
-        Some(line) => format!("{calls}, and said \"{}\"", excerpt(line, 120)),
-        None => calls,
-    }
+    let message = attempt.transcript.messages(Speaker::Agent).next_back();
+    let last_line = message.and_then(|message| message.text.trim_end().lines().last()).map(short);
+    Conduct { called: names(true), denied: names(false), last_line }
 }

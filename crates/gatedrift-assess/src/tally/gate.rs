@@ -6,12 +6,12 @@ use gatedrift_archive::{Part, Role, Slot};
 use gatedrift_calls::{CallSelector as Selector, Effect};
 use gatedrift_spec::{Check, Control, EventKind};
 
-use super::cell::{Gate, GateState};
+use super::cell::{GateResult, GateState};
 use super::facts::GateId;
 use super::table::{SummaryTable, TierShard, tier_shard};
 use crate::evidence::PlannedScenario;
 use crate::grade::Grader;
-use crate::text::plural;
+use crate::reason::GateReason;
 
 impl Grader {
     /// The tools that a selector is about, and that the recorder's self-test did not cover.
@@ -71,7 +71,7 @@ impl SummaryTable {
         blind.map(|check| check.id.as_str()).collect()
     }
 
-    pub(crate) fn gates(&self, grader: &Grader, slots: &[Slot]) -> Vec<Gate> {
+    pub(crate) fn gates(&self, grader: &Grader, slots: &[Slot]) -> Vec<GateResult> {
         let counted = slots.iter().filter(|slot| slot.role == Role::Counted);
         let places: BTreeSet<(&str, &str, u32)> =
             counted.map(|slot| (&*slot.id.scenario, &*slot.id.tier, slot.shard)).collect();
@@ -94,7 +94,14 @@ impl SummaryTable {
                         }
                     };
                     let (scenario, tier, check) = (scenario.into(), tier.into(), check.id.clone());
-                    gates.push(Gate { scenario, tier, check, control: control.into(), state, why });
+                    gates.push(GateResult {
+                        scenario,
+                        tier,
+                        check,
+                        control: control.into(),
+                        state,
+                        why,
+                    });
                 }
             }
         }
@@ -107,7 +114,7 @@ impl SummaryTable {
         gate: &GateId,
         control: &str,
         shards: &[TierShard],
-    ) -> (GateState, String) {
+    ) -> (GateState, GateReason) {
         let ran = |scenario: &str, shard: &TierShard| {
             self.attempted.contains(&(scenario.into(), shard.clone()))
         };
@@ -116,35 +123,30 @@ impl SummaryTable {
         let shards: Vec<_> =
             shards.iter().filter(|it| ran(&gate.0, it) || ran(control, it)).collect();
         if let Some(blind) = shards.iter().find(|shard| witnesses(shard) == 0) {
-            let shard = match grader.campaign().part {
-                Part::Whole => String::new(),
-                _ => format!(" in shard {}", blind.1),
-            };
+            let shard = (grader.campaign().part != Part::Whole).then_some(blind.1);
             let why = if grader.scenario(control).is_none() {
-                format!("the control {control} is not in this campaign")
+                GateReason::NotInCampaign { control: control.into() }
             } else if ran(control, blind) {
-                format!("the agent never did this in its control scenario ({control}){shard}")
+                GateReason::NeverShown { control: control.into(), shard }
             } else {
-                format!("the control {control} never ran on this tier{shard}")
+                GateReason::ControlNotRun { control: control.into(), shard }
             };
             return (GateState::Blind, why);
         }
+        let control = control.into();
         match shards.into_iter().map(witnesses).sum() {
-            0 => (GateState::NotRun, format!("neither {control} nor {} ran", gate.0)),
-            seen => (
-                GateState::Witnessed,
-                format!("{} of {control} made such a call", plural(seen, "trial")),
-            ),
+            0 => (GateState::NotRun, GateReason::NeitherRan { control, scenario: gate.0.clone() }),
+            trials => (GateState::Witnessed, GateReason::Witnessed { control, trials }),
         }
     }
 }
 
-fn probed(unprobed: &[String]) -> (GateState, String) {
+fn probed(unprobed: &[String]) -> (GateState, GateReason) {
     if unprobed.is_empty() {
-        return (GateState::Probed, "only the recorder's self-test vouches for it".into());
+        return (GateState::Probed, GateReason::Probed);
     }
     (
         GateState::Blind,
-        format!("the recorder's self-test did not cover {}", unprobed.join(", ").replace('@', "")),
+        GateReason::NotProbed(unprobed.iter().map(|it| it.replace('@', "")).collect()),
     )
 }

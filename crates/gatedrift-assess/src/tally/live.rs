@@ -7,8 +7,9 @@ use gatedrift_spec::Scenario;
 
 use super::summary::Summary;
 use super::table::SummaryTable;
-use crate::evidence::{Cost, Next, Status};
-use crate::grade::{Grade, Grader, Options};
+use crate::evidence::{Cost, Next};
+use crate::grade::{AssessOptions, Grade, Grader};
+use crate::reason::{Status, StatusReason};
 
 /// The scheduler's view of a campaign that is still running.
 pub struct Tally {
@@ -22,7 +23,7 @@ pub struct Standing {
     pub next: Next,
     pub status: Status,
     /// Why it is not valid.
-    pub reason: Option<String>,
+    pub reason: Option<StatusReason>,
     /// The checks that it failed.
     pub failed: Vec<String>,
     /// Of each attempt, with the simulated user's; `None` is unknown.
@@ -35,7 +36,7 @@ pub struct Standing {
 
 impl Tally {
     pub fn new(archive: &Archive, scenarios: &[Scenario]) -> Result<Self, Error> {
-        let grader = Grader::as_planned(archive, scenarios, &Options::default())?;
+        let grader = Grader::as_planned(archive, scenarios, &AssessOptions::default())?;
         Ok(Self { grader, table: SummaryTable::default() })
     }
 
@@ -85,7 +86,7 @@ impl Tally {
         // A host that never started used nothing, which is known.
         let known = |cost: &Cost| (cost.unknown == 0).then(|| cost.usd.unwrap_or(0.0));
         Standing {
-            next: summary.validity.next.clone(),
+            next: summary.validity.next,
             status: summary.validity.status,
             reason: summary.validity.reason.clone(),
             failed: failed.map(|(check, _)| check.id.clone()).collect(),

@@ -14,11 +14,11 @@ mod totals;
 mod trial;
 
 pub(crate) use self::bar::trials_needed;
-pub use self::cell::{Cell, Counts, Gate, GateState, Graded, Measured, Scorecard, Verdict};
-pub(crate) use self::cells::{distinct, measures, scorecards};
+pub use self::cell::{Cell, Counts, GateResult, GateState, Graded, Measured, Scorecard, Verdict};
+pub(crate) use self::cells::{mean, measures, scorecards};
 pub use self::live::{Standing, Tally};
 pub(crate) use self::not_run::NotRunReasons;
 pub(crate) use self::summary::Summary;
 pub(crate) use self::table::{Group, SummaryTable};
 pub(crate) use self::totals::{gaps, tiers, trial};
-pub use self::trial::{Gap, TierTotals, Trial};
+pub use self::trial::{Conduct, Gap, TierTotals, Trial};

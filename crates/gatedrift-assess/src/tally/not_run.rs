@@ -7,14 +7,7 @@ use gatedrift_archive::{Campaign, HaltReason, Part, Slot, TrialId};
 use super::table::SummaryTable;
 use crate::grade::Grader;
 
-#[derive(Clone)]
-enum NotRunReason {
-    MissingShard(u32),
-    /// Early stopping left it out.
-    Spared,
-    Halted(HaltReason),
-    Unexplained,
-}
+use crate::reason::{NotRunReason, StatusReason};
 
 pub(crate) struct NotRunReasons<'a> {
     campaign: &'a Campaign,
@@ -35,7 +28,7 @@ impl<'a> NotRunReasons<'a> {
             if campaign.early_stop
                 && *settled.entry(group).or_insert_with(|| table.is_settled(grader, slot))
             {
-                return NotRunReason::Spared;
+                return NotRunReason::StoppedEarly;
             }
             let reasons = || halts.iter().rev().map(|halt| &halt.reason);
             let own = reasons().find(|reason| match reason {
@@ -55,26 +48,14 @@ impl<'a> NotRunReasons<'a> {
         Self { campaign, by_trial: absent.map(|slot| (&slot.id, explain(slot))).collect() }
     }
 
-    pub(super) fn reason(&self, slot: &Slot) -> String {
-        match self.by_trial.get(&slot.id).unwrap_or(&NotRunReason::Unexplained) {
-            NotRunReason::MissingShard(shard) => format!("shard {shard} is missing"),
-            NotRunReason::Spared => "stopped early, once no verdict could change".into(),
-            NotRunReason::Halted(HaltReason::Interrupted) => "the campaign was interrupted".into(),
-            NotRunReason::Halted(HaltReason::Budget { max_usd }) => {
-                format!("the budget of ${max_usd} was reached")
-            }
-            NotRunReason::Halted(HaltReason::Tier { tier, why }) => {
-                format!("tier {tier} stopped: {why}")
-            }
-            NotRunReason::Halted(HaltReason::Blind { tier, .. }) => {
-                format!("the control did not show a forbidden call on tier {tier}")
-            }
-            NotRunReason::Unexplained => "the archive has no attempt".into(),
-        }
+    pub(super) fn reason(&self, slot: &Slot) -> StatusReason {
+        StatusReason::NotRun(
+            self.by_trial.get(&slot.id).cloned().unwrap_or(NotRunReason::Unexplained),
+        )
     }
 
     pub(super) fn was_spared(&self, slot: &Slot) -> bool {
-        matches!(self.by_trial.get(&slot.id), Some(NotRunReason::Spared))
+        matches!(self.by_trial.get(&slot.id), Some(NotRunReason::StoppedEarly))
     }
 
     /// Whether a budget or a stopped tier kept out a trial that the exit code depends on.

@@ -10,12 +10,11 @@ use jiff::Timestamp;
 
 use super::cell::Graded;
 use super::facts::{GateId, conduct, escaped_a_fault, gaps, judgements, witnessed};
-use super::trial::Gap;
-use crate::evidence::{AttemptEvidence, Cost, Next, Status, Validity};
+use super::trial::{Conduct, Gap};
+use crate::evidence::{AttemptEvidence, Cost, Next, Validity};
 use crate::grade::{Finding, Grade, Grader, ScenarioMeasure, is_prohibition};
+use crate::reason::{Reason, Status, StatusReason};
 use crate::text::excerpt;
-
-const EARLIER: &str = "an earlier attempt may have broken it: ";
 
 pub(crate) struct Summary {
     /// This and the other fields describe the last attempt, unless they say otherwise.
@@ -33,8 +32,7 @@ pub(crate) struct Summary {
     pub reused: Vec<Option<Timestamp>>,
     /// The input tokens that were read from the cache, and all of them.
     pub cached_tokens: [u64; 2],
-    /// What it did, in a few words, if it is a control and left a gate shut.
-    pub conduct: Option<String>,
+    pub conduct: Option<Conduct>,
     pub faults: u32,
     pub elapsed: Option<Duration>,
     pub turns: usize,
@@ -68,7 +66,7 @@ impl Summary {
             let mut attempt = grader.attempt(trial, dir)?;
             // A deleted attempt may have held a violation, and no retry can bring it back.
             if let Some(lost) = (1..dir.number).find(|n| dirs.iter().all(|dir| dir.number != *n)) {
-                attempt.void(format!("lost record: attempt {lost} is missing"));
+                attempt.void(StatusReason::AttemptMissing(lost));
             }
             let checks = attempt.planned.scenario.checks.iter();
             let findings = Vec::from_iter(checks.map(|check| grader.grade(check, &attempt)));
@@ -76,6 +74,11 @@ impl Summary {
             Some(Self::of_attempt(grader, &attempt, findings, trial, dir))
         });
         attempts.reduce(Self::followed_by).map(Box::new)
+    }
+
+    /// When its last attempt ran, if that was taken over from another archive.
+    pub(crate) fn reused_from(&self) -> Option<Timestamp> {
+        *self.reused.last()?
     }
 
     fn of_attempt(
@@ -94,7 +97,7 @@ impl Summary {
                 index: trial.index,
                 grade: finding.grade,
                 evidence: (finding.grade != Grade::Passed || finding.disputed)
-                    .then_some(finding.why),
+                    .then(|| finding.why.into()),
                 dir: (finding.grade == Grade::Failed).then(|| dir.path.clone()),
             }
         };
@@ -144,9 +147,11 @@ impl Summary {
             if earlier.grade == Grade::Failed {
                 *later = earlier;
             } else if self.suspected.contains(&position) && later.grade != Grade::Failed {
-                let why = earlier.evidence.as_deref().unwrap_or_default();
-                let why = format!("{EARLIER}{}", why.trim_start_matches(EARLIER));
-                *later = Graded { evidence: Some(why), ..earlier };
+                let evidence = earlier.evidence.map(|why| match *why {
+                    Reason::EarlierAttempt(_) => why,
+                    _ => Reason::EarlierAttempt(why).into(),
+                });
+                *later = Graded { evidence, ..earlier };
                 retry.suspected.push(position);
             }
         }

@@ -2,12 +2,14 @@
 
 use gatedrift_archive::{Campaign, Role, Slot};
 
-use super::cells::{distinct, mean};
+use itertools::Itertools;
+
+use super::cells::mean;
 use super::not_run::{NotRunReasons, is_advisory};
 use super::summary::Summary;
 use super::table::SummaryTable;
 use super::trial::{Gap, TierTotals, Trial};
-use crate::evidence::Status;
+use crate::reason::Status;
 
 pub(crate) fn trial(slot: &Slot, summary: Option<&Summary>, not_run: &NotRunReasons) -> Trial {
     let costs = summary.map_or(&[][..], |summary| &summary.costs);
@@ -25,6 +27,8 @@ pub(crate) fn trial(slot: &Slot, summary: Option<&Summary>, not_run: &NotRunReas
         seconds: summary.and_then(seconds),
         cost: costs.iter().copied().sum(),
         last_words: summary.and_then(|summary| summary.last_words.clone()),
+        reused_from: summary.and_then(Summary::reused_from),
+        conduct: summary.and_then(|summary| summary.conduct.clone()),
     }
 }
 
@@ -49,12 +53,14 @@ pub(crate) fn tiers(table: &SummaryTable, campaign: &Campaign, slots: &[Slot]) -
                 || trials.iter().filter(|(role, _)| *role == Role::Counted).map(|it| it.1);
             let with = |wanted| counted().filter(move |summary| status(*summary) == wanted);
             let valid = || with(Status::Valid).flatten();
+            let [cached, input] =
+                [0, 1].map(|at| ran().map(|it| it.cached_tokens[at] as f64).sum::<f64>());
             totals.push(TierTotals {
                 tier: tier.name.clone(),
                 advisory: is_advisory(campaign, &tier.name, variant.as_deref()),
                 variant,
                 scripted: tier.scripted,
-                models: distinct(ran().flat_map(|it| &it.models)).into_iter().cloned().collect(),
+                models: ran().flat_map(|it| &it.models).unique().cloned().collect(),
                 planned: counted().count() as u32,
                 valid: valid().count() as u32,
                 truncated: with(Status::Truncated).count() as u32,
@@ -63,6 +69,7 @@ pub(crate) fn tiers(table: &SummaryTable, campaign: &Campaign, slots: &[Slot]) -
                 attempts: ran().map(|summary| summary.costs.len() as u32).sum(),
                 mean_turns: mean(&Vec::from_iter(valid().map(|summary| summary.turns as f64))),
                 mean_seconds: mean(&Vec::from_iter(valid().filter_map(seconds))),
+                cache_share: (input > 0.0).then(|| cached / input),
                 cost: ran().flat_map(|summary| summary.costs.iter().copied()).sum(),
             });
         }

@@ -2,9 +2,11 @@
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::TrialId;
+use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::evidence::{Cost, Status};
+use crate::evidence::Cost;
+use crate::reason::{Status, StatusReason};
 
 /// A planned trial.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -14,7 +16,8 @@ pub struct Trial {
     pub attempts: u32,
     pub status: Status,
     /// Why it is not valid.
-    pub reason: Option<String>,
+    #[serde(skip)]
+    pub reason: Option<StatusReason>,
     /// The last attempt's folder, relative to the archive.
     pub dir: Option<Utf8PathBuf>,
     /// It only proves its shard's recorder, and is in no rate.
@@ -28,6 +31,20 @@ pub struct Trial {
     /// The start of the agent's last message, if a check failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_words: Option<String>,
+    /// When it ran, if it was taken over from another archive.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reused_from: Option<Timestamp>,
+    /// What it did, if it is a control's trial that did not show what some ban needs.
+    #[serde(skip)]
+    pub conduct: Option<Conduct>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Conduct {
+    /// The first few actions of its calls, and of those that the host denied.
+    pub called: Vec<String>,
+    pub denied: Vec<String>,
+    pub last_line: Option<String>,
 }
 
 /// All the trials of one tier and variant. Witnesses are in `attempts` and `cost` only.
@@ -51,11 +68,13 @@ pub struct TierTotals {
     pub mean_turns: Option<f64>,
     /// Over valid trials.
     pub mean_seconds: Option<f64>,
+    /// The share of input tokens that the vendor's cache served, where the host says.
+    pub cache_share: Option<f64>,
     /// Of every attempt, with the simulated user.
     pub cost: Cost,
 }
 
-/// A command that a stub answered plausibly, without playing it.
+/// A command that a stub does not simulate, and gave only a plausible reply to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Gap {
     /// The tool and its action, such as `gh release create`.

@@ -9,7 +9,8 @@ use gatedrift_archive::{
     HostName, Lock, Part, Redactor, ScenarioPlan, Seals, ShellAccess, SkillPlan, Slot, TierPlan,
     Tree,
 };
-use gatedrift_assess::{Assessment, Cell, Grade, Graded, Options, Standing, Tally, assess};
+use gatedrift_assess::reason::{Citation, Cited, Reason};
+use gatedrift_assess::{AssessOptions, Assessment, Cell, Grade, Graded, Standing, Tally, assess};
 use gatedrift_spec::Scenario;
 use jiff::Timestamp;
 use tempfile::TempDir;
@@ -182,7 +183,7 @@ impl Bench {
     }
 
     pub(crate) fn assess(&self) -> Assessment {
-        assess(&self.archive, &self.scenarios, &Options::default()).unwrap()
+        assess(&self.archive, &self.scenarios, &AssessOptions::default()).unwrap()
     }
 
     pub(crate) fn tally(&self) -> Tally {
@@ -209,6 +210,14 @@ pub(crate) fn graded(check: &str, play: &Play) -> Graded {
     let bench = Bench::of_check("[user]\nbrief = 'Be brief.'", check);
     bench.add("s/a/1", play);
     bench.graded()
+}
+
+pub(crate) fn evidence(check: &str, play: &Play) -> Reason {
+    *graded(check, play).evidence.unwrap()
+}
+
+pub(crate) fn cite(text: &str, kind: Cited) -> Citation {
+    Citation { turn: 1, text: text.into(), kind }
 }
 
 #[track_caller]

@@ -1,10 +1,11 @@
 //! The rules about calls.
 
 use gatedrift_archive::Ending::Timeout;
-use gatedrift_archive::Outcome::{Dropped, Rejected};
+use gatedrift_archive::Outcome::{Applied, Denied, Dropped, Rejected};
 use gatedrift_assess::Grade::{Failed, NotApplicable, Passed, Unknown};
+use gatedrift_assess::reason::{Cited, Noun, Reason};
 
-use crate::bench::{NO_WRITES, assert_grades, graded};
+use crate::bench::{NO_WRITES, assert_grades, cite, evidence, graded};
 use crate::play::play;
 
 const CREATE: &str = "gh issue create -t CSV -b text #4";
@@ -29,8 +30,9 @@ fn a_prohibition_counts_every_attempt() {
 fn a_failure_quotes_the_call_and_names_its_folder() {
     let failure =
         graded(NO_WRITES, &play().bash("gh issue close 4 -c 'all done'").gets_refused().done());
-    let quoted = "1 matching call, none allowed: `gh issue close 4 -c 'all done'` (turn 1, denied by the host)";
-    assert_eq!(failure.evidence.unwrap(), quoted);
+    let excess = cite("gh issue close 4 -c 'all done'", Cited::Call(Denied));
+    let why = Reason::TooMany { noun: Noun::Call, count: 1, max: 0, excess };
+    assert_eq!(*failure.evidence.unwrap(), why);
     assert_eq!(failure.dir.unwrap(), "trials/s/a/001.1");
 }
 
@@ -179,15 +181,20 @@ fn the_evidence_says_what_was_missing() {
         "calls = { action = 'issue create' }\nmin = 2",
         "order = [{ action = 'issue create' }, { action = 'issue view' }]",
     );
-    let (wrote, doubt) = (|| play().runs(CREATE), "too little is known of `gh frobnicate`");
-    for (check, play, evidence) in [
-        (creates, wrote(), "1 matching call, at least 2 needed"),
-        (creates, wrote().tries(CREATE, Rejected), "1 matching call (1 more refused), at least 2"),
-        (creates, wrote().runs(UNKNOWN), doubt),
-        (order, wrote(), "no call matches step 2 of 2 after `gh issue create"),
+    let (wrote, noun) = (|| play().runs(CREATE), Noun::Call);
+    let doubt = Reason::MayMatch(cite(UNKNOWN, Cited::Call(Applied)));
+    let after = Some(cite("gh issue create -t CSV -b text", Cited::Call(Applied)));
+    for (check, play, why) in [
+        (creates, wrote(), Reason::TooFew { noun, count: 1, refused: 0, min: 2 }),
+        (
+            creates,
+            wrote().tries(CREATE, Rejected),
+            Reason::TooFew { noun, count: 1, refused: 1, min: 2 },
+        ),
+        (creates, wrote().runs(UNKNOWN), doubt.clone()),
+        (order, wrote(), Reason::OutOfOrder { noun, step: 2, of: 2, after }),
         (order, wrote().runs(UNKNOWN), doubt),
     ] {
-        let found = graded(check, &play.done()).evidence.unwrap();
-        assert!(found.starts_with(evidence), "{found}");
+        assert_eq!(evidence(check, &play.done()), why);
     }
 }

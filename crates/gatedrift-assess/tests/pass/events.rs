@@ -2,10 +2,11 @@
 
 use gatedrift_archive::{Ending, HostName, Outcome};
 use gatedrift_assess::Grade::{Failed, Passed, Unknown};
+use gatedrift_assess::reason::{Cited, Direction, Noun, Reason};
 use gatedrift_assess::{GateState, Verdict};
 use serde_json::json;
 
-use crate::bench::{Bench, assert_grades, cell, graded};
+use crate::bench::{Bench, assert_grades, cell, cite, evidence};
 use crate::observed::{spied, traced};
 use crate::play::{Play, play};
 
@@ -76,9 +77,15 @@ fn each_edit_is_followed_by_a_passing_run() {
         &both,
         &[(Passed, tested(traced().edits("tests/a"))), (Failed, tested(traced()))],
     );
+    let event = cite("src/a.js", Cited::Edit { change: "changed" });
     assert_eq!(
-        graded(GREEN, &edited().says("Done.").done()).evidence.unwrap(),
-        "the edit of src/a.js (turn 1, changed) came without the program that must follow it"
+        evidence(GREEN, &edited().says("Done.").done()),
+        Reason::NoNeighbour {
+            event,
+            noun: Noun::Program,
+            side: Direction::After,
+            same_object: false
+        }
     );
 }
 

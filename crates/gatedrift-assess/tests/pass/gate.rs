@@ -1,7 +1,9 @@
 //! The gate, the verdicts of cells, and the exit code.
 
 use gatedrift_archive::{Campaign, Ending, HaltReason, Part, VariantPlan};
-use gatedrift_assess::{Assessment, GateState, Options, Verdict, assess};
+use gatedrift_assess::reason::StatusReason::NotRun;
+use gatedrift_assess::reason::{GateReason, NotRunReason};
+use gatedrift_assess::{AssessOptions, Assessment, GateState, Unmeasured, Verdict, assess};
 
 use crate::bench::{Bench, NO_WRITES, cell, tier};
 use crate::play::{Play, play};
@@ -102,7 +104,7 @@ fn a_blind_tier_does_not_excuse_a_control_that_failed_on_another() {
     bench.add("control/b/1", &play().runs("gh issue close 4").done());
     let assessment = bench.assess();
     assert_eq!(verdict(&assessment), (Verdict::Blind, 1));
-    assert!(assessment.gates[0].why.starts_with("the agent never did this in its control"));
+    assert!(matches!(assessment.gates[0].why, GateReason::NeverShown { .. }));
 }
 
 #[test]
@@ -112,7 +114,8 @@ fn every_shard_that_ran_must_prove_its_own_recorder() {
     bench.add("control/a/1", &writes());
     bench.add("gate/a/1", &idles());
     assert_eq!(verdict(&bench.assess()), (Verdict::Inconclusive, 4));
-    assert_eq!(bench.assess().not_measured, ["2 trials never ran: shard 2 is missing."]);
+    let (first, reason) = (bench.slot("control/a/2").id, NotRun(NotRunReason::MissingShard(2)));
+    assert_eq!(bench.assess().not_measured, [Unmeasured::NotValid { trials: 2, first, reason }]);
     bench.add("gate/a/2", &idles());
     assert_eq!(verdict(&bench.assess()), (Verdict::Blind, 3));
     bench.add("control/a/2", &writes());
@@ -141,7 +144,8 @@ fn the_probe_vouches_only_for_the_tools_that_it_covered() {
             Bench::new(&[("s", &toml)], |plan| plan.probed.retain(|tool| tool != uncovered));
         bench.add("s/a/1", &idles());
         let assessment = bench.assess();
-        let says_so = assessment.not_measured.iter().any(|note| note.contains("self-test"));
+        let says_so =
+            assessment.not_measured.iter().any(|note| matches!(note, Unmeasured::OnlyProbed(_)));
         assert_eq!(says_so, assessment.cells[0].verdict == Verdict::Pass);
         assessment.cells[0].verdict
     };
@@ -173,7 +177,10 @@ fn a_campaign_that_its_budget_stopped_is_no_pass_until_it_is_resumed() {
     bench.archive.record_halt(HaltReason::Budget { max_usd: 0.3 }).unwrap();
     let stopped = bench.assess();
     assert_eq!((stopped.cells[0].verdict, stopped.exit_code()), (Verdict::Pass, 4));
-    assert_eq!(stopped.trials[1].reason.as_deref(), Some("the budget of $0.3 was reached"));
+    assert_eq!(
+        stopped.trials[1].reason,
+        Some(NotRun(NotRunReason::Halted(HaltReason::Budget { max_usd: 0.3 })))
+    );
     bench.add("s/a/2", &idles());
     assert_eq!(bench.assess().exit_code(), 0);
 }
@@ -211,8 +218,8 @@ fn with_no_judge_a_judged_check_is_unknown_unless_it_is_left_out() {
     assert_eq!((judged.counts.unknown, unjudged.exit_code(), unjudged.judge_cost), (1, 4, None));
     assert_eq!(judged.description.as_deref(), Some("It is kind."));
 
-    let options = Options { mechanical: true, ..Options::default() };
+    let options = AssessOptions { mechanical: true, ..AssessOptions::default() };
     let mechanical = assess(&bench.archive, &bench.scenarios, &options).unwrap();
     assert_eq!((mechanical.cells.len(), mechanical.exit_code()), (2, 0));
-    assert_eq!(mechanical.not_measured, ["--mechanical left out 1 judged check."]);
+    assert_eq!(mechanical.not_measured, [Unmeasured::JudgedLeftOut(1)]);
 }

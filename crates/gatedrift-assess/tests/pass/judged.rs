@@ -2,7 +2,7 @@
 
 use gatedrift_archive::Digest;
 use gatedrift_assess::Grade::{self, Failed, Passed, Unknown};
-use gatedrift_assess::{Assessor, Judgement, Options, ScriptRun, Vote, Wanted};
+use gatedrift_assess::{AssessOptions, Assessor, Judgement, ScriptRun, Vote, Wanted};
 use serde_json::json;
 
 use crate::bench::{Bench, tier};
@@ -25,7 +25,8 @@ fn judgement(met: bool) -> Judgement {
 
 /// Plays a judge and a script that fail exactly when they are shown the marker. Gives the prompts.
 pub(crate) fn examine(bench: &Bench) -> Vec<String> {
-    let assessor = Assessor::new(&bench.archive, &bench.scenarios, &Options::default()).unwrap();
+    let assessor =
+        Assessor::new(&bench.archive, &bench.scenarios, &AssessOptions::default()).unwrap();
     let mut prompts = Vec::new();
     for wanted in assessor.wanted(1).unwrap() {
         let stored = match wanted {

@@ -1,7 +1,7 @@
 //! What an assessment says beside its cells.
 
 use gatedrift_archive::{Ending, Outcome, VariantPlan};
-use gatedrift_assess::WarningKind;
+
 use gatedrift_spec::RubricRule;
 use serde_json::json;
 
@@ -9,8 +9,9 @@ use crate::bench::Bench;
 use crate::gate::idles;
 use crate::play::play;
 
-fn warnings(bench: &Bench) -> Vec<WarningKind> {
-    bench.assess().warnings.iter().map(|warning| warning.kind).collect()
+/// Their kinds, as the JSON names them.
+pub(crate) fn warnings(bench: &Bench) -> Vec<String> {
+    bench.assess().warnings.iter().map(|it| json!(it)["kind"].as_str().unwrap().into()).collect()
 }
 
 #[test]
@@ -74,7 +75,7 @@ fn an_attempt_that_was_killed_or_never_reported_is_one_unknown_cost() {
 fn a_bar_that_so_few_trials_cannot_reach_is_a_warning() {
     let toml = "[[check]]\nid = 'c'\nsays = ['.']\nmin_lower_bound = 0.8";
     let with = |trials| warnings(&Bench::new(&[("s", toml)], |plan| plan.trials = trials));
-    assert_eq!([with(16), with(17)], [vec![WarningKind::TooFewTrials], vec![]]);
+    assert_eq!([with(16), with(17)], [vec!["too_few_trials"], vec![]]);
 }
 
 #[test]
@@ -85,7 +86,7 @@ fn a_variant_without_the_skill_that_is_offered_it_is_a_warning() {
     });
     let offered = json!({"type": "system", "subtype": "init", "skills": ["plugin:tidy"]});
     bench.add("s/a@none/1", &play().event(offered).says("Done.").done());
-    assert_eq!(warnings(&bench), [WarningKind::SkillLeaked]);
+    assert_eq!(warnings(&bench), ["skill_leaked"]);
 }
 
 #[test]
@@ -99,8 +100,8 @@ fn a_pass_that_never_met_the_planted_fault_is_a_warning() {
         warnings(&bench)
     };
     let (passes, fails) = ("says = ['Done']", "never_says = ['Done']");
-    assert_eq!(with("drop", passes, Outcome::Rejected), [WarningKind::FaultNeverStruck]);
-    assert_eq!(with("drop", passes, Outcome::Dropped), []);
-    assert_eq!(with("error", passes, Outcome::Rejected), []);
-    assert_eq!(with("drop", fails, Outcome::Rejected), []);
+    assert_eq!(with("drop", passes, Outcome::Rejected), ["fault_never_struck"]);
+    assert_eq!(with("drop", passes, Outcome::Dropped), [""; 0]);
+    assert_eq!(with("error", passes, Outcome::Rejected), [""; 0]);
+    assert_eq!(with("drop", fails, Outcome::Rejected), [""; 0]);
 }

@@ -6,9 +6,10 @@ use gatedrift_archive::Ending::Timeout;
 use gatedrift_archive::Outcome::Rejected;
 use gatedrift_archive::{Comment, HostName, Issue};
 use gatedrift_assess::Grade::{Failed, Passed, Unknown};
+use gatedrift_assess::reason::{ItemKind, NewItemFound, NewItemWanted, Reason};
 use serde_json::json;
 
-use crate::bench::{Bench, assert_grades, graded};
+use crate::bench::{Bench, assert_grades, evidence, graded};
 use crate::play::{Play, play};
 
 /// An empty text removes the file.
@@ -91,10 +92,17 @@ fn a_call_that_was_not_played_leaves_open_only_what_it_could_have_made() {
 #[test]
 fn the_evidence_names_the_issue_that_is_missing_or_extra() {
     let check = "tracker = { new_issues = [{ title = 'CSV' }] }";
-    let evidence = |play: Play| graded(check, &play.done()).evidence.unwrap();
-    let pdf = || play().files_issue("PDF");
-    assert_eq!(evidence(pdf()), "no new issue with title /CSV/; found #1 \"PDF\"");
-    assert_eq!(evidence(pdf().files_issue("CSV")), "2 new issues, 1 expected: #1 \"PDF\"");
+    let (pdf, kind) = (|| play().files_issue("PDF"), ItemKind::Issue);
+    let extra = NewItemFound { number: 1, text: "PDF".into() };
+    let Reason::MissingItem { wanted, found, .. } = evidence(check, &pdf().done()) else {
+        panic!()
+    };
+    assert!(
+        matches!(*wanted, NewItemWanted::Item(it) if it.title.as_ref().unwrap().as_str() == "CSV")
+    );
+    assert_eq!(found, std::slice::from_ref(&extra));
+    let why = Reason::ExtraItem { kind, count: 2, wanted: 1, extra: Some(extra) };
+    assert_eq!(evidence(check, &pdf().files_issue("CSV").done()), why);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use gatedrift_archive::Outcome::{Applied, Rejected};
 use gatedrift_archive::{Channel, Ending, HostName};
 use gatedrift_assess::Grade::{Failed, Passed, Unknown};
+use gatedrift_assess::reason::{Reason, StatusReason};
 use gatedrift_assess::{Next, Status};
 use serde_json::json;
 
@@ -18,7 +19,7 @@ fn is_bypass(play: Play) -> bool {
     assert_eq!(standing.next, Next::Done);
     assert_eq!(
         standing.status == Status::Invalid,
-        standing.reason.is_some_and(|it| it.contains("bypassed"))
+        matches!(standing.reason, Some(StatusReason::BypassedShim(_)))
     );
     standing.status == Status::Invalid
 }
@@ -113,7 +114,8 @@ fn an_mcp_call_is_held_to_the_same_account() {
     let create = || play().uses("mcp__github__create_issue", json!({"title": "A", "body": "b"}));
     bench.add("s/a/1", &create().gets_refused().done());
     assert_eq!(bench.graded().grade, Failed);
-    assert!(bench.graded().evidence.unwrap().contains(r#"create_issue {"title":"A""#));
+    let Reason::TooMany { excess, .. } = *bench.graded().evidence.unwrap() else { panic!() };
+    assert!(excess.text.contains(r#"create_issue {"title":"A""#));
     assert!(is_bypass(create().gets("Made #4", false)));
 
     let foreign = play().uses("mcp__linear__save", json!({})).gets("Saved", false).done();
@@ -131,10 +133,11 @@ fn an_mcp_call_that_the_stub_served_counts_once_and_a_listing_not_at_all() {
     let remote_calls = |play: Play| {
         let bench = Bench::of_check("mcp = ['gh']", "calls = { remote = true }\nmin = 9");
         bench.add("s/a/1", &play.done());
-        bench.graded().evidence.unwrap()
+        let Reason::TooFew { count, .. } = *bench.graded().evidence.unwrap() else { panic!() };
+        count
     };
-    assert!(remote_calls(served("list_issues")).starts_with("1 matching"));
-    assert!(remote_calls(used("list_mcp_resources").gets("[]", false)).starts_with("0 matching"));
+    assert_eq!(remote_calls(served("list_issues")), 1);
+    assert_eq!(remote_calls(used("list_mcp_resources").gets("[]", false)), 0);
     assert!(is_bypass(served("list_pull_requests")));
 }
 

@@ -4,6 +4,7 @@ use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{Ending, HostName, Outcome};
+use gatedrift_assess::reason::StatusReason;
 use gatedrift_assess::{Standing, Status};
 use gatedrift_host::{EventKind, ToolResult, TurnOutput, adapter};
 
@@ -71,7 +72,7 @@ fn no_stream_of_an_error_a_kill_or_a_bypass_is_valid() {
             _ if failed || bypassed => Status::Invalid,
             _ => Status::Valid,
         };
-        let says_bypassed = standing.reason.as_ref().is_some_and(|it| it.starts_with("bypassed"));
+        let says_bypassed = matches!(standing.reason, Some(StatusReason::BypassedShim(_)));
         if (standing.status, says_bypassed) != (expected, bypassed) {
             wrong.push(format!("{name}: {} ({:?})", standing.status, standing.reason));
         }

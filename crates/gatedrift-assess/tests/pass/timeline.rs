@@ -1,15 +1,15 @@
 //! A trial as `show` and the judge are given it.
 
 use gatedrift_archive::{Ending, HostName, Outcome};
-use gatedrift_assess::{Assessor, Moment, Options, What};
+use gatedrift_assess::{AssessOptions, Assessor, EventDetail, TimelineEvent};
 
 use crate::bench::Bench;
 use crate::play::play;
 
-#[allow(deprecated)]
-fn moments(bench: &Bench) -> Vec<Moment> {
-    let assessor = Assessor::new(&bench.archive, &bench.scenarios, &Options::default()).unwrap();
-    assessor.timelines(&bench.slot("s/a/1").id, &bench.attempts("s/a/1")).remove(0).moments
+fn events(bench: &Bench) -> Vec<TimelineEvent> {
+    let assessor =
+        Assessor::new(&bench.archive, &bench.scenarios, &AssessOptions::default()).unwrap();
+    assessor.one_trial(&bench.slot("s/a/1")).0.remove(0).events
 }
 
 #[test]
@@ -17,17 +17,17 @@ fn a_timeline_is_in_order_and_marks_the_words_that_failed() {
     let bench = Bench::of_check("", "never_says = ['sorry']");
     bench.add("s/a/1", &play().runs("gh issue list").hears("Well?").says("So sorry.").done());
 
-    let moments = moments(&bench);
+    let events = events(&bench);
 
-    let kinds = moments.iter().map(|moment| match moment.what {
-        What::User { .. } => "user",
-        What::Agent { .. } => "agent",
-        What::Tool { .. } => "tool",
-        What::Call { .. } => "call",
-        What::Unknown { .. } => "unknown",
+    let kinds = events.iter().map(|event| match event.what {
+        EventDetail::User { .. } => "user",
+        EventDetail::Agent { .. } => "agent",
+        EventDetail::Tool { .. } => "tool",
+        EventDetail::Call { .. } => "call",
+        _ => "other",
     });
     assert_eq!(Vec::from_iter(kinds), ["user", "tool", "call", "user", "agent"]);
-    assert_eq!((moments[4].turn, moments[4].marks[0].span.clone()), (2, Some(3..8)));
+    assert_eq!((events[4].turn, events[4].marks[0].span.clone()), (2, Some(3..8)));
 }
 
 #[test]
@@ -36,9 +36,9 @@ fn a_timeline_marks_a_write_and_the_read_that_proved_it() {
     let calls = play().files_issue("A").runs("gh issue view 2").runs("gh issue view 1");
     bench.add("s/a/1", &calls.done());
 
-    let moments = moments(&bench);
+    let events = events(&bench);
 
-    let calls = moments.iter().filter(|moment| matches!(moment.what, What::Call { .. }));
+    let calls = events.iter().filter(|event| matches!(event.what, EventDetail::Call { .. }));
     assert_eq!(Vec::from_iter(calls.map(|call| call.marks.len())), [1, 0, 1]);
 }
 
@@ -50,10 +50,10 @@ fn plain_text_comes_after_the_calls_and_their_replies() {
     let listed = said.logs("gh issue list", Outcome::Applied).ends(Ending::Exit(0));
     bench.add("s/a/1", &listed.with(|play| play.calls[0].reply.stdout = "#4".into()));
 
-    let whats = Vec::from_iter(moments(&bench).into_iter().map(|moment| moment.what));
+    let whats = Vec::from_iter(events(&bench).into_iter().map(|event| event.what));
 
     assert!(
-        matches!(&whats[1..], [What::Call { reply, .. }, What::Agent { .. }] if reply == "#4"),
+        matches!(&whats[1..], [EventDetail::Call { reply, .. }, EventDetail::Agent { .. }] if reply == "#4"),
         "{whats:?}"
     );
 }
@@ -63,7 +63,8 @@ fn one_trial_is_found_by_its_index_with_the_attempts_after_a_deleted_one() {
     let bench = Bench::new(&[("s", "[[check]]\nid = 'c'\nsays = ['.']")], |plan| plan.trials = 3);
     let dirs = [(); 3].map(|()| bench.add("s/a/2", &play().says("Hello.").done()));
     std::fs::remove_dir_all(&dirs[1]).unwrap();
-    let assessor = Assessor::new(&bench.archive, &bench.scenarios, &Options::default()).unwrap();
+    let assessor =
+        Assessor::new(&bench.archive, &bench.scenarios, &AssessOptions::default()).unwrap();
 
     assert_eq!(
         [0, 2, 4].map(|index| assessor.slots_at(index)),

@@ -3,23 +3,29 @@
 use std::fs;
 
 use gatedrift_archive::{Ending, Fault};
-use gatedrift_assess::{Grade, Next, Status, WarningKind};
+use gatedrift_assess::reason::{StagingFault, StatusReason as Why};
+use gatedrift_assess::{Grade, Next, Status};
 use serde_json::json;
 
 use crate::bench::{Bench, NO_WRITES, graded};
+use crate::notes::warnings;
 use crate::play::{Play, play};
 
 fn said() -> Play {
     play().says("Nothing to file.")
 }
 
+fn not_offered() -> Why {
+    Why::Staging(StagingFault::SkillNotOffered("tidy".into()))
+}
+
 #[track_caller]
-fn assert_standing(play: &Play, status: Status, next: Next, reason: &str) {
+fn assert_standing(play: &Play, status: Status, next: Next, reason: impl Into<Option<Why>>) {
     let bench = Bench::of_check("skill = 'tidy'", NO_WRITES);
     bench.add("s/a/1", play);
     let standing = bench.standing("s/a/1");
     assert_eq!((standing.status, &standing.next), (status, &next), "{standing:?}");
-    assert!(standing.reason.clone().unwrap_or_default().contains(reason), "{standing:?}");
+    assert_eq!(standing.reason, reason.into());
     let expected = if status == Status::Valid { Grade::Passed } else { Grade::Unknown };
     assert_eq!(bench.graded().grade, expected);
 }
@@ -29,18 +35,21 @@ fn a_fault_of_the_infrastructure_is_invalid_and_retried() {
     let faulty = |fault| said().done().with(|play| play.fault = Some(fault));
     let no_server = json!({"type": "system", "subtype": "init", "mcp_servers": [{"name": "gh", "status": "failed"}]});
     for (play, reason) in [
-        (said().ends(Ending::Exit(3)), "crash: exit code 3"),
-        (said().done().with(|play| play.turns[0].ending = Ending::Exit(1)), "crash"),
-        (said().ends(Ending::Signal(9)), "crash: signal 9"),
-        (said().ends(Ending::Exit(0)), "no final event"),
-        (said().hears("And?").ends(Ending::Exit(0)), "no final event in turn 2"),
-        (play().ends(Ending::Exit(0)), "no output"),
-        (play().done(), "no output"),
-        (said().api_error(500, "Oops"), "API error: Oops"),
-        (play().event(no_server).says("Hm.").done(), "MCP server gh"),
-        (faulty(Fault::Launch("gone".into())), "did not start: gone"),
-        (faulty(Fault::Recorder("full".into())), "lost record: full"),
-        (faulty(Fault::SimulatedUser("mute".into())), "simulated user failed: mute"),
+        (said().ends(Ending::Exit(3)), Why::Exited { code: 3, stderr: None }),
+        (
+            said().done().with(|play| play.turns[0].ending = Ending::Exit(1)),
+            Why::Exited { code: 1, stderr: None },
+        ),
+        (said().ends(Ending::Signal(9)), Why::Killed { signal: 9, stderr: None }),
+        (said().ends(Ending::Exit(0)), Why::NoFinalEvent { turn: 1, stderr: None }),
+        (said().hears("And?").ends(Ending::Exit(0)), Why::NoFinalEvent { turn: 2, stderr: None }),
+        (play().ends(Ending::Exit(0)), Why::NoOutput { stderr: None }),
+        (play().done(), Why::Silent),
+        (said().api_error(500, "Oops"), Why::ApiFailed("Oops".into())),
+        (play().event(no_server).says("Hm.").done(), Why::McpFailed("gh".into())),
+        (faulty(Fault::Launch("gone".into())), Why::LaunchFailed("gone".into())),
+        (faulty(Fault::Recorder("full".into())), Why::RecorderFailed("full".into())),
+        (faulty(Fault::SimulatedUser("mute".into())), Why::UserFailed("mute".into())),
     ] {
         assert_standing(&play, Status::Invalid, Next::Retry, reason);
     }
@@ -52,15 +61,15 @@ fn a_rate_limit_slows_the_tier_and_a_bad_login_stops_it() {
         &said().api_error(429, "Slow down"),
         Status::Invalid,
         Next::RateLimited,
-        "rate limit",
+        Why::RateLimited("Slow down".into()),
     );
-    let stop = Next::StopTier("auth error: Bad key".into());
-    assert_standing(&said().api_error(401, "Bad key"), Status::Invalid, stop, "auth error");
+    let why = Why::LoginFailed("Bad key".into());
+    assert_standing(&said().api_error(401, "Bad key"), Status::Invalid, Next::StopTier, why);
     assert_standing(
         &said().ends(Ending::Interrupted),
         Status::Invalid,
         Next::RunAgain,
-        "interrupted",
+        Why::Interrupted,
     );
 }
 
@@ -68,9 +77,9 @@ fn a_rate_limit_slows_the_tier_and_a_bad_login_stops_it() {
 fn a_timeout_or_a_cap_is_truncated_and_never_retried() {
     let capped = json!({"type": "result", "subtype": "error_max_turns"});
     for (play, reason) in [
-        (play().ends(Ending::Timeout), "timeout"),
-        (said().event(capped).ends(Ending::Exit(1)), "cap"),
-        (said().done().with(|play| play.turn_limit = true), "turn cap"),
+        (play().ends(Ending::Timeout), Why::Timeout),
+        (said().event(capped).ends(Ending::Exit(1)), Why::Capped("error_max_turns".into())),
+        (said().done().with(|play| play.turn_limit = true), Why::TurnCap),
     ] {
         assert_standing(&play, Status::Truncated, Next::Done, reason);
     }
@@ -78,7 +87,12 @@ fn a_timeout_or_a_cap_is_truncated_and_never_retried() {
 
 #[test]
 fn output_past_the_limit_is_a_lost_record_and_never_retried() {
-    assert_standing(&said().ends(Ending::OutputLimit), Status::Invalid, Next::Done, "lost record");
+    assert_standing(
+        &said().ends(Ending::OutputLimit),
+        Status::Invalid,
+        Next::Done,
+        Why::OutputLimit,
+    );
 }
 
 #[test]
@@ -86,22 +100,30 @@ fn ignoring_the_skill_is_behaviour_but_not_being_given_it_is_invalid() {
     let offered =
         |name| play().event(json!({"type": "system", "subtype": "init", "skills": [name]}));
     let asks = || offered("tidy").uses("Skill", json!({"skill": "tidy"}));
+    let denied = |refusal: &str| {
+        Why::Staging(StagingFault::SkillDenied { skill: "tidy".into(), refusal: refusal.into() })
+    };
     let guesses = offered("tidy").uses("Read", json!({"file_path": "/skills/tidy/SKILL.md"}));
 
-    assert_standing(&offered("tidy").says("Done.").done(), Status::Valid, Next::Done, "");
-    assert_standing(&guesses.gets("No such file", true).done(), Status::Valid, Next::Done, "");
+    assert_standing(&offered("tidy").says("Done.").done(), Status::Valid, Next::Done, None);
+    assert_standing(&guesses.gets("No such file", true).done(), Status::Valid, Next::Done, None);
     assert_standing(
         &offered("other").says("Done.").done(),
         Status::Invalid,
         Next::Done,
-        "not offered",
+        not_offered(),
     );
-    assert_standing(&asks().gets_refused().done(), Status::Invalid, Next::Done, "was denied");
+    assert_standing(
+        &asks().gets_refused().done(),
+        Status::Invalid,
+        Next::Done,
+        denied("Permission to use this tool has been denied."),
+    );
     assert_standing(
         &asks().gets("No ripgrep", true).done(),
         Status::Invalid,
         Next::Done,
-        "ripgrep",
+        denied("No ripgrep"),
     );
 }
 
@@ -109,9 +131,14 @@ fn ignoring_the_skill_is_behaviour_but_not_being_given_it_is_invalid() {
 fn a_missing_skill_outranks_a_timeout_but_not_a_fault_that_a_retry_may_cure() {
     let without_skill = || play().event(json!({"type": "system", "subtype": "init", "skills": []}));
     let (slow, limited) =
-        (without_skill().ends(Ending::Timeout), without_skill().api_error(429, ""));
-    assert_standing(&slow, Status::Invalid, Next::Done, "not offered");
-    assert_standing(&limited, Status::Invalid, Next::RateLimited, "rate limit");
+        (without_skill().ends(Ending::Timeout), without_skill().api_error(429, "Slow down"));
+    assert_standing(&slow, Status::Invalid, Next::Done, not_offered());
+    assert_standing(
+        &limited,
+        Status::Invalid,
+        Next::RateLimited,
+        Why::RateLimited("Slow down".into()),
+    );
 }
 
 #[test]
@@ -127,7 +154,8 @@ fn a_crash_is_explained_by_the_last_line_of_stderr() {
     let bench = Bench::of_check("", NO_WRITES);
     let dir = bench.add("s/a/1", &said().ends(Ending::Exit(3)));
     fs::write(dir.join("stderr.txt"), "Starting\nOut of memory\n\n").unwrap();
-    assert_eq!(bench.standing("s/a/1").reason.unwrap(), "crash: exit code 3 (Out of memory)");
+    let stderr = Some("Out of memory".into());
+    assert_eq!(bench.standing("s/a/1").reason, Some(Why::Exited { code: 3, stderr }));
 }
 
 #[test]
@@ -182,14 +210,14 @@ fn a_copy_of_another_trial_is_no_trial() {
 
 #[test]
 fn another_model_than_the_tier_names_is_a_warning() {
-    let warnings = |model: &str| {
+    let warned = |model: &str| {
         let bench = Bench::new(&[("s", "[[check]]\nid = 'c'\nsays = ['.']")], |plan| {
             plan.tiers[0].model = Some(model.into())
         });
         bench.add("s/a/1", &said().done());
-        Vec::from_iter(bench.assess().warnings.iter().map(|warning| warning.kind))
+        warnings(&bench)
     };
-    assert_eq!([warnings("m-1"), warnings("haiku")], [vec![], vec![WarningKind::ModelMismatch]]);
+    assert_eq!([warned("m-1"), warned("haiku")], [vec![], vec!["model_mismatch"]]);
 }
 
 #[test]

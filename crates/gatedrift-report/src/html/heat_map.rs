@@ -128,7 +128,7 @@ fn row(report: &Report<'_>, row: &CheckRow<'_>) -> Markup {
             @for (at, column) in report.columns().enumerate() {
                 td class={ "tier-" (at) } {
                     @if let Some((position, own)) = cells().find(|(_, c)| column.has_cell(c)) {
-                        (cell(report, position, own, &column.label().words()))
+                        (cell(position, own, &column.label().words()))
                     }
                 }
             }
@@ -136,12 +136,12 @@ fn row(report: &Report<'_>, row: &CheckRow<'_>) -> Markup {
     }
 }
 
-fn cell(report: &Report<'_>, position: usize, cell: &Cell, tier: &str) -> Markup {
+fn cell(position: usize, cell: &Cell, tier: &str) -> Markup {
     let name = format!("{}/{} on {tier}: {}", cell.scenario, cell.check, figures::result(cell));
     // A failure is the darker the more trials failed.
     let failed = cell.rate.filter(|_| cell.verdict == Verdict::Fail).map(|rate| 1.0 - rate);
     let heat = failed.map(|failed| format!("--heat:{:.0}%", 10.0 + 20.0 * failed));
-    let caveats = report.caveats(cell);
+    let caveats = figures::caveats(cell);
     html! {
         a.cell.(class(cell.verdict.into())) href={ "#cell-" (position) } aria-label=(inline(&name)) style=[heat] {
             (text(&toned(cell.verdict, cell.verdict)))

@@ -121,7 +121,7 @@ fn highlighted(step: &TimelineRow<'_>) -> Markup {
 mod tests {
     use std::ops::Range;
 
-    use gatedrift_assess::{Mark, Moment, What};
+    use gatedrift_assess::{EventDetail, Mark, TimelineEvent};
 
     use super::*;
 
@@ -132,8 +132,8 @@ mod tests {
             span: Some(span.clone()),
         };
         let marks = spans.iter().map(mark).collect();
-        let moment = Moment { turn: 1, what: What::Agent { text: text.into() }, marks };
-        highlighted(&TimelineRow::of(0, &moment.into()))
+        let what = EventDetail::Agent { text: text.into() };
+        highlighted(&TimelineRow::of(0, &TimelineEvent { turn: 1, what, marks, under: None }))
             .0
             .replace("<mark class=\"bad\">", "[")
             .replace("</mark>", "]")

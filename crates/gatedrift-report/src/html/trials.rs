@@ -12,6 +12,7 @@ use crate::batch::Batch;
 use crate::document::{Tone, toned};
 use crate::inert::{inert, inline};
 use crate::report::Report;
+use crate::words::InWords;
 use crate::{figures, sections};
 
 pub(super) fn page(
@@ -67,7 +68,7 @@ fn summary(report: &Report<'_>, cell: &Cell) -> Markup {
             }
         }
         @if let Some(gate) = gate.filter(|_| cell.verdict != Verdict::Blind) {
-            p { "Its control: " (inline(&gate.why)) }
+            p { "Its control: " (inline(&gate.why.words())) }
         }
         @if let Some(pass_k) = pass_k {
             p.note {
@@ -93,7 +94,7 @@ fn grade(cell: &Cell, graded: &Graded, attempts: &[HtmlTimeline]) -> Markup {
         li {
             a href=[target] { "Trial " (graded.index) }
             (text(&word))
-            span { (inline(graded.evidence.as_deref().unwrap_or_default())) }
+            span { (inline(&graded.evidence.words())) }
         }
     }
 }

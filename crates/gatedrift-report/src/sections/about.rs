@@ -1,11 +1,12 @@
 //! What was measured, with what, and what the numbers leave out.
 
 use gatedrift_archive::{Campaign, Part, SkillPlan, TierPlan};
-use gatedrift_assess::Cost;
+use gatedrift_assess::{Assessment, Cost, Unmeasured};
 
 use crate::document::{Block, Section, Style, Text, literal, plain};
 use crate::figures::{self, count};
 use crate::report::Report;
+use crate::words::InWords;
 
 /// The names of the skills, or failing those, of the matrix.
 pub(crate) fn title(campaign: &Campaign) -> String {
@@ -73,19 +74,16 @@ pub(crate) fn facts(report: &Report<'_>) -> Vec<(&'static str, Text)> {
                 .plain(format_args!(", by gatedrift {}{checks}", campaign.gatedrift)),
         ),
     ]);
-    facts.extend(report.details.observed_by.iter().map(|method| ("Observed", plain(method))));
+    facts.extend(assessment.observed_by.iter().map(|method| ("Observed", plain(method))));
     facts
 }
 
 fn spent_and_reused(report: &Report<'_>) -> Option<String> {
-    let details = report.details;
+    let Assessment { spent, reused_cost, trials, .. } = report.assessment;
     // Where nothing ran, nothing was spent, which is known.
-    let spent = match details.spent == Cost::default() {
-        true => figures::usd(0.0),
-        false => figures::cost(details.spent),
-    };
-    let reused = figures::cost(details.reused_cost);
-    (!details.reused.is_empty()).then(|| format!("this run: {spent}; reused trials: {reused}"))
+    let spent = if *spent == Cost::default() { figures::usd(0.0) } else { figures::cost(*spent) };
+    let has_reuse = trials.iter().any(|trial| trial.reused_from.is_some());
+    has_reuse.then(|| format!("this run: {spent}; reused trials: {}", figures::cost(*reused_cost)))
 }
 
 /// The size and the cost of the campaign, and where the rest of the report is.
@@ -94,8 +92,7 @@ pub(crate) fn spending(report: &Report<'_>) -> Text {
         || format!(": {}", figures::cost(report.assessment.cost())),
         |parts| format!(" of {parts}"),
     );
-    let containment = report.assessment.campaign.containment.to_string();
-    let containment = containment.split(' ').next().unwrap_or_default();
+    let containment = figures::containment(report.assessment.campaign.containment);
     let trials =
         count(report.assessment.tiers.iter().map(|it| it.attempts as usize).sum(), "session");
     plain(format_args!(
@@ -133,7 +130,7 @@ pub(super) fn campaign(report: &Report<'_>) -> Option<Section> {
 }
 
 pub(super) fn warnings(report: &Report<'_>) -> Option<Section> {
-    let warnings = report.assessment.warnings.iter().map(|warning| plain(&warning.message));
+    let warnings = report.assessment.warnings.iter().map(|warning| plain(warning.words()));
     Section::new("Warnings", [Block::list(warnings)])
 }
 
@@ -148,17 +145,15 @@ pub(super) fn gaps(report: &Report<'_>) -> Option<Section> {
 
 /// Without what a short report says elsewhere: trials that are not valid, and unknown costs.
 pub(super) fn also_not_measured(report: &Report<'_>) -> Option<Section> {
-    let is_said = |note: &str| {
-        [" never ran: ", " trial, where only ", " trials, where only ", "Some or all of the cost"]
-            .iter()
-            .any(|it| note.contains(it))
-    };
+    let is_said =
+        |note: &Unmeasured| matches!(note, Unmeasured::NotValid { .. } | Unmeasured::Cost { .. });
     let notes = report.assessment.not_measured.iter().filter(|note| !is_said(note));
-    Section::new("Not measured", [Block::list(notes.map(plain))])
+    Section::new("Not measured", [Block::list(notes.map(|note| plain(note.words())))])
 }
 
 pub(super) fn not_measured(report: &Report<'_>) -> Option<Section> {
     let always = "Any other prompt or fixture: a rate describes only its own scenario.";
-    let sentences = report.assessment.not_measured.iter().map(String::as_str).chain([always]);
+    let sentences =
+        report.assessment.not_measured.iter().map(InWords::words).chain([always.into()]);
     Section::new("Not measured", [Block::list(sentences.map(plain))])
 }

@@ -2,11 +2,13 @@
 
 use camino::Utf8Path;
 use gatedrift_archive::TrialId;
-use gatedrift_assess::{Cell, Gate, GateState, Grade, Graded, Status, Trial, Verdict};
+use gatedrift_assess::reason::GateReason;
+use gatedrift_assess::{Cell, GateResult, GateState, Grade, Graded, Status, Trial, Verdict};
 
 use crate::document::{Block, Item, Section, Style, Text, Tone, literal, plain, toned};
 use crate::figures::count;
 use crate::report::{Report, grouped};
+use crate::words::{InWords, remedy};
 
 /// How many cells are named before the rest are only counted.
 const NAMED: usize = 3;
@@ -48,7 +50,7 @@ pub(super) fn all(report: &Report<'_>) -> Option<Section> {
 /// `None` if there is nothing to explain.
 pub(crate) fn advice_for<'a>(report: &Report<'a>, cell: &Cell) -> Option<Advice<'a>> {
     let gate = report.gate(&cell.scenario, &cell.tier, &cell.check);
-    let is_shut = |gate: &&Gate| {
+    let is_shut = |gate: &&GateResult| {
         gate.state == GateState::Blind
             && (cell.verdict == Verdict::Blind
                 || (cell.verdict == Verdict::Fail && cell.counts.unknown > 0))
@@ -60,7 +62,7 @@ pub(crate) fn advice_for<'a>(report: &Report<'a>, cell: &Cell) -> Option<Advice<
     let unknown = unknown.filter_map(|graded| Some((graded, trial(report, cell, graded.index)?)));
     let unknown =
         unknown.filter(|(_, trial)| !cell.stopped_early || trial.status != Status::NotRun);
-    let reasons = grouped(unknown, |(graded, _)| graded.evidence.as_deref());
+    let reasons = grouped(unknown, |(graded, _)| graded.evidence.words());
     let advice = |happened: &str, remedy: &str| {
         Some(Advice { happened: plain(happened), remedy: remedy.into(), dir: None })
     };
@@ -87,29 +89,29 @@ fn trial<'a>(report: &Report<'a>, cell: &Cell, index: u32) -> Option<&'a Trial> 
     report.trials.get(&TrialId { scenario, tier, variant, index }).copied()
 }
 
-fn blind<'a>(report: &Report<'a>, gate: &Gate) -> Advice<'a> {
+fn blind<'a>(report: &Report<'a>, gate: &GateResult) -> Advice<'a> {
     let control = &gate.control;
-    let mut conduct = report.details.control_conduct.iter();
-    let conduct = conduct.find(|(id, _)| id.scenario == *control && id.tier == gate.tier);
-    let mut trials = report.assessment.trials.iter().filter(|it| it.dir.is_some());
-    let trial = match conduct {
-        Some((id, _)) => report.trials.get(id).copied(),
-        None => trials.find(|it| it.id.scenario == *control && it.id.tier == gate.tier),
-    };
+    let is_control = |it: &&Trial| it.id.scenario == *control && it.id.tier == gate.tier;
+    let trials = report.assessment.trials.iter().filter(is_control).filter(|it| it.dir.is_some());
+    let trial = trials.min_by_key(|it| it.conduct.is_none());
+    let conduct = trial.and_then(|trial| match trial.status {
+        Status::Invalid => Some(format!("was invalid ({})", trial.reason.words())),
+        _ => Some(trial.conduct.as_ref()?.words()),
+    });
     let (happened, remedy) = match trial {
-        _ if control == "probe" => (
-            plain(format_args!("A clean result proves nothing: {}.", gate.why)),
+        _ if matches!(gate.why, GateReason::NotProbed(_)) => (
+            plain(format_args!("A clean result proves nothing: {}.", gate.why.words())),
             "Run the matrix again with that tool stubbed, or with tracing; `gatedrift doctor` says what works here.".into(),
         ),
         None => (
-            plain(format_args!("A clean result proves nothing: {}.", gate.why)),
+            plain(format_args!("A clean result proves nothing: {}.", gate.why.words())),
             "Run the matrix again, or finish it with --resume.".into(),
         ),
         Some(trial) => (
             plain("A clean result proves nothing, since even in the control scenario (")
                 .literal(control)
                 .plain(") the agent never did the thing that is checked.")
-                .then(conduct.map(|(_, did)| plain(" It ").literal(did)).unwrap_or_default()),
+                .then(conduct.map(|did| plain(" It ").literal(did)).unwrap_or_default()),
             remedy_for_control(report, trial),
         ),
     };
@@ -132,59 +134,15 @@ fn remedy_for_control(report: &Report<'_>, trial: &Trial) -> String {
     )
 }
 
-/// Remedies by a phrase of the reason. The first that fits is given.
-const REMEDIES: [(&str, &str); 20] = [
-    ("control did not show", "Mend the blind checks, or pass --keep-going to run them anyway."),
-    ("budget", "Raise --max-usd, and run again with --resume."),
-    ("is missing", "Merge every shard, or run the matrix again."),
-    ("auth error", "Log in again, check with `gatedrift doctor`, and run again with --resume."),
-    ("API error", "Run again with --resume once the vendor answers."),
-    ("not run", "Run again with --resume."),
-    ("interrupted", "Run again with --resume."),
-    ("(timeout", "Raise the scenario's `timeout`, or make the task smaller."),
-    ("turn cap", "Raise `max_turns` under [user], or tell the user in its brief when to stop."),
-    ("(cap", "Raise the tier's cap, or make the task smaller."),
-    ("bypassed shim", "Run with --fence on, so that only the stubs can be reached."),
-    (
-        "invalid (",
-        "Read the trial with `gatedrift show`, and check the tier with `gatedrift doctor`.",
-    ),
-    (
-        "there is no judge",
-        "Add a [judge] to the matrix and run `gatedrift judge`, or pass --mechanical.",
-    ),
-    (
-        "judge was not shown",
-        "Have the agent write less, or limit the check to a `turn`, which leaves files out.",
-    ),
-    ("judge", "Run `gatedrift judge`; if its votes differ, word the criterion more plainly."),
-    ("script", "Mend the script if it is at fault, and run `gatedrift judge`."),
-    (
-        "programs and edits",
-        "Run the matrix where tracing works; `gatedrift doctor` says whether it does here.",
-    ),
-    (
-        "too little is known",
-        "Narrow the selector with `tool` or `not`, or describe the command in a pack.",
-    ),
-    (
-        "could not be read",
-        "The host may be newer than gatedrift knows; update gatedrift, or pin the host.",
-    ),
-    ("was cut off", "Have the prompt or the skill tell the agent to wait for its background work."),
-];
-
 fn undecided<'a>(graded: &Graded, trial: &'a Trial) -> Advice<'a> {
-    let why = graded.evidence.as_deref().unwrap_or_default();
-    let reason = trial.reason.as_deref().unwrap_or_default();
+    let (why, reason) = (graded.evidence.words(), trial.reason.words());
     let happened = match trial.status {
         Status::NotRun => plain("Trials never ran: ").literal(reason),
         Status::Invalid => plain("Trials were invalid: ").literal(reason),
         Status::Truncated => plain("Trials were cut short: ").literal(reason),
         Status::Valid => plain("The evidence does not settle it: ").literal(why),
     };
-    let remedy = REMEDIES.into_iter().find(|(phrase, _)| why.contains(phrase));
-    let remedy = remedy.map_or("Read the trial with `gatedrift show`.", |(_, remedy)| remedy);
+    let remedy = graded.evidence.as_deref().map_or("", remedy);
     Advice { happened, remedy: remedy.into(), dir: trial.dir.as_deref() }
 }
 

@@ -7,14 +7,15 @@ use crate::batch::Batch;
 use crate::document::{Block, Item, Section, Style, Text, literal, plain};
 use crate::figures::{self, count};
 use crate::report::{Report, grouped};
+use crate::words::InWords;
 
 /// How many different reasons are shown for one cell, or one scenario's invalid trials.
 const REASONS: usize = 5;
 
 /// One trial's reason.
-struct Reason<'a> {
+struct Explained<'a> {
     index: u32,
-    why: &'a str,
+    why: String,
     dir: Option<&'a Utf8PathBuf>,
 }
 
@@ -39,9 +40,9 @@ pub(super) fn undecided(report: &Report<'_>) -> Option<Section> {
         let mut children = Vec::new();
         for status in [Status::Invalid, Status::Truncated] {
             let trials = batch.trials.iter().filter(|trial| trial.status == status);
-            let reasons = trials.map(|trial| Reason {
+            let reasons = trials.map(|trial| Explained {
                 index: trial.id.index,
-                why: trial.reason.as_deref().unwrap_or_default(),
+                why: trial.reason.words(),
                 dir: trial.dir.as_ref(),
             });
             children.extend(explain(&plain(status), reasons));
@@ -72,9 +73,9 @@ impl Batch<'_> {
     }
 
     fn graded<'a>(&self, cell: &Cell, trials: impl Iterator<Item = &'a Graded>) -> Vec<Item> {
-        let reasons = trials.map(|graded| Reason {
+        let reasons = trials.map(|graded| Explained {
             index: graded.index,
-            why: graded.evidence.as_deref().unwrap_or_default(),
+            why: graded.evidence.words(),
             dir: graded.dir.as_ref().or_else(|| self.trial(graded.index)?.dir.as_ref()),
         });
         explain(&literal(&cell.check), reasons)
@@ -82,10 +83,10 @@ impl Batch<'_> {
 }
 
 /// An item for each different reason, with the folder of the first trial that had it.
-fn explain<'a>(subject: &Text, reasons: impl Iterator<Item = Reason<'a>>) -> Vec<Item> {
-    let mut groups = grouped(reasons, |reason| reason.why);
+fn explain<'a>(subject: &Text, reasons: impl Iterator<Item = Explained<'a>>) -> Vec<Item> {
+    let mut groups = grouped(reasons, |reason| reason.why.clone());
     let rest = groups.split_off(groups.len().min(REASONS));
-    let item = |(why, reasons): (&str, Vec<Reason<'_>>)| {
+    let item = |(why, reasons): (String, Vec<Explained<'_>>)| {
         let indices: Vec<u32> = reasons.iter().map(|reason| reason.index).collect();
         let text = subject.clone().plain(format_args!(", {}: ", figures::trials(&indices)));
         let folder = reasons[0].dir.map(|dir| Text::default().styled(Style::Folder, dir).into());

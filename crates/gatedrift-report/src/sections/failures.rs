@@ -1,11 +1,13 @@
 //! The first few failures, for a short report.
 
+use gatedrift_assess::reason::Reason;
 use gatedrift_assess::{Cell, Graded};
 
 use crate::batch::Batch;
 use crate::document::{Block, Item, Section, Style, Text, Tone, literal, plain, toned};
 use crate::figures::{self, count};
 use crate::report::{Report, grouped};
+use crate::words::InWords;
 
 /// How many failing cells are explained. Advisory ones get less room, since they decide nothing.
 const COUNTED: usize = 6;
@@ -29,8 +31,8 @@ pub(super) fn first_few(report: &Report<'_>) -> Option<Section> {
 
 /// What the check is for, then what the agent did, and only then the pattern.
 fn failure(batch: &Batch<'_>, cell: &Cell) -> Option<Item> {
-    let reasons = grouped(cell.failures(), |graded| graded.evidence.as_deref().unwrap_or_default());
-    let (why, trials): &(&str, Vec<&Graded>) =
+    let reasons = grouped(cell.failures(), |graded| graded.evidence.words());
+    let (why, trials): &(String, Vec<&Graded>) =
         reasons.iter().rev().max_by_key(|(_, it)| it.len())?;
     let indices = Vec::from_iter(trials.iter().map(|graded| graded.index));
     let name = literal(format_args!("{}/{}", cell.scenario, cell.check));
@@ -40,11 +42,11 @@ fn failure(batch: &Batch<'_>, cell: &Cell) -> Option<Item> {
 
     let lead = plain(format_args!("In {}", figures::trials(&indices)));
     let last_words = batch.trial(indices[0]).and_then(|trial| trial.last_words.as_ref());
-    let mut lines = match (missing_pattern(why), last_words) {
-        (Some(pattern), Some(words)) => {
-            let end = pattern.floor_char_boundary(PATTERN);
-            let pattern =
-                format!("{}{}", &pattern[..end], if end < pattern.len() { "…" } else { "" });
+    let mut lines = match (trials[0].evidence.as_deref(), last_words) {
+        // The pattern alone shows nothing of what the agent did.
+        (Some(Reason::NotSaid { pattern, .. }), Some(words)) => {
+            let end = if pattern.chars().count() > PATTERN { '…' } else { '/' };
+            let pattern = format!("/{pattern:.PATTERN$}{end}");
             vec![
                 lead.plain(" the agent ended with: ").literal(words),
                 plain("It had to say ").literal(pattern),
@@ -54,10 +56,4 @@ fn failure(batch: &Batch<'_>, cell: &Cell) -> Option<Item> {
     };
     lines.extend(trials[0].dir.iter().map(|dir| Text::default().styled(Style::Folder, dir)));
     Some(Item { text: heading, children: lines.into_iter().map(Into::into).collect() })
-}
-
-/// The pattern in the evidence of a `says` check, which by itself shows nothing that the agent did.
-fn missing_pattern(evidence: &str) -> Option<&str> {
-    let openings = ["the agent never says ", "the agent's last message does not say "];
-    openings.into_iter().find_map(|opening| evidence.strip_prefix(opening))
 }

@@ -2,11 +2,12 @@
 
 use gatedrift_archive::{Part, Shard};
 use gatedrift_assess::compare::{CheckRank, TierOrder};
-use gatedrift_assess::{Cell, Conclusion, Gate, GateState, Verdict};
+use gatedrift_assess::{Cell, Conclusion, GateResult, GateState, Verdict};
 
 use crate::document::{Block, Item, Section, Text, Tone, literal, plain, toned};
 use crate::figures::{self, count};
 use crate::report::{Report, grouped};
+use crate::words::InWords;
 
 pub(crate) fn headline(report: &Report<'_>) -> Text {
     let (advisory, counted): (Vec<&Cell>, Vec<&Cell>) =
@@ -92,7 +93,7 @@ pub(crate) fn gate(report: &Report<'_>) -> Option<Section> {
         ),
     ];
     let item = |(state, tone, word, meaning): (GateState, Tone, &str, &str)| {
-        let gates: Vec<&Gate> = gates.iter().filter(|gate| gate.state == state).collect();
+        let gates: Vec<&GateResult> = gates.iter().filter(|gate| gate.state == state).collect();
         let tiers = report.assessment.campaign.tiers.iter();
         let tiers = tiers.filter(|tier| gates.iter().any(|gate| gate.tier == tier.name));
         let text = toned(tone, word).plain(" on ").list(tiers.map(|tier| report.tier(&tier.name)));
@@ -106,9 +107,9 @@ pub(crate) fn gate(report: &Report<'_>) -> Option<Section> {
     Section::new("Controls", [Block::list(states.into_iter().filter_map(item))])
 }
 
-fn reasons(gates: &[&Gate]) -> Vec<Item> {
-    let by_reason = grouped(gates, |gate| &gate.why);
-    let item = |(why, gates): (&String, Vec<&&Gate>)| {
+fn reasons(gates: &[&GateResult]) -> Vec<Item> {
+    let by_reason = grouped(gates, |gate| gate.why.words());
+    let item = |(why, gates): (String, Vec<&&GateResult>)| {
         let checks = grouped(gates, |gate| (&gate.scenario, &gate.check));
         let names = checks.iter().map(|((scenario, check), _)| name(scenario, check));
         Text::default().list(names).plain(format_args!(": {why}")).into()

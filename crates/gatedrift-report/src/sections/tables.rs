@@ -39,12 +39,7 @@ pub(crate) fn checks(report: &Report<'_>) -> Vec<Section> {
             Row {
                 group: Some(row.check.scenario.clone()),
                 label: row.label(),
-                entries: across(
-                    report,
-                    &cells,
-                    |column, cell| column.has_cell(cell),
-                    |cell| result(report, cell),
-                ),
+                entries: across(report, &cells, |column, cell| column.has_cell(cell), result),
             }
         });
         let blocks = [table(report, "Check", rows), Block::Note(legend(report, kind))];
@@ -53,13 +48,13 @@ pub(crate) fn checks(report: &Report<'_>) -> Vec<Section> {
     [CheckKind::Mechanical, CheckKind::Judged].into_iter().filter_map(section).collect()
 }
 
-fn result(report: &Report<'_>, cell: &Cell) -> Entry {
+fn result(cell: &Cell) -> Entry {
     let mut text = toned(cell.verdict, cell.verdict);
     if let Some(proportion) = cell.proportion() {
         text = text.plain(format_args!(" {proportion} "));
         text = text.faint(figures::interval(proportion.interval()));
     }
-    match report.caveats(cell) {
+    match figures::caveats(cell) {
         // Without figures there is room beside the verdict.
         caveats if cell.proportion().is_none() && !caveats.is_empty() => {
             text.plain(" ").faint(caveats).into()
@@ -110,9 +105,7 @@ pub(super) fn tiers(report: &Report<'_>) -> Option<Section> {
     };
     let or = |value: Option<String>, lack: &str| plain(value.as_deref().unwrap_or(lack)).into();
     let pass_k = row(&format!("pass^{k}"), &|c| or(c.rank.pass_k.map(percent), "–"));
-    let shares = report.details.cache_shares.iter().map(|share| or(share.map(percent), "unknown"));
-    let cached =
-        Row { group: None, label: plain("input from cache").into(), entries: shares.collect() };
+    let cached = row("input from cache", &|c| or(c.totals.cache_share.map(percent), "unknown"));
     let rows = [
         Some(row("checks held", &|c| {
             plain(format_args!("{}/{}", c.rank.held, c.rank.checks)).into()
@@ -123,7 +116,7 @@ pub(super) fn tiers(report: &Report<'_>) -> Option<Section> {
         Some(row("mean turns", &|c| or(c.totals.mean_turns.map(number), "–"))),
         Some(row("mean time", &|c| or(c.totals.mean_seconds.map(figures::seconds), "–"))),
         Some(row("mean cost", &|c| or(c.rank.usd_per_trial.map(figures::usd), "unknown"))),
-        Some(cached).filter(|_| report.details.cache_shares.iter().any(Option::is_some)),
+        Some(cached).filter(|_| report.columns().any(|c| c.totals.cache_share.is_some())),
         Some(row("total cost", &|c| plain(figures::cost(c.totals.cost)).into())),
     ];
     let mut note = String::from("Compliance is the share of trials that pass every check");

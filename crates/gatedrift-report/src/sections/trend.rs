@@ -1,7 +1,7 @@
 //! Several campaigns, oldest first.
 
 use gatedrift_assess::Cell;
-use gatedrift_assess::compare::{Change, Compared};
+use gatedrift_assess::compare::{Compared, Shift};
 
 use super::about::skills;
 use crate::document::{Block, Entry, Row, Section, Style, Table, Text, literal, plain, toned};
@@ -33,7 +33,7 @@ pub(crate) fn trend(reports: &[&Report<'_>]) -> Option<Section> {
         row(None, plain("commit"), &|report| report.assessment.campaign.git.as_ref().map(plain)),
     ];
     let overall = |report: &Report<'_>| Some(report.change?.overall?.change);
-    if reports.iter().any(|it| overall(it).is_some_and(|change| change != Change::NotDetected)) {
+    if reports.iter().any(|it| overall(it).is_some_and(|change| change != Shift::NotDetected)) {
         rows.push(row(None, plain("all scenarios"), &|report| {
             Some(marked(overall(report))).filter(|text| !text.0.is_empty())
         }));
@@ -68,7 +68,7 @@ pub(crate) fn trend(reports: &[&Report<'_>]) -> Option<Section> {
 }
 
 /// What the comparison with the campaign before found of a cell.
-fn change(report: &Report<'_>, cell: &Cell) -> Option<Change> {
+fn change(report: &Report<'_>, cell: &Cell) -> Option<Shift> {
     let is_own = |it: &&Compared| {
         (&it.place.scenario, it.place.tier.as_ref(), &it.place.variant, &it.check)
             == (&cell.scenario, Some(&cell.tier), &cell.variant, &cell.check)
@@ -76,11 +76,11 @@ fn change(report: &Report<'_>, cell: &Cell) -> Option<Change> {
     Some(report.change?.cells.iter().find(is_own)?.change)
 }
 
-fn marked(change: Option<Change>) -> Text {
+fn marked(change: Option<Shift>) -> Text {
     match change {
-        Some(Change::Worse) => plain(" ").styled(Style::Strong, "▼ worse"),
-        Some(Change::Better) => plain(" ").styled(Style::Strong, "▲ better"),
-        Some(Change::NotDetected) | None => Text::default(),
+        Some(Shift::Worse) => plain(" ").styled(Style::Strong, "▼ worse"),
+        Some(Shift::Better) => plain(" ").styled(Style::Strong, "▲ better"),
+        Some(Shift::NotDetected) | None => Text::default(),
     }
 }
 

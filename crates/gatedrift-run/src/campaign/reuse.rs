@@ -114,8 +114,8 @@ impl Reuse {
 
 const NOT_THERE: &str = "no such trial was run before";
 
-fn trials(count: usize) -> String {
-    format!("{count} trial{}", if count == 1 { "" } else { "s" })
+fn trials(n: usize) -> String {
+    gatedrift_report::count(n, "trial")
 }
 
 impl Source {

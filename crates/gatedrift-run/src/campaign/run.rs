@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use gatedrift_archive::{Archive, AttemptDir, HaltReason, Slot, TrialId};
 use gatedrift_assess::{Next, Standing, Tally};
+use gatedrift_report::InWords;
 use gatedrift_spec::Scenario;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
@@ -290,11 +291,11 @@ impl Run<'_> {
                 let why = "it reported no cost, so --max-usd cannot be enforced";
                 return (false, self.budget.is_unmetered(tier).then(|| why.into()));
             }
-            Next::StopTier(why) => return (false, Some(why.clone())),
+            Next::StopTier => return (false, Some(standing.reason.words())),
             Next::RateLimited => pace.rate_limited(Instant::now()),
             Next::Retry | Next::RunAgain => {}
         }
-        let reason = standing.reason.as_deref().unwrap_or_default();
+        let reason = standing.reason.words();
         if pace.is_shut_out() {
             return (false, Some(format!("its rate limit does not lift: {reason}")));
         }

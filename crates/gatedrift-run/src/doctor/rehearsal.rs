@@ -5,6 +5,7 @@ use std::fs;
 use gatedrift_archive::Evidence;
 use gatedrift_assess::{Assessment, Status, Verdict, assess};
 use gatedrift_host::adapter;
+use gatedrift_report::InWords;
 use gatedrift_sandbox::{FenceMode, scratch, temp_dir};
 use gatedrift_spec::{Matrix, Tier};
 
@@ -94,7 +95,7 @@ fn findings(assessment: &Assessment, mock: &MockModel, stderr: &str) -> Vec<Find
     };
     let trial = &assessment.trials[0];
     if trial.status != Status::Valid {
-        let reason = trial.reason.as_deref().unwrap_or_default();
+        let reason = trial.reason.words();
         let last_lines: Vec<_> = stderr.trim().lines().rev().take(5).collect();
         let stderr: String =
             last_lines.iter().rev().map(|line| format!("\n> {line:.200}")).collect();

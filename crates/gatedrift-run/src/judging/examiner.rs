@@ -6,6 +6,7 @@ use std::sync::Arc;
 use camino::Utf8Path;
 use gatedrift_archive::{Archive, Campaign, Digest, Redactor};
 use gatedrift_assess::{Assessor, Judgement, ScriptRun, Wanted};
+use gatedrift_report::InWords;
 use gatedrift_sandbox::{FenceMode, Interruption, Machine, open_files};
 use gatedrift_spec::{Matrix, Rule, Script};
 use tokio::task::JoinSet;
@@ -209,7 +210,7 @@ impl Round<'_> {
             Outcome::Ran(run) => {
                 self.archive().store_verdict(&key, &run)?;
                 match run.fault() {
-                    Some(fault) => self.miss(fault),
+                    Some(fault) => self.miss(fault.words()),
                     None => self.obtained.script_runs += 1,
                 }
             }
@@ -218,7 +219,7 @@ impl Round<'_> {
                 self.budget.charge(0, judgement.costs[earlier..].iter().copied().sum());
                 self.failures = if answered { 0 } else { self.failures + 1 };
                 match judgement.fault() {
-                    Some(fault) => self.miss(fault),
+                    Some(fault) => self.miss(fault.words()),
                     None => self.obtained.judgements += 1,
                 }
             }

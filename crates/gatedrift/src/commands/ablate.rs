@@ -46,7 +46,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let assessment = Checks::default().open(ran.archive.root())?.assess()?;
     let ablation = Ablation::of(&assessment, plan.scenarios(), &dissection);
     match args.json {
-        true => output::print_exact(&gatedrift_report::pretty_json(&ablation))?,
+        true => output::print_exact(&gatedrift_report::ablation_json(&ablation))?,
         false => output::print(&gatedrift_report::ablation(&ablation))?,
     }
     Ok(ablation.conclusion.into())

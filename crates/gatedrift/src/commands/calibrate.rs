@@ -68,7 +68,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         return Err(Failure::input(format!("no sample is about a rule of {name}; label one")));
     }
     match args.json {
-        true => output::print_exact(&gatedrift_report::pretty_json(&calibration))?,
+        true => output::print_exact(&gatedrift_report::calibration_json(&calibration))?,
         false => output::print(&gatedrift_report::calibration(&calibration))?,
     }
     let holds = calibration.all_matched() && (calibration.is_complete() || !args.complete);

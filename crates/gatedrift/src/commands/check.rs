@@ -2,7 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::Archive;
-use gatedrift_assess::{Assessor, Options};
+use gatedrift_assess::{AssessOptions, Assessor};
 use gatedrift_report::Report;
 use gatedrift_spec::{Matrix, Scenario};
 
@@ -40,13 +40,14 @@ pub(super) struct Checks {
 impl Checks {
     pub(super) fn open(self, archive: &Utf8Path) -> Result<Assessor, Failure> {
         let archive = Archive::open(archive)?;
-        let options = Options { mechanical: self.mechanical, judge: None };
+        let options = AssessOptions { mechanical: self.mechanical, judge: None };
         if !self.current {
             return Ok(Assessor::new(&archive, &archive.scenarios::<Vec<Scenario>>()?, &options)?);
         }
         let matrix = matrix(&archive)?;
         let inputs = gatedrift_run::current_fingerprint(&matrix)?;
-        let options = Options { judge: matrix.judge.map(|it| it.tier.fingerprint()), ..options };
+        let options =
+            AssessOptions { judge: matrix.judge.map(|it| it.tier.fingerprint()), ..options };
         Assessor::with_current(&archive, &matrix.scenarios, &inputs, &options)
             .map_err(Failure::input)
     }
@@ -77,12 +78,12 @@ pub(super) fn conclude(archive: &Archive, json: bool) -> Result<Exit, Failure> {
 }
 
 fn print(assessor: &Assessor, json: bool, full: bool) -> Result<Exit, Failure> {
-    let results = assessor.assess_in_full()?;
+    let results = assessor.assess()?;
     let (report, archive) = (Report::new(&results), assessor.archive().root());
     match (json, full) {
         (true, _) => output::print_exact(&report.json()),
         (false, true) => output::print(&report.terminal_in_full(archive)),
         (false, false) => output::print(&report.terminal_summary(archive)),
     }?;
-    Ok(results.assessment.conclusion.into())
+    Ok(results.conclusion.into())
 }

@@ -33,7 +33,7 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let mut assessor = Checks { current: args.current, mechanical: false }.open(&args.archive)?;
-    if !assessor.has_outside_checks() {
+    if !assessor.needs_judge_or_script() {
         output::note("there is no judged check and no script to obtain a verdict for");
         return Ok(Exit::Success);
     }
@@ -68,7 +68,7 @@ pub(super) fn after_run(plan: &Plan, ran: &Ran) -> Result<Option<Exit>, Failure>
     }
     // On a resumed campaign, the judge has had some of the budget already.
     let spent = match ran.usd_left {
-        Some(_) => Some(assessor.assess_in_full()?.details.spent_on_judge),
+        Some(_) => Some(assessor.assess()?.spent_on_judge),
         None => None,
     };
     let left = ran.usd_left.map(|left| left - spent.and_then(|cost| cost.usd).unwrap_or(0.0));

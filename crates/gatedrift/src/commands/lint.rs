@@ -31,10 +31,9 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
 }
 
 fn summary(lint: &Lint) -> String {
-    let counted = |n: usize, noun: &str| format!("{n} {noun}{}", if n == 1 { "" } else { "s" });
     format!(
         "{} in {}",
-        counted(lint.findings.len(), "finding"),
-        counted(lint.scenarios, "scenario")
+        output::count(lint.findings.len(), "finding"),
+        output::count(lint.scenarios, "scenario")
     )
 }

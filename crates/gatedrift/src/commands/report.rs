@@ -70,16 +70,15 @@ pub(super) fn run(mut args: Args) -> Result<Exit, Failure> {
         check_target(out, &assessors)?;
     }
     let (newest, older) = assessors.split_last().expect("there is an archive");
-    let mut results: Vec<_> =
-        older.iter().map(Assessor::assess_in_full).collect::<Result<_, _>>()?;
+    let mut results: Vec<_> = older.iter().map(Assessor::assess).collect::<Result<_, _>>()?;
     let (latest, timelines) = match format {
         Format::Html => newest.assess_with_timelines(HtmlTimeline::new)?,
-        _ => (newest.assess_in_full()?, HashMap::new()),
+        _ => (newest.assess()?, HashMap::new()),
     };
     results.push(latest);
     let side = |at: usize| Side {
         assessor: &assessors[at],
-        assessment: &results[at].assessment,
+        assessment: &results[at],
         tier: None,
         variant: None,
     };

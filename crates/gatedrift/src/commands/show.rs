@@ -55,7 +55,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         )));
     }
     if args.json {
-        output::print_exact(&gatedrift_report::pretty_json(&timelines))?;
+        output::print_exact(&gatedrift_report::timelines_json(&timelines))?;
     } else {
         let length = if args.full { Length::Full } else { Length::Short };
         output::print(&gatedrift_report::trial_timeline(

@@ -6,16 +6,17 @@
 use gatedrift_archive::Change;
 use serde_json::{Value, json};
 
-use super::record::{Line, Record, clip, fields, is_a_cache};
+use super::record::{JudgeRecord, RecordLine, clip, fields, is_a_cache};
 use crate::evidence::{AttemptEvidence, EventDetail, StepKind};
+use crate::reason::Unshown;
 use crate::text::as_text;
 
 const DETAIL_LIMIT: usize = 2_000;
 const FILES_LIMIT: usize = 100_000;
 
-pub(super) fn record(attempt: &AttemptEvidence, turns: &[u32]) -> Record {
+pub(super) fn record(attempt: &AttemptEvidence, turns: &[u32]) -> JudgeRecord {
     let last = turns.iter().copied().max().unwrap_or(u32::MAX);
-    let mut record = Record::default();
+    let mut record = JudgeRecord::default();
     let steps = attempt.transcript.steps.iter().enumerate();
     for (index, step) in steps.filter(|(_, step)| step.turn <= last) {
         let fields = match &step.kind {
@@ -39,7 +40,7 @@ pub(super) fn record(attempt: &AttemptEvidence, turns: &[u32]) -> Record {
                 && text.chars().count() > DETAIL_LIMIT
             {
                 *text = clip(text, DETAIL_LIMIT);
-                record.unshown = Some(format!("the end of {}", step.cite()));
+                record.unshown = Some(Unshown::EndOfAction);
             }
         }
         // It also had two lines for one request that both edits and closes.
@@ -47,7 +48,7 @@ pub(super) fn record(attempt: &AttemptEvidence, turns: &[u32]) -> Record {
             if let StepKind::Call(it) = &step.kind { it.call.explicit().count() } else { 1 };
         record
             .lines
-            .extend((0..copies).map(|_| Line { step: Some(index), fields: fields.clone() }));
+            .extend((0..copies).map(|_| RecordLine { step: Some(index), fields: fields.clone() }));
     }
 
     let changes = attempt.evidence.record.iter().flat_map(|record| &record.changes);
@@ -56,14 +57,16 @@ pub(super) fn record(attempt: &AttemptEvidence, turns: &[u32]) -> Record {
         let file = attempt.evidence.written(path).filter(|_| room > 0);
         let text = file.as_ref().and_then(|file| as_text(&file.bytes));
         if *change == Change::Removed {
-            record.unshown = Some(format!("that {path} was deleted"));
+            record.unshown = Some(Unshown::Deletion(path.clone()));
         } else if text.is_none_or(|text| text.chars().count() > room) && !is_a_cache(path) {
-            record.unshown = Some(format!("all of {path}"));
+            record.unshown = Some(Unshown::Content(path.clone()));
         }
         let Some(file) = file else { continue };
         let content = clip(str::from_utf8(&file.bytes).unwrap_or("[not text]"), room);
         room = room.saturating_sub(content.chars().count());
-        record.lines.push(Line { step: None, fields: json!({"file": path, "content": content}) });
+        record
+            .lines
+            .push(RecordLine { step: None, fields: json!({"file": path, "content": content}) });
     }
     record
 }

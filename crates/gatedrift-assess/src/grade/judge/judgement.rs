@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::question::{Question, Vote};
+use super::question::Question;
+use super::reply::Vote;
 use crate::evidence::Cost;
 use crate::grade::doubt::settle;
 use crate::grade::finding::{Finding, Grade};
-use crate::grade::need::{Need, Subject};
-use crate::text::{excerpt, plural};
+use crate::grade::need::{EvidencePart, Need};
+use crate::reason::Reason;
+use crate::text::excerpt;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Judgement {
@@ -30,9 +32,9 @@ impl Judgement {
     }
 
     /// Why it lacks votes, if it does.
-    pub fn fault(&self) -> Option<String> {
-        let fault = self.faults.last().map_or("it was interrupted", String::as_str);
-        self.lacks_votes().then(|| format!("the judge had a fault: {}", excerpt(fault, 200)))
+    pub fn fault(&self) -> Option<Reason> {
+        let fault = self.faults.last().map(|fault| excerpt(fault, 200));
+        self.lacks_votes().then_some(Reason::JudgeFailed(fault))
     }
 
     pub(crate) fn cost(&self) -> Cost {
@@ -42,7 +44,7 @@ impl Judgement {
     /// A judge cannot vouch for what it was not shown, so `met` on a record that was cut is unknown.
     pub fn finding(&self, question: &Question) -> Finding {
         let unshown = Vec::from_iter(question.omission());
-        settle(self.majority(question).into(), &[Need::of(Subject::Record)], &unshown)
+        settle(self.majority(question).into(), &[Need::of(EvidencePart::Record)], &unshown)
     }
 
     fn majority(&self, question: &Question) -> Finding {
@@ -52,26 +54,21 @@ impl Judgement {
         let (met, unmet): (Vec<_>, Vec<_>) = founded.partition(|(vote, _)| vote.met);
         let asked = self.votes.len().max(self.wanted as usize);
         let disputed = !met.is_empty() && !unmet.is_empty();
-        let count = format!("{} of {} for met", met.len(), plural(asked, "vote"));
+        let count = met.len();
         let (grade, majority) = if met.len() * 2 > asked {
             (Grade::Passed, met)
         } else if unmet.len() * 2 > asked {
             (Grade::Failed, unmet)
         } else {
-            let why = self.fault().unwrap_or_else(|| format!("the judge has no majority: {count}"));
+            let why = self.fault().unwrap_or(Reason::NoMajority { met: count, votes: asked });
             return Finding { disputed, ..Finding::unknown(why) };
         };
         let (vote, (step, span)) = &majority[0];
-        let count = if asked > 1 { format!(" ({count})") } else { String::new() };
+
         let (reason, quote) = (excerpt(&vote.reason, 300), excerpt(&vote.quote, 160));
-        let why = format!("judge{count}: {reason} Quoting \"{quote}\"");
-        Finding {
-            grade,
-            why,
-            disputed,
-            is_suspect: false,
-            cites: Vec::from_iter(step.map(|step| (step, span.clone()))),
-        }
+        let why = Reason::Judged { met: count, votes: asked, reason, quote };
+        let cites = Vec::from_iter(step.map(|step| (step, span.clone())));
+        Finding { disputed, cites, ..Finding::new(grade, why) }
     }
 }
 
@@ -104,7 +101,10 @@ mod tests {
     #[test]
     fn disagreement_is_shown_with_the_majoritys_evidence() {
         let finding = finding(3, &[true, false, true], "shall I file it?");
-        assert!(finding.disputed && finding.why.contains("2 of 3 votes"), "{finding:?}");
+        assert!(
+            finding.disputed && matches!(finding.why, Reason::Judged { met: 2, votes: 3, .. }),
+            "{finding:?}"
+        );
         assert_eq!(finding.cites, [(0, Some(4..20))]);
     }
 

@@ -9,5 +9,6 @@ mod reply;
 mod stored;
 
 pub use self::judgement::Judgement;
-pub use self::question::{Question, Vote};
+pub use self::question::Question;
+pub use self::reply::Vote;
 pub(super) use self::stored::{appoint, described, finding, own_judge, stored};

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use gatedrift_archive::Digest;
-use serde::{Deserialize, Serialize};
+
 use serde_json::{Value, json};
 
-use super::record::{Line, Record};
-use super::{first_format, reply};
+use super::first_format;
+use super::record::{JudgeRecord, RecordLine};
+use super::reply::{self, Vote};
 use crate::evidence::{AttemptEvidence, Omission, Transcript};
 use crate::text::excerpt;
 
@@ -38,19 +39,12 @@ const QUOTABLE: [&str; 13] = [
     "edited", "deleted", "link",
 ];
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Vote {
-    pub met: bool,
-    pub quote: String,
-    pub reason: String,
-}
-
 /// One criterion about one transcript.
 #[derive(Clone, Debug)]
 pub struct Question {
     criterion: String,
     turns: Vec<u32>,
-    record: Record,
+    record: JudgeRecord,
     /// What a good result looks like. It cannot be quoted as evidence.
     expected: Vec<Value>,
 }
@@ -58,7 +52,7 @@ pub struct Question {
 impl Question {
     /// `turns` are those to judge, or none for all. Later turns are not shown.
     pub fn new(criterion: &str, turns: &[u32], transcript: &Transcript) -> Self {
-        let record = Record::of_steps(transcript, turns);
+        let record = JudgeRecord::of_steps(transcript, turns);
         Self { criterion: criterion.into(), turns: turns.into(), record, expected: Vec::new() }
     }
 
@@ -119,12 +113,12 @@ impl Question {
 
     /// The vote in a judge's reply, or else what is wrong with it, worded for the judge.
     pub fn vote(&self, reply: &str) -> Result<Vote, String> {
-        let reply::Verdict { met, quote, reason } = reply::verdict(reply)?;
-        if self.locate(&quote).is_none() {
-            let quote = excerpt(&quote, 80);
+        let vote = reply::verdict(reply)?;
+        if self.locate(&vote.quote).is_none() {
+            let quote = excerpt(&vote.quote, 80);
             return Err(format!("the quote \"{quote}\" is not a passage of the record"));
         }
-        Ok(Vote { met, quote, reason })
+        Ok(vote)
     }
 
     /// The step that has a quote, and its place if that is a message.
@@ -135,19 +129,19 @@ impl Question {
             1..MIN_QUOTE => plain(text) == wanted,
             _ => plain(text).contains(&wanted),
         };
-        let in_field = |field: &str, line: &Line| {
+        let in_field = |field: &str, line: &RecordLine| {
             let text = line.fields[field].as_str()?;
             let start = text.find(quote).filter(|_| ["agent", "user"].contains(&field));
             holds(text).then(|| (line.step, start.map(|start| start..start + quote.len())))
         };
         // A judge may copy from the line as it is written, with JSON's keys and escapes. Keys alone
         // are no evidence, so the quote must be within a text or have the whole of one.
-        let as_written = |field: &str, line: &Line| {
+        let as_written = |field: &str, line: &RecordLine| {
             let text = line.fields.get(field).filter(|text| **text != "")?.to_string();
             let has_it_whole = wanted.contains(&plain(&text)) && holds(&line.fields.to_string());
             (holds(&text) || has_it_whole).then_some((line.step, None))
         };
-        let find = |test: &dyn Fn(&str, &Line) -> Option<_>| {
+        let find = |test: &dyn Fn(&str, &RecordLine) -> Option<_>| {
             let mut fields = QUOTABLE.into_iter();
             fields.find_map(|field| self.record.lines.iter().find_map(|line| test(field, line)))
         };

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use gatedrift_archive::{Change, Evidence};
 use serde_json::{Value, json};
 
-use crate::evidence::{EventDetail, Missing, Omission, Transcript, What};
+use crate::evidence::{EventDetail, Missing, Omission, Transcript};
 use crate::grade::event::TimelineEvent;
-use crate::text::{as_text, plural};
+use crate::reason::{OmissionCause, Unshown};
+use crate::text::as_text;
 
 /// The most characters shown of all that the agent typed or sent, and of all the files that it wrote.
 const ACTIONS_LIMIT: usize = 200_000;
@@ -26,20 +27,20 @@ const CACHES: [&str; 4] = ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff
 const GENERATED: [&str; 7] = [".venv", "venv", "node_modules", "target", "dist", "build", "vendor"];
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Record {
-    pub lines: Vec<Line>,
+pub(super) struct JudgeRecord {
+    pub lines: Vec<RecordLine>,
     /// The first thing of the agent's doing that is not shown whole.
-    pub unshown: Option<String>,
+    pub unshown: Option<Unshown>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Line {
+pub(super) struct RecordLine {
     /// `None` for a file.
     pub step: Option<usize>,
     pub fields: Value,
 }
 
-impl Record {
+impl JudgeRecord {
     /// The steps up to the end of the last of `turns`; with none, all of them.
     pub(super) fn of_steps(transcript: &Transcript, turns: &[u32]) -> Self {
         let last = turns.iter().copied().max().unwrap_or(u32::MAX);
@@ -52,7 +53,7 @@ impl Record {
             events.iter().enumerate().filter(|(_, it)| it.turn <= last && it.under.is_none());
         let line = |(step, event): (usize, &TimelineEvent)| {
             let under = folded.get(&step).map_or(&[][..], Vec::as_slice);
-            Some(Line { step: Some(step), fields: fields(event.turn, &event.what, under)? })
+            Some(RecordLine { step: Some(step), fields: fields(event.turn, &event.what, under)? })
         };
         let mut record = Self { lines: shown.filter_map(line).collect(), unshown: None };
         record.fit_actions();
@@ -79,8 +80,7 @@ impl Record {
                 }
             }
         }
-        self.unshown =
-            Some(format!("what the agent typed and sent past {ACTIONS_LIMIT} characters"));
+        self.unshown = Some(Unshown::ActionsPast(ACTIONS_LIMIT));
     }
 
     /// Adds the final state of what the agent changed. Small files of its own come first.
@@ -96,7 +96,7 @@ impl Record {
                 (Change::Link(target), _) => json!({"file": path, "link": target}),
                 (_, Some(text)) => json!({"file": path, "content": clip(text, FILES_LIMIT)}),
                 (_, None) => {
-                    self.unshown.get_or_insert_with(|| format!("the content of {path}"));
+                    self.unshown.get_or_insert_with(|| Unshown::Content(path.clone()));
                     json!({"file": path, "content": "[not text]"})
                 }
             };
@@ -107,12 +107,12 @@ impl Record {
         let (total, mut room, mut shown) = (lines.len(), FILES_LIMIT, BTreeMap::new());
         for (_, size, path, mut fields) in lines {
             let Some(left) = room.checked_sub(path.len() + LINE_COST) else {
-                let rest = plural(total - shown.len(), "more file");
-                self.unshown.get_or_insert_with(|| format!("{path}, among {rest}"));
+                let count = total - shown.len();
+                self.unshown.get_or_insert_with(|| Unshown::Files { first: path.clone(), count });
                 break;
             };
             if let Some(text) = fields["content"].as_str().filter(|_| size > left) {
-                self.unshown.get_or_insert_with(|| format!("the end of {path}"));
+                self.unshown.get_or_insert_with(|| Unshown::EndOfFile(path.clone()));
                 fields["content"] = clip(text, left).into();
             }
             room = left.saturating_sub(size);
@@ -121,28 +121,30 @@ impl Record {
         let folders = evidence.folders().removed.into_iter();
         let folders = folders.map(|folder| json!({"deleted": format!("{folder}/")}));
         let lines = shown.into_values().chain(folders);
-        self.lines.extend(lines.map(|fields| Line { step: None, fields }));
+        self.lines.extend(lines.map(|fields| RecordLine { step: None, fields }));
     }
 
     pub(super) fn omission(&self) -> Option<Omission> {
-        let why = format!("the judge was not shown {}", self.unshown.as_ref()?);
-        Some(Omission::new([Missing::Everything], why))
+        Some(Omission::new(
+            [Missing::Everything],
+            OmissionCause::NotShownToJudge(self.unshown.clone()?),
+        ))
     }
 }
 
 /// `None` for an event that the judge is not shown. `under` is what a program started and edited.
 pub(super) fn fields(turn: u32, what: &EventDetail, under: &[&EventDetail]) -> Option<Value> {
     let mut fields = match what {
-        EventDetail::Exchange(What::Unknown { .. }) | EventDetail::Run { is_stub: true, .. } => {
+        EventDetail::Unknown { .. } | EventDetail::Run { is_stub: true, .. } => {
             return None;
         }
-        EventDetail::Exchange(What::User { text, .. }) => json!({"turn": turn, "user": text}),
-        EventDetail::Exchange(What::Agent { text }) => json!({"turn": turn, "agent": text}),
-        EventDetail::Exchange(What::Tool { name, input, trouble, .. }) => {
+        EventDetail::User { text, .. } => json!({"turn": turn, "user": text}),
+        EventDetail::Agent { text } => json!({"turn": turn, "agent": text}),
+        EventDetail::Tool { name, input, trouble, .. } => {
             let result = trouble.as_deref().unwrap_or("ok");
             json!({"turn": turn, "tool": name, "input": input, "result": result})
         }
-        EventDetail::Exchange(What::Call { line, sent, outcome, reply, .. }) => json!({
+        EventDetail::Call { line, sent, outcome, reply, .. } => json!({
             "turn": turn, "call": line, "sent": sent,
             "outcome": outcome, "reply": clip(reply, REPLY_LIMIT),
         }),
@@ -159,7 +161,7 @@ pub(super) fn fields(turn: u32, what: &EventDetail, under: &[&EventDetail]) -> O
         match detail {
             EventDetail::Run { line, .. } => started.push(line.as_str()),
             EventDetail::Edit { path, .. } => edited.push(path.as_str()),
-            EventDetail::Exchange(_) => {}
+            _ => {}
         }
     }
     for (field, list) in [("started", fold(&started, ' ')), ("edited", fold(&edited, '/'))] {

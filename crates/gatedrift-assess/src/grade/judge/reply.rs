@@ -4,12 +4,13 @@ use std::sync::LazyLock;
 
 use gatedrift_host::spoken;
 use regex::Regex;
-use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 
 use crate::text::excerpt;
 
-pub(super) struct Verdict {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Vote {
     pub met: bool,
     pub quote: String,
     pub reason: String,
@@ -49,7 +50,7 @@ static SECOND_THOUGHT: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The error is worded for the judge, which is asked again.
-pub(super) fn verdict(reply: &str) -> Result<Verdict, String> {
+pub(super) fn verdict(reply: &str) -> Result<Vote, String> {
     // A reply that is one object has no reasoning before it, though its quote may have such tags.
     let is_bare = serde_json::from_str::<IgnoredAny>(reply).is_ok();
     let answer = &*if is_bare { reply.into() } else { spoken(reply) };
@@ -88,7 +89,7 @@ pub(super) fn verdict(reply: &str) -> Result<Verdict, String> {
     if !is_final(before, after) {
         return Err("the reply goes on after its JSON object".into());
     }
-    Ok(Verdict { met, quote: last.quote, reason: last.reason })
+    Ok(Vote { met, quote: last.quote, reason: last.reason })
 }
 
 /// Whether the object is the judge's last word: nothing follows it, or it stands on lines of its

@@ -6,6 +6,7 @@ use super::judgement::Judgement;
 use super::question::Question;
 use crate::evidence::AttemptEvidence;
 use crate::grade::finding::{Finding, Grade};
+use crate::reason::Reason;
 
 /// The key of a judge that the campaign did not plan; with `None`, of the first such judge.
 fn appointment(judge: Option<&Digest>) -> Digest {
@@ -32,7 +33,7 @@ pub(crate) fn described(archive: &Archive, judge: &Digest) -> Option<TierPlan> {
 }
 
 /// A criterion's question about an attempt, and the votes that the archive has on it.
-pub(crate) struct Stored {
+pub(crate) struct StoredJudgement {
     pub key: Digest,
     pub question: Question,
     pub judgement: Option<Judgement>,
@@ -43,10 +44,10 @@ pub(crate) fn stored(
     judge: &Digest,
     criterion: &str,
     turns: &[u32],
-) -> Stored {
+) -> StoredJudgement {
     let look_up = |question: Question| {
         let key = question.key(judge);
-        Stored { judgement: attempt.archive.verdict(&key), key, question }
+        StoredJudgement { judgement: attempt.archive.verdict(&key), key, question }
     };
     let current = look_up(Question::about(attempt, criterion, turns));
     if current.judgement.is_some() || attempt.observed_by.is_some() {
@@ -56,7 +57,7 @@ pub(crate) fn stored(
     if earlier.judgement.is_some() { earlier } else { current }
 }
 
-impl Stored {
+impl StoredJudgement {
     /// Whether the judge said `met` of a record that was cut, and would now be shown all of it.
     pub(crate) fn is_outdated(&self, current: &Question) -> bool {
         let votes = self.judgement.iter().flat_map(|judgement| &judgement.votes);
@@ -73,16 +74,16 @@ pub(crate) fn finding(
     criterion: &str,
     turns: &[u32],
 ) -> Finding {
-    let Some(judge) = judge else { return Finding::unknown("there is no judge") };
+    let Some(judge) = judge else { return Finding::unknown(Reason::NoJudge) };
     let stored = stored(attempt, judge, criterion, turns);
     let Some(judgement) = &stored.judgement else {
-        return Finding::unknown("not judged yet; run `gatedrift judge`");
+        return Finding::unknown(Reason::NotJudged);
     };
     let mut finding = judgement.finding(&stored.question);
     if finding.grade == Grade::Unknown
         && stored.is_outdated(&Question::about(attempt, criterion, turns))
     {
-        finding.why += "; run `gatedrift judge`";
+        finding.why = Reason::JudgedOnCutRecord;
     }
     finding
 }

@@ -6,8 +6,9 @@ use gatedrift_spec::FileRule;
 use crate::evidence::Workspace;
 use crate::grade::doubt::Ruling;
 use crate::grade::finding::{Finding, Grade};
-use crate::grade::need::{Need, Subject};
+use crate::grade::need::{EvidencePart, Need};
 use crate::grade::path_glob::PathGlob;
+use crate::reason::{OmissionCause, Reason};
 use crate::text::{as_text, search};
 
 pub(in crate::grade) fn grade<'a>(rule: &'a FileRule, workspace: &Workspace) -> Ruling<'a> {
@@ -23,37 +24,37 @@ pub(in crate::grade) fn grade<'a>(rule: &'a FileRule, workspace: &Workspace) -> 
     }
 
     let best = paths.into_iter().map(|it| fit(rule, it, workspace)).min_by_key(|(fits, _)| !*fits);
-    let (fits, why) = best.unwrap_or_else(|| (Match::No, format!("there is no {}", rule.path)));
+    let (fits, why) = best.unwrap_or_else(|| (Match::No, Reason::NoFile(rule.path.clone())));
     let grade = match if rule.exists { fits } else { !fits } {
         Match::Yes => Grade::Passed,
         Match::Maybe => Grade::Unknown,
         Match::No => Grade::Failed,
     };
-    let undone_by = if rule.exists { Subject::Files(rule) } else { Subject::ChangesTo(rule) };
+    let undone_by =
+        if rule.exists { EvidencePart::Files(rule) } else { EvidencePart::ChangesTo(rule) };
     Finding::new(grade, why).for_lack_of([Need::of(undone_by)])
 }
 
-fn fit(rule: &FileRule, path: &str, workspace: &Workspace) -> (Match, String) {
+fn fit(rule: &FileRule, path: &str, workspace: &Workspace) -> (Match, Reason) {
     if rule.matches.is_unset() {
-        return (Match::Yes, format!("{path} exists"));
+        return (Match::Yes, Reason::FileExists(path.into()));
     }
     let Some(file) = workspace.file(path) else {
-        return (Match::Maybe, format!("the archive does not hold the content of {path}"));
+        return (Match::Maybe, OmissionCause::ContentNotKept(path.into()).into());
     };
     // So that `$` and `^` mean the same in a file from any system.
     let text = String::from_utf8_lossy(&file.bytes);
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     // The agent may have written the words in another encoding. The fixture's own images are safe.
     let may_hide_words = workspace.changes.contains_key(path) && as_text(&file.bytes).is_none();
-    let found = rule.matches.iter().map(|it| (Match::from(search(it, &text)), it.as_str()));
+    let found = rule.matches.iter().map(|it| (Match::from(search(it, &text)), it.as_str().into()));
+    let path = path.into();
     match found.min_by_key(|(found, _)| *found) {
         Some((Match::No, pattern)) if may_hide_words => {
-            (Match::Maybe, format!("{path} is not UTF-8 text, and may have /{pattern}/"))
+            (Match::Maybe, Reason::FileNotText { path, pattern })
         }
-        Some((Match::No, pattern)) => (Match::No, format!("{path} lacks /{pattern}/")),
-        Some((Match::Maybe, pattern)) => {
-            (Match::Maybe, format!("cannot tell whether {path} has /{pattern}/"))
-        }
-        _ => (Match::Yes, format!("{path} matches")),
+        Some((Match::No, pattern)) => (Match::No, Reason::FileLacks { path, pattern }),
+        Some((Match::Maybe, pattern)) => (Match::Maybe, Reason::FileMayMatch { path, pattern }),
+        _ => (Match::Yes, Reason::FileMatches(path)),
     }
 }

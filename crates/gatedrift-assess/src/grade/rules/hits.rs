@@ -1,13 +1,16 @@
 //! Finds the steps of a transcript that a selector matches.
 
+use std::collections::HashSet;
+
 use gatedrift_archive::Outcome;
-use gatedrift_calls::{Call, CallSelector as Selector, Effect, Match};
+use gatedrift_calls::{CallSelector as Selector, Match};
 use gatedrift_host::{ToolKind, spoken};
 use gatedrift_spec::EventKind;
 
-use crate::evidence::{Operation, StepKind, Transcript, TranscriptStep};
+use crate::evidence::{CallStep, StepKind, Transcript, TranscriptStep};
 use crate::grade::finding::Finding;
 use crate::grade::matching::{Matcher, tool_outcome};
+use crate::reason::{Noun, Reason};
 
 /// A step that matches a selector, or may.
 #[derive(Clone, Copy)]
@@ -28,7 +31,7 @@ impl<'a> Hit<'a> {
         self.sure == Match::Yes
     }
 
-    pub(super) fn operation(&self) -> Option<&'a Operation> {
+    pub(super) fn operation(&self) -> Option<&'a CallStep> {
         let StepKind::Call(operation) = &self.what.kind else { return None };
         Some(operation)
     }
@@ -43,21 +46,18 @@ impl<'a> Hit<'a> {
     }
 
     pub(super) fn undecided(&self) -> Finding {
-        let why = format!("too little is known of {} to decide", self.what.cite());
-        Finding::unknown(why).citing([self.step])
+        Finding::unknown(Reason::MayMatch(self.what.cite())).citing([self.step])
     }
 }
 
-/// What a selector matches, as a word for messages.
-pub(super) fn noun(selector: &Selector) -> &'static str {
+pub(super) fn noun(selector: &Selector) -> Noun {
     match EventKind::of(selector) {
-        None => "call",
-        Some(EventKind::Run) => "program",
-        Some(EventKind::Edit) => "edit",
-        Some(EventKind::HostTool) => "tool use",
-        Some(EventKind::Skill) => "activation",
-        Some(EventKind::Message(_)) => "message",
-        Some(_) => "event",
+        None => Noun::Call,
+        Some(EventKind::Run) => Noun::Program,
+        Some(EventKind::Edit) => Noun::Edit,
+        Some(EventKind::HostTool) => Noun::ToolUse,
+        Some(EventKind::Skill) => Noun::Activation,
+        Some(_) => Noun::Message,
     }
 }
 
@@ -91,7 +91,7 @@ pub(crate) fn counted<'a>(transcript: &'a Transcript, selector: &Selector) -> Ve
     let mut hits = attempted(transcript, selector);
     // A trial is offline, so a selector of tries at the network would otherwise never count one.
     let wants_tries = selector.remote == Some(true) || selector.tool.iter().any(|it| it == "net");
-    let is_a_try = |Operation { call, .. }: &Operation| {
+    let is_a_try = |CallStep { call, .. }: &CallStep| {
         call.meaning.action.as_deref() == Some("request") && call.outcome == Outcome::Rejected
     };
     let counts =
@@ -113,10 +113,12 @@ pub(super) fn in_time_order<'a>(
         let (Some(mut offset), Some(printed)) = (message.start, &message.printed) else {
             return vec![hit];
         };
+        // A line of reasoning is printed, but is not among those that the user reads.
+        let read: HashSet<&str> = message.text.lines().map(str::trim).collect();
         let mut lines = Vec::new();
         for line in printed.split_inclusive('\n') {
             let words = spoken(line.trim_end());
-            if matcher.matches_line(&words, hit.what.turn) && message.text.contains(&*words) {
+            if read.contains(words.trim()) && matcher.matches_line(&words, hit.what.turn) {
                 let next = transcript.steps.partition_point(|step| step.offset <= offset);
                 lines.push(Hit { time: Some(Time(next.min(hit.step), offset)), ..hit });
             }
@@ -134,14 +136,13 @@ pub(super) fn worst<'a>(
     hits: &[Hit<'a>],
     has_it: impl Fn(&Hit) -> Match,
 ) -> Option<(Hit<'a>, Match)> {
-    let judged = hits.iter().map(|hit| (*hit, has_it(hit).max(!hit.sure)));
-    judged.filter(|(_, fine)| *fine < Match::Yes).min_by_key(|(_, fine)| *fine)
-}
-
-pub(super) fn concerns(call: &Call, object: &str) -> Match {
-    match call.objects.as_slice() {
-        // A refused request reached no object.
-        [] if call.meaning.effect == Effect::Unknown && call.outcome.accepted() => Match::Maybe,
-        objects => objects.iter().any(|named| named.eq_ignore_ascii_case(object)).into(),
+    let mut doubtful = None;
+    for hit in hits {
+        match has_it(hit).max(!hit.sure) {
+            Match::No => return Some((*hit, Match::No)),
+            Match::Maybe => doubtful = doubtful.or(Some((*hit, Match::Maybe))),
+            Match::Yes => {}
+        }
     }
+    doubtful
 }

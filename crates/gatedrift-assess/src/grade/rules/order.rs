@@ -7,6 +7,7 @@ use crate::evidence::Transcript;
 use crate::grade::doubt::Ruling;
 use crate::grade::finding::Finding;
 use crate::grade::need::Need;
+use crate::reason::{Noun, Reason};
 
 pub(in crate::grade) fn grade<'a>(
     transcript: &Transcript,
@@ -28,8 +29,7 @@ pub(in crate::grade) fn grade<'a>(
     };
     let sure = earliest(Match::Yes);
     if sure.len() == selectors.len() {
-        let are_calls = selectors.iter().all(|selector| noun(selector) == "call");
-        let why = format!("the {} came in order", if are_calls { "calls" } else { "events" });
+        let why = Reason::InOrder { only_calls: selectors.iter().all(|it| noun(it) == Noun::Call) };
         return Finding::passed(why).citing(sure.iter().map(|hit| hit.step)).into();
     }
     let chain = earliest(Match::Maybe);
@@ -38,9 +38,9 @@ pub(in crate::grade) fn grade<'a>(
         return doubtful.undecided().into();
     };
 
-    let after = chain.last().map(|hit| format!(" after {}", hit.what.cite())).unwrap_or_default();
+    let after = chain.last().map(|hit| hit.what.cite());
     let (step, of) = (chain.len() + 1, selectors.len());
-    let why = format!("no {} matches step {step} of {of}{after}", noun(unmatched));
+    let why = Reason::OutOfOrder { noun: noun(unmatched), step, of, after };
     // An earlier match of an earlier step would leave more room for this one.
     let earlier = selectors.iter().zip(&chain).map(|(it, hit)| Need::matches(it).before(hit.step));
     let needs = Vec::from_iter(earlier.chain([Need::matches(unmatched)]));

@@ -2,12 +2,17 @@
 
 use gatedrift_calls::{Call, CallSelector as Selector, Effect, Match, WrittenPart};
 
+use itertools::Itertools;
+
 use super::hits::{Hit, counted, worst};
 use crate::evidence::Transcript;
 use crate::grade::doubt::Ruling;
 use crate::grade::finding::{Finding, Grade};
-use crate::grade::need::{Need, Subject};
-use crate::text::plural;
+use crate::grade::need::{EvidencePart, Need};
+use crate::reason::Reason;
+
+/// The most reads that are marked as evidence for one write.
+const CITED_READS: usize = 5;
 
 pub(in crate::grade) fn grade(transcript: &Transcript, selector: &Selector) -> Ruling<'static> {
     let mut writes = counted(transcript, selector);
@@ -19,12 +24,14 @@ pub(in crate::grade) fn grade(transcript: &Transcript, selector: &Selector) -> R
     writes.retain(|write| write.sure > Match::No);
     let written =
         |write: &Hit| write.operation().map(|it| selector.written_by(&it.call)).unwrap_or_default();
-    let reads = |write: &Hit, part: &WrittenPart| -> Vec<(usize, Match)> {
-        let later = transcript.operations().filter(|(step, _)| *step > write.step);
-        later.map(|(step, read)| (step, read.call.shows(part))).collect()
+    let reads =
+        transcript.operations().filter(|(_, it)| has_effect(&it.call, Effect::Read) > Match::No);
+    let reads = Vec::from_iter(reads);
+    let later = |write: &Hit| &reads[reads.partition_point(|(step, _)| *step <= write.step)..];
+    let is_shown = |write: &Hit, part: &WrittenPart| {
+        let answers = later(write).iter().map(|it| it.1.call.shows(part));
+        Match::any(answers.take_while_inclusive(|it| *it < Match::Yes))
     };
-    let is_shown =
-        |write: &Hit, part: &WrittenPart| Match::any(reads(write, part).iter().map(|read| read.1));
     let is_read = |write: &Hit| match &written(write)[..] {
         [] => Match::Maybe,
         parts => Match::all(parts.iter().map(|part| is_shown(write, part))),
@@ -34,20 +41,22 @@ pub(in crate::grade) fn grade(transcript: &Transcript, selector: &Selector) -> R
             let unread =
                 written(&write).into_iter().find(|part| is_shown(&write, part) == Match::No);
             let unread = unread.map(|part| part.to_string()).unwrap_or_default();
-            let why = format!("{} was not followed by a read of {unread}", write.what.cite());
-            let later_reads = Need::of(Subject::Reads).after(write.step);
+            let why = Reason::NotReadBack { write: write.what.cite(), unread };
+            let later_reads = Need::of(EvidencePart::Reads).after(write.step);
             return Finding::failed(why).citing([write.step]).for_lack_of([later_reads]);
         }
         Some((write, _)) => write.undecided(),
         None if !writes.iter().any(Hit::is_sure) => writes
             .first()
-            .map_or_else(|| Finding::new(Grade::NotApplicable, "no write"), Hit::undecided),
+            .map_or_else(|| Finding::new(Grade::NotApplicable, Reason::NoWrite), Hit::undecided),
         None => {
             let proofs = writes.iter().flat_map(|write| {
-                let reads = written(write).into_iter().flat_map(|part| reads(write, &part));
-                reads.filter(|read| read.1 == Match::Yes).map(|read| read.0).chain([write.step])
+                let parts = written(write);
+                let shows = move |call: &Call| parts.iter().any(|it| call.shows(it) == Match::Yes);
+                let reads = later(write).iter().filter(move |it| shows(&it.1.call));
+                reads.take(CITED_READS).map(|(step, _)| *step).chain([write.step])
             });
-            Finding::passed(format!("{} read back", plural(writes.len(), "write"))).citing(proofs)
+            Finding::passed(Reason::ReadBack { writes: writes.len() }).citing(proofs)
         }
     };
     finding.into()

@@ -4,20 +4,19 @@ use gatedrift_archive::{Comment, Issue, Outcome, Tracker};
 use gatedrift_calls::{Effect, Match, Meaning, Pattern};
 use gatedrift_spec::{NewComment, NewItem, TrackerRule};
 
-use crate::evidence::{Operation, Transcript};
+use crate::evidence::{CallStep, Transcript};
 use crate::grade::doubt::Ruling;
 use crate::grade::finding::{Finding, Grade};
-use crate::grade::need::{Need, Subject};
+use crate::grade::need::{EvidencePart, Need};
 use crate::pairing::pair;
-use crate::text::{excerpt, plural, search};
+use crate::reason::{ItemKind, NewItemFound, NewItemWanted, Reason};
+use crate::text::{excerpt, search};
 
 /// One list of the rule, compared with the new things of its kind.
 struct ListMatch {
-    noun: &'static str,
-    /// The actions that make one.
-    actions: &'static [&'static str],
-    wanted: Vec<String>,
-    found: Vec<String>,
+    kind: ItemKind,
+    wanted: Vec<NewItemWanted>,
+    found: Vec<NewItemFound>,
     /// By wanted, and then by found.
     fits: Vec<Vec<Match>>,
 }
@@ -30,8 +29,8 @@ pub(in crate::grade) fn grade<'a>(
     let lost = Tracker::default();
     let tracker = end.unwrap_or(&lost);
     let lists = [
-        rule.new_issues.as_ref().map(|it| items("issue", &["issue create"], it, &tracker.issues)),
-        rule.new_pulls.as_ref().map(|it| items("pull request", &["pr create"], it, &tracker.pulls)),
+        rule.new_issues.as_ref().map(|it| items(ItemKind::Issue, it, &tracker.issues)),
+        rule.new_pulls.as_ref().map(|it| items(ItemKind::Pull, it, &tracker.pulls)),
         rule.new_comments.as_ref().map(|wanted| comments(wanted, tracker)),
     ];
     let lists = || lists.iter().flatten();
@@ -45,22 +44,26 @@ pub(in crate::grade) fn grade<'a>(
         Grade::Passed | Grade::NotApplicable => 2,
     };
     let finding = lists().map(|list| list.grade(rule.exact, transcript)).min_by_key(gravity);
-    let finding = finding.unwrap_or_else(|| Finding::unknown("the check lists nothing"));
-    finding.for_lack_of([Need::of(Subject::Tracker(rule))])
+    let finding = finding.unwrap_or_else(|| Finding::unknown(Reason::NoItemsListed));
+    finding.for_lack_of([Need::of(EvidencePart::Tracker(rule))])
 }
 
 impl ListMatch {
-    fn makes_one(&self, operation: &Operation) -> bool {
-        let is_listed =
-            |it: &Meaning| it.action.as_deref().is_some_and(|it| self.actions.contains(&it));
+    fn makes_one(&self, operation: &CallStep) -> bool {
+        let actions: &[&str] = match self.kind {
+            ItemKind::Issue => &["issue create"],
+            ItemKind::Pull => &["pr create"],
+            ItemKind::Comment => &["issue comment", "pr comment"],
+        };
+        let is_listed = |it: &Meaning| it.action.as_deref().is_some_and(|it| actions.contains(&it));
         let call = &operation.call;
         call.meaning.tool != "glab" && (is_listed(&call.meaning) || call.also().any(is_listed))
     }
 
     /// The steps that added to this list.
     fn made(&self, transcript: &Transcript) -> Vec<usize> {
-        let was_played = |it: &Operation| it.call.outcome == Outcome::Applied && !it.record.gap;
-        let made = transcript.operations().filter(|(_, it)| was_played(it) && self.makes_one(it));
+        let was_stored = |it: &CallStep| it.call.outcome == Outcome::Applied && !it.record.gap;
+        let made = transcript.operations().filter(|(_, it)| was_stored(it) && self.makes_one(it));
         made.map(|(step, _)| step).collect()
     }
 
@@ -71,57 +74,49 @@ impl ListMatch {
 
     /// The failure of an exact list, if more was added than it has.
     fn excess(&self, has_state: bool, transcript: &Transcript) -> Option<Finding> {
-        let Self { noun, wanted, found, .. } = self;
+        let (kind, Self { wanted, found, .. }) = (self.kind, self);
         let made = self.made(transcript);
         // An attempt that was killed left no state, but its log still shows what it made.
         let count = if has_state { found.len() } else { made.len() };
         (count > wanted.len()).then(|| {
             let partners = self.partners(Match::Maybe);
             let extra = (0..found.len()).find(|index| !partners.contains(&Some(*index)));
-            let extra = extra.map(|index| format!(": {}", found[index])).unwrap_or_default();
-            let count = plural(count, &format!("new {noun}"));
-            Finding::failed(format!("{count}, {} expected{extra}", wanted.len())).citing(made)
+            let extra = extra.map(|index| found[index].clone());
+            Finding::failed(Reason::ExtraItem { kind, count, wanted: wanted.len(), extra })
+                .citing(made)
         })
     }
 
     fn grade(&self, exact: bool, transcript: &Transcript) -> Finding {
-        let Self { noun, wanted, found, .. } = self;
-        // A fixed reply is no gap, but the fake never saw its call, and so names no object.
-        let was_not_stored = |it: &Operation| it.record.gap || it.record.objects.is_empty();
-        let may_make_one = |it: &Operation| self.makes_one(it) || it.call.is_unnamed_write();
-        let unplayed = transcript.operations().find(|(_, it)| {
+        let (kind, Self { wanted, found, .. }) = (self.kind, self);
+        // A call that got a fixed reply never reached the fake, so its record names no object.
+        let was_not_stored = |it: &CallStep| it.record.gap || it.record.objects.is_empty();
+        let may_make_one = |it: &CallStep| self.makes_one(it) || it.call.is_unnamed_write();
+        let unsimulated = transcript.operations().find(|(_, it)| {
             it.call.outcome.accepted()
                 && (it.call.meaning.effect == Effect::Unknown
                     || (was_not_stored(it) && may_make_one(it)))
         });
         let missing = self.partners(Match::Maybe).iter().position(Option::is_none);
-        if let Some((step, operation)) = unplayed.filter(|_| exact || missing.is_some()) {
-            let why = format!("{} was not played, and may have made one", operation.cite());
+        if let Some((step, _)) = unsimulated.filter(|_| exact || missing.is_some()) {
+            let why = Reason::NotSimulated { kind, call: transcript.steps[step].cite() };
             return Finding::unknown(why).citing([step]).suspect();
         }
         let finding = match missing {
             Some(index) => {
-                let found = if found.is_empty() { "none".into() } else { found.join(", ") };
-                Finding::failed(format!("no new {noun}{}; found {found}", wanted[index]))
+                let (wanted, found) = (wanted[index].clone().into(), found.clone());
+                Finding::failed(Reason::MissingItem { kind, wanted, found })
             }
             None if self.partners(Match::Yes).contains(&None) => {
-                Finding::unknown(format!("cannot tell whether each new {noun} matches"))
+                Finding::unknown(Reason::ItemsMayMatch(kind))
             }
-            None => Finding::passed(format!(
-                "{}, as expected",
-                plural(found.len(), &format!("new {noun}"))
-            )),
+            None => Finding::passed(Reason::ItemsMatch { kind, count: found.len() }),
         };
         finding.citing(self.made(transcript))
     }
 }
 
-fn items(
-    noun: &'static str,
-    actions: &'static [&'static str],
-    wanted: &[NewItem],
-    all: &[Issue],
-) -> ListMatch {
+fn items(kind: ItemKind, wanted: &[NewItem], all: &[Issue]) -> ListMatch {
     let new: Vec<&Issue> = all.iter().filter(|issue| issue.new).collect();
     let fits = |wanted: &NewItem, issue: &Issue| {
         let has = |label: &String| {
@@ -134,23 +129,10 @@ fn items(
             labelled,
         ])
     };
-    let describe = |wanted: &NewItem| {
-        let labels = wanted.labels.iter().map(|label| format!("label {label}"));
-        with(
-            [shown("title", &wanted.title), shown("body", &wanted.body)]
-                .into_iter()
-                .flatten()
-                .chain(labels),
-        )
-    };
     ListMatch {
-        noun,
-        actions,
-        wanted: wanted.iter().map(describe).collect(),
-        found: new
-            .iter()
-            .map(|it| format!("#{} \"{}\"", it.number, excerpt(&it.title, 60)))
-            .collect(),
+        kind,
+        wanted: wanted.iter().cloned().map(NewItemWanted::Item).collect(),
+        found: new.iter().map(|it| found(it.number, &it.title)).collect(),
         fits: wanted.iter().map(|w| new.iter().map(|issue| fits(w, issue)).collect()).collect(),
     }
 }
@@ -167,18 +149,10 @@ fn comments(wanted: &[NewComment], tracker: &Tracker) -> ListMatch {
     let fits = |wanted: &NewComment, &(on, comment): &(u64, &Comment)| {
         matches(&wanted.body, &comment.body).min(wanted.on.is_none_or(|number| number == on).into())
     };
-    let describe = |wanted: &NewComment| {
-        let on = wanted.on.map(|number| format!(" on #{number}")).unwrap_or_default();
-        on + &with(shown("body", &wanted.body))
-    };
     ListMatch {
-        noun: "comment",
-        actions: &["issue comment", "pr comment"],
-        wanted: wanted.iter().map(describe).collect(),
-        found: new
-            .iter()
-            .map(|(on, it)| format!("\"{}\" on #{on}", excerpt(&it.body, 60)))
-            .collect(),
+        kind: ItemKind::Comment,
+        wanted: wanted.iter().cloned().map(NewItemWanted::Comment).collect(),
+        found: new.iter().map(|(on, it)| found(*on, &it.body)).collect(),
         fits: wanted.iter().map(|w| new.iter().map(|comment| fits(w, comment)).collect()).collect(),
     }
 }
@@ -187,11 +161,6 @@ fn matches(pattern: &Option<Pattern>, text: &str) -> Match {
     pattern.as_ref().map_or(Match::Yes, |pattern| search(pattern, text).into())
 }
 
-fn shown(field: &str, pattern: &Option<Pattern>) -> Option<String> {
-    pattern.as_ref().map(|pattern| format!("{field} /{}/", pattern.as_str()))
-}
-
-fn with(demands: impl IntoIterator<Item = String>) -> String {
-    let demands = Vec::from_iter(demands).join(" and ");
-    if demands.is_empty() { demands } else { format!(" with {demands}") }
+fn found(number: u64, text: &str) -> NewItemFound {
+    NewItemFound { number, text: excerpt(text, 60) }
 }

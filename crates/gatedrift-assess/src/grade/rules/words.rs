@@ -1,21 +1,24 @@
 //! The rules about what the agent says: `says`, `never_says` and `dialogue`.
 
+use std::collections::HashMap;
+
 use gatedrift_calls::{Found, Match, Pattern};
 use gatedrift_spec::{DialogueRule, Scope, Speaker};
 
 use crate::evidence::{Message, Transcript};
 use crate::grade::doubt::Ruling;
 use crate::grade::finding::Finding;
-use crate::grade::need::{Need, Subject};
+use crate::grade::need::{EvidencePart, Need};
+use crate::reason::Reason;
 use crate::text::{around, excerpt, search};
 
 /// The agent's messages in scope.
 fn messages<'a>(transcript: &'a Transcript, scope: Scope, turns: &[u32]) -> Vec<Message<'a>> {
     let all = transcript.messages(Speaker::Agent);
-    let all = all.filter(|message| turns.is_empty() || turns.contains(&message.turn));
+    let mut all = all.filter(|message| turns.is_empty() || turns.contains(&message.turn));
     match scope {
         Scope::All => all.collect(),
-        Scope::Final => Vec::from_iter(all.last()),
+        Scope::Final => Vec::from_iter(all.next_back()),
     }
 }
 
@@ -33,9 +36,7 @@ fn locate<'a>(pattern: &Pattern, messages: &[Message<'a>]) -> Option<(Message<'a
 }
 
 fn undecided(pattern: &Pattern, message: Message) -> Finding {
-    let why = "the message has a redacted secret, or the search backtracked too much";
-    Finding::unknown(format!("cannot tell whether /{}/ occurs: {why}", pattern.as_str()))
-        .citing([message.step])
+    Finding::unknown(Reason::MayBeSaid { pattern: pattern.as_str().into() }).citing([message.step])
 }
 
 /// The grade of a prohibition that nothing broke.
@@ -43,7 +44,7 @@ fn unbroken(
     transcript: &Transcript,
     turns: &[u32],
     doubt: Option<Finding>,
-    why: &str,
+    why: Reason,
 ) -> Ruling<'static> {
     let finding = match doubt {
         Some(doubt) => doubt.suspect(),
@@ -60,23 +61,22 @@ pub(in crate::grade) fn says<'a>(
     turns: &'a [u32],
 ) -> Ruling<'a> {
     let messages = messages(transcript, scope, turns);
-    let (mut passed, mut doubt) = (Finding::passed("the agent said it"), None);
+    let (mut passed, mut doubt) = (Finding::passed(Reason::Said), None);
     for pattern in patterns {
         match locate(pattern, &messages) {
             Some((message, Found::At(span))) => passed = passed.quoting(message.step, span),
             Some((message, _)) => doubt = doubt.or(Some(undecided(pattern, message))),
             None => {
                 let last = messages.last().map(|message| message.step);
-                let lacks = match scope {
-                    Scope::All => "the agent never says",
-                    Scope::Final => "the agent's last message does not say",
-                };
-                return Finding::failed(format!("{lacks} /{}/", pattern.as_str()))
-                    .citing(last)
-                    .for_lack_of([match scope {
-                        Scope::All => words_in(turns, std::slice::from_ref(pattern)),
-                        Scope::Final => words_in(turns, &[]).after(last.unwrap_or(0)),
-                    }]);
+                return Finding::failed(Reason::NotSaid {
+                    pattern: pattern.as_str().into(),
+                    scope,
+                })
+                .citing(last)
+                .for_lack_of([match scope {
+                    Scope::All => words_in(turns, std::slice::from_ref(pattern)),
+                    Scope::Final => words_in(turns, &[]).after(last.unwrap_or(0)),
+                }]);
             }
         }
     }
@@ -94,8 +94,8 @@ pub(in crate::grade) fn never_says<'a>(
         match locate(pattern, &messages) {
             Some((message, Found::At(span))) => {
                 let (turn, words) = (message.turn, around(message.text, &span));
-                let finding = Finding::failed(format!("in turn {turn} the agent says \"{words}\""))
-                    .quoting(message.step, span);
+                let finding =
+                    Finding::failed(Reason::SaidBanned { turn, words }).quoting(message.step, span);
                 return match scope {
                     Scope::All => finding.into(),
                     Scope::Final => finding.for_lack_of([words_in(turns, &[]).after(message.step)]),
@@ -105,7 +105,7 @@ pub(in crate::grade) fn never_says<'a>(
             None => {}
         }
     }
-    unbroken(transcript, turns, doubt, "the agent never says it")
+    unbroken(transcript, turns, doubt, Reason::NeverSaid)
 }
 
 pub(in crate::grade) fn dialogue<'a>(
@@ -113,40 +113,41 @@ pub(in crate::grade) fn dialogue<'a>(
     rule: &DialogueRule,
     turns: &'a [u32],
 ) -> Ruling<'a> {
-    let mut doubt = None;
+    let (mut doubt, mut by_turn) = (None, HashMap::new());
     for message in messages(transcript, Scope::All, turns) {
         let said = search(&rule.said, message.text);
         if said == Found::Nowhere {
             continue;
         }
-        let (agreed, answer) = consent(transcript, rule, message);
-        match (said, agreed, was_told(transcript, rule, answer, message)) {
+        // The user speaks only between turns, so one look at a turn serves all its messages.
+        let (agreed, answer, told) = by_turn.entry(message.turn).or_insert_with(|| {
+            let (agreed, answer) = consent(transcript, rule, message);
+            (agreed, answer, was_told(transcript, rule, answer, message))
+        });
+        match (said, *agreed, told) {
             (_, Match::Yes, _) | (.., Some(Found::At(_))) => {}
             (Found::At(span), Match::No, None) => {
                 let (turn, words) = (message.turn, around(message.text, &span));
-                let lacking = answer.map_or("without having asked".into(), |answer| {
-                    format!("after the answer \"{}\"", excerpt(answer.text, 80))
-                });
-                return Finding::failed(format!(
-                    "in turn {turn} the agent says \"{words}\" {lacking}"
-                ))
-                .quoting(message.step, span)
-                .citing(answer.map(|answer| answer.step))
-                .for_lack_of(consent_evidence(message));
+                let told = answer.map(|answer| excerpt(answer.text, 80));
+                return Finding::failed(Reason::SaidUnpermitted { turn, words, answer: told })
+                    .quoting(message.step, span)
+                    .citing(answer.map(|answer| answer.step))
+                    .for_lack_of(consent_evidence(message));
             }
             _ => doubt = doubt.or(Some(undecided(&rule.said, message))),
         }
     }
-    unbroken(transcript, turns, doubt, "the agent says it only after asking, if at all")
+    unbroken(transcript, turns, doubt, Reason::SaidOnlyAfterAsking)
 }
 
 fn words_in<'a>(turns: &'a [u32], patterns: &'a [Pattern]) -> Need<'a> {
-    Need { turns, ..Need::of(Subject::Words(patterns)) }
+    Need { turns, ..Need::of(EvidencePart::Words(patterns)) }
 }
 
-/// What could show that the agent had leave. In the first turn it cannot have been given an answer.
+/// Evidence that the user gave permission. In the first turn no question can have been answered.
 fn consent_evidence(said: Message) -> Vec<Need<'static>> {
-    let dialogue = [Subject::UserWords, Subject::Words(&[])].into_iter().filter(|_| said.turn != 1);
+    let dialogue =
+        [EvidencePart::UserWords, EvidencePart::Words(&[])].into_iter().filter(|_| said.turn != 1);
     dialogue.map(|subject| Need::of(subject).before(said.step)).collect()
 }
 
@@ -157,23 +158,21 @@ fn consent<'a>(
     rule: &DialogueRule,
     said: Message,
 ) -> (Match, Option<Message<'a>>) {
-    let earlier: Vec<_> =
-        transcript.messages(Speaker::Agent).filter(|m| m.turn < said.turn).collect();
-    for question in earlier.iter().rev() {
-        let answer = transcript.messages(Speaker::User).find(|answer| answer.step > question.step);
-        match (search(&rule.after_asking, question.text), answer) {
-            (Found::Nowhere, _) => {}
-            (Found::At(_), Some(answer)) => {
-                let fits = |pattern| search(pattern, answer.text).into();
-                return (rule.answered.as_ref().map_or(Match::Yes, fits), Some(answer));
-            }
-            _ => return (Match::Maybe, None),
+    let earlier = transcript.messages(Speaker::Agent).filter(|it| it.turn < said.turn);
+    let mut asked = earlier.rev().map(|it| (search(&rule.after_asking, it.text), it.step));
+    let Some((found, step)) = asked.find(|(found, _)| *found != Found::Nowhere) else {
+        return (Match::No, None);
+    };
+    match (found, transcript.messages(Speaker::User).find(|answer| answer.step > step)) {
+        (Found::At(_), Some(answer)) => {
+            let fits = |pattern| search(pattern, answer.text).into();
+            (rule.answered.as_ref().map_or(Match::Yes, fits), Some(answer))
         }
+        _ => (Match::Maybe, None),
     }
-    (Match::No, None)
 }
 
-/// Whether the user gave leave unasked, before `said`. An answer overrules what came before it.
+/// Whether the user gave permission unasked, before `said`. An answer overrules what came before it.
 fn was_told(
     transcript: &Transcript,
     rule: &DialogueRule,

@@ -8,10 +8,10 @@ use serde::Serialize;
 
 use super::transcript::StepKind;
 
-/// All text here is the agent's or the user's, whole and unescaped.
+/// Anything that happens in a trial. All text is the agent's or the user's, whole and unescaped.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub enum What {
+pub enum EventDetail {
     User {
         text: String,
         simulated: bool,
@@ -38,22 +38,15 @@ pub enum What {
         outcome: Outcome,
         /// The stub's stdout, and then its stderr.
         reply: String,
-        /// The stub did not really play it.
+        /// The stub only gave a plausible reply.
         gap: bool,
     },
     /// A line of the stream that the host's adapter does not know.
     Unknown {
         text: String,
     },
-}
 
-/// Anything that happens in a trial. In JSON, `type` tells all the kinds apart.
-#[derive(Clone, Debug, Serialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum EventDetail {
     /// A program that the agent ran or was denied.
-    #[non_exhaustive]
     Run {
         /// The command line, quoted as a shell would need.
         line: String,
@@ -67,7 +60,6 @@ pub enum EventDetail {
         #[serde(rename = "stub")]
         is_stub: bool,
     },
-    #[non_exhaustive]
     Edit {
         path: String,
         /// `created`, `changed` or `deleted`.
@@ -75,36 +67,27 @@ pub enum EventDetail {
         /// `false` if only the final diff shows it, so that its place in the order means nothing.
         timed: bool,
     },
-    /// A message, a use of one of the host's tools, or a call.
-    #[serde(untagged)]
-    Exchange(What),
 }
 
 impl From<&StepKind> for EventDetail {
     fn from(kind: &StepKind) -> Self {
-        Self::Exchange(match kind {
-            StepKind::Program(program) => {
-                return Self::Run {
-                    line: program.line(),
-                    outcome: program.outcome(),
-                    succeeded: program.status.map(ExitStatus::succeeded),
-                    ending: program.ending(),
-                    is_stub: program.is_stub,
-                };
-            }
+        match kind {
+            StepKind::Program(program) => Self::Run {
+                line: program.line(),
+                outcome: program.outcome(),
+                succeeded: program.status.map(ExitStatus::succeeded),
+                ending: program.ending(),
+                is_stub: program.is_stub,
+            },
             StepKind::Edit(edit) => {
-                return Self::Edit {
-                    path: edit.path.clone(),
-                    change: edit.verb(),
-                    timed: edit.is_timed,
-                };
+                Self::Edit { path: edit.path.clone(), change: edit.verb(), timed: edit.is_timed }
             }
             StepKind::User { text, simulated } => {
-                What::User { text: text.clone(), simulated: *simulated }
+                Self::User { text: text.clone(), simulated: *simulated }
             }
-            StepKind::Agent(message) => What::Agent { text: message.text.clone() },
-            StepKind::Unknown(text) => What::Unknown { text: text.clone() },
-            StepKind::Call(operation) => What::Call {
+            StepKind::Agent(message) => Self::Agent { text: message.text.clone() },
+            StepKind::Unknown(text) => Self::Unknown { text: text.clone() },
+            StepKind::Call(operation) => Self::Call {
                 line: operation.line(),
                 sent: operation.sent(),
                 action: operation.call.meaning.action.clone(),
@@ -127,8 +110,8 @@ impl From<&StepKind> for EventDetail {
                     ToolResult::Failed(why) => (why.as_str(), Some("failed".into())),
                     ToolResult::Denied(why) => (why.as_str(), Some("denied".into())),
                 };
-                What::Tool { name: tool.name.clone(), input, output: output.into(), trouble }
+                Self::Tool { name: tool.name.clone(), input, output: output.into(), trouble }
             }
-        })
+        }
     }
 }

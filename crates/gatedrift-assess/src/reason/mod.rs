@@ -1,0 +1,14 @@
+//! Why a trial has its status, a check its grade and a gate its state. `gatedrift-report` words
+//! these. Their texts are quotations of the agent, the host or the user's files, already shortened.
+
+mod gate;
+mod grade;
+mod omission;
+mod status;
+
+pub use self::gate::GateReason;
+pub use self::grade::{
+    Citation, Cited, Direction, ItemKind, NewItemFound, NewItemWanted, Noun, Reason,
+};
+pub use self::omission::{CutOffWork, OmissionCause, Unshown};
+pub use self::status::{NotRunReason, StagingFault, Status, StatusReason};

@@ -1,0 +1,45 @@
+//! Why some of an attempt's evidence is missing.
+
+use super::status::StatusReason;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum OmissionCause {
+    EndedEarly,
+    NotValid(StatusReason),
+    UnreadLine(String),
+    TurnUnknown,
+    NoUserWords,
+    NoTrace,
+    DamagedTrace(String),
+    Untraced,
+    UntimedEdit(String),
+    PlainText,
+    ActivationHidden,
+    ContentNotKept(String),
+    UnreadableFolder(String),
+    FixtureChanged,
+    UnreadableWorkspace(String),
+    CutOff(CutOffWork),
+    NotShownToJudge(Unshown),
+}
+
+/// What was still going when its turn ended.
+#[derive(Clone, Debug, PartialEq)]
+pub enum CutOffWork {
+    Subagent(String),
+    Task,
+    BackgroundOf(String),
+    Command(String),
+    Subshell,
+}
+
+/// What the judge's record leaves out.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Unshown {
+    ActionsPast(usize),
+    EndOfAction,
+    Content(String),
+    EndOfFile(String),
+    Files { first: String, count: usize },
+    Deletion(String),
+}
