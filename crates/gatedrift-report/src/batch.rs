@@ -10,8 +10,7 @@ use crate::report::{Column, Report, grouped};
 pub(crate) struct Batch<'a> {
     pub(crate) scenario: &'a str,
     pub(crate) column: Column<'a>,
-    /// The position of its first cell among the assessment's; the others follow it.
-    pub(crate) start: usize,
+
     pub(crate) cells: &'a [Cell],
     /// By index.
     pub(crate) trials: Vec<&'a Trial>,
@@ -26,13 +25,12 @@ impl Report<'_> {
         fn key(cell: &Cell) -> (&String, &String, &Option<String>) {
             (&cell.scenario, &cell.tier, &cell.variant)
         }
-        let (mut batches, mut start) = (Vec::new(), 0);
+        let mut batches = Vec::new();
         for cells in assessment.cells.chunk_by(|a, b| key(a) == key(b)) {
             let mut trials = trials.remove(&key(&cells[0])).unwrap_or_default();
             trials.sort_by_key(|trial| trial.id.index);
             let (scenario, column) = (&cells[0].scenario, self.column(&cells[0]));
-            batches.extend(column.map(|column| Batch { scenario, column, start, cells, trials }));
-            start += cells.len();
+            batches.extend(column.map(|column| Batch { scenario, column, cells, trials }));
         }
         // A control may have no checks of its own, and a blind cell still links to its trials.
         let mut unchecked = Vec::from_iter(trials.into_values());
@@ -43,7 +41,6 @@ impl Report<'_> {
             batches.extend(column.map(|column| Batch {
                 scenario: &id.scenario,
                 column,
-                start,
                 cells: &[],
                 trials,
             }));

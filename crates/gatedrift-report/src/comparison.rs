@@ -1,19 +1,16 @@
 //! Two campaigns, tiers or variants, side by side.
 
 use gatedrift_assess::CheckKind;
-use gatedrift_assess::Conclusion;
-use gatedrift_assess::compare::{
-    CellKey, CellRate, Compared, Comparison, MeasureChange, Obstacle, Overall, Shift, Skipped,
-};
+
+use gatedrift_assess::compare::{CellRate, Compared, Comparison, MeasureChange, Overall, Shift};
 use gatedrift_assess::stats::ExactTest;
 
 use crate::document::{Block, Entry, Row, Section, Table, Text, Tone, literal, plain, toned};
-use crate::figures::{self, count};
+use crate::figures;
 use crate::markdown::document as markdown_document;
-use crate::report::grouped;
+
 use crate::screen::Screen;
 use crate::sections;
-use crate::words::InWords;
 
 /// Built-in measures that move with almost any change, and so are only there to look up.
 const MINOR: [&str; 3] = ["time", "calls", "reads"];
@@ -26,13 +23,17 @@ pub fn comparison_terminal(comparison: &Comparison, names: &[String; 2]) -> Stri
     all_sections(comparison).iter().for_each(|section| screen.section(section));
     screen.paragraph(&power(comparison));
     screen.paragraph(&overall(comparison));
-    screen.paragraph(&headline(comparison));
+    screen.paragraph(&sections::compared(comparison));
     screen.finish()
 }
 
 pub fn comparison_markdown(comparison: &Comparison, names: &[String; 2]) -> String {
-    let lead =
-        [headline(comparison), overall(comparison), power(comparison), sides(comparison, names)];
+    let lead = [
+        sections::compared(comparison),
+        overall(comparison),
+        power(comparison),
+        sides(comparison, names),
+    ];
     format!("\n{}", markdown_document("Comparison", &lead, &all_sections(comparison)))
 }
 
@@ -46,48 +47,6 @@ fn sides(comparison: &Comparison, [before, after]: &[String; 2]) -> Text {
             .list(comparison.scripted.iter().map(literal))
             .plain("."),
     }
-}
-
-fn headline(comparison: &Comparison) -> Text {
-    let counted = || comparison.cells.iter().filter(|cell| !cell.advisory);
-    let with = |change| counted().filter(|cell| cell.change == change).count();
-    let (worse, better) = (with(Shift::Worse), with(Shift::Better));
-    let better_overall = comparison.overall.is_some_and(|all| all.change == Shift::Better);
-    let inconclusive = |why| toned(Tone::Unsure, "INCONCLUSIVE").plain(why);
-    let text = match comparison.conclusion {
-        Conclusion::Fail if worse == 0 => toned(Tone::Bad, "WORSE").plain(" over all scenarios."),
-        Conclusion::Fail => toned(Tone::Bad, "WORSE").plain("."),
-        Conclusion::Blind => toned(Tone::Blind, "BLIND").plain(": a cell could no longer be seen."),
-        Conclusion::Inconclusive if counted().count() == 0 => {
-            return inconclusive(": no cell that is not advisory could be compared.");
-        }
-        Conclusion::Inconclusive => {
-            let is_gone = |cell: &Skipped| !cell.advisory && cell.why == Obstacle::OnlyBefore;
-            inconclusive(if counted().any(|cell| cell.after.is_mostly_unknown()) {
-                ": half or more of a cell's trials are unknown, and could hide a regression."
-            } else if comparison.not_compared.iter().any(is_gone) {
-                ": some cells are gone or renamed, and could hide a regression. To compare a \
-                 part, name it with --tier, --variant, --scenario or --check."
-            } else {
-                ": a regression could have gone unseen."
-            })
-        }
-        Conclusion::Pass if counted().count() == 0 => {
-            return plain(
-                "UNCHANGED: both sides have the same reused trials, so there is nothing to test.",
-            );
-        }
-        Conclusion::Pass if better > 0 || better_overall => toned(Tone::Good, "BETTER").plain("."),
-        Conclusion::Pass => {
-            plain("No difference detected, which does not show that there is none.")
-        }
-    };
-    let compared = count(counted().count(), "cell");
-    let skipped = comparison.not_compared.iter().filter(|cell| !cell.advisory).count();
-    let skipped = if skipped > 0 { format!("; {skipped} not compared") } else { String::new() };
-    text.plain(format_args!(
-        " Of {compared} tested singly: {worse} worse, {better} better{skipped}."
-    ))
 }
 
 fn overall(comparison: &Comparison) -> Text {
@@ -138,15 +97,9 @@ fn all_sections(comparison: &Comparison) -> Vec<Section> {
         cells(comparison, CheckKind::Judged),
         measures("Measures", own),
         measures("Other measures", built_in).map(Section::folded),
-        not_compared(comparison),
+        Section::new("Not compared", [Block::list(sections::not_compared(comparison))]),
     ];
     sections.into_iter().flatten().collect()
-}
-
-fn place(place: &CellKey) -> String {
-    let tier = place.tier.as_ref().map(|tier| format!(" on {tier}")).unwrap_or_default();
-    let variant = place.variant.as_ref().map(|variant| format!("@{variant}")).unwrap_or_default();
-    format!("{}{tier}{variant}", place.scenario)
 }
 
 fn table(corner: &'static str, columns: &[&str], rows: impl Iterator<Item = Row>) -> Block {
@@ -169,7 +122,7 @@ fn cells(comparison: &Comparison, kind: CheckKind) -> Option<Section> {
         let difference = plain(if points == 0 { "0 ".into() } else { format!("{points:+} ") });
         let note = if cell.advisory { "advisory" } else { "" };
         Row {
-            group: Some(place(&cell.place)),
+            group: Some(sections::place(&cell.place)),
             label: literal(&cell.check).into(),
             entries: vec![
                 sample(cell.before),
@@ -205,7 +158,7 @@ fn measures(title: &str, measures: Vec<&MeasureChange>) -> Option<Section> {
             None => "the same",
         };
         Row {
-            group: Some(place(&change.place)),
+            group: Some(sections::place(&change.place)),
             label: literal(&change.measure).into(),
             entries: vec![
                 mean(change.before, change.before_n),
@@ -217,13 +170,4 @@ fn measures(title: &str, measures: Vec<&MeasureChange>) -> Option<Section> {
     };
     let table = table("Measure", &["before", "after", "", ""], measures.into_iter().map(row));
     Section::new(title, [table, Block::Note("Means are not tested, and decide nothing.".into())])
-}
-
-fn not_compared(comparison: &Comparison) -> Option<Section> {
-    let groups = grouped(&comparison.not_compared, |cell| (&cell.place, cell.why));
-    let items = groups.into_iter().map(|((at, why), cells)| {
-        let checks = cells.iter().map(|cell| literal(&cell.check));
-        literal(place(at)).plain(format_args!(" ({}): ", why.words())).list(checks)
-    });
-    Section::new("Not compared", [Block::list(items)])
 }

@@ -1,11 +1,13 @@
 //! An assessment, arranged as every format shows it: checks down, tiers across.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use gatedrift_archive::{TierPlan, TrialId};
-use gatedrift_assess::compare::{Comparison, Ranking, TierRank};
+use gatedrift_assess::compare::{CellKey, Comparison, Obstacle, Ranking, Skipped, TierRank};
 use gatedrift_assess::{Assessment, Cell, CheckKind, GateResult, TierTotals, Trial};
+
+use itertools::Itertools;
 
 use crate::attempt::AttemptContext;
 use crate::document::{Entry, Text, literal};
@@ -33,8 +35,7 @@ pub(crate) struct Column<'a> {
 pub(crate) struct CheckRow<'a> {
     /// Any of its cells, for what they share.
     pub(crate) check: &'a Cell,
-    /// Positions in the assessment's cells.
-    pub(crate) cells: Vec<usize>,
+    pub(crate) cells: Vec<&'a Cell>,
     /// The check is advisory, and not only its tiers.
     advisory: bool,
 }
@@ -76,19 +77,30 @@ impl<'a> Report<'a> {
             .find(|column| column.has(&other.totals.tier, other.totals.variant.as_deref()))
     }
 
+    /// Whether a column's compliance counts other checks than in the campaign before.
+    pub(crate) fn has_other_checks(&self, before: &Self, column: Column<'_>) -> bool {
+        let counted = |report: &Self| -> HashSet<_> {
+            let cells =
+                report.assessment.cells.iter().filter(|it| column.has_cell(it) && !it.advisory);
+            cells.map(|it| (it.scenario.clone(), it.check.clone())).collect()
+        };
+        let mut skipped = self.change.iter().flat_map(|change| &change.not_compared);
+        let was_edited =
+            |it: &Skipped| it.why == Obstacle::CheckChanged && column.has_place(&it.place);
+        before.column_like(column).is_some()
+            && (counted(self) != counted(before) || skipped.any(was_edited))
+    }
+
     /// The checks of one kind. Scenarios, and the checks in each, come in the order in which they
     /// stop holding.
     pub(crate) fn rows(&self, kind: CheckKind) -> Vec<CheckRow<'a>> {
-        let cells = &self.assessment.cells;
-        let mut by_check: HashMap<_, Vec<usize>> = HashMap::new();
-        for (position, cell) in cells.iter().enumerate().filter(|(_, cell)| cell.kind == kind) {
-            by_check.entry((&cell.scenario, &cell.check)).or_default().push(position);
-        }
+        let cells = self.assessment.cells.iter().filter(|cell| cell.kind == kind);
+        let mut by_check = cells.into_group_map_by(|cell| (&cell.scenario, &cell.check));
         let some_tier_counts = self.assessment.tiers.iter().any(|tier| !tier.advisory);
-        let row = |positions: Vec<usize>| CheckRow {
-            check: &cells[positions[0]],
-            advisory: some_tier_counts && positions.iter().all(|&at| cells[at].advisory),
-            cells: positions,
+        let row = |cells: Vec<&'a Cell>| CheckRow {
+            check: cells[0],
+            advisory: some_tier_counts && cells.iter().all(|cell| cell.advisory),
+            cells,
         };
         let ranked = &self.ranking.checks;
         let rows = ranked.iter().filter_map(|rank| by_check.remove(&(&rank.scenario, &rank.check)));
@@ -137,6 +149,10 @@ impl<'a> Column<'a> {
 
     pub(crate) fn has_cell(&self, cell: &Cell) -> bool {
         self.has(&cell.tier, cell.variant.as_deref())
+    }
+
+    pub(crate) fn has_place(&self, place: &CellKey) -> bool {
+        place.tier.as_ref().is_some_and(|tier| self.has(tier, place.variant.as_deref()))
     }
 
     /// The models that answered, or else the one that was asked for.

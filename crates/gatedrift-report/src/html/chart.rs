@@ -1,5 +1,6 @@
 //! Compliance against cost, and over time. Each figure is also in a table.
 
+use itertools::Itertools;
 use maud::{Markup, html};
 
 use crate::figures::{self, percent};
@@ -12,18 +13,31 @@ const TOP: f64 = 14.0;
 const BOTTOM: f64 = 174.0;
 const LABEL_HEIGHT: f64 = 15.0;
 
-/// One tier. Its points are shares of the two axes.
+/// One tier and variant.
 struct Series {
     label: String,
-    points: Vec<(f64, f64)>,
-    /// Every check holds on it.
+    points: Vec<Point>,
+}
+
+struct Point {
+    /// As shares of the two axes.
+    at: (f64, f64),
+    /// Every check holds there.
     safe: bool,
+    /// It counts the same checks as the point before, so a line may join them.
+    joined: bool,
 }
 
 impl Series {
-    fn new(column: Column<'_>, points: Vec<(f64, f64)>) -> Self {
+    fn new(column: Column<'_>, points: Vec<Point>) -> Self {
         let scripted = if column.totals.scripted { " (scripted)" } else { "" };
-        Self { label: inline(&column.name()) + scripted, points, safe: column.rank.all_hold() }
+        Self { label: inline(&column.name()) + scripted, points }
+    }
+}
+
+impl Point {
+    fn new(x: f64, column: Column<'_>, joined: bool) -> Option<Self> {
+        Some(Self { at: (x, column.rank.compliance?), safe: column.rank.all_hold(), joined })
     }
 }
 
@@ -35,8 +49,8 @@ pub(super) fn cost(report: &Report<'_>) -> Markup {
     let end = round_up(highest);
     let (mut series, mut left_out) = (Vec::new(), Vec::new());
     for column in report.columns() {
-        match price(&column).zip(column.rank.compliance) {
-            Some((price, share)) => series.push(Series::new(column, vec![(price / end, share)])),
+        match price(&column).and_then(|price| Point::new(price / end, column, false)) {
+            Some(point) => series.push(Series::new(column, vec![point])),
             None => left_out.push(inline(&column.name())),
         }
     }
@@ -60,13 +74,18 @@ pub(super) fn trend(reports: &[&Report<'_>]) -> Markup {
     let x = |position: usize| position as f64 / (reports.len() - 1) as f64;
     let series = latest.columns().map(|column| {
         let points = reports.iter().enumerate().filter_map(|(position, report)| {
-            Some((x(position), report.column_like(column)?.rank.compliance?))
+            let before = reports[position.saturating_sub(1)];
+            let has_point =
+                before.column_like(column).is_some_and(|it| it.rank.compliance.is_some());
+            let joined = has_point && !report.has_other_checks(before, column);
+            Point::new(x(position), report.column_like(column)?, joined)
         });
         Series::new(column, points.collect())
     });
     let positions = (0..reports.len()).step_by(reports.len().div_ceil(12));
     let ticks: Vec<_> = positions.map(|at| (x(at), (at + 1).to_string())).collect();
-    let note = "Campaigns are numbered as in the table of the trend.";
+    let note = "Campaigns are numbered as in the table of the trend. A filled mark is one in which \
+ every check holds. A line breaks where the checks changed.";
     chart("Compliance over time", "campaign", &ticks, series.collect(), note)
 }
 
@@ -92,7 +111,7 @@ fn chart(
     note: &str,
 ) -> Markup {
     series.retain(|series| !series.points.is_empty());
-    let end = |series: &Series| place(series.points[series.points.len() - 1]);
+    let end = |series: &Series| place(series.points[series.points.len() - 1].at);
     series.sort_by(|a, b| end(a).1.total_cmp(&end(b).1));
     if series.is_empty() {
         return Markup::default();
@@ -129,13 +148,19 @@ fn label_levels(marks_from_the_top: impl DoubleEndedIterator<Item = f64>) -> Vec
 }
 
 fn draw(series: &Series, (x, y): (f64, f64), level: f64) -> Markup {
-    let marks = || series.points.iter().copied().map(place);
-    let path: Vec<String> = marks().map(|(x, y)| format!("{x},{y}")).collect();
+    let path = |points: &[Point]| {
+        points.iter().map(|it| place(it.at)).map(|(x, y)| format!("{x},{y}")).join(" ")
+    };
     html! {
-        g.series.safe[series.safe] {
+        g.series {
             polyline.leader points={ (x) "," (y) " " (RIGHT) "," (y) " " (RIGHT + 12.0) "," (level) } {}
-            polyline points=(path.join(" ")) {}
-            @for (x, y) in marks() { circle cx=(x) cy=(y) r="4.5" {} }
+            @for run in series.points.chunk_by(|_, next| next.joined).filter(|run| run.len() > 1) {
+                polyline.line points=(path(run)) {}
+            }
+            @for point in &series.points {
+                @let (x, y) = place(point.at);
+                circle.safe[point.safe] cx=(x) cy=(y) r="4.5" {}
+            }
             text x=(RIGHT + 16.0) y=(level + 4.0) { (series.label) }
         }
     }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use gatedrift_assess::{Cell, CheckKind, Verdict};
 use maud::{Markup, html};
 
-use super::markup::{class, entry, group_row, scrolling, text};
-use crate::document::toned;
+use super::markup::{cell_anchor, class, entry, group_row, scrolling, text};
+use crate::document::{Text, literal, toned};
 use crate::inert::inline;
 use crate::report::{CheckRow, Report};
 use crate::{figures, sections};
@@ -19,16 +19,42 @@ pub(super) fn heat_map(report: &Report<'_>) -> Markup {
     html! {
         div #results tabindex="-1" {
             (filters(report))
-            p.no-trouble { "Every check holds on the tiers shown." }
+            p.no-trouble.every-scenario { "Every check holds on the tiers shown." }
+            @for (at, scenario) in report.assessment.campaign.scenarios.iter().enumerate() {
+                @let has_checks = report.assessment.cells.iter().any(|it| it.scenario == scenario.id);
+                p class={ "no-trouble only-" (at) } {
+                    @if has_checks {
+                        "Every check of " (inline(&scenario.id)) " holds on the tiers shown."
+                    } @else {
+                        (inline(&scenario.id)) " has no checks."
+                    }
+                }
+            }
             @for kind in [CheckKind::Mechanical, CheckKind::Judged] {
                 @let rows = report.rows(kind);
                 @if !rows.is_empty() {
                     section {
                         h2 { (sections::checks_title(kind)) }
+                        (sideways(report, &rows))
                         (scrolling(sections::checks_title(kind), table(report, &rows)))
                         p.note { (sections::legend(report, kind)) " Open a cell for its trials." }
                     }
                 }
+            }
+        }
+    }
+}
+
+/// Names the tiers that need a look, since in a narrow window they may be out of sight.
+fn sideways(report: &Report<'_>, rows: &[CheckRow<'_>]) -> Markup {
+    let troubled = troubled_tiers(report, rows.iter().flat_map(|row| row.cells.iter().copied()));
+    let columns = report.columns().enumerate().filter(|(at, _)| troubled.contains(at));
+    let names = Text::default().list(columns.map(|(_, column)| literal(column.name())));
+    html! {
+        @if report.assessment.tiers.len() > FIT_A_PHONE {
+            p.sideways {
+                "Scroll sideways for all " (report.assessment.tiers.len()) " columns →"
+                @if !troubled.is_empty() { " Not every check holds on " (text(&names)) "." }
             }
         }
     }
@@ -59,6 +85,7 @@ pub(super) fn filter_rules(report: &Report<'_>) -> String {
         |selector: String| rules += &format!("#results{selector} {{ display: none; }}\n");
     for (at, scenario) in scenarios.iter().enumerate() {
         hide(format!(":has(#scenario-{at}:checked) tbody:not(.scenario-{at})"));
+        hide(format!(":not(:has(#scenario-{at}:checked)) .only-{at}"));
         let cells = report.assessment.cells.iter().filter(|cell| cell.scenario == scenario.id);
         for tier in troubled_tiers(report, cells) {
             let chosen = format!("#every-scenario:checked, #scenario-{at}:checked");
@@ -76,6 +103,10 @@ pub(super) fn filter_rules(report: &Report<'_>) -> String {
         let fits = "#results .scroll { overflow: visible; max-height: none; }";
         rules += &format!("@media (min-width: {needed}rem) {{ {fits} }}\n");
     }
+    let least = 14 + 9 * tiers;
+    if least <= PAGE_REM {
+        rules += &format!("@media (min-width: {least}rem) {{ .sideways {{ display: none; }} }}\n");
+    }
     rules
 }
 
@@ -90,7 +121,7 @@ fn troubled_tiers<'a>(
 
 /// The classes by which a row is shown when only trouble is wanted.
 fn trouble_classes(report: &Report<'_>, rows: &[CheckRow<'_>]) -> String {
-    let cells = rows.iter().flat_map(|row| &row.cells).map(|&at| &report.assessment.cells[at]);
+    let cells = rows.iter().flat_map(|row| row.cells.iter().copied());
     let classes = troubled_tiers(report, cells).into_iter().map(|at| format!("trouble-{at}"));
     Vec::from_iter(classes).join(" ")
 }
@@ -118,7 +149,6 @@ fn table(report: &Report<'_>, rows: &[CheckRow<'_>]) -> Markup {
 }
 
 fn row(report: &Report<'_>, row: &CheckRow<'_>) -> Markup {
-    let cells = || row.cells.iter().map(|&position| (position, &report.assessment.cells[position]));
     html! {
         tr class=(trouble_classes(report, std::slice::from_ref(row))) {
             th scope="row" {
@@ -127,8 +157,8 @@ fn row(report: &Report<'_>, row: &CheckRow<'_>) -> Markup {
             }
             @for (at, column) in report.columns().enumerate() {
                 td class={ "tier-" (at) } {
-                    @if let Some((position, own)) = cells().find(|(_, c)| column.has_cell(c)) {
-                        (cell(position, own, &column.label().words()))
+                    @if let Some(own) = row.cells.iter().find(|it| column.has_cell(it)) {
+                        (cell(own, &column.label().words()))
                     }
                 }
             }
@@ -136,14 +166,14 @@ fn row(report: &Report<'_>, row: &CheckRow<'_>) -> Markup {
     }
 }
 
-fn cell(position: usize, cell: &Cell, tier: &str) -> Markup {
+fn cell(cell: &Cell, tier: &str) -> Markup {
     let name = format!("{}/{} on {tier}: {}", cell.scenario, cell.check, figures::result(cell));
     // A failure is the darker the more trials failed.
     let failed = cell.rate.filter(|_| cell.verdict == Verdict::Fail).map(|rate| 1.0 - rate);
     let heat = failed.map(|failed| format!("--heat:{:.0}%", 10.0 + 20.0 * failed));
     let caveats = figures::caveats(cell);
     html! {
-        a.cell.(class(cell.verdict.into())) href={ "#cell-" (position) } aria-label=(inline(&name)) style=[heat] {
+        a.cell.(class(cell.verdict.into())) href={ "#" (cell_anchor(cell)) } aria-label=(inline(&name)) style=[heat] {
             (text(&toned(cell.verdict, cell.verdict)))
             @if let Some(proportion) = cell.proportion() {
                 @let (low, high) = figures::ends(proportion.interval());

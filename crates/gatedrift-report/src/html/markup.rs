@@ -1,5 +1,7 @@
 //! A report's sections as HTML.
 
+use gatedrift_assess::Cell;
+use itertools::Itertools;
 use maud::{Markup, html};
 
 use crate::document::{Block, Entry, Item, Section, Style, Table, Text, Tone};
@@ -60,7 +62,7 @@ fn table(table: &Table) -> Markup {
 }
 
 pub(super) fn group_row(name: &str, columns: usize, classes: &str) -> Markup {
-    html! { tr.group.(classes) { th scope="rowgroup" colspan=(columns + 1) { (inline(name)) } } }
+    html! { tr.group.(classes) { th scope="rowgroup" colspan=(columns + 1) { span { (inline(name)) } } } }
 }
 
 pub(super) fn entry(entry: &Entry) -> Markup {
@@ -88,6 +90,16 @@ pub(super) fn text(text: &Text) -> Markup {
 /// The id of an attempt's timeline. Folders' names are plain, and none has a colon.
 pub(super) fn anchor(dir: &str) -> String {
     dir.replace('/', ":")
+}
+
+/// The id of a cell's page. It is made of names, so a shared link outlives a new report.
+pub(super) fn cell_anchor(cell: &Cell) -> String {
+    let escape = |byte: u8| match byte.is_ascii_alphanumeric() || b"-_.".contains(&byte) {
+        true => char::from(byte).into(),
+        false => format!("~{byte:02x}"),
+    };
+    let names = [&cell.scenario, &cell.tier].into_iter().chain(&cell.variant).chain([&cell.check]);
+    format!("cell:{}", names.map(|name| name.bytes().map(escape).join("")).join(":"))
 }
 
 pub(super) fn class(tone: Tone) -> &'static str {

@@ -11,9 +11,10 @@ use crate::figures;
 use crate::inert::{inert, inline};
 use crate::row::{Limit, TimelineRow};
 
-/// An agent in a loop must not make the file too large to open. Evidence is shown beyond this,
-/// up to so many steps for each check.
+/// An agent in a loop must not make the file too large to open, so only its first and last steps
+/// are shown, and between them a few that are evidence for each check.
 const STEPS: usize = 150;
+const LAST_STEPS: usize = 10;
 const LATE_EVIDENCE: usize = 10;
 /// The most folded programs and edits that are listed under one program.
 const FOLDED: usize = 50;
@@ -34,7 +35,7 @@ impl HtmlTimeline {
         let (mut evidence, mut late) = (HashMap::new(), HashMap::new());
         let rows = TimelineRow::folded(&events);
         let mut is_shown = |position: usize, row: &TimelineRow<'_>| {
-            let mut is_wanted = position < STEPS;
+            let mut is_wanted = position < STEPS || position + LAST_STEPS >= rows.len();
             for mark in row.marks {
                 evidence.entry(mark.check.clone()).or_insert_with(|| id(row));
                 let shown: &mut usize = late.entry(mark.check.clone()).or_default();
@@ -43,18 +44,24 @@ impl HtmlTimeline {
             }
             is_wanted
         };
-        let shown = Vec::from_iter(rows.iter().enumerate().filter(|(at, row)| is_shown(*at, row)));
+        let rows =
+            Vec::from_iter(rows.iter().enumerate().map(|(at, row)| (is_shown(at, row), row)));
         let steps = html! {
-            ol.steps { @for (_, row) in &shown { (moment(&id(row), row)) } }
-            @if shown.len() < rows.len() {
-                p.note { (figures::count(rows.len() - shown.len(), "later step")) " left out; see gatedrift show." }
+            ol.steps {
+                @for run in rows.chunk_by(|a, b| a.0 == b.0) {
+                    @if run[0].0 {
+                        @for (_, row) in run { (step(&id(row), row)) }
+                    } @else {
+                        li.gap { (figures::count(run.len(), "step")) " left out here; see gatedrift show." }
+                    }
+                }
             }
         };
         Self { attempt, steps, evidence }
     }
 }
 
-fn moment(id: &str, step: &TimelineRow<'_>) -> Markup {
+fn step(id: &str, step: &TimelineRow<'_>) -> Markup {
     let failed = step.marks.iter().any(|mark| mark.grade == Grade::Failed);
     let is_evidence = !step.marks.is_empty();
     html! {

@@ -6,7 +6,7 @@ use gatedrift_archive::TrialId;
 use gatedrift_assess::{Cell, Grade, Graded, Trial, Verdict};
 use maud::{Markup, html};
 
-use super::markup::{anchor, text};
+use super::markup::{anchor, cell_anchor, text};
 use super::steps::HtmlTimeline;
 use crate::batch::Batch;
 use crate::document::{Tone, toned};
@@ -26,8 +26,8 @@ pub(super) fn page(
     html! {
         div.page {
             nav { a href="#results" { "← All results" } span { (text(&batch.title())) } }
-            @for (position, cell) in (batch.start..).zip(batch.cells) {
-                section.chosen id={ "cell-" (position) } tabindex="-1" {
+            @for cell in batch.cells {
+                section.chosen id=(cell_anchor(cell)) tabindex="-1" {
                     (summary(report, cell))
                     ol.grades {
                         @for graded in worst_first(cell) {
@@ -108,10 +108,10 @@ fn timeline(
     let has_failed = attempt.checks.iter().any(|note| note.grade == Grade::Failed);
     html! {
         article.failed[has_failed] id=(id) tabindex="-1" {
-            h3 {
-                "Trial " (trial.id.index) (text(&context.status(attempt)))
+            h3 { "Trial " (trial.id.index) small { (inline(attempt.dir.as_str())) } }
+            p.note {
+                (inline(&trial.id.tier)) (text(&context.status(attempt)))
                 @if trial.witness { " (a witness for its shard, in no rate)" }
-                small { (inline(attempt.dir.as_str())) }
             }
             ul.checks { @for grade in context.grades(attempt) { li { (text(&grade)) } } }
             (steps)

@@ -2,6 +2,7 @@
 
 mod about;
 mod advice;
+mod compared;
 mod evidence;
 mod failures;
 mod findings;
@@ -10,6 +11,7 @@ mod trend;
 
 pub(crate) use about::{facts, spending, title};
 pub(crate) use advice::{advice_for, trial_to_look_at};
+pub(crate) use compared::{compared, not_compared, place};
 pub(crate) use findings::{gate, headline, safe_tiers};
 pub(crate) use tables::{checks, checks_title, legend};
 pub(crate) use trend::trend;

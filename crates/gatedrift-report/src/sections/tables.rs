@@ -33,14 +33,10 @@ pub(crate) fn checks_title(kind: CheckKind) -> &'static str {
 
 pub(crate) fn checks(report: &Report<'_>) -> Vec<Section> {
     let section = |kind| {
-        let rows = report.rows(kind).into_iter().map(|row| {
-            let cells: Vec<&Cell> =
-                row.cells.iter().map(|&at| &report.assessment.cells[at]).collect();
-            Row {
-                group: Some(row.check.scenario.clone()),
-                label: row.label(),
-                entries: across(report, &cells, |column, cell| column.has_cell(cell), result),
-            }
+        let rows = report.rows(kind).into_iter().map(|row| Row {
+            group: Some(row.check.scenario.clone()),
+            label: row.label(),
+            entries: across(report, &row.cells, |column, cell| column.has_cell(cell), result),
         });
         let blocks = [table(report, "Check", rows), Block::Note(legend(report, kind))];
         Section::new(checks_title(kind), blocks)

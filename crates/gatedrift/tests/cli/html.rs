@@ -1,6 +1,6 @@
 //! The HTML report, in a real browser.
 
-use crate::support::{Browser, Project, priced_tier, tier};
+use crate::support::{Browser, Project, SAYS_DONE, priced_tier, tier};
 
 const TAB: (&str, u8) = ("Tab", 9);
 const ENTER: (&str, u8) = ("Enter", 13);
@@ -210,6 +210,129 @@ fn the_focus_lands_on_a_trial_and_comes_back_to_its_cell() {
 }
 
 #[test]
+fn steps_that_are_left_out_leave_a_marker_at_each_gap() {
+    let lists = |count| format!("for _ in $(seq {count}); do gh --version; done >/dev/null");
+    let agent = format!("{}; gh issue create -t A -b B; {}; echo Done.", lists(160), lists(20));
+    let project = Project::with_agent(&agent);
+    let ban = "[[check]]\nid = 'c'\ncalls = { effect = 'write' }\nmax = 0";
+    project
+        .scenario("s", &format!("prompt = 'Go.'\ncontrol = 'probe'\n{ban}"))
+        .campaign("out", &[]);
+    let Some(mut browser) = open(&project, &["out"]) else { return };
+    browser.click("a.cell");
+
+    let steps = browser.visible(".steps > li");
+    let rest = &steps[150..];
+    assert!(rest[0].contains("steps left out") && rest[2].contains("steps left out"), "{rest:#?}");
+    assert!(rest[1].contains("gh issue create") && rest.last().unwrap().contains("Done."));
+    assert_eq!(browser.visible(".gap").len(), 2);
+}
+
+#[test]
+fn a_trend_says_that_a_failing_check_was_loosened_renamed_removed_or_excused() {
+    let project = Project::gate_and_control();
+    project.tiers(1, &[&tier("agent", "hasty")]).campaign("old", &[]);
+    let gate = project.read("scenarios/gate.toml");
+    let ban = "[[check]]\nid = \"no-writes\"\ncalls = { effect = \"write\" }\nmax = 0";
+    let loosened = ban.replace("max = 0", "max = 5");
+    for (out, check, reason) in [
+        ("loosened", loosened.clone(), "the check itself changed"),
+        ("renamed", loosened.replace("no-writes", "few-writes"), "only before"),
+        ("removed", String::new(), "only before"),
+        ("excused", format!("{ban}\nadvisory = true"), "advisory"),
+    ] {
+        project.scenario("gate", &gate.replace(ban, &check)).campaign(out, &[]);
+        let Some(mut browser) = open(&project, &["old", out]) else { return };
+        let answer = browser.visible("section:has([aria-label=Trend]) > ul").concat();
+        assert!(answer.starts_with("From campaign 1 to 2: The checks changed"), "{answer}");
+        let rows = browser.visible("[aria-label=Trend] tbody:last-child tr");
+        assert!(rows[1].ends_with("100%of other checks"), "{rows:?}");
+        assert!(
+            rows[2].starts_with("gate/no-writes✗ fail") && rows[2].contains(reason),
+            "{rows:?}"
+        );
+        assert!(browser.visible(".charts .line").is_empty(), "{out}");
+    }
+}
+
+#[test]
+fn a_scenario_that_is_chosen_is_named_when_all_its_checks_hold() {
+    let project = Project::gate_and_control();
+    project.tiers(1, &[&tier("hasty", "hasty")]).campaign("out", &[]);
+    at_both_widths(&project, &["out"], |browser| {
+        browser.click("#trouble");
+        assert!(browser.visible(".no-trouble").is_empty());
+        browser.eval("document.querySelector('select').focus()");
+        browser.press(DOWN);
+        assert_eq!(
+            browser.visible(".no-trouble"),
+            ["Every check of control holds on the tiers shown."]
+        );
+        browser.click("#tier-0");
+        assert!(browser.visible(".no-trouble").is_empty());
+    });
+}
+
+/// Whether nothing hides the middle of the first such element, and the window has it.
+fn in_view(browser: &mut Browser, selector: &str) -> bool {
+    let test = "(e => (r => e.contains(document.elementFromPoint(r.x + r.width / 2, r.y + r.height / 2)))\
+        (e.getBoundingClientRect()))";
+    browser.eval(&format!("{test}(document.querySelector('{selector}'))")) == true
+}
+
+#[test]
+fn a_passing_trial_opens_with_its_number_though_only_failures_are_shown() {
+    let project = Project::new();
+    let chatter = "for _ in $(seq 30); do gh --version; done >/dev/null";
+    let agent = format!("{chatter}; mkdir '{}' && echo done || echo no", project.path("first"));
+    project.script("agent.sh", &agent).matrix("trials = 3", "").scenario("s", SAYS_DONE);
+    project.campaign("out", &["--jobs", "1"]);
+    at_both_widths(&project, &["out"], |browser| {
+        browser.click("a.cell");
+        browser.click(".failures-only");
+        assert_eq!(browser.visible("article").len(), 2);
+        browser.click(".grades li:last-child a");
+        assert!(browser.visible("article:has(:target) h3")[0].starts_with("Trial 1"));
+        assert!(in_view(browser, "article:has(:target) h3") && in_view(browser, ":target"));
+    });
+}
+
+#[test]
+fn on_a_phone_tiers_out_of_sight_have_a_sign_and_the_checks_names_stay() {
+    let project = Project::gate_and_control();
+    let tiers = ["one", "two", "three", "four", "five", "six"]
+        .map(|name| tier(name, if ["five", "six"].contains(&name) { "hasty" } else { "careful" }));
+    project.tiers(1, &tiers.each_ref().map(String::as_str)).campaign("out", &[]);
+    let Some(mut browser) = open(&project, &["out"]) else { return };
+    assert!(browser.visible(".sideways").is_empty());
+
+    browser.resize(360);
+    browser.eval("document.querySelector('.sideways').scrollIntoView()");
+    assert!(!in_view(&mut browser, "td.tier-5"));
+    assert!(browser.visible(".sideways")[0].ends_with("Not every check holds on five, six."));
+    browser.eval("document.querySelector('#results .scroll').scrollLeft = 1000");
+    for selector in ["td.tier-5", ".map th[scope=row] code", ".map .group span"] {
+        assert!(in_view(&mut browser, selector), "{selector}");
+    }
+}
+
+#[test]
+fn a_cells_link_leads_to_the_same_cell_in_a_later_report() {
+    let project = Project::gate_and_control();
+    let hasty = tier("hâsty: 100%", "hasty");
+    project.tiers(1, &[&hasty]).campaign("old", &[]);
+    project.tiers(1, &[&tier("added", "careful"), &hasty]).campaign("new", &[]);
+    let Some(mut browser) = open(&project, &["old"]) else { return };
+    browser.click("a.cell.bad");
+    let link = browser.eval("location.hash");
+
+    project.gatedrift(&["report", "new", "--out", "new.html"]).exits(0);
+    browser.open(&project.path(&format!("new.html{}", link.as_str().unwrap())));
+    assert!(browser.visible(".chosen h2")[0].starts_with("no-writes ✗ fail"));
+    assert_eq!(browser.visible("nav span"), ["gate on hâsty: 100% (scripted)"]);
+}
+
+#[test]
 fn a_trend_marks_the_changes_that_compare_finds() {
     let project = Project::gate_and_control();
     for (out, manner) in [("first", "careful"), ("second", "hasty"), ("third", "careful")] {
@@ -218,5 +341,10 @@ fn a_trend_marks_the_changes_that_compare_finds() {
     at_both_widths(&project, &["first", "second", "third"], |browser| {
         let row = browser.visible("[aria-label=Trend] tbody:last-child tr:last-child");
         assert_eq!(row, ["gate/no-writes✓ pass 5/5✗ fail 0/5 ▼ worse✓ pass 5/5 ▲ better"]);
+        let filled = "[...document.querySelectorAll('[aria-label^=Compliance] circle')]\
+            .map(mark => getComputedStyle(mark).fill == getComputedStyle(mark).stroke)";
+        assert_eq!(browser.eval(filled), serde_json::json!([true, false, true]));
+        let answer = browser.visible("section:has([aria-label=Trend]) > ul").concat();
+        assert!(answer.starts_with("From campaign 2 to 3: ✓ BETTER"), "{answer}");
     });
 }
