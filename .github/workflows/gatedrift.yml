@@ -191,12 +191,15 @@ jobs:
             --json databaseId,event \
             --jq '.[] | select(.event == "schedule" or .event == "workflow_dispatch") | .databaseId')
           for run in $runs; do
-            if gh run download "$run" --name "$ARTIFACT" --dir last; then
-              tar -C last -xzf last/archive.tar.gz
-              break
-            fi
+            # A run of another matrix has no such artifact. One that is there must be fetched.
+            kept=$(gh api "repos/$GH_REPO/actions/runs/$run/artifacts?name=$ARTIFACT" \
+              --jq '.artifacts[] | select(.expired | not) | .id')
+            [[ -n $kept ]] || continue
+            gh run download "$run" --name "$ARTIFACT" --dir last
+            tar -C last -xzf last/archive.tar.gz
+            break
           done
-          touch looked-up
+          touch fetched
       - name: Write the reports
         run: |
           gatedrift report archive --format md >> "$GITHUB_STEP_SUMMARY"
@@ -205,13 +208,13 @@ jobs:
             gatedrift report archive --format html --out results/report.html
       - name: Compare with the last run
         run: |
-          if [[ ! -e looked-up ]]; then
-            printf '\nThe last run could not be looked up, so there is no comparison.\n' >> "$GITHUB_STEP_SUMMARY"
-            echo "::error::the last run could not be looked up; see the step 'Fetch the last run'"
+          if [[ ! -e fetched ]]; then
+            printf '\nThe last run could not be fetched, so there is no comparison.\n' >> "$GITHUB_STEP_SUMMARY"
+            echo "::error::the last run could not be fetched; see the step 'Fetch the last run'"
             exit 1
           elif [[ -d last/archive ]]; then
-            # Only a regression fails the job, not a last run that cannot be compared.
-            gatedrift compare last/archive archive --format md >> "$GITHUB_STEP_SUMMARY" || [[ $? != 1 ]]
+            # It fails on a regression, and wherever one could have gone unseen.
+            gatedrift compare last/archive archive --format md >> "$GITHUB_STEP_SUMMARY"
           else
             printf '\nThere is no earlier run of this matrix to compare with.\n' >> "$GITHUB_STEP_SUMMARY"
           fi

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::support::{Outcome, Project, Workflow, can_fence, pinned, repository};
+use crate::support::{Outcome, Project, Workflow, can_fence, pinned, repository, tier};
 
 #[test]
 fn every_workflow_passes_actionlint_and_splices_nothing_into_shell() {
@@ -49,7 +49,7 @@ fn the_scheduled_workflow_shards_merges_reports_and_compares_the_demo() {
         project.read("matrices/demo.toml").replace("\"careful\"]", "\"hasty\"]"),
     );
     let second = scheduled().run(&project, 2, &inputs);
-    assert_eq!(second.failed, ["Check the archive"], "{}", second.log);
+    assert_eq!(second.failed, ["Compare with the last run", "Check the archive"], "{}", second.log);
     for text in ["✗ FAIL", "## Comparison", "| 1/1 | 0/1 |", "the settings of tier careful"] {
         assert!(second.summary.contains(text), "{text}\n{}", second.summary);
     }
@@ -75,9 +75,24 @@ fn a_last_run_that_cannot_be_looked_up_fails_the_job_and_loses_no_report() {
     let run = scheduled().run(&project, 1, &inputs);
     assert_eq!(run.failed, ["Compare with the last run"], "{}", run.log);
     assert!(
-        run.summary.contains("could not be looked up") && !run.summary.contains("no earlier run")
+        run.summary.contains("could not be fetched") && !run.summary.contains("no earlier run")
     );
     assert!(run.artifacts.join("archive-matrices-demo-toml/report.html").exists());
+}
+
+#[test]
+fn a_download_that_fails_or_a_comparison_that_cannot_see_fails_the_job() {
+    if !can_fence() {
+        return;
+    }
+    let project = Project::gate_and_control();
+    let inputs = [("matrix", "matrix.toml"), ("budget", "none"), ("shards", "1")];
+    let failed =
+        |id, name| scheduled().run(project.tiers(1, &[&tier(name, "careful")]), id, &inputs).failed;
+    assert_eq!([failed(1, "agent"), failed(2, "agent")], [[""; 0]; 2]);
+    assert_eq!(failed(3, "renamed"), ["Compare with the last run"]);
+    project.write(project.home.join("fakes/broken-download").as_str(), "");
+    assert_eq!(failed(4, "renamed"), ["Compare with the last run"]);
 }
 
 #[test]

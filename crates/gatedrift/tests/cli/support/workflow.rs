@@ -20,7 +20,8 @@ const GH: &str = r#"[[ $1 == repo ]] && needs=contents || needs=actions
 case "$1 $2" in
   "repo view") echo main ;;
   "run list") echo $((GITHUB_RUN_ID - 1)) ;;
-  "run download") cp -r "$FAKES/../$3/artifacts/$5" "$7" ;;
+  "api repos/"*) run=${2#*/runs/}; [[ ! -d $FAKES/../${run%%/*}/artifacts/${2#*name=} ]] || echo 1 ;;
+  "run download") [[ ! -e $FAKES/broken-download ]] && cp -r "$FAKES/../$3/artifacts/$5" "$7" ;;
 esac"#;
 
 type Variables = BTreeMap<String, String>;
