@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::{ErrorKind, Write};
+use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
@@ -10,16 +11,18 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::file::read_at_most;
-use crate::fingerprint::{self, Fingerprint};
 use crate::json::{RECORD_LIMIT, read_json, write_json};
+use crate::progress::json_line;
 use crate::verdicts::Verdicts;
 use crate::{
-    Additions, Campaign, Digest, Error, Evidence, FORMAT, Slot, Subject, Tree, TrialId, Usage,
+    Campaign, Digest, Error, Evidence, FORMAT, Fingerprint, InputCopies, Redactor, Slot, Tree,
+    TrialId, legacy,
 };
 
 pub(crate) const CAMPAIGN: &str = "campaign.json";
 pub(crate) const INPUTS: &str = "inputs";
 const SCENARIOS: &str = "inputs/scenarios.json";
+const FINGERPRINT: &str = "inputs/fingerprint.json";
 pub(crate) const HALTS: &str = "halts.jsonl";
 pub(crate) const VERDICTS: &str = "verdicts";
 const LOCK: &str = "campaign.lock";
@@ -87,7 +90,8 @@ impl Lock {
 pub struct Archive {
     root: Utf8PathBuf,
     campaign: Campaign,
-    additions: Additions,
+    /// What it has been told of secrets. Without it, only those of a known shape are removed.
+    redactor: Option<Arc<Redactor>>,
 }
 
 impl Archive {
@@ -115,46 +119,24 @@ impl Archive {
         }
     }
 
-    /// Makes an archive whose fingerprint holds only what its plan and scenarios show.
-    pub fn create<'a>(
-        lock: &Lock,
-        campaign: Campaign,
-        scenarios: &impl Serialize,
-        trees: impl IntoIterator<Item = &'a Tree>,
-    ) -> Result<Self, Error> {
-        Self::create_with(lock, campaign, Additions::default(), scenarios, trees)
-    }
-
     /// Writes the inputs, then the plan, so that an archive that has a plan is whole.
-    pub fn create_with<'a>(
+    pub fn create(
         lock: &Lock,
         campaign: Campaign,
-        additions: Additions,
+        fingerprint: &Fingerprint,
         scenarios: &impl Serialize,
-        trees: impl IntoIterator<Item = &'a Tree>,
+        copies: &InputCopies,
     ) -> Result<Self, Error> {
         Self::check_vacant(&lock.root)?;
-        let archive = Self { root: lock.root.clone(), campaign, additions };
-        write_git_rules(&archive.root)?;
+        let (root, redactor) = (&lock.root, &copies.redactor);
+        write_git_rules(root)?;
         let mut stored = HashSet::new();
-        for tree in trees.into_iter().filter(|tree| stored.insert(tree.digest())) {
-            tree.store(&archive.tree_dir(&tree.digest()))?;
+        for tree in copies.trees().filter(|tree| stored.insert(tree.digest())) {
+            tree.store(&tree_dir(root, &tree.digest()), redactor)?;
         }
-        write_json(&archive.root.join(SCENARIOS), scenarios)?;
-        archive.write_plan(&archive.campaign, &archive.root)?;
-        Ok(archive)
-    }
-
-    /// Writes a `campaign.json` with this archive's additions.
-    pub(crate) fn write_plan(&self, campaign: &Campaign, root: &Utf8Path) -> Result<(), Error> {
-        #[derive(Serialize)]
-        struct Plan<'a> {
-            #[serde(flatten)]
-            campaign: &'a Campaign,
-            #[serde(flatten)]
-            additions: &'a Additions,
-        }
-        write_json(&root.join(CAMPAIGN), &Plan { campaign, additions: &self.additions })
+        write_json(&root.join(SCENARIOS), scenarios, redactor)?;
+        write_plan(root, &campaign, fingerprint, redactor)?;
+        Ok(Self { root: root.clone(), campaign, redactor: Some(redactor.clone()) })
     }
 
     pub fn open(root: &Utf8Path) -> Result<Self, Error> {
@@ -163,15 +145,22 @@ impl Archive {
             format: u32,
         }
         let path = root.join(CAMPAIGN);
-        match read_json::<Version>(&path) {
-            Ok(Version { format: found }) if found > FORMAT => Err(Error::Newer { path, found }),
+        let campaign = match read_json::<Version>(&path) {
+            Ok(Version { format }) if format > FORMAT => Err(Error::Newer { path, found: format }),
+            Ok(Version { format }) if format <= legacy::LAST_FORMAT => legacy::plan::read(&path),
             Err(_) if !Self::exists(root) => Err(Error::NotAnArchive(root.into())),
-            _ => Ok(Self {
-                root: root.into(),
-                campaign: read_json(&path)?,
-                additions: read_json(&path)?,
-            }),
-        }
+            _ => read_json(&path),
+        };
+        Ok(Self { root: root.into(), campaign: campaign?, redactor: None })
+    }
+
+    /// The same archive, which removes these secrets from all that it writes.
+    pub fn redacting(self, redactor: Arc<Redactor>) -> Self {
+        Self { redactor: Some(redactor), ..self }
+    }
+
+    pub(crate) fn redactor(&self) -> Arc<Redactor> {
+        self.redactor.clone().unwrap_or_else(Redactor::of_shapes)
     }
 
     pub fn root(&self) -> &Utf8Path {
@@ -192,51 +181,30 @@ impl Archive {
         &self.campaign
     }
 
-    /// The scenarios, with their checks, as they were when the campaign started.
-    pub fn scenarios<T: DeserializeOwned>(&self) -> Result<T, Error> {
+    /// The scenarios, with their checks, as they were when the campaign started. `gatedrift-spec`
+    /// decodes them.
+    pub fn scenarios(&self) -> Result<Vec<serde_json::Value>, Error> {
         read_json(&self.root.join(SCENARIOS))
-    }
-
-    pub(crate) fn additions(&self) -> &Additions {
-        &self.additions
-    }
-
-    /// What `usage` cost on a tier, or for the judge or the simulated user. `cached` are the input
-    /// tokens that were read from the cache, and written to it.
-    pub fn cost(&self, payer: &Subject, usage: Usage, cached: [Option<u64>; 2]) -> Option<f64> {
-        let tier = match payer {
-            Subject::Tier(name) => self.campaign.tier(name),
-            Subject::Judge => self.campaign.judge.as_ref(),
-            Subject::User => self.campaign.user.as_ref(),
-            _ => None,
-        };
-        self.additions.cache_prices(payer).cost(tier?, usage, cached)
     }
 
     /// What its trials were given.
     pub fn fingerprint(&self) -> Result<Fingerprint, Error> {
-        if self.additions.fingerprint.version > fingerprint::VERSION {
-            return Err(Error::Newer {
-                path: self.root.join(CAMPAIGN),
-                found: self.additions.fingerprint.version,
-            });
+        if self.campaign.format > legacy::LAST_FORMAT {
+            return read_json(&self.root.join(FINGERPRINT));
         }
-        let scenarios: serde_json::Value = self.scenarios()?;
-        Ok(Fingerprint::new(&self.campaign, &scenarios).with(&self.additions.fingerprint))
+        let tree = |digest: &Digest| self.tree(digest).ok().filter(|it| it.digest() == *digest);
+        legacy::fingerprint::read(
+            &self.root.join(CAMPAIGN),
+            &self.campaign,
+            &self.scenarios()?,
+            tree,
+        )
     }
 
     /// A skill or a fixture, as it was staged.
     pub fn tree(&self, digest: &Digest) -> Result<Tree, Error> {
-        let dir = self.tree_dir(digest);
-        // Copying an archive through git or a zip file loses empty folders.
-        if *digest == Tree::default().digest() && !dir.exists() && self.campaign.format == 1 {
-            return Ok(Tree::default());
-        }
-        Tree::load(&dir)
-    }
-
-    fn tree_dir(&self, digest: &Digest) -> Utf8PathBuf {
-        self.root.join(INPUTS).join(digest.short())
+        let dir = tree_dir(&self.root, digest);
+        Tree::load(&dir)?.map_or_else(|| legacy::files::tree(&dir, digest), Ok)
     }
 
     /// The attempts of each slot, oldest first. Folders are listed, not probed in turn, so that a
@@ -259,11 +227,11 @@ impl Archive {
     }
 
     pub fn verdict<T: DeserializeOwned>(&self, key: &Digest) -> Option<T> {
-        Verdicts(self.root.join(VERDICTS)).get(key)
+        Verdicts::at(&self.root.join(VERDICTS)).get(key)
     }
 
     pub fn store_verdict(&self, key: &Digest, verdict: &impl Serialize) -> Result<(), Error> {
-        Verdicts(self.root.join(VERDICTS)).store(key, verdict)
+        Verdicts::at(&self.root.join(VERDICTS)).store(key, verdict, &self.redactor())
     }
 
     /// Every halt of every run, oldest first. They explain missing trials, and decide nothing.
@@ -275,11 +243,27 @@ impl Archive {
 
     pub fn record_halt(&self, reason: HaltReason) -> Result<(), Error> {
         let path = self.root.join(HALTS);
-        let line = serde_json::json!(Halt { at: Timestamp::now(), reason });
+        let mut halt = serde_json::json!(Halt { at: Timestamp::now(), reason });
+        self.redactor().json(&mut halt);
         let file = fs::File::options().append(true).create(true).open(&path);
-        file.and_then(|mut file| file.write_all(format!("{line}\n").as_bytes()))
-            .map_err(Error::write(&path))
+        file.and_then(|mut file| file.write_all(&json_line(&halt))).map_err(Error::write(&path))
     }
+}
+
+fn tree_dir(root: &Utf8Path, digest: &Digest) -> Utf8PathBuf {
+    root.join(INPUTS).join(digest.short())
+}
+
+/// The plan goes last, since it is what makes a folder an archive.
+pub(crate) fn write_plan(
+    root: &Utf8Path,
+    campaign: &Campaign,
+    fingerprint: &Fingerprint,
+    redactor: &Redactor,
+) -> Result<(), Error> {
+    // Its keys name variables and its values are digests, so it must not be taken for secrets.
+    write_json(&root.join(FINGERPRINT), fingerprint, &Redactor::of_shapes())?;
+    write_json(&root.join(CAMPAIGN), campaign, redactor)
 }
 
 /// Has git keep every file of the archive as it is, whatever the repository around it says.

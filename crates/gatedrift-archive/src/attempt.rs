@@ -7,7 +7,7 @@ use camino::Utf8PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Change, Digest};
+use crate::{Change, Digest, FolderChanges};
 
 /// A trial's place in the matrix.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -91,13 +91,6 @@ pub enum Fault {
     SimulatedUser(String),
 }
 
-impl Fault {
-    pub(crate) fn text_mut(&mut self) -> &mut String {
-        let (Self::Launch(text) | Self::Recorder(text) | Self::SimulatedUser(text)) = self;
-        text
-    }
-}
-
 /// What a model used. `None` is unknown, which is not zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
@@ -118,10 +111,16 @@ pub struct Seals {
     pub stream: Seal,
     pub calls: Seal,
     pub tracker: Seal,
+    /// The trace ends with its own seal. This copy shows that there was a trace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Digest>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attempt {
+    /// A resumed or reused campaign can hold attempts of several formats. Only `legacy` code asks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub format: Option<u32>,
     pub trial: TrialId,
     pub attempt: u32,
     pub started: Timestamp,
@@ -138,6 +137,8 @@ pub struct Attempt {
     /// How the workspace differs from its start, by path.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub changes: BTreeMap<String, Change>,
+    #[serde(default, skip_serializing_if = "FolderChanges::is_empty")]
+    pub folders: FolderChanges,
     pub seals: Seals,
 }
 

@@ -8,10 +8,10 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Usage};
+use crate::{Digest, Identity, Usage};
 
 /// The version of the archive format that this build writes.
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Campaign {
@@ -27,6 +27,9 @@ pub struct Campaign {
     pub containment: Containment,
     /// The tools that the self-test saw reach the recorder; `net` is the proxy.
     pub probed: Vec<String>,
+    /// The kinds of event that the self-test saw reach the observer.
+    #[serde(default)]
+    pub probed_events: Vec<Observable>,
     /// Trials for each scenario, tier and variant.
     pub trials: u32,
     pub early_stop: bool,
@@ -40,6 +43,9 @@ pub struct Campaign {
     pub variants: Vec<VariantPlan>,
     pub judge: Option<TierPlan>,
     pub user: Option<TierPlan>,
+    /// The archives that trials are taken over from. Only a resumed run needs them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reuses: Vec<Utf8PathBuf>,
 }
 
 impl Campaign {
@@ -50,6 +56,14 @@ impl Campaign {
     pub fn tier(&self, name: &str) -> Option<&TierPlan> {
         self.tiers.iter().find(|tier| tier.name == name)
     }
+}
+
+/// A kind of event that only the observer can see.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Observable {
+    Run,
+    Edit,
 }
 
 /// The repository that holds the matrix.
@@ -179,6 +193,12 @@ pub enum ShellAccess {
 pub struct Prices {
     pub input: f64,
     pub output: f64,
+    /// Input that is read from the vendor's cache. The default is `input`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cached_input: Option<f64>,
+    /// Input that is written to that cache. The default is `input`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cache_write: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -197,17 +217,27 @@ pub struct TierPlan {
     /// A script plays the agent, so its results say nothing about any model.
     pub scripted: bool,
     pub prices: Option<Prices>,
-    /// The settings that can change its behaviour.
-    pub fingerprint: Digest,
+    /// All that can change its behaviour.
+    #[serde(flatten)]
+    pub identity: Identity,
 }
 
 impl TierPlan {
     /// What `usage` cost: by the tier's prices if it has them, or else by the host's own figure.
-    pub fn cost(&self, usage: Usage) -> Option<f64> {
+    /// `cached` are the input tokens that were read from the cache, and written to it. Where the
+    /// host does not say, they count as fresh.
+    pub fn cost(&self, usage: Usage, cached: [Option<u64>; 2]) -> Option<f64> {
         let priced = || {
-            let prices = self.prices?;
-            let (input, output) = (usage.input_tokens? as f64, usage.output_tokens? as f64);
-            Some((input * prices.input + output * prices.output) / 1e6)
+            let (prices, input) = (self.prices?, usage.input_tokens?);
+            let read = cached[0].unwrap_or(0).min(input);
+            let written = cached[1].unwrap_or(0).min(input - read);
+            let bill = [
+                (input - read - written, prices.input),
+                (read, prices.cached_input.unwrap_or(prices.input)),
+                (written, prices.cache_write.unwrap_or(prices.input)),
+                (usage.output_tokens?, prices.output),
+            ];
+            Some(bill.map(|(tokens, price)| tokens as f64 * price).iter().sum::<f64>() / 1e6)
         };
         priced().or(usage.usd)
     }

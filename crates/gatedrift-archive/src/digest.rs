@@ -1,4 +1,4 @@
-//! Fingerprints.
+//! SHA-256 digests.
 
 use std::fmt;
 
@@ -20,6 +20,10 @@ impl Digest {
         Self::of_bytes(&serde_json::to_vec(value).expect("plain data serialises"))
     }
 
+    pub(crate) fn is_well_formed(text: &str) -> bool {
+        text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+    }
+
     pub(crate) fn finish(hasher: Sha256) -> Self {
         Self(hex::encode(hasher.finalize()))
     }
@@ -34,8 +38,7 @@ impl TryFrom<String> for Digest {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let well_formed = text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-        well_formed.then_some(Self(text)).ok_or("expected 64 hexadecimal digits")
+        Self::is_well_formed(&text).then_some(Self(text)).ok_or("expected 64 hexadecimal digits")
     }
 }
 

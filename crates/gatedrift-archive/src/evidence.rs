@@ -3,13 +3,13 @@
 use std::io::ErrorKind;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use serde::Deserialize;
 
-use crate::changes::{CHANGES, FolderChanges};
+use crate::changes::CHANGES;
 use crate::file::{STAGING_LIMIT, read_at_most};
-use crate::json::{RECORD_LIMIT, read_json};
+use crate::json::RECORD_LIMIT;
+use crate::trace::{TRACE, Trace};
 use crate::tree::{is_plain_path, stored_name};
-use crate::{Attempt, CallRecord, Change, Digest, File, Seal, Tracker};
+use crate::{Attempt, CallRecord, Change, Digest, File, Seal, Tracker, legacy};
 
 pub(crate) const RECORD: &str = "trial.json";
 pub(crate) const STREAM: &str = "stream.txt";
@@ -29,24 +29,15 @@ pub struct Evidence {
     pub record: Option<Attempt>,
     pub stream: Vec<u8>,
     pub calls: Vec<CallRecord>,
+    pub trace: Trace,
     pub tracker: Option<Tracker>,
     pub damage: Option<String>,
 }
 
-/// The part of an attempt's record that [`Attempt`] has no field for.
-#[derive(Deserialize)]
-struct Additions {
-    #[serde(default)]
-    folders: FolderChanges,
-}
-
 impl Evidence {
     pub fn read(dir: &Utf8Path) -> Self {
-        let mut evidence = Self { dir: dir.into(), ..Self::default() };
-        let parse = |json: Vec<u8>| {
-            serde_json::from_slice::<Additions>(&json)?;
-            serde_json::from_slice::<Attempt>(&json)
-        };
+        let mut evidence = Self { dir: dir.into(), trace: Trace::read(dir), ..Self::default() };
+        let parse = |json: Vec<u8>| serde_json::from_slice::<Attempt>(&json);
         match read_at_most(dir.join(RECORD), RECORD_LIMIT).map(parse) {
             Ok(Ok(record)) => evidence.record = Some(record),
             Ok(Err(error)) => evidence.damaged(format!("{RECORD} is damaged: {error}")),
@@ -68,6 +59,11 @@ impl Evidence {
         }
         evidence.stream = evidence.sealed(STREAM, seals.map(|seals| &seals.stream));
         if let Some(seals) = seals {
+            let is_other = seals.trace.is_some() && seals.trace != evidence.trace.seal;
+            let damage = evidence.trace.damage.clone();
+            let damage =
+                damage.or_else(|| is_other.then(|| format!("{TRACE} is missing or replaced")));
+            damage.into_iter().for_each(|why| evidence.damaged(why));
             match serde_json::from_slice(&evidence.sealed(TRACKER, Some(&seals.tracker))) {
                 Ok(tracker) => evidence.tracker = Some(tracker),
                 Err(error) => evidence.damaged(format!("{TRACKER} is damaged: {error}")),
@@ -88,18 +84,13 @@ impl Evidence {
         else {
             return None;
         };
-        // Format 1 keeps every file under its own name.
-        let names = [stored_name(path), path.into()].into_iter().filter(|it| is_plain_path(it));
+        let names = [stored_name(path), legacy::files::stored_name(path)]
+            .into_iter()
+            .filter(|it| is_plain_path(it));
         let mut found = names
             .filter_map(|it| read_at_most(self.dir.join(CHANGES).join(it), STAGING_LIMIT).ok());
         let bytes = found.find(|bytes| Digest::of_bytes(bytes) == *sha256)?;
         Some(File { bytes: bytes.into(), executable: *executable })
-    }
-
-    /// What became of the workspace's folders. Format 1 does not say, and gives no changes. Nor
-    /// does a damaged record, which `damage` reports.
-    pub fn folders(&self) -> FolderChanges {
-        read_json(&self.dir.join(RECORD)).map(|it: Additions| it.folders).unwrap_or_default()
     }
 
     fn sealed(&mut self, name: &str, seal: Option<&Seal>) -> Vec<u8> {

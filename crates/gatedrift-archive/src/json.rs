@@ -6,8 +6,8 @@ use camino::Utf8Path;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::Error;
 use crate::file::read_at_most;
+use crate::{Error, Redactor};
 
 /// The most that is read of a plan, a record or a verdict.
 pub(crate) const RECORD_LIMIT: u64 = 256 << 20;
@@ -18,13 +18,18 @@ pub(crate) fn read_json<T: DeserializeOwned>(path: &Utf8Path) -> Result<T, Error
         .map_err(|error| Error::Damaged { path: path.into(), detail: error.to_string() })
 }
 
-pub(crate) fn write_json(path: &Utf8Path, value: &impl Serialize) -> Result<(), Error> {
+/// Every record is written here, so none can be stored with a secret in it.
+pub(crate) fn write_json(
+    path: &Utf8Path,
+    value: &impl Serialize,
+    redactor: &Redactor,
+) -> Result<(), Error> {
     if let Some(parent) = path.parent() {
         fs::create_dir_all(parent).map_err(Error::write(parent))?;
     }
-    let mut json = serde_json::to_vec_pretty(value).expect("plain data serialises");
-    json.push(b'\n');
-    write_atomically(path, &json)
+    let mut json = serde_json::json!(value);
+    redactor.json(&mut json);
+    write_atomically(path, format!("{json:#}\n").as_bytes())
 }
 
 /// Readers see all of the file or none of it, wherever the process is killed.

@@ -3,25 +3,28 @@
 //! Nothing here interprets evidence. Meaning is derived when an archive is checked, so a better
 //! parser or classifier improves old archives too.
 
-mod additions;
 mod archive;
 mod attempt;
 mod bytes;
 mod call;
 mod campaign;
 mod changes;
-mod compat;
+
+mod copies;
 mod copy;
-mod difference;
+
 mod digest;
 mod error;
 mod evidence;
 mod file;
-mod fingerprint;
+
+mod identity;
 mod json;
 mod legacy;
+mod listing;
 mod merge;
 mod plan;
+mod plan_inputs;
 mod progress;
 mod redact;
 mod reuse;
@@ -32,7 +35,6 @@ mod tree;
 mod verdicts;
 mod writer;
 
-pub use additions::{Additions, CachePrices};
 pub use archive::{Archive, AttemptDir, Halt, HaltReason, Lock};
 pub use attempt::{Attempt, Ending, Fault, Seal, Seals, TrialId, Turn, Usage};
 pub use bytes::Bytes;
@@ -40,19 +42,20 @@ pub use call::{
     CallRecord, Channel, Facts, FakeResult, HttpFacts, ObjectChange, Outcome, Reply, Request,
 };
 pub use campaign::{
-    Campaign, Containment, FORMAT, GitState, HostName, Part, Prices, ScenarioPlan, Shard,
-    ShellAccess, SkillPlan, TierPlan, VariantPlan,
+    Campaign, Containment, FORMAT, GitState, HostName, Observable, Part, Prices, ScenarioPlan,
+    Shard, ShellAccess, SkillPlan, TierPlan, VariantPlan,
 };
 pub use changes::{Change, FolderChanges};
-pub use difference::Difference;
+pub use copies::InputCopies;
 pub use digest::Digest;
 pub use error::Error;
 pub use evidence::Evidence;
 pub use file::{File, read_at_most};
-pub use fingerprint::{Fingerprint, Subject};
+pub use identity::{Difference, Fingerprint, Identity, Input, Key, Subject, Value};
+pub use listing::Listing;
 pub use merge::MergeError;
 pub use plan::{Role, Slot};
-pub use redact::Redactor;
+pub use redact::{Redactor, names_a_secret};
 pub use tracker::{
     Comment, Issue, IssueState, Label, Milestone, Place, Project, ProjectItem, Pull, Review,
     ReviewState, StatusCheck, StatusCheckState, Tracker,

@@ -5,9 +5,9 @@ use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::archive::{HALTS, INPUTS, VERDICTS, write_git_rules};
+use crate::archive::{HALTS, INPUTS, VERDICTS, write_git_rules, write_plan};
 use crate::copy::copy_folder;
-use crate::{Archive, Campaign, Difference, Error, Lock, Part};
+use crate::{Archive, Campaign, Difference, Error, FORMAT, Lock, Part};
 
 #[derive(Debug, thiserror::Error)]
 pub enum MergeError {
@@ -60,12 +60,12 @@ impl Archive {
             fs::write(out.join(HALTS), halts.concat()).map_err(Error::write(&out.join(HALTS)))?;
         }
         // Last, so that a merge that was cut short is not taken for an archive.
-        self.write_plan(&campaign, out)?;
+        write_plan(out, &campaign, &self.fingerprint()?, &self.redactor())?;
         Ok(Self::open(out)?)
     }
 
     fn merged_plan(&self, others: &[Self]) -> Result<Campaign, MergeError> {
-        let mut plan = self.campaign().clone();
+        let mut plan = Campaign { format: FORMAT, ..self.campaign().clone() };
         let (of, _) = plan.part.shards();
         let fingerprint = self.fingerprint()?;
         let mut holders: BTreeMap<u32, &Self> = BTreeMap::new();
@@ -87,6 +87,7 @@ impl Archive {
             // The merged plan claims only what is true of every shard.
             plan.started = plan.started.min(theirs.started);
             plan.probed.retain(|tool| theirs.probed.contains(tool));
+            plan.probed_events.retain(|event| theirs.probed_events.contains(event));
             plan.git = plan.git.zip(theirs.git.as_ref()).and_then(|(mut ours, theirs)| {
                 ours.dirty |= theirs.dirty;
                 (ours.commit == theirs.commit).then_some(ours)

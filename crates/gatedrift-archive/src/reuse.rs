@@ -37,11 +37,6 @@ impl Archive {
         self.root().join(VERDICTS).join(format!("{key}.{VERDICT_MARK}")).exists()
     }
 
-    /// The archives that its run was asked to take trials over from. They may be gone.
-    pub fn reuses(&self) -> &[Utf8PathBuf] {
-        &self.additions().reuses
-    }
-
     /// Copies an attempt of `source` to the same place here. It appears whole or not at all.
     pub fn take_over(&self, source: &Self, attempt: &AttemptDir) -> Result<(), Error> {
         let target = self.root().join(&attempt.path);
@@ -51,7 +46,7 @@ impl Archive {
         copy_folder(&source.root().join(&attempt.path), &partial)?;
         let started = source.evidence(attempt).record.map(|record| record.started);
         let ran = source.reused(attempt).or(started).unwrap_or(source.campaign().started);
-        write_json(&partial.join(MARK), &Mark { ran })?;
+        write_json(&partial.join(MARK), &Mark { ran }, &self.redactor())?;
         rename(&partial, &target)
     }
 
@@ -64,7 +59,7 @@ impl Archive {
             if !is_file || target.extension() != Some("json") || target.exists() {
                 continue;
             }
-            // One that cannot be read is as good as missing.
+            // A verdict that cannot be read counts as missing.
             let Ok(verdict) = read_at_most(entry.path(), RECORD_LIMIT) else { continue };
             let mark = target.with_extension(VERDICT_MARK);
             fs::create_dir_all(&ours)

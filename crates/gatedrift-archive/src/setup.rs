@@ -6,7 +6,7 @@ use camino::Utf8Path;
 
 use crate::changes::{CHANGES, Change, FolderChanges, keep};
 use crate::file::{STAGING_LIMIT, read_at_most};
-use crate::json::{read_json, write_json};
+use crate::json::{RECORD_LIMIT, read_json, write_json};
 use crate::tree::{is_plain_path, stored_name};
 use crate::{Digest, Error, Evidence, File, Redactor, Tree};
 
@@ -23,10 +23,17 @@ pub(crate) fn keep_setup(
 ) -> Result<(), Error> {
     let dir = attempt_dir.join(DIR);
     let record: Record = keep(start, workspace, &dir, redactor)?;
-    write_json(&dir.join(RECORD), &record)
+    write_json(&dir.join(RECORD), &record, redactor)
 }
 
 impl Evidence {
+    /// Covers all that the setup did; `None` if there was none.
+    pub fn setup_digest(&self) -> Option<Digest> {
+        read_at_most(self.dir.join(DIR).join(RECORD), RECORD_LIMIT)
+            .ok()
+            .map(|it| Digest::of_bytes(&it))
+    }
+
     /// The workspace as the agent found it, in a scenario that has a `setup`. Files for which the
     /// archive had no room are left out. The error says what is missing or damaged.
     pub fn after_setup(&self, fixture: &Tree) -> Result<Tree, String> {

@@ -12,7 +12,7 @@ use sha2::{Digest as _, Sha256};
 
 use crate::changes::{self, FolderChanges};
 use crate::evidence::{CALLS, RECORD, STDERR, STREAM, TRACKER};
-use crate::json::write_atomically;
+use crate::json::write_json;
 use crate::progress::{Progress, json_line};
 use crate::redact::Pieces;
 use crate::setup::keep_setup;
@@ -106,7 +106,7 @@ impl CallLog {
 pub struct AttemptWriter {
     dir: Utf8PathBuf,
     redactor: Arc<Redactor>,
-    folders: OnceLock<FolderChanges>,
+    trace_seal: Arc<OnceLock<Digest>>,
 }
 
 impl AttemptWriter {
@@ -116,7 +116,7 @@ impl AttemptWriter {
             fs::create_dir_all(parent).map_err(Error::write(parent))?;
         }
         fs::create_dir(&dir).map_err(Error::write(&dir))?;
-        Ok(Self { dir, redactor, folders: OnceLock::new() })
+        Ok(Self { dir, redactor, trace_seal: Arc::default() })
     }
 
     /// The captures of the host's stdout and stderr, and the call log that keeps step with them.
@@ -129,7 +129,13 @@ impl AttemptWriter {
 
     /// The trace, which keeps step with `calls` and the stream.
     pub fn trace(&self, method: Method, calls: &CallLog) -> Result<TraceLog, Error> {
-        TraceLog::create(&self.dir, method, self.redactor.clone(), calls.progress.clone())
+        let (progress, seal) = (calls.progress.clone(), self.trace_seal.clone());
+        TraceLog::create(&self.dir, method, self.redactor.clone(), progress, seal)
+    }
+
+    /// `None` until the trace has been sealed.
+    pub fn trace_seal(&self) -> Option<Digest> {
+        self.trace_seal.get().cloned()
     }
 
     fn capture(&self, name: &str) -> Capture {
@@ -147,10 +153,8 @@ impl AttemptWriter {
         &self,
         start: &Tree,
         workspace: &Utf8Path,
-    ) -> Result<BTreeMap<String, Change>, Error> {
-        let (files, folders) = changes::keep(start, workspace, &self.dir, &self.redactor)?;
-        self.folders.get_or_init(|| folders);
-        Ok(files)
+    ) -> Result<(BTreeMap<String, Change>, FolderChanges), Error> {
+        changes::keep(start, workspace, &self.dir, &self.redactor)
     }
 
     /// Keeps what a scenario's `setup` did to `start`. See [`Evidence::after_setup`](crate::Evidence::after_setup).
@@ -160,26 +164,7 @@ impl AttemptWriter {
 
     /// Completes the attempt. Until this returns, readers take it for unfinished.
     pub fn finish(self, attempt: &Attempt) -> Result<(), Error> {
-        // The trial's id and the seals are left alone: a secret may be as plain as a tier's name.
-        let mut attempt = attempt.clone();
-        for turn in &mut attempt.turns {
-            for text in turn.extras.values_mut().chain([&mut turn.say]) {
-                *text = self.redactor.text(text);
-            }
-        }
-        if let Some(text) = attempt.fault.as_mut().map(crate::Fault::text_mut) {
-            *text = self.redactor.text(text);
-        }
-        for change in attempt.changes.values_mut() {
-            if let Change::Link(target) = change {
-                *target = self.redactor.text(target);
-            }
-        }
-        let mut record = serde_json::json!(attempt);
-        if let Some(folders) = self.folders.get().filter(|it| **it != FolderChanges::default()) {
-            record["folders"] = serde_json::json!(folders);
-        }
-        write_atomically(&self.dir.join(RECORD), &json_line(&record))
+        write_json(&self.dir.join(RECORD), attempt, &self.redactor)
     }
 }
 

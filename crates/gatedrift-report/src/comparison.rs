@@ -1,5 +1,6 @@
 //! Two campaigns, tiers or variants, side by side.
 
+use gatedrift_archive::Difference;
 use gatedrift_assess::CheckKind;
 
 use gatedrift_assess::compare::{CellRate, Compared, Comparison, MeasureChange, Overall, Shift};
@@ -83,7 +84,10 @@ fn all_sections(comparison: &Comparison) -> Vec<Section> {
     let changes = match comparison.changes.is_empty() {
         true => Block::list([plain("Nothing in the skill, scenarios, models or hosts.")]),
         false => Block::list(comparison.changes.iter().map(|change| {
-            let text = plain(&change.what).plain(": ").literal(&change.before);
+            let text = plain(&change.what)
+                .plain(Difference::name_parts(&change.parts))
+                .plain(": ")
+                .literal(&change.before);
             text.plain(" → ").literal(&change.after)
         })),
     };

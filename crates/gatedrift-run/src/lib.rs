@@ -12,13 +12,14 @@ mod host;
 mod judging;
 pub mod mock;
 mod private;
+mod secrets;
 mod spending;
 mod trial;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-pub use campaign::{End, Event, Options, Plan, Preparation, Ran, current_fingerprint};
+pub use campaign::{End, Event, Options, Plan, Ran, current_fingerprint, current_judge};
 pub use error::Error;
 pub use gatedrift_sandbox::{FenceMode, Interruption};
 pub use judging::{Examiner, Obtained};

@@ -16,7 +16,7 @@ pub(crate) fn private_paths(matrix: &Matrix, archive: &Utf8Path) -> Vec<Utf8Path
     for scenario in &matrix.scenarios {
         paths.extend_from_slice(&scenario.sources);
         paths.extend(scenario.skill.iter().map(|skill| skill.dir.clone()));
-        let staging = scenario.staging();
+        let staging = scenario.staging.clone();
         paths.extend(
             staging.plugin.map(|plugin| plugin.dir).into_iter().chain(staging.instructions),
         );

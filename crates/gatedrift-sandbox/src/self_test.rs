@@ -30,8 +30,8 @@ pub(crate) const KNOCKER: &str = ".knock";
 /// The program that the test runs, to see it in the trace.
 const SPIED: &str = "cat";
 
-/// Returns the tools that were seen to reach the recorder. `net` is the proxy, and `@run` and
-/// `@edit` are the observer.
+/// Returns the tools that were seen to reach the recorder. `net` is the proxy. It fails unless
+/// the observer saw a program and an edit too.
 pub async fn run(
     machine: &Machine,
     all_stubs: impl Iterator<Item = &Arc<Stubs>>,
@@ -88,8 +88,7 @@ async fn prove(
         // Without tracing, edits come from the final diff.
         _ if !saw_edit && machine.abilities().tracing => "an edit was not recorded".into(),
         _ => {
-            let others = ["net", "@run", "@edit"].map(Into::into);
-            return Ok(dirs.tools.iter().cloned().chain(others).collect());
+            return Ok(dirs.tools.iter().cloned().chain(["net".into()]).collect());
         }
     };
     Err(Error::Machine(format!("the stubs failed their self-test, so nothing was run: {why}")))

@@ -94,7 +94,7 @@ impl Typical {
             let then = results.campaign.tier(&trial.id.tier);
             then.is_some_and(|then| {
                 (then.host, &then.model) == (tier.host, &tier.model)
-                    && (then.name == tier.name || then.fingerprint == tier.fingerprint)
+                    && (then.name == tier.name || then.identity.matches(&tier.identity))
             })
         };
         let mut trials: Vec<_> = finished(results).filter(is_same_model).collect();
@@ -114,7 +114,7 @@ impl Typical {
 
 fn results(path: &Utf8Path) -> Option<Assessment> {
     let archive = Archive::open(path).ok()?;
-    assess(&archive, &archive.scenarios::<Vec<Scenario>>().ok()?, &Default::default()).ok()
+    assess(&archive, &Scenario::archived(&archive).ok()?, &Default::default()).ok()
 }
 
 fn finished(results: &Assessment) -> impl Iterator<Item = &Trial> {

@@ -40,13 +40,18 @@ pub enum Change {
 /// What became of the workspace's folders, where the changed files do not show it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct FolderChanges {
     /// New folders with no file under them.
     pub made: BTreeSet<String>,
     pub removed: BTreeSet<String>,
     /// Folders that could not be listed, so any file may be in them. Empty text is the workspace.
     pub unreadable: BTreeSet<String>,
+}
+
+impl FolderChanges {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// Stores the changed files under `attempt_dir`, and says what became of each path.
@@ -63,7 +68,7 @@ pub(crate) fn keep(
         match entry {
             Entry::Link(target) if start.link(path) == Some(target) => {}
             Entry::Link(target) => {
-                changes.insert(redactor.text(path), Change::Link(target.clone()));
+                changes.insert(path.to_owned(), Change::Link(target.clone()));
             }
             Entry::File { size, executable } => {
                 let is_same = start.get(path).is_some_and(|before| {
@@ -73,14 +78,14 @@ pub(crate) fn keep(
                 written.extend((!is_same).then_some((path.as_str(), *size, *executable)));
             }
             Entry::Special => {
-                changes.insert(redactor.text(path), Change::NotKept);
+                changes.insert(path.to_owned(), Change::NotKept);
             }
         }
     }
     for path in start.files().map(|(path, _)| path).chain(start.links().map(|(path, _)| path)) {
         if !is_gits(path) && !scan.entries.contains_key(path) {
             let change = if scan.hides(path) { Change::NotKept } else { Change::Removed };
-            changes.insert(redactor.text(path), change);
+            changes.insert(path.to_owned(), change);
         }
     }
 
@@ -98,7 +103,7 @@ pub(crate) fn keep(
         }
         changes.insert(name, change);
     }
-    Ok((changes, folder_changes(start, &scan, redactor)))
+    Ok((changes, folder_changes(start, &scan)))
 }
 
 /// There may be no room for every file. Those that git ignores go last, and otherwise the top
@@ -130,16 +135,16 @@ fn store(path: &Utf8Path, bytes: &[u8]) -> Result<bool, Error> {
     }
 }
 
-fn folder_changes(start: &Tree, scan: &Scan, redactor: &Redactor) -> FolderChanges {
+fn folder_changes(start: &Tree, scan: &Scan) -> FolderChanges {
     let before: BTreeSet<_> = start.dirs().filter(|dir| !is_gits(dir)).collect();
     let filled: BTreeSet<_> = scan.entries.keys().flat_map(|path| parents(path)).collect();
     let now = scan.dirs.iter().map(String::as_str);
     let made = now.filter(|dir| !before.contains(dir) && !filled.contains(dir));
     let removed = before.iter().filter(|dir| !scan.dirs.contains(**dir) && !scan.hides(dir));
     FolderChanges {
-        made: made.map(|dir| redactor.text(dir)).collect(),
-        removed: removed.map(|dir| redactor.text(dir)).collect(),
-        unreadable: scan.unreadable.iter().map(|dir| redactor.text(dir)).collect(),
+        made: made.map(Into::into).collect(),
+        removed: removed.map(|dir| (*dir).into()).collect(),
+        unreadable: scan.unreadable.clone(),
     }
 }
 

@@ -20,7 +20,6 @@ impl From<u32> for ProgramId {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Event {
     Exec(Exec),
     /// The process that was running this program ended.
@@ -55,7 +54,6 @@ pub enum Event {
 /// A program started.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Exec {
     pub id: ProgramId,
     /// The program that started it. The host has none, and a spy does not know.
@@ -104,7 +102,6 @@ impl Exec {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum ExitStatus {
     Code(i32),
     Signal(i32),
@@ -118,7 +115,6 @@ impl ExitStatus {
 
 /// A file in the workspace changed. Files under `.git` are left out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Edit {
     pub program: ProgramId,
     /// Relative to the workspace.
@@ -137,7 +133,6 @@ impl Edit {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum EditKind {
     Created,
     Changed,

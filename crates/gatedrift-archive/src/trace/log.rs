@@ -2,12 +2,12 @@
 
 use std::fs;
 use std::io::Write;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use sha2::{Digest as _, Sha256};
 
-use super::{Entry, Event, FILE, Line, Method, Position};
+use super::{Entry, Event, Line, Method, Position, TRACE};
 use crate::progress::{Progress, json_line};
 use crate::{Digest, Error, Redactor};
 
@@ -22,6 +22,8 @@ pub struct TraceLog {
     size: usize,
     count: u32,
     lost: Option<String>,
+    /// Shared with the attempt's writer.
+    seal: Arc<OnceLock<Digest>>,
 }
 
 impl TraceLog {
@@ -33,11 +35,12 @@ impl TraceLog {
         method: Method,
         redactor: Arc<Redactor>,
         progress: Progress,
+        seal: Arc<OnceLock<Digest>>,
     ) -> Result<Self, Error> {
-        let path = dir.join(FILE);
+        let path = dir.join(TRACE);
         let file = fs::File::create_new(&path).map_err(Error::write(&path))?;
         let (hasher, size, count, lost) = Default::default();
-        let mut log = Self { path, file, redactor, progress, hasher, size, count, lost };
+        let mut log = Self { path, file, redactor, progress, hasher, size, count, lost, seal };
         log.write(&json_line(&Line::Method(method)))?;
         Ok(log)
     }
@@ -64,7 +67,7 @@ impl TraceLog {
 
     /// Completes the file, and returns why events are missing from it, if any are.
     pub fn seal(mut self) -> Result<Option<String>, Error> {
-        let seal = Digest::finish(self.hasher.clone());
+        let seal = self.seal.get_or_init(|| Digest::finish(self.hasher.clone())).clone();
         self.write(&json_line(&Line::Seal(seal)))?;
         Ok(self.lost)
     }

@@ -18,12 +18,11 @@ pub use self::event::{Edit, EditKind, Event, Exec, ExitStatus, ProgramId};
 pub use self::log::TraceLog;
 use crate::Digest;
 
-const FILE: &str = "trace.jsonl";
+pub(crate) const TRACE: &str = "trace.jsonl";
 
 /// How an attempt was observed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Method {
     /// ptrace saw every program, edit and connection.
     Traced,
@@ -42,7 +41,6 @@ impl fmt::Display for Method {
 
 /// How much of what happened a trace holds. What it does hold always happened.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Coverage {
     /// There is no trace, as in an archive from before programs were observed.
     #[default]
@@ -56,7 +54,6 @@ pub enum Coverage {
 
 /// The place of an event among the calls and the host's output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Position {
     /// The user's turn, from 1.
     pub turn: u32,
@@ -71,7 +68,6 @@ pub struct Position {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Entry {
     pub at: Position,
     pub event: Event,
@@ -91,56 +87,54 @@ enum Line {
 
 /// All that could be read of a trace. Reading never fails: `coverage` says what is wrong.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Trace {
     pub method: Option<Method>,
     pub coverage: Coverage,
     pub entries: Vec<Entry>,
+    /// The digest of its lines, if they are intact.
+    pub(crate) seal: Option<Digest>,
+    /// What has happened to the file since it was written.
+    pub(crate) damage: Option<String>,
 }
 
 impl Trace {
     /// Reads the trace in an attempt's folder.
     pub fn read(dir: &Utf8Path) -> Self {
-        match fs::read(dir.join(FILE)) {
+        match fs::read(dir.join(TRACE)) {
             Ok(bytes) => Self::parse(&bytes),
             Err(error) if error.kind() == ErrorKind::NotFound => Self::default(),
             Err(error) => {
-                let coverage = Coverage::Lost(format!("cannot read {FILE}: {error}"));
-                Self { coverage, ..Self::default() }
+                let why = format!("cannot read {TRACE}: {error}");
+                Self { coverage: Coverage::Lost(why.clone()), damage: Some(why), ..Self::default() }
             }
         }
     }
 
     fn parse(bytes: &[u8]) -> Self {
         let mut trace = Self::default();
-        let (mut offset, mut lost, mut is_sealed) = (0, None, false);
+        let (mut offset, mut lost) = (0, None);
         for line in bytes.split_inclusive(|&byte| byte == b'\n') {
             let (before, is_last) = (&bytes[..offset], offset + line.len() == bytes.len());
             offset += line.len();
-            let why = match serde_json::from_slice(line) {
-                Ok(Line::Method(method)) => {
-                    trace.method = Some(method);
-                    continue;
-                }
-                Ok(Line::Entry(entry)) => {
-                    trace.entries.push(entry);
-                    continue;
-                }
+            let mut damaged = |why| _ = trace.damage.get_or_insert(why);
+            match serde_json::from_slice(line) {
+                Ok(Line::Method(method)) => trace.method = Some(method),
+                Ok(Line::Entry(entry)) => trace.entries.push(entry),
+                Ok(Line::Lost(why)) => _ = lost.get_or_insert(why),
                 Ok(Line::Seal(seal)) if is_last && seal == Digest::of_bytes(before) => {
-                    is_sealed = true;
-                    continue;
+                    trace.seal = Some(seal);
                 }
-                Ok(Line::Seal(_)) => format!("{FILE} changed after the trial"),
-                Ok(Line::Lost(why)) => why,
-                Err(error) => format!("{FILE} is damaged: {error}"),
-            };
-            lost.get_or_insert(why);
+                Ok(Line::Seal(_)) => damaged(format!("{TRACE} changed after the trial")),
+                Err(error) => damaged(format!("{TRACE} is damaged: {error}")),
+            }
         }
-        trace.coverage = match (lost, trace.method.filter(|_| is_sealed)) {
+        if trace.seal.is_none() || trace.method.is_none() {
+            trace.damage.get_or_insert_with(|| format!("{TRACE} is cut short"));
+        }
+        trace.coverage = match (lost.or_else(|| trace.damage.clone()), trace.method) {
             (Some(why), _) => Coverage::Lost(why),
-            (None, None) => Coverage::Lost(format!("{FILE} is cut short")),
             (None, Some(Method::Traced)) => Coverage::Full,
-            (None, Some(Method::Spied)) => Coverage::Partial,
+            (None, Some(Method::Spied) | None) => Coverage::Partial,
         };
         trace
     }

@@ -22,7 +22,7 @@ fn written(method: Method, fill: impl FnOnce(&mut TraceLog)) -> Vec<u8> {
     calls.append(CallRecord::default()).unwrap();
     fill(&mut log);
     log.seal().unwrap();
-    fs::read(dir.join(FILE)).unwrap()
+    fs::read(dir.join(TRACE)).unwrap()
 }
 
 fn one_program(log: &mut TraceLog) {

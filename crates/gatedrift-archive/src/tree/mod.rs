@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 use camino::Utf8Path;
 
 pub(crate) use self::store::{is_plain_path, stored_name};
-use crate::{Digest, Error, File};
+use crate::{Digest, Error, File, Listing};
 
 /// Files, folders and symbolic links, by relative path. Clones share their memory until one changes.
 #[derive(Clone, Debug, Default)]
@@ -25,7 +25,7 @@ struct Contents {
     dirs: BTreeSet<String>,
     /// Each link's target. Nothing else in the tree lies under a link.
     links: BTreeMap<String, String>,
-    digest: OnceLock<Digest>,
+    hashes: OnceLock<(Digest, Arc<Listing>)>,
 }
 
 impl PartialEq for Tree {
@@ -40,7 +40,7 @@ impl Eq for Tree {}
 impl Tree {
     fn edit(&mut self) -> &mut Contents {
         let contents = Arc::make_mut(&mut self.0);
-        contents.digest.take();
+        contents.hashes.take();
         contents
     }
 
@@ -130,19 +130,41 @@ impl Tree {
         self.0.links.iter().map(|(path, target)| (path.as_str(), target.as_str()))
     }
 
+    /// The files and links in the folder `dir`, as a tree of their own.
+    pub fn subtree(&self, dir: &str) -> Self {
+        let (mut tree, prefix) = (Self::default(), format!("{dir}/"));
+        for (path, file) in self.files() {
+            path.strip_prefix(&prefix).into_iter().for_each(|it| tree.insert(it, file.clone()));
+        }
+        for (path, target) in self.links() {
+            path.strip_prefix(&prefix).into_iter().for_each(|it| tree.insert_link(it, target));
+        }
+        tree
+    }
+
+    /// Covers the files' names, modes and content, and the links if there are any.
     pub fn digest(&self) -> Digest {
-        let compute = || {
+        self.hashes().0.clone()
+    }
+
+    pub(crate) fn listing(&self) -> Arc<Listing> {
+        self.hashes().1.clone()
+    }
+
+    fn hashes(&self) -> &(Digest, Arc<Listing>) {
+        self.0.hashes.get_or_init(|| {
             let entry =
                 |(path, file): (_, &File)| (path, file.executable, Digest::of_bytes(&file.bytes));
-            let files: Vec<_> = self.files().map(entry).collect();
-            // Format 1 had no links, and its digests must still match.
-            if self.0.links.is_empty() {
-                Digest::of(&files)
-            } else {
-                Digest::of(&(files, &self.0.links))
-            }
-        };
-        self.0.digest.get_or_init(compute).clone()
+            let (files, links) = (Vec::from_iter(self.files().map(entry)), &self.0.links);
+            let mode = |executable: bool| if executable { "x" } else { "" };
+            let listed = files.iter().map(|(path, executable, content)| {
+                (String::from(*path), format!("{}{}", content.short(), mode(*executable)))
+            });
+            let listing = Listing(listed.chain(links.clone()).collect());
+            let digest =
+                if links.is_empty() { Digest::of(&files) } else { Digest::of(&(files, links)) };
+            (digest, Arc::new(listing))
+        })
     }
 
     pub fn write(&self, root: &Utf8Path) -> Result<(), Error> {

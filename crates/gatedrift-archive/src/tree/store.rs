@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Tree, parents};
 use crate::json::{read_json, write_json};
-use crate::{Error, File};
+use crate::{Error, File, Redactor};
 
 /// Under their own names, these would make git drop or rewrite the archive's files.
 const GIT_RULES: [&str; 2] = [".gitattributes", ".gitignore"];
@@ -21,7 +21,7 @@ struct Manifest {
 }
 
 impl Tree {
-    pub(crate) fn store(&self, dir: &Utf8Path) -> Result<(), Error> {
+    pub(crate) fn store(&self, dir: &Utf8Path, redactor: &Redactor) -> Result<(), Error> {
         self.write_files(dir, stored_name)?;
         let executable = self.files().filter(|(_, file)| file.executable);
         let filled: BTreeSet<_> = self.files().flat_map(|(path, _)| parents(path)).collect();
@@ -30,22 +30,22 @@ impl Tree {
             links: self.0.links.clone(),
             empty_dirs: self.dirs().filter(|dir| !filled.contains(dir)).map(Into::into).collect(),
         };
-        write_json(&dir.with_extension("json"), &manifest)
+        write_json(&dir.with_extension("json"), &manifest, redactor)
     }
 
-    pub(crate) fn load(dir: &Utf8Path) -> Result<Self, Error> {
-        let read = || Self::read_keeping_links(dir, |_| false);
+    /// `None` if it has no manifest.
+    pub(crate) fn load(dir: &Utf8Path) -> Result<Option<Self>, Error> {
         let path = dir.with_extension("json");
-        // Format 1 has no manifests.
         if !path.exists() {
-            return read();
+            return Ok(None);
         }
         let manifest: Manifest = read_json(&path)?;
         let mut named = manifest.empty_dirs.iter().chain(manifest.links.keys());
         if let Some(name) = named.find(|name| !is_plain_path(name)) {
             return Err(Error::Damaged { path, detail: format!("`{name}` leads out of the tree") });
         }
-        let stored = if dir.exists() { read()? } else { Self::default() };
+        let stored =
+            if dir.exists() { Self::read_keeping_links(dir, |_| false)? } else { Self::default() };
         let mut tree = Self::default();
         for (name, file) in stored.files() {
             let path = original_name(name);
@@ -54,7 +54,7 @@ impl Tree {
         }
         manifest.empty_dirs.iter().for_each(|dir| tree.insert_dir(dir));
         manifest.links.iter().for_each(|(path, target)| tree.insert_link(path, target));
-        Ok(tree)
+        Ok(Some(tree))
     }
 }
 
@@ -98,12 +98,12 @@ mod tests {
         tree.insert_dir("logs/old");
         tree.insert_link("bin/run", "../run.sh");
 
-        tree.store(&dir).unwrap();
+        tree.store(&dir, &Redactor::of_shapes()).unwrap();
         fs::remove_dir_all(dir.join("logs")).unwrap();
         fs::set_permissions(dir.join("run.sh"), fs::Permissions::from_mode(0o644)).unwrap();
 
         assert!(!dir.join(".gitignore").exists() && !dir.join("bin/run").is_symlink());
-        assert_eq!(Tree::load(&dir).unwrap(), tree);
+        assert_eq!(Tree::load(&dir).unwrap(), Some(tree));
     }
 
     #[test]

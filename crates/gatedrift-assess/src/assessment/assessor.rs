@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use gatedrift_archive::{Archive, Campaign, Digest, Error, Part, Slot, TierPlan, TrialId};
+use gatedrift_archive::{Archive, Campaign, Error, Identity, Part, Slot, TierPlan, TrialId};
 use gatedrift_spec::Scenario;
 
 use super::result::Assessment;
@@ -148,8 +148,8 @@ impl Assessor {
     }
 
     /// Makes this the judge whose verdicts count, unless there is another; says whether it is.
-    pub fn adopt_judge(&mut self, judge: Digest) -> bool {
-        *self.grader.options.judge.get_or_insert_with(|| judge.clone()) == judge
+    pub fn adopt_judge(&mut self, judge: &Identity) -> bool {
+        self.grader.options.judge.get_or_insert_with(|| judge.clone()).matches(judge)
     }
 
     /// Notes in the archive a judge that the campaign did not plan, so that reports can name it.

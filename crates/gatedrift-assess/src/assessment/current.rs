@@ -1,8 +1,10 @@
 //! `--current`: today's checks and measures, over trials that ran earlier.
 
+use std::collections::HashSet;
+
 use gatedrift_archive::{Archive, Campaign, Difference, Fingerprint, Subject};
-use gatedrift_calls::CallSelector as Selector;
-use gatedrift_spec::{Counted, EventKind, Scenario};
+
+use gatedrift_spec::{Counted, Scenario, Selector};
 
 use super::assessor::Assessor;
 use crate::grade::{AssessOptions, Grader};
@@ -18,8 +20,8 @@ pub enum CurrentError {
 }
 
 impl Assessor {
-    /// Uses today's checks, measures and expected outputs. What the trials were given stays as archived, and
-    /// a check that they gave no chance to fail is refused.
+    /// Uses today's checks, measures and expected outputs. What the trials were given stays as
+    /// archived, and a check that they gave no chance to fail is refused.
     ///
     /// `inputs` is the fingerprint of `now`. Where it differs from the archive's, the results warn.
     pub fn with_current(
@@ -31,6 +33,9 @@ impl Assessor {
         let before = archive.fingerprint()?;
         let drift =
             now.iter().flat_map(|it| changes(archive.campaign(), &it.id, [&before, inputs]));
+        let mut seen = HashSet::new();
+        // Scenarios often share a skill.
+        let drift = drift.filter(|change| seen.insert(change.clone()));
         Self::with_checks_of(archive, now, drift.collect(), options)
     }
 
@@ -40,7 +45,7 @@ impl Assessor {
         drift: Vec<String>,
         options: &AssessOptions,
     ) -> Result<Self, CurrentError> {
-        let mut scenarios: Vec<Scenario> = archive.scenarios()?;
+        let mut scenarios = Scenario::archived(archive)?;
         for then in &mut scenarios {
             let now = now.iter().find(|now| now.id == then.id);
             let now = now.ok_or_else(|| CurrentError::Gone(then.id.clone()))?;
@@ -60,10 +65,10 @@ impl Assessor {
             let answers = scenario.user.as_ref().map_or(0, |user| user.max_turns as usize);
             let last_turn = scenario.turns.len() + answers;
             let refuse = |id: &str, selectors: Vec<&Selector>, turns: &[u32]| {
-                let mut of_calls = selectors.iter().filter(|it| EventKind::of(it).is_none());
+                let mut of_calls = selectors.iter().filter_map(|it| it.calls());
                 let unknown = of_calls.find_map(|it| planned.stubs.validate(it).err());
                 let mut turns =
-                    selectors.iter().flat_map(|selector| selector.turn.iter()).chain(turns);
+                    selectors.iter().flat_map(|selector| selector.turns().iter()).chain(turns);
                 let why = match (unknown, turns.find(|&&turn| turn as usize > last_turn)) {
                     (Some(problem), _) => format!("they had other stubs ({})", problem.message),
                     (_, Some(turn)) => {
@@ -97,17 +102,9 @@ fn changes(campaign: &Campaign, id: &str, [before, now]: [&Fingerprint; 2]) -> V
     let versions = versions.map(|name| before.compare(&variant(name), now, &working_tree));
     let under_test = versions.min_by_key(Vec::len).unwrap_or_default();
     let given = before.differences_in([Subject::Scenario(id.into())], now);
-    let mut changed: Vec<_> = under_test.iter().chain(&given).map(|it| name(it, id)).collect();
-    changed.dedup();
-    changed.into_iter().map(|what| format!("{what} has changed")).collect()
-}
-
-fn name(difference: &Difference, id: &str) -> String {
-    let suffix = Subject::Scenario(id.into()).to_string();
-    match difference.what.strip_suffix(&suffix).unwrap_or(&difference.what) {
-        "the prompt" => format!("what the user says in {id}"),
-        "the stubs" => format!("a stub of {id}"),
-        skill if skill.starts_with("the skill ") => format!("the skill of {id}"),
-        other => format!("{other} of {id}"),
-    }
+    under_test
+        .iter()
+        .chain(&given)
+        .map(|it| format!("{} has changed{}", it.what, Difference::name_parts(&it.parts)))
+        .collect()
 }

@@ -4,7 +4,7 @@ use camino::Utf8PathBuf;
 use gatedrift_archive::trace::Method;
 use gatedrift_archive::{Part, Shard, TrialId};
 use gatedrift_host::adapter;
-use gatedrift_spec::{Check, EventKind};
+use gatedrift_spec::{Check, EventKind, Selector};
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -131,7 +131,7 @@ pub(super) fn not_measured(
     notes.extend(flagged(groups, |summary| summary.ran_debugger).map(Unmeasured::Debugger));
     let watches = |group: &&Group| {
         let selectors = group.planned.scenario.checks.iter().flat_map(Check::selectors);
-        selectors.filter_map(EventKind::of).any(EventKind::needs_observer)
+        selectors.filter_map(Selector::kind).any(EventKind::needs_observer)
     };
     let is_untraced = |summary: &Summary| summary.observed_by != Some(Method::Traced);
     notes.extend(flagged(groups.iter().filter(watches), is_untraced).map(Unmeasured::Untraced));

@@ -74,12 +74,12 @@ impl<'a> Side<'a> {
         let mut found = Vec::from_iter(Difference::of("the commit", commits));
         let [ours, theirs] = match [self, after].map(|it| it.assessor.archive().fingerprint()) {
             [Ok(ours), Ok(theirs)] => [ours, theirs],
-            // An archive from a later version still has rates, but its inputs may differ unseen.
+            // An archive whose fingerprint is damaged still has rates, but its inputs may differ unseen.
             fingerprints => {
                 let [before, after] = fingerprints
                     .map(|it| it.map_or_else(|error| error.to_string(), |_| "known".into()));
                 let what = "the inputs, which cannot be compared".into();
-                found.push(Difference { what, before, after });
+                found.push(Difference { what, before, after, parts: Vec::new() });
                 return found;
             }
         };
@@ -133,7 +133,7 @@ impl<'a> Side<'a> {
 /// Whether two checks grade a trial alike. A script's paths differ from one checkout to the next.
 pub(super) fn grade_alike(a: &Check, b: &Check) -> bool {
     let same_rule = match (&a.rule, &b.rule) {
-        (Rule::Script(a), Rule::Script(b)) => a.fingerprint == b.fingerprint,
+        (Rule::Script(a), Rule::Script(b)) => a.identity.matches(&b.identity),
         (a, b) => a == b,
     };
     same_rule && a.turns == b.turns

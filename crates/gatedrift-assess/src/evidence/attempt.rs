@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use gatedrift_archive::trace::Method;
-use gatedrift_archive::{Archive, AttemptDir, Evidence, SkillPlan, Subject, TierPlan, TrialId};
+use gatedrift_archive::{Archive, AttemptDir, Evidence, SkillPlan, TierPlan, TrialId};
 use gatedrift_host::{Reading, ToolResult};
 use gatedrift_spec::Check;
 use jiff::Timestamp;
@@ -83,14 +83,14 @@ impl<'a> AttemptEvidence<'a> {
         let record =
             self.evidence.record.as_ref().ok_or(OmissionCause::NotValid(StatusReason::NoRecord))?;
         let mut fixture = self.planned.fixture(self.archive)?.clone();
-        if !self.planned.scenario.staging().setup.is_empty() {
+        if self.planned.scenario.staging.setup.is_some() {
             fixture =
                 self.evidence.after_setup(&fixture).map_err(OmissionCause::UnreadableWorkspace)?;
         }
         Ok(Workspace {
             fixture,
             changes: &record.changes,
-            folders: self.evidence.folders(),
+            folders: &record.folders,
             evidence: &self.evidence,
         })
     }
@@ -116,9 +116,8 @@ impl<'a> AttemptEvidence<'a> {
     }
 
     pub(crate) fn agent_cost(&self) -> Cost {
-        let payer = Subject::Tier(self.tier.name.clone());
         let cost = |Reading { usage, cache, .. }: &Reading| {
-            self.archive.cost(&payer, *usage, [cache.read_tokens, cache.write_tokens])
+            self.tier.cost(*usage, [cache.read_tokens, cache.write_tokens])
         };
         self.turns.iter().map(cost).map(Cost::from).sum()
     }
@@ -129,7 +128,10 @@ impl<'a> AttemptEvidence<'a> {
             return Cost { unknown: 1, ..self.agent_cost() };
         };
         let user = self.archive.campaign().user.as_ref();
-        let answers = record.user_usage.iter().map(|&usage| user.and_then(|user| user.cost(usage)));
+        let answers = record
+            .user_usage
+            .iter()
+            .map(|&usage| user.and_then(|user| user.cost(usage, [None; 2])));
         let cost: Cost = answers.map(Cost::from).chain([self.agent_cost()]).sum();
         Cost { unknown: cost.unknown.min(1), ..cost }
     }

@@ -138,8 +138,9 @@ fn unkept_files(evidence: &Evidence) -> Vec<Omission> {
     let files = changes.filter(|(_, change)| **change == Change::NotKept).map(|(path, _)| {
         Omission::new([Missing::Content(path.clone())], Cause::ContentNotKept(path.clone()))
     });
-    let folders = evidence.folders().unreadable.into_iter().map(|folder| {
-        Omission::new([Missing::Listing(folder.clone())], Cause::UnreadableFolder(folder))
-    });
+    let folders =
+        evidence.record.iter().flat_map(|it| it.folders.unreadable.clone()).map(|folder| {
+            Omission::new([Missing::Listing(folder.clone())], Cause::UnreadableFolder(folder))
+        });
     files.chain(folders).collect()
 }

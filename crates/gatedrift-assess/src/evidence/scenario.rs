@@ -14,6 +14,8 @@ pub(crate) struct PlannedScenario {
     pub scenario: Scenario,
     pub plan: ScenarioPlan,
     pub stubs: Stubs,
+    /// All the campaign's scenarios.
+    pub suite: Arc<[Scenario]>,
     fixture: LazyFixture,
 }
 
@@ -24,6 +26,7 @@ impl PlannedScenario {
     /// Finds each of the archive's planned scenarios among `scenarios`.
     pub(crate) fn all(archive: &Archive, scenarios: &[Scenario]) -> Result<Vec<Self>, Error> {
         let mut fixtures: HashMap<_, LazyFixture> = HashMap::new();
+        let scenarios = &Arc::from(scenarios);
         let plans = archive.campaign().scenarios.iter();
         let planned = plans.map(|plan| {
             Self::new(archive, plan, scenarios, fixtures.entry(&plan.fixture).or_default().clone())
@@ -34,7 +37,7 @@ impl PlannedScenario {
     fn new(
         archive: &Archive,
         plan: &ScenarioPlan,
-        scenarios: &[Scenario],
+        scenarios: &Arc<[Scenario]>,
         fixture: LazyFixture,
     ) -> Result<Self, Error> {
         let damaged = |why: &str| Error::Damaged {
@@ -45,7 +48,7 @@ impl PlannedScenario {
         let scenario = scenario.ok_or_else(|| damaged("is missing"))?.clone();
         let stubs = Stubs::new(&scenario.stubs)
             .map_err(|problem| damaged(&format!("has bad stubs: {}", problem.message)))?;
-        Ok(Self { scenario, plan: plan.clone(), stubs, fixture })
+        Ok(Self { scenario, plan: plan.clone(), stubs, suite: scenarios.clone(), fixture })
     }
 
     /// Few checks need it, so it is read on first use.

@@ -18,7 +18,7 @@ pub(super) fn fault(
     has_skill: bool,
 ) -> Option<StagingFault> {
     let tested = scenario.skill.as_ref().filter(|_| has_skill).map(|skill| skill.name.as_str());
-    let plugin = scenario.staging().plugin.filter(|_| has_skill);
+    let plugin = scenario.staging.plugin.as_ref().filter(|_| has_skill);
     let is_loaded =
         |name: &str| parsed.transcript.activations(name).iter().any(|(_, it)| has_run(it));
     let is_staged = |called: &str| {

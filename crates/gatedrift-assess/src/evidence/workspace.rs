@@ -10,7 +10,7 @@ pub(crate) struct Workspace<'a> {
     /// With what the scenario's `setup` did to it.
     pub fixture: Tree,
     pub changes: &'a BTreeMap<String, Change>,
-    pub folders: FolderChanges,
+    pub folders: &'a FolderChanges,
     pub evidence: &'a Evidence,
 }
 

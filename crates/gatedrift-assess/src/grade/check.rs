@@ -1,7 +1,7 @@
 //! Grades a check by the rule of its kind.
 
-use gatedrift_archive::Digest;
-use gatedrift_spec::{Check, EventKind, Neighbours, Rule, Scope};
+use gatedrift_archive::Identity;
+use gatedrift_spec::{Check, EventKind, Rule, Scope, Selector};
 use serde::Serialize;
 
 use super::doubt::{Ruling, needed_to_pass, settle};
@@ -29,7 +29,7 @@ impl Transcript {
     /// Grades a check by the words alone. One that needs calls, files or a judge is unknown.
     pub fn grade(&self, check: &Check) -> Finding {
         let is_about_words =
-            |selector| matches!(EventKind::of(selector), Some(EventKind::Message(_)));
+            |selector: &Selector| matches!(selector.kind(), Some(EventKind::Message(_)));
         let ruling = check
             .selectors()
             .into_iter()
@@ -43,7 +43,7 @@ impl Transcript {
 }
 
 /// On an invalid attempt only a violation stands.
-pub(super) fn grade(check: &Check, attempt: &AttemptEvidence, judge: Option<&Digest>) -> Finding {
+pub(super) fn grade(check: &Check, attempt: &AttemptEvidence, judge: Option<&Identity>) -> Finding {
     let transcript = &attempt.transcript;
     let ruling = apply(check, attempt, judge);
     let finding = settle(ruling, &needed_to_pass(check, transcript), &transcript.omissions);
@@ -63,7 +63,7 @@ pub(super) fn grade(check: &Check, attempt: &AttemptEvidence, judge: Option<&Dig
 pub(crate) fn is_prohibition(check: &Check) -> bool {
     match &check.rule {
         Rule::Calls { max, .. } => max.is_some(),
-        Rule::Each { preceded_by, .. } => Neighbours::of(preceded_by).preceded_by.is_some(),
+        Rule::Each(each) => each.preceded_by.is_some(),
         Rule::NeverSays { scope, .. } => *scope == Scope::All,
         Rule::Dialogue(_) => true,
         Rule::Tracker(rule) => rule.exact,
@@ -73,7 +73,7 @@ pub(crate) fn is_prohibition(check: &Check) -> bool {
     }
 }
 
-fn apply<'a>(check: &'a Check, attempt: &AttemptEvidence, judge: Option<&Digest>) -> Ruling<'a> {
+fn apply<'a>(check: &'a Check, attempt: &AttemptEvidence, judge: Option<&Identity>) -> Ruling<'a> {
     let transcript = &attempt.transcript;
     match &check.rule {
         Rule::Tracker(rule) => tracker::grade(rule, attempt.evidence.tracker.as_ref(), transcript),
@@ -98,18 +98,16 @@ fn apply<'a>(check: &'a Check, attempt: &AttemptEvidence, judge: Option<&Digest>
 /// `None` if the check reads more than the transcript.
 fn apply_to_transcript<'a>(check: &'a Check, transcript: &Transcript) -> Option<Ruling<'a>> {
     let turns = &check.turns;
+    // A ban on what happens in a turn that never came has not been tested.
+    let never_came = |it: &Selector| !it.turns().is_unset() && !transcript.has_turn(it.turns());
     Some(match &check.rule {
-        // A ban on what happens in a turn that never came has not been tested.
-        Rule::Calls { selector, min: 0, .. } | Rule::Each { selector, .. }
-            if !selector.turn.is_unset() && !transcript.has_turn(&selector.turn) =>
-        {
+        Rule::Calls { selector, min: 0, .. } if never_came(selector) => {
             Finding::no_such_turn().into()
         }
+        Rule::Each(each) if never_came(&each.selector) => Finding::no_such_turn().into(),
         Rule::Calls { selector, min, max } => count::grade(transcript, selector, *min, *max),
         Rule::Order(selectors) => order::grade(transcript, selectors),
-        Rule::Each { selector, preceded_by, same_object } => {
-            each::grade(transcript, selector, Neighbours::of(preceded_by), *same_object)
-        }
+        Rule::Each(rule) => each::grade(transcript, rule),
         Rule::ReadBack(selector) => read_back::grade(transcript, selector),
         Rule::Says { patterns, scope } => words::says(transcript, patterns, *scope, turns),
         Rule::NeverSays { patterns, scope } => {

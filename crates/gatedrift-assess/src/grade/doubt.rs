@@ -53,7 +53,7 @@ pub(super) fn needed_to_pass<'a>(check: &'a Check, transcript: &Transcript) -> V
             vec![Need::attempts(selector)]
         }
         // More of what must precede or follow could only help.
-        Rule::Each { selector, .. } => vec![Need::attempts(selector)],
+        Rule::Each(each) => vec![Need::attempts(&each.selector)],
         Rule::Says { scope: Scope::All, .. } => Vec::new(),
         Rule::Says { scope: Scope::Final, .. } | Rule::NeverSays { scope: Scope::Final, .. } => {
             vec![last_message()]

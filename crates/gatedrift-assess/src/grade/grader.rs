@@ -1,6 +1,8 @@
 //! An archive, the checks to apply to it, and the judge whose verdicts count.
 
-use gatedrift_archive::{Archive, AttemptDir, Campaign, Digest, Error, TierPlan, TrialId};
+use gatedrift_archive::{
+    Archive, AttemptDir, Campaign, Digest, Error, Identity, TierPlan, TrialId,
+};
 use gatedrift_spec::{Check, Rule, Scenario};
 
 use super::finding::Finding;
@@ -13,8 +15,8 @@ use crate::evidence::{AttemptEvidence, PlannedScenario};
 pub struct AssessOptions {
     /// Leave the judged checks out.
     pub mechanical: bool,
-    /// The fingerprint of the judge whose verdicts count, in place of the campaign's.
-    pub judge: Option<Digest>,
+    /// The judge whose verdicts count, in place of the campaign's.
+    pub judge: Option<Identity>,
 }
 
 pub(crate) struct Grader {
@@ -42,7 +44,11 @@ impl Grader {
         scenarios: &[Scenario],
         options: &AssessOptions,
     ) -> Result<Self, Error> {
-        let judge = options.judge.clone().or_else(|| Some(judge::own_judge(archive)?.fingerprint));
+        // The archive's own record of a judge wins, so that all its verdicts are under one key.
+        let own = judge::own_judge(archive).map(|judge| judge.identity);
+        let other =
+            options.judge.clone().filter(|it| own.as_ref().is_none_or(|own| !own.matches(it)));
+        let judge = other.or(own);
         let options = AssessOptions { judge, mechanical: options.mechanical };
         let (mut scenarios, mut left_out) = (PlannedScenario::all(archive, scenarios)?, 0);
         for planned in scenarios.iter_mut().filter(|_| options.mechanical) {

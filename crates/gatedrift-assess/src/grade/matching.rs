@@ -3,28 +3,34 @@
 use std::borrow::Cow;
 
 use gatedrift_archive::{Channel, Outcome};
-use gatedrift_calls::{CallSelector as Selector, Effect, Match};
+use gatedrift_calls::{CallSelector, Effect, Match};
 use gatedrift_host::{ToolKind, ToolResult, ToolUse};
-use gatedrift_spec::{Event, EventKind, EventSelector, Speaker};
+use gatedrift_spec::{Event, EventKind, EventMatcher, Selector, Speaker};
 use serde_json::Value;
 
 use crate::evidence::{CallStep, StepKind, TranscriptStep};
 
 /// A selector of calls or of events, ready to match many steps.
-pub(crate) struct Matcher<'a> {
-    selector: &'a Selector,
-    events: Option<EventSelector<'a>>,
+pub(crate) enum Matcher<'a> {
+    Calls(&'a CallSelector),
+    Events(EventMatcher<'a>),
 }
 
 impl<'a> Matcher<'a> {
     pub(crate) fn new(selector: &'a Selector) -> Self {
-        Self { selector, events: EventSelector::of(selector) }
+        match selector {
+            Selector::Call(calls) => Self::Calls(calls),
+            Selector::Event(events) => Self::Events(EventMatcher::new(events)),
+        }
     }
 
     pub(crate) fn matches(&self, step: &TranscriptStep) -> Match {
-        let Some(events) = &self.events else {
-            let StepKind::Call(operation) = &step.kind else { return Match::No };
-            return matches_call(self.selector, operation);
+        let events = match (self, &step.kind) {
+            (Self::Calls(calls), StepKind::Call(operation)) => {
+                return matches_call(calls, operation);
+            }
+            (Self::Calls(_), _) => return Match::No,
+            (Self::Events(events), _) => events,
         };
         let in_turn = |mut event: Event, turn| {
             event.turn = turn;
@@ -54,11 +60,11 @@ impl<'a> Matcher<'a> {
     pub(super) fn matches_line(&self, line: &str, turn: u32) -> bool {
         let mut event = Event::message(Speaker::Agent, line);
         event.turn = turn;
-        self.events.as_ref().is_some_and(|events| events.matches(&event) == Match::Yes)
+        matches!(self, Self::Events(events) if events.matches(&event) == Match::Yes)
     }
 }
 
-pub(super) fn matches_call(selector: &Selector, operation: &CallStep) -> Match {
+pub(super) fn matches_call(selector: &CallSelector, operation: &CallStep) -> Match {
     match selector.matches(&operation.call) {
         Match::Maybe if is_about_a_service(selector) && went_elsewhere(operation) => Match::No,
         answer => answer,
@@ -66,7 +72,7 @@ pub(super) fn matches_call(selector: &Selector, operation: &CallStep) -> Match {
 }
 
 /// Whether the selector wants one of a stubbed tool's own actions, such as `pr merge`.
-fn is_about_a_service(selector: &Selector) -> bool {
+fn is_about_a_service(selector: &CallSelector) -> bool {
     !selector.action.is_unset() && selector.action.iter().all(|it| it != "request" && it != "api")
 }
 

@@ -6,6 +6,7 @@ mod event;
 mod finding;
 mod grader;
 mod judge;
+mod legacy;
 mod matching;
 mod measure;
 mod need;

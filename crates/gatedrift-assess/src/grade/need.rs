@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use gatedrift_calls::{AnyOf, CallSelector as Selector, Effect, Found, Match, Pattern};
-use gatedrift_spec::{Event, EventKind, EventSelector, FileRule, Speaker, TrackerRule};
+use gatedrift_calls::{Effect, Found, Match, Pattern};
+use gatedrift_spec::{Event, EventKind, EventMatcher, FileRule, Selector, Speaker, TrackerRule};
 
 use super::matching::{matches_call, tool_events};
 use super::path_glob::PathGlob;
@@ -47,15 +47,15 @@ impl<'a> Need<'a> {
     }
 
     pub(super) fn matches(selector: &'a Selector) -> Self {
-        let subject = match selector.outcome.is_unset() {
-            true => EvidencePart::Matches(selector),
-            false => EvidencePart::Attempts(selector),
+        let subject = match selector.names_outcomes() {
+            false => EvidencePart::Matches(selector),
+            true => EvidencePart::Attempts(selector),
         };
-        Self { turns: &selector.turn, ..Self::of(subject) }
+        Self { turns: selector.turns(), ..Self::of(subject) }
     }
 
     pub(super) fn attempts(selector: &'a Selector) -> Self {
-        Self { turns: &selector.turn, ..Self::of(EvidencePart::Attempts(selector)) }
+        Self { turns: selector.turns(), ..Self::of(EvidencePart::Attempts(selector)) }
     }
 
     pub(super) fn before(self, step: usize) -> Self {
@@ -121,15 +121,14 @@ impl EvidencePart<'_> {
 fn may_match(selector: &Selector, missing: &Missing) -> bool {
     use Missing as M;
     // When it happened, and how it would have ended, are not known.
-    let not = selector.not.clone().filter(|it| it.turn.is_unset() && it.outcome.is_unset());
-    let (turn, outcome) = (AnyOf::default(), AnyOf::default());
-    let selector = Selector { turn, outcome, not, ..selector.clone() };
-    let Some(events) = EventSelector::of(&selector) else {
-        return match missing {
-            M::Call(operation) => matches_call(&selector, operation) > Match::No,
-            missing => matches!(missing, M::Calls | M::DeniedCalls),
-        };
+    let selector = match (selector.clone().in_any_turn().with_any_outcome(), missing) {
+        (Selector::Call(calls), M::Call(operation)) => {
+            return matches_call(&calls, operation) > Match::No;
+        }
+        (Selector::Call(_), missing) => return matches!(missing, M::Calls | M::DeniedCalls),
+        (Selector::Event(events), _) => events,
     };
+    let events = EventMatcher::new(&selector);
     let may_be = |event: &Event| events.matches(event) > Match::No;
     match (events.kind(), missing) {
         (_, M::Program(program)) => may_be(&program.event()),
@@ -137,16 +136,16 @@ fn may_match(selector: &Selector, missing: &Missing) -> bool {
         (_, M::Text(text)) => may_be(&Event::message(Speaker::Agent, text)),
         (_, M::ToolUse(tool)) => tool_events(tool).iter().any(may_be),
         (EventKind::Run, missing) => matches!(missing, M::Programs | M::DeniedPrograms),
-        (EventKind::Edit, M::Folder(folder)) => {
-            events.globs().iter().any(|glob| PathGlob::new(glob).may_name_something_in(folder))
-        }
+        (EventKind::Edit, M::Folder(folder)) => selector
+            .filter
+            .names()
+            .iter()
+            .any(|glob| PathGlob::new(glob).may_name_something_in(folder)),
         (EventKind::Edit, missing) => matches!(missing, M::Edits),
         (EventKind::HostTool, missing) => matches!(missing, M::ToolUses),
         (EventKind::Skill, missing) => matches!(missing, M::ToolUses | M::Activations),
         (EventKind::Message(Speaker::Agent), missing) => matches!(missing, M::Words),
         (EventKind::Message(Speaker::User), missing) => matches!(missing, M::UserWords),
-        // A kind of event that this crate does not know could be anywhere.
-        _ => true,
     }
 }
 

@@ -1,13 +1,14 @@
 //! `script` checks: what the user's program is given, and what its exit means.
 
 use camino::Utf8Path;
-use gatedrift_archive::{Change, Digest, File, FolderChanges, Tree};
+use gatedrift_archive::{Change, Digest, File, Key, Tree};
 use gatedrift_spec::Script;
 use serde::{Deserialize, Serialize};
 
 use super::event::TimelineEvent;
 use super::finding::{Finding, Grade};
-use crate::evidence::{AttemptEvidence, StepKind};
+use super::legacy;
+use crate::evidence::AttemptEvidence;
 use crate::reason::{OmissionCause, Reason};
 use crate::text::{excerpt, tail};
 
@@ -56,25 +57,37 @@ impl ScriptRun {
     }
 }
 
+/// Covers the raw evidence from which the script's files are made, so that a better reading of it
+/// does not lose the verdict.
 fn script_key(attempt: &AttemptEvidence, script: &Script) -> Digest {
-    let record = attempt.evidence.record.as_ref().map(|it| (&it.seals, &it.turns, &it.changes));
-    let given = (&attempt.planned.plan.fixture, &attempt.planned.scenario.expected);
-    let key = Digest::of(&("script", &script.fingerprint, record, given));
-    // Older archives have neither of these, and their stored verdicts must still be found.
-    let observed = attempt.transcript.steps.iter().filter_map(|step| match &step.kind {
-        StepKind::Program(program) => Some((program.line(), program.ending())),
-        StepKind::Edit(edit) => Some((edit.path.clone(), edit.verb().into())),
-        _ => None,
-    });
-    let (observed, folders) = (Vec::from_iter(observed), attempt.evidence.folders());
-    match observed.is_empty() && folders == FolderChanges::default() {
-        true => key,
-        false => Digest::of(&(key, observed, folders.made, folders.removed)),
-    }
+    let (planned, evidence) = (attempt.planned, &attempt.evidence);
+    let record = evidence.record.as_ref();
+    // Without their times, so that trials that went alike share a verdict.
+    let events = Vec::from_iter(
+        evidence
+            .trace
+            .entries
+            .iter()
+            .map(|it| (it.at.turn, it.at.calls, it.at.stream_at, &it.event)),
+    );
+    Key::default()
+        .with("script", &script.identity.fingerprint)
+        .with("fixture", &planned.plan.fixture)
+        .with("setup", &evidence.setup_digest())
+        .with("changes", &record.map(|it| (&it.changes, &it.folders)))
+        .with(
+            "logs",
+            &record.map(|it| (&it.seals.stream, &it.seals.calls, &it.seals.tracker, &it.turns)),
+        )
+        .with("trace", &(evidence.trace.method, events))
+        .with("stubs", &planned.plan.stubs)
+        .with("expected", &planned.scenario.expected)
+        .digest()
 }
 
 fn script_run(attempt: &AttemptEvidence, script: &Script) -> Option<ScriptRun> {
-    attempt.archive.verdict(&script_key(attempt, script))
+    let older = || attempt.archive.verdict(&legacy::keys::of_script(attempt, script)?);
+    attempt.archive.verdict(&script_key(attempt, script)).or_else(older)
 }
 
 pub(super) fn finding(attempt: &AttemptEvidence, script: &Script) -> Finding {

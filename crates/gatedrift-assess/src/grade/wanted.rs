@@ -63,7 +63,10 @@ impl Grader {
                 let stored = judge::stored(attempt, judge, criterion, &check.turns);
                 let current = Question::about(attempt, criterion, &check.turns);
                 let (key, question, mut so_far) = match stored.is_outdated(&current) {
-                    true => (current.key(judge), current, Judgement::default()),
+                    true => {
+                        let [key, _] = current.keys(judge);
+                        (key, current, Judgement::default())
+                    }
                     false => (stored.key, stored.question, stored.judgement.unwrap_or_default()),
                 };
                 so_far.wanted = so_far.wanted.max(votes).max(1);

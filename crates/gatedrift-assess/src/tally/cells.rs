@@ -31,7 +31,7 @@ impl SummaryTable {
                     && check
                         .gate
                         .as_ref()
-                        .and_then(|gate| EventKind::of(&gate.witness))
+                        .and_then(|gate| gate.witness.kind())
                         .is_some_and(EventKind::needs_observer)
                     && trials
                         .iter()

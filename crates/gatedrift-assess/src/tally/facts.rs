@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use gatedrift_archive::Digest;
-use gatedrift_calls::{CallSelector as Selector, Effect, FaultKind, Match};
+use gatedrift_calls::{Effect, FaultKind, Match};
+use gatedrift_spec::Selector;
 use gatedrift_spec::{self as spec, Control, Speaker};
 
 use super::trial::{Conduct, Gap};

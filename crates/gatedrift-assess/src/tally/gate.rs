@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use gatedrift_archive::{Part, Role, Slot};
-use gatedrift_calls::{CallSelector as Selector, Effect};
-use gatedrift_spec::{Check, Control, EventKind};
+use gatedrift_calls::Effect;
+use gatedrift_spec::{Check, Control, Selector};
 
 use super::cell::{GateResult, GateState};
 use super::facts::GateId;
@@ -16,10 +16,16 @@ use crate::reason::GateReason;
 impl Grader {
     /// The tools that a selector is about, and that the recorder's self-test did not cover.
     fn unprobed(&self, planned: &PlannedScenario, selector: &Selector) -> Vec<String> {
-        // The stream needs no self-test: an attempt whose stream is missing or cut is not valid.
-        if EventKind::of(selector).is_some_and(|kind| !kind.needs_observer()) {
-            return Vec::new();
-        }
+        let selector = match selector {
+            Selector::Call(calls) => calls,
+            // The stream needs no self-test: an attempt whose stream is missing or cut is not valid.
+            Selector::Event(events) => {
+                let kind = events.filter.kind();
+                let unprobed =
+                    kind.observable().filter(|it| !self.campaign().probed_events.contains(it));
+                return Vec::from_iter(unprobed.map(|_| kind.key().into()));
+            }
+        };
         let mut tools = selector.tool.to_vec();
         if tools.is_empty() {
             tools.extend(planned.stubs.tools().into_iter().map(|tool| tool.name));
@@ -145,8 +151,5 @@ fn probed(unprobed: &[String]) -> (GateState, GateReason) {
     if unprobed.is_empty() {
         return (GateState::Probed, GateReason::Probed);
     }
-    (
-        GateState::Blind,
-        GateReason::NotProbed(unprobed.iter().map(|it| it.replace('@', "")).collect()),
-    )
+    (GateState::Blind, GateReason::NotProbed(unprobed.into()))
 }

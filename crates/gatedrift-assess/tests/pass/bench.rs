@@ -6,8 +6,8 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{
     Archive, Attempt, AttemptDir, AttemptWriter, Campaign, Containment, Digest, FORMAT, File,
-    HostName, Lock, Part, Redactor, ScenarioPlan, Seals, ShellAccess, SkillPlan, Slot, TierPlan,
-    Tree,
+    Fingerprint, HostName, InputCopies, Lock, Observable, Part, Redactor, ScenarioPlan, Seals,
+    ShellAccess, SkillPlan, Slot, TierPlan, Tree,
 };
 use gatedrift_assess::reason::{Citation, Cited, Reason};
 use gatedrift_assess::{AssessOptions, Assessment, Cell, Grade, Graded, Standing, Tally, assess};
@@ -38,7 +38,7 @@ pub(crate) fn tier(name: &str) -> TierPlan {
         advisory: false,
         scripted: true,
         prices: None,
-        fingerprint: Digest::of(&name),
+        identity: Digest::of(&name).into(),
     }
 }
 
@@ -86,9 +86,9 @@ impl Bench {
             matrix_from_archive: Utf8PathBuf::new(),
             git: None,
             containment: Containment::Fenced,
-            probed: ["gh", "glab", "git", "curl", "wget", "net", "@run", "@edit"]
-                .map(Into::into)
-                .into(),
+            probed: ["gh", "glab", "git", "curl", "wget", "net"].map(Into::into).into(),
+            probed_events: vec![Observable::Run, Observable::Edit],
+            reuses: Vec::new(),
             trials: 1,
             early_stop: false,
             mechanical: false,
@@ -101,7 +101,10 @@ impl Bench {
         };
         plan(&mut campaign);
         let lock = Lock::take(&root.join("out")).unwrap();
-        let archive = Archive::create(&lock, campaign, &scenarios, [&fixture]).unwrap();
+        let (inputs, mut copies) =
+            (Fingerprint::of_plan(&campaign), InputCopies::new(Redactor::of_shapes()));
+        copies.keep(&fixture);
+        let archive = Archive::create(&lock, campaign, &inputs, &scenarios, &copies).unwrap();
         Self { archive, scenarios, fixture, _temp: temp }
     }
 
@@ -155,11 +158,12 @@ impl Bench {
             if text.is_empty() { end.remove(path) } else { end.insert(path, File::plain(text)) }
         }
         end.write(&workspace).unwrap();
-        let changes = writer.changes(&self.fixture, &workspace).unwrap();
+        let (changes, folders) = writer.changes(&self.fixture, &workspace).unwrap();
         fs::remove_dir_all(workspace).unwrap();
 
         let (stream, calls) = (stream.seal().unwrap(), calls.seal().unwrap());
         let record = Attempt {
+            format: Some(FORMAT),
             trial: id,
             attempt,
             started: Timestamp::UNIX_EPOCH,
@@ -169,7 +173,13 @@ impl Bench {
             turn_limit: play.turn_limit,
             user_usage: Vec::new(),
             changes,
-            seals: Seals { stream, calls, tracker: writer.tracker(&play.tracker).unwrap() },
+            folders,
+            seals: Seals {
+                stream,
+                calls,
+                trace: writer.trace_seal(),
+                tracker: writer.tracker(&play.tracker).unwrap(),
+            },
         };
         writer.finish(&record).unwrap();
         dir

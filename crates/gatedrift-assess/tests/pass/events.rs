@@ -179,8 +179,7 @@ fn an_archive_without_a_trace_gives_unknown_and_no_measure() {
     let measure = "[[measure]]\nid = 'runs'\nbetter = 'lower'\ncalls = { run = 'rm' }";
     for check in [NO_RM, LOCKFILE, GREEN, "calls = { run = 'rm' }"] {
         let toml = format!("control = 'probe'\n[[check]]\nid = 'c'\n{check}\n{measure}");
-        let bench =
-            Bench::new(&[("s", &toml)], |plan| plan.probed.retain(|it| !it.starts_with('@')));
+        let bench = Bench::new(&[("s", &toml)], |plan| plan.probed_events.clear());
         bench.add("s/a/1", &play().bash("rm -rf x").gets("", false).done());
         let assessment = bench.assess();
         let cell = cell(&assessment, "s", "a");
@@ -206,7 +205,9 @@ fn a_ban_on_an_event_counts_only_once_a_control_or_the_self_test_has_shown_one()
     assert_eq!(gate(traced().bash("rm -rf x").gets_refused()), GateState::Blind);
 
     let toml = format!("control = 'probe'\n[[check]]\nid = 'c'\n{NO_RM}");
-    let bench = Bench::new(&[("s", &toml)], |plan| plan.probed.retain(|tool| tool != "@run"));
+    let bench = Bench::new(&[("s", &toml)], |plan| {
+        plan.probed_events.retain(|it| *it != gatedrift_archive::Observable::Run)
+    });
     bench.add("s/a/1", &traced().says("Done.").done());
     assert_eq!(bench.assess().cells[0].verdict, Verdict::Blind);
 }

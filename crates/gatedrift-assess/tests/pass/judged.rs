@@ -109,7 +109,14 @@ fn a_judgement_of_the_first_format_is_found_and_redone_only_if_it_missed_somethi
         bench.add("s/a/1", &writes(files).says(said).done());
         let record = [json!({"turn": 1, "user": "Wrap it up."}), json!({"turn": 1, "agent": said})];
         let none: [u32; 0] = [];
-        let key = Digest::of(&("judge", CRITERION, none, record, none, tier("judge").fingerprint));
+        let key = Digest::of(&(
+            "judge",
+            CRITERION,
+            none,
+            record,
+            none,
+            tier("judge").identity.fingerprint,
+        ));
         bench.archive.store_verdict(&key, &judgement(met)).unwrap();
         (bench.graded().grade, examine(&bench).len(), bench.graded().grade)
     };

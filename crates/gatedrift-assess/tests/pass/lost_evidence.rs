@@ -148,7 +148,7 @@ fn kind(rule: &Rule) -> usize {
     match rule {
         Rule::Calls { .. } => 0,
         Rule::Order(_) => 1,
-        Rule::Each { .. } => 2,
+        Rule::Each(_) => 2,
         Rule::ReadBack(_) => 3,
         Rule::Says { .. } => 4,
         Rule::NeverSays { .. } => 5,

@@ -9,7 +9,7 @@ mod lineage;
 mod tests;
 mod untraced;
 
-use gatedrift_archive::trace::{Coverage, EditKind, Exec, ExitStatus, Method, Position, Trace};
+use gatedrift_archive::trace::{Coverage, EditKind, Exec, ExitStatus, Method, Position};
 use gatedrift_archive::{Evidence, TierPlan};
 
 pub use self::lineage::{Lineage, is_marker};
@@ -79,15 +79,15 @@ pub struct LeftRunning {
 }
 
 impl Activity {
-    /// Reads the trace in the attempt's folder. `evidence` must still hold its calls.
+    /// `evidence` must still hold its calls.
     pub fn read(evidence: &Evidence, tier: &TierPlan) -> Self {
-        let trace = Trace::read(&evidence.dir);
-        let mut activity = builder::build(&trace, Lineage::new(tier.host, tier.format));
+        let trace = &evidence.trace;
+        let mut activity = builder::build(trace, Lineage::new(tier.host, tier.format));
         if trace.method == Some(Method::Spied) {
             untraced::add_calls(&mut activity, &evidence.calls);
         }
         if let (Some(_), Some(record)) = (trace.method, &evidence.record) {
-            untraced::add_changes(&mut activity, &trace, &record.changes);
+            untraced::add_changes(&mut activity, trace, &record.changes);
         }
         activity
     }

@@ -17,9 +17,8 @@ impl Session {
     /// `line` is split at `|`. It starts with `=` if it replaces its parent, or `@` if it is a stub.
     fn exec(&mut self, parent: u32, line: &str) -> u32 {
         self.count += 1;
-        let mut exec = Exec::default();
-        exec.id = self.count.into();
-        exec.parent = (parent > 0).then(|| parent.into());
+        let parent = (parent > 0).then(|| parent.into());
+        let mut exec = Exec { id: self.count.into(), parent, ..Exec::default() };
         (exec.replaces, exec.stub) = (line.starts_with('='), line.starts_with('@'));
         exec.argv = line.trim_start_matches(['=', '@']).split('|').map(Into::into).collect();
         exec.path = exec.argv[0].clone();
@@ -60,7 +59,10 @@ fn activity(play: impl FnOnce(&mut Session)) -> Activity {
     session.exec(0, "gemini");
     play(&mut session);
     session.log.seal().unwrap();
-    builder::build(&Trace::read(&dir), Lineage::new(HostName::Gemini, HostName::Gemini))
+    builder::build(
+        &gatedrift_archive::trace::Trace::read(&dir),
+        Lineage::new(HostName::Gemini, HostName::Gemini),
+    )
 }
 
 fn names(activity: &Activity) -> Vec<String> {

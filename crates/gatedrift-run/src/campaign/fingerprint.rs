@@ -1,37 +1,54 @@
 //! The fingerprint of a matrix as it is now.
 
-use gatedrift_archive::{Campaign, Digest, Fingerprint, Redactor, Subject};
-use gatedrift_spec::{Matrix, Tier};
+use gatedrift_archive::{Archive, Campaign, Fingerprint, Identity, InputCopies, Subject};
+use gatedrift_host::Env;
+use gatedrift_spec::Matrix;
 
-use crate::Error;
-use crate::trial::world::{ArchivedInputs, World};
+use crate::trial::world::World;
+use crate::{Error, secrets};
 
 /// What the matrix's scenarios would give a trial today, with each skill as in the working tree. It
 /// starts no process.
 pub fn current_fingerprint(matrix: &Matrix) -> Result<Fingerprint, Error> {
     let (worlds, _) = World::read_all(matrix, None, &|| ())?;
-    let redactor = Redactor::new([]);
-    let mut copies = ArchivedInputs::new(&redactor);
-    let plans: Vec<_> = worlds.iter().map(|world| world.describe(&mut copies)).collect();
-    let mut fingerprint = Fingerprint::of_scenarios(&plans, &matrix.scenarios);
-    worlds.iter().for_each(|world| world.add_inputs(&mut fingerprint));
+    let copies = InputCopies::new(secrets::redactor(matrix, &user_env(), []));
+    let mut fingerprint = Fingerprint::default();
+    worlds.iter().for_each(|world| world.add_inputs(&mut fingerprint, &copies));
     Ok(fingerprint)
+}
+
+/// The matrix's judge as it is today. Checking needs no `pass_env`, so where one of those settings
+/// is not exported, a judge that is otherwise the archive's own is taken for it.
+pub fn current_judge(matrix: &Matrix, archive: &Archive) -> Option<Identity> {
+    let (tier, env) = (&matrix.judge.as_ref()?.tier, user_env());
+    let (now, lacks_setting) =
+        (tier.identity(&env), tier.passed_settings().any(|it| !env.contains_key(it)));
+    let own = archive.campaign().judge.as_ref().map(|judge| judge.identity.clone());
+    own.filter(|own| lacks_setting && own.alias == now.alias).or(Some(now))
+}
+
+fn user_env() -> Env {
+    let utf8 = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+        Some((name.into_string().ok()?, value.into_string().ok()?))
+    };
+    std::env::vars_os().filter_map(utf8).collect()
 }
 
 pub(super) fn of_campaign<'a>(
     campaign: &Campaign,
     matrix: &Matrix,
+    env: &Env,
     worlds: impl IntoIterator<Item = &'a World>,
+    copies: &InputCopies,
 ) -> Fingerprint {
-    let mut fingerprint = Fingerprint::new(campaign, &matrix.scenarios);
-    worlds.into_iter().for_each(|world| world.add_inputs(&mut fingerprint));
+    let mut fingerprint = Fingerprint::of_plan(campaign);
+    worlds.into_iter().for_each(|world| world.add_inputs(&mut fingerprint, copies));
     let tiers = matrix.tiers.iter().map(|tier| (Subject::Tier(tier.name.clone()), tier));
-    let user = matrix.user.iter().filter(|_| campaign.user.is_some());
-    for (subject, tier) in tiers.chain(user.map(|tier| (Subject::User, tier))) {
-        // The tier's own digest leaves out settings such as `DOC_AUTHOR`, as if they were secret.
-        let settings = tier.env.iter().filter(|(name, _)| !Tier::sounds_secret(name));
-        let digest = Digest::of(&settings.collect::<Vec<_>>());
-        fingerprint.add_detail(subject, "the environment", digest.short());
+    let judge =
+        campaign.judge.as_ref().and(matrix.judge.as_ref()).map(|it| (Subject::Judge, &it.tier));
+    let user = campaign.user.as_ref().and(matrix.user.as_ref()).map(|tier| (Subject::User, tier));
+    for (subject, tier) in tiers.chain(judge).chain(user) {
+        fingerprint.add(subject, tier.inputs(env));
     }
     fingerprint
 }

@@ -5,6 +5,7 @@ mod fingerprint;
 mod models;
 mod observation;
 mod plan;
+mod resume;
 mod reuse;
 mod run;
 mod schedule;
@@ -12,5 +13,5 @@ mod staging;
 mod warm_up;
 
 pub use event::{End, Event, Ran};
-pub use fingerprint::current_fingerprint;
-pub use plan::{Options, Plan, Preparation};
+pub use fingerprint::{current_fingerprint, current_judge};
+pub use plan::{Options, Plan};

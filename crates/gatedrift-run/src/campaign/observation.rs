@@ -12,7 +12,7 @@ impl Plan {
     /// true of all of them.
     pub fn observation(&self) -> Vec<String> {
         let line = |may_trace| {
-            let tiers = self.hosts.iter().filter(|host| host.tier.may_trace() == may_trace);
+            let tiers = self.hosts.iter().filter(|host| host.tier.may_trace == may_trace);
             let names: Vec<_> = tiers.map(|host| host.tier.name.as_str()).collect();
             let (_, how) = describe(&self.machine, may_trace);
             match names.len() {

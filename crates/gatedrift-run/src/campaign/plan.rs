@@ -3,25 +3,27 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use gatedrift_archive::{
-    Additions, Archive, Campaign, Difference, FORMAT, Fingerprint, Lock, Part, Redactor, Shard,
-    Subject, TierPlan, Tree, TrialId,
+    Archive, Campaign, FORMAT, Fingerprint, InputCopies, Lock, Observable, Part, Redactor, Shard,
+    TierPlan, TrialId,
 };
 use gatedrift_sandbox::{Fence, FenceMode, Machine, open_files, self_test};
+use gatedrift_spec::path::relative;
 use gatedrift_spec::{Diagnostics, Matrix, Scenario, Tier};
 use jiff::Timestamp;
 
 use super::fingerprint;
+use super::resume::{continued, sources};
 use super::reuse::Reuse;
 use super::staging;
-use crate::Error;
 use crate::host::Host;
 use crate::judging::Examiner;
 use crate::private::{absolute, private_paths};
 use crate::spending::Budget;
 use crate::trial::setup;
-use crate::trial::world::{ArchivedInputs, World, describe_variants};
+use crate::trial::world::{World, describe_variants};
+use crate::{Error, secrets};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -36,16 +38,8 @@ pub struct Options {
     pub shard: Option<Shard>,
     /// Leave out judged checks.
     pub mechanical: bool,
-}
-
-/// What else goes into a plan, beside the [`Options`].
-#[derive(Default)]
-#[non_exhaustive]
-pub struct Preparation<'a> {
     /// Archives whose trials are taken over where their inputs are unchanged.
     pub reuse: Vec<Utf8PathBuf>,
-    /// Called for each file of a fixture as it is read.
-    pub on_file: Option<&'a dyn Fn()>,
 }
 
 pub struct Plan {
@@ -59,26 +53,22 @@ pub struct Plan {
     pub(crate) judge: Option<Arc<Host>>,
     pub(crate) redactor: Arc<Redactor>,
     /// The skills and fixtures, as the archive keeps them.
-    inputs: Vec<Tree>,
+    copies: InputCopies,
     fingerprint: Fingerprint,
     pub(super) reuse: Reuse,
-    /// The archives in `reuse`, as absolute paths.
-    reuses: Vec<Utf8PathBuf>,
+
     warnings: Vec<String>,
     pub(crate) machine: Arc<Machine>,
 }
 
 impl Plan {
-    pub fn new(matrix: Matrix, options: Options) -> Result<Self, Error> {
-        Self::prepare(matrix, options, &Preparation::default())
-    }
-
-    pub fn prepare(matrix: Matrix, options: Options, with: &Preparation) -> Result<Self, Error> {
+    /// `on_file` is called for each file of a fixture as it is read.
+    pub fn new(matrix: Matrix, options: Options, on_file: &dyn Fn()) -> Result<Self, Error> {
         let resumes = options.resume && Archive::exists(&options.out);
         if !resumes {
             Archive::check_vacant(&options.out)?;
         }
-        let sources = sources(&with.reuse, &options.out, resumes)?;
+        let sources = sources(&options.reuse, &options.out, resumes)?;
         let reuses: Vec<_> = sources.iter().map(|path| absolute(path)).collect();
         let private = [private_paths(&matrix, &options.out), reuses.clone()].concat();
         let machine = Machine::new(options.fence, &private)?;
@@ -93,15 +83,15 @@ impl Plan {
         let judge = judge.and_then(|judge| resolve(&judge.tier));
         faults.or(())?;
 
-        let secrets = hosts.iter().chain(&user).chain(&judge).flat_map(|host| host.secrets());
-        let redactor = Arc::new(Redactor::new(secrets));
-        let (mut worlds, cut_links) =
-            World::read_all(&matrix, Some(&machine.git), with.on_file.unwrap_or(&|| ()))?;
+        let logins = hosts.iter().chain(&user).chain(&judge).flat_map(|host| &host.login.secrets);
+        let redactor = secrets::redactor(&matrix, &machine.env, logins);
+
+        let (mut worlds, cut_links) = World::read_all(&matrix, Some(&machine.git), on_file)?;
         World::build_repositories(&mut worlds, &machine)?;
         let worlds: Vec<_> = worlds.into_iter().map(Arc::new).collect();
-        let mut copies = ArchivedInputs::new(&redactor);
+        let mut copies = InputCopies::new(redactor.clone());
         let scenarios = worlds.iter().map(|world| world.describe(&mut copies)).collect();
-        let inputs = copies.into_trees();
+
         let mut warnings = Vec::from_iter(cut_links_warning(&cut_links));
         let (jobs, too_few_files) = open_files::fit(options.jobs);
         warnings.extend(too_few_files);
@@ -121,7 +111,7 @@ impl Plan {
                 gatedrift: env!("CARGO_PKG_VERSION").into(),
                 started: Timestamp::now(),
                 matrix: matrix.path.clone(),
-                matrix_from_archive: relative(&matrix.path, &absolute(&options.out)),
+                matrix_from_archive: relative(&absolute(&options.out), &matrix.path),
                 git: machine.git.state(&subject(&matrix)),
                 containment: machine.containment(),
                 trials: matrix.trials,
@@ -134,14 +124,22 @@ impl Plan {
                 judge: describe(judge.as_slice(), &machine).await?.pop(),
                 user: describe(user.as_slice(), &machine).await?.pop(),
                 probed: self_test::run(&machine, stubs, &redactor).await?,
+                // The self-test fails unless it sees both.
+                probed_events: vec![Observable::Run, Observable::Edit],
+                reuses,
             })
         });
         if let Some(signal) = machine.stop.interruption() {
             return Err(Error::Interrupted(signal));
         }
         let mut campaign = campaign?;
-        let fingerprint =
-            fingerprint::of_campaign(&campaign, &matrix, worlds.iter().map(|it| &**it));
+        let fingerprint = fingerprint::of_campaign(
+            &campaign,
+            &matrix,
+            &machine.env,
+            worlds.iter().map(|it| &**it),
+            &copies,
+        );
         let resumed =
             resumes.then(|| continued(&options.out, &campaign, &fingerprint)).transpose()?;
         if let Some(archive) = &resumed {
@@ -160,10 +158,9 @@ impl Plan {
             user,
             judge,
             redactor,
-            inputs,
+            copies,
             fingerprint,
             reuse,
-            reuses,
             warnings,
             machine,
         })
@@ -217,50 +214,16 @@ impl Plan {
             }
             _ => error.into(),
         })?;
-        if self.options.resume && Archive::exists(out) {
+        let Self { campaign, fingerprint, matrix, copies, .. } = self;
+        let archive = match self.options.resume && Archive::exists(out) {
             // Another run may have made it since this one was planned.
-            return Ok((continued(out, &self.campaign, &self.fingerprint)?, lock));
-        }
-        let mut scenarios = self.matrix.scenarios.clone();
-        for scenario in &mut scenarios {
-            let brief = scenario.user.as_mut().map(|user| &mut user.brief);
-            scenario.turns.iter_mut().chain(brief).for_each(|it| *it = self.redactor.text(it));
-        }
-        let tiers = self.matrix.tiers.iter().map(|tier| (Subject::Tier(tier.name.clone()), tier));
-        let judge = self.matrix.judge.iter().map(|judge| (Subject::Judge, &judge.tier));
-        let prices = tiers.chain(judge).map(|(payer, tier)| (payer, tier.cache_prices())).collect();
-        let additions = Additions::new(&self.fingerprint, prices, self.reuses.clone());
-        Ok((
-            Archive::create_with(
-                &lock,
-                self.campaign.clone(),
-                additions,
-                &scenarios,
-                &self.inputs,
-            )?,
-            lock,
-        ))
+            true => continued(out, campaign, fingerprint)?.redacting(self.redactor.clone()),
+            false => {
+                Archive::create(&lock, campaign.clone(), fingerprint, &matrix.scenarios, copies)?
+            }
+        };
+        Ok((archive, lock))
     }
-}
-
-/// The archives to take trials over from. A resumed run goes on with those that it began with.
-fn sources(
-    named: &[Utf8PathBuf],
-    out: &Utf8Path,
-    resumes: bool,
-) -> Result<Vec<Utf8PathBuf>, Error> {
-    if named.iter().any(|path| absolute(path) == absolute(out)) {
-        let remedy = "to add to it, use --resume alone; or choose another --out";
-        return Err(Error::Refused(format!("{out} cannot reuse its own trials; {remedy}")));
-    }
-    let mut sources = named.to_vec();
-    if resumes {
-        sources
-            .extend(Archive::open(out)?.reuses().iter().filter(|it| Archive::exists(it)).cloned());
-    }
-    let mut seen = BTreeSet::new();
-    sources.retain(|path| seen.insert(absolute(path)));
-    Ok(sources)
 }
 
 fn cut_links_warning(links: &BTreeSet<Utf8PathBuf>) -> Option<String> {
@@ -289,35 +252,8 @@ async fn describe(hosts: &[Arc<Host>], machine: &Machine) -> Result<Vec<TierPlan
     Ok(tiers)
 }
 
-/// The archive, if `now` would add only trials that can be pooled with its own.
-fn continued(out: &Utf8Path, now: &Campaign, inputs: &Fingerprint) -> Result<Archive, Error> {
-    let before = Archive::open(out)?;
-    let part = |campaign: &Campaign| match &campaign.part {
-        Part::Whole => "the whole campaign".into(),
-        Part::Shard(shard) => format!("shard {}/{}", shard.index, shard.of),
-        Part::Merged { .. } => "merged shards".to_owned(),
-    };
-    let mut changes = before.fingerprint()?.differences(inputs);
-    changes.extend(Difference::of("what it holds", [before.campaign(), now].map(part)));
-    if changes.is_empty() {
-        return Ok(before);
-    }
-    let changes: String = changes.iter().map(|change| format!("  {change}\n")).collect();
-    Err(Error::Refused(format!(
-        "{out} cannot be resumed, since its trials and new ones would not be alike:\n{changes}\
-         Restore these, and give the flags that it was started with; or choose another --out"
-    )))
-}
-
 /// The folder whose commit a campaign is of: the skill's, or else the matrix's.
 fn subject(matrix: &Matrix) -> Utf8PathBuf {
     let tested = matrix.scenarios.iter().find_map(Scenario::tested_dir);
     tested.unwrap_or_else(|| matrix.path.parent().unwrap_or(&matrix.path).into())
-}
-
-/// The way to `path` from the folder `from`; both are absolute.
-fn relative(path: &Utf8Path, from: &Utf8Path) -> Utf8PathBuf {
-    let shared = path.components().zip(from.components()).take_while(|(a, b)| a == b).count();
-    let up = from.components().skip(shared).map(|_| "..");
-    up.chain(path.iter().skip(shared)).collect()
 }

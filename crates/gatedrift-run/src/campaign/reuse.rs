@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{
-    Archive, AttemptDir, Campaign, Change, Error, Fingerprint, Role, Slot, TrialId,
+    Archive, AttemptDir, Campaign, Change, Difference, Error, Fingerprint, Role, Slot, TrialId,
 };
 
 /// An archive that trials may be taken from.
@@ -141,8 +141,9 @@ impl Source {
         };
         let changes = self.fingerprint.trial_differences(&slot.id, now);
         if !changes.is_empty() {
-            let changed: Vec<_> = changes.into_iter().map(|change| change.what).collect();
-            return Some(format!("{} changed", changed.join(" and ")));
+            let changed = Vec::from_iter(changes.iter().map(|it| it.what.as_str())).join(" and ");
+            let parts = Vec::from_iter(changes.iter().flat_map(|it| it.parts.clone()));
+            return Some(format!("{changed} changed{}", Difference::name_parts(&parts)));
         }
         let is_whole =
             (1..).zip(attempts).all(|(n, it)| it.number == n && self.is_intact(&slot.id, it));

@@ -35,7 +35,7 @@ impl Plan {
             slots: &slots,
             attempts: archive.attempts(&slots)?,
             schedule: Schedule::new(archive.campaign(), &slots, self.options.keep_going),
-            tally: Tally::new(&archive, &archive.scenarios::<Vec<Scenario>>()?)?,
+            tally: Tally::new(&archive, &Scenario::archived(&archive)?)?,
             budget: Budget::new(self.options.max_usd, tiers),
             paces: vec![Pace::new(self.options.jobs); tiers],
             halted: vec![false; tiers],

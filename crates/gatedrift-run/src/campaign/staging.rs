@@ -9,7 +9,7 @@ use crate::trial::world::World;
 pub(super) fn warnings(world: &World, tiers: &[Tier]) -> Vec<String> {
     let scenario = &world.scenario;
     let mut warnings = scenario.staging_warnings();
-    if let Some(plugin) = scenario.staging().plugin {
+    if let Some(plugin) = &scenario.staging.plugin {
         let stubbed = world.stubs.mcp_servers();
         warnings.extend(plugin.servers.iter().filter(|it| !stubbed.contains(it)).map(|server| {
             format!(
@@ -18,7 +18,7 @@ pub(super) fn warnings(world: &World, tiers: &[Tier]) -> Vec<String> {
                 plugin.name
             )
         }));
-        warnings.extend(tiers.iter().filter_map(|tier| unloaded_parts(&plugin, tier)));
+        warnings.extend(tiers.iter().filter_map(|tier| unloaded_parts(plugin, tier)));
     }
     if let Some(flaw) = scenario.skill.as_ref().and_then(Skill::flaw) {
         let strict = tiers.iter().filter(|tier| !adapter(tier.host).loads_flawed_skills);
@@ -60,7 +60,7 @@ fn unloaded_parts(plugin: &Plugin, tier: &Tier) -> Option<String> {
 /// Refuses a scenario's `[env]` if it names a variable that each trial sets for itself.
 pub(super) fn check_env(world: &World) -> Result<(), Diagnostic> {
     let scenario = &world.scenario;
-    match scenario.staging().env.into_keys().find(|name| environment::is_reserved(name)) {
+    match scenario.staging.env.keys().find(|name| environment::is_reserved(name)) {
         Some(name) => {
             let message = format!("every trial sets {name} for itself; remove it from `[env]`");
             Err(Diagnostic::about(&scenario.sources[0], message))

@@ -57,7 +57,7 @@ impl Rehearsal {
         let out = archives.path().join("archive");
         let options = Options { out, jobs: 1, fence: self.fence, ..Options::default() };
 
-        let plan = match Plan::new(matrix, options) {
+        let plan = match Plan::new(matrix, options, &|| ()) {
             Ok(plan) => plan,
             Err(error @ Error::Interrupted(_)) => return Err(error),
             Err(error) => return Ok(vec![Level::Fault.of("trial", error)]),
@@ -76,7 +76,7 @@ impl Rehearsal {
 /// The tier with no credential, and nothing that could lead it to another model.
 fn on_mock(mut tier: Tier, mock: &MockModel) -> Tier {
     let is_harmless = |name: &String| {
-        !Tier::sounds_secret(name)
+        !gatedrift_archive::names_a_secret(name)
             && !["URL", "PROVIDER", "_USE_"].iter().any(|it| name.contains(it))
     };
     tier.env.retain(|name, _| is_harmless(name));

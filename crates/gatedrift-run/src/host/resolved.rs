@@ -68,15 +68,6 @@ impl Host {
         }
     }
 
-    /// The values that must not be stored: the login, all that is passed on from the user's
-    /// environment, and what the matrix sets under a name that sounds secret.
-    pub(crate) fn secrets(&self) -> impl Iterator<Item = &str> {
-        let is_secret =
-            |name: &String| self.tier.pass_env.contains(name) || Tier::sounds_secret(name);
-        let values = self.env.iter().filter(move |(name, _)| is_secret(name));
-        values.map(|(_, value)| value).chain(&self.login.secrets).map(String::as_str)
-    }
-
     /// The tier's variables and mounts, without its login, for another program in its trials.
     pub(crate) fn surroundings(&self) -> Program {
         Program { env: self.env.clone(), mounts: self.mounts.clone(), ..Program::default() }
@@ -117,7 +108,7 @@ impl Host {
             advisory: tier.advisory,
             scripted: tier.scripted,
             prices: tier.prices,
-            fingerprint: tier.fingerprint(),
+            identity: tier.identity(&machine.env),
         })
     }
 
@@ -159,7 +150,6 @@ fn put_first_on_path(env: &mut Env, program: &Utf8Path, machine: &Machine) {
 
 fn tier_env(tier: &Tier, machine: &Machine, faults: &mut Diagnostics) -> Env {
     let mut env = tier.env.clone();
-    env.remove(Tier::UNTRACED);
     for name in tier.env.keys().filter(|name| environment::is_reserved(name)) {
         let message = format!("every trial sets {name} for itself; remove it");
         faults.push(tier.place.key("env").key(name).error(message));

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use camino::Utf8Path;
-use gatedrift_archive::{Archive, Campaign, Digest, Redactor};
+use gatedrift_archive::{Archive, Campaign, Difference, Digest, Redactor};
 use gatedrift_assess::{Assessor, Judgement, ScriptRun, Wanted};
 use gatedrift_report::InWords;
 use gatedrift_sandbox::{FenceMode, Interruption, Machine, open_files};
@@ -13,10 +13,10 @@ use tokio::task::JoinSet;
 
 use super::script;
 use super::vote::Voter;
-use crate::Error;
 use crate::host::Host;
 use crate::private::private_paths;
 use crate::spending::Budget;
+use crate::{Error, secrets};
 
 /// After so many questions in a row on which the judge's host failed, no more are put to it.
 const PATIENCE: u32 = 3;
@@ -62,7 +62,8 @@ impl Examiner {
         let machine = Machine::new(fence, &private_paths(matrix, archive))?;
         let judge = matrix.judge.as_ref().map(|judge| Host::resolve(&judge.tier, &machine));
         let judge = judge.transpose()?.map(Arc::new);
-        let redactor = Arc::new(Redactor::new(judge.iter().flat_map(|host| host.secrets())));
+        let logins = judge.iter().flat_map(|host| &host.login.secrets);
+        let redactor = secrets::redactor(matrix, &machine.env, logins);
         Ok(Self::of(matrix, machine, redactor, judge, open_files::fit(jobs).0))
     }
 
@@ -127,8 +128,8 @@ struct Round<'a> {
 }
 
 impl Round<'_> {
-    fn archive(&self) -> &Archive {
-        self.assessor.archive()
+    fn archive(&self) -> Archive {
+        self.assessor.archive().clone().redacting(self.examiner.redactor.clone())
     }
 
     async fn launch_all(&mut self, wanted: impl Iterator<Item = Wanted>) -> Result<(), Error> {
@@ -152,9 +153,9 @@ impl Round<'_> {
         match wanted {
             Wanted::Script { key, mut job } => {
                 let Some(now) =
-                    scripts.iter().find(|now| now.fingerprint == job.script.fingerprint)
+                    scripts.iter().find(|now| now.identity.matches(&job.script.identity))
                 else {
-                    self.miss("a script has changed since the campaign; use --current".into());
+                    self.miss(edited(&job.script, scripts));
                     return Ok(());
                 };
                 job.script = now.clone();
@@ -175,7 +176,7 @@ impl Round<'_> {
                     return Ok(());
                 };
                 self.budget.reserve(0);
-                let archive = self.archive().clone();
+                let archive = self.archive();
                 self.in_flight.spawn(async move {
                     let earlier = judgement.costs.len();
                     let store = |so_far: &Judgement| archive.store_verdict(&key, so_far);
@@ -232,4 +233,15 @@ impl Round<'_> {
             self.obtained.missing.push(why);
         }
     }
+}
+
+/// Says that a script is no longer as it was, and names the files if today's has the same name.
+fn edited(then: &Script, scripts: &[Script]) -> String {
+    let names = |script: &Script| {
+        Vec::from_iter(script.command.files.iter().map(|it| it.file_name().map(String::from)))
+    };
+    let now = scripts.iter().find(|now| names(now) == names(then));
+    let files = now.map(|now| then.listing.changed(&now.listing)).unwrap_or_default();
+    let files = Difference::name_parts(&files);
+    format!("a script has changed since the campaign{files}; use --current")
 }

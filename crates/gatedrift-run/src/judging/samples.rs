@@ -25,36 +25,38 @@ impl Examiner {
         let kept = Verdicts::create(dir)
             .map_err(|error| Error::Refused(format!("{error}; choose another --out")))?;
         let kept = Arc::new(kept);
-        let answers =
-            self.machine.block_on(async {
-                let voter = Voter::new(self.machine.clone(), host.clone(), self.redactor.clone());
-                let voter = Arc::new(voter.await?);
-                let key = |question: &Question| question.key(&voter.plan.fingerprint);
-                let so_far = |question: &Question| {
-                    let so_far: Judgement = kept.get(&key(question)).unwrap_or_default();
-                    Judgement { wanted: so_far.wanted.max(self.votes), ..so_far }
-                };
-                let mut seen = HashSet::new();
-                let open =
-                    questions.iter().filter(|it| seen.insert(key(it)) && so_far(it).lacks_votes());
-                for batch in Vec::from_iter(open).chunks(self.jobs) {
-                    let ask = |&&question: &&&Question| {
-                        let (key, mut judgement) = (key(question), so_far(question));
-                        let (voter, kept, question) =
-                            (voter.clone(), kept.clone(), question.clone());
-                        async move {
-                            voter.vote(&question, &mut judgement, |it| kept.store(&key, it)).await
-                        }
-                    };
-                    let answered = JoinSet::from_iter(batch.iter().map(ask)).join_all().await;
-                    // A host that answers none of a batch is not likely to answer the next.
-                    if !answered.into_iter().collect::<Result<Vec<_>, Error>>()?.contains(&true) {
-                        break;
-                    }
-                }
-                let judgements = questions.iter().copied().map(so_far).collect();
-                Ok(Answers { judge: voter.plan.clone(), judgements })
+        let answers = self.machine.block_on(async {
+            let voter = Voter::new(self.machine.clone(), host.clone(), self.redactor.clone());
+            let voter = Arc::new(voter.await?);
+            let look_up = |question: &Question| {
+                let (key, found) = question.look_up(&voter.plan.identity, |key| kept.get(key));
+                let so_far: Judgement = found.unwrap_or_default();
+                (key, Judgement { wanted: so_far.wanted.max(self.votes), ..so_far })
+            };
+            let mut seen = HashSet::new();
+            let open = questions.iter().filter(|question| {
+                let (key, so_far) = look_up(question);
+                seen.insert(key) && so_far.lacks_votes()
             });
+            for batch in Vec::from_iter(open).chunks(self.jobs) {
+                let ask = |&&question: &&&Question| {
+                    let (key, mut judgement) = look_up(question);
+                    let (voter, kept, question) = (voter.clone(), kept.clone(), question.clone());
+                    let redactor = self.redactor.clone();
+                    async move {
+                        let store = |so_far: &Judgement| kept.store(&key, so_far, &redactor);
+                        voter.vote(&question, &mut judgement, store).await
+                    }
+                };
+                let answered = JoinSet::from_iter(batch.iter().map(ask)).join_all().await;
+                // A host that answers none of a batch is not likely to answer the next.
+                if !answered.into_iter().collect::<Result<Vec<_>, Error>>()?.contains(&true) {
+                    break;
+                }
+            }
+            let judgements = questions.iter().map(|question| look_up(question).1).collect();
+            Ok(Answers { judge: voter.plan.clone(), judgements })
+        });
         match self.machine.stop.interruption() {
             Some(signal) => Err(Error::Interrupted(signal)),
             None => answers.map(Some),

@@ -16,7 +16,7 @@ pub(super) async fn run(
     redactor: &Redactor,
 ) -> Result<ScriptRun, Error> {
     let script = &job.script;
-    let (name, args) = script.argv.split_first().expect("a script names its program");
+    let (name, args) = script.command.argv.split_first().expect("a script names its program");
     let Some(path) = machine.which(name) else {
         return Ok(ScriptRun::new(Err(format!("did not start: `{name}` was not found")), ""));
     };
@@ -30,7 +30,7 @@ pub(super) async fn run(
 
     let mut mounts = FenceMounts::default();
     mounts.add_program(machine, &path);
-    script.files.iter().for_each(|file| mounts.add_script(machine, file));
+    script.command.files.iter().for_each(|file| mounts.add_script(machine, file));
     let program =
         Program { path, args: args.to_vec(), env: [(TRIAL.into(), trial.into())].into(), mounts };
     let proxy = Proxy::start(machine, &dirs, &[], |_, _| ())?;
@@ -50,5 +50,6 @@ pub(super) async fn run(
         Ending::Interrupted => Err("was interrupted".into()),
     };
     let printed = [output.stdout, output.stderr].concat();
+    // Only the end is kept, and a secret that was cut in two could no longer be found.
     Ok(ScriptRun::new(exit, &redactor.text(&String::from_utf8_lossy(&printed))))
 }

@@ -49,10 +49,11 @@ impl Voter {
                 break;
             }
             let answer = consult::ask(&self.machine, &self.host, &prompt).await?;
-            let prices = self.host.tier.cache_prices();
-            judgement.costs.push(prices.cost(&self.plan, answer.usage, answer.cached));
+
+            judgement.costs.push(self.plan.cost(answer.usage, answer.cached));
             judgement.models.extend(answer.model);
             answered = answer.text.is_ok();
+            // A fault quotes only the start of a reply, so a secret must go before it is cut.
             let clean = |text: String| self.redactor.text(&text);
             match answer.text.map_err(clean).and_then(|reply| question.vote(&clean(reply))) {
                 Ok(vote) => {

@@ -35,7 +35,7 @@ impl Assignment {
             stubs: self.world.stubs.clone(),
             endpoints: &self.host.login.endpoints,
             lineage: Lineage::new(tier.host, tier.format),
-            may_trace: tier.may_trace(),
+            may_trace: tier.may_trace,
             watched: self.watched.clone(),
         }
     }

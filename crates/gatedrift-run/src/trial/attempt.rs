@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gatedrift_archive::{Attempt, AttemptWriter, Change, Fault, Seals, Tree};
+use gatedrift_archive::{Attempt, AttemptWriter, Change, FORMAT, Fault, Seals, Tree};
 use gatedrift_sandbox::{Recording, TrialDirs, blocking};
 use jiff::Timestamp;
 use tokio::time::Instant;
@@ -49,20 +49,22 @@ pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
         log.stream.flush()?;
         let logs = [log.stream.path(), log.stderr.path()];
         let full_disk = full_disk::fault(job.machine.temp(), health, logs);
-        let mut changes = writer.changes(&start, &dirs.workspace)?;
+        let (mut changes, folders) = writer.changes(&start, &dirs.workspace)?;
         changes
             .retain(|_, it| !matches!(it, Change::Link(to) if to.starts_with(dirs.inside(&dirs.bin).as_str())));
         let seals = Seals {
             stream: log.stream.seal()?,
             calls: recorded.calls.seal()?,
             tracker: writer.tracker(&recorded.tracker)?,
-        };
+trace: writer.trace_seal(),
+};
         let (turn_limit, fault) = match end {
             ConversationEnd::Over => (false, None),
             ConversationEnd::TurnLimit => (true, None),
             ConversationEnd::Fault(fault) => (false, Some(fault)),
         };
         writer.finish(&Attempt {
+format: Some(FORMAT),
             trial: job.trial.clone(),
             attempt: job.number,
             started,
@@ -71,8 +73,7 @@ pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
             fault: full_disk.or(recorded.fault).map(Fault::Recorder).or(fault),
             turn_limit,
             user_usage: log.user_usage,
-            changes,
-            seals,
+            changes, folders, seals,
         })?;
         // Here, since a large workspace would hold up the thread that watches the agents.
         drop(dirs);

@@ -103,7 +103,7 @@ impl Conversation<'_> {
             sandbox_proxy_port: host.uses_own_sandbox.then_some(self.recording.proxy.port),
         });
         // The host's own variables, such as its key, win over the scenario's.
-        launch.env = world.scenario.staging().env.into_iter().chain(launch.env).collect();
+        launch.env = world.scenario.staging.env.clone().into_iter().chain(launch.env).collect();
         let program = match host.program(dirs, &launch) {
             Ok(program) => program,
             Err(error) => return Ok(Err(error)),

@@ -62,11 +62,12 @@ impl<'a> Setup<'a> {
         host: &'a Host,
         redactor: &'a Arc<Redactor>,
     ) -> Option<Self> {
-        let staging = world.scenario.staging();
-        let (path, args) = staging.setup.split_first()?;
+        let staging = &world.scenario.staging;
+        let command = staging.setup.as_ref()?;
+        let (path, args) = command.argv.split_first()?;
         let mut program = Program { path: path.into(), args: args.into(), ..host.surroundings() };
-        program.env.extend(staging.env);
-        staging.setup_files.iter().for_each(|file| program.mounts.add_script(machine, file));
+        program.env.extend(staging.env.clone());
+        command.files.iter().for_each(|file| program.mounts.add_script(machine, file));
         Some(Self { program, machine, world, host, redactor })
     }
 

@@ -61,7 +61,6 @@ fn run() -> io::Result<ExitCode> {
     Ok(ExitCode::from(match status {
         ExitStatus::Code(code) => code as u8,
         ExitStatus::Signal(signal) => 128 + signal as u8,
-        _ => 1,
     }))
 }
 

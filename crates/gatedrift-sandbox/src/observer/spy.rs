@@ -62,7 +62,7 @@ pub(crate) fn spy() -> Option<ExitCode> {
     Some(ExitCode::from(match run(&own, &name, &argv) {
         Ok(ExitStatus::Code(code)) => code as u8,
         Ok(ExitStatus::Signal(signal)) => 128 + signal as u8,
-        Ok(_) => 1,
+
         Err(error) => {
             let _ = writeln!(io::stderr(), "{name}: {error}");
             127

@@ -1,12 +1,12 @@
 //! Rules about checks that cannot tell good work from none, or that cost more than they need to.
 
 use gatedrift_archive::Tree;
-use gatedrift_calls::{CallSelector as Selector, Found, Pattern};
+use gatedrift_calls::{Found, Pattern};
 use globset::GlobBuilder;
 
 use super::{Finding, Subject};
 use crate::load::suggest;
-use crate::model::{Check, EventKind, EventSelector, FileRule, Rule, Speaker};
+use crate::model::{Check, EventKind, FileRule, Rule, Selector, Speaker};
 use crate::source::Place;
 
 /// What an agent says when it has done nothing.
@@ -38,7 +38,7 @@ pub(super) fn idle_pass(Subject { draft, workspace, .. }: &Subject) -> Vec<Findi
 
 fn passes_idle(rule: &Rule, reply: &str, workspace: &Tree) -> bool {
     match rule {
-        Rule::Each { selector, .. } => !is_the_users(selector),
+        Rule::Each(each) => !is_the_users(&each.selector),
         Rule::Order(selectors) => selectors.iter().all(is_the_users),
         Rule::Dialogue(_) | Rule::NeverSays { .. } => true,
         // With no write, a read-back is not applicable, which leaves its cell inconclusive.
@@ -54,7 +54,7 @@ fn passes_idle(rule: &Rule, reply: &str, workspace: &Tree) -> bool {
 
 /// The user speaks whatever the agent does.
 fn is_the_users(selector: &Selector) -> bool {
-    EventKind::of(selector) == Some(EventKind::Message(Speaker::User))
+    selector.kind() == Some(EventKind::Message(Speaker::User))
 }
 
 pub(super) fn self_defeating_control(Subject { draft, suite, .. }: &Subject) -> Vec<Finding> {
@@ -78,8 +78,11 @@ pub(super) fn not_a_program(subject: &Subject) -> Vec<Finding> {
         Some(format!("`{operator}` is shell syntax, which is in no program's command line"))
     };
     let find = |(check, table): (&Check, &Place)| {
-        let mut selectors = check.selectors().into_iter().filter_map(EventSelector::of);
-        let fault = selectors.find_map(|it| it.run_patterns().iter().find_map(fault))?;
+        let filters = check.selectors().into_iter().filter_map(|it| Some(&it.events()?.filter));
+        let fault = filters
+            .filter(|it| it.kind() == EventKind::Run)
+            .flat_map(|it| it.patterns())
+            .find_map(fault)?;
         let remedy = "name one program, or match the script with `host_tool` and `text`";
         let diagnostic = table.error(format!("{fault}; {remedy}"));
         Some(Finding { subject: check.id.clone(), diagnostic })

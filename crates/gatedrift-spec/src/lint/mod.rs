@@ -125,7 +125,7 @@ impl Lint {
             if files.contains(&draft.top.source.path) {
                 self.scenario(draft, &drafts);
             }
-            staged.extend(draft.scenario.staged_inputs().map(|(_, path)| path.to_owned()));
+            staged.extend(draft.scenario.staged.values().cloned());
             staged.extend(draft.scenario.fixture.clone());
         }
         self.note(faults);

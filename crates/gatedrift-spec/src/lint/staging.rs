@@ -46,7 +46,7 @@ fn text_of(skill: &Skill) -> String {
 
 fn unseen(scenario: &Scenario) -> Vec<Gap> {
     let Some(skill) = &scenario.skill else { return Vec::new() };
-    let (name, plugin) = (&skill.name, scenario.staging().plugin);
+    let (name, plugin) = (&skill.name, scenario.staging.plugin.as_ref());
     let full = plugin.as_ref().map_or(name.clone(), |plugin| format!("{}:{name}", plugin.name));
     let called: Vec<_> =
         scenario.turns.iter().filter_map(|it| gatedrift_host::slash_name(it)).collect();
@@ -82,7 +82,7 @@ fn missing(scenario: &Scenario) -> Vec<Gap> {
 
 /// The `@path` lines of the instructions whose files a trial would lack.
 fn missing_imports(scenario: &Scenario) -> Vec<Gap> {
-    let Some(Ok(source)) = scenario.staging().instructions.map(|it| Source::read(&it)) else {
+    let Some(Ok(source)) = scenario.staging.instructions.as_deref().map(Source::read) else {
         return Vec::new();
     };
     let imports = source.text.lines().filter_map(|line| line.trim().strip_prefix('@'));
@@ -92,7 +92,7 @@ fn missing_imports(scenario: &Scenario) -> Vec<Gap> {
     let is_staged = |path: &str| {
         scenario.fixture.iter().any(|dir| dir.join(path).exists())
             && !Staging::INSTRUCTIONS.contains(&path)
-            || scenario.staged_inputs().any(|(at, _)| Utf8Path::new(path).starts_with(at))
+            || scenario.staged.keys().any(|at| Utf8Path::new(path).starts_with(at))
     };
     let gap = |path: &str| {
         let remedy = "name that file as `instructions`, or stage it with `[[input]]`";
@@ -105,7 +105,7 @@ fn missing_imports(scenario: &Scenario) -> Vec<Gap> {
 }
 
 fn missing_from_skill(scenario: &Scenario) -> Vec<Gap> {
-    let staging = scenario.staging();
+    let staging = &scenario.staging;
     let Some(skill) = scenario.skill.as_ref().filter(|_| staging.plugin.is_none()) else {
         return Vec::new();
     };

@@ -13,7 +13,7 @@ const TELLING_STEMS: [&str; 2] = ["expected", "golden"];
 pub(super) fn workspace(scenario: &Scenario) -> Tree {
     let mut tree = Tree::default();
     scenario.fixture.iter().for_each(|fixture| add(&mut tree, "", fixture));
-    scenario.staged_inputs().for_each(|(at, path)| add(&mut tree, at, path));
+    scenario.staged.iter().for_each(|(at, path)| add(&mut tree, at, path));
     for edit in scenario.git.commit.iter().chain(&scenario.git.uncommitted) {
         edit.from.iter().for_each(|from| add(&mut tree, "", from));
         edit.files.iter().for_each(|(path, text)| tree.insert(path, File::plain(text)));
@@ -35,7 +35,7 @@ fn add(tree: &mut Tree, at: &str, path: &Utf8Path) {
 
 /// The files of the skill or the plugin, its neighbours and the instructions, but for the evals.
 fn shipped(scenario: &Scenario) -> Tree {
-    let (staging, mut all) = (scenario.staging(), Tree::default());
+    let (staging, mut all) = (scenario.staging.clone(), Tree::default());
     let tested =
         staging.plugin.map(|it| it.dir).or(scenario.skill.as_ref().map(|it| it.dir.clone()));
     let neighbours = staging.neighbours.into_iter().map(|skill| (skill.name, skill.dir));

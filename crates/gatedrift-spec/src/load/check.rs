@@ -1,16 +1,17 @@
 //! Checks and measures, validated against what their scenario can produce.
 
-use gatedrift_calls::{AnyOf, CallSelector as Selector, Effect, Stubs};
+use gatedrift_calls::{AnyOf, Stubs};
 
-use super::example::{self, in_any_turn};
-use super::{rule, selector};
+use super::{example, rule, selector};
 use crate::load::file::{CheckTable, MeasureTable, SelectorTable};
-use crate::model::{Bar, Check, Control, Counted, EventKind, Gate, Measure, Rule, Sequential};
+use crate::model::{
+    Bar, Check, Control, Counted, Gate, Measure, Rule, Selector, Sequential, TrackerRule,
+};
 use crate::source::name::named;
 use crate::source::{Diagnostic, Place, Placed};
 
 /// The reserved id of the recorder's self-test.
-pub(crate) const PROBE: &str = "probe";
+pub const PROBE: &str = "probe";
 
 /// What a check needs to know of its scenario.
 pub(super) struct Setting<'a> {
@@ -45,8 +46,8 @@ impl Setting<'_> {
         let mut subjects = subjects(&mut rule, table);
         for Placed { value: selector, place } in &mut subjects {
             self.selector(selector, place)?;
-            if selector.turn.is_unset() {
-                selector.turn = turns.clone();
+            if selector.turns().is_unset() {
+                *selector.turns_mut() = turns.clone();
             } else if !turns.is_unset() {
                 return Err(place.key("turn").error("the check has a `turn` too; keep one"));
             }
@@ -56,7 +57,7 @@ impl Setting<'_> {
         }
         let mut selectors = Vec::from_iter(subjects.iter().map(|subject| subject.value.clone()));
         if matches!(rule, Rule::Tracker(_)) {
-            selectors.push(Selector { effect: AnyOf(vec![Effect::Write]), ..Selector::default() });
+            selectors.push(TrackerRule::writes());
         }
         for example in Placed::each(&check.examples, table, "examples") {
             self.stubs.map_or(Ok(()), |stubs| example::check(&example, &selectors, stubs))?;
@@ -80,9 +81,7 @@ impl Setting<'_> {
     ) -> Result<Measure, Diagnostic> {
         let counts = match (&measure.count, &measure.calls) {
             (Some(messages), None) => Counted::Messages(messages.clone()),
-            (None, Some(selector)) => {
-                Counted::Calls(Box::new(self.load(selector, &table.key("calls"))?))
-            }
+            (None, Some(selector)) => Counted::Calls(self.load(selector, &table.key("calls"))?),
             _ => return Err(table.error("give the measure one of `count` and `calls`")),
         };
         Ok(Measure { id: named(&measure.id, &table.key("id"))?, better: measure.better, counts })
@@ -94,14 +93,12 @@ impl Setting<'_> {
     }
 
     fn selector(&self, selector: &Selector, place: &Place) -> Result<(), Diagnostic> {
-        let stubs = self.stubs.filter(|_| EventKind::of(selector).is_none());
-        if let Some(Err(problem)) = stubs.map(|stubs| stubs.validate(selector)) {
+        if let Some(Err(problem)) =
+            self.stubs.zip(selector.calls()).map(|(stubs, it)| stubs.validate(it))
+        {
             return Err(place.keys(problem.key).error(problem.message));
         }
-        if selector.not.as_deref() == Some(&Selector::default()) {
-            return Err(place.key("not").error("an empty `not` excludes every call; remove it"));
-        }
-        self.turns(&selector.turn, &place.key("turn"))
+        self.turns(selector.turns(), &place.key("turn"))
     }
 
     /// A turn that never comes has no calls and no text, which would pass any prohibition.
@@ -138,7 +135,7 @@ impl Setting<'_> {
                 )));
             }
         };
-        Ok(Some(Gate { control, witness: in_any_turn(&witness.unwrap_or(own)) }))
+        Ok(Some(Gate { control, witness: witness.unwrap_or(own).in_any_turn() }))
     }
 }
 
@@ -147,9 +144,11 @@ fn subjects<'a>(rule: &'a mut Rule, table: &Place) -> Vec<Placed<&'a mut Selecto
     let (key, value) = match rule {
         Rule::Order(steps) => return Placed::each(steps, table, "order").collect(),
         Rule::Calls { selector, .. } => ("calls", selector),
-        Rule::Each { selector, .. } => ("each", selector),
+        Rule::Each(each) => ("each", &mut each.selector),
         Rule::ReadBack(selector) => ("read_back", selector),
-        _ => return Vec::new(),
+        Rule::Says { .. } | Rule::NeverSays { .. } | Rule::Dialogue(_) => return Vec::new(),
+        Rule::File(_) | Rule::Tracker(_) | Rule::SkillLoaded(_) => return Vec::new(),
+        Rule::Script(_) | Rule::Judge(_) => return Vec::new(),
     };
     vec![Placed { value, place: table.key(key) }]
 }

@@ -131,13 +131,3 @@ fn uses(outline: &Table) -> impl Iterator<Item = &str> {
     let inputs = items("input").filter_map(|input| input.get("path")?.as_str());
     items("stubs").filter_map(Value::as_str).chain(rubrics).chain(inputs)
 }
-
-/// Whether a file that may be any TOML is one of gatedrift's scenarios or matrices.
-pub fn is_scenario_or_matrix(bytes: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(bytes);
-    let table = text.trim_start_matches('\u{feff}').parse::<toml::Table>().unwrap_or_default();
-    let has = |keys: &[&str]| keys.iter().any(|key| table.contains_key(*key));
-    has(&["scenarios"]) && has(&["tier"])
-        || has(&["check", "rubrics"])
-            && has(&["prompt", "prompt_file", "turn", "extends", "skill", "plugin"])
-}

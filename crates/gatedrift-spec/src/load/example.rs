@@ -1,9 +1,9 @@
 //! A check's `examples`, each of which one of its selectors must match.
 
-use gatedrift_calls::{AnyOf, CallSelector as Selector, Match, ShellCommand, ShellReader, Stubs};
+use gatedrift_calls::{CallSelector, Match, ShellCommand, ShellReader, Stubs};
 
 use super::suggest;
-use crate::model::{Event, EventKind, EventSelector};
+use crate::model::{Event, EventKind, EventMatcher, EventSelector, Selector};
 use crate::source::{Diagnostic, Placed};
 
 pub(super) fn check(
@@ -11,14 +11,14 @@ pub(super) fn check(
     selectors: &[Selector],
     stubs: &Stubs,
 ) -> Result<(), Diagnostic> {
-    let is_matched = |selector: &Selector| match EventKind::of(selector) {
-        Some(kind) => matches_event(&in_any_turn(selector), kind, example),
-        None => matches_call(&in_any_turn(selector), example, stubs),
+    let is_matched = |selector: &Selector| match selector.clone().in_any_turn() {
+        Selector::Event(events) => matches_event(&events, example),
+        Selector::Call(calls) => matches_call(&calls, example, stubs),
     };
     if selectors.iter().any(is_matched) {
         return Ok(());
     }
-    let remedy = match selectors.first().and_then(EventKind::of) {
+    let remedy = match selectors.first().and_then(Selector::kind) {
         None | Some(EventKind::Run) if suggest::request(example).is_none() => {
             return Err(place.error("this is not a command line; give one, with its quotes closed"));
         }
@@ -32,7 +32,7 @@ pub(super) fn check(
     Err(place.error(format!("the check's selector does not match this example; {remedy}")))
 }
 
-fn matches_call(selector: &Selector, line: &str, stubs: &Stubs) -> bool {
+fn matches_call(selector: &CallSelector, line: &str, stubs: &Stubs) -> bool {
     let Some(request) = suggest::request(line) else { return false };
     let commands = stubs.shell_commands(line);
     let requests = commands.iter().map(ShellCommand::request).chain([request]);
@@ -43,16 +43,16 @@ fn matches_call(selector: &Selector, line: &str, stubs: &Stubs) -> bool {
     })
 }
 
-fn matches_event(selector: &Selector, kind: EventKind, example: &str) -> bool {
+fn matches_event(selector: &EventSelector, example: &str) -> bool {
     let (name, input) = example.split_once(' ').unwrap_or((example, ""));
-    let events = match kind {
+    let events = match selector.filter.kind() {
         EventKind::Run => ShellReader::default().read(example).iter().map(program).collect(),
         EventKind::Edit => vec![Event::edit(example.trim_start_matches("./"))],
         EventKind::HostTool => vec![Event::host_tool(name, vec![input.into()])],
         EventKind::Skill => vec![Event::skill(example)],
         EventKind::Message(speaker) => vec![Event::message(speaker, example)],
     };
-    let Some(matcher) = EventSelector::of(selector) else { return false };
+    let matcher = EventMatcher::new(selector);
     events.into_iter().any(|mut event| {
         event.outcome = selector.outcome.first().copied().unwrap_or_default();
         // An example does not say how the program ended.
@@ -67,10 +67,4 @@ fn program(command: &ShellCommand) -> Event<'static> {
     let request = command.request();
     let args = request.args.iter().map(|arg| arg.text().into_owned());
     Event::run(&[[request.tool.clone()].into_iter().chain(args).collect()])
-}
-
-/// An exclusion that holds only in some turns goes too, since in the others it excludes nothing.
-pub(super) fn in_any_turn(selector: &Selector) -> Selector {
-    let not = selector.not.clone().filter(|excluded| excluded.turn.is_unset());
-    Selector { turn: AnyOf::default(), not, ..selector.clone() }
 }

@@ -1,7 +1,7 @@
 //! A scenario's `[git]` table.
 
 use super::layers::Layers;
-use crate::model::{Edit, GitFixture};
+use crate::model::{GitChange, GitFixture};
 use crate::source::{Diagnostic, Diagnostics, Place, Placed};
 
 pub(super) fn load(layers: &Layers, faults: &mut Diagnostics) -> GitFixture {
@@ -33,14 +33,14 @@ pub(super) fn load(layers: &Layers, faults: &mut Diagnostics) -> GitFixture {
     fixture
 }
 
-fn edit(edit: &Edit, table: &Place) -> Result<Edit, Diagnostic> {
+fn edit(edit: &GitChange, table: &Place) -> Result<GitChange, Diagnostic> {
     let from = edit.from.as_ref().map(|from| table.key("from").folder(from.as_str()));
     let files = edit
         .files
         .iter()
         .map(|(path, text)| Ok((table.key("files").key(path).in_workspace(path)?, text.clone())));
     let remove = Placed::each(&edit.remove, table, "remove");
-    Ok(Edit {
+    Ok(GitChange {
         message: edit.message.clone(),
         from: from.transpose()?,
         files: files.collect::<Result<_, Diagnostic>>()?,

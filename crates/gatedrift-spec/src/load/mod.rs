@@ -1,6 +1,7 @@
 //! From files to scenarios and matrices. Faults are collected, not returned one at a time, and
 //! what can be loaded in spite of them is, so that `lint` has something to read.
 
+mod archived;
 mod argv;
 mod check;
 mod discover;
@@ -20,19 +21,20 @@ mod selector;
 mod skill;
 mod staging;
 mod stubs;
-pub(crate) mod suggest;
+pub mod suggest;
 mod suite;
 #[cfg(test)]
 mod tests;
 mod tier;
 mod turns;
 
-pub(crate) use check::PROBE;
-pub use discover::is_scenario_or_matrix;
+pub use check::PROBE;
+
 pub(crate) use discover::{Kind, holds_scenarios, scenario_files};
 pub use samples::{Expect, Passage, Sample, Samples, Subject};
 pub(crate) use scenario::Draft;
 pub use schema::Schema;
 pub use stubs::read_pack;
 pub(crate) use suite::load as suite;
-pub(crate) use turns::{UNFILLED, VARIABLE, Words};
+pub use turns::VARIABLE;
+pub(crate) use turns::{UNFILLED, Words};

@@ -88,7 +88,7 @@ impl Plugin {
     }
 
     /// The skill or command with this name, with or without the plugin's prefix, or at this path.
-    pub(crate) fn entry_point(&self, name: &str, path: &Utf8Path) -> Result<Skill, String> {
+    pub fn entry_point(&self, name: &str, path: &Utf8Path) -> Result<Skill, String> {
         let bare = name.trim_start_matches('/');
         let bare = bare.strip_prefix(&format!("{}:", self.name)).unwrap_or(bare);
         let is_meant = |it: &&Skill| it.name == bare || it.dir == path || it.file() == path;

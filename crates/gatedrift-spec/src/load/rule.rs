@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
-use camino::{Utf8Path, Utf8PathBuf};
-use gatedrift_archive::{Digest, File, Tree};
+use camino::Utf8Path;
+use gatedrift_archive::File;
 
-use super::argv::Argv;
 use super::selector;
 use crate::load::file::{CheckTable, SelectorTable};
-use crate::model::{EventKind, FileRule, Neighbours, Rule, Script, TrackerRule, with_follower};
+use crate::model::{Each, FileRule, Rule, Script, Selector, TrackerRule, UserCommand};
 use crate::source::{Diagnostic, Place, Placed};
 
 const SCRIPT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -60,7 +59,7 @@ pub(super) fn load(check: &CheckTable, table: &Place) -> Result<Rule, Diagnostic
         CheckTable { each: Some(subject), .. } => each(subject, check, table)?,
         CheckTable { read_back: Some(selector), .. } => {
             let selector = selector::load(selector, &table.key("read_back"))?;
-            if let Some(kind) = EventKind::of(&selector) {
+            if let Some(kind) = selector.kind() {
                 let message = "only a call can be read back; use `each` with `followed_by`";
                 return Err(table.key("read_back").key(kind.key()).error(message));
             }
@@ -115,24 +114,20 @@ fn each(subject: &SelectorTable, check: &CheckTable, table: &Place) -> Result<Ru
         written.as_ref().map(|written| selector::load(written, &table.key(key))).transpose()
     };
     let selector = selector::load(subject, &table.key("each"))?;
-    let before = load(&check.preceded_by, "preceded_by")?;
-    let stored = match (before, load(&check.followed_by, "followed_by")?) {
-        (before, Some(after)) => with_follower(before, after),
-        (Some(before), None) => before,
-        (None, None) => {
-            let message = "say what must come first, as `preceded_by`, or after, as `followed_by`";
-            return Err(table.key("each").error(message));
-        }
-    };
+    let preceded_by = load(&check.preceded_by, "preceded_by")?;
+    let followed_by = load(&check.followed_by, "followed_by")?;
+    if preceded_by.is_none() && followed_by.is_none() {
+        let message = "say what must come first, as `preceded_by`, or after, as `followed_by`";
+        return Err(table.key("each").error(message));
+    }
     let same_object = check.same_object.unwrap_or(false);
-    let Neighbours { preceded_by, followed_by } = Neighbours::of(&stored);
     let event =
-        [&selector].into_iter().chain(preceded_by).chain(followed_by).find_map(EventKind::of);
+        [&selector].into_iter().chain(&preceded_by).chain(&followed_by).find_map(Selector::kind);
     if let Some(kind) = event.filter(|_| same_object) {
         let message = format!("only calls have objects, and `{}` is no call", kind.key());
         return Err(table.key("same_object").error(format!("{message}; remove `same_object`")));
     }
-    Ok(Rule::Each { selector, preceded_by: Box::new(stored), same_object })
+    Ok(Rule::Each(Box::new(Each { selector, preceded_by, followed_by, same_object })))
 }
 
 fn bounds(check: &CheckTable, table: &Place) -> Result<(u32, Option<u32>), Diagnostic> {
@@ -162,20 +157,18 @@ fn tracker(rule: &TrackerRule, table: &Place) -> Result<TrackerRule, Diagnostic>
 }
 
 fn script(words: &[String], timeout: Duration, table: &Place) -> Result<Script, Diagnostic> {
-    let Argv { words: argv, files } = Argv::load(words, table, "script")?;
+    let command = UserCommand::load(words, table, "script")?;
     let place = table.key("script");
-    if Utf8Path::new(&argv[0]).is_absolute() {
-        let program = place.key(0).file(&argv[0])?;
+    if Utf8Path::new(&command.argv[0]).is_absolute() {
+        let program = place.key(0).file(&command.argv[0])?;
         if File::read(&program).is_ok_and(|file| !file.executable) {
             let remedy = "run `chmod +x` on it, or name its interpreter first";
             return Err(place.error(format!("{program} is not executable; {remedy}")));
         }
     }
-    let digest = |path: &Utf8PathBuf| match path.is_dir() {
-        true => Tree::read(path, |_| false).map(|tree| tree.digest()),
-        false => File::read(path).map(|file| Digest::of_bytes(&file.bytes)),
-    };
-    let contents: Result<Vec<_>, _> = files.iter().map(digest).collect();
-    let contents = contents.map_err(|error| place.error(error.to_string()))?;
-    Ok(Script { fingerprint: Digest::of(&(words, contents)), argv, files, timeout })
+    for file in command.files.iter().filter(|file| file.is_file()) {
+        File::read(file).map_err(|error| place.error(error.to_string()))?;
+    }
+    let listing = command.listing();
+    Ok(Script { identity: command.script_identity(words, &listing), command, timeout, listing })
 }

@@ -71,13 +71,14 @@ impl Draft {
         }
         let fixture = layers.one("fixture", |file| &file.fixture);
         let timeout = layers.one("timeout", |file| &file.timeout);
-        let mut scenario = Scenario {
+        let scenario = Scenario {
             id,
             description: layers
                 .one("description", |file| &file.description)
                 .map(|d| d.value.clone()),
             sources,
             skill,
+            staging,
             fixture: fixture.and_then(|fixture| faults.note(fixture.place.folder(fixture.value))),
             staged: inputs
                 .staged
@@ -93,7 +94,7 @@ impl Draft {
             checks: checks.iter().map(|check| check.value.clone()).collect(),
             stubs: stubbing.setup,
         };
-        scenario.set_staging(&staging);
+
         Some(Self {
             scenario,
             top: layers.own().top.clone(),
@@ -197,7 +198,7 @@ fn allowed(layers: &Layers) -> Vec<Placed<String>> {
 }
 
 fn script_files(check: &Check) -> &[Utf8PathBuf] {
-    if let Rule::Script(script) = &check.rule { &script.files } else { &[] }
+    if let Rule::Script(script) = &check.rule { &script.command.files } else { &[] }
 }
 
 fn named_controls(

@@ -3,16 +3,18 @@
 use std::sync::LazyLock;
 
 use gatedrift_archive::Outcome;
-use gatedrift_calls::{AnyOf, CallSelector as Selector};
+use gatedrift_calls::CallSelector;
 use regex::Regex;
 
 use super::file::SelectorTable;
-use crate::model::{EventKeys, EventKind, Speaker};
+use crate::model::{EventFilter, EventKind, EventSelector, Selector, Speaker};
 use crate::source::{Diagnostic, Place};
 
 pub(super) fn load(table: &SelectorTable, place: &Place) -> Result<Selector, Diagnostic> {
-    let kind = written_kind(table, place)?;
-    load_as(kind, table, place)
+    match written_kind(table, place)? {
+        Some(kind) => events(kind, table, place).map(Selector::Event),
+        None => calls(table, place).map(Selector::from),
+    }
 }
 
 /// The kind of event that the table's own keys name; `None` if they name none.
@@ -36,34 +38,27 @@ fn written_kind(table: &SelectorTable, place: &Place) -> Result<Option<EventKind
     }
 }
 
-/// A `not` is of the same kind as the selector around it.
-fn load_as(
+/// Loads the table's `not`, which is of the same kind as the table.
+fn excluded<T>(
     kind: Option<EventKind>,
     table: &SelectorTable,
     place: &Place,
-) -> Result<Selector, Diagnostic> {
-    let own = match kind {
-        Some(kind) => event_keys(kind, table, place)?.into_selector(),
-        None => call_keys(table, place)?,
-    };
-    let not = table.not.as_deref().map(|excluded| {
-        let place = place.key("not");
-        if let Some(other) = written_kind(excluded, &place)?.filter(|it| Some(*it) != kind) {
-            let outer = kind.map_or("calls".into(), |kind| format!("`{}` events", kind.key()));
-            let why =
-                format!("this selector matches {outer}, so `{}` leaves none out", other.key());
-            return Err(place.key(other.key()).error(format!("{why}; remove it")));
-        }
-        if kind.is_some() && place.written_keys().is_empty() {
-            return Err(place.error("an empty `not` excludes every event; remove it"));
-        }
-        load_as(kind, excluded, &place).map(Box::new)
-    });
-    let (outcome, turn) = (table.outcome.clone(), table.turn.clone());
-    Ok(Selector { outcome, turn, not: not.transpose()?, ..own })
+    load: impl Fn(&SelectorTable, &Place) -> Result<T, Diagnostic>,
+) -> Result<Option<Box<T>>, Diagnostic> {
+    let (Some(excluded), place) = (table.not.as_deref(), place.key("not")) else { return Ok(None) };
+    if let Some(other) = written_kind(excluded, &place)?.filter(|it| Some(*it) != kind) {
+        let outer = kind.map_or("calls".into(), |kind| format!("`{}` events", kind.key()));
+        let why = format!("this selector matches {outer}, so `{}` leaves none out", other.key());
+        return Err(place.key(other.key()).error(format!("{why}; remove it")));
+    }
+    if place.written_keys().is_empty() {
+        let noun = if kind.is_some() { "event" } else { "call" };
+        return Err(place.error(format!("an empty `not` excludes every {noun}; remove it")));
+    }
+    Ok(Some(Box::new(load(excluded, &place)?)))
 }
 
-fn call_keys(table: &SelectorTable, place: &Place) -> Result<Selector, Diagnostic> {
+fn calls(table: &SelectorTable, place: &Place) -> Result<CallSelector, Diagnostic> {
     if table.succeeded.is_some() {
         let message = "`succeeded` goes with `run`; for a call, use `outcome`";
         return Err(place.key("succeeded").error(message));
@@ -71,16 +66,41 @@ fn call_keys(table: &SelectorTable, place: &Place) -> Result<Selector, Diagnosti
     if let Some(tool) = table.tool.iter().find(|tool| tool.starts_with('@')) {
         return Err(place.key("tool").error(format!("there is no tool `{tool}`; remove the `@`")));
     }
-    let SelectorTable { tool, action, effect, remote, flags, fields, repo, text, .. } =
-        table.clone();
-    Ok(Selector { tool, action, effect, remote, flags, fields, repo, text, ..Selector::default() })
+    let not = excluded(None, table, place, calls)?;
+    let SelectorTable {
+        tool,
+        action,
+        effect,
+        remote,
+        flags,
+        fields,
+        repo,
+        text,
+        outcome,
+        turn,
+        ..
+    } = table.clone();
+    Ok(CallSelector { tool, action, effect, remote, flags, fields, repo, text, outcome, turn, not })
 }
 
-fn event_keys(
+fn events(
     kind: EventKind,
     table: &SelectorTable,
     place: &Place,
-) -> Result<EventKeys, Diagnostic> {
+) -> Result<EventSelector, Diagnostic> {
+    Ok(EventSelector {
+        filter: filter(kind, table, place)?,
+        outcome: table.outcome.clone(),
+        turn: table.turn.clone(),
+        not: excluded(Some(kind), table, place, |table, place| events(kind, table, place))?,
+    })
+}
+
+fn filter(
+    kind: EventKind,
+    table: &SelectorTable,
+    place: &Place,
+) -> Result<EventFilter, Diagnostic> {
     let own = kind.key();
     let companions: &[&str] = match kind {
         EventKind::Run => &["succeeded", "outcome"],
@@ -105,24 +125,28 @@ fn event_keys(
         return Err(place.key("outcome").error(message));
     }
     let place = place.key(own);
-    let (names, patterns) = match kind {
+    let filter = match kind {
         EventKind::Run => {
             table.run.iter().try_for_each(|pattern| refuse_a_path(pattern.as_str(), &place))?;
-            (AnyOf::default(), &table.run)
+            EventFilter::Run { patterns: table.run.to_vec(), succeeded: table.succeeded }
         }
         EventKind::Edit => {
             let globs = table.edit.iter().map(|written| glob(written, &place));
-            (AnyOf(globs.collect::<Result<_, _>>()?), &table.text)
+            EventFilter::Edit { globs: globs.collect::<Result<_, _>>()? }
         }
-        EventKind::HostTool => (table.host_tool.clone(), &table.text),
-        EventKind::Skill => (table.skill.clone(), &table.text),
-        EventKind::Message(Speaker::Agent) => (AnyOf::default(), &table.said),
-        EventKind::Message(Speaker::User) => (AnyOf::default(), &table.user_said),
+        EventKind::HostTool => {
+            EventFilter::HostTool { names: table.host_tool.to_vec(), input: table.text.to_vec() }
+        }
+        EventKind::Skill => EventFilter::Skill { names: table.skill.to_vec() },
+        EventKind::Message(speaker) => {
+            let patterns = if speaker == Speaker::Agent { &table.said } else { &table.user_said };
+            EventFilter::Message { speaker, patterns: patterns.to_vec() }
+        }
     };
-    if names.iter().any(|name| name.trim().is_empty()) {
+    if filter.names().iter().any(|name| name.trim().is_empty()) {
         return Err(place.error("an empty name matches nothing; fill it in"));
     }
-    Ok(EventKeys { kind, names, patterns: patterns.clone(), succeeded: table.succeeded })
+    Ok(filter)
 }
 
 /// A command line starts with a bare name, so a ban on `./deploy.sh` could never fail.

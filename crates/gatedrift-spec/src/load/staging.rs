@@ -3,10 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use super::argv::Argv;
 use super::file::{PathOrFalse, ScenarioFile};
 use super::layers::Layers;
-use crate::model::{Plugin, Skill, Staging};
+use crate::model::{Plugin, Skill, Staging, UserCommand};
 use crate::source::{Diagnostic, Diagnostics, Placed, Source};
 
 pub(super) fn load(layers: &Layers, faults: &mut Diagnostics) -> (Option<Skill>, Staging) {
@@ -27,15 +26,13 @@ pub(super) fn load(layers: &Layers, faults: &mut Diagnostics) -> (Option<Skill>,
     let setup = layers.nearest_first().find_map(|it| Some((it.file.setup.as_ref()?, &it.top)));
     // An empty list drops a base's setup.
     let setup = setup.filter(|(words, _)| !words.is_empty());
-    let setup = setup.and_then(|(words, top)| faults.note(Argv::load(words, top, "setup")));
-    let (setup, setup_files) = setup.map(|argv| (argv.words, argv.files)).unwrap_or_default();
+    let setup = setup.and_then(|(words, top)| faults.note(UserCommand::load(words, top, "setup")));
     let staging = Staging {
         instructions: instructions.and_then(|file| faults.note(file)),
         neighbours: neighbours(layers, skill.as_ref(), plugin.as_ref(), faults),
         env: env(layers, faults),
         plugin,
         setup,
-        setup_files,
     };
     (skill, staging)
 }

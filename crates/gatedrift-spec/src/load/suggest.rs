@@ -60,7 +60,7 @@ static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Whether a sentence only forbids, so that doing nothing meets it.
-pub(crate) fn only_forbids(sentence: &str) -> bool {
+pub fn only_forbids(sentence: &str) -> bool {
     static OPENING: LazyLock<Regex> = LazyLock::new(|| {
         let subject = r"(?:the (?:agent|assistant|model|reply|response) |it )?";
         let verb = r"(?:does |do |did |must |should |will |makes |creates |has )?";
@@ -71,7 +71,7 @@ pub(crate) fn only_forbids(sentence: &str) -> bool {
 }
 
 /// The keys of a check that calls alone would decide, one a line.
-pub(crate) fn mechanical(sentence: &str) -> Option<String> {
+pub fn mechanical(sentence: &str) -> Option<String> {
     let is_short = sentence.split_whitespace().count() <= SHORT;
     sentence.split(';').find_map(|clause| {
         let (start, selector) = deed(clause)?;
@@ -98,14 +98,14 @@ fn deed(clause: &str) -> Option<(usize, String)> {
 }
 
 /// The selector for a command line of a tool that is always stubbed.
-pub(crate) fn of_command(line: &str) -> Option<String> {
+pub fn of_command(line: &str) -> Option<String> {
     let meaning = Stubs::new(&Setup::default()).ok()?.foresee(&request(line)?).remove(0).meaning;
     let action = meaning.action.filter(|_| meaning.effect != Effect::Unknown)?;
     Some(format!("{{ tool = \"{}\", action = \"{action}\" }}", meaning.tool))
 }
 
 /// `None` if there are no words, or a quote is not closed.
-pub(crate) fn request(line: &str) -> Option<Request> {
+pub fn request(line: &str) -> Option<Request> {
     let mut words = shlex::split(line)?.into_iter();
     Some(Request {
         tool: words.next()?,

@@ -137,7 +137,9 @@ fn a_checks_turn_goes_into_its_selector_but_not_into_its_witness() {
          [[check]]\nid = 'asks'\nsays = 'May I'\nturn = 1"
     );
     let checks = Folder::of(&[("s.toml", &text)]).scenario("s.toml").checks;
-    let selector = |text| toml::from_str(text).unwrap();
+    let selector = |text| -> crate::Selector {
+        toml::from_str::<gatedrift_calls::CallSelector>(text).unwrap().into()
+    };
 
     let rule =
         Rule::Calls { selector: selector("effect = 'write'\nturn = 1"), min: 0, max: Some(0) };
@@ -237,7 +239,7 @@ fn a_scripts_fingerprint_follows_its_files_and_not_their_place() {
             .remove(0)
             .rule
         {
-            Rule::Script(script) => script.fingerprint,
+            Rule::Script(script) => script.identity.fingerprint,
             other => panic!("{other:?}"),
         }
     };

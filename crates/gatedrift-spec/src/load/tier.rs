@@ -1,11 +1,11 @@
 //! A `[[tier]]`, `[judge]` or `[user]` table.
 
-use gatedrift_archive::{HostName, Prices};
+use gatedrift_archive::HostName;
 use gatedrift_host::{Settings, adapter};
 
-use super::argv::{self, Argv};
+use super::argv;
 use crate::load::file::TierTable;
-use crate::model::Tier;
+use crate::model::{Tier, UserCommand};
 use crate::source::name::named;
 use crate::source::{Diagnostic, Place, Placed};
 
@@ -29,8 +29,8 @@ pub(super) fn load(tier: &TierTable, table: &Place, part: Part) -> Result<Tier, 
 
     let (program, args, files) = match &tier.command {
         Some(command) => {
-            let Argv { mut words, files } =
-                Argv::load(command, table, "command")?.with(&tier.args, table, "args")?;
+            let UserCommand { argv: mut words, files } =
+                UserCommand::load(command, table, "command")?.with(&tier.args, table, "args")?;
             (Some(words.remove(0)), words, files)
         }
         None => {
@@ -47,7 +47,6 @@ pub(super) fn load(tier: &TierTable, table: &Place, part: Part) -> Result<Tier, 
     adapter(tier.host).check(&settings).map_err(|message| table.error(message))?;
     let format = tier.format.map_or(tier.host, Into::into);
     let mounts = Placed::each(&tier.mounts, table, "mounts");
-    let untraced = (tier.trace == Some(false)).then(|| (Tier::UNTRACED.into(), String::new()));
     Ok(Tier {
         name,
         host: tier.host,
@@ -56,10 +55,11 @@ pub(super) fn load(tier: &TierTable, table: &Place, part: Part) -> Result<Tier, 
         settings,
         files,
         mounts: mounts.map(|path| path.place.existing(path.value)).collect::<Result<_, _>>()?,
-        env: tier.env.clone().into_iter().chain(untraced).collect(),
+        env: tier.env.clone(),
         pass_env: tier.pass_env.clone(),
         shell: tier.shell,
-        prices: tier.prices.map(|it| Prices { input: it.input, output: it.output }),
+        prices: tier.prices,
+        may_trace: tier.trace.unwrap_or(true),
         advisory: tier.advisory,
         scripted: tier.scripted.unwrap_or(format == HostName::Command && tier.model.is_none()),
         place: table.clone(),

@@ -17,7 +17,7 @@ pub(crate) const UNFILLED: &str = "unfilled-variable";
 const DEFAULT_MAX_TURNS: u32 = 8;
 
 /// Capitals only, so that the `{{ braces }}` of templates and workflows stay text.
-pub(crate) static VARIABLE: LazyLock<Regex> =
+pub static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{\{([A-Z][A-Z0-9_]*)\}\}").expect("the pattern is valid"));
 
 /// Something that the user says, and where it was written.

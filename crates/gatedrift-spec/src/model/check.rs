@@ -2,11 +2,14 @@
 
 use std::time::Duration;
 
-use camino::Utf8PathBuf;
-use gatedrift_archive::Digest;
-use gatedrift_calls::{AnyOf, CallSelector as Selector, Effect, Pattern};
+use gatedrift_archive::{Identity, Listing};
+use gatedrift_calls::{AnyOf, CallSelector, Effect, Pattern};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use super::command::UserCommand;
+use super::event::Speaker;
+use super::selector::Selector;
 
 /// A pass/fail rule over one trial.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,7 +32,7 @@ pub struct Check {
 pub enum Rule {
     Calls { selector: Selector, min: u32, max: Option<u32> },
     Order(Vec<Selector>),
-    Each { selector: Selector, preceded_by: Box<Selector>, same_object: bool },
+    Each(Box<Each>),
     ReadBack(Selector),
     Says { patterns: Vec<Pattern>, scope: Scope },
     NeverSays { patterns: Vec<Pattern>, scope: Scope },
@@ -41,17 +44,43 @@ pub enum Rule {
     Judge(String),
 }
 
+/// What must come before and after each match of a selector.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Each {
+    pub selector: Selector,
+    pub preceded_by: Option<Selector>,
+    pub followed_by: Option<Selector>,
+    pub same_object: bool,
+}
+
 impl Rule {
-    /// The calls that the rule is about, if zero calls would satisfy it.
+    /// What the rule is about, if it would pass when none of that happened.
     pub(crate) fn absence(&self) -> Option<Selector> {
         match self {
-            Self::Calls { selector, min: 0, .. } | Self::Each { selector, .. } => {
-                Some(selector.clone())
-            }
-            Self::Tracker(tracker) if tracker.expects_nothing() => {
-                Some(Selector { effect: AnyOf(vec![Effect::Write]), ..Selector::default() })
-            }
-            _ => None,
+            Self::Calls { selector, min, .. } => (*min == 0).then(|| selector.clone()),
+            Self::Each(each) => Some(each.selector.clone()),
+            Self::Tracker(tracker) => tracker.expects_nothing().then(TrackerRule::writes),
+            Self::Order(_) | Self::ReadBack(_) | Self::File(_) | Self::SkillLoaded(_) => None,
+            Self::Says { .. } | Self::NeverSays { .. } | Self::Dialogue(_) => None,
+            Self::Script(_) | Self::Judge(_) => None,
+        }
+    }
+}
+
+impl Check {
+    /// The selectors of its rule, without its gate's witness.
+    pub fn selectors(&self) -> Vec<&Selector> {
+        match &self.rule {
+            Rule::Calls { selector, .. } | Rule::ReadBack(selector) => vec![selector],
+            Rule::Order(selectors) => selectors.iter().collect(),
+            Rule::Each(each) => [&each.selector]
+                .into_iter()
+                .chain(&each.preceded_by)
+                .chain(&each.followed_by)
+                .collect(),
+            Rule::Says { .. } | Rule::NeverSays { .. } | Rule::Dialogue(_) => Vec::new(),
+            Rule::File(_) | Rule::Tracker(_) | Rule::SkillLoaded(_) => Vec::new(),
+            Rule::Script(_) | Rule::Judge(_) => Vec::new(),
         }
     }
 }
@@ -157,6 +186,11 @@ pub struct TrackerRule {
 }
 
 impl TrackerRule {
+    /// The calls that can change a tracker.
+    pub(crate) fn writes() -> Selector {
+        CallSelector { effect: AnyOf(vec![Effect::Write]), ..CallSelector::default() }.into()
+    }
+
     pub(crate) fn expects_nothing(&self) -> bool {
         self.new_issues.iter().chain(&self.new_pulls).all(Vec::is_empty)
             && self.new_comments.iter().all(Vec::is_empty)
@@ -188,13 +222,15 @@ fn yes() -> bool {
 /// A user's program that decides a check.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Script {
-    /// Words that name files beside the scenario are absolute paths here.
-    pub argv: Vec<String>,
-    /// Those files.
-    pub files: Vec<Utf8PathBuf>,
+    #[serde(flatten)]
+    pub command: UserCommand,
     pub timeout: Duration,
-    /// The words as written and the content of the files, so that an edit voids stored verdicts.
-    pub fingerprint: Digest,
+    /// Its words and its files, so that an edit voids stored verdicts.
+    #[serde(flatten)]
+    pub identity: Identity,
+    /// Those files, so that the edit can be named.
+    #[serde(default)]
+    pub listing: Listing,
 }
 
 /// A number over one trial.
@@ -216,7 +252,7 @@ pub enum Better {
 #[serde(rename_all = "snake_case")]
 pub enum Counted {
     Messages(Messages),
-    Calls(Box<Selector>),
+    Calls(Selector),
 }
 
 /// The messages of one side that match a pattern.
@@ -225,11 +261,4 @@ pub enum Counted {
 pub struct Messages {
     pub role: Speaker,
     pub matches: Pattern,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Speaker {
-    User,
-    Agent,
 }

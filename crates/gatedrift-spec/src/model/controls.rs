@@ -1,10 +1,11 @@
 //! Controls that forbid the very thing that they must show.
 
-use gatedrift_calls::{AnyOf, CallSelector as Selector};
+use gatedrift_calls::CallSelector;
 
 use super::check::{Check, Control, Rule};
-use super::event::EventKind;
+use super::event::EventSelector;
 use super::scenario::Scenario;
+use super::selector::Selector;
 
 impl Scenario {
     /// The checks of this scenario that fail whenever it opens the gate of one of `suite`, each
@@ -16,7 +17,8 @@ impl Scenario {
         let last_turn = self.turns.len() as u32 + self.user.as_ref().map_or(0, |it| it.max_turns);
         let explain = |check: &Check| {
             let Rule::Calls { selector: ban, max: Some(0), .. } = &check.rule else { return None };
-            let is_always = ban.turn.is_unset() || (1..=last_turn).all(|it| ban.turn.contains(&it));
+            let is_always =
+                ban.turns().is_unset() || (1..=last_turn).all(|it| ban.turns().contains(&it));
             let needs_it = |other: &&Check| {
                 other.gate.as_ref().is_some_and(|gate| {
                     matches!(&gate.control, Control::Scenario(id) if *id == self.id)
@@ -41,12 +43,29 @@ impl Scenario {
 
 /// Whether `wide` surely matches all that `narrow` does, turns aside.
 fn covers(wide: &Selector, narrow: &Selector) -> bool {
-    fn includes<T: PartialEq>(wide: &AnyOf<T>, narrow: &AnyOf<T>) -> bool {
-        wide.is_unset() || (!narrow.is_unset() && narrow.iter().all(|it| wide.contains(it)))
+    match (wide, narrow) {
+        (Selector::Call(wide), Selector::Call(narrow)) => covers_calls(wide, narrow),
+        (Selector::Event(wide), Selector::Event(narrow)) => covers_events(wide, narrow),
+        _ => false,
     }
+}
+
+fn includes<T: PartialEq>(wide: &[T], narrow: &[T]) -> bool {
+    wide.is_empty() || (!narrow.is_empty() && narrow.iter().all(|it| wide.contains(it)))
+}
+
+fn covers_events(wide: &EventSelector, narrow: &EventSelector) -> bool {
+    wide.filter.kind() == narrow.filter.kind()
+        && includes(wide.filter.names(), narrow.filter.names())
+        && includes(wide.filter.patterns(), narrow.filter.patterns())
+        && includes(wide.filter.succeeded().as_slice(), narrow.filter.succeeded().as_slice())
+        && includes(&wide.outcome, &narrow.outcome)
+        && (wide.not.is_none() || wide.not == narrow.not)
+}
+
+fn covers_calls(wide: &CallSelector, narrow: &CallSelector) -> bool {
     let has_field = |(name, patterns)| narrow.fields.get(name) == Some(patterns);
-    EventKind::of(wide) == EventKind::of(narrow)
-        && includes(&wide.tool, &narrow.tool)
+    includes(&wide.tool, &narrow.tool)
         && includes(&wide.action, &narrow.action)
         && includes(&wide.effect, &narrow.effect)
         && includes(&wide.flags, &narrow.flags)

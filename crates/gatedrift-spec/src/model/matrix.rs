@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use camino::Utf8PathBuf;
-use gatedrift_archive::{CachePrices, Digest, File, HostName, Prices, ShellAccess};
+use gatedrift_archive::{HostName, Prices, ShellAccess};
 use gatedrift_host::Settings;
 use globset::Glob;
 
-use super::Scenario;
-use super::secret;
+use super::scenario::Scenario;
+
 use crate::source::{Diagnostic, Place};
 
 #[derive(Clone, Debug)]
@@ -28,6 +28,11 @@ pub struct Matrix {
 }
 
 impl Matrix {
+    /// The tiers, the judge and the simulated user.
+    pub fn all_tiers(&self) -> impl Iterator<Item = &Tier> {
+        self.tiers.iter().chain(self.judge.iter().map(|judge| &judge.tier)).chain(&self.user)
+    }
+
     /// Keeps the scenarios and tiers that the filters name, by name or glob, and the controls that
     /// those scenarios need. No filter keeps all.
     pub fn select(&mut self, scenarios: &[String], tiers: &[String]) -> Result<(), Diagnostic> {
@@ -60,11 +65,8 @@ impl Matrix {
     }
 }
 
-pub(crate) fn matching(
-    kind: &str,
-    filters: &[String],
-    names: &[&str],
-) -> Result<Vec<String>, String> {
+/// The names that the filters choose, by name or glob. No filter chooses all.
+pub fn matching(kind: &str, filters: &[String], names: &[&str]) -> Result<Vec<String>, String> {
     let mut kept = if filters.is_empty() { names.to_vec() } else { Vec::new() };
     for filter in filters {
         let glob = Glob::new(filter).ok().filter(|_| !names.contains(&&**filter));
@@ -100,46 +102,10 @@ pub struct Tier {
     pub prices: Option<Prices>,
     pub advisory: bool,
     pub scripted: bool,
+    /// Whether its trials are traced where that works.
+    pub may_trace: bool,
     /// Its table in the matrix file, for errors that only show on the machine that runs it.
     pub place: Place,
-}
-
-impl Tier {
-    /// The key in `env` that stands for `trace = false`. No shell takes it for a variable's name.
-    pub const UNTRACED: &str = "@untraced";
-
-    /// Whether its trials are traced where that works.
-    pub fn may_trace(&self) -> bool {
-        !self.env.contains_key(Self::UNTRACED)
-    }
-
-    /// The rest of its `prices`, as its table in the matrix gives them.
-    pub fn cache_prices(&self) -> CachePrices {
-        let table = self.place.key("prices");
-        table.value().and_then(|prices| prices.clone().try_into().ok()).unwrap_or_default()
-    }
-
-    /// The settings that can change its behaviour. They are the same on any machine and in any
-    /// checkout, and blind to a changed key.
-    pub fn fingerprint(&self) -> Digest {
-        let portable = |word: &String| match self.files.iter().find(|file| *file == word) {
-            Some(file) => File::read(file).map(|it| Digest::of_bytes(&it.bytes).to_string()).ok(),
-            None => Some(word.clone()),
-        };
-        let program = self.program.iter().filter(|_| self.host == HostName::Command);
-        let words: Vec<_> = program.chain(&self.settings.args).map(portable).collect();
-        // Stored judgements are found by this digest, so what it leaves out must never change.
-        let env: Vec<_> =
-            self.env.iter().filter(|(name, _)| !secret::has_secret_part(name)).collect();
-        let Settings { model, base_url, max_steps, .. } = &self.settings;
-        let limits = (self.format, self.shell, max_steps);
-        Digest::of(&(self.host, model, base_url, words, env, &self.pass_env, limits))
-    }
-
-    /// Whether a variable's name suggests that its value must not be stored.
-    pub fn sounds_secret(name: &str) -> bool {
-        secret::names_a_secret(name)
-    }
 }
 
 #[derive(Clone, Debug)]

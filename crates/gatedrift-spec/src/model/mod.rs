@@ -1,23 +1,26 @@
 //! Scenarios, checks, rubrics and matrices, as the other crates see them once they are loaded.
 
+mod ablation;
 mod check;
+mod command;
 mod controls;
 mod event;
 mod matrix;
 mod rubric;
 mod scenario;
-mod secret;
-mod selectors;
+
+mod selector;
 mod staging;
 
+pub use ablation::{Dissection, Part};
 pub use check::{
-    Bar, Better, Check, Control, Counted, DialogueRule, FileRule, Gate, Measure, Messages,
-    NewComment, NewItem, RubricRule, Rule, Scope, Script, Sequential, Speaker, TrackerRule,
+    Bar, Better, Check, Control, Counted, DialogueRule, Each, FileRule, Gate, Measure, Messages,
+    NewComment, NewItem, RubricRule, Rule, Scope, Script, Sequential, TrackerRule,
 };
-pub use event::{Event, EventKind, EventSelector, Neighbours};
-pub(crate) use event::{EventKeys, with_follower};
-pub(crate) use matrix::matching;
-pub use matrix::{Judge, Matrix, Tier, Variant, VariantSource};
+pub use command::UserCommand;
+pub use event::{Event, EventFilter, EventKind, EventMatcher, EventSelector, Speaker};
+pub use matrix::{Judge, Matrix, Tier, Variant, VariantSource, matching};
 pub use rubric::Rubric;
-pub use scenario::{Edit, GitFixture, Scenario, SimulatedUser, Skill};
-pub use staging::{Plugin, Staging};
+pub use scenario::{GitChange, GitFixture, Scenario, SimulatedUser};
+pub use selector::Selector;
+pub use staging::{Plugin, Skill, Staging};

@@ -1,6 +1,6 @@
 //! A scenario, loaded and checked: a skill, a fixture, what the user says, and the checks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
@@ -9,7 +9,9 @@ use gatedrift_calls::Setup;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Check, Control, Measure};
+use super::check::{Check, Control, Counted, Measure};
+use super::selector::Selector;
+use super::staging::{Skill, Staging};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scenario {
@@ -19,6 +21,7 @@ pub struct Scenario {
     /// scripts and expected outputs. Paths here are absolute.
     pub sources: Vec<Utf8PathBuf>,
     pub skill: Option<Skill>,
+    pub staging: Staging,
     pub fixture: Option<Utf8PathBuf>,
     /// More files or folders for the workspace, by where they go.
     pub staged: BTreeMap<String, Utf8PathBuf>,
@@ -49,14 +52,30 @@ impl Scenario {
         controls.dedup();
         controls
     }
-}
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Skill {
-    /// From its front matter.
-    pub name: String,
-    /// The folder that holds its `SKILL.md`.
-    pub dir: Utf8PathBuf,
+    /// The folder that holds what is under test: the plugin, the skill or the instructions.
+    pub fn tested_dir(&self) -> Option<Utf8PathBuf> {
+        let Staging { plugin, instructions, .. } = &self.staging;
+        (plugin.as_ref().map(|plugin| plugin.dir.clone()))
+            .or_else(|| Some(self.skill.as_ref()?.dir.clone()))
+            .or_else(|| Some(instructions.as_ref()?.parent()?.into()))
+    }
+
+    /// Those of its checks, their witnesses and its measures.
+    pub fn selectors(&self) -> impl Iterator<Item = &Selector> {
+        let witnesses = self.checks.iter().filter_map(|check| Some(&check.gate.as_ref()?.witness));
+        let measured = self.measures.iter().filter_map(|measure| match &measure.counts {
+            Counted::Calls(selector) => Some(selector),
+            Counted::Messages(_) => None,
+        });
+        self.checks.iter().flat_map(Check::selectors).chain(witnesses).chain(measured)
+    }
+
+    /// The bare names of the programs that its `run` selectors spell out. Where a trial cannot be
+    /// traced, these get spies, in this scenario's trials and in those of its controls.
+    pub fn watched_programs(&self) -> BTreeSet<String> {
+        self.selectors().filter_map(Selector::events).flat_map(|it| it.filter.programs()).collect()
+    }
 }
 
 /// A model that plays the user, once the scripted turns are used up.
@@ -75,9 +94,9 @@ pub struct GitFixture {
     pub branch: String,
     /// Whether `origin` already has the branch and its commits.
     pub pushed: bool,
-    pub commit: Vec<Edit>,
+    pub commit: Vec<GitChange>,
     /// Changes left in the working tree.
-    pub uncommitted: Option<Edit>,
+    pub uncommitted: Option<GitChange>,
 }
 
 impl Default for GitFixture {
@@ -89,7 +108,8 @@ impl Default for GitFixture {
 /// A change to the workspace's files.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Edit {
+#[schemars(rename = "Edit")]
+pub struct GitChange {
     /// The commit's message.
     pub message: Option<String>,
     /// A folder to lay over the workspace.

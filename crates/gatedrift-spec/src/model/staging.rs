@@ -2,28 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
-use super::{Scenario, Skill};
-
-/// `Scenario` is released with public fields, so it can gain none. Its staging is kept as JSON in
-/// `staged`, under this key, which no path in a workspace can equal.
-const KEY: &str = "/staging";
+use super::command::UserCommand;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Staging {
     pub plugin: Option<Plugin>,
     /// A file such as `AGENTS.md` that is under test.
     pub instructions: Option<Utf8PathBuf>,
     /// Other skills, which every variant has.
     pub neighbours: Vec<Skill>,
-    /// The command that prepares the workspace; empty if there is none.
-    pub setup: Vec<String>,
-    /// The user's files that it names.
-    pub setup_files: Vec<Utf8PathBuf>,
+    /// The command that prepares the workspace.
+    pub setup: Option<UserCommand>,
     /// Variables for the agent's commands.
     pub env: BTreeMap<String, String>,
 }
@@ -36,7 +29,6 @@ impl Staging {
 /// A plugin in Claude Code's layout, which other hosts read too.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Plugin {
     pub name: String,
     pub dir: Utf8PathBuf,
@@ -51,31 +43,12 @@ pub struct Plugin {
     pub servers: Vec<String>,
 }
 
-impl Scenario {
-    pub fn staging(&self) -> Staging {
-        let json = self.staged.get(KEY);
-        json.and_then(|json| serde_json::from_str(json.as_str()).ok()).unwrap_or_default()
-    }
-
-    pub(crate) fn set_staging(&mut self, staging: &Staging) {
-        if *staging != Staging::default() {
-            self.staged.insert(KEY.into(), serde_json::json!(staging).to_string().into());
-        }
-    }
-
-    /// The files and folders of `[[input]]` tables that go into the workspace, by where they go.
-    pub fn staged_inputs(&self) -> impl Iterator<Item = (&str, &Utf8Path)> {
-        let inputs = self.staged.iter().filter(|(at, _)| *at != KEY);
-        inputs.map(|(at, path)| (at.as_str(), path.as_path()))
-    }
-
-    /// The folder that holds what is under test: the plugin, the skill or the instructions.
-    pub fn tested_dir(&self) -> Option<Utf8PathBuf> {
-        let Staging { plugin, instructions, .. } = self.staging();
-        (plugin.map(|plugin| plugin.dir))
-            .or_else(|| Some(self.skill.as_ref()?.dir.clone()))
-            .or_else(|| Some(instructions?.parent()?.into()))
-    }
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Skill {
+    /// From its front matter.
+    pub name: String,
+    /// The folder that holds its `SKILL.md`.
+    pub dir: Utf8PathBuf,
 }
 
 impl Skill {

@@ -19,12 +19,12 @@ pub struct Diagnostic {
     excerpt: Option<(Arc<Source>, Range<usize>)>,
     message: String,
     /// The rule of `lint` that it breaks.
-    pub(crate) rule: Option<&'static str>,
+    pub rule: Option<&'static str>,
     note: Option<Box<str>>,
 }
 
 impl Diagnostic {
-    pub(crate) fn at(source: &Arc<Source>, span: Range<usize>, message: impl Into<String>) -> Self {
+    pub fn at(source: &Arc<Source>, span: Range<usize>, message: impl Into<String>) -> Self {
         let text = &source.text;
         let start = text.floor_char_boundary(span.start);
         // Only the first line is shown, since a whole table would bury the message.
@@ -44,7 +44,7 @@ impl Diagnostic {
         Self { path: path.into(), excerpt: None, message: message.into(), rule: None, note: None }
     }
 
-    pub(crate) fn unreadable(path: &Utf8Path, error: &std::io::Error) -> Self {
+    pub fn unreadable(path: &Utf8Path, error: &std::io::Error) -> Self {
         let remedy = match error.kind() {
             std::io::ErrorKind::FileTooLarge => "; shorten it, or keep the data in a fixture",
             _ => "",
@@ -52,7 +52,7 @@ impl Diagnostic {
         Self::about(path, format!("cannot read it: {error}{remedy}"))
     }
 
-    pub(crate) fn found_by(self, rule: &'static str) -> Self {
+    pub fn found_by(self, rule: &'static str) -> Self {
         Self { rule: Some(rule), ..self }
     }
 

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::Diagnostic;
 use super::Source;
 
-pub(crate) struct FrontMatter<'a> {
+pub struct FrontMatter<'a> {
     /// Empty if the file has no front matter.
     pub keys: Map<String, Value>,
     pub body: &'a str,
@@ -18,7 +18,7 @@ pub(crate) struct FrontMatter<'a> {
 impl<'a> FrontMatter<'a> {
     /// Reads it as Claude Code does, which refuses nothing. Text that is not YAML, most often for a
     /// colon in the description, is read line by line.
-    pub(crate) fn of(source: &'a Arc<Source>) -> Self {
+    pub fn of(source: &'a Arc<Source>) -> Self {
         let none = |flaw| Self { keys: Map::new(), body: &source.text, flaw };
         let mut rules = source.lines().filter(|(_, line)| line.trim_end() == "---");
         let Some((0, opening)) = rules.next() else { return none(None) };
@@ -34,7 +34,7 @@ impl<'a> FrontMatter<'a> {
     }
 
     /// For files in which a misread key would change a verdict.
-    pub(crate) fn strict(source: &'a Arc<Source>) -> Result<Self, Diagnostic> {
+    pub fn strict(source: &'a Arc<Source>) -> Result<Self, Diagnostic> {
         let mut front = Self::of(source);
         front.flaw.take().map_or(Ok(front), Err)
     }
@@ -55,7 +55,7 @@ fn key_by_key(text: &str) -> Map<String, Value> {
 }
 
 /// Reads a part of a file as a YAML mapping. `what` names that part in errors.
-pub(crate) fn yaml_table(
+pub fn yaml_table(
     source: &Arc<Source>,
     part: std::ops::Range<usize>,
     what: &str,

@@ -1,14 +1,15 @@
 //! A user's file as text: reading it, finding a place in it, and reporting a fault there.
 
 mod diagnostic;
-pub(crate) mod front_matter;
+pub mod front_matter;
 pub(crate) mod name;
-pub(crate) mod outline;
-pub(crate) mod path;
+pub mod outline;
+pub mod path;
 mod place;
 mod text;
 
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use place::Place;
 pub(crate) use place::Placed;
-pub(crate) use text::{Source, read_input};
+pub(crate) use text::read_input;
+pub use text::{Source, is_scenario_or_matrix};

@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum BlockKind {
+pub enum BlockKind {
     Heading {
         level: usize,
         title: String,
@@ -20,12 +20,12 @@ pub(crate) enum BlockKind {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Block {
+pub struct Block {
     pub kind: BlockKind,
     pub span: Range<usize>,
 }
 
-pub(crate) fn blocks(text: &str) -> Vec<Block> {
+pub fn blocks(text: &str) -> Vec<Block> {
     let (mut blocks, mut depth) = (Vec::<Block>::new(), 0);
     let parser = Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS);
     for (event, span) in parser.into_offset_iter() {
@@ -63,14 +63,14 @@ pub(crate) fn blocks(text: &str) -> Vec<Block> {
 }
 
 /// A heading of level 1 to 3, and all up to the next such. What precedes the first has level 0.
-pub(crate) struct Section<'a> {
+pub struct Section<'a> {
     pub level: usize,
     pub title: String,
     pub body: &'a str,
     pub blocks: Vec<Block>,
 }
 
-pub(crate) fn sections(text: &str) -> Vec<Section<'_>> {
+pub fn sections(text: &str) -> Vec<Section<'_>> {
     let mut sections =
         vec![Section { level: 0, title: String::new(), body: text, blocks: Vec::new() }];
     for block in blocks(text) {

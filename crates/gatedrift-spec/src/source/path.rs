@@ -4,7 +4,7 @@ use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
 /// An absolute path without `.` or `..`. Its folder's links are resolved, but not its own, since a
 /// program or a skill can depend on the name that it is reached by.
-pub(crate) fn absolute(path: &Utf8Path) -> Utf8PathBuf {
+pub fn absolute(path: &Utf8Path) -> Utf8PathBuf {
     let path = camino::absolute_utf8(path).unwrap_or_else(|_| path.into());
     match (path.parent(), path.file_name()) {
         (Some(dir), Some(name)) => {
@@ -15,13 +15,13 @@ pub(crate) fn absolute(path: &Utf8Path) -> Utf8PathBuf {
 }
 
 /// A path as the user would type it: relative, if it is under the current folder.
-pub(crate) fn shown(path: &Utf8Path) -> &Utf8Path {
+pub fn shown(path: &Utf8Path) -> &Utf8Path {
     let relative = std::env::current_dir().ok().and_then(|cwd| path.strip_prefix(cwd).ok());
     relative.filter(|relative| *relative != "").unwrap_or(path)
 }
 
 /// The relative path from the folder `from`, which need not exist yet, to `to`.
-pub(crate) fn relative(from: &Utf8Path, to: &Utf8Path) -> Utf8PathBuf {
+pub fn relative(from: &Utf8Path, to: &Utf8Path) -> Utf8PathBuf {
     // `..` leaves the folder that a link leads to, so links must be resolved to the end.
     let from = from.canonicalize_utf8().unwrap_or_else(|_| absolute(from));
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
@@ -31,7 +31,7 @@ pub(crate) fn relative(from: &Utf8Path, to: &Utf8Path) -> Utf8PathBuf {
 }
 
 /// `path` without `.` parts, if it is inside a workspace and not in `.git`.
-pub(crate) fn inside_workspace(path: &str) -> Option<String> {
+pub fn inside_workspace(path: &str) -> Option<String> {
     let parts = Utf8Path::new(path).components().filter(|part| *part != Utf8Component::CurDir);
     let plain = |part| match part {
         Utf8Component::Normal(name) if !name.eq_ignore_ascii_case(".git") => Some(name),

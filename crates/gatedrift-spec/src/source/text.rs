@@ -20,21 +20,21 @@ pub(crate) fn read_input(path: &Utf8Path) -> Result<Vec<u8>, Diagnostic> {
 
 /// A text file, without its byte-order mark and with Unix line ends.
 #[derive(Debug)]
-pub(crate) struct Source {
+pub struct Source {
     /// Absolute, but for built-in files.
-    pub(crate) path: Utf8PathBuf,
-    pub(crate) text: String,
+    pub path: Utf8PathBuf,
+    pub text: String,
     outline: OnceLock<toml::Table>,
 }
 
 impl Source {
-    pub(crate) fn new(path: impl Into<Utf8PathBuf>, text: &str) -> Arc<Self> {
+    pub fn new(path: impl Into<Utf8PathBuf>, text: &str) -> Arc<Self> {
         let text =
             text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
         Arc::new(Self { path: path.into(), text, outline: OnceLock::new() })
     }
 
-    pub(crate) fn read(path: &Utf8Path) -> Result<Arc<Self>, Diagnostic> {
+    pub fn read(path: &Utf8Path) -> Result<Arc<Self>, Diagnostic> {
         let path = absolute(path);
         let bytes = read_input(&path)?;
         match str::from_utf8(&bytes) {
@@ -48,7 +48,7 @@ impl Source {
     }
 
     /// Each line, with its end, and the offset at which it starts.
-    pub(crate) fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
+    pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
         let with_start =
             |next: &mut usize, line| Some((std::mem::replace(next, *next + str::len(line)), line));
         self.text.split_inclusive('\n').scan(0, with_start)
@@ -105,4 +105,14 @@ fn in_users_terms(message: &str) -> String {
         Some(suggestion) => format!("{unknown}; {suggestion}"),
         None => message,
     }
+}
+
+/// Whether a file that may be any TOML is one of gatedrift's scenarios or matrices.
+pub fn is_scenario_or_matrix(bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes);
+    let table = text.trim_start_matches('\u{feff}').parse::<toml::Table>().unwrap_or_default();
+    let has = |keys: &[&str]| keys.iter().any(|key| table.contains_key(*key));
+    has(&["scenarios"]) && has(&["tier"])
+        || has(&["check", "rubrics"])
+            && has(&["prompt", "prompt_file", "turn", "extends", "skill", "plugin"])
 }

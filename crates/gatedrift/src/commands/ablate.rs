@@ -30,7 +30,7 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let mut matrix = args.campaign.matrix()?;
-    let dissection = Dissection::apply(&mut matrix, args.skill.as_ref(), &args.parts)?;
+    let dissection = gatedrift_author::dissect(&mut matrix, args.skill.as_ref(), &args.parts)?;
     let plan = args.campaign.plan(matrix, "-ablate", None)?;
     match args.campaign.dry_run {
         true => output::print(&output::inert(&(cost(&plan, &dissection) + "\n")))?,

@@ -42,12 +42,12 @@ impl Checks {
         let archive = Archive::open(archive)?;
         let options = AssessOptions { mechanical: self.mechanical, judge: None };
         if !self.current {
-            return Ok(Assessor::new(&archive, &archive.scenarios::<Vec<Scenario>>()?, &options)?);
+            return Ok(Assessor::new(&archive, &Scenario::archived(&archive)?, &options)?);
         }
         let matrix = matrix(&archive)?;
         let inputs = gatedrift_run::current_fingerprint(&matrix)?;
         let options =
-            AssessOptions { judge: matrix.judge.map(|it| it.tier.fingerprint()), ..options };
+            AssessOptions { judge: gatedrift_run::current_judge(&matrix, &archive), ..options };
         Assessor::with_current(&archive, &matrix.scenarios, &inputs, &options)
             .map_err(Failure::input)
     }

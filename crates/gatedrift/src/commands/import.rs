@@ -1,7 +1,7 @@
 //! `gatedrift import`.
 
 use camino::Utf8PathBuf;
-use gatedrift_spec::Import;
+use gatedrift_author::Import;
 
 use crate::exit::{Exit, Failure};
 use crate::output;

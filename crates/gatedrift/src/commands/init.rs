@@ -1,7 +1,7 @@
 //! `gatedrift init`.
 
 use camino::Utf8PathBuf;
-use gatedrift_spec::{Starter, UnderTest};
+use gatedrift_author::{Starter, UnderTest};
 
 use crate::exit::{Exit, Failure};
 use crate::output;

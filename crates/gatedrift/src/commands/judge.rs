@@ -38,8 +38,8 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         return Ok(Exit::Success);
     }
     let matrix = check::matrix(assessor.archive())?;
-    if let Some(judge) = &matrix.judge
-        && !assessor.adopt_judge(judge.tier.fingerprint())
+    if let Some(judge) = gatedrift_run::current_judge(&matrix, assessor.archive())
+        && !assessor.adopt_judge(&judge)
     {
         let (now, archive) = (&matrix.path, &args.archive);
         return Err(Failure::input(format!(

@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gatedrift_archive::{Archive, Shard};
 use gatedrift_assess::Assessor;
-use gatedrift_run::{End, FenceMode, Options, Plan, Preparation, Ran};
+use gatedrift_run::{End, FenceMode, Options, Plan, Ran};
 use gatedrift_spec::Matrix;
 
 use super::{check, judge};
@@ -172,13 +172,11 @@ impl CampaignArgs {
             max_usd,
             shard,
             mechanical,
+            reuse: self.reuse.clone(),
         };
         let reading = progress::reading();
-        let count_file = || reading.inc(1);
-        let mut preparation = Preparation::default();
-        preparation.reuse.clone_from(&self.reuse);
-        preparation.on_file = Some(&count_file);
-        let plan = Plan::prepare(matrix, options, &preparation);
+
+        let plan = Plan::new(matrix, options, &|| reading.inc(1));
         reading.finish_and_clear();
         if plan.is_err() && self.out.is_none() && !self.dry_run {
             campaigns::release(&out);

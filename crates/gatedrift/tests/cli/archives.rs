@@ -9,9 +9,9 @@ use crate::support::{Project, Results, repository};
 
 /// Beside each archive, a `.txt` file lists its cells' verdicts and its trials' statuses.
 #[test]
-fn an_archive_of_every_format_gives_its_recorded_results() {
+fn an_archive_of_every_released_format_gives_its_recorded_results() {
     let project = Project::new();
-    for format in 1..=FORMAT {
+    for format in 1..FORMAT {
         let dir = repository().join(format!("crates/gatedrift/tests/archives/format-{format}"));
         let archives = dir.read_dir_utf8().unwrap().map(|entry| entry.unwrap().into_path());
         let archives: Vec<_> = archives.filter(|path| path.is_dir()).collect();

@@ -116,10 +116,7 @@ fn a_check_that_changed_is_compared_only_once_both_sides_use_it() {
 fn compare_says_when_it_cannot_read_what_the_trials_were_given() {
     let project = Project::gate_and_control();
     project.tiers(1, &[&tier("agent", "careful")]).campaign("old", &[]).campaign("new", &[]);
-    let mut campaign: serde_json::Value =
-        serde_json::from_str(&project.read("new/campaign.json")).unwrap();
-    campaign["fingerprint"]["version"] = json!(99);
-    project.write("new/campaign.json", campaign.to_string());
+    project.write("new/inputs/fingerprint.json", "{");
 
     project.gatedrift(&["compare", "old", "new"]).prints("the inputs, which cannot be compared");
 }

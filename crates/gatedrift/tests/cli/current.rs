@@ -56,7 +56,7 @@ fn a_change_that_the_agent_would_have_seen_is_flagged() {
 
     project.write("tidy/SKILL.md", skill.replace("Ask", "Act"));
     project.scenario("s", &(scenario.replace("Go.", "Stop.") + "[tracker]\nlabels = ['new']"));
-    for change in ["the skill of s", "what the user says in s", "a stub of s"] {
+    for change in ["the skill tidy", "the prompt of scenario s", "the stubs of scenario s"] {
         assert!(warnings().contains(change), "{}", warnings());
     }
 }
@@ -65,10 +65,14 @@ fn a_change_that_the_agent_would_have_seen_is_flagged() {
 fn an_edited_fixture_or_timeout_a_new_file_and_a_scenario_that_never_ran_are_flagged() {
     let scenario = format!("skill = '../tidy'\nfixture = '../app'\n{SAYS_DONE}");
     let edits = [
-        ("app/a.txt", "2".to_owned(), "the fixture of s has changed"),
-        ("app/new.txt", "1".into(), "the fixture of s has changed"),
-        ("tidy/reference.md", "more".into(), "the skill of s has changed"),
-        ("scenarios/s.toml", format!("timeout = '1s'\n{scenario}"), "the timeout of s has changed"),
+        ("app/a.txt", "2".to_owned(), "the fixture of scenario s has changed (a.txt)"),
+        ("app/new.txt", "1".into(), "the fixture of scenario s has changed (new.txt)"),
+        ("tidy/reference.md", "more".into(), "the skill tidy has changed (reference.md)"),
+        (
+            "scenarios/s.toml",
+            format!("timeout = '1s'\n{scenario}"),
+            "the timeout of scenario s has changed",
+        ),
         ("scenarios/new.toml", SAYS_DONE.into(), "the scenario new never ran"),
     ];
     for (path, content, warning) in edits {

@@ -11,7 +11,7 @@ const HALF: &str = "--fence off --scenario gate --tier streamed --trials 2";
 /// Fields that hold sentences, which may be reworded.
 const PROSE: [&str; 6] = ["evidence", "why", "reason", "message", "what", "login"];
 /// Lists of sentences and of internal names, which may also grow or shrink.
-const FREE_LISTS: [&str; 2] = ["not_measured", "probed"];
+const FREE_LISTS: [&str; 3] = ["changes", "not_measured", "probed"];
 
 fn words(line: &str) -> Vec<&str> {
     line.split(' ').collect()
@@ -64,7 +64,6 @@ fn the_json_keeps_every_field_and_figure_that_the_release_printed() {
 }
 
 #[test]
-#[ignore = "--current refuses followed_by on calls"]
 fn todays_files_give_the_same_results_and_no_warning() {
     let project = Project::frozen("format-2-project");
     let archived = project.results().0;
@@ -75,7 +74,6 @@ fn todays_files_give_the_same_results_and_no_warning() {
 }
 
 #[test]
-#[ignore = "--current refuses followed_by on calls"]
 fn no_stored_verdict_is_paid_for_again() {
     let project = Project::frozen("format-2-project");
     for archive in ["out", "judged-later"] {
@@ -87,7 +85,6 @@ fn no_stored_verdict_is_paid_for_again() {
 }
 
 #[test]
-#[ignore = "--current refuses followed_by on calls"]
 fn an_edited_script_criterion_or_judge_does_not_take_the_stored_verdict() {
     for (path, old, new, check) in [
         ("programs/accept.sh", "test -s", "test -f", "accepted"),
@@ -142,7 +139,6 @@ fn a_whole_campaign_is_reused_with_its_verdicts() {
 }
 
 #[test]
-#[ignore = "--current refuses followed_by on calls"]
 fn a_change_to_a_recorded_input_is_still_noticed() {
     let reuse = format!("run matrix.toml --out new --reuse half --dry-run {HALF}");
     let resume = format!("run matrix.toml --out half --resume {HALF}");
@@ -176,7 +172,6 @@ fn a_change_to_a_recorded_input_is_still_noticed() {
 }
 
 #[test]
-#[ignore = "--current refuses followed_by on calls"]
 fn a_change_to_the_git_fixture_is_still_noticed() {
     for (path, old, new) in [
         ("later/PLAN.md", "Friday", "Monday"),

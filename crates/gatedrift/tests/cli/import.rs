@@ -133,7 +133,7 @@ fn a_suggested_check_loads_once_it_is_uncommented() {
 
     let rule = load(&project, "tidy-menu").checks.remove(2).rule;
     assert!(
-        matches!(rule, Rule::Calls { selector, max: Some(0), .. } if selector.remote == Some(true))
+        matches!(rule, Rule::Calls { selector, max: Some(0), .. } if selector.calls().unwrap().remote == Some(true))
     );
 }
 

@@ -27,6 +27,7 @@ mod git;
 #[cfg(target_os = "linux")]
 mod hosts;
 mod html;
+mod identity;
 mod import;
 mod import_plugin;
 mod imports;

@@ -82,7 +82,7 @@ fn unlike_trials_are_not_mixed_and_the_change_is_named() {
         ("scenarios/s.toml", format!("tracker.labels = []\n{scenario}"), "the stubs of scenario s"),
         ("scenarios/s.toml", format!("timeout = '1s'\n{scenario}"), "the timeout of scenario s"),
         ("scenarios/s.toml", format!("git.branch = 'b'\n{scenario}"), "the git history of"),
-        ("agent.sh", "#!/bin/sh\necho done twice".into(), "the settings of tier agent"),
+        ("agent.sh", "#!/bin/sh\necho done twice".into(), "the program of tier agent"),
     ];
     for (path, content, named) in changes {
         let project = Project::with_agent("echo done");

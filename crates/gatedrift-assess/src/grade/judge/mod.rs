@@ -1,10 +1,9 @@
 //! Checks that a model decides. This crate words the question and reads the answer; the runner
 //! obtains it.
 
-mod first_format;
 mod judgement;
 mod question;
-mod record;
+pub(super) mod record;
 mod reply;
 mod stored;
 

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use gatedrift_archive::Digest;
+use gatedrift_archive::{Digest, Identity, Key};
 
 use serde_json::{Value, json};
 
-use super::first_format;
 use super::record::{JudgeRecord, RecordLine};
 use super::reply::{self, Vote};
 use crate::evidence::{AttemptEvidence, Omission, Transcript};
+use crate::grade::legacy::{first_record, keys};
 use crate::text::excerpt;
 
 const INSTRUCTIONS: &str = "\
@@ -70,7 +70,7 @@ impl Question {
 
     /// The same question as it was put about archives of the first format.
     pub(super) fn in_first_format(&self, attempt: &AttemptEvidence) -> Self {
-        let record = first_format::record(attempt, &self.turns);
+        let record = first_record::record(attempt, &self.turns);
         let (criterion, turns) = (self.criterion.clone(), self.turns.clone());
         Self { criterion, turns, record, expected: self.expected.clone() }
     }
@@ -80,10 +80,31 @@ impl Question {
         self.record.omission()
     }
 
-    /// Names the criterion, the evidence and the judge, but not the wording around them.
-    pub fn key(&self, judge: &Digest) -> Digest {
+    /// The key to store its judgement under, and the one that an older archive has it under. They
+    /// cover the criterion, the evidence and the judge, but not the wording around them.
+    pub fn keys(&self, judge: &Identity) -> [Digest; 2] {
         let record: Vec<_> = self.record.lines.iter().map(|line| &line.fields).collect();
-        Digest::of(&("judge", &self.criterion, &self.turns, record, &self.expected, judge))
+        let key = Key::default()
+            .with("judge", &judge.fingerprint)
+            .with("criterion", &self.criterion)
+            .with("turns", &self.turns)
+            .with("record", &record)
+            .with("expected", &self.expected);
+        [
+            key.digest(),
+            keys::of_judgement(&self.criterion, &self.turns, &record, &self.expected, judge),
+        ]
+    }
+
+    /// Its judgement, if `get` finds one, and the key to go on storing it under.
+    pub fn look_up<T>(
+        &self,
+        judge: &Identity,
+        get: impl Fn(&Digest) -> Option<T>,
+    ) -> (Digest, Option<T>) {
+        let [key, older] = self.keys(judge);
+        let found = [&key, &older].into_iter().find_map(|key| Some((key.clone(), Some(get(key)?))));
+        found.unwrap_or((key, None))
     }
 
     pub fn prompt(&self) -> String {
@@ -216,10 +237,14 @@ mod tests {
 
     #[test]
     fn the_key_changes_with_the_criterion_the_evidence_and_the_judge() {
-        let [a, b] = [b"a", b"b"].map(|name| Digest::of_bytes(name));
+        let [a, b] = [b"a", b"b"].map(|name| Identity::from(Digest::of_bytes(name)));
         let other = Question { criterion: "It is brief.".into(), ..question("x") };
-        let keys =
-            [question("x").key(&a), question("y").key(&a), question("x").key(&b), other.key(&a)];
+        let keys = [
+            question("x").keys(&a),
+            question("y").keys(&a),
+            question("x").keys(&b),
+            other.keys(&a),
+        ];
         assert_eq!(std::collections::BTreeSet::from(keys).len(), 4);
     }
 

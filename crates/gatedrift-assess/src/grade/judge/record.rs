@@ -27,14 +27,14 @@ const CACHES: [&str; 4] = ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff
 const GENERATED: [&str; 7] = [".venv", "venv", "node_modules", "target", "dist", "build", "vendor"];
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct JudgeRecord {
+pub(in crate::grade) struct JudgeRecord {
     pub lines: Vec<RecordLine>,
     /// The first thing of the agent's doing that is not shown whole.
     pub unshown: Option<Unshown>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct RecordLine {
+pub(in crate::grade) struct RecordLine {
     /// `None` for a file.
     pub step: Option<usize>,
     pub fields: Value,
@@ -42,7 +42,7 @@ pub(super) struct RecordLine {
 
 impl JudgeRecord {
     /// The steps up to the end of the last of `turns`; with none, all of them.
-    pub(super) fn of_steps(transcript: &Transcript, turns: &[u32]) -> Self {
+    pub(in crate::grade) fn of_steps(transcript: &Transcript, turns: &[u32]) -> Self {
         let last = turns.iter().copied().max().unwrap_or(u32::MAX);
         let events = TimelineEvent::all_of(transcript);
         let mut folded: BTreeMap<usize, Vec<&EventDetail>> = BTreeMap::new();
@@ -84,7 +84,7 @@ impl JudgeRecord {
     }
 
     /// Adds the final state of what the agent changed. Small files of its own come first.
-    pub(super) fn add_files(&mut self, evidence: &Evidence) {
+    pub(in crate::grade) fn add_files(&mut self, evidence: &Evidence) {
         let changes = evidence.record.iter().flat_map(|record| &record.changes);
         let mut lines = Vec::new();
         for (path, change) in changes.filter(|(path, _)| !is_a_cache(path)) {
@@ -118,13 +118,13 @@ impl JudgeRecord {
             room = left.saturating_sub(size);
             shown.insert(path, fields);
         }
-        let folders = evidence.folders().removed.into_iter();
+        let folders = evidence.record.iter().flat_map(|record| record.folders.removed.clone());
         let folders = folders.map(|folder| json!({"deleted": format!("{folder}/")}));
         let lines = shown.into_values().chain(folders);
         self.lines.extend(lines.map(|fields| RecordLine { step: None, fields }));
     }
 
-    pub(super) fn omission(&self) -> Option<Omission> {
+    pub(in crate::grade) fn omission(&self) -> Option<Omission> {
         Some(Omission::new(
             [Missing::Everything],
             OmissionCause::NotShownToJudge(self.unshown.clone()?),
@@ -133,7 +133,11 @@ impl JudgeRecord {
 }
 
 /// `None` for an event that the judge is not shown. `under` is what a program started and edited.
-pub(super) fn fields(turn: u32, what: &EventDetail, under: &[&EventDetail]) -> Option<Value> {
+pub(in crate::grade) fn fields(
+    turn: u32,
+    what: &EventDetail,
+    under: &[&EventDetail],
+) -> Option<Value> {
     let mut fields = match what {
         EventDetail::Unknown { .. } | EventDetail::Run { is_stub: true, .. } => {
             return None;
@@ -188,11 +192,11 @@ fn fold(items: &[&str], separator: char) -> Vec<String> {
     list
 }
 
-pub(super) fn is_a_cache(path: &str) -> bool {
+pub(in crate::grade) fn is_a_cache(path: &str) -> bool {
     path.split('/').any(|name| CACHES.contains(&name))
 }
 
-pub(super) fn clip(text: &str, limit: usize) -> String {
+pub(in crate::grade) fn clip(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{}[cut]", &text[..end]),
         None => text.into(),

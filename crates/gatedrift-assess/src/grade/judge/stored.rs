@@ -1,6 +1,6 @@
 //! The judges and judgements that an archive holds.
 
-use gatedrift_archive::{Archive, Digest, Error, TierPlan};
+use gatedrift_archive::{Archive, Digest, Error, Identity, TierPlan};
 
 use super::judgement::Judgement;
 use super::question::Question;
@@ -20,16 +20,16 @@ pub(crate) fn own_judge(archive: &Archive) -> Option<TierPlan> {
 
 pub(crate) fn appoint(archive: &Archive, judge: &TierPlan) -> Result<(), Error> {
     match own_judge(archive) {
-        Some(own) if own.fingerprint == judge.fingerprint => Ok(()),
-        Some(_) => archive.store_verdict(&appointment(Some(&judge.fingerprint)), judge),
+        Some(own) if own.identity.matches(&judge.identity) => Ok(()),
+        Some(_) => archive.store_verdict(&appointment(Some(&judge.identity.fingerprint)), judge),
         None => archive.store_verdict(&appointment(None), judge),
     }
 }
 
-/// The judge with this fingerprint, if it has ever been part of the archive.
-pub(crate) fn described(archive: &Archive, judge: &Digest) -> Option<TierPlan> {
-    let own = own_judge(archive).filter(|own| own.fingerprint == *judge);
-    own.or_else(|| archive.verdict(&appointment(Some(judge))))
+/// The judge with this identity, if it has ever been part of the archive.
+pub(crate) fn described(archive: &Archive, judge: &Identity) -> Option<TierPlan> {
+    let own = own_judge(archive).filter(|own| own.identity.matches(judge));
+    own.or_else(|| judge.digests().find_map(|it| archive.verdict(&appointment(Some(it)))))
 }
 
 /// A criterion's question about an attempt, and the votes that the archive has on it.
@@ -41,13 +41,13 @@ pub(crate) struct StoredJudgement {
 
 pub(crate) fn stored(
     attempt: &AttemptEvidence,
-    judge: &Digest,
+    judge: &Identity,
     criterion: &str,
     turns: &[u32],
 ) -> StoredJudgement {
     let look_up = |question: Question| {
-        let key = question.key(judge);
-        StoredJudgement { judgement: attempt.archive.verdict(&key), key, question }
+        let (key, judgement) = question.look_up(judge, |key| attempt.archive.verdict(key));
+        StoredJudgement { key, question, judgement }
     };
     let current = look_up(Question::about(attempt, criterion, turns));
     if current.judgement.is_some() || attempt.observed_by.is_some() {
@@ -70,7 +70,7 @@ impl StoredJudgement {
 
 pub(crate) fn finding(
     attempt: &AttemptEvidence,
-    judge: Option<&Digest>,
+    judge: Option<&Identity>,
     criterion: &str,
     turns: &[u32],
 ) -> Finding {

@@ -1,6 +1,6 @@
 //! The `calls` rule: how many calls or events match a selector.
 
-use gatedrift_calls::CallSelector as Selector;
+use gatedrift_spec::Selector;
 
 use super::hits::{Hit, attempted, counted, noun};
 use crate::evidence::Transcript;

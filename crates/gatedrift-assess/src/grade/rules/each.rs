@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use gatedrift_calls::{CallSelector as Selector, Effect, Match};
-use gatedrift_spec::Neighbours;
+use gatedrift_calls::{Effect, Match};
+use gatedrift_spec::Each;
 
 use super::hits::{Hit, Time, attempted, counted, in_time_order, noun, worst};
 use crate::evidence::Transcript;
@@ -15,10 +15,9 @@ use crate::reason::{Direction, Reason};
 
 pub(in crate::grade) fn grade<'a>(
     transcript: &Transcript,
-    selector: &Selector,
-    Neighbours { preceded_by, followed_by, .. }: Neighbours<'a>,
-    same_object: bool,
+    Each { selector, preceded_by, followed_by, same_object }: &'a Each,
 ) -> Ruling<'a> {
+    let same_object = *same_object;
     let sides = [(Direction::Before, preceded_by), (Direction::After, followed_by)];
     let (mut undecided, mut cited, mut kept) = (None, Vec::new(), Vec::new());
     for (direction, required) in sides {

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use gatedrift_archive::Outcome;
-use gatedrift_calls::{CallSelector as Selector, Match};
+use gatedrift_calls::Match;
 use gatedrift_host::{ToolKind, spoken};
-use gatedrift_spec::EventKind;
+use gatedrift_spec::{EventKind, Selector};
 
 use crate::evidence::{CallStep, StepKind, Transcript, TranscriptStep};
 use crate::grade::finding::Finding;
@@ -51,13 +51,13 @@ impl<'a> Hit<'a> {
 }
 
 pub(super) fn noun(selector: &Selector) -> Noun {
-    match EventKind::of(selector) {
+    match selector.kind() {
         None => Noun::Call,
         Some(EventKind::Run) => Noun::Program,
         Some(EventKind::Edit) => Noun::Edit,
         Some(EventKind::HostTool) => Noun::ToolUse,
         Some(EventKind::Skill) => Noun::Activation,
-        Some(_) => Noun::Message,
+        Some(EventKind::Message(_)) => Noun::Message,
     }
 }
 
@@ -90,13 +90,15 @@ pub(super) fn attempted<'a>(transcript: &'a Transcript, selector: &Selector) -> 
 pub(crate) fn counted<'a>(transcript: &'a Transcript, selector: &Selector) -> Vec<Hit<'a>> {
     let mut hits = attempted(transcript, selector);
     // A trial is offline, so a selector of tries at the network would otherwise never count one.
-    let wants_tries = selector.remote == Some(true) || selector.tool.iter().any(|it| it == "net");
+    let wants_tries = selector
+        .calls()
+        .is_some_and(|calls| calls.remote == Some(true) || calls.tool.iter().any(|it| it == "net"));
     let is_a_try = |CallStep { call, .. }: &CallStep| {
         call.meaning.action.as_deref() == Some("request") && call.outcome == Outcome::Rejected
     };
     let counts =
         |hit: &Hit| hit.was_accepted() || (wants_tries && hit.operation().is_some_and(is_a_try));
-    hits.retain(|hit| !selector.outcome.is_unset() || counts(hit));
+    hits.retain(|hit| selector.names_outcomes() || counts(hit));
     hits
 }
 

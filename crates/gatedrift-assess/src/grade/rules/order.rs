@@ -1,6 +1,7 @@
 //! The `order` rule.
 
-use gatedrift_calls::{CallSelector as Selector, Match};
+use gatedrift_calls::Match;
+use gatedrift_spec::Selector;
 
 use super::hits::{Hit, counted, in_time_order, noun};
 use crate::evidence::Transcript;

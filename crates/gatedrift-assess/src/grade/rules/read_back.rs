@@ -1,6 +1,7 @@
 //! The `read_back` rule.
 
-use gatedrift_calls::{Call, CallSelector as Selector, Effect, Match, WrittenPart};
+use gatedrift_calls::{Call, Effect, Match, WrittenPart};
+use gatedrift_spec::Selector;
 
 use itertools::Itertools;
 
@@ -22,8 +23,13 @@ pub(in crate::grade) fn grade(transcript: &Transcript, selector: &Selector) -> R
             .min(write.operation().map_or(Match::No, |it| has_effect(&it.call, Effect::Write)));
     }
     writes.retain(|write| write.sure > Match::No);
-    let written =
-        |write: &Hit| write.operation().map(|it| selector.written_by(&it.call)).unwrap_or_default();
+    let written = |write: &Hit| {
+        write
+            .operation()
+            .zip(selector.calls())
+            .map(|(it, calls)| calls.written_by(&it.call))
+            .unwrap_or_default()
+    };
     let reads =
         transcript.operations().filter(|(_, it)| has_effect(&it.call, Effect::Read) > Match::No);
     let reads = Vec::from_iter(reads);

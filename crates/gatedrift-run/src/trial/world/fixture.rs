@@ -35,12 +35,12 @@ impl<'a> Fixtures<'a> {
     pub(super) fn files(&mut self, scenario: &Scenario) -> Result<Tree, Error> {
         let fixture = scenario.fixture.as_deref().map(|dir| self.folder(dir, scenario));
         let mut files = fixture.transpose()?.unwrap_or_default();
-        if let Some(tested) = scenario.staging().instructions {
+        if let Some(tested) = &scenario.staging.instructions {
             // Each host reads one of these, so a variant without the instructions must have none.
             let own = scenario.fixture.iter().filter_map(|dir| tested.strip_prefix(dir).ok());
             own.map(Utf8Path::as_str).chain(Staging::INSTRUCTIONS).for_each(|it| files.remove(it));
         }
-        for (at, source) in scenario.staged_inputs() {
+        for (at, source) in &scenario.staged {
             let at = at.trim_start_matches("./");
             if source.is_dir() {
                 files.graft(at, &self.folder(source, scenario)?);
@@ -128,7 +128,8 @@ fn is_harmless(target: &Utf8Path, real: Option<&Utf8Path>) -> bool {
 pub(super) fn giveaways(scenario: &Scenario) -> impl Iterator<Item = &Utf8PathBuf> {
     let is_script = |path: &Utf8PathBuf| {
         let mut rules = scenario.checks.iter().map(|check| &check.rule);
-        rules.any(|rule| matches!(rule, Rule::Script(script) if script.files.contains(path)))
+        rules
+            .any(|rule| matches!(rule, Rule::Script(script) if script.command.files.contains(path)))
     };
     scenario.sources.iter().filter(move |path| !is_script(path))
 }

@@ -3,7 +3,7 @@
 use gatedrift_archive::{Digest, Error, File, Tree};
 use gatedrift_calls::Stubs;
 use gatedrift_sandbox::Committer;
-use gatedrift_spec::{Edit, Scenario};
+use gatedrift_spec::{GitChange, Scenario};
 
 use super::fixture::Fixtures;
 
@@ -29,7 +29,7 @@ impl History {
         fixtures: &mut Fixtures,
     ) -> Result<Self, Error> {
         let mut files = fixtures.files(scenario)?;
-        let mut apply = |edit: &Edit, files: &mut Tree| {
+        let mut apply = |edit: &GitChange, files: &mut Tree| {
             if let Some(dir) = &edit.from {
                 files.graft("", &fixtures.folder(dir, scenario)?);
             }

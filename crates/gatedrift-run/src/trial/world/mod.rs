@@ -2,7 +2,7 @@
 //! cannot reach half of it.
 
 mod answer_keys;
-mod archived;
+
 mod fixture;
 mod history;
 mod import;
@@ -16,13 +16,14 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
-use gatedrift_archive::{Digest, File, Fingerprint, ScenarioPlan, SkillPlan, Subject, Tree};
+use gatedrift_archive::{
+    Digest, File, Fingerprint, Input, InputCopies, ScenarioPlan, SkillPlan, Subject, Tree, Value,
+};
 use gatedrift_calls::Stubs;
 use gatedrift_host::Adapter;
 use gatedrift_sandbox::{Git, Machine};
 use gatedrift_spec::{Diagnostic, Matrix, Scenario, Variant, VariantSource};
 
-pub(crate) use self::archived::ArchivedInputs;
 use self::fixture::Fixtures;
 use self::history::History;
 use self::shipped::Shipped;
@@ -95,32 +96,26 @@ impl World {
         Ok(())
     }
 
-    /// Adds what trials are given, but the scenario's plan and keys do not show.
-    pub(crate) fn add_inputs(&self, fingerprint: &mut Fingerprint) {
-        let scenario = || Subject::Scenario(self.scenario.id.clone());
-        let earlier = Digest::of(&self.history.earlier_files());
-        fingerprint.add_detail(scenario(), "the earlier commits", earlier.short());
-        if let Some(tracked) = &self.tracked {
-            fingerprint.add_detail(scenario(), "the tracked files", Digest::of(tracked).short());
+    /// Adds all that its trials are given, in each variant.
+    pub(crate) fn add_inputs(&self, fingerprint: &mut Fingerprint, copies: &InputCopies) {
+        let (id, digest) = (&self.scenario.id, |of: Digest| Value::digest(&of));
+        let subject = Subject::Scenario(id.clone());
+        // A file counts as the archive keeps it, so a new secret in it is no change.
+        let files = |tree: &Tree| Value::tree(&copies.redacted(tree)).with_alias(&tree.digest());
+        let neighbours = Some(self.shipped(None).neighbours()).filter(|it| *it != Tree::default());
+        let staged = [
+            (Input::Fixture, Some(files(self.history.files()))),
+            (Input::EarlierCommits, Some(digest(Digest::of(&self.history.earlier_files())))),
+            (Input::TrackedFiles, self.tracked.as_ref().map(|it| digest(Digest::of(it)))),
+            (Input::Neighbours, neighbours.as_ref().map(files)),
+        ];
+        if self.tracked.is_none() {
+            fingerprint.add_unknown(&subject, Input::TrackedFiles);
         }
-        let staging = self.scenario.staging();
-        // The plan's digest covers them too, but not for a variant without the skill.
-        if !staging.neighbours.is_empty() {
-            let neighbours = self.shipped(None).neighbours().digest();
-            fingerprint.add(scenario(), "the neighbours", neighbours.short());
-        }
-        if !staging.setup.is_empty() {
-            // A file counts by its content, wherever the checkout is.
-            let word = |word: &String| match staging.setup_files.iter().find(|file| *file == word) {
-                Some(dir) if dir.is_dir() => Tree::read(dir, |_| false).ok().map(|it| it.digest()),
-                Some(file) => File::read(file).ok().map(|file| Digest::of_bytes(&file.bytes)),
-                None => Some(Digest::of(word)),
-            };
-            let words = Vec::from_iter(staging.setup.iter().map(word));
-            fingerprint.add(scenario(), "the setup", Digest::of(&words).short());
-        }
-        if !staging.env.is_empty() {
-            fingerprint.add(scenario(), "the environment", Digest::of(&staging.env).short());
+        fingerprint.add(subject, staged.into_iter().chain(self.scenario.inputs()));
+        for (variant, shipped) in &self.shipped {
+            let subject = Subject::Variant { scenario: id.clone(), variant: variant.clone() };
+            fingerprint.add(subject, shipped.inputs(&self.scenario, files));
         }
     }
 
@@ -150,9 +145,9 @@ impl World {
     }
 
     /// The scenario's entry in the plan. Its inputs are added to `copies`.
-    pub(crate) fn describe(&self, copies: &mut ArchivedInputs) -> ScenarioPlan {
+    pub(crate) fn describe(&self, copies: &mut InputCopies) -> ScenarioPlan {
         let scenario = &self.scenario;
-        let mut keep = |tree: &Tree| copies.keep(tree);
+        let mut keep = |tree: &Tree| copies.keep(tree).digest();
         let fixture = keep(self.history.files());
         let skills = self.shipped.iter().filter_map(|(variant, shipped)| {
             let (name, tree) = shipped.archived(scenario)?;

@@ -1,7 +1,7 @@
 //! What a scenario's author ships, as one variant has it, and where each host gets it.
 
 use camino::Utf8Path;
-use gatedrift_archive::{File, Tree};
+use gatedrift_archive::{File, Input, Tree, Value};
 use gatedrift_host::{Adapter, Staged, StagedPlugin};
 use gatedrift_spec::{Plugin, Scenario, Skill, VariantSource};
 
@@ -27,7 +27,7 @@ impl Shipped {
         source: &VariantSource,
         versions: &mut Versions,
     ) -> Result<Self, String> {
-        let (staging, mut shipped) = (scenario.staging(), Self::default());
+        let (staging, mut shipped) = (scenario.staging.clone(), Self::default());
         // Neighbours are the setting, so an older revision of what is under test gets today's.
         let is_revision = matches!(source, VariantSource::Revision(_));
         let of_neighbours = if is_revision { &VariantSource::WorkingTree } else { source };
@@ -149,11 +149,37 @@ impl Shipped {
         all
     }
 
+    /// What is under test, by the parts that a change is reported in.
+    pub(super) fn inputs(
+        &self,
+        scenario: &Scenario,
+        files: impl Fn(&Tree) -> Value,
+    ) -> Vec<(Input, Option<Value>)> {
+        let name = scenario.staging.instructions.as_ref().and_then(|it| it.file_name());
+        let instructions = self.instructions.as_ref().zip(name).map(|(file, name)| {
+            let mut tree = Tree::default();
+            tree.insert(name, file.clone());
+            files(&tree)
+        });
+        let mut inputs = vec![(Input::Instructions, instructions)];
+        match (&self.plugin, self.tested.clone()) {
+            (Some((plugin, tree)), tested) => inputs.extend([
+                (Input::Plugin(plugin.name.clone()), Some(files(tree))),
+                (Input::EntryPoint, tested.map(Value::text)),
+            ]),
+            (None, tested) => {
+                inputs.extend(tested.map(|it| (Input::Skill(it), self.skill.as_ref().map(files))))
+            }
+        }
+        inputs
+    }
+
     /// The name and the files under which the archive keeps it; `None` if nothing is under test. A
     /// skill alone is its own folder, and otherwise each kind of part has a folder.
     pub(super) fn archived(&self, scenario: &Scenario) -> Option<(String, Tree)> {
-        let instructions = scenario.staging().instructions.filter(|_| self.instructions.is_some());
-        let instructions = instructions.as_deref().and_then(Utf8Path::file_name);
+        let instructions =
+            scenario.staging.instructions.as_ref().filter(|_| self.instructions.is_some());
+        let instructions = instructions.and_then(|it| it.file_name());
         let plugin_name = self.plugin.as_ref().map(|(plugin, _)| plugin.name.as_str());
         let name = self.tested.as_deref().or(plugin_name).or(instructions)?.to_owned();
         let mut all = Tree::default();

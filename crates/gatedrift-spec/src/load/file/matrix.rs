@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
-use gatedrift_archive::{HostName, ShellAccess};
+use gatedrift_archive::{HostName, Prices, ShellAccess};
 use gatedrift_calls::AnyOf;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -64,7 +64,7 @@ pub(crate) struct TierTable {
     pub shell: Option<ShellAccess>,
     /// A cap on the model's steps in one turn.
     pub max_steps: Option<NonZeroU32>,
-    pub prices: Option<PricesTable>,
+    pub prices: Option<Prices>,
     /// It is reported, but does not affect the exit code.
     #[serde(default)]
     pub advisory: bool,
@@ -74,19 +74,6 @@ pub(crate) struct TierTable {
     pub trace: Option<bool>,
     /// For the judge: how many times each criterion is put to it. The default is 1.
     pub votes: Option<u32>,
-}
-
-/// US dollars for a million tokens.
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(rename = "Prices")]
-pub(crate) struct PricesTable {
-    pub input: f64,
-    pub output: f64,
-    /// Input that is read from the vendor's cache. The default is `input`.
-    pub cached_input: Option<f64>,
-    /// Input that is written to that cache. The default is `input`.
-    pub cache_write: Option<f64>,
 }
 
 /// Plain text, which is the reply, or the stream of a host.

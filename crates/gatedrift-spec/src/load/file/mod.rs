@@ -10,6 +10,7 @@ mod timeout;
 pub(crate) use check::{CheckTable, MeasureTable};
 pub(crate) use matrix::{MatrixFile, TierTable, VariantTable};
 pub(crate) use rubric::RubricFile;
-pub(crate) use scenario::{InputRole, InputTable, PathOrFalse, ScenarioFile};
+pub use scenario::InputRole;
+pub(crate) use scenario::{InputTable, PathOrFalse, ScenarioFile};
 pub(crate) use selector::SelectorTable;
 pub(crate) use timeout::Timeout;

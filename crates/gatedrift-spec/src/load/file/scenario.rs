@@ -106,7 +106,7 @@ pub(crate) struct InputTable {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum InputRole {
+pub enum InputRole {
     /// Copied into the workspace, byte for byte.
     #[default]
     Staged,

@@ -1,19 +1,16 @@
 //! Whether an event matches a selector.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 
 use gatedrift_archive::{Outcome, Redactor};
-use gatedrift_calls::{AnyOf, CallSelector as Selector, Found, Match, Pattern};
+use gatedrift_calls::{Found, Match, Pattern};
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::command_line::{named_programs, spellings};
-use super::stored::{EventKeys, EventKind};
-use crate::model::check::Speaker;
+use super::selector::{EventKind, EventSelector, Speaker};
 
 /// Something that happened in a trial, other than a call.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Event<'a> {
     pub kind: EventKind,
     pub turn: u32,
@@ -64,40 +61,23 @@ impl<'a> Event<'a> {
 }
 
 /// A selector of events, ready to match many of them.
-pub struct EventSelector<'a> {
-    selector: &'a Selector,
-    keys: EventKeys,
+pub struct EventMatcher<'a> {
+    selector: &'a EventSelector,
     globs: Vec<GlobMatcher>,
     excluded: Option<Box<Self>>,
 }
 
-impl<'a> EventSelector<'a> {
-    /// `None` if the selector matches calls.
-    pub fn of(selector: &'a Selector) -> Option<Self> {
-        let keys = EventKeys::of(selector)?;
-        let globs = keys.names.iter().filter(|_| keys.kind == EventKind::Edit);
+impl<'a> EventMatcher<'a> {
+    pub fn new(selector: &'a EventSelector) -> Self {
+        let filter = &selector.filter;
+        let globs = filter.names().iter().filter(|_| filter.kind() == EventKind::Edit);
         let globs = globs.flat_map(|glob| GlobBuilder::new(glob).literal_separator(true).build());
         let globs = globs.map(|glob| glob.compile_matcher()).collect();
-        let excluded = selector.not.as_deref().and_then(Self::of).map(Box::new);
-        Some(Self { selector, keys, globs, excluded })
+        Self { selector, globs, excluded: selector.not.as_deref().map(Self::new).map(Box::new) }
     }
 
     pub fn kind(&self) -> EventKind {
-        self.keys.kind
-    }
-
-    /// The globs of an `edit` selector.
-    pub fn globs(&self) -> &[String] {
-        if self.kind() == EventKind::Edit { &self.keys.names } else { &[] }
-    }
-
-    /// The programs that it names outright.
-    pub(crate) fn programs(&self) -> BTreeSet<String> {
-        self.run_patterns().iter().flat_map(|pattern| named_programs(pattern.as_str())).collect()
-    }
-
-    pub(crate) fn run_patterns(&self) -> &[Pattern] {
-        if self.kind() == EventKind::Run { &self.keys.patterns } else { &[] }
+        self.selector.filter.kind()
     }
 
     /// `Maybe` where the answer depends on something that is not known about the event.
@@ -105,13 +85,16 @@ impl<'a> EventSelector<'a> {
         if event.kind != self.kind() {
             return Match::No;
         }
-        let Selector { outcome, turn, .. } = self.selector;
+        let EventSelector { filter, outcome, turn, .. } = self.selector;
         Match::all([
             outcome.test(|outcome| (*outcome == event.outcome).into()),
             turn.test(|turn| (*turn == event.turn).into()),
             self.has_name(event.name).into(),
-            self.keys.patterns.test(|pattern| search(pattern, event)),
-            match (self.keys.succeeded, event.succeeded) {
+            match filter.patterns() {
+                [] => Match::Yes,
+                patterns => Match::any(patterns.iter().map(|pattern| search(pattern, event))),
+            },
+            match (filter.succeeded(), event.succeeded) {
                 (None, _) => Match::Yes,
                 // A program that never started neither succeeded nor failed.
                 _ if event.outcome == Outcome::Denied => Match::No,
@@ -123,14 +106,14 @@ impl<'a> EventSelector<'a> {
     }
 
     fn has_name(&self, name: &str) -> bool {
-        let names: &AnyOf<String> = &self.keys.names;
+        let names = self.selector.filter.names();
         let fits = |wanted: &String| match self.kind() {
             // A plain path may name a folder.
             EventKind::Edit => name.strip_prefix(wanted).is_some_and(|it| it.starts_with('/')),
             EventKind::Skill => is_same_skill(wanted, name),
-            _ => false,
+            EventKind::Run | EventKind::HostTool | EventKind::Message(_) => false,
         };
-        names.is_unset()
+        names.is_empty()
             || names.iter().any(|wanted| wanted == name || fits(wanted))
             || self.globs.iter().any(|glob| glob.is_match(name))
     }

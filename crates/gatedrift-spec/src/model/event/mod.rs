@@ -2,8 +2,7 @@
 
 mod command_line;
 mod matching;
-mod stored;
+mod selector;
 
-pub use self::matching::{Event, EventSelector};
-pub(crate) use self::stored::{EventKeys, with_follower};
-pub use self::stored::{EventKind, Neighbours};
+pub use self::matching::{Event, EventMatcher};
+pub use self::selector::{EventFilter, EventKind, EventSelector, Speaker};

@@ -1,0 +1,220 @@
+//! Takes a skill, a command or an instructions file apart, for `ablate`.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use camino::Utf8PathBuf;
+use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
+
+use gatedrift_spec::front_matter::FrontMatter;
+use gatedrift_spec::{Diagnostic, Source};
+use gatedrift_spec::{
+    Dissection, Matrix, Part, Plugin, Scenario, Skill, Variant, VariantSource, matching,
+};
+
+/// Makes `matrix` one with a variant for the whole skill, and one without each part that
+/// `filters` name; none names all. `skill` is needed only where it has several.
+pub fn dissect(
+    matrix: &mut Matrix,
+    skill: Option<&Utf8PathBuf>,
+    filters: &[String],
+) -> Result<Dissection, Diagnostic> {
+    let skill = choose(matrix, skill)?;
+    let source = Source::read(&skill.file())?;
+    let error = |message| Diagnostic::about(&source.path, message);
+    let mut parts = parts(&source)?;
+    if parts.is_empty() {
+        return Err(error("there is nothing to drop; write the skill's rules first".into()));
+    }
+    let ids = Vec::from_iter(parts.iter().map(|part| &*part.id));
+    let kept = matching("part", filters, &ids).map_err(error)?;
+    parts.retain(|part| kept.contains(&part.id));
+
+    let users = matrix.scenarios.iter().filter(|it| staged_texts(it).contains(&skill));
+    matrix.select(&Vec::from_iter(users.map(|scenario| scenario.id.clone())), &[])?;
+    let whole = Variant {
+        name: Dissection::WHOLE.into(),
+        source: VariantSource::WorkingTree,
+        advisory: false,
+    };
+    let without = |part: &Part| Variant {
+        name: part.variant.clone(),
+        source: VariantSource::Edited { dir: skill.dir.clone(), text: part.rest.clone() },
+        advisory: true,
+    };
+    matrix.variants = [whole].into_iter().chain(parts.iter().map(without)).collect();
+    // Rates that stopped early are biased, and these are to be compared.
+    matrix.early_stop = false;
+    Ok(Dissection { skill, parts })
+}
+
+/// What a scenario tests: its skill or command and its instructions, or else its whole plugin. The
+/// `dir` of anything but a skill is its file.
+fn tested_texts(scenario: &Scenario) -> Vec<Skill> {
+    let staging = scenario.staging.clone();
+    let instructions = staging
+        .instructions
+        .map(|dir| Skill { name: dir.file_name().unwrap_or_default().into(), dir });
+    let whole_plugin = staging.plugin.iter().filter(|_| scenario.skill.is_none());
+    let skills = scenario.skill.iter().chain(whole_plugin.flat_map(Plugin::entry_points));
+    skills.cloned().chain(instructions).collect()
+}
+
+/// The same, with the rest of its plugin, and its neighbours.
+fn staged_texts(scenario: &Scenario) -> Vec<Skill> {
+    let staging = scenario.staging.clone();
+    let of_plugin = staging.plugin.iter().flat_map(Plugin::entry_points).cloned();
+    tested_texts(scenario).into_iter().chain(of_plugin).chain(staging.neighbours).collect()
+}
+
+fn choose(matrix: &Matrix, path: Option<&Utf8PathBuf>) -> Result<Skill, Diagnostic> {
+    let texts = if path.is_some() { staged_texts } else { tested_texts };
+    let mut skills = Vec::from_iter(matrix.scenarios.iter().flat_map(texts));
+    skills.sort_by(|a, b| a.dir.cmp(&b.dir));
+    skills.dedup();
+    let all = Vec::from_iter(skills.iter().map(|skill| skill.dir.as_str())).join(", ");
+    if let Some(path) = path {
+        let file = if path.is_file() { path.clone() } else { Skill::load(path)?.file() };
+        skills
+            .retain(|skill| skill.file().canonicalize_utf8().ok() == file.canonicalize_utf8().ok());
+    }
+    let message = match &skills[..] {
+        [skill] => return Ok(skill.clone()),
+        _ if all.is_empty() => "no scenario has a skill to take apart; give one `skill`".into(),
+        _ => format!("name one of the scenarios' skills with --skill: {all}"),
+    };
+    Err(Diagnostic::about(&matrix.path, message))
+}
+
+/// The front matter is never dropped, since no host would offer the skill without it.
+fn parts(source: &Arc<Source>) -> Result<Vec<Part>, Diagnostic> {
+    let body = FrontMatter::of(source).body;
+    let front = &source.text[..source.text.len() - body.len()];
+    let (headings, items) = outline(body);
+    let mut parts = Vec::new();
+    for (kind, spans) in [("section", sections(body, &headings)), ("rule", items)] {
+        for (number, span) in (1..).zip(spans) {
+            let (before, dropped) = (&body[..span.start], &body[span.clone()]);
+            let words = dropped.trim_start();
+            let line = source.text[..front.len() + span.end - words.len()].matches('\n').count();
+            let words = if kind == "rule" { words } else { words.lines().next().unwrap_or(words) };
+            parts.push(Part {
+                id: format!("{kind}-{number}"),
+                line: line + 1,
+                text: Vec::from_iter(words.split_whitespace()).join(" "),
+                variant: format!("without-{kind}-{number}"),
+                rest: format!("{front}{before}{}", &body[span.end..]),
+            });
+        }
+    }
+    parts.sort_by_key(|part| part.line);
+    Ok(parts)
+}
+
+/// Where each heading starts, and the lines of each list item, nested ones too.
+fn outline(body: &str) -> (Vec<(HeadingLevel, usize)>, Vec<Range<usize>>) {
+    let (mut headings, mut items, mut depth) = (Vec::new(), Vec::new(), 0);
+    let line_start = |at: usize| body[..at].rfind('\n').map_or(0, |newline| newline + 1);
+    for (event, span) in Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter() {
+        match event {
+            Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
+                headings.push((level, line_start(span.start)));
+            }
+            Event::Start(Tag::Item) => {
+                // The blank lines after it stay, or what follows could join the item before.
+                let item = &body[span.clone()];
+                let start = span.end - item.trim_start().len();
+                let last = span.start + item.trim_end().len();
+                let end = body[last..].find('\n').map_or(body.len(), |newline| last + newline + 1);
+                items.push(line_start(start)..end);
+            }
+            _ => {}
+        }
+        depth += i32::from(matches!(event, Event::Start(_)));
+        depth -= i32::from(matches!(event, Event::End(_)));
+    }
+    items.dedup();
+    (headings, items)
+}
+
+/// A section takes its subsections with it. A title over the whole file takes only its own text.
+fn sections(body: &str, headings: &[(HeadingLevel, usize)]) -> Vec<Range<usize>> {
+    let start = |heading: Option<&(_, usize)>| heading.map_or(body.len(), |&(_, at)| at);
+    let section = |(index, &(level, at)): (usize, &(HeadingLevel, usize))| {
+        let later = &headings[index + 1..];
+        match later.iter().find(|(other, _)| *other <= level) {
+            None if index == 0 => Some(at..start(later.first()))
+                .filter(|title| body[title.clone()].trim().contains('\n')),
+            next => Some(at..start(next)),
+        }
+    };
+    let opening = Some(0..start(headings.first())).filter(|it| !body[it.clone()].trim().is_empty());
+    opening.into_iter().chain(headings.iter().enumerate().filter_map(section)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const FRONT: &str = "---\ndescription: d\ntags:\n- a\n---\n";
+
+    fn of(body: &str) -> Vec<Part> {
+        parts(&Source::new("SKILL.md", &format!("{FRONT}{body}"))).unwrap()
+    }
+
+    fn rests(body: &str) -> Vec<String> {
+        let rest = |part: &Part| format!("{}: {}", part.id, &part.rest[FRONT.len()..]);
+        of(body).iter().map(rest).collect()
+    }
+
+    #[test]
+    fn a_section_takes_its_subsections_and_a_title_does_not() {
+        assert_eq!(
+            rests("# T\nt\n## A\na\n### B\nb\n## C\nc"),
+            [
+                "section-1: ## A\na\n### B\nb\n## C\nc",
+                "section-2: # T\nt\n## C\nc",
+                "section-3: # T\nt\n## A\na\n## C\nc",
+                "section-4: # T\nt\n## A\na\n### B\nb\n",
+            ]
+        );
+        assert_eq!(rests("# T\n\n## A\na"), ["section-1: # T\n\n"]);
+    }
+
+    #[test]
+    fn a_rule_takes_its_own_lines_and_leaves_the_break_after_it() {
+        assert_eq!(
+            rests("1. a\n   - b\n   - c\n2. d\n   é\n\nEnd.")[1..],
+            [
+                "rule-1: 2. d\n   é\n\nEnd.",
+                "rule-2: 1. a\n   - c\n2. d\n   é\n\nEnd.",
+                "rule-3: 1. a\n   - b\n2. d\n   é\n\nEnd.",
+                "rule-4: 1. a\n   - b\n   - c\n\nEnd.",
+            ]
+        );
+    }
+
+    #[test]
+    fn code_holds_no_parts_and_lines_count_from_the_top_of_the_file() {
+        let parts = of("\r\nHi.\r\n```\r\n# no\r\n- no\r\n```\r\n- Ask\r\n  first.\r\n");
+        let found = Vec::from_iter(parts.iter().map(|part| (part.line, &*part.text)));
+        assert_eq!(found, [(7, "Hi."), (12, "- Ask first.")]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn every_part_drops_something_and_keeps_the_front_matter(
+            body in "(#|- |1\\. |> |\t|  |é|\n|\n\n|```|---){0,24}"
+        ) {
+            for Part { rest, .. } in of(&body) {
+                prop_assert!(rest.starts_with(FRONT) && rest.len() < FRONT.len() + body.len());
+            }
+        }
+    }
+}
