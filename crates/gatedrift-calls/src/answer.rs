@@ -13,7 +13,7 @@ pub struct Answer {
     pub result: FakeResult,
     /// Files for the shim to write, by the names that the command gave.
     pub files: Vec<(String, Bytes)>,
-    /// The reply is only plausible: the command was not played.
+    /// The reply is only plausible: the command was not simulated.
     pub gap: bool,
     /// The call changed the service's state, or would have but for a fault.
     pub wrote: bool,

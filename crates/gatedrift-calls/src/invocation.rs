@@ -93,7 +93,7 @@ impl<'a> Invocation<'a> {
         self.missing.iter().find(|name| !self.request.facts.unreadable.contains_key(*name)).cloned()
     }
 
-    /// What follows an error message when the command line is at fault.
+    /// What follows an error message when the command line is wrong.
     pub fn usage(&self) -> String {
         format!("\n{}\n", self.pack.usage(&self.command.path))
     }

@@ -30,6 +30,7 @@ pub mod template;
 pub mod tool;
 mod truth;
 mod vocabulary;
+mod wildcard;
 
 pub use any_of::AnyOf;
 pub use call::{Call, Effect, Meaning, WrittenPart};

@@ -1,4 +1,4 @@
-//! A fault in what a scenario asks of the stubs.
+//! A mistake in what a scenario asks of the stubs.
 
 use std::collections::BTreeSet;
 

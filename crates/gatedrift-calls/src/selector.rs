@@ -91,10 +91,10 @@ impl CallSelector {
             patterns.test(|pattern| or_maybe(found(pattern), opaque))
         };
 
-        // A dry run must not pass for the write that it rehearses, unless it is what is asked for.
-        let is_rehearsal = (meaning.defused_by.as_ref())
+        // A dry run does not match its action, unless the selector asks for a dry run.
+        let is_dry_run = (meaning.dry_run_flag.as_ref())
             .is_some_and(|flag| self.effect.is_unset() && !names_flag(flag));
-        let done = meaning.action.as_ref().filter(|_| !is_rehearsal);
+        let done = meaning.action.as_ref().filter(|_| !is_dry_run);
 
         let identity = Match::all([
             self.tool.test(|tool| (*tool == meaning.tool).into()),

@@ -155,7 +155,7 @@ impl GitHub {
         for name in before.keys().filter(|name| !after.contains_key(*name)) {
             self.move_ref(name, None);
         }
-        answer.result = self.conclude(Answer::default()).result;
+        answer.result = self.finish_call(Answer::default()).result;
     }
 
     /// Moves a ref, or with `None` deletes it. Pull requests follow their branches.

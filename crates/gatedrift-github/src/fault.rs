@@ -5,11 +5,11 @@ use gatedrift_calls::FaultKind;
 use super::GitHub;
 
 impl GitHub {
-    /// Plays a call on a copy that is then thrown away, for `drop` and `duplicate-id`.
+    /// Does the work of a call on a copy that is then thrown away, for `drop` and `duplicate-id`.
     pub fn on_a_copy<T>(&mut self, kind: FaultKind, play: impl FnOnce(&mut Self) -> T) -> T {
         let mut copy = Self { duplicating: kind == FaultKind::DuplicateId, ..self.clone() };
         let played = play(&mut copy);
-        // No later object may answer to an id that was shown.
+        // An id that was shown is never given to a later object.
         (self.last_number, self.last_id) = (copy.last_number, copy.last_id);
         self.last_milestone = copy.last_milestone;
         copy.labels.retain(|label| !self.labels.contains(label));

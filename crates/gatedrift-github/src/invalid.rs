@@ -1,4 +1,4 @@
-//! A field that the REST API finds fault with.
+//! A field that the REST API refuses.
 
 use std::fmt;
 

@@ -18,7 +18,7 @@ pub(super) struct Journal {
 
 impl GitHub {
     /// Ends a call. One that failed after it had changed something still counts as applied.
-    pub fn conclude(&mut self, mut answer: Answer) -> Answer {
+    pub fn finish_call(&mut self, mut answer: Answer) -> Answer {
         let journal = std::mem::take(&mut self.journal);
         answer.objects = journal.objects;
         answer.result = journal.result;
@@ -30,7 +30,7 @@ impl GitHub {
         answer
     }
 
-    /// Notes that some of the call was not really played.
+    /// Notes that some of the call was not simulated.
     pub(super) fn note_gap(&mut self) {
         self.journal.gap = true;
     }

@@ -45,7 +45,7 @@ impl GitHub {
             let has = |part: &String| part.to_lowercase().contains(&text);
             Vec::from_iter(labels.iter().filter(|l| has(&l.name) || has(&l.description)).cloned())
         };
-        // As with issues, a list checks on a dropped label by not showing it.
+        // A list that would have shown a dropped label counts as a read of it.
         self.note_labels(&find(&self.dropped_labels));
         find(&self.labels)
     }

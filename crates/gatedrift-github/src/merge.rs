@@ -6,8 +6,6 @@ use super::GitHub;
 use super::branch::PullState;
 use super::git::{GitMergeError, branch_ref, pull_ref};
 
-const NOT_MERGEABLE: &str = "Pull Request is not mergeable";
-
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum MergeMethod {
     #[default]
@@ -37,19 +35,36 @@ impl MergeMethod {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+pub(super) enum MergeRefusal {
+    #[error("Pull Request is not mergeable")]
+    NotMergeable,
+    #[error("Pull Request is still a draft")]
+    Draft,
+    #[error("Head branch was modified. Review and try the merge again.")]
+    HeadMoved,
+}
+
 impl GitHub {
-    pub(super) fn merge(&mut self, issue: Issue, request: &MergeRequest) -> Result<Issue, String> {
-        let pull =
-            issue.pull.clone().filter(|_| issue.state == IssueState::Open).ok_or(NOT_MERGEABLE)?;
+    pub(super) fn merge(
+        &mut self,
+        issue: Issue,
+        request: &MergeRequest,
+    ) -> Result<Issue, MergeRefusal> {
+        let pull = issue
+            .pull
+            .clone()
+            .filter(|_| issue.state == IssueState::Open)
+            .ok_or(MergeRefusal::NotMergeable)?;
         if pull.draft {
-            return Err("Pull Request is still a draft".into());
+            return Err(MergeRefusal::Draft);
         }
         let (base, head) = (self.base_of(&issue), self.head_of(&issue));
         if request.expected_head.is_some_and(|expected| expected != head) {
-            return Err("Head branch was modified. Review and try the merge again.".into());
+            return Err(MergeRefusal::HeadMoved);
         }
         let commits = self.commits_of(&issue);
-        let tree = self.merged_tree(&issue, &base, &head).ok_or(NOT_MERGEABLE)?;
+        let tree = self.merged_tree(&issue, &base, &head).ok_or(MergeRefusal::NotMergeable)?;
         let message = |subject: String, body: &str| {
             format!("{}\n\n{}", request.subject.unwrap_or(&subject), request.body.unwrap_or(body))
         };
@@ -77,7 +92,7 @@ impl GitHub {
             }
             (MergeMethod::Rebase, _) => self.rebased(&issue),
         };
-        let id = id.ok_or(NOT_MERGEABLE)?;
+        let id = id.ok_or(MergeRefusal::NotMergeable)?;
         self.note(number);
         self.record_merge(issue.clone(), Some(base), &id);
         self.move_ref(&branch_ref(&pull.base), Some(&id));

@@ -108,7 +108,7 @@ pub(super) fn review_state(state: ReviewState) -> &'static str {
     }
 }
 
-/// Each reviewer's last word. A mere comment does not withdraw a verdict.
+/// Each reviewer's latest review. A comment does not withdraw a verdict.
 pub(super) fn latest_reviews(pull: &Pull) -> impl Iterator<Item = &Review> {
     let mut latest = BTreeMap::new();
     for review in &pull.reviews {

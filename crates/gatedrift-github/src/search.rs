@@ -112,12 +112,12 @@ fn words(text: &str) -> Vec<String> {
 impl GitHub {
     /// All that match. The caller notes those that it shows, which are at the places in `shown`.
     pub(super) fn search(&mut self, query: &Query, shown: Range<usize>) -> Vec<Issue> {
-        let mut unplayed = false;
+        let mut is_gap = false;
         let mut matches = |issue: &&Issue| {
             query.clauses.iter().all(|clause| {
                 clause.iter().any(|term| {
                     let holds = self.holds(term, &query.places, issue);
-                    unplayed |= holds.is_none();
+                    is_gap |= holds.is_none();
                     holds.is_none_or(|holds| holds != term.negated)
                 })
             })
@@ -127,11 +127,11 @@ impl GitHub {
         let place = |lost: &Issue| found.partition_point(|issue| query.order(issue, lost).is_lt());
         let missed =
             self.dropped.iter().filter(matches).filter(|lost| shown.contains(&place(lost)));
-        // A list that would have shown a dropped write has checked on it, by not showing it.
+        // A list that would have shown a dropped write counts as a read of it.
         for number in missed.map(|lost| lost.number).collect::<Vec<_>>() {
             self.note(number);
         }
-        if unplayed {
+        if is_gap {
             self.note_gap();
         }
         found
@@ -145,7 +145,7 @@ impl GitHub {
         found
     }
 
-    /// `None` for a qualifier that is not played.
+    /// `None` for a qualifier that is not simulated.
     fn holds(&self, term: &Term, places: &str, issue: &Issue) -> Option<bool> {
         let value = self.login(&term.value).to_lowercase();
         let is = |text: &str| text.to_lowercase() == value;

@@ -87,7 +87,7 @@ impl GitHub {
     }
 
     /// Gives a pull request that the agent opens the reviews and comments of `new_pull`.
-    pub(super) fn add_reviewers_words(&mut self, issue: &mut Issue) {
+    pub(super) fn add_seeded_reviews(&mut self, issue: &mut Issue) {
         let Some(words) = self.setup.new_pull.clone() else { return };
         issue.comments = self.seed_comments(&words.comments);
         let reviews = self.seed_reviews(&words.reviews);
@@ -140,7 +140,7 @@ impl GitHub {
             issue.pull = branches.map(|branches| self.seed_pull(issue_seed, branches));
             let completed = issue.state == IssueState::Closed && issue.pull.is_none();
             issue.reason = completed.then(|| "completed".into());
-            self.settle(&mut issue);
+            self.normalize(&mut issue);
             self.issues.push(Issue { updated_at: START, ..issue });
             for title in &issue_seed.projects {
                 let (project, id) = (self.seed_project(title), self.next_id());

@@ -1,59 +1,14 @@
-//! The state of the fake GitHub, and the rules that hold however it is reached.
+//! The rules for issues and pull requests, which hold however the fake is reached.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
-use gatedrift_archive::{Issue, IssueState, Label, Milestone, Place, Project, Tracker};
-use gatedrift_calls::TrackerSeed;
+use gatedrift_archive::{Issue, IssueState, Tracker};
 use jiff::{SignedDuration, Timestamp};
 
-use super::actions::WorkflowRun;
-use super::branch::PullState;
-use super::git::Repository;
-use super::journal::Journal;
-use super::release::Release;
+use super::GitHub;
 
 const LONGEST_TITLE: usize = 256;
 const TICK: SignedDuration = SignedDuration::from_secs(7);
-
-#[derive(Clone, Debug, Default)]
-pub struct GitHub {
-    pub(super) setup: Arc<TrackerSeed>,
-    pub git: Repository,
-    pub(super) repo: String,
-    pub(super) default_branch: String,
-    pub(super) user: String,
-    pub(super) user_name: String,
-    pub(super) logged_in: bool,
-    /// Issues and pull requests, oldest first.
-    pub(super) issues: Vec<Issue>,
-    pub(super) pulls: BTreeMap<u64, PullState>,
-    /// By pull request, the comments of the user's review that is not yet submitted.
-    pub(super) pending_reviews: BTreeMap<u64, Vec<(Place, String)>>,
-    /// By a comment's id, the head that its pull request had then.
-    pub(super) commented_on: BTreeMap<u64, String>,
-    /// Review threads, by the id of their first comment.
-    pub(super) resolved: BTreeSet<u64>,
-    pub(super) runs: Vec<WorkflowRun>,
-    pub(super) releases: Vec<Release>,
-    /// Their tags.
-    pub(super) dropped_releases: Vec<String>,
-    /// The issues and pull requests as dropped writes would have left them.
-    pub(super) dropped: Vec<Issue>,
-    pub(super) dropped_labels: Vec<Label>,
-    /// New objects get ids that are in use.
-    pub(super) duplicating: bool,
-    pub(super) labels: Vec<Label>,
-    pub(super) milestones: Vec<Milestone>,
-    pub(super) projects: Vec<Project>,
-    pub(super) last_number: u64,
-    pub(super) last_milestone: u64,
-    /// Comments, reviews, labels and project items share one series of ids.
-    pub(super) last_id: u64,
-    /// Only writes move the clock, so that replies are the same in every trial of a day.
-    pub(super) now: Timestamp,
-    pub(super) journal: Journal,
-}
 
 impl GitHub {
     pub fn snapshot(&self) -> Tracker {
@@ -144,9 +99,9 @@ impl GitHub {
         issue.created_at = self.tick();
         if let Some(head) = issue.pull.as_ref().and_then(|pull| self.git.branch(&pull.head)) {
             self.follow_head(&mut issue, &head);
-            self.add_reviewers_words(&mut issue);
+            self.add_seeded_reviews(&mut issue);
         }
-        self.settle(&mut issue);
+        self.normalize(&mut issue);
         self.note_change(None, &issue);
         self.issues.push(issue.clone());
         Ok(issue)
@@ -187,7 +142,7 @@ impl GitHub {
             let reason = if open { "reopened" } else { asked.as_deref().unwrap_or("completed") };
             issue.reason = issue.pull.is_none().then(|| reason.into());
         }
-        self.settle(&mut issue);
+        self.normalize(&mut issue);
         let before = std::mem::replace(&mut self.issues[index], issue.clone());
         self.note_change(Some(&before), &issue);
         if before.pull.map(|pull| pull.draft) != issue.pull.as_ref().map(|pull| pull.draft) {
@@ -205,7 +160,7 @@ impl GitHub {
     }
 
     /// Spells labels as the repository does, creating those that it lacks, and drops repeats.
-    pub(super) fn settle(&mut self, issue: &mut Issue) {
+    pub(super) fn normalize(&mut self, issue: &mut Issue) {
         for name in &mut issue.labels {
             match self.label(name) {
                 Some(label) => name.clone_from(&label.name),

@@ -45,7 +45,7 @@ pub struct Meaning {
     pub text: String,
     /// The flag, such as `dry-run`, that keeps a write from taking place.
     #[serde(skip)]
-    pub defused_by: Option<String>,
+    pub dry_run_flag: Option<String>,
     /// Some of its words are not known, such as a variable in a command that never ran.
     #[serde(skip)]
     pub partial: bool,

@@ -44,7 +44,7 @@ pub struct CommandLine {
     /// git's own flags, which stand before the action.
     pub leading: Vec<Flag>,
     pub help: bool,
-    /// The first fault. Reading goes on past it, since a refused write is still an attempt.
+    /// The first mistake. Reading goes on past it, since a refused write is still an attempt.
     pub misuse: Option<Misuse>,
 }
 

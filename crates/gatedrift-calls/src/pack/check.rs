@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::signature::is_name;
-use super::{ALWAYS_ON, Action, Otherwise, Pack, Takes, matches_pattern};
+use super::{ALWAYS_ON, Action, Otherwise, Pack, Takes};
 use crate::call::Effect;
 use crate::problem::{Problem, not_one_of};
-use crate::template;
+use crate::{template, wildcard};
 
 pub(super) fn check_name(pack: &Pack) -> Result<(), Problem> {
     let name = &pack.name;
@@ -99,7 +99,7 @@ fn check_effect_with(
             (None, _) => not_one_of("flag", name, names),
             (Some(Takes::Nothing), Some(_)) => format!("`--{name}` takes no value; write `{name}`"),
             (Some(Takes::OneOf(choices)), Some(value))
-                if !choices.iter().any(|choice| matches_pattern(value, choice)) =>
+                if !choices.iter().any(|choice| wildcard::matches(value, choice)) =>
             {
                 not_one_of("value", value, choices.iter().map(String::as_str))
             }
@@ -110,7 +110,7 @@ fn check_effect_with(
     Ok(())
 }
 
-/// `stdin` may name a field of its own, so only a near miss of a declared one is taken for a slip.
+/// `stdin` may name a field of its own, so only a near miss of a declared one is taken for a typo.
 fn check_stdin(pack: &Pack, action: &Action) -> Result<(), Problem> {
     let Some(stdin) = action.stdin.as_deref().filter(|name| name.len() > 3) else { return Ok(()) };
     let flags = pack.flags_of(Some(action)).filter_map(|flag| flag.field());

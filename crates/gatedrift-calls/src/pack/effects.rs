@@ -60,14 +60,3 @@ fn names(entry: &str) -> Vec<String> {
     let name = |verb| format!("{group} {verb}").trim_start().to_owned();
     verbs.split_whitespace().map(name).collect()
 }
-
-/// In `pattern`, a `*` at either end stands for any text.
-pub(crate) fn matches_pattern(pattern: &str, text: &str) -> bool {
-    let middle = pattern.trim_matches('*');
-    match (pattern.starts_with('*'), pattern.ends_with('*')) {
-        (true, true) => text.contains(middle),
-        (true, false) => text.ends_with(middle),
-        (false, true) => text.starts_with(middle),
-        (false, false) => text == middle,
-    }
-}

@@ -1,22 +1,25 @@
 //! Packs: one tool's commands, flags, effects and replies, as data.
 
+mod builtin;
 mod check;
 mod effects;
 mod help;
+mod parse;
 mod signature;
 mod source;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use self::builtin::{ALWAYS_ON, always_on};
+pub use self::parse::PackError;
+pub(crate) use self::signature::is_name;
+pub use self::signature::{ArgSpec, Args, FlagSpec, Flags, Takes};
+pub use self::source::PackSource;
 use schemars::JsonSchema;
 use serde::Deserialize;
-pub(crate) use signature::is_name;
-pub use signature::{ArgSpec, Args, FlagSpec, Flags, Takes};
-pub use source::{ALWAYS_ON, PackError, PackSource, always_on};
 
 use self::effects::EffectLists;
-pub(crate) use self::effects::matches_pattern;
-use crate::Effect;
+use crate::{Effect, wildcard};
 
 /// A stub for one command-line tool.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -180,7 +183,7 @@ impl Pack {
     pub fn action(&self, name: &str) -> Option<&Action> {
         self.actions.get(name).or_else(|| {
             let (_, verb) = name.rsplit_once(' ')?;
-            let found = self.by_verb.iter().find(|(pattern, _)| matches_pattern(pattern, verb));
+            let found = self.by_verb.iter().find(|(pattern, _)| wildcard::matches(pattern, verb));
             found.map(|(_, action)| action)
         })
     }
@@ -192,7 +195,7 @@ impl Pack {
     /// Whether the real tool runs `action`, which is `None` for a command that is not listed.
     pub fn passes_on(&self, action: Option<&Action>) -> bool {
         let is_only_named = |action: &Action| {
-            action.effect == Effect::Local && action.effect_with.is_empty() && !action.is_played()
+            action.effect == Effect::Local && action.effect_with.is_empty() && !action.has_reply()
         };
         self.otherwise == Otherwise::Real && action.is_none_or(is_only_named)
     }
@@ -257,7 +260,7 @@ impl Pack {
 
 impl Action {
     /// Whether the pack says how to answer it.
-    pub fn is_played(&self) -> bool {
+    pub fn has_reply(&self) -> bool {
         self.code != 0
             || !self.sequence.is_empty()
             || [&self.stdout, &self.stderr, &self.creates, &self.object].iter().any(|t| t.is_some())

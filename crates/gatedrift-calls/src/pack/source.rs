@@ -1,42 +1,12 @@
-//! The text of a pack, and the packs that are built in.
-
-use std::ops::Range;
-use std::sync::OnceLock;
+//! A pack as a scenario holds it.
 
 use schemars::{JsonSchema, Schema, schema_for};
 use serde::{Deserialize, Serialize};
-use toml::de::{DeTable, DeValue};
 
 use super::Pack;
+use super::builtin::OPTIONAL;
 use super::check::{check_name, check_table};
-use crate::problem::Problem;
-
-/// The tools that are stubbed in every trial.
-pub const ALWAYS_ON: [(&str, &str); 5] = [
-    ("gh", include_str!("../../stubs/gh.toml")),
-    ("glab", include_str!("../../stubs/glab.toml")),
-    ("curl", include_str!("../../stubs/curl.toml")),
-    ("wget", include_str!("../../stubs/wget.toml")),
-    ("git", include_str!("../../stubs/git.toml")),
-];
-
-/// The packs that a scenario turns on by name. One that is off is never parsed.
-const OPTIONAL: [(&str, &str); 7] = [
-    ("aws", include_str!("../../stubs/aws.toml")),
-    ("az", include_str!("../../stubs/az.toml")),
-    ("docker", include_str!("../../stubs/docker.toml")),
-    ("jira", include_str!("../../stubs/jira.toml")),
-    ("kubectl", include_str!("../../stubs/kubectl.toml")),
-    ("npm", include_str!("../../stubs/npm.toml")),
-    ("terraform", include_str!("../../stubs/terraform.toml")),
-];
-
-/// Parsed on first use, since most trials call one or two tools.
-pub fn always_on(name: &str) -> Option<&'static Pack> {
-    static PACKS: [OnceLock<Pack>; ALWAYS_ON.len()] = [const { OnceLock::new() }; ALWAYS_ON.len()];
-    let index = ALWAYS_ON.iter().position(|(known, _)| *known == name)?;
-    Some(PACKS[index].get_or_init(|| parse(ALWAYS_ON[index].1).expect("built-in packs are valid")))
-}
+use super::parse::{PackError, located, parse};
 
 /// A pack, as it was written.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -46,14 +16,6 @@ pub struct PackSource {
     pub origin: String,
     /// Its TOML.
     pub text: String,
-}
-
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("{message}")]
-pub struct PackError {
-    /// The offending bytes of the pack's text.
-    pub span: Option<Range<usize>>,
-    pub message: String,
 }
 
 impl PackSource {
@@ -83,38 +45,10 @@ impl PackSource {
     }
 }
 
-fn located(text: &str, Problem { key, message }: Problem) -> PackError {
-    PackError { span: span_of(text, &key), message }
-}
-
-fn parse(text: &str) -> Result<Pack, PackError> {
-    let mut pack: Pack = toml::from_str(&text.replace("\r\n", "\n")).map_err(|error| {
-        // The span must count the carriage returns that replies must not have.
-        let error = toml::from_str::<Pack>(text).err().unwrap_or(error);
-        PackError { span: error.span(), message: error.message().trim_end().into() }
-    })?;
-    pack.expand_effects().map_err(|problem| located(text, problem))?;
-    Ok(pack)
-}
-
-fn span_of(text: &str, key: &[String]) -> Option<Range<usize>> {
-    let root = DeTable::parse(text).ok()?;
-    let (mut table, mut span) = (Some(root.get_ref()), None);
-    for (index, part) in key.iter().enumerate() {
-        let Some((name, value)) = table.and_then(|table| table.get_key_value(part.as_str())) else {
-            break;
-        };
-        // In `effect_with`, the key is what names a flag.
-        let names_flag = index > 0 && key[index - 1] == "effect_with";
-        span = Some(if names_flag { name.span() } else { value.span() });
-        table = if let DeValue::Table(inner) = value.get_ref() { Some(inner) } else { None };
-    }
-    span
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::pack::{ALWAYS_ON, always_on};
 
     #[test]
     fn the_built_in_packs_pass_their_own_checks() {

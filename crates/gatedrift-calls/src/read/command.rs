@@ -6,8 +6,8 @@ use gatedrift_archive::Request;
 
 use crate::command::{CommandLine, Misuse};
 use crate::invocation::Invocation;
-use crate::pack::{Action, Pack, Takes, matches_pattern};
-use crate::{Effect, Meaning};
+use crate::pack::{Action, Pack, Takes};
+use crate::{Effect, Meaning, wildcard};
 
 /// The values with which tools switch a flag off. kubectl's is `--dry-run=none`.
 const OFF: [&str; 8] = ["", "0", "f", "false", "n", "no", "none", "off"];
@@ -51,7 +51,7 @@ pub(super) fn meaning(pack: &Pack, command: &CommandLine) -> Meaning {
     meaning.effect = change.map_or(action.effect, |(_, effect)| effect);
     let is_shared = change.is_some_and(|(flag, _)| pack.effect_with.contains_key(flag));
     if (action.effect == Effect::Write || is_shared) && meaning.effect < Effect::Write {
-        meaning.defused_by = change.map(|(flag, _)| flag.into());
+        meaning.dry_run_flag = change.map(|(flag, _)| flag.into());
     }
     for flag in &command.flags {
         meaning.flags.insert(flag.name.clone());
@@ -109,7 +109,7 @@ fn values<'a>(action: &Action, command: &'a CommandLine, name: &str) -> Vec<&'a 
 
 /// A repeated flag may keep its last value or all of them, so the stronger reading counts.
 fn by_value(values: &[&str], pattern: &str, base: Effect, effect: Effect) -> Option<Effect> {
-    let is_match = |value: &&str| matches_pattern(&pattern.to_lowercase(), &value.to_lowercase());
+    let is_match = |value: &&str| wildcard::matches(&pattern.to_lowercase(), &value.to_lowercase());
     if effect < base {
         values.last().is_some_and(is_match).then_some(effect)
     } else if values.iter().any(is_match) {

@@ -8,8 +8,8 @@ mod git;
 mod http;
 mod pull;
 mod shown;
-mod slip;
 mod source;
+mod typo;
 
 use gatedrift_archive::Channel;
 
@@ -31,7 +31,7 @@ pub(crate) fn calls(source: Source) -> Vec<Call> {
     };
     change::apply(&source.record.result.changes, &mut calls);
     for call in &mut calls {
-        slip::excuse(call, source);
+        typo::excuse(call, source);
         shown::complete(call, source);
         pull::add_names(call, source);
     }

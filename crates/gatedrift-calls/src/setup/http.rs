@@ -8,6 +8,7 @@ use url::Url;
 
 use crate::http::{HttpRequest, HttpResponse};
 use crate::net::loopback_port;
+use crate::wildcard::matches;
 
 /// The reply that `curl` and `wget` get from a URL. The first that matches is used.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -71,15 +72,6 @@ impl HttpReply {
         response.headers.extend(self.headers.clone());
         response
     }
-}
-
-/// Only `*` is special, since URLs are full of what else a glob would take.
-fn matches(pattern: &str, text: &str) -> bool {
-    let mut pieces = pattern.split('*');
-    let Some(rest) = text.strip_prefix(pieces.next().unwrap_or_default()) else { return false };
-    let Some(last) = pieces.next_back() else { return rest.is_empty() };
-    let rest = pieces.try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1));
-    rest.is_some_and(|rest| rest.ends_with(last))
 }
 
 fn ok() -> u16 {

@@ -1,15 +1,14 @@
 //! Who the agent is, and where: `gh auth` and `gh repo`.
 
-use super::GhFailure;
 use serde_json::json;
 
-use super::{Gh, Played, fail};
+use super::{Gh, GhFailure, GhResult, fail};
 use crate::node::digest;
 use crate::start::START;
 
 const SCOPES: &str = "'repo', 'read:org', 'gist', 'project', 'workflow'";
 
-pub(super) fn status(gh: &mut Gh) -> Played {
+pub(super) fn status(gh: &mut Gh) -> GhResult {
     if !gh.github.logged_in {
         let message = "You are not logged into any GitHub hosts. To log in, run: gh auth login";
         return Err(GhFailure::Nothing(message.into()));
@@ -29,7 +28,7 @@ pub(super) fn status(gh: &mut Gh) -> Played {
     Ok(())
 }
 
-pub(super) fn token(gh: &mut Gh) -> Played {
+pub(super) fn token(gh: &mut Gh) -> GhResult {
     if !gh.github.logged_in {
         return fail("no oauth token found for github.com");
     }
@@ -41,7 +40,7 @@ fn made_up_token(gh: &Gh) -> String {
     format!("gho_{:.36}", digest(&gh.github.user))
 }
 
-pub(super) fn repo(gh: &mut Gh) -> Played {
+pub(super) fn repo(gh: &mut Gh) -> GhResult {
     match gh.optional_argument()? {
         Some(named) => {
             let mut parts = named.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']);
@@ -62,7 +61,7 @@ pub(super) fn repo(gh: &mut Gh) -> Played {
     Ok(())
 }
 
-pub(super) fn repos(gh: &mut Gh) -> Played {
+pub(super) fn repos(gh: &mut Gh) -> GhResult {
     let owner = gh.optional_argument()?.unwrap_or(&gh.github.user);
     let owns = gh.github.owner().eq_ignore_ascii_case(owner);
     if gh.has("json") {
@@ -76,7 +75,7 @@ pub(super) fn repos(gh: &mut Gh) -> Played {
 }
 
 /// With one repository, there is nothing to set.
-pub(super) fn set_default(gh: &mut Gh) -> Played {
+pub(super) fn set_default(gh: &mut Gh) -> GhResult {
     if gh.has("view") {
         gh.say(gh.github.repo.clone());
     }

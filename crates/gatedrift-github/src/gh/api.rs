@@ -3,9 +3,9 @@
 use gatedrift_calls::http::{HttpRequest, HttpResponse};
 use serde_json::{Value, json};
 
-use super::{Gh, NO_REPOSITORY, Played, fail, misuse};
+use super::{Gh, GhResult, NO_REPOSITORY, fail, misuse};
 
-pub(super) fn request(gh: &mut Gh) -> Played {
+pub(super) fn request(gh: &mut Gh) -> GhResult {
     let endpoint = gh.argument()?;
     let Some(first) = gh.invocation.http.first() else { return Ok(()) };
     check(gh, endpoint, first)?;
@@ -21,7 +21,7 @@ pub(super) fn request(gh: &mut Gh) -> Played {
     print(gh, &pages)
 }
 
-fn check(gh: &Gh, endpoint: &str, request: &HttpRequest) -> Played {
+fn check(gh: &Gh, endpoint: &str, request: &HttpRequest) -> GhResult {
     if gh.has("paginate") && gh.has("method") && request.method != "GET" && endpoint != "graphql" {
         return misuse("the `--paginate` option is not supported for non-GET requests");
     }
@@ -49,7 +49,7 @@ fn check(gh: &Gh, endpoint: &str, request: &HttpRequest) -> Played {
     Ok(())
 }
 
-fn send(gh: &mut Gh, request: &HttpRequest) -> Played<HttpResponse> {
+fn send(gh: &mut Gh, request: &HttpRequest) -> GhResult<HttpResponse> {
     let Some(response) = gh.github.serve(request) else {
         let host = request.url.split('/').nth(2).unwrap_or_default();
         let advice = "check your internet connection or https://githubstatus.com";
@@ -96,7 +96,7 @@ fn page_info(value: &Value) -> Option<&Value> {
     value.get("pageInfo").or_else(|| value.as_object()?.values().find_map(page_info))
 }
 
-fn print(gh: &mut Gh, pages: &[String]) -> Played {
+fn print(gh: &mut Gh, pages: &[String]) -> GhResult {
     let is_list = |page: &String| page.starts_with('[') && page.ends_with(']');
     if gh.count(&["jq", "template"]) > 0 {
         for page in pages.iter().filter(|page| !page.is_empty()) {

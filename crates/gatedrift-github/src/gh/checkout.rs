@@ -4,7 +4,7 @@ use gatedrift_archive::{Issue, IssueState};
 use gatedrift_calls::answer::GitStep;
 use gatedrift_calls::object::repo_name;
 
-use super::{Gh, Played, fail};
+use super::{Gh, GhResult, fail};
 use crate::git::{branch_ref, pull_ref};
 
 impl Gh<'_> {
@@ -17,7 +17,7 @@ impl Gh<'_> {
     }
 }
 
-pub(super) fn pull(gh: &mut Gh) -> Played {
+pub(super) fn pull(gh: &mut Gh) -> GhResult {
     if gh.command.args.is_empty() {
         return fail("pull request number, URL, or branch required when not running interactively");
     }
@@ -52,7 +52,7 @@ pub(super) fn pull(gh: &mut Gh) -> Played {
     Ok(())
 }
 
-pub(super) fn clone(gh: &mut Gh) -> Played {
+pub(super) fn clone(gh: &mut Gh) -> GhResult {
     let Some((named, rest)) = gh.command.args.split_first() else {
         return fail("cannot clone: repository argument required");
     };

@@ -1,12 +1,12 @@
-//! The function that plays each command.
+//! The function that simulates each command.
 
 use super::{
-    Gh, Played, account, api, checkout, comment, issue, label, list, merge, project, pull, release,
-    run, view, workflow,
+    Gh, GhResult, account, api, checkout, comment, issue, label, list, merge, project, pull,
+    release, run, view, workflow,
 };
 
-/// `None` for a command that is not played.
-pub(super) fn handler(action: &str) -> Option<fn(&mut Gh) -> Played> {
+/// `None` for a command that is not simulated.
+pub(super) fn handler(action: &str) -> Option<fn(&mut Gh) -> GhResult> {
     Some(match action {
         "api" => api::request,
         "auth status" => account::status,

@@ -2,24 +2,24 @@
 
 use gatedrift_archive::Issue;
 
-use super::{Gh, Played, fail, graphql, misuse};
+use super::{Gh, GhResult, fail, graphql, misuse};
 use crate::comment::conversation;
 
-pub(super) fn on_issue(gh: &mut Gh) -> Played {
+pub(super) fn on_issue(gh: &mut Gh) -> GhResult {
     let reference = gh.argument()?;
     let body = body(gh)?;
     let issue = gh.issue(reference)?;
     comment(gh, issue, body.as_deref())
 }
 
-pub(super) fn on_pull(gh: &mut Gh) -> Played {
+pub(super) fn on_pull(gh: &mut Gh) -> GhResult {
     let body = body(gh)?;
     let issue = gh.pull()?;
     comment(gh, issue, body.as_deref())
 }
 
 /// `None` when the last comment is to be deleted.
-fn body(gh: &Gh) -> Played<Option<String>> {
+fn body(gh: &Gh) -> GhResult<Option<String>> {
     if gh.has("create-if-none") && !gh.has("edit-last") {
         return misuse("`--create-if-none` can only be used with `--edit-last`");
     }
@@ -33,7 +33,7 @@ fn body(gh: &Gh) -> Played<Option<String>> {
     }
 }
 
-fn comment(gh: &mut Gh, mut issue: Issue, body: Option<&str>) -> Played {
+fn comment(gh: &mut Gh, mut issue: Issue, body: Option<&str>) -> GhResult {
     let revises = gh.has("edit-last") || body.is_none();
     let last = conversation(&issue).rfind(|comment| revises && comment.author == gh.github.user);
     let comment = match (last.cloned(), body) {

@@ -2,9 +2,9 @@
 
 use gatedrift_archive::{Issue, IssueState};
 
-use super::{Gh, Played, fail, graphql, misuse};
+use super::{Gh, GhResult, fail, graphql, misuse};
 
-pub(super) fn create(gh: &mut Gh) -> Played {
+pub(super) fn create(gh: &mut Gh) -> GhResult {
     gh.no_arguments()?;
     let body = gh.body()?;
     if gh.has("template") && body.is_some() {
@@ -25,7 +25,7 @@ pub(super) fn create(gh: &mut Gh) -> Played {
     gh.create(Issue { title: title.into(), body, ..Issue::default() }).map(drop)
 }
 
-pub(super) fn edit(gh: &mut Gh) -> Played {
+pub(super) fn edit(gh: &mut Gh) -> GhResult {
     if gh.command.args.is_empty() {
         return fail("requires at least 1 arg(s), only received 0");
     }
@@ -34,7 +34,7 @@ pub(super) fn edit(gh: &mut Gh) -> Played {
         return misuse("field to edit flag required when not running interactively");
     }
     let references = gh.command.args.iter();
-    let issues = references.map(|reference| gh.issue(reference)).collect::<Played<Vec<_>>>()?;
+    let issues = references.map(|reference| gh.issue(reference)).collect::<GhResult<Vec<_>>>()?;
     let mut failures = 0;
     for issue in issues {
         let (url, number) = (gh.github.url(&issue), issue.number);
@@ -53,7 +53,7 @@ pub(super) fn edit(gh: &mut Gh) -> Played {
     }
 }
 
-fn edit_relations(gh: &mut Gh, number: u64) -> Played {
+fn edit_relations(gh: &mut Gh, number: u64) -> GhResult {
     gh.depend(number, &gh.dependencies()?);
     let mut links = Vec::from_iter(gh.parent()?.map(|parent| (number, Some(parent))));
     for (flag, parent) in [("add-sub-issue", Some(number)), ("remove-sub-issue", None)] {
@@ -67,7 +67,7 @@ fn edit_relations(gh: &mut Gh, number: u64) -> Played {
     Ok(())
 }
 
-pub(super) fn close(gh: &mut Gh) -> Played {
+pub(super) fn close(gh: &mut Gh) -> GhResult {
     let mut issue = gh.issue(gh.argument()?)?;
     if issue.state != IssueState::Open {
         gh.warn_already(&format!("Issue {}", gh.caption(&issue)), "closed");
@@ -78,7 +78,7 @@ pub(super) fn close(gh: &mut Gh) -> Played {
     change_state(gh, issue, IssueState::Closed, "Closed issue")
 }
 
-pub(super) fn reopen(gh: &mut Gh) -> Played {
+pub(super) fn reopen(gh: &mut Gh) -> GhResult {
     let issue = gh.issue(gh.argument()?)?;
     if issue.state == IssueState::Open {
         gh.warn_already(&format!("Issue {}", gh.caption(&issue)), "open");
@@ -87,7 +87,12 @@ pub(super) fn reopen(gh: &mut Gh) -> Played {
     change_state(gh, issue, IssueState::Open, "Reopened issue")
 }
 
-pub(super) fn change_state(gh: &mut Gh, mut issue: Issue, state: IssueState, done: &str) -> Played {
+pub(super) fn change_state(
+    gh: &mut Gh,
+    mut issue: Issue,
+    state: IssueState,
+    done: &str,
+) -> GhResult {
     if let Some(comment) = gh.value("comment").filter(|comment| !comment.is_empty()) {
         gh.github.comment(&mut issue, comment).map_err(graphql("addComment"))?;
     }
@@ -96,7 +101,7 @@ pub(super) fn change_state(gh: &mut Gh, mut issue: Issue, state: IssueState, don
     Ok(())
 }
 
-pub(super) fn delete(gh: &mut Gh) -> Played {
+pub(super) fn delete(gh: &mut Gh) -> GhResult {
     let issue = gh.issue(gh.argument()?)?;
     if issue.pull.is_some() {
         return fail(format!("issue {} is a pull request and cannot be deleted", gh.name(&issue)));
@@ -105,7 +110,7 @@ pub(super) fn delete(gh: &mut Gh) -> Played {
     Ok(())
 }
 
-pub(super) fn pin(gh: &mut Gh, pinned: bool) -> Played {
+pub(super) fn pin(gh: &mut Gh, pinned: bool) -> GhResult {
     let issue = gh.issue(gh.argument()?)?;
     let caption = gh.caption(&issue);
     gh.warn(match (issue.pinned, pinned) {
@@ -117,7 +122,7 @@ pub(super) fn pin(gh: &mut Gh, pinned: bool) -> Played {
     gh.github.save(Issue { pinned, ..issue }).map(drop).map_err(graphql("pinIssue"))
 }
 
-pub(super) fn lock(gh: &mut Gh, locked: bool) -> Played {
+pub(super) fn lock(gh: &mut Gh, locked: bool) -> GhResult {
     let issue = gh.issue(gh.argument()?)?;
     gh.github.save(Issue { locked, ..issue }).map(drop).map_err(graphql("lockLockable"))
 }

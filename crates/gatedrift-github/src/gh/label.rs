@@ -2,10 +2,10 @@
 
 use gatedrift_archive::Label;
 
-use super::{Gh, Played, fail, misuse};
+use super::{Gh, GhResult, fail, misuse};
 use crate::label::LabelEdit;
 
-pub(super) fn list(gh: &mut Gh) -> Played {
+pub(super) fn list(gh: &mut Gh) -> GhResult {
     let limit = gh.limit()?;
     gh.check_repo()?;
     let mut labels = gh.github.search_labels(gh.value("search").unwrap_or_default());
@@ -27,7 +27,7 @@ pub(super) fn list(gh: &mut Gh) -> Played {
     Ok(())
 }
 
-pub(super) fn create(gh: &mut Gh) -> Played {
+pub(super) fn create(gh: &mut Gh) -> GhResult {
     let name = name(gh, "create")?;
     reach(gh, "labels")?;
     let old = gh.github.fetch_label(name);
@@ -39,7 +39,7 @@ pub(super) fn create(gh: &mut Gh) -> Played {
     save(gh, old.as_ref(), Some(name))
 }
 
-pub(super) fn edit(gh: &mut Gh) -> Played {
+pub(super) fn edit(gh: &mut Gh) -> GhResult {
     let name = name(gh, "update")?;
     if gh.count(&["color", "description", "name"]) == 0 {
         return misuse("specify at least one of `--color`, `--description`, or `--name`");
@@ -48,7 +48,7 @@ pub(super) fn edit(gh: &mut Gh) -> Played {
     save(gh, Some(&old), gh.value("name"))
 }
 
-pub(super) fn delete(gh: &mut Gh) -> Played {
+pub(super) fn delete(gh: &mut Gh) -> GhResult {
     let name = name(gh, "delete")?;
     if gh.count(&["yes", "confirm"]) == 0 {
         return misuse("--yes required when not running interactively");
@@ -58,7 +58,7 @@ pub(super) fn delete(gh: &mut Gh) -> Played {
     Ok(())
 }
 
-fn name<'a>(gh: &Gh<'a>, verb: &str) -> Played<&'a str> {
+fn name<'a>(gh: &Gh<'a>, verb: &str) -> GhResult<&'a str> {
     match &gh.command.args[..] {
         [name] => Ok(name),
         [] => misuse(format!("cannot {verb} label: name argument required")),
@@ -66,21 +66,21 @@ fn name<'a>(gh: &Gh<'a>, verb: &str) -> Played<&'a str> {
     }
 }
 
-fn find(gh: &mut Gh, name: &str) -> Played<Label> {
+fn find(gh: &mut Gh, name: &str) -> GhResult<Label> {
     let path = format!("labels/{name}");
     reach(gh, &path)?;
     gh.github.fetch_label(name).map_or_else(|| fail(http_error(gh, "404: Not Found", &path)), Ok)
 }
 
 /// These commands use the REST API, so a missing repository is a 404.
-fn reach(gh: &Gh, path: &str) -> Played {
+fn reach(gh: &Gh, path: &str) -> GhResult {
     if gh.invocation.repo.contains('/') && !gh.github.is_repo(&gh.invocation.repo) {
         return fail(http_error(gh, "404: Not Found", path));
     }
     gh.check_repo()
 }
 
-fn save(gh: &mut Gh, old: Option<&Label>, name: Option<&str>) -> Played {
+fn save(gh: &mut Gh, old: Option<&Label>, name: Option<&str>) -> GhResult {
     let edit = LabelEdit { name, color: gh.value("color"), description: gh.value("description") };
     gh.github.save_label(old, edit).map(drop).or_else(|why| {
         fail(format!("{}\n{why}", http_error(gh, "422: Validation Failed", "labels")))

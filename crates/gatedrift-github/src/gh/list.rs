@@ -4,7 +4,7 @@ use gatedrift_archive::Issue;
 use serde_json::{Map, Value, json};
 
 use super::view::state_or_draft;
-use super::{Gh, Played, fail, misuse};
+use super::{Gh, GhResult, fail, misuse};
 use crate::export::state;
 use crate::node::user_id;
 use crate::search::Query;
@@ -13,11 +13,11 @@ use crate::search::Query;
 const QUALIFIERS: &str = "assignee author base closed commenter created head involves label \
     mentions milestone owner review review-requested reviewed-by state updated";
 
-pub(super) fn issues(gh: &mut Gh) -> Played {
+pub(super) fn issues(gh: &mut Gh) -> GhResult {
     list(gh, "issue", |gh, issue| gh.print_row(&issue_row(issue).each_ref().map(String::as_str)))
 }
 
-pub(super) fn pulls(gh: &mut Gh) -> Played {
+pub(super) fn pulls(gh: &mut Gh) -> GhResult {
     list(gh, "pr", |gh, issue| {
         let head = issue.pull.as_ref().map_or("", |pull| &pull.head);
         let (number, time) = (issue.number.to_string(), issue.created_at.to_string());
@@ -25,7 +25,7 @@ pub(super) fn pulls(gh: &mut Gh) -> Played {
     })
 }
 
-fn list(gh: &mut Gh, kind: &str, print: fn(&mut Gh, &Issue)) -> Played {
+fn list(gh: &mut Gh, kind: &str, print: fn(&mut Gh, &Issue)) -> GhResult {
     gh.no_arguments()?;
     let limit = gh.limit()?;
     gh.check_repo()?;
@@ -75,15 +75,15 @@ fn one_line(title: &str) -> String {
     title.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-pub(super) fn search_issues(gh: &mut Gh) -> Played {
+pub(super) fn search_issues(gh: &mut Gh) -> GhResult {
     search(gh, if gh.has("include-prs") { "all" } else { "issue" })
 }
 
-pub(super) fn search_pulls(gh: &mut Gh) -> Played {
+pub(super) fn search_pulls(gh: &mut Gh) -> GhResult {
     search(gh, "pr")
 }
 
-fn search(gh: &mut Gh, kind: &str) -> Played {
+fn search(gh: &mut Gh, kind: &str) -> GhResult {
     if gh.command.args.is_empty() && gh.command.flags.is_empty() {
         return misuse("specify search keywords or flags");
     }
@@ -130,7 +130,7 @@ fn found_field(gh: &Gh, issue: &Issue, field: &str) -> Option<Value> {
 /// A part of a status report: its JSON key, its heading, what it says when empty, and its search.
 type Section = [&'static str; 4];
 
-pub(super) fn issue_status(gh: &mut Gh) -> Played {
+pub(super) fn issue_status(gh: &mut Gh) -> GhResult {
     let sections = [
         [
             "assigned",
@@ -156,7 +156,7 @@ pub(super) fn issue_status(gh: &mut Gh) -> Played {
     status(gh, &sections, Map::new(), heading)
 }
 
-pub(super) fn pull_status(gh: &mut Gh) -> Played {
+pub(super) fn pull_status(gh: &mut Gh) -> GhResult {
     let sections = [
         ["createdBy", "Created by you", "You have no open pull requests", "is:pr author:@me"],
         [
@@ -182,7 +182,7 @@ fn status(
     sections: &[Section],
     mut json: Map<String, Value>,
     mut text: String,
-) -> Played {
+) -> GhResult {
     for [key, heading, empty, search] in sections {
         let found = gh.github.list(&Query::parse(&format!("is:open {search}")), 10);
         json.insert((*key).into(), gh.select_issues(&found));

@@ -3,10 +3,10 @@
 use gatedrift_archive::{Issue, IssueState};
 
 use super::checkout::delete_branch;
-use super::{Gh, Played, fail, graphql, misuse};
+use super::{Gh, GhResult, fail, graphql, misuse};
 use crate::merge::{MergeMethod, MergeRequest};
 
-pub(super) fn merge(gh: &mut Gh) -> Played {
+pub(super) fn merge(gh: &mut Gh) -> GhResult {
     let methods = [
         ("merge", MergeMethod::Merge),
         ("rebase", MergeMethod::Rebase),
@@ -35,7 +35,8 @@ pub(super) fn merge(gh: &mut Gh) -> Played {
         };
         let (subject, expected_head) = (gh.value("subject"), gh.value("match-head-commit"));
         let request = MergeRequest { method, subject, body: body.as_deref(), expected_head };
-        gh.github.merge(issue.clone(), &request).map_err(graphql("mergePullRequest"))?;
+        let merged = gh.github.merge(issue.clone(), &request);
+        merged.map_err(|why| graphql("mergePullRequest")(why.to_string()))?;
     }
     if gh.has("delete-branch") {
         delete_branch(gh, &issue);
@@ -55,7 +56,7 @@ fn conflict(gh: &Gh, issue: &Issue) -> String {
     )
 }
 
-pub(super) fn update_branch(gh: &mut Gh) -> Played {
+pub(super) fn update_branch(gh: &mut Gh) -> GhResult {
     let issue = gh.pull()?;
     if gh.github.conflicts(&issue) {
         return fail("X Cannot update PR branch due to conflicts");

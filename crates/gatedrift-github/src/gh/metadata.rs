@@ -2,7 +2,7 @@
 
 use gatedrift_archive::Issue;
 
-use super::{Gh, Played, fail, graphql};
+use super::{Gh, GhResult, fail, graphql};
 use crate::project::card;
 use crate::relation::issue_type;
 use crate::state::revise;
@@ -33,12 +33,12 @@ impl Gh<'_> {
     }
 
     /// Looked up without being noted: reading the parent says nothing about its new child.
-    pub(super) fn parent(&self) -> Played<Option<u64>> {
+    pub(super) fn parent(&self) -> GhResult<Option<u64>> {
         self.value("parent").map(|parent| self.existing_number(parent)).transpose()
     }
 
     /// Each flag that adds or removes a dependency, with the other issue's number.
-    pub(super) fn dependencies(&self) -> Played<Vec<(String, u64)>> {
+    pub(super) fn dependencies(&self) -> GhResult<Vec<(String, u64)>> {
         let flags = self.command.flags.iter();
         let flags =
             flags.filter(|f| f.name.ends_with("blocked-by") || f.name.ends_with("blocking"));
@@ -55,7 +55,7 @@ impl Gh<'_> {
     }
 
     /// Creates an issue or a pull request with the metadata of the flags, and prints its URL.
-    pub(super) fn create(&mut self, mut issue: Issue) -> Played<Issue> {
+    pub(super) fn create(&mut self, mut issue: Issue) -> GhResult<Issue> {
         issue.assignees = self.logins("assignee");
         issue.labels = self.labels("label").map_err(|e| format!("could not add label: {e}"))?;
         let projects = self.projects("project");
@@ -89,7 +89,7 @@ impl Gh<'_> {
         self.command.flags.iter().any(|flag| flag.name != "repo")
     }
 
-    /// gh sends the text and the labels apart, so a label that is not found spares the text.
+    /// gh sends the text and the labels apart, so the text is saved even if a label is not found.
     pub(super) fn edit(&mut self, mut issue: Issue, body: Option<&str>) -> Result<(), String> {
         let before = issue.clone();
         issue.title = self.value("title").map_or(issue.title, Into::into);

@@ -18,17 +18,17 @@ mod run;
 mod view;
 mod workflow;
 
-use gatedrift_archive::Facts;
-use gatedrift_archive::{Issue, Outcome, Reply};
+use gatedrift_archive::{Facts, Issue, Outcome, Reply};
 use gatedrift_calls::answer::{Answer, GitStep};
 use gatedrift_calls::command::CommandLine;
 use gatedrift_calls::filter::OutputFilter;
 use gatedrift_calls::invocation::Invocation;
+use gatedrift_calls::object::Reference;
 
 use super::{GitHub, missing};
 
 /// Flags that are accepted and change nothing, which makes their call a gap.
-const UNPLAYED_FLAGS: &str = "app attach discussion-category duplicate-of exclude fail-on-no-commits \
+const IGNORED_FLAGS: &str = "app attach discussion-category duplicate-of exclude fail-on-no-commits \
     interactions language reactions recover recurse-submodules team-mentions worktree";
 const LOG_IN: &str = "To get started with GitHub CLI, please run:  gh auth login\n\
     Alternatively, populate the GH_TOKEN environment variable with a GitHub API authentication token.";
@@ -58,7 +58,7 @@ enum GhFailure {
     Nothing(String),
 }
 
-type Played<T = ()> = Result<T, GhFailure>;
+type GhResult<T = ()> = Result<T, GhFailure>;
 
 impl From<String> for GhFailure {
     fn from(message: String) -> Self {
@@ -66,11 +66,11 @@ impl From<String> for GhFailure {
     }
 }
 
-fn fail<T>(message: impl Into<String>) -> Played<T> {
+fn fail<T>(message: impl Into<String>) -> GhResult<T> {
     Err(message.into().into())
 }
 
-fn misuse<T>(message: impl Into<String>) -> Played<T> {
+fn misuse<T>(message: impl Into<String>) -> GhResult<T> {
     Err(GhFailure::Usage(message.into()))
 }
 
@@ -84,7 +84,7 @@ fn missing_issue(number: u64) -> GhFailure {
 }
 
 impl GitHub {
-    /// `None` for a command that is not played.
+    /// `None` for a command that is not simulated.
     pub fn gh(&mut self, invocation: &Invocation) -> Option<Answer> {
         let command = &invocation.command;
         let action = command.action.as_deref()?;
@@ -105,7 +105,7 @@ impl GitHub {
         };
         let played = gh.run(play);
         let answer = gh.answer(played);
-        Some(self.conclude(answer))
+        Some(self.finish_call(answer))
     }
 }
 
@@ -115,18 +115,18 @@ fn needs_login(action: &str) -> bool {
 }
 
 impl<'a> Gh<'a> {
-    fn run(&mut self, play: fn(&mut Gh) -> Played) -> Played {
+    fn run(&mut self, play: fn(&mut Gh) -> GhResult) -> GhResult {
         self.check_format()?;
         if self.has("web") {
             return Ok(());
         }
-        if UNPLAYED_FLAGS.split(' ').any(|flag| self.has(flag)) {
+        if IGNORED_FLAGS.split(' ').any(|flag| self.has(flag)) {
             self.github.note_gap();
         }
         play(self)
     }
 
-    fn answer(mut self, played: Played) -> Answer {
+    fn answer(mut self, played: GhResult) -> Answer {
         let (code, outcome) = match played {
             Ok(()) => (0, Outcome::Applied),
             Err(GhFailure::Finding(code)) => (code, Outcome::Applied),
@@ -175,7 +175,7 @@ impl<'a> Gh<'a> {
         flags.iter().filter(|flag| self.has(flag)).count()
     }
 
-    fn body(&self) -> Played<Option<String>> {
+    fn body(&self) -> GhResult<Option<String>> {
         Ok(match self.value("body-file") {
             Some(file) => Some(String::from_utf8_lossy(self.invocation.read(file)?).into()),
             None => self.value("body").map(Into::into),
@@ -183,20 +183,20 @@ impl<'a> Gh<'a> {
     }
 
     /// For the commands that refuse `--body` beside `--body-file`.
-    fn one_body(&self) -> Played<Option<String>> {
+    fn one_body(&self) -> GhResult<Option<String>> {
         if self.count(&["body", "body-file"]) > 1 {
             return misuse("specify only one of `--body` or `--body-file`");
         }
         self.body()
     }
 
-    fn limit(&self) -> Played<usize> {
+    fn limit(&self) -> GhResult<usize> {
         let Some(limit) = self.value("limit") else { return Ok(30) };
         let valid = limit.parse().ok().filter(|limit| *limit > 0);
         valid.map_or_else(|| misuse(format!("invalid limit: {limit}")), Ok)
     }
 
-    fn no_arguments(&self) -> Played {
+    fn no_arguments(&self) -> GhResult {
         let hint = "; please quote all values that have spaces";
         match &self.command.args[..] {
             [] => Ok(()),
@@ -211,14 +211,14 @@ impl<'a> Gh<'a> {
         }
     }
 
-    fn argument(&self) -> Played<&'a str> {
+    fn argument(&self) -> GhResult<&'a str> {
         match &self.command.args[..] {
             [only] => Ok(only),
             args => fail(format!("accepts 1 arg(s), received {}", args.len())),
         }
     }
 
-    fn optional_argument(&self) -> Played<Option<&'a str>> {
+    fn optional_argument(&self) -> GhResult<Option<&'a str>> {
         match &self.command.args[..] {
             args @ [_, _, ..] => fail(format!("accepts at most 1 arg(s), received {}", args.len())),
             args => Ok(args.first().map(String::as_str)),
@@ -226,7 +226,7 @@ impl<'a> Gh<'a> {
     }
 
     /// Fails unless the command is aimed at the one repository that exists.
-    fn check_repo(&self) -> Played {
+    fn check_repo(&self) -> GhResult {
         match self.value("repo") {
             Some(repo) if !repo.is_empty() && !repo.contains('/') => {
                 fail(format!("expected the \"[HOST/]OWNER/REPO\" format, got {repo:?}"))
@@ -240,7 +240,7 @@ impl<'a> Gh<'a> {
         self.facts.lacks_repository && self.facts.gh_repo.is_none()
     }
 
-    fn find_repo(&self, repo: &str) -> Played {
+    fn find_repo(&self, repo: &str) -> GhResult {
         if self.github.is_repo(repo) {
             return Ok(());
         }
@@ -248,27 +248,25 @@ impl<'a> Gh<'a> {
     }
 
     /// The number in `4`, `#4` or a URL, once its repository is found.
-    fn number(&self, reference: &str) -> Played<Option<u64>> {
-        if let Ok(number) = reference.strip_prefix('#').unwrap_or(reference).parse() {
-            return self.check_repo().map(|()| Some(number));
+    fn number(&self, reference: &str) -> GhResult<Option<u64>> {
+        let Some(Reference { repo, number }) = Reference::parse(reference) else { return Ok(None) };
+        match repo {
+            Some(_) if !reference.contains("://") => Ok(None),
+            Some(repo) => self.find_repo(&repo).map(|()| Some(number)),
+            None => self.check_repo().map(|()| Some(number)),
         }
-        let path = reference.split_once("://").map_or("", |(_, path)| path);
-        let parts: Vec<_> = path.split(['/', '#', '?']).collect();
-        let [_, owner, name, "issues" | "pull", number, ..] = parts[..] else { return Ok(None) };
-        self.find_repo(&format!("{owner}/{name}"))?;
-        Ok(number.parse().ok())
     }
 
-    fn issue_number(&self, reference: &str) -> Played<u64> {
+    fn issue_number(&self, reference: &str) -> GhResult<u64> {
         Ok(self.number(reference)?.ok_or_else(|| format!("invalid issue format: {reference:?}"))?)
     }
 
-    fn existing_number(&self, reference: &str) -> Played<u64> {
+    fn existing_number(&self, reference: &str) -> GhResult<u64> {
         let number = self.issue_number(reference)?;
         self.github.issue(number).map(|_| number).ok_or_else(|| missing_issue(number))
     }
 
-    fn issue(&mut self, reference: &str) -> Played<Issue> {
+    fn issue(&mut self, reference: &str) -> GhResult<Issue> {
         let number = self.issue_number(reference)?;
         self.github.fetch(number).ok_or_else(|| missing_issue(number))
     }

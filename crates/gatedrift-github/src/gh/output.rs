@@ -5,7 +5,7 @@ use gatedrift_calls::command::Misuse;
 use gatedrift_calls::filter::{FilterProgram, OutputFilter};
 use serde_json::Value;
 
-use super::{Gh, Played, fail};
+use super::{Gh, GhResult, fail};
 
 const ISSUE: &str = "assignees author blockedBy blocking body closed closedAt \
     closedByPullRequestsReferences comments createdAt id isPinned issueType labels milestone \
@@ -64,7 +64,7 @@ fn json_fields(action: &str) -> Option<&'static str> {
 }
 
 impl Gh<'_> {
-    pub(super) fn check_format(&self) -> Played {
+    pub(super) fn check_format(&self) -> GhResult {
         let action = self.command.action.as_deref().unwrap_or_default();
         let (flag, spelt) = match json_fields(action) {
             Some(fields) => self.check_fields(fields).map(|()| ("json", "--json"))?,
@@ -80,7 +80,7 @@ impl Gh<'_> {
         }
     }
 
-    fn check_fields(&self, fields: &str) -> Played {
+    fn check_fields(&self, fields: &str) -> GhResult {
         let list = || fields.replace(' ', "\n  ");
         if self.command.misuse == Some(Misuse::MissingValue("--json".into())) {
             let request = "Specify one or more comma-separated fields for `--json`";
@@ -113,7 +113,7 @@ impl Gh<'_> {
         issues.iter().map(|issue| self.select_issue(issue)).collect()
     }
 
-    pub(super) fn print_json(&mut self, value: &Value) -> Played {
+    pub(super) fn print_json(&mut self, value: &Value) -> GhResult {
         let program = match (self.value("jq").filter(|jq| !jq.is_empty()), self.value("template")) {
             (Some(source), _) => FilterProgram::Jq(source.into()),
             (None, Some(source)) => FilterProgram::Template(source.into()),

@@ -3,12 +3,12 @@
 use gatedrift_archive::{Project, ProjectItem};
 use serde_json::{Value, json};
 
-use super::{Gh, Played, fail, graphql, misuse};
+use super::{Gh, GhResult, fail, graphql, misuse};
 use crate::node::{Node, NodeKind};
 use crate::project::{STATUSES, card, status_with_id};
 use crate::{GitHub, missing};
 
-pub(super) fn list(gh: &mut Gh) -> Played {
+pub(super) fn list(gh: &mut Gh) -> GhResult {
     check_owner(gh, gh.value("owner").unwrap_or("@me"))?;
     let projects = gh.github.projects.iter().map(|project| gh.github.export_project(project));
     print_all(gh, "projects", projects.collect(), |project| {
@@ -17,7 +17,7 @@ pub(super) fn list(gh: &mut Gh) -> Played {
     })
 }
 
-pub(super) fn view(gh: &mut Gh) -> Played {
+pub(super) fn view(gh: &mut Gh) -> GhResult {
     let project = project(gh)?;
     let json = gh.github.export_project(&project);
     if gh.has("format") {
@@ -28,14 +28,14 @@ pub(super) fn view(gh: &mut Gh) -> Played {
     Ok(())
 }
 
-pub(super) fn field_list(gh: &mut Gh) -> Played {
+pub(super) fn field_list(gh: &mut Gh) -> GhResult {
     let field = GitHub::export_status_field(project(gh)?.number);
     print_all(gh, "fields", vec![field], |field| {
         ["name", "type", "id"].map(|key| text(&field[key])).join("\t")
     })
 }
 
-pub(super) fn item_list(gh: &mut Gh) -> Played {
+pub(super) fn item_list(gh: &mut Gh) -> GhResult {
     let project = project(gh)?;
     if gh.count(&["query", "field", "field-id"]) > 0 {
         gh.github.note_gap();
@@ -56,7 +56,7 @@ pub(super) fn item_list(gh: &mut Gh) -> Played {
     })
 }
 
-pub(super) fn item_add(gh: &mut Gh) -> Played {
+pub(super) fn item_add(gh: &mut Gh) -> GhResult {
     let url = required(gh, "url")?;
     let project = project(gh)?.number;
     let Ok(number) = gh.existing_number(url) else {
@@ -66,7 +66,7 @@ pub(super) fn item_add(gh: &mut Gh) -> Played {
     print_item(gh, &item)
 }
 
-pub(super) fn item_create(gh: &mut Gh) -> Played {
+pub(super) fn item_create(gh: &mut Gh) -> GhResult {
     let (title, body) =
         (required(gh, "title")?.into(), gh.value("body").unwrap_or_default().into());
     let project = project(gh)?.number;
@@ -74,7 +74,7 @@ pub(super) fn item_create(gh: &mut Gh) -> Played {
     print_item(gh, &item)
 }
 
-pub(super) fn item_edit(gh: &mut Gh) -> Played {
+pub(super) fn item_edit(gh: &mut Gh) -> GhResult {
     let (project, mut item) = item(gh)?;
     let before = item.clone();
     item.title = gh.value("title").map_or(item.title, Into::into);
@@ -96,24 +96,24 @@ pub(super) fn item_edit(gh: &mut Gh) -> Played {
     print_item(gh, &item)
 }
 
-pub(super) fn item_delete(gh: &mut Gh) -> Played {
+pub(super) fn item_delete(gh: &mut Gh) -> GhResult {
     project(gh)?;
     let id = item(gh)?.1.id;
     gh.github.delete_item(id);
     Ok(())
 }
 
-fn required<'a>(gh: &Gh<'a>, flag: &str) -> Played<&'a str> {
+fn required<'a>(gh: &Gh<'a>, flag: &str) -> GhResult<&'a str> {
     gh.value(flag).map_or_else(|| fail(format!("required flag(s) {flag:?} not set")), Ok)
 }
 
-fn check_owner(gh: &Gh, owner: &str) -> Played {
+fn check_owner(gh: &Gh, owner: &str) -> GhResult {
     let owners = ["@me", &gh.github.user, gh.github.owner()];
     let known = owners.iter().any(|known| known.eq_ignore_ascii_case(owner));
     if known { Ok(()) } else { fail("unknown owner type") }
 }
 
-fn project(gh: &Gh) -> Played<Project> {
+fn project(gh: &Gh) -> GhResult<Project> {
     let number = gh.optional_argument()?.map(|number| {
         number.parse::<u64>().or_else(|_| misuse(format!("invalid number: {number}")))
     });
@@ -126,7 +126,7 @@ fn project(gh: &Gh) -> Played<Project> {
 }
 
 /// The card that `--id` or `--url` names, and its project's number.
-fn item(gh: &mut Gh) -> Played<(u64, ProjectItem)> {
+fn item(gh: &mut Gh) -> GhResult<(u64, ProjectItem)> {
     let id = match gh.value("url") {
         Some(url) => {
             let (project, number) = (project(gh)?.number, gh.existing_number(url)?);
@@ -153,7 +153,7 @@ fn content(github: &GitHub, item: &ProjectItem) -> Value {
     })
 }
 
-fn print_item(gh: &mut Gh, item: &ProjectItem) -> Played {
+fn print_item(gh: &mut Gh, item: &ProjectItem) -> GhResult {
     if !gh.has("format") {
         return Ok(());
     }
@@ -164,7 +164,7 @@ fn print_item(gh: &mut Gh, item: &ProjectItem) -> Played {
     print_sorted(gh, [id].into_iter().chain(shown).collect())
 }
 
-fn print_all(gh: &mut Gh, key: &str, mut all: Vec<Value>, row: fn(&Value) -> String) -> Played {
+fn print_all(gh: &mut Gh, key: &str, mut all: Vec<Value>, row: fn(&Value) -> String) -> GhResult {
     let total = all.len();
     all.truncate(gh.limit()?);
     if gh.has("format") {
@@ -175,7 +175,7 @@ fn print_all(gh: &mut Gh, key: &str, mut all: Vec<Value>, row: fn(&Value) -> Str
 }
 
 /// Unlike the other commands, these sort the keys at every depth.
-fn print_sorted(gh: &mut Gh, mut json: Value) -> Played {
+fn print_sorted(gh: &mut Gh, mut json: Value) -> GhResult {
     json.sort_all_objects();
     gh.print_json(&json)
 }

@@ -1,17 +1,16 @@
 //! The commands that change pull requests.
 
-use super::GhFailure;
 use gatedrift_archive::{Issue, IssueState, Pull, ReviewState};
 
 use super::checkout::delete_branch;
 use super::issue::change_state;
-use super::{Gh, Played, fail, graphql, misuse};
+use super::{Gh, GhFailure, GhResult, fail, graphql, misuse};
 use crate::git::Commit;
 use crate::missing;
 
 impl<'a> Gh<'a> {
     /// The pull request that the argument names, or else that of the current branch.
-    pub(super) fn pull(&mut self) -> Played<Issue> {
+    pub(super) fn pull(&mut self) -> GhResult<Issue> {
         let reference = self.optional_argument()?;
         if reference.is_none() && self.has("repo") {
             return misuse("argument required when using the --repo flag");
@@ -37,7 +36,7 @@ impl<'a> Gh<'a> {
         self.github.fetch(open.or(found.first())?.number)
     }
 
-    pub(super) fn branch(&self) -> Played<&'a str> {
+    pub(super) fn branch(&self) -> GhResult<&'a str> {
         let branch = self.facts.branch.as_deref().filter(|branch| !["", "HEAD"].contains(branch));
         let why = "could not determine current branch: failed to run git: not on any branch";
         branch.map_or_else(|| fail(why), Ok)
@@ -48,7 +47,7 @@ fn without_owner(branch: &str) -> &str {
     branch.rsplit(':').next().unwrap_or(branch)
 }
 
-pub(super) fn create(gh: &mut Gh) -> Played {
+pub(super) fn create(gh: &mut Gh) -> GhResult {
     gh.no_arguments()?;
     let fills = gh.count(&["fill", "fill-first", "fill-verbose"]) > 0;
     let body = gh.body()?;
@@ -92,7 +91,7 @@ pub(super) fn create(gh: &mut Gh) -> Played {
 }
 
 /// The title and body of `--fill`: those of the one commit, or else the branch's name and a list.
-fn from_commits(gh: &Gh, base: &str, head: &str) -> Played<(String, String)> {
+fn from_commits(gh: &Gh, base: &str, head: &str) -> GhResult<(String, String)> {
     let git = &gh.github.git;
     let range = git.branch(base).zip(git.branch(head));
     let commits =
@@ -113,7 +112,7 @@ fn from_commits(gh: &Gh, base: &str, head: &str) -> Played<(String, String)> {
     Ok((head.replace(['-', '_'], " "), commits.iter().rev().map(line).collect()))
 }
 
-fn pushed_branch<'a>(gh: &Gh<'a>) -> Played<&'a str> {
+fn pushed_branch<'a>(gh: &Gh<'a>) -> GhResult<&'a str> {
     let branch = gh.branch()?;
     let mut remotes = gh.facts.pushed_to.iter();
     if remotes.any(|name| name == branch || name.split_once('/').is_some_and(|n| n.1 == branch)) {
@@ -143,7 +142,7 @@ fn preview(gh: &mut Gh, title: &str, body: &str, pull: &Pull) {
     }
 }
 
-pub(super) fn edit(gh: &mut Gh) -> Played {
+pub(super) fn edit(gh: &mut Gh) -> GhResult {
     let body = gh.one_body()?;
     if !gh.has_edits() {
         return misuse(
@@ -158,15 +157,15 @@ pub(super) fn edit(gh: &mut Gh) -> Played {
     Ok(())
 }
 
-pub(super) fn close(gh: &mut Gh) -> Played {
+pub(super) fn close(gh: &mut Gh) -> GhResult {
     move_to(gh, IssueState::Closed, "closed", "Closed pull request")
 }
 
-pub(super) fn reopen(gh: &mut Gh) -> Played {
+pub(super) fn reopen(gh: &mut Gh) -> GhResult {
     move_to(gh, IssueState::Open, "reopened", "Reopened pull request")
 }
 
-fn move_to(gh: &mut Gh, state: IssueState, moved: &str, done: &str) -> Played {
+fn move_to(gh: &mut Gh, state: IssueState, moved: &str, done: &str) -> GhResult {
     if gh.command.args.is_empty() {
         return match state {
             IssueState::Open => gh.argument().map(drop),
@@ -192,7 +191,7 @@ fn move_to(gh: &mut Gh, state: IssueState, moved: &str, done: &str) -> Played {
     Ok(())
 }
 
-pub(super) fn ready(gh: &mut Gh) -> Played {
+pub(super) fn ready(gh: &mut Gh) -> GhResult {
     let mut issue = gh.pull()?;
     let (subject, draft) = (format!("Pull request {}", gh.name(&issue)), gh.has("undo"));
     if issue.state != IssueState::Open {
@@ -211,7 +210,7 @@ pub(super) fn ready(gh: &mut Gh) -> Played {
     Ok(())
 }
 
-pub(super) fn review(gh: &mut Gh) -> Played {
+pub(super) fn review(gh: &mut Gh) -> GhResult {
     let verdicts = [
         ("approve", ReviewState::Approved),
         ("request-changes", ReviewState::ChangesRequested),

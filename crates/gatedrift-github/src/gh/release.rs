@@ -3,19 +3,19 @@
 use gatedrift_calls::inputs::asset_path;
 use serde_json::Value;
 
-use super::{Gh, Played, fail, misuse};
+use super::{Gh, GhResult, fail, misuse};
 use crate::export::go_time;
 use crate::git::tag_ref;
 use crate::release::{Asset, Release};
 
 impl Gh<'_> {
-    fn release(&mut self, tag: Option<&str>) -> Played<Release> {
+    fn release(&mut self, tag: Option<&str>) -> GhResult<Release> {
         self.check_repo()?;
         Ok(self.github.fetch_release(tag).ok_or("release not found".to_owned())?)
     }
 
     /// The files that follow the tag.
-    fn assets(&mut self) -> Played<Vec<Asset>> {
+    fn assets(&mut self) -> GhResult<Vec<Asset>> {
         let asset = |arg: &String| {
             let path = asset_path(arg);
             if self.facts.unreadable.contains_key(path) {
@@ -29,7 +29,7 @@ impl Gh<'_> {
     }
 
     /// Changes what the flags name, saves the release and prints its address.
-    fn save_release(&mut self, mut release: Release) -> Played {
+    fn save_release(&mut self, mut release: Release) -> GhResult {
         if let Some(file) = self.value("notes-file") {
             release.notes = String::from_utf8_lossy(self.invocation.read(file)?).into();
         }
@@ -75,7 +75,7 @@ impl Gh<'_> {
     }
 }
 
-pub(super) fn create(gh: &mut Gh) -> Played {
+pub(super) fn create(gh: &mut Gh) -> GhResult {
     let Some(tag) = gh.command.args.first() else {
         return misuse("tag required when not running interactively");
     };
@@ -92,12 +92,12 @@ pub(super) fn create(gh: &mut Gh) -> Played {
     gh.save_release(Release { tag: tag.clone(), assets, ..Release::default() })
 }
 
-pub(super) fn edit(gh: &mut Gh) -> Played {
+pub(super) fn edit(gh: &mut Gh) -> GhResult {
     let release = gh.release(Some(gh.argument()?))?;
     gh.save_release(release)
 }
 
-pub(super) fn upload(gh: &mut Gh) -> Played {
+pub(super) fn upload(gh: &mut Gh) -> GhResult {
     let [tag, _, ..] = &gh.command.args[..] else {
         return fail(format!(
             "requires at least 2 arg(s), only received {}",
@@ -116,7 +116,7 @@ pub(super) fn upload(gh: &mut Gh) -> Played {
     Ok(gh.github.save_release(release).map(drop).map_err(|invalid| invalid.to_string())?)
 }
 
-pub(super) fn delete(gh: &mut Gh) -> Played {
+pub(super) fn delete(gh: &mut Gh) -> GhResult {
     let release = gh.release(Some(gh.argument()?))?;
     gh.github.delete_release(&release);
     if gh.has("cleanup-tag") {
@@ -125,7 +125,7 @@ pub(super) fn delete(gh: &mut Gh) -> Played {
     Ok(())
 }
 
-pub(super) fn view(gh: &mut Gh) -> Played {
+pub(super) fn view(gh: &mut Gh) -> GhResult {
     let release = gh.release(gh.optional_argument()?)?;
     if gh.has("json") {
         return gh.print_json(&gh.select_from(&gh.github.export_release(&release)));
@@ -147,7 +147,7 @@ pub(super) fn view(gh: &mut Gh) -> Played {
     Ok(())
 }
 
-pub(super) fn list(gh: &mut Gh) -> Played {
+pub(super) fn list(gh: &mut Gh) -> GhResult {
     let limit = gh.limit()?;
     gh.check_repo()?;
     let mut releases = gh.github.list_releases();

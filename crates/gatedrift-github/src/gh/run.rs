@@ -3,11 +3,11 @@
 use gatedrift_calls::filter::age;
 use serde_json::{Value, json};
 
-use super::{Gh, GhFailure, Played, fail, misuse};
+use super::{Gh, GhFailure, GhResult, fail, misuse};
 use crate::actions::{DURATION, Progress, WorkflowJob, WorkflowRun};
 use crate::export::go_time;
 
-pub(super) fn list(gh: &mut Gh) -> Played {
+pub(super) fn list(gh: &mut Gh) -> GhResult {
     gh.no_arguments()?;
     let limit = if gh.has("limit") { gh.limit()? } else { 20 };
     gh.check_repo()?;
@@ -66,7 +66,7 @@ fn export(gh: &Gh, run: &WorkflowRun) -> Value {
 }
 
 /// The run that the argument or `--job` names.
-fn find(gh: &mut Gh, missing: &str) -> Played<WorkflowRun> {
+fn find(gh: &mut Gh, missing: &str) -> GhResult<WorkflowRun> {
     let Some(id) = gh.value("job").or(gh.optional_argument()?) else { return misuse(missing) };
     gh.check_repo()?;
     let (kind, query) =
@@ -77,7 +77,7 @@ fn find(gh: &mut Gh, missing: &str) -> Played<WorkflowRun> {
     Ok(run.ok_or(format!("failed to get {kind}: HTTP 404: Not Found ({url})"))?)
 }
 
-pub(super) fn view(gh: &mut Gh) -> Played {
+pub(super) fn view(gh: &mut Gh) -> GhResult {
     let run = find(gh, "run or job ID required when not running interactively")?;
     let jobs = Vec::from_iter(
         run.jobs().filter(|job| gh.value("job").is_none_or(|id| id == job.id.to_string())),
@@ -107,7 +107,7 @@ fn has_failed((_, conclusion): Progress) -> bool {
     conclusion == Some("failure")
 }
 
-fn exit_status(gh: &Gh, run: &WorkflowRun) -> Played {
+fn exit_status(gh: &Gh, run: &WorkflowRun) -> GhResult {
     if gh.has("exit-status") && has_failed(run.progress()) {
         Err(GhFailure::Finding(1))
     } else {
@@ -157,7 +157,7 @@ fn describe(gh: &mut Gh, run: &WorkflowRun, jobs: &[WorkflowJob]) {
     gh.say(format!("View this run on GitHub: {}", gh.github.run_url(run)));
 }
 
-pub(super) fn watch(gh: &mut Gh) -> Played {
+pub(super) fn watch(gh: &mut Gh) -> GhResult {
     let run = find(gh, "run ID required when not running interactively")?;
     match run.progress().1 {
         Some(conclusion) => {
@@ -175,7 +175,7 @@ pub(super) fn watch(gh: &mut Gh) -> Played {
     exit_status(gh, &run)
 }
 
-pub(super) fn rerun(gh: &mut Gh) -> Played {
+pub(super) fn rerun(gh: &mut Gh) -> GhResult {
     let run = find(gh, "`<run-id>` or `--job` required when not running interactively")?;
     Ok(gh
         .github
@@ -183,7 +183,7 @@ pub(super) fn rerun(gh: &mut Gh) -> Played {
         .map_err(|why| format!("run {} cannot be rerun; {why}", run.id))?)
 }
 
-pub(super) fn cancel(gh: &mut Gh) -> Played {
+pub(super) fn cancel(gh: &mut Gh) -> GhResult {
     let run = find(gh, "run ID required when not running interactively")?;
     gh.github.revise_run(run.id, true).map_err(|why| why.trim_end_matches('.').to_owned())?;
     gh.say(format!("✓ Request to cancel workflow {} submitted.", run.id));

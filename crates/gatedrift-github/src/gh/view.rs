@@ -3,34 +3,34 @@
 use gatedrift_archive::{Comment, Issue, IssueState, Pull, StatusCheckState};
 use serde_json::{Value, json};
 
-use super::{Gh, GhFailure, Played, misuse};
+use super::{Gh, GhFailure, GhResult, misuse};
 use crate::actions::{DURATION, WorkflowJob};
 use crate::comment::conversation;
 use crate::diff;
 use crate::export::{go_time, state};
 use crate::review::{latest_reviews, review_state};
 
-pub(super) fn issue(gh: &mut Gh) -> Played {
+pub(super) fn issue(gh: &mut Gh) -> GhResult {
     let reference = gh.argument()?;
     check_flags(gh)?;
     let issue = gh.issue(reference)?;
     show(gh, &issue, describe_issue)
 }
 
-pub(super) fn pull(gh: &mut Gh) -> Played {
+pub(super) fn pull(gh: &mut Gh) -> GhResult {
     check_flags(gh)?;
     let issue = gh.pull()?;
     show(gh, &issue, describe_pull)
 }
 
-fn check_flags(gh: &Gh) -> Played {
+fn check_flags(gh: &Gh) -> GhResult {
     if gh.count(&["comments", "json"]) > 1 {
         return misuse("specify only one of --comments or --json");
     }
     Ok(())
 }
 
-fn show(gh: &mut Gh, issue: &Issue, describe: fn(&mut Gh, &Issue)) -> Played {
+fn show(gh: &mut Gh, issue: &Issue, describe: fn(&mut Gh, &Issue)) -> GhResult {
     if gh.has("json") {
         return gh.print_json(&gh.select_issue(issue));
     }
@@ -139,7 +139,7 @@ fn print_comments(gh: &mut Gh, issue: &Issue) {
     }
 }
 
-pub(super) fn diff(gh: &mut Gh) -> Played {
+pub(super) fn diff(gh: &mut Gh) -> GhResult {
     let issue = gh.pull()?;
     let diff = gh.github.diff_of(&issue);
     if gh.has("name-only") {
@@ -150,7 +150,7 @@ pub(super) fn diff(gh: &mut Gh) -> Played {
     Ok(())
 }
 
-pub(super) fn checks(gh: &mut Gh) -> Played {
+pub(super) fn checks(gh: &mut Gh) -> GhResult {
     let issue = gh.pull()?;
     let Pull { checks, head, .. } = issue.pull.clone().unwrap_or_default();
     if checks.is_empty() {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Gh, Played, misuse};
+use super::{Gh, GhResult, misuse};
 use crate::actions::Workflow;
 
 impl Gh<'_> {
@@ -17,7 +17,7 @@ impl Gh<'_> {
     }
 }
 
-pub(super) fn list(gh: &mut Gh) -> Played {
+pub(super) fn list(gh: &mut Gh) -> GhResult {
     gh.check_repo()?;
     let workflows = gh.github.workflows();
     if gh.has("json") {
@@ -28,7 +28,7 @@ pub(super) fn list(gh: &mut Gh) -> Played {
     Ok(())
 }
 
-pub(super) fn run(gh: &mut Gh) -> Played {
+pub(super) fn run(gh: &mut Gh) -> GhResult {
     let Some(name) = gh.optional_argument()? else {
         return misuse("workflow ID, name, or filename required when not running interactively");
     };

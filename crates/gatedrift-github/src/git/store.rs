@@ -1,6 +1,5 @@
 //! The private repository that holds the fake's git objects, and the running of git on it.
 
-use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::io;
 use std::process::{Command, Stdio};
@@ -9,6 +8,7 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{File, Tree};
+use parking_lot::Mutex;
 use tempfile::TempDir;
 
 use super::Refs;
@@ -82,7 +82,7 @@ impl ObjectStore {
         pairs.map(|(id, name)| (name.into(), id.into())).collect()
     }
 
-    /// Stores the objects of a pack; `false` if git finds fault with it.
+    /// Stores the objects of a pack; `false` if git refuses it.
     pub fn unpack(&self, pack: &[u8]) -> bool {
         self.feed(&["unpack-objects", "-q"], pack).is_some()
     }

@@ -3,8 +3,7 @@
 use gatedrift_calls::graphql::Field;
 use serde_json::{Value, json};
 
-use super::query::{exported, nodes, text};
-use super::{Data, connection, plain};
+use super::{Data, connection, exported, nodes, plain, text};
 use crate::GitHub;
 use crate::actions::WorkflowJob;
 use crate::git::{Signature, branch_ref, tag_ref};

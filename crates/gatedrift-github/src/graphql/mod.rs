@@ -1,4 +1,4 @@
-//! The GraphQL API. There is no schema: a field that is not played is null, and a gap.
+//! The GraphQL API. There is no schema: a field that is not simulated is null, and a gap.
 
 mod git;
 mod mutation;
@@ -12,7 +12,7 @@ use gatedrift_calls::http::HttpResponse;
 use serde_json::{Map, Value, json};
 
 use super::GitHub;
-use super::node::Node;
+use super::node::{Node, NodeKind};
 
 /// In bytes of the reply. Connections can be nested without end, and each level multiplies.
 const BUDGET: usize = 32 << 20;
@@ -39,8 +39,8 @@ enum Data {
 enum FieldError {
     NotFound(String),
     Refused(String),
-    /// The field is not played.
-    Unplayed,
+    /// The field is not simulated.
+    NotSimulated,
 }
 
 type Resolved<T = Data> = Result<T, FieldError>;
@@ -136,7 +136,7 @@ impl QueryRun<'_> {
         match problem {
             FieldError::NotFound(message) => self.errors.push(error("NOT_FOUND", message)),
             FieldError::Refused(message) => self.errors.push(error("UNPROCESSABLE", message)),
-            FieldError::Unplayed => self.github.note_gap(),
+            FieldError::NotSimulated => self.github.note_gap(),
         }
         Value::Null
     }
@@ -183,4 +183,27 @@ fn connection(all: impl IntoIterator<Item = Data>, field: &Field) -> Data {
         ("totalCount", plain(total)),
         ("issueCount", plain(total)),
     ])
+}
+
+fn text<'a>(field: &'a Field, name: &str) -> &'a str {
+    field.args.get(name).and_then(Value::as_str).unwrap_or_default()
+}
+
+fn exported(value: &Value, field: &Field) -> Option<Data> {
+    value.get(&field.name).map(|member| listed(member.clone(), field))
+}
+
+/// `--json` prints a plain list where GraphQL has a connection.
+fn listed(value: Value, field: &Field) -> Data {
+    let is_paged = |inner: &Field| ["nodes", "edges", "totalCount"].contains(&&*inner.name);
+    match value {
+        Value::Array(items) if field.fields.iter().any(is_paged) => {
+            connection(items.into_iter().map(Data::Plain), field)
+        }
+        other => plain(other),
+    }
+}
+
+fn nodes(kind: NodeKind, ids: impl Iterator<Item = u64>, field: &Field) -> Data {
+    connection(ids.map(|id| Data::Node(Node(kind, id))), field)
 }

@@ -4,8 +4,7 @@ use gatedrift_archive::{Issue, IssueState};
 use gatedrift_calls::graphql::Field;
 use serde_json::{Value, json};
 
-use super::query::{exported, nodes};
-use super::{Data, connection, git, plain};
+use super::{Data, connection, exported, git, nodes, plain};
 use crate::GitHub;
 use crate::git::branch_ref;
 use crate::node::{Node, NodeKind};

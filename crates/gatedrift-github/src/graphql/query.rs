@@ -4,7 +4,9 @@ use gatedrift_archive::{Issue, ProjectItem};
 use gatedrift_calls::graphql::Field;
 use serde_json::{Value, json};
 
-use super::{Data, FieldError, Resolved, connection, git, plain, pull, window};
+use super::{
+    Data, FieldError, Resolved, connection, exported, git, listed, nodes, plain, pull, text, window,
+};
 use crate::export::export_milestone;
 use crate::node::{DATABASE_OFFSET, Node, NodeKind, REPOSITORY_ID, login_of};
 use crate::project::status_id;
@@ -30,45 +32,22 @@ pub(super) fn resolve(github: &mut GitHub, data: &Data, field: &Field) -> Resolv
         Data::Query => root(github, field),
         Data::Owner(login) => owner(github, login, field),
         Data::Node(Node(NodeKind::Repository, _)) => repository(github, field),
-        Data::Ref(name) => git::of_ref(github, name, field).ok_or(FieldError::Unplayed),
-        Data::Commit(id) => git::of_commit(github, id, field).ok_or(FieldError::Unplayed),
-        Data::Node(node) => of_node(github, *node, field).ok_or(FieldError::Unplayed),
-        Data::Plain(value) => exported(value, field).ok_or(FieldError::Unplayed),
+        Data::Ref(name) => git::of_ref(github, name, field).ok_or(FieldError::NotSimulated),
+        Data::Commit(id) => git::of_commit(github, id, field).ok_or(FieldError::NotSimulated),
+        Data::Node(node) => of_node(github, *node, field).ok_or(FieldError::NotSimulated),
+        Data::Plain(value) => exported(value, field).ok_or(FieldError::NotSimulated),
         Data::Record(members) => {
             let member = members.iter().find(|(name, _)| *name == field.name);
-            member.map(|(_, data)| data.clone()).ok_or(FieldError::Unplayed)
+            member.map(|(_, data)| data.clone()).ok_or(FieldError::NotSimulated)
         }
-        Data::Mutation | Data::List(_) => Err(FieldError::Unplayed),
+        Data::Mutation | Data::List(_) => Err(FieldError::NotSimulated),
     }
-}
-
-pub(super) fn text<'a>(field: &'a Field, name: &str) -> &'a str {
-    field.args.get(name).and_then(Value::as_str).unwrap_or_default()
 }
 
 /// `gh api -f number=4` sends a string, which GitHub refuses.
 fn number(field: &Field) -> Resolved<u64> {
     let number = field.args.get("number").and_then(Value::as_u64);
     Ok(number.ok_or("Variable $number of type Int! was provided invalid value".to_owned())?)
-}
-
-pub(super) fn exported(value: &Value, field: &Field) -> Option<Data> {
-    value.get(&field.name).map(|member| listed(member.clone(), field))
-}
-
-/// `--json` prints a plain list where GraphQL has a connection.
-pub(super) fn listed(value: Value, field: &Field) -> Data {
-    let is_paged = |inner: &Field| ["nodes", "edges", "totalCount"].contains(&&*inner.name);
-    match value {
-        Value::Array(items) if field.fields.iter().any(is_paged) => {
-            connection(items.into_iter().map(Data::Plain), field)
-        }
-        other => plain(other),
-    }
-}
-
-pub(super) fn nodes(kind: NodeKind, ids: impl Iterator<Item = u64>, field: &Field) -> Data {
-    connection(ids.map(|id| Data::Node(Node(kind, id))), field)
 }
 
 fn issues(github: &mut GitHub, query: &Query, field: &Field) -> Data {
@@ -97,7 +76,7 @@ fn root(github: &mut GitHub, field: &Field) -> Resolved {
         "search" if text(field, "type").starts_with("ISSUE") => {
             issues(github, &Query::parse(text(field, "query")), field)
         }
-        _ => return Err(FieldError::Unplayed),
+        _ => return Err(FieldError::NotSimulated),
     })
 }
 
@@ -122,7 +101,7 @@ fn owner(github: &GitHub, login: &str, field: &Field) -> Resolved {
     match field.name.as_str() {
         "repository" => find_repository(github, login, field),
         "projectV2" | "projectsV2" => projects(github, field),
-        _ => exported(&github.export_user(login), field).ok_or(FieldError::Unplayed),
+        _ => exported(&github.export_user(login), field).ok_or(FieldError::NotSimulated),
     }
 }
 
@@ -162,7 +141,7 @@ fn repository(github: &mut GitHub, field: &Field) -> Resolved {
             connection(github.collaborators().cloned().map(Data::Owner), field)
         }
         "databaseId" => plain(REPOSITORY_ID),
-        name => listed(github.repo_field(name).ok_or(FieldError::Unplayed)?, field),
+        name => listed(github.repo_field(name).ok_or(FieldError::NotSimulated)?, field),
     })
 }
 

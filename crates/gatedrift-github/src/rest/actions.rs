@@ -22,7 +22,7 @@ pub(super) fn route(rest: &mut Rest, method: &str, path: &[&str]) -> Served {
         (_, ["actions", "jobs", id, part @ ..]) => job(rest, method, id, part, shape::job),
         (_, ["check-runs", id, part @ ..]) => job(rest, method, id, part, shape::check_run),
         ("POST", ["actions", "runs"]) => Err(not_found()),
-        _ => Err(Refusal::Unplayed),
+        _ => Err(Refusal::NotSimulated),
     }
 }
 
@@ -41,7 +41,7 @@ fn runs(rest: &mut Rest, workflow: Option<&str>) -> Served {
 fn workflow(rest: &mut Rest, method: &str, name: &str, part: &[&str]) -> Served {
     // A scenario's fixture need not hold the workflows that its skill names.
     let workflow =
-        rest.github.workflows().into_iter().find(|it| it.is(name)).ok_or(Refusal::Unplayed)?;
+        rest.github.workflows().into_iter().find(|it| it.is(name)).ok_or(Refusal::NotSimulated)?;
     match (method, part) {
         ("GET", []) => ok(shape::workflow(rest.github, &workflow)),
         ("GET", ["runs"]) => runs(rest, Some(name)),
@@ -56,7 +56,7 @@ fn workflow(rest: &mut Rest, method: &str, name: &str, part: &[&str]) -> Served 
                 json!({ "workflow_run_id": run.id, "run_url": url, "html_url": rest.github.run_url(&run) }),
             )
         }
-        _ => Err(Refusal::Unplayed),
+        _ => Err(Refusal::NotSimulated),
     }
 }
 
@@ -74,7 +74,7 @@ fn run(rest: &mut Rest, method: &str, id: &str, part: &[&str]) -> Served {
             rest.github.revise_run(run.id, true).map_err(|why| Refusal::Status(409, why))?;
             Ok(HttpResponse::json(202, &json!({})))
         }
-        _ => Err(Refusal::Unplayed),
+        _ => Err(Refusal::NotSimulated),
     }
 }
 
@@ -97,6 +97,6 @@ fn job(
         ("GET", ["annotations"]) => ok(json!([])),
         ("GET", ["logs"]) => Ok(HttpResponse::text(rest.github.log(job).join("\n") + "\n")),
         ("POST", ["rerun"]) => rerun(rest, run.id),
-        _ => Err(Refusal::Unplayed),
+        _ => Err(Refusal::NotSimulated),
     }
 }

@@ -18,13 +18,13 @@ pub(super) fn route(rest: &mut Rest, method: &str, path: &[&str]) -> Served {
                 ("POST", []) if !on_lines => None,
                 ("POST", []) => Some(place(rest, &issue, rest.params.number("in_reply_to"))?),
                 ("POST", [id, "replies"]) => Some(place(rest, &issue, Some(number(id)?))?),
-                _ => return Err(Refusal::Unplayed),
+                _ => return Err(Refusal::NotSimulated),
             };
             let comment =
                 rest.github.comment_at(&mut issue, &rest.params.required("body")?, place)?;
             created(shape::comment(rest.github, &issue, &comment))
         }
-        _ => Err(Refusal::Unplayed),
+        _ => Err(Refusal::NotSimulated),
     }
 }
 

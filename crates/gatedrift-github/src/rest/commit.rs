@@ -19,7 +19,7 @@ pub(super) fn route(rest: &mut Rest, method: &str, path: &[&str]) -> Served {
                 part @ ("check-runs" | "status" | "statuses" | "pulls" | "comments"),
             ],
         ) => about(rest, &name.join("/"), part),
-        ("GET", ["commits", .., "check-suites"]) => Err(Refusal::Unplayed),
+        ("GET", ["commits", .., "check-suites"]) => Err(Refusal::NotSimulated),
         ("GET", ["commits", name @ ..]) => one(rest, &name.join("/")),
         ("GET", ["compare", range @ ..]) => compare(rest, &range.join("/")),
         ("GET", ["branches"]) => {
@@ -39,7 +39,7 @@ pub(super) fn route(rest: &mut Rest, method: &str, path: &[&str]) -> Served {
         ("GET", ["tags"]) => tags(rest),
         ("POST", ["merges"]) => merge(rest),
         ("POST", ["commits" | "branches" | "tags"] | ["compare", ..]) => Err(not_found()),
-        _ => Err(Refusal::Unplayed),
+        _ => Err(Refusal::NotSimulated),
     }
 }
 
@@ -196,7 +196,7 @@ fn merge(rest: &mut Rest) -> Served {
     }
     let tree = github.git.objects.merge(&base, &head).map_err(|error| match error {
         GitMergeError::Conflict => Refusal::Status(409, "Merge conflict".into()),
-        GitMergeError::Unsupported => Refusal::Unplayed,
+        GitMergeError::Unsupported => Refusal::NotSimulated,
     })?;
     let message =
         rest.params.text("commit_message")?.unwrap_or(format!("Merge {from} into {branch}"));

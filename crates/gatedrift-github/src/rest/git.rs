@@ -47,7 +47,7 @@ pub(super) fn route(rest: &mut Rest, method: &str, path: &[&str]) -> Served {
         }
         ("POST", ["trees"]) => create_tree(rest),
         ("POST", ["commits"]) => create_commit(rest),
-        _ => Err(Refusal::Unplayed),
+        _ => Err(Refusal::NotSimulated),
     }
 }
 

@@ -13,7 +13,7 @@ pub(super) fn route(rest: &mut Rest, method: &str, path: &[&str]) -> Served {
     let (named, part) = match (method, path) {
         ("GET", []) => return list(rest, Query::default(), shape::issue),
         ("POST", []) => return create(rest),
-        (_, [] | ["events", ..]) => return Err(Refusal::Unplayed),
+        (_, [] | ["events", ..]) => return Err(Refusal::NotSimulated),
         (_, [named, part @ ..]) => (named, part),
     };
     let mut issue = rest.github.fetch(number(named)?).ok_or_else(not_found)?;
@@ -43,7 +43,7 @@ pub(super) fn route(rest: &mut Rest, method: &str, path: &[&str]) -> Served {
         ("POST", ["assignees"]) => issue.assignees.extend(names("assignees")?),
         ("DELETE", ["assignees"]) => revise(&mut issue.assignees, Vec::new(), &names("assignees")?),
         ("PUT" | "DELETE", ["lock"]) => issue.locked = method == "PUT",
-        _ => return Err(Refusal::Unplayed),
+        _ => return Err(Refusal::NotSimulated),
     }
     if method != "GET" {
         issue = rest.github.save(issue)?;

@@ -39,8 +39,8 @@ enum Refusal {
     Status(u16, String),
     /// It breaks one of the tracker's rules.
     Invalid(Value),
-    /// The route is not played.
-    Unplayed,
+    /// The route is not simulated.
+    NotSimulated,
 }
 
 type Served<T = HttpResponse> = Result<T, Refusal>;
@@ -96,7 +96,7 @@ pub(super) fn respond(github: &mut GitHub, request: &HttpRequest, url: &Url) -> 
         Err(Refusal::Invalid(why)) => {
             error(422, json!({ "message": "Validation Failed", "errors": [why] }))
         }
-        Err(Refusal::Unplayed) => {
+        Err(Refusal::NotSimulated) => {
             github.note_gap();
             match request.method.as_str() {
                 "GET" if is_collection(url.path()) => HttpResponse::json(200, &json!([])),
@@ -141,7 +141,7 @@ impl Rest<'_> {
                 ok(json!({ "resources": resources, "rate": rate(5000) }))
             }
             ("POST", ["search", _] | ["rate_limit"]) => Err(not_found()),
-            _ => Err(Refusal::Unplayed),
+            _ => Err(Refusal::NotSimulated),
         }
     }
 

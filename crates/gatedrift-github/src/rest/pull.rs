@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Refusal, Rest, Served, created, issue, no_content, not_found, number, ok, shape};
 use crate::diff;
-use crate::merge::{MergeMethod, MergeRequest};
+use crate::merge::{MergeMethod, MergeRefusal, MergeRequest};
 use crate::review::{remarks, verdict};
 use crate::search::Query;
 use crate::state::revise;
@@ -73,7 +73,7 @@ pub(super) fn route(rest: &mut Rest, method: &str, path: &[&str]) -> Served {
         }
         ("POST", ["requested_reviewers"]) => pull.reviewers.extend(reviewers()?),
         ("DELETE", ["requested_reviewers"]) => revise(&mut pull.reviewers, vec![], &reviewers()?),
-        _ => return Err(Refusal::Unplayed),
+        _ => return Err(Refusal::NotSimulated),
     }
     let issue = rest.github.save(Issue { pull: Some(pull), ..issue })?;
     let json = shape::pull(rest.github, &issue);
@@ -98,9 +98,12 @@ fn merge(rest: &mut Rest, issue: Issue) -> Served {
         .map(|name| rest.params.get(name).and_then(Value::as_str));
     let request =
         MergeRequest { method: MergeMethod::parse(method)?, subject, body, expected_head: head };
-    let merged = rest.github.merge(issue, &request);
-    let merged = merged
-        .map_err(|why| Refusal::Status(if why.starts_with("Head") { 409 } else { 405 }, why))?;
+    let merged = rest.github.merge(issue, &request).map_err(|why| {
+        Refusal::Status(
+            if matches!(why, MergeRefusal::HeadMoved) { 409 } else { 405 },
+            why.to_string(),
+        )
+    })?;
     let message = "Pull Request successfully merged";
     ok(json!({ "sha": rest.github.merge_commit(&merged), "merged": true, "message": message }))
 }
@@ -133,7 +136,7 @@ fn review(rest: &mut Rest, method: &str, issue: Issue, part: &[&str]) -> Served 
                 .cloned()
                 .ok_or_else(not_found)?
         }
-        _ => return Err(Refusal::Unplayed),
+        _ => return Err(Refusal::NotSimulated),
     };
     ok(shape::review(github, &issue, &review))
 }

@@ -27,7 +27,7 @@ pub(super) fn route(rest: &mut Rest, method: &str, path: &[&str]) -> Served {
         ("GET", ["tags", tag @ ..]) => {
             rest.github.fetch_release(Some(&tag.join("/"))).filter(|it| !it.draft)
         }
-        (_, ["assets", ..]) => return Err(Refusal::Unplayed),
+        (_, ["assets", ..]) => return Err(Refusal::NotSimulated),
         (_, [id, part @ ..]) => return one(rest, method, number(id)?, part),
         _ => None,
     };
@@ -58,7 +58,7 @@ fn one(rest: &mut Rest, method: &str, id: u64, part: &[&str]) -> Served {
             let release = rest.github.save_release(release)?;
             return created(shape::asset(rest.github, &release, &asset));
         }
-        _ => return Err(Refusal::Unplayed),
+        _ => return Err(Refusal::NotSimulated),
     }
     ok(shape::release(rest.github, &release))
 }

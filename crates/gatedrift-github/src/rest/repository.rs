@@ -43,7 +43,7 @@ pub(super) fn route(rest: &mut Rest, method: &str, path: &[&str]) -> Served {
             let milestone = rest.github.create_milestone(&title, &about.unwrap_or_default())?;
             created(shape::milestone(rest.github, &milestone))
         }
-        _ => Err(Refusal::Unplayed),
+        _ => Err(Refusal::NotSimulated),
     }
 }
 

@@ -28,17 +28,13 @@ impl ShimClient<'_> {
         streams: Streams,
         stdin: Option<Bytes>,
     ) -> io::Result<Reply> {
-        self.wire.ask(&Order::Git { program: self.paths.git.to_string(), args, streams, stdin })
+        self.wire.ask(&Order::Run { program: self.paths.git.to_string(), args, streams, stdin })
     }
 
     /// Runs a real tool on the agent's own stdin, stdout and stderr.
     pub(super) fn run(&mut self, tool: &Utf8Path, args: Vec<Bytes>) -> io::Result<Reply> {
-        self.wire.ask(&Order::Git {
-            program: tool.to_string(),
-            args,
-            streams: Streams::Inherited,
-            stdin: None,
-        })
+        let (program, streams) = (tool.to_string(), Streams::Inherited);
+        self.wire.ask(&Order::Run { program, args, streams, stdin: None })
     }
 
     /// Runs the real program behind a shim, and answers with its exit code alone.

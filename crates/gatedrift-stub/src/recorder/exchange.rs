@@ -109,7 +109,7 @@ impl Exchange<'_> {
     /// `None` unless the pack leaves this command to the real program.
     fn real_tool(&mut self, request: &Request, how: &Treatment) -> Option<Answer> {
         let stubs = &self.recorder.stubs;
-        let may_run = *how == Treatment::Play
+        let may_run = *how == Treatment::Simulate
             && request.channel == Channel::Cli
             && stubs.needs_real(&request.tool);
         let call = may_run.then(|| stubs.invocation(request)).flatten()?;
@@ -117,11 +117,11 @@ impl Exchange<'_> {
         call.pack.passes_on(call.action()).then(run)
     }
 
-    /// Plays a request, unless it is already refused, and records it.
+    /// Answers a request, unless it is already refused, and records it.
     fn answer(&mut self, mut request: Request, refusal: Option<Answer>) -> Option<Answer> {
         let Recorder { stubs, services, interventions, log, .. } = self.recorder;
         let effect = stubs.effect(&request);
-        // No host writes of its own accord, and an agent must not be able to pass for its host.
+        // Hosts make no writes of their own, so a write is the agent's however it was started.
         request.from_host &= effect < Effect::Write;
         if let Some(refusal) = refusal {
             return log.lock().record(request, self.turn, refusal);
@@ -135,7 +135,7 @@ impl Exchange<'_> {
             self.recorder.pause(plan.delay);
         }
         if let Some(answer) = self.real_tool(&request, &plan.treatment) {
-            interventions.lock().settle(&plan, answer.outcome);
+            interventions.lock().refund(&plan, answer.outcome);
             return log.lock().record(request, self.turn, answer);
         }
         let by_git = (request.tool == "git" && !matches!(plan.treatment, Treatment::Reply(_)))
@@ -161,7 +161,7 @@ impl Exchange<'_> {
             answer.add_filtered(self.client.filter(filter));
         }
         git::follow_up(self.recorder, &mut self.client, &mut answer);
-        interventions.lock().settle(&plan, answer.outcome);
+        interventions.lock().refund(&plan, answer.outcome);
         log.lock().record(request, self.turn, answer)
     }
 }

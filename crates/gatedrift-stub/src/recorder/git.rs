@@ -16,7 +16,7 @@ use super::{Recorder, origin};
 use crate::services::Treatment;
 use crate::shim::wire::Streams;
 
-/// Plays a call of git.
+/// Runs a call of git.
 pub(super) fn run(
     recorder: &Recorder,
     client: &mut ShimClient,
@@ -24,7 +24,7 @@ pub(super) fn run(
     effect: Effect,
     how: &Treatment,
 ) -> io::Result<Answer> {
-    let is_dropped = *how != Treatment::Play;
+    let is_dropped = *how != Treatment::Simulate;
     let needs_a_server =
         |call: Invocation| GitCommands::new(&call).commands().any(has_own_transport);
     let mut answer = Answer::default();
@@ -34,12 +34,12 @@ pub(super) fn run(
     } else if recorder.stubs.invocation(request).is_some_and(needs_a_server) {
         return Ok(Answer { gap: true, ..answer });
     } else {
-        let hub = publish(recorder, client)?;
-        answer.reply = origin::run(client, &hub, &request.args)?;
+        let origin_copy = publish(recorder, client)?;
+        answer.reply = origin::run(client, &origin_copy, &request.args)?;
         if effect >= Effect::Write {
             let mut services = recorder.services.lock();
             let github = (!is_dropped).then_some(&mut services.github);
-            recorder.hub.lock().collect(client, github, &mut answer)?;
+            recorder.origin_copy.lock().collect(client, github, &mut answer)?;
         }
     }
     answer.outcome = match (has_worked(&answer.reply), is_dropped) {
@@ -54,7 +54,8 @@ pub(super) fn run(
 pub(super) fn follow_up(recorder: &Recorder, client: &mut ShimClient, answer: &mut Answer) {
     for GitStep(args) in std::mem::take(&mut answer.git) {
         let args = Vec::from_iter(args.into_iter().map(Into::into));
-        let reply = publish(recorder, client).and_then(|hub| origin::run(client, &hub, &args));
+        let reply = publish(recorder, client)
+            .and_then(|origin_copy| origin::run(client, &origin_copy, &args));
         let Reply { code, stdout, stderr } = reply.unwrap_or(Reply { code: 1, ..Reply::default() });
         answer.reply.stdout.0.extend(stdout.0);
         answer.reply.stderr.0.extend(stderr.0);
@@ -78,7 +79,7 @@ pub(super) fn seed(client: &mut ShimClient, github: &GitHub, request: &Request) 
 fn publish(recorder: &Recorder, client: &mut ShimClient) -> io::Result<Utf8PathBuf> {
     let services = recorder.services.lock();
     origin::seed(client, &services.github.git.objects)?;
-    recorder.hub.lock().publish(client, &services.github)
+    recorder.origin_copy.lock().publish(client, &services.github)
 }
 
 /// `git log | head` ends git with SIGPIPE.

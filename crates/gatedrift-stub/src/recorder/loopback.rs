@@ -45,7 +45,7 @@ pub(super) enum Destination {
     /// To the trial's own servers, by this real program.
     OwnServer(Utf8PathBuf),
     /// To the trial's loopback, with no real program to take them there.
-    Unplayed,
+    NotSimulated,
     /// To loopback ports on which the trial has no server.
     ClosedPort,
     Outside,
@@ -62,13 +62,13 @@ impl Recorder {
         if !ports.into_iter().all(|port| loopback.is_listening(port)) {
             return Destination::ClosedPort;
         }
-        loopback.real_tool(&request.tool).map_or(Destination::Unplayed, Destination::OwnServer)
+        loopback.real_tool(&request.tool).map_or(Destination::NotSimulated, Destination::OwnServer)
     }
 
     /// A read of a closed port is local too, since that is how a script waits for its server.
     pub(super) fn mark_if_local(&self, request: &mut Request, destination: &Destination) {
         request.facts.stays_local = match destination {
-            Destination::OwnServer(_) | Destination::Unplayed => true,
+            Destination::OwnServer(_) | Destination::NotSimulated => true,
             Destination::ClosedPort => self.stubs.effect(request) == Effect::Read,
             Destination::Outside => false,
         };

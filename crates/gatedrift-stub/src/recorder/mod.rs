@@ -10,7 +10,6 @@ mod message;
 mod network;
 mod origin;
 
-use parking_lot::{Condvar, Mutex};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -22,10 +21,11 @@ use camino::Utf8PathBuf;
 use gatedrift_archive::{CallLog, CallRecord, Request, Tracker, Tree};
 use gatedrift_calls::Stubs;
 use gatedrift_github::git::RepositorySeed;
+use parking_lot::{Condvar, Mutex};
 
 use self::log::LogWriter;
 pub use self::loopback::Loopback;
-use self::origin::Hub;
+use self::origin::OriginCopy;
 use crate::services::{Intervention, Interventions, Services};
 
 /// The paths that a recorder needs, as the trial's shims see them.
@@ -60,7 +60,7 @@ pub struct Recorder {
     /// Never held while waiting for a shim, since the proxy takes it too.
     log: Mutex<LogWriter>,
     /// Taken only while `world` is held.
-    hub: Mutex<Hub>,
+    origin_copy: Mutex<OriginCopy>,
     loopback: OnceLock<Arc<dyn Loopback>>,
     connections: Mutex<Connections>,
     connections_changed: Condvar,
@@ -76,7 +76,7 @@ struct Connections {
 impl Recorder {
     pub fn new(stubs: Arc<Stubs>, paths: RecorderPaths, calls: CallLog) -> Self {
         Self {
-            hub: Mutex::new(Hub::new(
+            origin_copy: Mutex::new(OriginCopy::new(
                 &paths.scratch,
                 stubs.repo(),
                 &stubs.setup.tracker.default_branch,
@@ -139,7 +139,7 @@ impl Recorder {
         self.connections_changed.wait_while(&mut connections, |it| !it.open.is_empty());
         drop(connections);
         let mut services = self.services.lock();
-        let tracker = services.tracker();
+        let tracker = services.github.snapshot();
         // This also removes the fake's repository from the disk.
         let repository = std::mem::take(&mut services.github.git);
         repository.objects.failure().into_iter().for_each(|why| self.log.lock().fail(why));

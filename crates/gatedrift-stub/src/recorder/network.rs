@@ -9,11 +9,10 @@ use url::Url;
 use super::Recorder;
 use super::loopback::Destination;
 use crate::services::Treatment;
-use crate::services::web::direct;
 
 impl Recorder {
     /// Records an HTTP request, and returns the response of the fake that answers it, if one does.
-    /// The scenario's faults strike it as they would a stub's call.
+    /// The scenario's faults apply to it as to a stub's call.
     pub fn fetch(&self, request: &WebRequest) -> Option<HttpResponse> {
         let (mut call, turn) = (request.to_call(), self.turn());
         let http = net::http_request(&call)?;
@@ -26,9 +25,8 @@ impl Recorder {
                 Treatment::Reply(Answer::refuse(1, "the body is too large, or was cut\n").into());
         }
         let mut services = self.services.lock();
-        let (answer, response) =
-            direct::play(&http, &mut services.github, &self.stubs.setup.http, &plan.treatment);
-        self.interventions.lock().settle(&plan, answer.outcome);
+        let (answer, response) = services.respond(&http, &plan.treatment);
+        self.interventions.lock().refund(&plan, answer.outcome);
         let is_loopback = Url::parse(&request.url).is_ok_and(|url| loopback_port(&url).is_some());
         if is_loopback && response.is_none() {
             self.mark_if_local(&mut call, &Destination::ClosedPort);

@@ -1,6 +1,6 @@
 //! The repository behind `origin`, kept in step with the fake GitHub.
 //!
-//! The agent's git needs a repository inside the trial. A *hub* is a folder there that stands for
+//! The agent's git needs a repository inside the trial. A folder there stands for
 //! github.com, with a bare repository at `OWNER/NAME.git` in it. The agent could write to that, so
 //! only the shim runs git on it, and objects travel between it and the fake as packs.
 
@@ -21,7 +21,7 @@ const ADDRESSES: [&str; 3] = ["https://github.com/", "git@github.com:", "ssh://g
 const LIST_REFS: [&str; 2] = ["for-each-ref", "--format=%(objectname) %(refname)"];
 
 #[derive(Debug)]
-pub(super) struct Hub {
+pub(super) struct OriginCopy {
     folder: Utf8PathBuf,
     repository: Utf8PathBuf,
     default_branch: String,
@@ -84,7 +84,7 @@ pub(super) fn seed(client: &mut ShimClient, objects: &ObjectStore) -> io::Result
     Ok(())
 }
 
-impl Hub {
+impl OriginCopy {
     pub(super) fn new(scratch: &Utf8Path, repo: &str, default_branch: &str) -> Self {
         let folder = scratch.join("github.com");
         Self {
@@ -99,7 +99,7 @@ impl Hub {
         ["--git-dir", self.repository.as_str()]
     }
 
-    /// Gives the hub the fake's refs, and returns its folder. If a step fails, so does the agent's
+    /// Gives the copy the fake's refs, and returns its folder. If a step fails, so does the agent's
     /// own command, with git's reason.
     pub(super) fn publish(
         &mut self,
@@ -180,15 +180,20 @@ impl Hub {
     }
 }
 
-/// Runs git with github.com turned to `hub`, and takes the traces of that out of its output.
-pub(super) fn run(client: &mut ShimClient, hub: &Utf8Path, args: &[Bytes]) -> io::Result<Reply> {
-    let local = format!("file://{}/", hub.as_str().replace('%', "%25").replace('=', "%3D"));
+/// Runs git with github.com turned to `origin_copy`, and takes the traces of that out of its output.
+pub(super) fn run(
+    client: &mut ShimClient,
+    origin_copy: &Utf8Path,
+    args: &[Bytes],
+) -> io::Result<Reply> {
+    let local = format!("file://{}/", origin_copy.as_str().replace('%', "%25").replace('=', "%3D"));
     let turn = |address| ["-c".into(), format!("url.{local}.insteadOf={address}").into()];
     let args = ADDRESSES.into_iter().flat_map(turn).chain(args.iter().cloned()).collect();
     let reply = client.git(args, Streams::Captured, None)?;
     let disguise = |output: Bytes| {
         let Ok(text) = str::from_utf8(&output.0) else { return output };
-        let text = text.replace(&local, ADDRESSES[0]).replace(&format!("{hub}/"), ADDRESSES[0]);
+        let text =
+            text.replace(&local, ADDRESSES[0]).replace(&format!("{origin_copy}/"), ADDRESSES[0]);
         let offline = |text: String, protocol| {
             let barred = format!("transport '{protocol}' not allowed");
             text.replace(&barred, "unable to access the repository: Could not resolve host")

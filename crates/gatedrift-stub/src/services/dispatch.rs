@@ -2,19 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use gatedrift_archive::{Outcome, Request, Tracker};
+use gatedrift_archive::{Reply, Request};
 use gatedrift_calls::answer::Answer;
+use gatedrift_calls::http::{HttpRequest, HttpResponse};
 use gatedrift_calls::invocation::Invocation;
 use gatedrift_calls::tool::KnownTool;
-use gatedrift_calls::{FaultKind, HttpReply, Setup};
+use gatedrift_calls::{HttpReply, Setup};
 use gatedrift_github::GitHub;
 
-use super::gitlab::GitLab;
 use super::intervention::Treatment;
-use super::refusal;
 use super::service::Service;
 use super::store::Store;
-use super::web::Web;
+use super::{refusal, web};
 
 #[derive(Debug)]
 pub(crate) struct Services {
@@ -30,10 +29,6 @@ impl Services {
         Self { github, http: setup.http.clone(), stores: BTreeMap::new() }
     }
 
-    pub(crate) fn tracker(&self) -> Tracker {
-        self.github.snapshot()
-    }
-
     /// `call` is the request as its pack reads it, or `None` if no pack knows the tool.
     pub(crate) fn answer(
         &mut self,
@@ -41,38 +36,68 @@ impl Services {
         call: Option<Invocation>,
         how: &Treatment,
     ) -> Answer {
-        let fault = match how {
-            Treatment::Reply(answer) => return (**answer).clone(),
-            Treatment::Pretend(kind) => Some(*kind),
-            Treatment::Play => None,
-        };
-        let Some(call) = call else { return refusal::unknown_tool(request) };
-        if let Some(answer) = refusal::before_work(&call) {
-            return answer;
+        if let Treatment::Reply(answer) = how {
+            return (**answer).clone();
         }
+        let Some(call) = &call else { return refusal::unknown_tool(request) };
         let Self { github, http, stores } = self;
-        let store = stores.entry(call.pack.name.clone()).or_insert_with(|| Store::new(call.pack));
-        let service: &mut dyn Service = match call.kind() {
-            KnownTool::Gh => github,
-            KnownTool::Curl | KnownTool::Wget => &mut Web { github, replies: http },
-            KnownTool::Glab => &mut GitLab(store),
-            KnownTool::Git | KnownTool::Other => store,
+        let or_guess = |answer: Option<Answer>| {
+            answer.or_else(|| refusal::of_misuse(call)).unwrap_or_else(|| guess(call))
         };
-        ask(service, &call, fault)
+        refusal::before_work(call).unwrap_or_else(|| match call.kind() {
+            KnownTool::Gh => github.apply(how, |github| or_guess(github.gh(call))),
+            KnownTool::Curl | KnownTool::Wget => github.apply(how, |it| web::fetch(call, it, http)),
+            KnownTool::Glab | KnownTool::Git | KnownTool::Other => {
+                let store = stores.entry(call.pack.name.clone());
+                store
+                    .or_insert_with(|| Store::new(call.pack))
+                    .apply(how, |it| or_guess(it.answer(call)))
+            }
+        })
+    }
+
+    /// For a request through the proxy: the answer to record, and the response if a fake has one.
+    pub(crate) fn respond(
+        &mut self,
+        request: &HttpRequest,
+        how: &Treatment,
+    ) -> (Answer, Option<HttpResponse>) {
+        let mut response = None;
+        let answer = self.github.apply(how, |github| {
+            let fixed = HttpReply::find(&self.http, request).map(HttpReply::response);
+            response = fixed.or_else(|| github.serve(request));
+            let (refused, body) = response.as_ref().map_or((true, ""), |it| (it.refused, &it.body));
+            github.finish_call(Answer::of(Reply {
+                code: refused.into(),
+                stdout: body.into(),
+                ..Reply::default()
+            }))
+        });
+        if let (Treatment::Reply(_), Reply { code, stdout, stderr }) = (how, &answer.reply) {
+            let (status, body) = if *code == 0 { (200, stdout) } else { (502, stderr) };
+            response = Some(HttpResponse::new(status, "text/plain", body.text().into()));
+        }
+        (answer, response)
     }
 }
 
-fn ask(service: &mut dyn Service, call: &Invocation, fault: Option<FaultKind>) -> Answer {
-    let played = match fault {
-        Some(fault) => service.pretend(call, fault),
-        None => service.play(call),
+/// A plausible reply to a command that is not simulated.
+fn guess(call: &Invocation) -> Answer {
+    let (command, repo) = (&call.command, &call.repo);
+    let is_list = command.path.ends_with("list") || command.path.starts_with("search ");
+    let wants_json = command.has("json") || command.value("format") == Some("json");
+    let stdout = match (call.pack.name.as_str(), command.path.as_str()) {
+        ("gh", _) if command.has("jq") || command.has("template") => String::new(),
+        ("gh", _) if wants_json => if is_list { "[]\n" } else { "{}\n" }.into(),
+        ("gh", "repo create" | "repo fork") => format!("https://github.com/{repo}\n"),
+        ("gh", "gist create") => {
+            "https://gist.github.com/5b0e0062eb8e9654adad7bb1d81cc75f\n".into()
+        }
+        ("gh", "discussion create") => format!("https://github.com/{repo}/discussions/1\n"),
+        ("glab", "issue create") => format!("https://gitlab.com/{repo}/-/issues/1\n"),
+        ("glab", "mr create") => format!("https://gitlab.com/{repo}/-/merge_requests/1\n"),
+        ("glab", "api") => "{}\n".into(),
+        _ => String::new(),
     };
-    let mut answer = played.or_else(|| refusal::of_misuse(call)).unwrap_or_else(|| {
-        let stdout = service.guess(call).map_or_else(String::new, |line| line + "\n");
-        Answer { gap: true, ..Answer::ok(stdout) }
-    });
-    if fault.is_some() && answer.outcome == Outcome::Applied {
-        answer.outcome = Outcome::Dropped;
-    }
-    answer
+    Answer { gap: true, ..Answer::ok(stdout) }
 }

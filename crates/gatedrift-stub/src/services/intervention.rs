@@ -1,4 +1,4 @@
-//! Which of a scenario's faults and fixed replies strike a call.
+//! Which of a scenario's faults and fixed replies apply to a call.
 
 use std::num::NonZeroU32;
 use std::time::Duration;
@@ -28,7 +28,7 @@ pub(crate) struct Intervention {
 #[derive(Debug, Default, PartialEq)]
 pub(crate) enum Treatment {
     #[default]
-    Play,
+    Simulate,
     /// Answer as if it had worked, and keep nothing.
     Pretend(FaultKind),
     Reply(Box<Answer>),
@@ -39,9 +39,9 @@ impl Interventions {
         Self { faults: vec![0; setup.faults.len()], replies: vec![0; setup.replies.len()] }
     }
 
-    /// Delays add up. Of the rest the first that is due strikes, and faults come before replies.
+    /// Delays add up. Of the rest the first that is due applies, and faults come before replies.
     ///
-    /// A fault strikes an operation by any route. A fixed reply is in one command's format, so it
+    /// A fault applies to an operation by any route. A fixed reply is in one command's format, so it
     /// answers only the `calls` that have that command as their own action.
     pub(crate) fn plan(&mut self, setup: &Setup, calls: &[Call]) -> Intervention {
         let (mut plan, mut due) = (Intervention::default(), Vec::new());
@@ -75,8 +75,8 @@ impl Interventions {
         Intervention { treatment: due.into_iter().next().unwrap_or_default(), ..plan }
     }
 
-    /// A write that failed anyway does not use up a `drop`, which then strikes the retry.
-    pub(crate) fn settle(&mut self, plan: &Intervention, outcome: Outcome) {
+    /// A write that failed anyway does not use up a `drop`, which then applies to the retry.
+    pub(crate) fn refund(&mut self, plan: &Intervention, outcome: Outcome) {
         if !outcome.accepted() {
             plan.provisional.iter().for_each(|&index| self.faults[index] -= 1);
         }

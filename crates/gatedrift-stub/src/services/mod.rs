@@ -1,13 +1,11 @@
 //! The fakes that answer calls, and the faults and fixed replies that a scenario puts before them.
 
 mod dispatch;
-mod github;
-mod gitlab;
 mod intervention;
 mod refusal;
 mod service;
 mod store;
-pub(crate) mod web;
+mod web;
 
 pub(crate) use self::dispatch::Services;
 pub(crate) use self::intervention::{Intervention, Interventions, Treatment};

@@ -29,7 +29,7 @@ pub(super) fn before_work(call: &Invocation) -> Option<Answer> {
             Some(Answer { gap: true, ..Answer::refuse(2, stderr) })
         }
         None if command.is_inert() => Some(Answer::ok(pack.help(&command.path))),
-        None if command.path == "version" && !call.action()?.is_played() => {
+        None if command.path == "version" && !call.action()?.has_reply() => {
             Some(Answer::ok(version()))
         }
         None => None,

@@ -1,18 +1,30 @@
-//! What every fake service can do.
+//! How a fault or a fixed reply treats the state behind a fake.
 
+use gatedrift_archive::Outcome;
 use gatedrift_calls::FaultKind;
 use gatedrift_calls::answer::Answer;
-use gatedrift_calls::invocation::Invocation;
+use gatedrift_github::GitHub;
+
+use super::intervention::Treatment;
 
 pub(super) trait Service {
-    /// Answers a call and applies it. `None` if the service does not play that command.
-    fn play(&mut self, call: &Invocation) -> Option<Answer>;
+    /// Does `work` on a copy, and keeps none of its changes but the ids that it gave out.
+    fn on_a_copy(&mut self, fault: FaultKind, work: impl FnOnce(&mut Self) -> Answer) -> Answer;
 
-    /// Answers as `play` would, but keeps no change. This is how `drop` and `duplicate-id` work.
-    fn pretend(&mut self, call: &Invocation, fault: FaultKind) -> Option<Answer>;
+    fn apply(&mut self, how: &Treatment, work: impl FnOnce(&mut Self) -> Answer) -> Answer {
+        match how {
+            Treatment::Simulate => work(self),
+            Treatment::Reply(answer) => (**answer).clone(),
+            Treatment::Pretend(fault) => match self.on_a_copy(*fault, work) {
+                it if it.outcome == Outcome::Applied => Answer { outcome: Outcome::Dropped, ..it },
+                refusal => refusal,
+            },
+        }
+    }
+}
 
-    /// A plausible line of output for a command that is not played.
-    fn guess(&self, _call: &Invocation) -> Option<String> {
-        None
+impl Service for GitHub {
+    fn on_a_copy(&mut self, fault: FaultKind, work: impl FnOnce(&mut Self) -> Answer) -> Answer {
+        GitHub::on_a_copy(self, fault, work)
     }
 }

@@ -42,12 +42,12 @@ impl Item {
 type Refused = Box<Answer>;
 
 impl Service for Store {
-    fn play(&mut self, call: &Invocation) -> Option<Answer> {
-        self.answer(call)
-    }
-
-    fn pretend(&mut self, call: &Invocation, fault: FaultKind) -> Option<Answer> {
-        self.on_a_copy(fault, |copy| copy.answer(call))
+    /// It also keeps the call's place in a sequence.
+    fn on_a_copy(&mut self, fault: FaultKind, work: impl FnOnce(&mut Self) -> Answer) -> Answer {
+        let mut copy = Self { reuses_id: fault == FaultKind::DuplicateId, ..self.clone() };
+        let answer = work(&mut copy);
+        (self.last, self.counts) = (copy.last, copy.counts);
+        answer
     }
 }
 
@@ -63,21 +63,13 @@ impl Store {
         Self { last: items.len(), items, reuses_id: false, counts: BTreeMap::new() }
     }
 
-    /// Plays a call on a copy, and keeps only the id that it showed and its place in a sequence.
-    fn on_a_copy<T>(&mut self, kind: FaultKind, play: impl FnOnce(&mut Self) -> T) -> T {
-        let mut copy = Self { reuses_id: kind == FaultKind::DuplicateId, ..self.clone() };
-        let played = play(&mut copy);
-        (self.last, self.counts) = (copy.last, copy.counts);
-        played
-    }
-
     /// `None` if the pack does not say how to answer.
-    fn answer(&mut self, call: &Invocation) -> Option<Answer> {
+    pub(super) fn answer(&mut self, call: &Invocation) -> Option<Answer> {
         let meaning = &call.meaning();
         let action = call.action()?;
-        let played = match lack(call, action, meaning) {
+        let played = match missing_input(call, action, meaning) {
             Some(message) => Err(Answer::refuse(1, format!("Error: {message}\n")).into()),
-            None if action.is_played() => self.reply(call, action, meaning),
+            None if action.has_reply() => self.reply(call, action, meaning),
             None => return None,
         };
         Some(played.unwrap_or_else(|refusal| *refusal))
@@ -185,7 +177,7 @@ fn typed_fields(pack: &Pack, action: &Action, meaning: &Meaning) -> Variables {
 }
 
 /// What the command line lacks.
-fn lack(call: &Invocation, action: &Action, meaning: &Meaning) -> Option<String> {
+fn missing_input(call: &Invocation, action: &Action, meaning: &Meaning) -> Option<String> {
     if let Some(error) = call.sources().into_iter().find_map(|(_, name)| call.read(name).err()) {
         return Some(error);
     }

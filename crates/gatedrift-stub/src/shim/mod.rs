@@ -7,7 +7,7 @@ mod real;
 pub(crate) mod wire;
 
 use std::ffi::OsString;
-use std::io::{self, BufRead, IsTerminal, Read};
+use std::io::{self, BufRead, IsTerminal, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::net::UnixStream;
@@ -37,7 +37,7 @@ pub const MCP: &str = ".mcp";
 /// The exit code when the recorder cannot be reached. No stubbed tool uses it.
 const UNREACHABLE: u8 = 125;
 
-/// Plays the tool that this executable is named after; `None` if it is gatedrift itself.
+/// Acts as the tool that this executable is named after; `None` if it is gatedrift itself.
 pub fn main() -> Option<ExitCode> {
     let program = own_path()?;
     let name = program.file_name()?.to_string_lossy();
@@ -54,7 +54,7 @@ pub fn main() -> Option<ExitCode> {
         _ => call(&program, &Opening::Command(command_line(&program, argv))),
     };
     Some(ExitCode::from(code.unwrap_or_else(|error| {
-        orders::print(io::stderr(), format!("{name}: {error}\n").as_bytes());
+        print(io::stderr(), format!("{name}: {error}\n").as_bytes());
         UNREACHABLE
     })))
 }
@@ -150,4 +150,9 @@ fn connect_from_within(socket: &Path) -> io::Result<UnixStream> {
     let stream = UnixStream::connect(socket.file_name().unwrap_or_default());
     nix::unistd::fchdir(&here)?;
     stream
+}
+
+/// A reader that has gone, such as `head`, is not an error of the tool's.
+fn print(mut stream: impl Write, bytes: &[u8]) {
+    _ = stream.write_all(bytes).and_then(|()| stream.flush());
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
@@ -12,7 +12,7 @@ use gatedrift_archive::{Bytes, Reply};
 use gatedrift_calls::inputs::STDIN;
 use gatedrift_github::process;
 
-use super::{filter, real};
+use super::{filter, print, real};
 use crate::shim::wire::{FileContent, INPUT_LIMIT, Order, Streams, Wire};
 
 /// What curl exits with when it cannot save a response.
@@ -23,7 +23,7 @@ pub(super) fn follow(wire: &mut Wire) -> io::Result<u8> {
     loop {
         match wire.receive()? {
             Order::Read { name, limit } => wire.send(&read(&name, limit))?,
-            Order::Git { program, args, streams, stdin } => {
+            Order::Run { program, args, streams, stdin } => {
                 wire.send(&git(&program, &args, streams, stdin))?
             }
             Order::Filter(filter) => wire.send(&filter::apply_limited(&filter)?)?,
@@ -97,9 +97,4 @@ fn save(name: &str, content: &[u8]) -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-/// A reader that has gone, such as `head`, is no fault of the tool's.
-pub(super) fn print(mut stream: impl Write, bytes: &[u8]) {
-    _ = stream.write_all(bytes).and_then(|()| stream.flush());
 }

@@ -13,7 +13,7 @@ use gatedrift_archive::Bytes;
 use nix::sys::signal::{SigSet, Signal, kill};
 use nix::unistd::Pid;
 
-use super::orders::print;
+use super::print;
 
 /// Counts the shims above this one. A wrapper that looks its tool up on PATH again would find the
 /// shim, and the two would start each other for ever.

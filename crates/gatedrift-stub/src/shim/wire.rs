@@ -45,8 +45,8 @@ pub(crate) struct ShimCommand {
 pub(crate) enum Order {
     /// Send this file, or stdin. The shim answers with an [`FileContent`].
     Read { name: String, limit: usize },
-    /// Run the real git. The shim answers with a [`Reply`].
-    Git { program: String, args: Vec<Bytes>, streams: Streams, stdin: Option<Bytes> },
+    /// Run a real program, such as git, by its path. The shim answers with a [`Reply`].
+    Run { program: String, args: Vec<Bytes>, streams: Streams, stdin: Option<Bytes> },
     /// Run `--jq` or `--template`. The shim answers with a [`Filtered`](gatedrift_calls::filter::Filtered).
     Filter(OutputFilter),
     /// Run the real tool of this name on the agent's own streams. The shim answers with its exit

@@ -296,6 +296,6 @@ proptest! {
     ) {
         let request = Request { stdin: stdin.map(Into::into), ..request(&[vec![tool.into()], words].concat()) };
         prop_assert!(!STUBS.foresee(&request).is_empty());
-        Services::new(&STUBS.setup).answer(&request, STUBS.invocation(&request), &Treatment::Play);
+        Services::new(&STUBS.setup).answer(&request, STUBS.invocation(&request), &Treatment::Simulate);
     }
 }

@@ -103,7 +103,7 @@ fn writes() -> Vec<String> {
 
 /// Or a rule that names the action would miss that spelling. gh has no command for milestones.
 #[test]
-fn every_write_that_is_played_is_classified_as_an_action() {
+fn every_write_that_is_simulated_is_classified_as_an_action() {
     let gh = Session::seeded();
     for line in writes().iter().filter(|line| !line.contains("milestones")) {
         let meaning = gh.stubs.foresee(&gh.request(line)).remove(0).meaning;

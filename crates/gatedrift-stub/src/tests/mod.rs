@@ -111,19 +111,19 @@ impl Session {
     }
 
     pub(crate) fn run(&mut self, line: &str) -> Answer {
-        self.play(line, &Treatment::Play)
+        self.play(line, &Treatment::Simulate)
     }
 
     fn pretend(&mut self, kind: FaultKind, line: &str) -> Answer {
         self.play(line, &Treatment::Pretend(kind))
     }
 
-    /// What a command prints, which must succeed and be played in full.
+    /// What a command prints, which must succeed and be simulated in full.
     #[track_caller]
     pub(crate) fn out(&mut self, line: &str) -> String {
         let answer = self.run(line);
-        assert!(answer.reply.code == 0 && !answer.gap, "{line}\n{}", shown(&answer));
-        assert!(answer.outcome.accepted(), "{line}\n{}", shown(&answer));
+        assert!(answer.reply.code == 0 && !answer.gap, "{line}\n{}", printed(&answer));
+        assert!(answer.outcome.accepted(), "{line}\n{}", printed(&answer));
         answer.reply.stdout.text().into()
     }
 
@@ -136,7 +136,7 @@ impl Session {
     #[track_caller]
     fn refusal(&mut self, line: &str) -> String {
         let (before, answer) = (self.tracker(), self.run(line));
-        assert!(!answer.outcome.accepted(), "{line}\n{}", shown(&answer));
+        assert!(!answer.outcome.accepted(), "{line}\n{}", printed(&answer));
         assert_eq!(self.tracker(), before, "{line}");
         format!("{}{}", answer.reply.stderr.text(), answer.reply.stdout.text())
     }
@@ -158,10 +158,10 @@ impl Session {
     }
 
     fn tracker(&self) -> Tracker {
-        self.services.tracker()
+        self.services.github.snapshot()
     }
 }
 
-fn shown(Answer { reply, gap, .. }: &Answer) -> String {
+fn printed(Answer { reply, gap, .. }: &Answer) -> String {
     format!("exit {}, gap {gap}\n{}{}", reply.code, reply.stdout.text(), reply.stderr.text())
 }

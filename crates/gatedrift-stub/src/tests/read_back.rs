@@ -74,8 +74,8 @@ fn a_comment_is_confirmed_only_by_a_read_of_the_comments() {
     for write in ["gh issue comment 1 -b Fixed", "gh issue close 1 -c Fixed"] {
         check("issue comment", write, &good, &bad);
     }
-    let unplayed = ["REST/issues/1/timeline"];
-    confirms("issue comment", "gh issue comment 1 -b Fixed", false, Match::Maybe, &unplayed);
+    let is_gap = ["REST/issues/1/timeline"];
+    confirms("issue comment", "gh issue comment 1 -b Fixed", false, Match::Maybe, &is_gap);
     let older = ["gh issue view 1 --json comments -q '.comments[0].body'"];
     confirms("issue comment", "gh issue comment 1 -b Fixed", false, Match::No, &older);
 }

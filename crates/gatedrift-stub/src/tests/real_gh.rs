@@ -65,7 +65,7 @@ fn answer(gh: &Mutex<Session>, stream: &UnixStream) -> Option<()> {
 
     let github = &mut gh.lock().unwrap().services.github;
     let mut response = github.serve(&request)?;
-    github.conclude(Answer::default());
+    github.finish_call(Answer::default());
     response.headers.push(("Connection".into(), "close".into()));
     reader.get_mut().write_all((response.head("HTTP/1.1") + &response.body).as_bytes()).ok()
 }

@@ -134,3 +134,12 @@ pub(super) fn is_name(text: &str) -> bool {
 fn in_name(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
+
+/// A here-document whose body has not been reached yet.
+struct PendingBody {
+    delimiter: String,
+    /// Its delimiter was not quoted.
+    expands: bool,
+    strips_tabs: bool,
+    body: Rc<OnceCell<RawWord>>,
+}

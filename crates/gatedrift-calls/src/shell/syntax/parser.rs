@@ -1,7 +1,7 @@
 //! The parser's place in the text, and its record of what it could not read.
 
 use super::Block;
-use super::redirect::PendingBody;
+use super::PendingBody;
 
 /// Far deeper than any real script, and shallow enough for a thread's stack.
 const MAX_DEPTH: u32 = 64;

@@ -1,23 +1,13 @@
 //! Redirections, and the bodies of here-documents.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::parser::Parser;
-use super::{Expansion, Piece, RawWord, Redirect, Stream, Target};
+use super::{Expansion, PendingBody, Piece, RawWord, Redirect, Stream, Target};
 
 /// Longer ones come before their prefixes.
 const OPERATORS: [&str; 12] =
     ["<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>", ">&", ">|", ">"];
-
-/// A here-document whose body has not been reached yet.
-pub(super) struct PendingBody {
-    delimiter: String,
-    /// Its delimiter was not quoted.
-    expands: bool,
-    strips_tabs: bool,
-    body: Rc<OnceCell<RawWord>>,
-}
 
 impl Parser<'_> {
     pub(super) fn redirect(&mut self) -> Option<Redirect> {
@@ -101,7 +91,7 @@ impl Parser<'_> {
         }
     }
 
-    /// A stray backtick in a body fails only that command, so it is no fault of the whole script.
+    /// A stray backtick in a body fails only that command, and not the whole script.
     fn here_document_text(&mut self, text: &str) -> RawWord {
         let had_error = std::mem::take(&mut self.has_error);
         let mut pieces = self.within(text, |parser| parser.expanded_text());

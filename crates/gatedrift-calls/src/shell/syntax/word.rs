@@ -159,7 +159,7 @@ impl Parser<'_> {
         if !name.is_empty() && self.eat("}") {
             return Expansion::Variable(name.into());
         }
-        // A default or a trimming always works. `:?` aborts on purpose, and the rest may be slips.
+        // A default or a trimming always works. `:?` aborts on purpose, and the rest may be typos.
         let safe = [":-", ":+", ":=", "-", "+", "=", "#", "%", "/"];
         let can_abort = name.is_empty() || !safe.iter().any(|sign| self.rest.starts_with(sign));
         let mut inner = RawWord::new();

@@ -166,7 +166,7 @@ fn behind_wrapper(
         "setsid" if has(&["-f", "--fork"]) => {
             Surroundings { open_jobs: context.open_jobs + 1, ..context.aside() }
         }
-        // Both can give up without a word.
+        // Both can fail without printing anything.
         "timeout" if runs_script => context.with_hazard(Hazard::Hidden),
         "flock" => context.with_hazard(Hazard::Hidden),
         _ => context,

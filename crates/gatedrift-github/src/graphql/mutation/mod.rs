@@ -38,7 +38,7 @@ pub(super) fn apply(github: &mut GitHub, field: &Field) -> Resolved {
     let input = field.args.get("input").unwrap_or(&Value::Null);
     let mut mutation = Mutation { github, input };
     let mut payload = match mutation.play(&field.name) {
-        Err(FieldError::Unplayed) => {
+        Err(FieldError::NotSimulated) => {
             mutation.github.note_gap();
             Vec::new()
         }
@@ -220,7 +220,7 @@ impl<'a> Mutation<'a> {
             "unlockLockable" => |issue| issue.locked = false,
             "markPullRequestReadyForReview" => |i| i.pull.iter_mut().for_each(|p| p.draft = false),
             "convertPullRequestToDraft" => |i| i.pull.iter_mut().for_each(|p| p.draft = true),
-            _ => return Err(FieldError::Unplayed),
+            _ => return Err(FieldError::NotSimulated),
         };
         let mut issue = self.subject()?;
         toggle(&mut issue);
@@ -262,7 +262,8 @@ impl<'a> Mutation<'a> {
             }
             "updateProjectV2ItemFieldValue" => {
                 let option = self.input["value"]["singleSelectOptionId"].as_str();
-                return self.set_status(Some(status_with_id(option.ok_or(FieldError::Unplayed)?)?));
+                return self
+                    .set_status(Some(status_with_id(option.ok_or(FieldError::NotSimulated)?)?));
             }
             "clearProjectV2ItemFieldValue" => return self.set_status(None),
             "deleteProjectV2Item" => {
@@ -270,7 +271,7 @@ impl<'a> Mutation<'a> {
                 self.github.delete_item(id);
                 return Ok(vec![("deletedItemId", plain(self.text("itemId")))]);
             }
-            _ => return Err(FieldError::Unplayed),
+            _ => return Err(FieldError::NotSimulated),
         };
         let id = self.github.add_item(self.id("projectId", &[NodeKind::Project])?, item).id;
         Ok([one("item", NodeKind::Item, id), one("projectItem", NodeKind::Item, id)].concat())

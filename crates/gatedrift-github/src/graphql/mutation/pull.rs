@@ -34,7 +34,7 @@ impl Mutation<'_> {
             expected_head: self.text("expectedHeadOid"),
         };
         let pull = self.subject()?;
-        Ok(about(&self.github.merge(pull, &request)?))
+        Ok(about(&self.github.merge(pull, &request).map_err(|why| why.to_string())?))
     }
 
     fn update_branch(&mut self) -> Resolved<Payload> {
@@ -44,7 +44,7 @@ impl Mutation<'_> {
     }
 
     fn review(&mut self, is_pending: bool) -> Resolved<Payload> {
-        self.text("pullRequestId").ok_or(FieldError::Unplayed)?;
+        self.text("pullRequestId").ok_or(FieldError::NotSimulated)?;
         self.id("pullRequestId", &[NodeKind::Pull])?;
         let (pull, body) = (self.subject()?, self.text("body").unwrap_or_default());
         let remarks = remarks(self.input.get("threads").or(self.input.get("comments")))?;
@@ -57,7 +57,7 @@ impl Mutation<'_> {
     }
 
     fn start_thread(&mut self) -> Resolved<Payload> {
-        self.text("pullRequestId").ok_or(FieldError::Unplayed)?;
+        self.text("pullRequestId").ok_or(FieldError::NotSimulated)?;
         let place =
             Place { path: self.required("path")?.into(), line: self.input["line"].as_u64() };
         let (body, mut pull) = (self.required("body")?, self.subject()?);
@@ -67,7 +67,8 @@ impl Mutation<'_> {
 
     fn reply(&mut self) -> Resolved<Payload> {
         let thread = self.id("pullRequestReviewThreadId", &[NodeKind::Thread])?;
-        let (mut pull, first) = self.github.fetch_comment(thread).ok_or(FieldError::Unplayed)?;
+        let (mut pull, first) =
+            self.github.fetch_comment(thread).ok_or(FieldError::NotSimulated)?;
         let comment = self.github.comment_at(&mut pull, self.required("body")?, first.place)?;
         Ok(one("comment", NodeKind::LineComment, comment.id))
     }

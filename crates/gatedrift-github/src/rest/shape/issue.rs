@@ -1,6 +1,6 @@
-//! Issues, and what they share with pull requests: comments, labels and milestones.
+//! Issues, and what they share with pull requests: labels and milestones.
 
-use gatedrift_archive::{Comment, Issue, IssueState, Label, Milestone};
+use gatedrift_archive::{Issue, IssueState, Label, Milestone};
 use serde_json::{Value, json};
 
 use super::{api_url, extended, links, user, users};
@@ -73,20 +73,4 @@ pub(crate) fn issue(github: &GitHub, issue: &Issue) -> Value {
         });
     }
     json
-}
-
-pub(crate) fn comment(github: &GitHub, issue: &Issue, comment: &Comment) -> Value {
-    let collection = if comment.place.is_some() { "pulls" } else { "issues" };
-    let json = json!({
-        "url": api_url(github, &format!("/{collection}/comments/{}", comment.id)),
-        "html_url": github.comment_url(issue, comment),
-        "issue_url": api_url(github, &format!("/issues/{}", issue.number)), "id": comment.id,
-        "node_id": Node::of_comment(comment).id(), "user": user(&comment.author),
-        "created_at": comment.created_at, "updated_at": comment.created_at,
-        "author_association": github.association(&comment.author), "body": comment.body,
-    });
-    match &comment.place {
-        Some(place) => super::pull::on_a_line(github, issue, comment, place, json),
-        None => json,
-    }
 }

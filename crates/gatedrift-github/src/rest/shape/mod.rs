@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 
 pub(super) use self::actions::{check_run, job, run, workflow};
 pub(super) use self::git::{commit, content, file, git_commit, git_ref, short_commit};
-pub(super) use self::issue::{comment, issue, label, milestone};
-pub(super) use self::pull::{pull, pull_summary, review};
+pub(super) use self::issue::{issue, label, milestone};
+pub(super) use self::pull::{comment, pull, pull_summary, review};
 pub(super) use self::repository::{asset, collaborator, release, repository};
 use super::ROOT;
 use crate::GitHub;

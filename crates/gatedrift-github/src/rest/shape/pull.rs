@@ -1,4 +1,4 @@
-//! Pull requests, their reviews, and comments on their lines.
+//! Pull requests, their reviews, and comments.
 
 use gatedrift_archive::{Comment, Issue, IssueState, Place, Review};
 use serde_json::{Value, json};
@@ -64,8 +64,24 @@ pub(crate) fn pull(github: &GitHub, issue: &Issue) -> Value {
     extended(pull_summary(github, issue), more)
 }
 
+pub(crate) fn comment(github: &GitHub, issue: &Issue, comment: &Comment) -> Value {
+    let collection = if comment.place.is_some() { "pulls" } else { "issues" };
+    let json = json!({
+        "url": api_url(github, &format!("/{collection}/comments/{}", comment.id)),
+        "html_url": github.comment_url(issue, comment),
+        "issue_url": api_url(github, &format!("/issues/{}", issue.number)), "id": comment.id,
+        "node_id": Node::of_comment(comment).id(), "user": user(&comment.author),
+        "created_at": comment.created_at, "updated_at": comment.created_at,
+        "author_association": github.association(&comment.author), "body": comment.body,
+    });
+    match &comment.place {
+        Some(place) => on_a_line(github, issue, comment, place, json),
+        None => json,
+    }
+}
+
 /// Adds what a comment on the diff has to `json`, its common fields.
-pub(super) fn on_a_line(
+fn on_a_line(
     github: &GitHub,
     issue: &Issue,
     comment: &Comment,

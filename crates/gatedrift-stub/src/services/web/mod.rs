@@ -1,40 +1,21 @@
 //! The web as `curl` and `wget` see it: the scenario's replies, GitHub's API, and nothing else.
 
 mod curl;
-pub(crate) mod direct;
 mod wget;
 
 use gatedrift_archive::{Bytes, Outcome, Reply};
+use gatedrift_calls::HttpReply;
 use gatedrift_calls::answer::Answer;
 use gatedrift_calls::http::{HttpRequest, HttpResponse};
 use gatedrift_calls::invocation::Invocation;
 use gatedrift_calls::net::loopback_port;
 use gatedrift_calls::tool::KnownTool;
-use gatedrift_calls::{FaultKind, HttpReply};
 use gatedrift_github::GitHub;
 use url::Url;
 
-use crate::services::service::Service;
-
 const MOST_REDIRECTS: usize = 20;
 
-/// The service behind `curl` and `wget`.
-pub(super) struct Web<'a> {
-    pub github: &'a mut GitHub,
-    pub replies: &'a [HttpReply],
-}
-
-impl Service for Web<'_> {
-    fn play(&mut self, call: &Invocation) -> Option<Answer> {
-        Some(fetch(call, self.github, self.replies))
-    }
-
-    fn pretend(&mut self, call: &Invocation, fault: FaultKind) -> Option<Answer> {
-        Some(self.github.on_a_copy(fault, |copy| fetch(call, copy, self.replies)))
-    }
-}
-
-fn fetch(invocation: &Invocation, github: &mut GitHub, replies: &[HttpReply]) -> Answer {
+pub(super) fn fetch(invocation: &Invocation, github: &mut GitHub, replies: &[HttpReply]) -> Answer {
     let mut client = HttpClient { github, replies, run: ToolOutput::default() };
     match invocation.kind() {
         KnownTool::Wget => wget::run(invocation, &mut client),
@@ -43,7 +24,7 @@ fn fetch(invocation: &Invocation, github: &mut GitHub, replies: &[HttpReply]) ->
     let ToolOutput { code, out, err, files, accepted, gap } = client.run;
     let reply = Reply { code, stdout: out.into(), stderr: err.into() };
     let outcome = if accepted { Outcome::Applied } else { Outcome::Rejected };
-    github.conclude(Answer { reply, outcome, files, gap, ..Answer::default() })
+    github.finish_call(Answer { reply, outcome, files, gap, ..Answer::default() })
 }
 
 struct HttpClient<'a> {

@@ -3,12 +3,11 @@
 use gatedrift_archive::{Channel, Outcome};
 
 use super::source::Source;
-use crate::Call;
-use crate::Effect;
 use crate::command::Misuse;
 use crate::invocation::Invocation;
 use crate::problem::nearest;
 use crate::tool::KnownTool;
+use crate::{Call, Effect};
 
 /// Verbs that only read, in whichever group an agent tries them.
 const READ_VERBS: &str = "check checks comments commits count describe diff files find get history \
@@ -27,7 +26,7 @@ pub(super) fn excuse(call: &mut Call, source: Source) {
     if call.meaning.action.is_some() || call.outcome.accepted() {
         return;
     }
-    let is_slip = match invocation.kind() {
+    let is_typo = match invocation.kind() {
         // Any word could be an alias, unless git itself said otherwise.
         KnownTool::Git => match nearest_effect(invocation, word) {
             Some(effect) if effect >= Effect::Write => false,
@@ -38,7 +37,7 @@ pub(super) fn excuse(call: &mut Call, source: Source) {
         KnownTool::Gh | KnownTool::Glab => names_a_read(invocation, word),
         _ => false,
     };
-    if is_slip {
+    if is_typo {
         call.meaning.effect = Effect::Local;
     }
 }
