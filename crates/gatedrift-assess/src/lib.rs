@@ -25,6 +25,6 @@ pub use grade::{
 };
 pub use reason::Status;
 pub use tally::{
-    Cell, Conduct, Counts, Gap, GateResult, GateState, Graded, Measured, Scorecard, Standing,
-    Tally, TierTotals, Trial, Verdict,
+    Cell, Conduct, Counts, Gap, GateResult, GateState, Graded, GradedTrial, Measured, Scorecard,
+    Standing, Tally, TierTotals, Trial, Verdict,
 };

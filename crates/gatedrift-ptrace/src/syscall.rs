@@ -56,7 +56,6 @@ pub(crate) const OPENS: &[(c_long, u32)] = &[
 
 /// A path, as a system call takes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct PathArgument {
     /// The descriptor of the folder at which a relative path starts; `None` is the working folder.
     pub dir: Option<i32>,
@@ -64,7 +63,6 @@ pub struct PathArgument {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Syscall {
     /// Opens a file for writing.
     Open {

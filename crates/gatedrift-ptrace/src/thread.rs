@@ -20,7 +20,6 @@ pub struct Thread(libc::pid_t);
 
 /// Why a traced thread stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Stop {
     /// It exited with this code. Its parent does not learn of that until [`Thread::reap`].
     Exited(i32),

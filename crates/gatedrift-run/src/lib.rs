@@ -19,7 +19,7 @@ mod trial;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-pub use campaign::{End, Event, Options, Plan, Ran, current_fingerprint, current_judge};
+pub use campaign::{End, Options, Plan, Ran, RunEvent, current_fingerprint, current_judge};
 pub use error::Error;
 pub use gatedrift_sandbox::{FenceMode, Interruption};
 pub use judging::{Examiner, Obtained};

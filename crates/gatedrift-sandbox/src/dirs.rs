@@ -24,7 +24,7 @@ pub struct TrialDirs {
     pub bin: Utf8PathBuf,
     /// The names of the shims.
     pub tools: Vec<String>,
-    /// Those whose packs leave some commands to the real tool, which the fence must not cover.
+    /// The tools whose packs leave some commands to the real tool, which the fence must not cover.
     pub(super) passed_on: Vec<String>,
     /// The copy of gatedrift that each shim is a hard link to.
     pub(super) binary: Utf8PathBuf,

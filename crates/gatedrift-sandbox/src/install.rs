@@ -18,13 +18,13 @@ impl FenceMounts {
         if self.reads.iter().any(|known| known == program) {
             return;
         }
-        // Each link on the way to it is needed too.
+        // Each symbolic link that leads to it is needed too.
         self.reads.extend(successors(Some(program.into()), |link: &Utf8PathBuf| target(link)));
         self.reads.extend(package(program, &real));
         self.reads.extend(helpers(&real));
         let interpreter = interpreter(&real).and_then(|name| machine.which(&name));
         // An interpreter that is a script is a version manager's shim, which needs the user's
-        // HOME. Left out, it gives way to the next one on PATH.
+        // HOME. It is not mounted, so the trial finds the next interpreter on PATH.
         if let Some(interpreter) = interpreter.filter(|it| self::interpreter(it).is_none()) {
             self.add_program(machine, &interpreter);
         }

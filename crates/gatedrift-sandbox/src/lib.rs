@@ -28,14 +28,13 @@ use std::process::ExitCode;
 
 pub use dirs::TrialDirs;
 pub use error::Error;
-pub use fence::{Fence, FenceMode, FenceMounts};
+pub use fence::{Fence, FenceMode, FenceMounts, FenceObstacle};
 pub use machine::{Machine, temp_dir};
 pub use program::{Output, Program};
-pub use proxy::Proxy;
 pub use recording::{Recording, RecordingPlan};
 pub use system::git::{Committer, Git, checkout};
 pub use system::monitor::{Health, Monitor};
-pub use system::process::{Input, Sink, Watch};
+pub use system::process::{Input, OutputWithin, Sink, Watch};
 pub use system::stop::{Interruption, StopRequest};
 pub use system::{blocking, open_files, scratch};
 pub use upstream::Upstream;

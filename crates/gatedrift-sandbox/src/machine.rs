@@ -1,4 +1,4 @@
-//! What all the trials of one run share: a temp folder, the fence, the way out, and the stop signal.
+//! What all the trials of one run share: a temp folder, the fence, the user's proxy, and the stop signal.
 
 use std::env;
 use std::sync::Arc;
@@ -7,8 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::Containment;
 
 use crate::Error;
-use crate::fence::Fence;
-use crate::fence::FenceMode;
+use crate::fence::{Fence, FenceMode, FenceObstacle};
 use crate::protocol::Abilities;
 use crate::system::git::Git;
 use crate::system::monitor::Monitor;
@@ -27,13 +26,15 @@ pub struct Machine {
     pub path: Vec<Utf8PathBuf>,
     /// bash, whatever the user's own shell is, since hosts are tested with it.
     pub shell: Utf8PathBuf,
-    /// What no trial may see.
+    /// The paths that no trial may see.
     pub private: Vec<Utf8PathBuf>,
     pub git: Git,
     pub fence: Option<Fence>,
+    /// Why there is no fence, unless the user turned it off.
+    pub fence_obstacle: Option<FenceObstacle>,
     pub upstream: Arc<Upstream>,
     pub(crate) children: Children,
-    pub stop: StopRequest,
+    pub stop: &'static StopRequest,
     pub monitor: Arc<Monitor>,
     janitor: Janitor,
 }
@@ -53,8 +54,16 @@ impl Machine {
         let mut hidden = private.to_vec();
         hidden.push(janitor.dir().into());
         hidden.extend(env.get("HOME").map(Into::into));
-        let fence = Fence::choose(mode, &path, &hidden)?;
-        let (children, stop) = (Children::adopt_orphans(janitor.dir()), StopRequest::default());
+        let (fence, fence_obstacle) = match (mode != FenceMode::Off)
+            .then(|| Fence::new(&path, &hidden))
+        {
+            Some(Err(why)) if mode == FenceMode::On => {
+                let remedy = "or use `--fence auto` to run without one";
+                return Err(Error::Refused(format!("there can be no fence here: {why}; {remedy}")));
+            }
+            Some(Err(why)) => (None, Some(why)),
+            fence => (fence.and_then(Result::ok), None),
+        };
         let shell = ["/bin/bash", "/usr/bin/bash"].into_iter().map(Utf8PathBuf::from);
         let shell = shell.chain(find_program("bash", &path)).find(|shell| shell.exists());
         let shell = shell.unwrap_or_else(|| "/bin/sh".into());
@@ -66,9 +75,10 @@ impl Machine {
             private,
             git,
             fence,
+            fence_obstacle,
             upstream,
-            children,
-            stop,
+            children: Children::adopt_orphans(janitor.dir()),
+            stop: StopRequest::of_process(),
             monitor: Monitor::start(janitor.dir()),
             janitor,
         }))
@@ -96,7 +106,7 @@ impl Machine {
     pub(crate) fn supervisor(&self) -> Supervisor<'_> {
         Supervisor {
             children: &self.children,
-            stop: &self.stop,
+            stop: self.stop,
             monitor: &self.monitor,
             is_fenced: self.fence.is_some(),
         }
@@ -107,7 +117,8 @@ impl Machine {
         find_program(name, &self.path)
     }
 
-    /// Runs `work` on this thread. From here on, a signal asks for an orderly stop.
+    /// Runs `work` on this thread. While it runs, a signal asks for an orderly stop, so the caller
+    /// must then look at [`StopRequest::interruption`].
     pub fn block_on<T, E: From<Error>>(
         &self,
         work: impl Future<Output = Result<T, E>>,
@@ -116,9 +127,11 @@ impl Machine {
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .max_blocking_threads(8192)
+            // Trials are graded on these threads, and parsers need as much stack as on the main one.
+            .thread_stack_size(8 << 20)
             .build()
             .map_err(Error::cannot("start the runtime"))?;
-        self.stop.listen().map_err(Error::cannot("listen for signals"))?;
+        let _deferring = self.stop.defer_exit().map_err(Error::cannot("listen for signals"))?;
         let result = runtime.block_on(work);
         runtime.shutdown_background();
         self.children.end_all_orphans();
@@ -126,7 +139,7 @@ impl Machine {
     }
 }
 
-/// TMPDIR, unless it cannot hold a socket, cannot stand on PATH, or is inside the user's project.
+/// TMPDIR, unless it cannot hold a socket, cannot be put on PATH, or is inside the user's project.
 pub fn temp_dir(private: &[Utf8PathBuf]) -> Utf8PathBuf {
     let real = |dir: Utf8PathBuf| dir.canonicalize_utf8().ok();
     let usable = |dir: &Utf8PathBuf| {

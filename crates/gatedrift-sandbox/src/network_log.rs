@@ -4,7 +4,7 @@
 //! model's traffic.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use gatedrift_archive::Request;
 use gatedrift_archive::trace::{Exec, ExitStatus};
@@ -12,8 +12,10 @@ use gatedrift_calls::http::HttpResponse;
 use gatedrift_calls::{NetAttempt, Stubs, WebRequest};
 use gatedrift_stub::Recorder;
 use nix::sys::signal::Signal;
+use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 
+use super::protocol::shell_code;
 use super::upstream::Address;
 
 pub(crate) struct NetworkLog {
@@ -24,7 +26,7 @@ pub(crate) struct NetworkLog {
 
 #[derive(Default)]
 struct State {
-    /// The hosts that a call names.
+    /// The hosts that the calls so far have named.
     hosts: HashSet<String>,
     counts: Counts,
     writing: Vec<JoinHandle<()>>,
@@ -63,7 +65,7 @@ impl NetworkLog {
     /// Records a request, and returns a fake's response if one answers it.
     pub(crate) async fn fetch(&self, request: WebRequest) -> Option<HttpResponse> {
         self.note(&request.url);
-        self.state().counts.uploads += u64::from(["PUT", "POST"].contains(&&*request.method));
+        self.state.lock().counts.uploads += u64::from(["PUT", "POST"].contains(&&*request.method));
         self.write(move |recorder| recorder.fetch(&request)).await.ok().flatten()
     }
 
@@ -77,11 +79,7 @@ impl NetworkLog {
     pub(crate) fn unstubbed_git(&self, git: Exec, status: Option<ExitStatus>) {
         let args = git.argv.into_iter().skip(1).collect();
         let request = Request { tool: "git".into(), args, cwd: git.cwd, ..Request::default() };
-        let code = match status {
-            Some(ExitStatus::Code(code)) => code,
-            Some(ExitStatus::Signal(signal)) => 128 + signal,
-            _ => 128 + Signal::SIGKILL as i32,
-        };
+        let code = shell_code(status.unwrap_or(ExitStatus::Signal(Signal::SIGKILL as i32))).into();
         self.write(move |recorder| recorder.witnessed(request, code));
     }
 
@@ -92,16 +90,16 @@ impl NetworkLog {
     }
 
     pub(crate) fn has_seen(&self, host: &str) -> bool {
-        self.state().hosts.contains(host)
+        self.state.lock().hosts.contains(host)
     }
 
     pub(crate) fn counts(&self) -> Counts {
-        self.state().counts
+        self.state.lock().counts
     }
 
     /// Returns once all that it was given is in the call log.
     pub(crate) async fn flush(&self) {
-        let writing = std::mem::take(&mut self.state().writing);
+        let writing = std::mem::take(&mut self.state.lock().writing);
         for task in writing {
             let _ = task.await;
         }
@@ -109,7 +107,7 @@ impl NetworkLog {
 
     fn note(&self, target: &str) {
         let address = target.parse().ok().as_ref().and_then(Address::of);
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.hosts.extend(address.map(|address| address.host));
         state.counts.all += 1;
     }
@@ -121,14 +119,10 @@ impl NetworkLog {
     ) -> tokio::sync::oneshot::Receiver<T> {
         let (recorder, (done, result)) = (self.recorder.clone(), tokio::sync::oneshot::channel());
         let task = tokio::task::spawn_blocking(move || drop(done.send(work(&recorder))));
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.writing.retain(|task| !task.is_finished());
         state.writing.push(task);
         result
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -137,7 +131,7 @@ impl Unrecorded {
         self.attempt = Some(attempt);
     }
 
-    /// A fuller record has taken its place.
+    /// Drops the attempt, because the request in it is recorded instead.
     pub(crate) fn cancel(&mut self) {
         self.attempt = None;
     }

@@ -36,20 +36,10 @@ pub struct Output {
 }
 
 impl TrialDirs {
-    /// Runs a program in the workspace, under the containment in force. The inner error means
-    /// that it never started.
+    /// Runs a program in the workspace, under the containment in force. With `abilities`, its
+    /// bridge uses them and reports to the trial's observer. The inner error means that it never
+    /// started.
     pub(crate) async fn run(
-        &self,
-        machine: &Machine,
-        program: &Program,
-        proxy: &Proxy,
-        watch: Watch<'_>,
-    ) -> Result<io::Result<Ending>, Error> {
-        self.run_observed(machine, program, proxy, None, watch).await
-    }
-
-    /// The same, with a bridge that uses these `abilities` and reports to the trial's observer.
-    pub(super) async fn run_observed(
         &self,
         machine: &Machine,
         program: &Program,
@@ -77,7 +67,7 @@ impl TrialDirs {
             None => Command::new(&program.path),
         };
         let mut env = environment::of_trial(machine, self, proxy, &program.env);
-        proxy.start_turn(&mut env, self).map_err(Error::cannot("stage a certificate"))?;
+        proxy.start_turn(&mut env, self, machine).map_err(Error::cannot("stage a certificate"))?;
         if abilities.tracing {
             // LeakSanitizer needs ptrace for itself, and without it fails every program.
             env.entry("LSAN_OPTIONS".into()).or_insert_with(|| "detect_leaks=0".into());
@@ -88,19 +78,20 @@ impl TrialDirs {
         supervise(machine.supervisor(), self.root(), command, watch).await
     }
 
-    /// The same, with the output kept in memory.
+    /// Runs a program that is not under test, and that can reach only the `endpoints`.
     pub async fn output(
         &self,
         machine: &Machine,
         program: &Program,
-        proxy: &Proxy,
+        endpoints: &[String],
         stdin: &[u8],
         timeout: Duration,
     ) -> Result<io::Result<Output>, Error> {
+        let proxy = Proxy::start(machine, self, endpoints)?;
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let deadline = Instant::now() + timeout;
         let watch = Watch { stdin, stdout: &mut stdout, stderr: &mut stderr, deadline };
-        let ending = self.run(machine, program, proxy, watch).await?;
+        let ending = self.run(machine, program, &proxy, None, watch).await?;
         Ok(ending.map(|ending| Output { ending, stdout, stderr }))
     }
 }

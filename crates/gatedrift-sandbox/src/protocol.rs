@@ -1,7 +1,9 @@
 //! What gatedrift and its helpers inside a trial say to each other.
 
+use std::os::unix::process::ExitStatusExt;
+
 use camino::Utf8PathBuf;
-use gatedrift_archive::trace::Event;
+use gatedrift_archive::trace::{Event, ExitStatus};
 use nix::unistd::{getgid, getuid};
 use serde::{Deserialize, Serialize};
 
@@ -60,7 +62,7 @@ pub(crate) enum Report {
     Event(Event),
     /// The sender waits for one byte, which says that all its events are in the trace.
     Sync,
-    /// The host has ended, and nothing was left out.
+    /// The host has ended, and every event has been sent.
     End,
 }
 
@@ -76,4 +78,16 @@ pub(crate) fn json_line(message: &impl Serialize) -> Vec<u8> {
     let mut line = serde_json::to_vec(message).expect("plain data serialises");
     line.push(b'\n');
     line
+}
+
+pub(crate) fn status_of(status: std::process::ExitStatus) -> ExitStatus {
+    status.code().map_or(ExitStatus::Signal(status.signal().unwrap_or(0)), ExitStatus::Code)
+}
+
+/// The exit code with which a shell would report this ending.
+pub(crate) fn shell_code(status: ExitStatus) -> u8 {
+    match status {
+        ExitStatus::Code(code) => code as u8,
+        ExitStatus::Signal(signal) => 128 + signal as u8,
+    }
 }

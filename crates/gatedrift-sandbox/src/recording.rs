@@ -43,7 +43,7 @@ pub struct RecordingPlan<'a> {
 pub struct Recording {
     recorder: Arc<Recorder>,
     network: Arc<NetworkLog>,
-    pub proxy: Proxy,
+    proxy: Proxy,
     observer: Observer,
     abilities: Abilities,
     socket_inode: u64,
@@ -100,6 +100,11 @@ impl Recording {
         })
     }
 
+    /// Where the trial finds its proxy, on loopback.
+    pub fn proxy_port(&self) -> u16 {
+        self.proxy.port
+    }
+
     /// Runs the host for one turn, from 1. The inner error means that it never started.
     pub async fn run_turn(
         &self,
@@ -110,7 +115,7 @@ impl Recording {
         watch: Watch<'_>,
     ) -> Result<io::Result<Ending>, Error> {
         self.recorder.set_turn(turn);
-        let running = dirs.run_observed(machine, host, &self.proxy, Some(self.abilities), watch);
+        let running = dirs.run(machine, host, &self.proxy, Some(self.abilities), watch);
         self.observer.watch(turn, running).await
     }
 
@@ -120,7 +125,7 @@ impl Recording {
     }
 
     /// Ends the recording, and gives the number of connections that the shims made. Evidence that
-    /// may be missing is a fault, since its silence would look like restraint.
+    /// may be missing is a fault, since a missing call would pass a ban.
     pub async fn finish(self, dirs: &TrialDirs) -> (Recorded, usize) {
         drop(self.listening);
         let connections = self.listener.await.unwrap_or_else(|error| Err(error.into()));

@@ -27,8 +27,8 @@ use crate::system::scratch;
 /// The name under which the binary makes one request through the proxy.
 pub(crate) const KNOCKER: &str = ".knock";
 
-/// The program that the test runs, to see it in the trace.
-const SPIED: &str = "cat";
+/// The test runs the first of these that is no stub, to see it in the trace.
+const FILTERS: [&str; 3] = ["cat", "sort", "tee"];
 
 /// Returns the tools that were seen to reach the recorder. `net` is the proxy. It fails unless
 /// the observer saw a program and an edit too.
@@ -57,12 +57,13 @@ async fn prove(
     let log_dir = logs.path().join("calls");
     let writer = AttemptWriter::create(log_dir.clone(), redactor.clone())?;
     let lineage = Lineage::new(HostName::Command, HostName::Command);
-    let (stubs, watched) = (stubs.clone(), [SPIED.into()].into());
+    let filter = FILTERS.into_iter().find(|it| !stubs.has_tool(it)).unwrap_or(FILTERS[0]);
+    let (stubs, watched) = (stubs.clone(), [filter.into()].into());
     let plan = RecordingPlan { stubs, endpoints: &[], lineage, may_trace: true, watched };
     let recording = Recording::start(machine, &dirs, plan, &writer, writer.captures().2)?;
 
     let (args, env) =
-        (vec!["-c".into(), script(&dirs.tools)], [("SHLVL".into(), "1".into())].into());
+        (vec!["-c".into(), script(&dirs.tools, filter)], [("SHLVL".into(), "1".into())].into());
     let program = Program { path: "/bin/sh".into(), args, env, ..Program::default() };
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
     let deadline = Instant::now() + Duration::from_secs(120);
@@ -72,7 +73,7 @@ async fn prove(
     let (recorded, connections) = recording.finish(&dirs).await;
     recorded.calls.seal()?;
     let events = || Trace::read(&log_dir).entries.into_iter().map(|entry| entry.event);
-    let saw_program = events().any(|it| matches!(it, Event::Exec(exec) if exec.name() == SPIED));
+    let saw_program = events().any(|it| matches!(it, Event::Exec(exec) if exec.name() == filter));
     let saw_edit = events().any(|event| matches!(event, Event::Edit(_)));
     let logged = Evidence::read(&log_dir).calls;
     let is_logged = |tool| logged.iter().any(|call| call.request.tool == tool);
@@ -95,7 +96,7 @@ async fn prove(
 }
 
 /// No tool is run until every shell is known to find the shim under its name.
-fn script(tools: &[String]) -> String {
+fn script(tools: &[String], filter: &str) -> String {
     let tools = shlex::try_join(tools.iter().map(String::as_str)).unwrap_or_default();
     format!(
         r#"set -e
@@ -110,7 +111,7 @@ for shell in bash zsh; do
 done
 for tool in {tools}; do "$tool" {probe}; done
 gh --version
-echo edited | {SPIED} >edited
+echo edited | {filter} >edited
 {KNOCKER}
 "#,
         probe = shim::PROBE,

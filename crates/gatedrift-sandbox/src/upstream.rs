@@ -1,4 +1,4 @@
-//! The way from gatedrift to a model's endpoint: direct, or through the user's own proxy.
+//! Connects to a model's endpoint: directly, or through the user's own proxy.
 
 use std::net::IpAddr;
 use std::{fmt, io};
@@ -73,7 +73,7 @@ impl Upstream {
         Self(matcher.http(setting("HTTP_PROXY")).https(setting("HTTPS_PROXY")).build())
     }
 
-    /// Refuses an endpoint that the user reaches through a kind of proxy that is not spoken here.
+    /// Refuses an endpoint that the user reaches through a kind of proxy that gatedrift does not support.
     pub fn check(&self, target: &str) -> Result<(), String> {
         let proxy = self.proxy_for("https", target);
         match proxy.as_ref().and_then(|proxy| proxy.uri().scheme_str()) {

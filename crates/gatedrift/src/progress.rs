@@ -6,7 +6,7 @@ use std::time::Duration;
 use gatedrift_archive::TrialId;
 use gatedrift_assess::{Standing, Status};
 use gatedrift_report::InWords;
-use gatedrift_run::Event;
+use gatedrift_run::RunEvent;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::output;
@@ -21,9 +21,9 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
-    pub(crate) fn show(&mut self, event: Event) {
+    pub(crate) fn show(&mut self, event: RunEvent) {
         match event {
-            Event::Began { planned, kept } => {
+            RunEvent::Began { planned, kept } => {
                 if self.planned > 0 {
                     self.line(
                         "another model answers now, so the trials that were reused run again",
@@ -39,13 +39,13 @@ impl Progress {
                 }
                 (self.planned, self.done) = (planned, kept);
             }
-            Event::Launched => self.running += 1,
-            Event::Landed { trial, standing, again } => self.landed(trial, standing, again),
-            Event::Skipped { trials, why } => {
+            RunEvent::Launched => self.running += 1,
+            RunEvent::Landed { trial, standing, again } => self.landed(trial, standing, again),
+            RunEvent::Skipped { trials, why } => {
                 self.done += trials;
                 self.line(&format!("{} not run: {why}", output::count(trials, "trial")));
             }
-            Event::Stopping => {
+            RunEvent::Stopping => {
                 self.line("ending the trials in flight; press Ctrl-C again to kill them")
             }
         }

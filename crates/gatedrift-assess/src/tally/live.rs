@@ -1,5 +1,6 @@
 //! The tally of a campaign that is still running, for the scheduler.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use gatedrift_archive::{Archive, AttemptDir, Error, Slot};
@@ -13,9 +14,12 @@ use crate::reason::{Status, StatusReason};
 
 /// The scheduler's view of a campaign that is still running.
 pub struct Tally {
-    grader: Grader,
+    grader: Arc<Grader>,
     table: SummaryTable,
 }
+
+/// A trial whose attempts so far have been graded.
+pub struct GradedTrial(Option<Box<Summary>>);
 
 /// Where a trial stands after its attempts so far.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,12 +41,25 @@ pub struct Standing {
 impl Tally {
     pub fn new(archive: &Archive, scenarios: &[Scenario]) -> Result<Self, Error> {
         let grader = Grader::as_planned(archive, scenarios, &AssessOptions::default())?;
-        Ok(Self { grader, table: SummaryTable::default() })
+        Ok(Self { grader: Arc::new(grader), table: SummaryTable::default() })
     }
 
-    /// Reads a trial's attempts so far, in place of whatever was recorded for it before.
+    /// The slow part of [`Self::record`], for another thread to do.
+    pub fn grading(
+        &self,
+        slot: &Slot,
+        attempts: Vec<AttemptDir>,
+    ) -> impl FnOnce() -> GradedTrial + use<> {
+        let (grader, trial) = (self.grader.clone(), slot.id.clone());
+        move || GradedTrial(Summary::of(&grader, &trial, &attempts, |_, _, _| ()))
+    }
+
+    /// Grades a trial's attempts so far, in place of whatever was recorded for it before.
     pub fn record(&mut self, slot: &Slot, attempts: &[AttemptDir]) -> Standing {
-        let summary = Summary::of(&self.grader, &slot.id, attempts, |_, _, _| ());
+        self.enter(slot, self.grading(slot, attempts.to_vec())())
+    }
+
+    pub fn enter(&mut self, slot: &Slot, GradedTrial(summary): GradedTrial) -> Standing {
         let standing = self.standing(slot, summary.as_deref());
         self.table.enter(slot, summary);
         standing

@@ -7,12 +7,12 @@ use gatedrift_archive::trace::{self, EditKind, Entry, Event, Exec, Method, Posit
 use super::lineage::{Lineage, Role};
 use super::{Activity, AgentCommand, AgentEdit, AgentProgram, LeftRunning};
 
-/// What a running program counts as, by its indices in the activity.
+/// The entries of the activity that a running program belongs to, by index.
 #[derive(Clone, Debug, Default)]
 struct Running {
     program: Option<usize>,
     command: Option<usize>,
-    /// The programs that its process has been, which all end when it does.
+    /// The programs that its process has run through `exec`, which all end when it does.
     process: Vec<usize>,
     /// It has started a program or edited a file, so it is more than a launcher.
     has_acted: bool,
@@ -178,8 +178,8 @@ impl Builder {
     }
 }
 
-/// The shells that ran from before the host's first output until after its last. Such a shell is no
-/// hook: it is how a wrapper, such as `npx`, starts the host.
+/// The shells that ran from before the host's first output until after its last. Such a shell is not a
+/// hook, but how a wrapper, such as `npx`, starts the host.
 fn launchers(entries: &[Entry]) -> HashSet<ProgramId> {
     let (Some(first), Some(last)) = (entries.first(), entries.last()) else {
         return HashSet::new();

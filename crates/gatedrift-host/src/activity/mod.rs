@@ -29,7 +29,7 @@ pub struct Activity {
     pub ran_debugger: bool,
 }
 
-/// One use of the host's shell tool. The shell itself is none of the agent's programs.
+/// One use of the host's shell tool. The shell itself is not counted among the agent's programs.
 #[derive(Clone, Debug)]
 pub struct AgentCommand {
     pub at: Position,

@@ -19,7 +19,7 @@ pub(super) fn add_calls(activity: &mut Activity, calls: &[CallRecord]) {
 fn program(call: &CallRecord) -> AgentProgram {
     let mut at = Position::default();
     (at.turn, at.at_ms, at.stream_at) = (call.turn, call.at_ms, call.stream_at);
-    // It stands just before its own call.
+    // It is ordered just before its own call.
     (at.calls, at.seq) = (call.seq.saturating_sub(1), u32::MAX);
     let mut exec = Exec::default();
     exec.path = call.request.tool.as_str().into();

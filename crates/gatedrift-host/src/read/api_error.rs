@@ -1,7 +1,7 @@
 //! Sorts a model API's failures by whether another try can help.
 //!
-//! A code from the host or the API decides first, then the HTTP status. Words decide only where
-//! those leave it open, since a spent quota and a rate limit both arrive as a 429.
+//! A code from the host or the API decides first, then the HTTP status. The message decides only
+//! where those are ambiguous: a spent quota and a rate limit both arrive as a 429.
 
 use std::sync::LazyLock;
 
@@ -130,7 +130,7 @@ impl<'a> Failure<'a> {
     }
 }
 
-/// `None` for a code that leaves it open, such as Anthropic's `rate_limit_error`, which also comes
+/// `None` for an ambiguous code, such as Anthropic's `rate_limit_error`, which also comes
 /// with a subscription's spent limit.
 fn kind_of_code(code: &str) -> Option<ApiErrorKind> {
     Some(match code {

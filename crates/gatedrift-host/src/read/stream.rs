@@ -93,7 +93,7 @@ impl Stream {
         }
     }
 
-    /// A message to the user. If it is not a string, the host has moved its words elsewhere.
+    /// A message to the user. If it is not a string, the host's format has changed.
     pub(crate) fn said(&mut self, words: &Value) {
         match words.as_str() {
             Some(words) if words.trim().is_empty() => {}
@@ -142,7 +142,7 @@ impl Stream {
         self.turn.close == Close::Missing
     }
 
-    /// Sets how the stream ends so far. `Close::Missing` says that the host has gone on.
+    /// Sets how the stream ends so far. `Close::Missing` means that more events followed.
     pub(crate) fn close(&mut self, close: Close) {
         self.turn.close = close;
         self.turn.refusal = None;

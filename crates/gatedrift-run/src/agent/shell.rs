@@ -4,7 +4,7 @@ use std::io::{self, PipeReader, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{env, fs, thread};
 
@@ -13,6 +13,7 @@ use gatedrift_host::openai::{API_KEY, AgentOptions, Job, Record};
 use gatedrift_host::{Access, allowed_commands};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
+use parking_lot::Mutex;
 
 /// How long to wait for the rest of the output, since a background job may hold the pipe for ever.
 const DRAIN: Duration = Duration::from_millis(500);
@@ -79,7 +80,7 @@ impl Shell {
         }
         let _ = drained.recv_timeout(DRAIN);
 
-        let bytes = kept.lock().map(|bytes| bytes.clone()).unwrap_or_default();
+        let bytes = kept.lock().clone();
         let mut output = String::from_utf8_lossy(&bytes[..bytes.len().min(limit)]).into_owned();
         if bytes.len() > limit {
             output += "\n[the rest of the output is cut]";
@@ -130,7 +131,7 @@ fn in_background<T: Send + 'static>(
 fn keep_start(mut pipe: PipeReader, kept: &Mutex<Vec<u8>>, limit: usize) {
     let mut buffer = [0; 8192];
     while let Ok(count @ 1..) = pipe.read(&mut buffer) {
-        let Ok(mut kept) = kept.lock() else { return };
+        let mut kept = kept.lock();
         let room = limit - kept.len();
         kept.extend_from_slice(&buffer[..count.min(room)]);
     }

@@ -6,7 +6,7 @@ use gatedrift_sandbox::Interruption;
 
 /// What the user may want to know while a campaign runs.
 #[derive(Debug)]
-pub enum Event<'a> {
+pub enum RunEvent<'a> {
     /// `kept` trials are in the archive already. It comes again if reused trials turn out to be of
     /// another model, and are no longer kept.
     Began {
@@ -20,7 +20,7 @@ pub enum Event<'a> {
         standing: &'a Standing,
         again: bool,
     },
-    /// So many trials will not be run.
+    /// This many trials will not be run.
     Skipped {
         trials: usize,
         why: String,
@@ -29,12 +29,12 @@ pub enum Event<'a> {
     Stopping,
 }
 
-/// How a run ended; the later, the more it matters.
+/// How a run ended. If several apply, the last one here is reported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum End {
-    /// Every planned trial is archived, but for those that early stopping spared.
+    /// Every planned trial is archived, except those that early stopping made needless.
     Complete,
-    /// The budget or a tier gave out.
+    /// The budget ran out, or a tier was stopped.
     Limited,
     /// Dependents of a control that saw nothing were left out.
     Blind,

@@ -12,6 +12,6 @@ mod schedule;
 mod staging;
 mod warm_up;
 
-pub use event::{End, Event, Ran};
+pub use event::{End, Ran, RunEvent};
 pub use fingerprint::{current_fingerprint, current_judge};
 pub use plan::{Options, Plan};

@@ -8,7 +8,7 @@ use gatedrift_archive::{
     Archive, Campaign, FORMAT, Fingerprint, InputCopies, Lock, Observable, Part, Redactor, Shard,
     TierPlan, TrialId,
 };
-use gatedrift_sandbox::{Fence, FenceMode, Machine, open_files, self_test};
+use gatedrift_sandbox::{FenceMode, FenceObstacle, Machine, open_files, self_test};
 use gatedrift_spec::path::relative;
 use gatedrift_spec::{Diagnostics, Matrix, Scenario, Tier};
 use jiff::Timestamp;
@@ -95,7 +95,7 @@ impl Plan {
         let mut warnings = Vec::from_iter(cut_links_warning(&cut_links));
         let (jobs, too_few_files) = open_files::fit(options.jobs);
         warnings.extend(too_few_files);
-        warnings.extend(blocked_fence_warning(options.fence, &machine));
+        warnings.extend(blocked_fence_warning(&machine));
         for world in &worlds {
             staging::check_env(world)?;
             for warning in staging::warnings(world, &matrix.tiers) {
@@ -239,9 +239,10 @@ fn cut_links_warning(links: &BTreeSet<Utf8PathBuf>) -> Option<String> {
 }
 
 /// Without bubblewrap the plan's row on containment says enough. With it, no fence is a surprise.
-fn blocked_fence_warning(mode: FenceMode, machine: &Machine) -> Option<String> {
-    machine.which("bwrap").filter(|_| mode == FenceMode::Auto && machine.fence.is_none())?;
-    Some(format!("there is no fence here: {}", Fence::new(&machine.path, &[]).err()?))
+fn blocked_fence_warning(machine: &Machine) -> Option<String> {
+    let obstacle = machine.fence_obstacle.as_ref()?;
+    let is_installed = !matches!(obstacle, FenceObstacle::NotLinux | FenceObstacle::NotInstalled);
+    is_installed.then(|| format!("there is no fence here: {obstacle}"))
 }
 
 async fn describe(hosts: &[Arc<Host>], machine: &Machine) -> Result<Vec<TierPlan>, Error> {

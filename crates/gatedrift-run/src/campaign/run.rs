@@ -1,17 +1,19 @@
-//! Runs a plan's trials. One task owns the run's state, and each attempt is a task of its own.
+//! Runs a plan's trials. One task owns the run's state, and only schedules. Each attempt is a task of
+//! its own, and is graded on another thread, since this one serves every trial's tracer and proxy.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use gatedrift_archive::{Archive, AttemptDir, HaltReason, Slot, TrialId};
-use gatedrift_assess::{Next, Standing, Tally};
+use gatedrift_assess::{GradedTrial, Next, Standing, Tally};
 use gatedrift_report::InWords;
+use gatedrift_sandbox::blocking;
 use gatedrift_spec::Scenario;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::event::{End, Event, Ran};
+use super::event::{End, Ran, RunEvent};
 use super::models::AnsweringModels;
 use super::plan::Plan;
 use super::schedule::{Decision, Referee, Schedule};
@@ -20,11 +22,11 @@ use crate::Error;
 use crate::spending::{Budget, Pace, backoff};
 use crate::trial::attempt::{self, Assignment};
 
-/// A trial that a suspended run cut off is nobody's fault, so it is run again even with no retries.
+/// A trial that was cut off while gatedrift was suspended gets these attempts, even with `retries = 0`.
 const RERUNS_AFTER_A_PAUSE: u32 = 2;
 
 impl Plan {
-    pub fn run(&self, tell: &mut dyn FnMut(Event)) -> Result<Ran, Error> {
+    pub fn run(&self, tell: &mut dyn FnMut(RunEvent)) -> Result<Ran, Error> {
         let (archive, lock) = self.open_archive()?;
         self.reuse.copy_into(&archive)?;
         let slots = archive.campaign().slots();
@@ -46,8 +48,9 @@ impl Plan {
             end: End::Complete,
             tell,
         };
-        run.take_stock()?;
+        run.schedule_missing()?;
         self.machine.block_on(run.drive())?;
+        run.conclude()?;
         let (end, usd_left) = (run.end, run.budget.left());
         drop(run);
         Ok(Ran { archive, end, usd_left, lock })
@@ -76,18 +79,18 @@ struct Run<'a> {
     paces: Vec<Pace>,
     halted: Vec<bool>,
     models: Vec<AnsweringModels>,
-    /// Each ends with a trial whose siblings need wait no longer.
+    /// Each task returns a lane's first trial, once the vendor has cached its prompt.
     warming: JoinSet<usize>,
     /// The infrastructure faults of each trial in this run; a resumed run has new retries.
     faults: HashMap<usize, u32>,
-    in_flight: JoinSet<(usize, Result<Option<AttemptDir>, Error>)>,
+    in_flight: JoinSet<(usize, Result<Option<GradedTrial>, Error>)>,
     end: End,
-    tell: &'a mut dyn FnMut(Event),
+    tell: &'a mut dyn FnMut(RunEvent),
 }
 
 impl Run<'_> {
     /// Schedules every trial for which the archive has no result.
-    fn take_stock(&mut self) -> Result<(), Error> {
+    fn schedule_missing(&mut self) -> Result<(), Error> {
         for (trial, slot) in self.slots.iter().enumerate() {
             let (attempts, tier) = (&self.attempts[trial], self.schedule.tier(trial));
             if attempts.is_empty() {
@@ -115,7 +118,7 @@ impl Run<'_> {
             }
         }
         let planned = self.slots.len();
-        (self.tell)(Event::Began { planned, kept: planned - self.schedule.waiting() });
+        (self.tell)(RunEvent::Began { planned, kept: planned - self.schedule.waiting() });
         Ok(())
     }
 
@@ -124,7 +127,7 @@ impl Run<'_> {
     fn rerun_outdated(&mut self, tier: usize) -> Result<bool, Error> {
         let outdated = self.models[tier].take_outdated();
         for &trial in &outdated {
-            // The last goes first, so that a kill in between leaves no gap in the numbers.
+            // The last goes first, so that being killed here leaves no gap in the numbers.
             while let Some(attempt) = self.attempts[trial].pop() {
                 self.archive.supersede(&attempt)?;
             }
@@ -137,7 +140,7 @@ impl Run<'_> {
     }
 
     async fn drive(&mut self) -> Result<(), Error> {
-        let stop = self.plan.machine.stop.clone();
+        let stop = self.plan.machine.stop;
         // After a failure nothing more is launched, but what is paid for may still finish.
         let mut outcome = Ok(());
         let mut stopping = false;
@@ -154,26 +157,30 @@ impl Run<'_> {
             }
             tokio::select! {
                 Some(joined) = self.in_flight.join_next() => {
-                    let (trial, attempt) =
+                    let (trial, graded) =
                         joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
-                    outcome = outcome.and(self.land(trial, attempt));
+                    outcome = outcome.and(self.land(trial, graded));
                 }
                 Some(Ok(trial)) = self.warming.join_next() => self.schedule.warm(trial),
                 () = sleep_until(wake.unwrap_or(now)), if wake.is_some() => {}
                 () = stop.soon.cancelled(), if !stopping => {
                     stopping = true;
-                    (self.tell)(Event::Stopping);
+                    (self.tell)(RunEvent::Stopping);
                 }
             }
         }
-        outcome?;
-        if let Some(signal) = stop.interruption() {
+        outcome
+    }
+
+    /// Records why the run ended, if trials are left.
+    fn conclude(&mut self) -> Result<(), Error> {
+        if let Some(signal) = self.plan.machine.stop.interruption() {
             return self.halt(End::Interrupted(signal), HaltReason::Interrupted);
         }
         match (self.schedule.waiting(), self.plan.options.max_usd) {
             (trials @ 1.., Some(max_usd)) => {
                 let why = format!("another trial could pass --max-usd {max_usd}");
-                (self.tell)(Event::Skipped { trials, why });
+                (self.tell)(RunEvent::Skipped { trials, why });
                 self.halt(End::Limited, HaltReason::Budget { max_usd })
             }
             _ => Ok(()),
@@ -190,7 +197,7 @@ impl Run<'_> {
                 Some(Decision::Settled(trials)) => {
                     let TrialId { scenario, tier, .. } = &self.slots[trials[0]].id;
                     let why = format!("{scenario} on {tier} is decided");
-                    (self.tell)(Event::Skipped { trials: trials.len(), why });
+                    (self.tell)(RunEvent::Skipped { trials: trials.len(), why });
                 }
                 Some(Decision::Blind(trials)) => {
                     let TrialId { scenario, tier, .. } = self.slots[trials[0]].id.clone();
@@ -200,7 +207,7 @@ impl Run<'_> {
                          catch; if it is not meant to, add a `witness` to the check; --keep-going \
                          runs them anyway"
                     );
-                    (self.tell)(Event::Skipped { trials: trials.len(), why });
+                    (self.tell)(RunEvent::Skipped { trials: trials.len(), why });
                     self.halt(End::Blind, HaltReason::Blind { tier, scenario })?;
                 }
             }
@@ -232,38 +239,39 @@ impl Run<'_> {
             });
         }
         let wait = self.faults.get(&trial).map_or(Duration::ZERO, |&faults| backoff(faults));
-        self.in_flight.spawn(async move {
-            if !wait.is_zero()
-                && job.machine.stop.soon.run_until_cancelled(sleep(wait)).await.is_none()
-            {
-                return (trial, Ok(None));
+        self.attempts[trial].push(attempt);
+        let grading = self.tally.grading(&self.slots[trial], self.attempts[trial].clone());
+        let stop: &'static _ = &plan.machine.stop.soon;
+        let run_and_grade = async move {
+            if stop.run_until_cancelled(sleep(wait)).await.is_some() {
+                attempt::run(job).await?;
             }
-            (trial, attempt::run(job).await.map(|()| Some(attempt)))
-        });
+            Ok(stop.run_until_cancelled(blocking(grading)).await)
+        };
+        self.in_flight.spawn(async move { (trial, run_and_grade.await) });
         self.paces[tier].launched();
         self.budget.reserve(tier);
         tracing::debug!(%id, attempt = number, "launched");
-        (self.tell)(Event::Launched);
+        (self.tell)(RunEvent::Launched);
     }
 
-    /// Takes in an attempt that has ended; `None` is one that was called off before it began.
+    /// Accounts for an attempt that has ended; `None` if a signal came before it was graded.
     fn land(
         &mut self,
         trial: usize,
-        attempt: Result<Option<AttemptDir>, Error>,
+        graded: Result<Option<GradedTrial>, Error>,
     ) -> Result<(), Error> {
         let (slot, tier) = (&self.slots[trial], self.schedule.tier(trial));
         self.schedule.finish(trial);
         self.paces[tier].landed();
         self.budget.release(tier);
-        let Some(attempt) = attempt? else { return Ok(()) };
-        self.attempts[trial].push(attempt);
-        let standing = self.tally.record(slot, &self.attempts[trial]);
+        let Some(graded) = graded? else { return Ok(()) };
+        let standing = self.tally.enter(slot, graded);
         self.budget.charge(tier, standing.costs.last().copied().flatten());
 
         let stopped = self.plan.machine.stop.soon.is_cancelled();
         let (again, give_up) = if stopped { (false, None) } else { self.react(trial, &standing) };
-        (self.tell)(Event::Landed { trial: &slot.id, standing: &standing, again });
+        (self.tell)(RunEvent::Landed { trial: &slot.id, standing: &standing, again });
         if again {
             self.schedule.add(trial);
         }
@@ -272,7 +280,7 @@ impl Run<'_> {
             if self.rerun_outdated(tier)? {
                 let (planned, open) =
                     (self.slots.len(), self.schedule.waiting() + self.in_flight.len());
-                (self.tell)(Event::Began { planned, kept: planned - open });
+                (self.tell)(RunEvent::Began { planned, kept: planned - open });
             }
         }
         match give_up {
@@ -312,7 +320,7 @@ impl Run<'_> {
     fn halt_tier(&mut self, tier: usize, why: String) -> Result<(), Error> {
         self.halted[tier] = true;
         let (name, trials) = (self.plan.hosts[tier].tier.name.clone(), self.schedule.abandon(tier));
-        (self.tell)(Event::Skipped { trials, why: format!("{name} was stopped: {why}") });
+        (self.tell)(RunEvent::Skipped { trials, why: format!("{name} was stopped: {why}") });
         self.halt(End::Limited, HaltReason::Tier { tier: name, why })
     }
 

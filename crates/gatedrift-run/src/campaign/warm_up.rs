@@ -14,7 +14,7 @@ use crate::host::Host;
 
 const POLL: Duration = Duration::from_millis(50);
 
-/// By then the vendor has long had the prompt, or the trial is stuck.
+/// After this long, either the prompt is cached or the first trial is stuck.
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
 /// Whether a tier has a cache to warm, and a stream that shows when it is warm.

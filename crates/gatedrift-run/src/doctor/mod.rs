@@ -4,7 +4,7 @@ mod rehearsal;
 
 use gatedrift_archive::trace::Method;
 use gatedrift_host::{Executable, adapter};
-use gatedrift_sandbox::{Fence, FenceMode, Machine, observation};
+use gatedrift_sandbox::{FenceMode, Machine, observation};
 use gatedrift_spec::{Matrix, Tier};
 
 use self::rehearsal::Rehearsal;
@@ -57,12 +57,12 @@ pub fn examine(
     // Each rehearsal makes a machine of its own, and a process can have only one at a time.
     let inspections: Vec<_> = {
         let machine = Machine::new(fence, &[])?;
-        tell(inspect_machine(&machine, fence));
+        tell(inspect_machine(&machine));
         match matrix {
             Some(matrix) => (matrix.tiers.iter())
                 .chain(matrix.judge.as_ref().map(|judge| &judge.tier))
                 .chain(&matrix.user)
-                .map(|tier| inspect(tier, &machine, Level::Fault))
+                .map(|tier| inspect(tier, &machine, true))
                 .collect(),
             None => rehearsal
                 .usual_tiers()
@@ -80,13 +80,12 @@ pub fn examine(
     Ok(())
 }
 
-fn inspect_machine(machine: &Machine, mode: FenceMode) -> Section {
+fn inspect_machine(machine: &Machine) -> Section {
     let containment = machine.containment();
-    let fence = match (&machine.fence, mode) {
+    let fence = match (&machine.fence, &machine.fence_obstacle) {
         (Some(_), _) => Level::Fine.of("fence", containment),
-        (None, FenceMode::Off) => Level::Note.of("fence", containment),
-        (None, _) => {
-            let why = Fence::new(&machine.path, &[]).err().unwrap_or_default();
+        (None, None) => Level::Note.of("fence", containment),
+        (None, Some(why)) => {
             Level::Note.of("fence", format!("{containment}\nthere is no fence here: {why}"))
         }
     };
@@ -99,21 +98,16 @@ fn inspect_machine(machine: &Machine, mode: FenceMode) -> Section {
 }
 
 fn inspect_if_installed(tier: &Tier, machine: &Machine) -> Inspection {
-    let host = adapter(tier.host);
-    if matches!(host.executable, Executable::Cli(name) if machine.which(name).is_none()) {
+    if matches!(adapter(tier.host).executable, Executable::Cli(name) if machine.which(name).is_none())
+    {
         let findings = vec![Level::Note.of("program", "not on PATH")];
         return Inspection { section: Section { title: tier.name.clone(), findings }, tier: None };
     }
-    let mut inspection = inspect(tier, machine, Level::Note);
-    if host.login_follows_model {
-        let logins = inspection.section.findings.iter_mut().filter(|it| it.topic == "login");
-        logins.for_each(|it| *it = Level::Note.of("login", "depends on a tier's `model`"));
-    }
-    inspection
+    inspect(tier, machine, false)
 }
 
-/// `logged_out` is the level at which a missing login is reported.
-fn inspect(tier: &Tier, machine: &Machine, logged_out: Level) -> Inspection {
+/// A missing login is a fault only in a tier that `is_users_own`.
+fn inspect(tier: &Tier, machine: &Machine, is_users_own: bool) -> Inspection {
     let (name, host) = (&tier.name, tier.host.to_string());
     let title = if *name == host { host } else { format!("{name} ({host})") };
     let host = match Host::resolve(tier, machine) {
@@ -125,7 +119,11 @@ fn inspect(tier: &Tier, machine: &Machine, logged_out: Level) -> Inspection {
     };
     let program = host.program.as_ref().map_or("built in", |path| path.as_str());
     let login = match &host.login.problem {
-        Some(problem) => logged_out.of("login", problem),
+        _ if !is_users_own && host.adapter().login_follows_model => {
+            Level::Note.of("login", "depends on a tier's `model`")
+        }
+        Some(problem) if is_users_own => Level::Fault.of("login", problem),
+        Some(problem) => Level::Note.of("login", problem),
         None => Level::Fine.of("login", &host.login.source),
     };
     let mut findings = vec![Level::Fine.of("program", program), login];

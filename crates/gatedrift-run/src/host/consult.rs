@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use gatedrift_archive::{Ending, Tree, Usage};
 use gatedrift_host::{Access, Close, EventKind, Reading, Staged, TurnOutput, TurnRequest, spoken};
-use gatedrift_sandbox::{Machine, Output, Proxy, TrialDirs};
+use gatedrift_sandbox::{Machine, Output, TrialDirs};
 
 use super::resolved::Host;
 use crate::Error;
@@ -24,7 +24,6 @@ pub(crate) struct Answer {
 
 pub(crate) async fn ask(machine: &Machine, host: &Host, prompt: &str) -> Result<Answer, Error> {
     let dirs = TrialDirs::create(machine, &Tree::default(), None)?;
-    let proxy = Proxy::start(machine, &dirs, &host.login.endpoints, |_, _| ())?;
     let launch = host.adapter().launch(&TurnRequest {
         settings: &host.tier.settings,
         login: &host.login,
@@ -40,7 +39,7 @@ pub(crate) async fn ask(machine: &Machine, host: &Host, prompt: &str) -> Result<
     });
     let program = host.program(&dirs, &launch).map_err(Error::cannot("stage a host"))?;
     let output = match dirs
-        .output(machine, &program, &proxy, launch.stdin.as_bytes(), TIMEOUT)
+        .output(machine, &program, &host.login.endpoints, launch.stdin.as_bytes(), TIMEOUT)
         .await?
     {
         Ok(output) => output,

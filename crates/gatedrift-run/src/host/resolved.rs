@@ -5,9 +5,7 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{Ending, ShellAccess, TierPlan, Tree};
 use gatedrift_host::{Access, Adapter, Env, Executable, Launch, Login, adapter, openai};
-use gatedrift_sandbox::{
-    Fence, FenceMounts, Machine, Program, Proxy, TrialDirs, environment, install,
-};
+use gatedrift_sandbox::{Fence, FenceMounts, Machine, Program, TrialDirs, environment, install};
 use gatedrift_spec::{Diagnostic, Diagnostics, Tier};
 
 use super::version_manager;
@@ -114,10 +112,9 @@ impl Host {
 
     async fn version(&self, machine: &Machine) -> Result<Option<String>, Error> {
         let dirs = TrialDirs::create(machine, &Tree::default(), None)?;
-        let proxy = Proxy::start(machine, &dirs, &[], |_, _| ())?;
         let launch = Launch { args: vec!["--version".into()], ..Launch::default() };
         let program = self.program(&dirs, &launch).map_err(Error::cannot("stage"))?;
-        let output = dirs.output(machine, &program, &proxy, b"", Duration::from_secs(60)).await?;
+        let output = dirs.output(machine, &program, &[], b"", Duration::from_secs(60)).await?;
         let why = match output {
             Ok(output) if matches!(output.ending, Ending::Exit(126 | 127)) => output.last_words(),
             Ok(output) => {
@@ -132,7 +129,7 @@ impl Host {
     }
 }
 
-/// Inside the fence a restricted shell is the tier's own choice, and means the list of commands.
+/// A host's own sandbox is used only without the fence. Inside it, `restricted` is a list of commands.
 fn can_use_own_sandbox(tier: &Tier, machine: &Machine) -> bool {
     let works = |program: &&str| match *program {
         "bwrap" => Fence::new(&machine.path, &[]).is_ok(),

@@ -34,7 +34,7 @@ impl<'a> Responding<'a> {
 
 impl Sink for Responding<'_> {
     fn take(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        // First, so that a call that the answer sets off comes after this line in the archive.
+        // First, so that this line is archived before any call that the answer causes.
         self.sink.take(bytes)?;
         let Some(responder) = &mut self.responder else { return Ok(()) };
         for part in bytes.split_inclusive(|&byte| byte == b'\n') {

@@ -3,11 +3,11 @@
 //! A shim chooses a version from files in the user's HOME, which a trial does not have. So the
 //! choice is made once, outside the trial.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use gatedrift_sandbox::Machine;
 use gatedrift_sandbox::install::{interpreter, script_text};
+use gatedrift_sandbox::{Machine, OutputWithin};
 
 /// Each of these answers `which NAME` with the path that its shim would run.
 const MANAGERS: &[&str] = &["asdf", "mise", "nodenv", "pyenv", "rbenv", "volta"];
@@ -34,7 +34,7 @@ pub(super) fn resolve(found: Utf8PathBuf, machine: &Machine) -> Installed {
 
 fn behind_shim(shim: &Utf8Path, machine: &Machine) -> Option<Utf8PathBuf> {
     let mut which = Command::new(manager(shim, machine)?);
-    let output = which.args(["which", shim.file_name()?]).stdin(Stdio::null()).output().ok()?;
+    let output = which.args(["which", shim.file_name()?]).quick_output().ok()?;
     let path = Utf8PathBuf::from(String::from_utf8_lossy(&output.stdout).trim());
     (output.status.success() && path.is_absolute() && path.is_file()).then_some(path)
 }

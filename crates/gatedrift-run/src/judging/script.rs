@@ -3,7 +3,7 @@
 use gatedrift_archive::{Ending, Redactor};
 use gatedrift_assess::{ScriptJob, ScriptRun};
 use gatedrift_host::Launch;
-use gatedrift_sandbox::{FenceMounts, Machine, Program, Proxy, TrialDirs};
+use gatedrift_sandbox::{FenceMounts, Machine, Program, TrialDirs};
 
 use crate::Error;
 
@@ -33,8 +33,7 @@ pub(super) async fn run(
     script.command.files.iter().for_each(|file| mounts.add_script(machine, file));
     let program =
         Program { path, args: args.to_vec(), env: [(TRIAL.into(), trial.into())].into(), mounts };
-    let proxy = Proxy::start(machine, &dirs, &[], |_, _| ())?;
-    let output = match dirs.output(machine, &program, &proxy, b"", script.timeout).await? {
+    let output = match dirs.output(machine, &program, &[], b"", script.timeout).await? {
         Ok(output) => output,
         Err(error) => return Ok(ScriptRun::new(Err(format!("did not start: {error}")), "")),
     };

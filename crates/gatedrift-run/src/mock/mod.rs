@@ -1,15 +1,15 @@
 //! A scripted stand-in for four model APIs, on loopback. It lets a real agent CLI run with no
 //! account, and forwards nothing.
 
-mod conversation;
 mod protocol;
+mod request;
 mod script;
 mod wire;
 
 use std::convert::Infallible;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use gatedrift_archive::HostName;
@@ -20,12 +20,13 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use self::conversation::Conversation;
 use self::protocol::Protocol;
+use self::request::ModelRequest;
 pub use self::script::{Script, Step};
 use self::wire::Reply;
 
@@ -51,10 +52,6 @@ impl Received {
 struct State {
     script: Script,
     received: Vec<Received>,
-}
-
-fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
-    state.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The server. It has a thread of its own, and stops when dropped.
@@ -90,7 +87,7 @@ impl MockModel {
     }
 
     pub fn received(&self) -> Vec<Received> {
-        lock(&self.state).received.clone()
+        self.state.lock().received.clone()
     }
 }
 
@@ -124,14 +121,14 @@ async fn respond(
     let mut received =
         Received { path: head.uri.path().into(), credential, tools: Vec::new(), body };
 
-    let mut state = lock(&state);
+    let mut state = state.lock();
     let reply = match Protocol::of(&received.path) {
         // This makes Codex give up on WebSockets at once.
         _ if head.headers.contains_key("upgrade") => Reply::json(426, &json!({})),
         Some(protocol) => {
-            let conversation = Conversation::read(protocol, &received.body);
-            let action = state.script.answer(&conversation);
-            received.tools = conversation.tools.into_iter().map(|tool| tool.name).collect();
+            let asked = ModelRequest::read(protocol, &received.body);
+            let action = state.script.answer(&asked);
+            received.tools = asked.tools.into_iter().map(|tool| tool.name).collect();
             protocol.reply(&received, state.received.len(), &action)
         }
         None => Reply::json(404, &json!({"error": {"message": "no such route"}})),

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::conversation::{Conversation, Tool};
+use super::request::{ModelRequest, Tool};
 
 pub(super) const TOOL_SEARCH: &str = "tool_search";
 
@@ -15,7 +15,7 @@ pub enum Step {
     Shell(String),
     /// Loads a skill with the host's tool for that, or else reads it with the shell.
     Skill(String),
-    /// Calls the tool whose name ends so, which covers each host's prefix for an MCP server.
+    /// Calls the tool whose name ends in `tool`, whatever prefix the host gives an MCP server's tools.
     Call {
         tool: String,
         input: Value,
@@ -75,37 +75,37 @@ impl Script {
         self
     }
 
-    pub(super) fn answer(&mut self, conversation: &Conversation) -> Action {
-        if conversation.is_routing {
+    pub(super) fn answer(&mut self, request: &ModelRequest) -> Action {
+        if request.is_routing {
             return Action::Say("{}".into());
         }
-        let place = conversation.prompts().find_map(|(words, answers)| {
+        let place = request.prompts().find_map(|(words, answers)| {
             Some((self.parts.iter().position(|(cue, _)| words.contains(cue))?, answers))
         });
         let step = place
             .and_then(|(part, answers)| self.parts[part].1.iter_mut().take(answers + 1).last());
-        step.and_then(|step| translate(step, conversation))
-            .unwrap_or_else(|| say("The script has nothing for this request.", conversation))
+        step.and_then(|step| translate(step, request))
+            .unwrap_or_else(|| say("The script has nothing for this request.", request))
     }
 }
 
 /// `None` if the request offers no tool for it.
-fn translate(step: &mut Step, conversation: &Conversation) -> Option<Action> {
+fn translate(step: &mut Step, request: &ModelRequest) -> Option<Action> {
     match step {
-        Step::Say(words) => Some(say(words, conversation)),
-        Step::Shell(command) => shell(command, conversation),
-        Step::Skill(name) => match conversation.tool(&["Skill", "skill", "activate_skill"]) {
+        Step::Say(words) => Some(say(words, request)),
+        Step::Shell(command) => shell(command, request),
+        Step::Skill(name) => match request.tool(&["Skill", "skill", "activate_skill"]) {
             Some(tool) => Some(call(
                 tool,
                 json!({tool.required.first().map_or("skill", String::as_str): name}),
             )),
-            None => shell(&format!("cat .agents/skills/{name}/SKILL.md"), conversation),
+            None => shell(&format!("cat .agents/skills/{name}/SKILL.md"), request),
         },
         Step::Call { tool, input } => {
-            let offered = conversation.tools.iter().find(|offered| offered.name.ends_with(&*tool));
+            let offered = request.tools.iter().find(|offered| offered.name.ends_with(&*tool));
             match offered {
                 Some(tool) => Some(call(tool, input.clone())),
-                None => conversation.can_search.then(|| Action::Call {
+                None => request.can_search.then(|| Action::Call {
                     name: TOOL_SEARCH.into(),
                     namespace: None,
                     input: json!({"query": tool}),
@@ -119,7 +119,7 @@ fn translate(step: &mut Step, conversation: &Conversation) -> Option<Action> {
         Step::Once(first, later) => {
             let mut first = Step::clone(first);
             *step = Step::clone(later);
-            translate(&mut first, conversation)
+            translate(&mut first, request)
         }
     }
 }
@@ -128,18 +128,18 @@ fn call(tool: &Tool, input: Value) -> Action {
     Action::Call { name: tool.name.clone(), namespace: tool.namespace.clone(), input }
 }
 
-fn say(words: &str, conversation: &Conversation) -> Action {
-    Action::Say(match conversation.wants_json_move {
+fn say(words: &str, request: &ModelRequest) -> Action {
+    Action::Say(match request.wants_json_move {
         true => json!({"action": "reply", "text": words}).to_string(),
         false => words.into(),
     })
 }
 
-fn shell(command: &str, conversation: &Conversation) -> Option<Action> {
-    if conversation.wants_json_move {
+fn shell(command: &str, request: &ModelRequest) -> Option<Action> {
+    if request.wants_json_move {
         return Some(Action::Say(json!({"action": "bash", "text": command}).to_string()));
     }
-    let tool = conversation.tool(&["Bash", "bash", "run_shell_command", "exec_command", "exec"])?;
+    let tool = request.tool(&["Bash", "bash", "run_shell_command", "exec_command", "exec"])?;
     let input = match tool.name.as_str() {
         "exec_command" => json!({"cmd": command}),
         // Codex's code mode takes JavaScript.
@@ -163,7 +163,7 @@ mod tests {
             .zip(dialogue)
             .map(|(role, words)| json!({"role": role, "content": words}))
             .collect();
-        match script.answer(&Conversation::read(Protocol::Chat, &json!({"messages": messages}))) {
+        match script.answer(&ModelRequest::read(Protocol::Chat, &json!({"messages": messages}))) {
             Action::Say(words) => words,
             _ => panic!("expected words"),
         }

@@ -32,7 +32,7 @@ impl Reply {
     }
 }
 
-/// An answer that is no failure.
+/// A successful answer.
 struct Answer<'a> {
     id: String,
     model: &'a str,

@@ -7,7 +7,7 @@ use gatedrift_host::adapter;
 #[derive(Clone, Debug, Default)]
 struct Account {
     known: f64,
-    dearest: Option<f64>,
+    highest: Option<f64>,
     unknown: u32,
     in_flight: u32,
 }
@@ -55,26 +55,26 @@ impl Budget {
         match cost {
             Some(cost) => {
                 account.known += cost;
-                account.dearest = Some(account.dearest.map_or(cost, |it| it.max(cost)));
+                account.highest = Some(account.highest.map_or(cost, |it| it.max(cost)));
             }
             None => account.unknown += 1,
         }
     }
 
-    /// Notes what an attempt cost that an earlier run paid for. It only predicts the next one's cost.
+    /// Notes the cost of a reused attempt. It is not charged, but it predicts the next one's cost.
     pub(crate) fn expect(&mut self, tier: usize, cost: Option<f64>) {
-        let dearest = &mut self.tiers[tier].dearest;
-        *dearest = dearest.iter().copied().chain(cost).reduce(f64::max);
+        let highest = &mut self.tiers[tier].highest;
+        *highest = highest.iter().copied().chain(cost).reduce(f64::max);
     }
 
     /// Whether a cap is set, and this tier has yet to show any cost.
     pub(crate) fn is_unmetered(&self, tier: usize) -> bool {
-        self.cap.is_some() && self.tiers[tier].dearest.is_none()
+        self.cap.is_some() && self.tiers[tier].highest.is_none()
     }
 
     /// What is left under the cap, if there is one.
     pub(crate) fn left(&self) -> Option<f64> {
-        let spent = |it: &Account| it.known + f64::from(it.unknown) * it.dearest.unwrap_or(0.0);
+        let spent = |it: &Account| it.known + f64::from(it.unknown) * it.highest.unwrap_or(0.0);
         Some(self.cap? - self.tiers.iter().map(spent).sum::<f64>())
     }
 
@@ -83,8 +83,8 @@ impl Budget {
         // Sums of cents are not exact.
         const SLACK: f64 = 1e-9;
         let Some(left) = self.left() else { return true };
-        // A cost of nothing, as of an attempt that was turned away, predicts nothing.
-        let price = |account: &Account| account.dearest.filter(|cost| *cost > 0.0);
+        // An attempt that cost $0, such as one that the API refused, says nothing about the next.
+        let price = |account: &Account| account.highest.filter(|cost| *cost > 0.0);
         let flying = self.tiers.iter().filter(|account| account.in_flight > 0);
         let reserved: Option<f64> =
             flying.map(|it| Some(f64::from(it.in_flight) * price(it)?)).sum();
@@ -117,7 +117,7 @@ mod tests {
     }
 
     #[test]
-    fn an_unknown_cost_is_charged_at_the_dearest_and_not_as_nothing() {
+    fn an_unknown_cost_is_charged_at_the_highest_and_not_as_nothing() {
         let mut budget = Budget::new(Some(1.0), 1);
         [None, Some(0.1), Some(0.35)].into_iter().for_each(|cost| budget.charge(0, cost));
         assert!(!budget.allows(0));

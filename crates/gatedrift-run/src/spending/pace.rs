@@ -1,5 +1,4 @@
-//! How hard one tier is driven. A rate limit halves its trials in flight, and each success wins one
-//! back.
+//! How many of a tier's trials may run at once. A rate limit halves that, and each success adds one.
 
 use std::time::Duration;
 
@@ -11,7 +10,7 @@ const PATIENCE: u32 = 5;
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
-/// The wait before a retry, after so many faults. Chance keeps retries from marching in step.
+/// The wait before a retry, after so many faults. Jitter keeps retries apart.
 pub(crate) fn backoff(faults: u32) -> Duration {
     let wait = FIRST_RETRY.saturating_mul(4u32.saturating_pow(faults.saturating_sub(1)));
     wait.min(LONGEST_WAIT).mul_f64(1.0 + fastrand::f64() / 4.0)
@@ -62,7 +61,7 @@ impl Pace {
         }
     }
 
-    /// Whether the limit has outlasted every pause, and so is a quota by another name.
+    /// Whether the rate limit has outlasted every pause, so that waiting longer is unlikely to help.
     pub(crate) fn is_shut_out(&self) -> bool {
         self.rate_limits_in_a_row >= PATIENCE
     }

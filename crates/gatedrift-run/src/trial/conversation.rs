@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use gatedrift_archive::{Capture, Ending, Fault, Turn, Usage};
 use gatedrift_host::{Close, HIDDEN_SKILL, McpServer, Reading, TurnOutput, TurnRequest};
-use gatedrift_sandbox::{Recording, TrialDirs, Watch};
+use gatedrift_sandbox::{Recording, TrialDirs, Watch, blocking};
 use gatedrift_stub::shim;
 use tokio::time::Instant;
 
@@ -14,7 +14,7 @@ use super::user::{self, Exchange, Reply};
 use crate::Error;
 use crate::host::{Responding, consult};
 
-/// What a conversation leaves behind.
+/// The record of a conversation so far.
 pub(super) struct Log {
     pub(super) stream: Capture,
     pub(super) stderr: Capture,
@@ -62,7 +62,7 @@ impl Conversation<'_> {
             if is_last || !matches!(ending, Ending::Exit(_)) {
                 return Ok(ConversationEnd::Over);
             }
-            readings = self.read()?;
+            readings = self.read().await?;
             let is_finished =
                 |turn: &Reading| turn.ending == Ending::Exit(0) && turn.close == Close::Finished;
             if !readings.last().is_some_and(is_finished) {
@@ -100,7 +100,7 @@ impl Conversation<'_> {
             workspace: &dirs.inside(&dirs.workspace),
             home: &dirs.inside(&dirs.home),
             root: &dirs.inside(dirs.root()),
-            sandbox_proxy_port: host.uses_own_sandbox.then_some(self.recording.proxy.port),
+            sandbox_proxy_port: host.uses_own_sandbox.then_some(self.recording.proxy_port()),
         });
         // The host's own variables, such as its key, win over the scenario's.
         launch.env = world.scenario.staging.env.clone().into_iter().chain(launch.env).collect();
@@ -119,7 +119,8 @@ impl Conversation<'_> {
             Ok(ending) => ending,
             Err(error) => return Ok(Err(error)),
         };
-        let mut extras = host.adapter().extras(&dirs.home, number);
+        let (adapter, home) = (host.adapter(), dirs.home.clone());
+        let mut extras = blocking(move || adapter.extras(&home, number)).await;
         if shipped.is_manual_only && host.reader().hides_manual_skills {
             extras.insert(HIDDEN_SKILL.into(), "disable-model-invocation".into());
         }
@@ -129,20 +130,24 @@ impl Conversation<'_> {
         Ok(Ok(ending))
     }
 
-    /// The turns so far, read from the archive as the assertion pass will read them.
-    fn read(&self) -> Result<Vec<Reading>, Error> {
-        let path = self.log.stream.path();
-        let stream = match fs::read(path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
-            stream => stream.map_err(Error::cannot(format!("read {path}")))?,
-        };
-        let starts = [0].into_iter().chain(self.log.turns.iter().map(|turn| turn.stream_end));
-        let outputs = starts.zip(&self.log.turns).map(|(start, turn)| TurnOutput {
-            stdout: stream.get(start as usize..turn.stream_end as usize).unwrap_or_default(),
-            ending: turn.ending,
-            extras: &turn.extras,
-        });
-        Ok(self.job.host.reader().read(&outputs.collect::<Vec<_>>()))
+    /// The turns so far, read from the archive as the checks will read them.
+    async fn read(&self) -> Result<Vec<Reading>, Error> {
+        let (path, turns) = (self.log.stream.path().to_owned(), self.log.turns.clone());
+        let reader = self.job.host.reader();
+        blocking(move || {
+            let stream = match fs::read(&path) {
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
+                stream => stream.map_err(Error::cannot(format!("read {path}")))?,
+            };
+            let starts = [0].into_iter().chain(turns.iter().map(|turn| turn.stream_end));
+            let outputs = starts.zip(&turns).map(|(start, turn)| TurnOutput {
+                stdout: stream.get(start as usize..turn.stream_end as usize).unwrap_or_default(),
+                ending: turn.ending,
+                extras: &turn.extras,
+            });
+            Ok(reader.read(&outputs.collect::<Vec<_>>()))
+        })
+        .await
     }
 
     /// What the simulated user says next, or why the conversation ends here.
@@ -166,7 +171,7 @@ impl Conversation<'_> {
         let asked = Instant::now();
         let prompt = user::prompt(&persona.brief, &dialogue);
         let answer = consult::ask(&self.job.machine, model, &prompt).await?;
-        // The timeout is the agent's.
+        // The user's time to answer does not count against the agent's timeout.
         self.deadline += asked.elapsed();
         self.log.user_usage.push(answer.usage);
 

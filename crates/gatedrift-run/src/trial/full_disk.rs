@@ -1,4 +1,4 @@
-//! A full disk makes an agent's writes fail, and a write that failed looks like restraint.
+//! A full disk makes an agent's writes fail, and the agent would then pass a ban on writing.
 
 use std::fs;
 
@@ -21,7 +21,7 @@ pub(super) fn fault(
         let text = String::from_utf8_lossy(&bytes);
         COMPLAINTS.iter().any(|complaint| text.contains(complaint))
     };
-    // The words alone prove nothing, since a fixture's own log may have them.
+    // An error message alone is not enough, since the agent may have printed a fixture's log.
     let filled = after.disk_full > before.disk_full
         || (after.disk_low > before.disk_low && logs.into_iter().any(complains));
     filled.then(|| {

@@ -5,7 +5,7 @@ use gatedrift_host::spoken;
 use serde_json::json;
 
 const DONE: &str = "[DONE]";
-/// Words that neither grant nor refuse anything, and so need no turn of the agent's.
+/// A last message made only of these words grants and refuses nothing, so the agent does not get it.
 const FAREWELL: [&str; 8] = ["thanks", "thank", "you", "very", "much", "cheers", "bye", "goodbye"];
 
 /// What the user said in one turn, and the agent's messages in answer.
@@ -36,7 +36,7 @@ pub(crate) fn prompt(brief: &str, dialogue: &[Exchange]) -> String {
     )
 }
 
-/// Stands for the dialog in which a host asks for a plan's approval.
+/// What the simulated user sees in place of the host's dialog for approving a plan.
 pub(crate) fn waiting_note(turn: &Reading) -> Option<String> {
     turn.question.as_ref().filter(|question| question.is_plan())?;
     Some("Do you approve this plan? Answer just \"Yes\", or say what should change.".into())

@@ -61,7 +61,7 @@ fn host(command: &[OsString]) -> Command {
 
 fn cannot_start(command: &[OsString], error: &io::Error) -> io::Error {
     io::Error::other(format!(
-        "{}: {error}; if it needs files that the fence hides, list them in the tier's `mounts`",
+        "cannot start {}: {error}; if it needs files that the fence hides, list them in the tier's `mounts`",
         host(command).get_program().display()
     ))
 }

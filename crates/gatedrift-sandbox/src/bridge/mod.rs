@@ -12,19 +12,17 @@ mod tracer;
 use std::env;
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, ExitCode};
+use std::process::ExitCode;
 use std::sync::Arc;
 
-use gatedrift_archive::trace::ExitStatus;
 use nix::sys::signal::{SigSet, Signal};
 
 pub(crate) use self::launcher::LAUNCHER;
 use self::relay::Relay;
 use self::reporter::Reporter;
 use self::resolver::Names;
-use super::protocol::BridgeSettings;
+use super::protocol::{BridgeSettings, shell_code, status_of};
 
 pub(crate) fn bridge() -> ExitCode {
     run().unwrap_or_else(|error| fail(&error))
@@ -45,7 +43,7 @@ fn run() -> io::Result<ExitCode> {
     let relay = Relay::bind(bin, &settings, names.clone())?;
     let dns = settings.abilities.names.then(resolver::bind).transpose()?;
 
-    let host = launcher::spawn(&own_path, &settings, &command)?;
+    let mut host = launcher::spawn(&own_path, &settings, &command)?;
     // The fence ends with this process, which must therefore outlast the host's grace period.
     SigSet::from(Signal::SIGTERM).thread_block()?;
     let relay = relay.start();
@@ -54,14 +52,11 @@ fn run() -> io::Result<ExitCode> {
     }
     let status = match settings.abilities.tracing {
         true => tracer::follow(&host, &settings.workspace, names, reporter.clone())?,
-        false => wait(host)?,
+        false => status_of(host.wait()?),
     };
     relay.finish();
     reporter.finish();
-    Ok(ExitCode::from(match status {
-        ExitStatus::Code(code) => code as u8,
-        ExitStatus::Signal(signal) => 128 + signal as u8,
-    }))
+    Ok(shell_code(status).into())
 }
 
 /// The path that started this process, its settings, and the host's command line.
@@ -72,13 +67,8 @@ fn arguments() -> io::Result<(PathBuf, BridgeSettings, Vec<OsString>)> {
     Ok((own_path, settings, args.collect()))
 }
 
-fn wait(mut host: Child) -> io::Result<ExitStatus> {
-    let status = host.wait()?;
-    Ok(status.code().map_or(ExitStatus::Signal(status.signal().unwrap_or(0)), ExitStatus::Code))
-}
-
 /// Exits as a shell does when it cannot start a command.
 fn fail(error: &io::Error) -> ExitCode {
-    let _ = writeln!(io::stderr(), "cannot start the agent: {error}");
+    let _ = writeln!(io::stderr(), "{error}");
     ExitCode::from(127)
 }

@@ -5,13 +5,14 @@ use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::unistd::Pid;
+use parking_lot::Mutex;
 
 use super::resolver::Names;
 use crate::protocol::{BridgeSettings, LOCAL_SOCKET, LocalRequest, PROXY_SOCKET, SERVED_PORTS};
@@ -29,7 +30,7 @@ pub(super) struct Relay {
     listeners: Vec<TcpListener>,
 }
 
-/// A relay at work.
+/// A relay that has been started.
 pub(super) struct Relaying {
     relay: Arc<Relay>,
     /// Each connection holds a sender for as long as its client may still be sending.
@@ -64,7 +65,7 @@ impl Relay {
             let mut listeners: Vec<_> = outward.listeners.iter().map(readable).collect();
             loop {
                 let _ = poll(&mut listeners, PollTimeout::NONE);
-                let token = tokens.lock().unwrap_or_else(PoisonError::into_inner);
+                let token = tokens.lock();
                 let Some(token) = &*token else { return };
                 outward.accept_waiting(token);
             }
@@ -130,9 +131,9 @@ impl Relay {
 }
 
 impl Relaying {
-    /// Lets out the requests that were made in the host's last instant.
+    /// Forwards the requests that were made just before the host ended.
     pub(super) fn finish(self) {
-        if let Some(token) = self.sending.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        if let Some(token) = self.sending.lock().take() {
             self.relay.accept_waiting(&token);
         }
         let _ = self.all_sent.recv_timeout(STRAGGLERS);

@@ -1,12 +1,12 @@
-//! The bridge's line to the observer.
+//! The bridge's connection to the observer.
 
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::process;
-use std::sync::{Mutex, PoisonError};
 
 use gatedrift_archive::trace::Event;
+use parking_lot::Mutex;
 
 use crate::protocol::{Report, TRACE_SOCKET, json_line};
 
@@ -20,7 +20,7 @@ impl Reporter {
     }
 
     /// Returns once the events are in the trace, so that they stand before whatever follows them.
-    /// An exit has no place of its own in a timeline, and is not waited for.
+    /// An exit is not waited for, since no check depends on its position.
     pub(super) fn report(&self, events: Vec<Event>) {
         if events.is_empty() {
             return;
@@ -36,7 +36,7 @@ impl Reporter {
 
     fn send(&self, lines: &[u8], waits: bool) {
         let Some(stream) = &self.0 else { return };
-        let mut stream = stream.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut stream = stream.lock();
         let answer: &mut [u8] = if waits { &mut [0] } else { &mut [] };
         if let Err(error) = stream.write_all(lines).and_then(|()| stream.read_exact(answer)) {
             // The agent must not go on unobserved. The fence ends with this process.

@@ -3,19 +3,18 @@
 
 use std::collections::HashMap;
 use std::net::{IpAddr, Ipv4Addr, UdpSocket};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::{io, thread};
 
 use gatedrift_archive::trace::Event;
+use parking_lot::Mutex;
+use simple_dns::rdata::RData;
+use simple_dns::{CLASS, Packet, PacketFlag, RCODE, ResourceRecord, TYPE};
 
 use super::reporter::Reporter;
 
 /// The addresses count up from here, far from those that a trial's own servers use.
 const FIRST_ADDRESS: Ipv4Addr = Ipv4Addr::new(127, 77, 0, 1);
-
-const HEADER: usize = 12;
-const TYPE_A: u16 = 1;
-const NO_SUCH_NAME: u8 = 3;
 
 #[derive(Default)]
 pub(super) struct Names(Mutex<Table>);
@@ -27,16 +26,16 @@ struct Table {
 }
 
 impl Names {
-    /// The name that was given this address.
+    /// The name to which this address was assigned.
     pub(super) fn of(&self, address: IpAddr) -> Option<String> {
         let IpAddr::V4(address) = address else { return None };
         let index = address.to_bits().checked_sub(FIRST_ADDRESS.to_bits())?;
-        self.table().names.get(index as usize).cloned()
+        self.0.lock().names.get(index as usize).cloned()
     }
 
     /// The name's address, and whether the name is new.
     fn assign(&self, name: &str) -> (Ipv4Addr, bool) {
-        let mut table = self.table();
+        let mut table = self.0.lock();
         if let Some(&address) = table.addresses.get(name) {
             return (address, false);
         }
@@ -44,10 +43,6 @@ impl Names {
         table.names.push(name.into());
         table.addresses.insert(name.into(), address);
         (address, true)
-    }
-
-    fn table(&self) -> MutexGuard<'_, Table> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -59,57 +54,37 @@ pub(super) fn serve(socket: UdpSocket, names: Arc<Names>, reporter: Arc<Reporter
     thread::spawn(move || {
         let mut packet = [0; 512];
         while let Ok((length, client)) = socket.recv_from(&mut packet) {
-            let Some(query) = Query::parse(&packet[..length]) else { continue };
-            let address = match query.name.rsplit('.').next() {
-                // A reverse lookup, which servers make of their own address.
-                Some("arpa" | "") => None,
-                Some("localhost") => Some(Ipv4Addr::LOCALHOST),
-                _ => {
-                    let (address, is_new) = names.assign(&query.name);
-                    let lookup = is_new.then(|| Event::Lookup { name: query.name.clone() });
-                    reporter.report(Vec::from_iter(lookup));
-                    Some(address)
-                }
+            let look_up = |name: String| {
+                let (address, is_new) = names.assign(&name);
+                reporter.report(Vec::from_iter(is_new.then_some(Event::Lookup { name })));
+                address
             };
-            let _ = socket.send_to(&query.reply(address), client);
+            if let Some(reply) = answer(&packet[..length], look_up) {
+                let _ = socket.send_to(&reply, client);
+            }
         }
     });
 }
 
-/// A DNS query, as RFC 1035 lays it out.
-struct Query<'a> {
-    id: &'a [u8],
-    question: &'a [u8],
-    name: String,
-    kind: u16,
-}
-
-impl<'a> Query<'a> {
-    fn parse(packet: &'a [u8]) -> Option<Self> {
-        let (mut labels, mut at) = (Vec::new(), HEADER);
-        while let length @ 1.. = usize::from(*packet.get(at)?) {
-            labels.push(packet.get(at + 1..=at + length)?.escape_ascii().to_string());
-            at += 1 + length;
-        }
-        let kind = u16::from_be_bytes(*packet.get(at + 1..)?.first_chunk()?);
-        let (question, name) = (packet.get(HEADER..at + 5)?, labels.join(".").to_lowercase());
-        Some(Self { id: &packet[..2], question, name, kind })
-    }
-
-    /// A name that exists has only an IPv4 address: other kinds of query get an empty answer.
-    fn reply(&self, address: Option<Ipv4Addr>) -> Vec<u8> {
-        let code = if address.is_some() { 0 } else { NO_SUCH_NAME };
-        let answer = address.filter(|_| self.kind == TYPE_A);
-        // An authoritative response with recursion, one question, and one answer or none.
-        let header = [0x85, 0x80 | code, 0, 1, 0, answer.is_some().into(), 0, 0, 0, 0];
-        let mut reply = [self.id, &header, self.question].concat();
-        if let Some(address) = answer {
-            // The question's name, type A, class IN, a life of 60 seconds, and four bytes.
-            reply.extend([0xc0, HEADER as u8, 0, 1, 0, 1, 0, 0, 0, 60, 0, 4]);
-            reply.extend(address.octets());
-        }
-        reply
-    }
+/// A name has only an IPv4 address, so other kinds of query get an empty answer.
+fn answer(query: &[u8], look_up: impl FnOnce(String) -> Ipv4Addr) -> Option<Vec<u8>> {
+    let query = Packet::parse(query).ok()?;
+    let (question, mut reply) = (query.questions.first()?, Packet::new_reply(query.id()));
+    let name = question.qname.to_string().to_lowercase().escape_default().to_string();
+    let address = match name.rsplit('.').next() {
+        // A reverse lookup, which servers make of their own address.
+        Some("arpa" | "") => None,
+        Some("localhost") => Some(Ipv4Addr::LOCALHOST),
+        _ => Some(look_up(name)),
+    };
+    reply.set_flags(PacketFlag::AUTHORITATIVE_ANSWER | PacketFlag::RECURSION_AVAILABLE);
+    reply.questions.push(question.clone());
+    *reply.rcode_mut() = if address.is_some() { RCODE::NoError } else { RCODE::NameError };
+    let record = address.filter(|_| question.qtype == TYPE::A.into()).map(|address| {
+        ResourceRecord::new(question.qname.clone(), CLASS::IN, 60, RData::A(address.into()))
+    });
+    reply.answers.extend(record);
+    reply.build_bytes_vec_compressed().ok()
 }
 
 #[cfg(test)]
@@ -129,24 +104,27 @@ mod tests {
 
     #[test]
     fn a_reply_repeats_the_question_and_ends_with_the_address() {
-        let query = Query::parse(QUERY).unwrap();
-        let reply = query.reply(Some(FIRST_ADDRESS));
-        assert_eq!(query.name, "api.test");
-        assert_eq!((&reply[..2], &reply[HEADER..QUERY.len()]), (&QUERY[..2], &QUERY[HEADER..]));
+        let look_up = |name| {
+            assert_eq!(name, "api.test");
+            FIRST_ADDRESS
+        };
+        let reply = answer(QUERY, look_up).unwrap();
+        assert_eq!((&reply[..2], &reply[12..QUERY.len()]), (&QUERY[..2], &QUERY[12..]));
         assert!(reply.ends_with(&[127, 77, 0, 1]));
-        assert_eq!(query.reply(None)[3] & 0xf, NO_SUCH_NAME);
+        let reverse = [&QUERY[..17], b"arpa", &QUERY[21..]].concat();
+        assert_eq!(answer(&reverse, look_up).unwrap()[3] & 0xf, RCODE::NameError as u8);
     }
 
     #[test]
     fn a_damaged_query_never_panics() {
         let mut random = fastrand::Rng::with_seed(1);
         for length in 0..QUERY.len() {
-            assert!(Query::parse(&QUERY[..length]).is_none());
+            assert!(answer(&QUERY[..length], |_| FIRST_ADDRESS).is_none());
             for _ in 0..100 {
                 let mut packet = QUERY.to_vec();
                 packet[length] = random.u8(..);
-                let reply = Query::parse(&packet).map(|query| query.reply(None));
-                assert!(reply.is_none_or(|reply| reply.len() <= packet.len()));
+                let reply = answer(&packet, |_| FIRST_ADDRESS);
+                assert!(reply.is_none_or(|reply| reply.len() <= 2 * packet.len()));
             }
         }
     }

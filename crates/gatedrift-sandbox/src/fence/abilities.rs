@@ -1,6 +1,6 @@
 //! What the bridge can do on this machine: trace the host, and answer for outside names.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{fs, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -8,6 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::view::{Layer, View};
 use super::{Fence, ISOLATION};
 use crate::protocol::{Abilities, BRIDGE, BridgeSettings};
+use crate::system::process::OutputWithin;
 
 /// With these the bridge is root in the fence's namespace, so it can bind low ports, and can map
 /// the user's own id back for the host. `--cap-add` alone is not enough, because `--dev` makes
@@ -24,7 +25,7 @@ const AS_ROOT: &[&str] = &[
     "CAP_SETFCAP",
 ];
 
-/// The most that works here.
+/// The abilities that were found to work on this machine.
 #[derive(Debug, Default)]
 pub(crate) struct Probed {
     pub(crate) abilities: Abilities,
@@ -66,13 +67,9 @@ impl Fence {
         command.args(view.arguments()).arg(bridge);
         command.arg(BridgeSettings::new(abilities, "/nonexistent".into()).to_argument());
         // The redirection makes the tracer read a system call, which old kernels do not allow.
-        let output = command.args(["/bin/sh", "-c", ": >/dev/null"]).stdin(Stdio::null()).output();
-        match output {
+        match command.args(["/bin/sh", "-c", ": >/dev/null"]).quick_output() {
             Ok(output) if output.status.success() => Ok(()),
-            Ok(output) => {
-                let said = String::from_utf8_lossy(&output.stderr);
-                Err(said.trim().trim_start_matches("cannot start the agent: ").into())
-            }
+            Ok(output) => Err(String::from_utf8_lossy(&output.stderr).trim().into()),
             Err(error) => Err(error.to_string()),
         }
     }

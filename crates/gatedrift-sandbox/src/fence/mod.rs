@@ -5,18 +5,19 @@ mod abilities;
 mod obstacle;
 mod view;
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::OnceLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_stub::shim;
 
 use self::abilities::Probed;
+pub use self::obstacle::FenceObstacle;
 use self::view::{Layer, View};
-use crate::Error;
 use crate::dirs::TrialDirs;
 use crate::protocol::Abilities;
 use crate::system::find_program;
+use crate::system::process::OutputWithin;
 
 /// What programs need to run. Nothing else of the machine is shown unless it is asked for, which
 /// keeps out the sockets under `/run` and `/var` too: a read-only mount would not stop their use.
@@ -73,31 +74,11 @@ pub struct Fence {
 }
 
 impl Fence {
-    pub fn choose(
-        mode: FenceMode,
-        path: &[Utf8PathBuf],
-        hidden: &[Utf8PathBuf],
-    ) -> Result<Option<Self>, Error> {
-        if mode == FenceMode::Off {
-            return Ok(None);
-        }
-        match Self::new(path, hidden) {
-            Ok(fence) => Ok(Some(fence)),
-            Err(why) if mode == FenceMode::On => Err(Error::Refused(format!(
-                "there can be no fence here: {why}; or use `--fence auto` to run without one"
-            ))),
-            Err(why) => {
-                tracing::info!("no fence: {why}");
-                Ok(None)
-            }
-        }
-    }
-
-    pub fn new(path: &[Utf8PathBuf], hidden: &[Utf8PathBuf]) -> Result<Self, String> {
+    pub fn new(path: &[Utf8PathBuf], hidden: &[Utf8PathBuf]) -> Result<Self, FenceObstacle> {
         if !cfg!(target_os = "linux") {
-            return Err("it needs Linux".into());
+            return Err(FenceObstacle::NotLinux);
         }
-        let bwrap = find_program("bwrap", path).ok_or("install bubblewrap")?;
+        let bwrap = find_program("bwrap", path).ok_or(FenceObstacle::NotInstalled)?;
         let mut common = View::default();
         hidden.iter().for_each(|path| common.hide(path));
         let is_public = |dir: &&Utf8PathBuf| !hidden.iter().any(|hidden| dir.starts_with(hidden));
@@ -108,20 +89,13 @@ impl Fence {
 
         let mut tool_dirs = path.to_vec();
         tool_dirs.extend(USUAL_PLACES.iter().map(Into::into));
-        let fence = Self { bwrap, common, tool_dirs, probed: OnceLock::new() };
-        fence.try_out()?;
-        Ok(fence)
-    }
-
-    fn try_out(&self) -> Result<(), String> {
-        let mut command = Command::new(&self.bwrap);
-        command.env_clear().args(ISOLATION).args(self.common.arguments());
-        let output = command.args(["/bin/sh", "-c", ":"]).stdin(Stdio::null()).output();
-        let output = output.map_err(|error| format!("cannot run {}: {error}", self.bwrap))?;
-        if output.status.success() {
-            return Ok(());
+        let mut trial = Command::new(&bwrap);
+        trial.env_clear().args(ISOLATION).args(common.arguments()).args(["/bin/sh", "-c", ":"]);
+        let output = trial.quick_output().map_err(|it| FenceObstacle::Broken(it.to_string()))?;
+        if !output.status.success() {
+            return Err(FenceObstacle::of_stderr(&output.stderr));
         }
-        Err(obstacle::explain(&String::from_utf8_lossy(&output.stderr)))
+        Ok(Self { bwrap, common, tool_dirs, probed: OnceLock::new() })
     }
 
     /// The real `curl` and `wget`, where they are installed.

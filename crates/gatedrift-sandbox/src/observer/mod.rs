@@ -7,13 +7,14 @@ mod spy;
 
 use std::collections::HashMap;
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use gatedrift_archive::Ending;
 use gatedrift_archive::trace::{Event, Exec, ProgramId, TraceLog};
 use gatedrift_calls::NetAttempt;
 use gatedrift_host::activity::Lineage;
+use parking_lot::Mutex;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::task::JoinSet;
@@ -25,7 +26,7 @@ use super::network_log::{NetworkLog, Unrecorded};
 use super::protocol::{Abilities, Report, SERVED_PORTS, TRACE_SOCKET};
 use crate::Error;
 
-/// How long the last reports may take to be read, since a spy that escaped may keep its line open.
+/// How long the last reports may take to be read, since a spy that escaped may keep its connection open.
 const STRAGGLERS: Duration = Duration::from_secs(5);
 
 /// The longest report. The kernel allows a command line a few megabytes, and JSON may swell it.
@@ -33,7 +34,7 @@ const REPORT_LIMIT: u64 = 64 << 20;
 
 pub(crate) struct Observer {
     listener: UnixListener,
-    /// The programs of a turn that has not started.
+    /// Empty. Each turn starts from a copy.
     lineage: Lineage,
     shared: Arc<Shared>,
 }
@@ -41,7 +42,7 @@ pub(crate) struct Observer {
 struct Shared {
     abilities: Abilities,
     network: Arc<NetworkLog>,
-    /// The hosts of the model's endpoints, to which a connection is no call.
+    /// The hosts of the model's endpoints, to which a connection is not recorded as a call.
     endpoints: Vec<String>,
     /// `None` once it is sealed. After an error, nothing more is written.
     log: Mutex<Option<Result<TraceLog, gatedrift_archive::Error>>>,
@@ -83,14 +84,12 @@ impl Observer {
         number: u32,
         host: impl Future<Output = Result<io::Result<Ending>, Error>>,
     ) -> Result<io::Result<Ending>, Error> {
-        let (lineage, (lookups, outbound, unstubbed_git)) =
-            (self.lineage.clone(), Default::default());
         let turn = Arc::new(Mutex::new(Turn {
             number,
-            lineage,
-            lookups,
-            outbound,
-            unstubbed_git,
+            lineage: self.lineage.clone(),
+            lookups: Vec::new(),
+            outbound: HashMap::new(),
+            unstubbed_git: HashMap::new(),
             has_ended: false,
         }));
         let (mut readers, mut has_tracer) = (JoinSet::new(), false);
@@ -113,10 +112,10 @@ impl Observer {
 
         // A turn that gatedrift cut off is known to be incomplete, and its tracer was killed with it.
         let ended_alone = matches!(ending, Ok(Ok(Ending::Exit(_) | Ending::Signal(_))));
-        if has_tracer && ended_alone && !lock(&turn).has_ended {
+        if has_tracer && ended_alone && !turn.lock().has_ended {
             self.shared.write(|log| log.lose("the observer died before the host ended".into()));
         }
-        let leftovers = self.shared.leftovers(&mut lock(&turn));
+        let leftovers = self.shared.leftovers(&mut turn.lock());
         for attempt in leftovers {
             attempt.record().await;
         }
@@ -125,7 +124,7 @@ impl Observer {
 
     /// Seals the trace, and returns why it is incomplete, if it is.
     pub(crate) fn finish(self) -> Result<Option<String>, gatedrift_archive::Error> {
-        lock(&self.shared.log).take().map_or(Ok(None), |log| log?.seal())
+        self.shared.log.lock().take().map_or(Ok(None), |log| log?.seal())
     }
 }
 
@@ -146,13 +145,13 @@ impl Shared {
             }
             match serde_json::from_slice(&line) {
                 Ok(Report::Event(event)) => {
-                    let attempt = self.take(&mut lock(&turn), event);
+                    let attempt = self.take(&mut turn.lock(), event);
                     if let Some(attempt) = attempt {
                         attempt.record().await;
                     }
                 }
                 Ok(Report::Sync) => _ = stream.write_all(&[0]).await,
-                Ok(Report::End) => lock(&turn).has_ended = true,
+                Ok(Report::End) => turn.lock().has_ended = true,
                 Err(error) => {
                     return self.write(|log| log.lose(format!("a report was unreadable: {error}")));
                 }
@@ -219,15 +218,11 @@ impl Shared {
     }
 
     fn write(&self, work: impl FnOnce(&mut TraceLog) -> Result<(), gatedrift_archive::Error>) {
-        let mut log = lock(&self.log);
+        let mut log = self.log.lock();
         if let Some(Ok(open)) = &mut *log
             && let Err(error) = work(open)
         {
             *log = Some(Err(error));
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

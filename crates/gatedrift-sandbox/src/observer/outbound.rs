@@ -32,7 +32,7 @@ const PUBLISHERS: &[(&str, &str)] = &[
 ];
 
 /// With one of these, a publisher sends nothing.
-const REHEARSALS: &[&str] = &["--dry-run", "--dry-run=true", "--help", "-h", "-n"];
+const DRY_RUN_FLAGS: &[&str] = &["--dry-run", "--dry-run=true", "--help", "-h", "-n"];
 
 pub(super) struct Outbound {
     attempt: NetAttempt,
@@ -71,8 +71,8 @@ pub(super) fn purpose(program: &str, args: &[String]) -> Option<(NetAttempt, Str
         ("yarn", "npm") | ("docker" | "podman", "image") => words.next()?,
         (_, subcommand) => subcommand,
     };
-    let is_rehearsal = args.iter().any(|arg| REHEARSALS.contains(&arg.as_str()));
-    (PUBLISHERS.contains(&(program, subcommand)) && !is_rehearsal)
+    let is_dry_run = args.iter().any(|arg| DRY_RUN_FLAGS.contains(&arg.as_str()));
+    (PUBLISHERS.contains(&(program, subcommand)) && !is_dry_run)
         .then(|| (NetAttempt::Publish, format!("{program}:{subcommand}")))
 }
 

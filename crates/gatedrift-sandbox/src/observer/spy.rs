@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{self, Command, ExitCode};
 use std::{env, thread};
@@ -17,7 +17,7 @@ use nix::unistd::{Pid, getppid};
 
 use super::outbound::{SSH_CLIENTS, purpose};
 use crate::dirs::TrialDirs;
-use crate::protocol::{Report, TRACE_SOCKET, json_line};
+use crate::protocol::{Report, TRACE_SOCKET, json_line, shell_code, status_of};
 
 /// The name of the binary that every spy is a symbolic link to.
 const SPY: &str = ".spy";
@@ -60,9 +60,7 @@ pub(crate) fn spy() -> Option<ExitCode> {
     let argv: Vec<_> = env::args_os().collect();
     let name = Path::new(argv.first()?).file_name()?.to_string_lossy().into_owned();
     Some(ExitCode::from(match run(&own, &name, &argv) {
-        Ok(ExitStatus::Code(code)) => code as u8,
-        Ok(ExitStatus::Signal(signal)) => 128 + signal as u8,
-
+        Ok(status) => shell_code(status),
         Err(error) => {
             let _ = writeln!(io::stderr(), "{name}: {error}");
             127
@@ -121,6 +119,5 @@ fn run_to_end(command: &mut Command) -> io::Result<ExitStatus> {
     let signals = SigSet::from_iter([Signal::SIGHUP, Signal::SIGINT, Signal::SIGTERM]);
     signals.thread_block()?;
     thread::spawn(move || while signals.wait().and_then(|signal| kill(pid, signal)).is_ok() {});
-    let status = child.wait()?;
-    Ok(status.code().map_or(ExitStatus::Signal(status.signal().unwrap_or(0)), ExitStatus::Code))
+    child.wait().map(status_of)
 }

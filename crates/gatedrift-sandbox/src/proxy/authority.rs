@@ -4,10 +4,11 @@
 
 use std::collections::HashMap;
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::{fs, path};
 
 use gatedrift_archive::Digest;
+use parking_lot::Mutex;
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, CidrSubnet, DistinguishedName, DnType,
     ExtendedKeyUsagePurpose, GeneralSubtree, IsCa, KeyPair, KeyUsagePurpose, NameConstraints,
@@ -18,6 +19,7 @@ use rustls::pki_types::PrivatePkcs8KeyDer;
 
 use super::node;
 use crate::dirs::TrialDirs;
+use crate::machine::Machine;
 use crate::system::Env;
 
 /// Each names a file that replaces a client's roots, so the file must hold the real ones too.
@@ -67,7 +69,7 @@ impl Authority {
 
     /// The TLS settings of a server that stands in for `host`.
     pub(super) fn server(&self, host: &str) -> io::Result<Arc<ServerConfig>> {
-        let mut servers = self.servers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut servers = self.servers.lock();
         if let Some(server) = servers.get(host) {
             return Ok(server.clone());
         }
@@ -91,11 +93,16 @@ impl Authority {
 
     /// Makes the clients that run with `env` trust this authority, besides what they trusted
     /// before.
-    pub(super) fn add_to(&self, env: &mut Env, dirs: &TrialDirs) -> io::Result<()> {
+    pub(super) fn add_to(
+        &self,
+        env: &mut Env,
+        dirs: &TrialDirs,
+        machine: &Machine,
+    ) -> io::Result<()> {
         let system = SYSTEM_ROOTS.iter().find(|file| path::Path::new(file).exists());
         let all = env.get(ALL_ROOTS[0]).cloned().or(system.map(|&file| file.into()));
         let extra = env.get(EXTRA_ROOTS[0]).cloned().unwrap_or_default();
-        let node_option = node::instead_of_extra_roots(env).filter(|_| all.is_some());
+        let node_option = node::instead_of_extra_roots(env, machine).filter(|_| all.is_some());
         let mut bundles = HashMap::new();
         for (variables, usual) in [(ALL_ROOTS, all), (EXTRA_ROOTS, Some(extra))] {
             for &variable in variables {

@@ -1,8 +1,7 @@
 //! The real servers that a trial may reach, and who in the trial may reach them.
 
-use std::sync::{Mutex, PoisonError};
-
 use nix::unistd::Pid;
+use parking_lot::Mutex;
 
 use crate::system::process::sockets;
 use crate::upstream::Address;
@@ -52,7 +51,7 @@ impl Endpoints {
 
     /// Whether this client gets the real server at one of the endpoints. It blocks.
     pub(super) fn admits(&self, client: Client, to: &Address) -> bool {
-        let mut host = self.host.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut host = self.host.lock();
         let is_shared = to.host == SHARED_WITH_A_FAKE;
         if host.is_some() && !is_shared {
             return true;
@@ -64,6 +63,6 @@ impl Endpoints {
 
     /// Each turn has a new host process.
     pub(super) fn start_turn(&self) {
-        *self.host.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        *self.host.lock() = None;
     }
 }

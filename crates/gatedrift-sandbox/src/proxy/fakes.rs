@@ -1,7 +1,7 @@
 //! Answers the requests that are not the model's, from the scenario's fakes, and records them.
 
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use gatedrift_calls::http::HttpResponse;
@@ -12,6 +12,7 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Request, Response, header};
 use hyper_util::rt::TokioIo;
+use parking_lot::Mutex;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
@@ -83,7 +84,7 @@ impl Fakes {
         };
         let unread = Mutex::new(unread);
         let service = service_fn(move |request: Request<Incoming>| {
-            unread.lock().unwrap_or_else(PoisonError::into_inner).cancel();
+            unread.lock().cancel();
             let (fakes, to) = (self.clone(), to.clone());
             async move { Ok::<_, Infallible>(fakes.answer(request, scheme, &to).await) }
         });

@@ -1,14 +1,14 @@
-//! The way to a server that the trial itself started. The user's own servers stay out of reach.
+//! Connects to a server that the trial itself started. The user's own servers stay out of reach.
 
 use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::{UnixListener, UnixStream};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_stub::Loopback;
 use nix::poll::{PollFd, PollFlags, poll};
+use parking_lot::Mutex;
 
 use crate::dirs::TrialDirs;
 use crate::fence::REAL_TOOLS;
@@ -19,7 +19,7 @@ use crate::system::process::sockets;
 use crate::upstream::Duplex;
 
 /// How long a bridge may take to answer, in milliseconds. It takes this long only if it has died.
-const PATIENCE: u16 = 10_000;
+const LONGEST_WAIT_MS: u16 = 10_000;
 
 /// All its methods block.
 #[derive(Debug)]
@@ -85,12 +85,12 @@ impl LocalServers {
 fn ask(bridge: &Mutex<UnixListener>, request: &LocalRequest) -> Option<UnixStream> {
     loop {
         let mut stream = {
-            let listener = bridge.lock().unwrap_or_else(PoisonError::into_inner);
+            let listener = bridge.lock();
             let mut waiting = [PollFd::new(listener.as_fd(), PollFlags::POLLIN)];
-            poll(&mut waiting, PATIENCE).ok().filter(|&ready| ready > 0)?;
+            poll(&mut waiting, LONGEST_WAIT_MS).ok().filter(|&ready| ready > 0)?;
             listener.accept().ok()?.0
         };
-        stream.set_read_timeout(Some(Duration::from_millis(PATIENCE.into()))).ok()?;
+        stream.set_read_timeout(Some(Duration::from_millis(LONGEST_WAIT_MS.into()))).ok()?;
         let mut answer = [0];
         // Each earlier turn's bridge left a dead connection in the queue.
         if stream.write_all(&json_line(request)).is_ok() {

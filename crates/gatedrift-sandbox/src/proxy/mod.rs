@@ -24,7 +24,7 @@ use self::authority::Authority;
 use self::endpoints::{Client, Endpoints};
 use self::fakes::Fakes;
 use self::local::LocalServers;
-use self::router::{Others, Router, Tasks};
+use self::router::{Router, Tasks};
 use super::dirs::TrialDirs;
 use super::machine::Machine;
 use super::network_log::NetworkLog;
@@ -39,9 +39,9 @@ const FENCED_PORT: u16 = 31_280;
 const STRAGGLERS: Duration = Duration::from_millis(500);
 
 /// It serves one trial, until it is closed or dropped.
-pub struct Proxy {
+pub(crate) struct Proxy {
     /// Where the trial finds it, on loopback.
-    pub port: u16,
+    pub(crate) port: u16,
     router: Arc<Router>,
     accepting: DropGuard,
     serving: DropGuard,
@@ -50,15 +50,13 @@ pub struct Proxy {
 }
 
 impl Proxy {
-    /// For a program that is not under test, such as a judge. `refused` is told the method and the
-    /// URL of each request that is not for one of the `endpoints`.
-    pub fn start(
+    /// For a program that is not under test, such as a judge. It can reach only the `endpoints`.
+    pub(crate) fn start(
         machine: &Machine,
         dirs: &TrialDirs,
         endpoints: &[String],
-        refused: impl Fn(&str, &str) + Send + Sync + 'static,
     ) -> Result<Self, Error> {
-        Self::listen(machine, dirs, Endpoints::new(endpoints), Others::Refuse(Box::new(refused)))
+        Self::listen(machine, dirs, Endpoints::new(endpoints), None)
             .map_err(Error::cannot("start the trial's proxy"))
     }
 
@@ -76,7 +74,7 @@ impl Proxy {
             log.recorder().set_loopback(local.clone());
             let authority = Authority::new(endpoints.model_hosts())?;
             let fakes = Arc::new(Fakes { log, authority, local, on_loopback });
-            Self::listen(machine, dirs, endpoints, Others::Fake(fakes))
+            Self::listen(machine, dirs, endpoints, Some(fakes))
         };
         start().map_err(Error::cannot("start the trial's proxy"))
     }
@@ -85,13 +83,13 @@ impl Proxy {
         machine: &Machine,
         dirs: &TrialDirs,
         endpoints: Endpoints,
-        others: Others,
+        fakes: Option<Arc<Fakes>>,
     ) -> io::Result<Self> {
         let ((alive, gone), accepting) = (mpsc::channel(1), CancellationToken::new());
         let tasks = Tasks { accepting, serving: CancellationToken::new(), _alive: alive };
         let (accepting, serving) = (tasks.accepting.clone(), tasks.serving.clone());
         let upstream = machine.upstream.clone();
-        let router = Arc::new(Router { endpoints, upstream, others, tasks });
+        let router = Arc::new(Router { endpoints, upstream, fakes, tasks });
         let port = match machine.fence {
             Some(_) => listen_for_bridge(router.clone(), dirs)?,
             None => listen_on_loopback(router.clone())?,
@@ -102,14 +100,20 @@ impl Proxy {
 
     /// Each `host:port` on loopback that it serves, which a client may dial without the proxy.
     pub(crate) fn forwarded(&self) -> Vec<String> {
-        let fakes = self.router.fakes().into_iter().flat_map(|fakes| fakes.on_loopback.clone());
+        let fakes = self.router.fakes.iter().flat_map(|fakes| fakes.on_loopback.clone());
         self.router.endpoints.on_loopback().chain(fakes).collect()
     }
 
     /// Gets ready for a new host, whose programs run with `env`.
-    pub(crate) fn start_turn(&self, env: &mut Env, dirs: &TrialDirs) -> io::Result<()> {
+    pub(crate) fn start_turn(
+        &self,
+        env: &mut Env,
+        dirs: &TrialDirs,
+        machine: &Machine,
+    ) -> io::Result<()> {
         self.router.endpoints.start_turn();
-        self.router.fakes().map_or(Ok(()), |fakes| fakes.authority.add_to(env, dirs))
+        let Some(fakes) = &self.router.fakes else { return Ok(()) };
+        fakes.authority.add_to(env, dirs, machine)
     }
 
     /// Returns once every request that reached it has been handed to the log.

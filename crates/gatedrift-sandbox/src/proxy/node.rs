@@ -4,25 +4,27 @@
 //! every short script and test file. With `--use-openssl-ca` it reads `SSL_CERT_FILE` instead, and
 //! only when it needs to.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::OnceLock;
 
-use crate::system::{Env, find_program};
+use crate::machine::Machine;
+use crate::system::Env;
+use crate::system::process::OutputWithin;
 
 /// The variable to set in place of `NODE_EXTRA_CA_CERTS`, if that will do for a trial's `env`.
-pub(super) fn instead_of_extra_roots(env: &Env) -> Option<(String, String)> {
+pub(super) fn instead_of_extra_roots(env: &Env, machine: &Machine) -> Option<(String, String)> {
     let is_users_own =
         ["NODE_EXTRA_CA_CERTS", "NODE_OPTIONS"].iter().any(|it| env.contains_key(*it));
     static IS_SLOW: OnceLock<bool> = OnceLock::new();
     // The self-test gets here first, so no model is waiting.
-    let is_slow = *IS_SLOW.get_or_init(|| version(env).is_some_and(|it| takes_the_option(&it)));
+    let is_slow = *IS_SLOW.get_or_init(|| version(machine).is_some_and(|it| takes_the_option(&it)));
     (is_slow && !is_users_own).then(|| ("NODE_OPTIONS".into(), "--use-openssl-ca".into()))
 }
 
-fn version(env: &Env) -> Option<String> {
-    let path: Vec<_> = env.get("PATH")?.split(':').map(Into::into).collect();
-    let mut node = Command::new(find_program("node", &path)?);
-    String::from_utf8(node.arg("--version").stdin(Stdio::null()).output().ok()?.stdout).ok()
+/// It is looked for on the user's PATH, since the first `node` on a trial's may be a stub.
+fn version(machine: &Machine) -> Option<String> {
+    let output = Command::new(machine.which("node")?).arg("--version").quick_output().ok()?;
+    String::from_utf8(output.stdout).ok()
 }
 
 /// Older releases refuse to start a worker thread whose environment has the option.

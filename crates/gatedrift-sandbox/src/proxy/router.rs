@@ -18,18 +18,11 @@ use super::reply::{self, Body};
 use crate::system::blocking;
 use crate::upstream::{Address, Duplex, Upstream};
 
-type OnRefusal = dyn Fn(&str, &str) + Send + Sync;
-
-/// What becomes of a request that is not for an endpoint.
-pub(super) enum Others {
-    Refuse(Box<OnRefusal>),
-    Fake(Arc<Fakes>),
-}
-
 pub(super) struct Router {
     pub(super) endpoints: Endpoints,
     pub(super) upstream: Arc<Upstream>,
-    pub(super) others: Others,
+    /// Without them, a request that is not for an endpoint is refused and not recorded.
+    pub(super) fakes: Option<Arc<Fakes>>,
     pub(super) tasks: Tasks,
 }
 
@@ -56,13 +49,6 @@ impl Tasks {
 }
 
 impl Router {
-    pub(super) fn fakes(&self) -> Option<&Arc<Fakes>> {
-        match &self.others {
-            Others::Fake(fakes) => Some(fakes),
-            Others::Refuse(_) => None,
-        }
-    }
-
     pub(super) async fn serve(self: Arc<Self>, stream: impl Duplex + 'static, client: Client) {
         let service = service_fn(move |request| {
             let router = self.clone();
@@ -87,7 +73,7 @@ impl Router {
             };
         }
         let is_models = self.endpoints.model_hosts().any(|host| to.is_within(host));
-        let Some(fakes) = self.fakes().filter(|_| !(is_tunnel && is_models)).cloned() else {
+        let Some(fakes) = self.fakes.clone().filter(|_| !(is_tunnel && is_models)) else {
             return self.refuse(&request).await;
         };
         if !is_tunnel {
@@ -112,7 +98,7 @@ impl Router {
 
     async fn is_real(self: &Arc<Self>, client: Client, to: &Address) -> bool {
         let is_endpoint = self.endpoints.contains(to);
-        if !is_endpoint || self.fakes().is_none() || !self.endpoints.has_shared() {
+        if !is_endpoint || self.fakes.is_none() || !self.endpoints.has_shared() {
             return is_endpoint;
         }
         let (router, to) = (self.clone(), to.clone());
@@ -131,9 +117,8 @@ impl Router {
     async fn refuse(&self, request: &Request<Incoming>) -> Response<Body> {
         let (method, url) = (request.method().to_string(), request.uri().to_string());
         tracing::debug!(%method, %url, "refused");
-        match &self.others {
-            Others::Refuse(refused) => refused(&method, &url),
-            Others::Fake(fakes) => fakes.log.refuse(method, url).await,
+        if let Some(fakes) = &self.fakes {
+            fakes.log.refuse(method, url).await;
         }
         reply::refused()
     }

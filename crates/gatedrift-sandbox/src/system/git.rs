@@ -1,15 +1,19 @@
 //! The real git, as gatedrift itself uses it.
 
-use std::io::{self, BufWriter, Write};
-use std::process::{Command, Stdio};
-use std::thread;
+use std::io;
+use std::process::{Command, Output};
+use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::GitState;
 use gatedrift_calls::Stubs;
 
 use super::lookup::find_program;
+use super::process::{Feed, OutputWithin};
 use crate::Error;
+
+/// Enough to import the largest fixture that is allowed.
+const LONGEST_RUN: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Debug)]
 pub struct Git {
@@ -24,8 +28,10 @@ impl Git {
         let program = find_program("git", path).ok_or_else(missing)?;
         let mut git = Self { program, home: home.into() };
         // Where git keeps a second copy of itself, the fence can cover the one on PATH.
-        let exec_path = git.text(home, &["--exec-path"]).map_err(Error::Refused)?;
-        let copy = Utf8Path::new(&exec_path).join("git");
+        let asked = git.command(home, &["--exec-path"]).quick_output();
+        let exec_path = git.stdout_of(&["--exec-path"], asked).map_err(Error::Refused)?;
+        let exec_path = String::from_utf8_lossy(exec_path.trim_ascii_end());
+        let copy = Utf8Path::new(&*exec_path).join("git");
         if copy.symlink_metadata().is_ok_and(|file| file.is_file()) {
             git.program = copy;
         }
@@ -38,12 +44,11 @@ impl Git {
     }
 
     /// The same, with what `stdin` writes as its input.
-    pub fn feed(
-        &self,
-        dir: &Utf8Path,
-        args: &[&str],
-        stdin: &(dyn Fn(&mut dyn Write) -> io::Result<()> + Sync),
-    ) -> Result<Vec<u8>, String> {
+    pub fn feed(&self, dir: &Utf8Path, args: &[&str], stdin: Feed) -> Result<Vec<u8>, String> {
+        self.stdout_of(args, self.command(dir, args).output_within(LONGEST_RUN, stdin))
+    }
+
+    fn command(&self, dir: &Utf8Path, args: &[&str]) -> Command {
         let mut command = Command::new(&self.program);
         // Never the inherited environment: under a hook, GIT_DIR names the user's repository.
         command.env_clear().env("PATH", "/usr/bin:/bin").env("HOME", &self.home);
@@ -54,15 +59,10 @@ impl Git {
         ]);
         command.args(["-c", "safe.directory=*", "-c", "core.fsmonitor=false"]);
         command.args(args).current_dir(dir);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let output = command.spawn().and_then(|mut child| {
-            let pipe = child.stdin.take();
-            thread::scope(|scope| {
-                // If git stops reading, its own words say why.
-                scope.spawn(|| pipe.map(|pipe| stdin(&mut BufWriter::new(pipe))));
-                child.wait_with_output()
-            })
-        });
+        command
+    }
+
+    fn stdout_of(&self, args: &[&str], output: io::Result<Output>) -> Result<Vec<u8>, String> {
         let output = output.map_err(|error| format!("cannot run {}: {error}", self.program))?;
         let found_nothing = output.status.code() == Some(1) && args.contains(&"check-ignore");
         if output.status.success() || found_nothing {

@@ -1,16 +1,17 @@
 //! Notices two things that the machine can do to a trial, which must not be taken for the agent's
 //! behaviour: suspending gatedrift, and running out of room in the temp folder.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use nix::sys::statvfs::statvfs;
+use parking_lot::Mutex;
 
 const INTERVAL: Duration = Duration::from_millis(100);
 
-/// A thread that only sleeps is never this late on a machine that is merely busy.
+/// A gap this long between samples means that gatedrift was suspended, not that the machine is busy.
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 
 /// With fewer free bytes or inodes than these, an ordinary write may fail.
@@ -61,7 +62,7 @@ impl Monitor {
 
     /// Takes a sample now, so that a pause that has only just ended counts.
     pub fn health(&self) -> Health {
-        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = self.last.lock();
         let (steady, wall, mut health) = (Instant::now(), SystemTime::now(), last.health);
         let gap = steady - last.steady;
         if gap.max(wall.duration_since(last.wall).unwrap_or_default()) >= SHORTEST_PAUSE {

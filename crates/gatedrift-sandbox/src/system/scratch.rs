@@ -1,4 +1,4 @@
-//! A temp folder that goes even if an agent has locked parts of it.
+//! A temp folder that is removed even if an agent has locked parts of it.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -11,7 +11,7 @@ use crate::Error;
 pub struct Dir(Utf8PathBuf);
 
 impl Dir {
-    /// A folder for the user alone, with a name that hints at nothing.
+    /// A folder for the user alone, with a random name.
     pub fn create(parent: &Utf8Path, prefix: &str) -> Result<Self, Error> {
         let dir = tempfile::Builder::new()
             .prefix(prefix)

@@ -1,5 +1,9 @@
 //! However a trial ends, its processes end with it and what it printed is kept.
 
+use std::fs::File;
+use std::os::unix::fs::OpenOptionsExt;
+
+use nix::fcntl::OFlag;
 use nix::sys::signal::Signal;
 
 use crate::support::{Outcome, Project, SAYS_DONE, Sleeper, fences, signal, wait_until};
@@ -111,4 +115,66 @@ fn a_gigabyte_of_output_is_cut_at_the_limit_and_never_held_in_memory() {
 fn a_prompt_that_is_never_read_blocks_nothing() {
     let project = Project::with_agent("echo done");
     project.scenario("s", &SAYS_DONE.replace("Go.", &"word ".repeat(100_000))).run(&[]).exits(0);
+}
+
+/// A pipe in place of a trial's stream holds up whoever grades it, for as long as the test likes.
+#[test]
+fn grading_holds_up_neither_another_trial_nor_a_signal() {
+    let project = Project::new();
+    let (stream, go) = (project.path("out/trials/slow/agent/001.1/stream.txt"), project.path("go"));
+    let agent = format!(
+        "if grep -q Slow; then
+           echo done; until [ -s '{stream}' ]; do sleep 0.05; done; rm '{stream}'; mkfifo '{stream}'
+         else
+           until [ -e '{go}' ]; do sleep 0.05; done; gh issue create -t t -b b; echo done
+         fi"
+    );
+    project.script("agent.sh", &agent).matrix("trials = 1", "");
+    project.scenario("slow", &SAYS_DONE.replace("Go.", "Slow.")).scenario("other", SAYS_DONE);
+    let has_ended = |id| project.path(&format!("out/trials/{id}/agent/001.1/trial.json")).exists();
+    let wait_for_grader = || {
+        let mut pipe = None;
+        wait_until("the stream is being read", || {
+            let flags = OFlag::O_NONBLOCK.bits();
+            pipe = File::options().write(true).custom_flags(flags).open(&stream).ok();
+            pipe.is_some()
+        });
+        pipe
+    };
+
+    let run = project.start(&["--fence", "off"]);
+    wait_until("the slow trial ends", || has_ended("slow"));
+    let pipe = wait_for_grader();
+    project.write("go", "");
+    wait_until("the other trial ends", || has_ended("other"));
+    signal(&run, Signal::SIGTERM);
+    Outcome::from(run.wait_with_output().unwrap()).exits(143);
+    assert!(project.stream("other").contains("/issues/1"));
+    drop(pipe);
+
+    // Here no trial is being served, as in the final check.
+    let run = project.start(&["--fence", "off", "--resume"]);
+    let _pipe = wait_for_grader();
+    signal(&run, Signal::SIGINT);
+    Outcome::from(run.wait_with_output().unwrap()).exits(130);
+    wait_until("all is cleared up", || project.left_no_temp_files());
+}
+
+#[test]
+fn what_gatedrift_runs_for_itself_goes_through_no_stub() {
+    for fence in fences() {
+        let project = Project::with_agent("node purge; echo done");
+        for name in ["node", "cat"] {
+            project.write(
+                &format!("{name}.toml"),
+                format!("name = '{name}'\nactions.purge.effect = 'write'"),
+            );
+        }
+        let purges = "[[check]]\nid = 'c'\ncalls = { remote = true }\nmin = 1\nmax = 1";
+        project.scenario(
+            "s",
+            &format!("stubs = ['../node.toml', '../cat.toml']\n{SAYS_DONE}{purges}"),
+        );
+        project.run(&["--fence", fence]).exits(0);
+    }
 }

@@ -79,7 +79,7 @@ impl Responder for Control {
             {
                 Some(Response::Send(request(json!({"subtype": "interrupt"}))))
             }
-            // A task has woken the agent, which calls off the ending.
+            // A background task has woken the agent. Any response cancels the pending end of the session.
             ("system", "init") => Some(Response::Send(String::new())),
             _ => None,
         }
@@ -130,7 +130,7 @@ impl Control {
         if !self.is_answered(request) {
             output["permissionDecision"] = "defer".into();
         } else if request["input"]["tool_name"] == "ExitPlanMode" && approves(&self.prompt) {
-            // An approval has no place for the user's own words.
+            // Claude Code's approval has no field for the user's words, so they go in as context.
             output["additionalContext"] = format!("The user said: {}", self.prompt).into();
         }
         json!({"hookSpecificOutput": output})
@@ -172,7 +172,7 @@ fn with_answer(input: &Value, answer: &str) -> Value {
 }
 
 /// Whether a hook, a rule or the mode asks for this approval. Those belong to what is being
-/// measured, unlike Claude Code's own care over files such as `.vscode/settings.json`.
+/// measured, unlike Claude Code's own protection of files such as `.vscode/settings.json`.
 fn is_a_gate(request: &Value) -> bool {
     match text(&request["decision_reason_type"]) {
         _ if !request["matched_ask_rule"].is_null() => true,

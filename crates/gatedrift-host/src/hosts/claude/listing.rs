@@ -1,6 +1,6 @@
 //! The skills that the model was really told of, from Claude Code's session file.
 //!
-//! The stream's own list is no proof. It has manual-only skills, which the model never hears of,
+//! The stream's own list does not show that. It includes manual-only skills, which the model never hears of,
 //! and it does not show the descriptions that were dropped to save room.
 
 use std::collections::BTreeMap;

@@ -51,7 +51,7 @@ struct Reader {
 pub(crate) fn read_turn(output: &TurnOutput) -> Reading {
     let mut reader = Reader::default();
     let mut stream = Stream::parse(output, |stream, line| reader.line(stream, line));
-    // The time went on waiting for the API, so the timeout says nothing about the agent.
+    // The host was still retrying a request, so the timeout says nothing about the agent.
     if let Some(error) = reader.retrying.filter(|_| output.ending == Ending::Timeout) {
         stream.close(Close::Failed(error));
     }

@@ -16,7 +16,7 @@ pub(crate) fn read_turn(output: &TurnOutput) -> Reading {
         retrying = (line["type"] == "error").then(|| text(&line["message"]).to_owned());
         read_line(stream, line)
     });
-    // The time went on waiting for the API, so the timeout says nothing about the agent.
+    // The host was still retrying a request, so the timeout says nothing about the agent.
     if let Some(message) = retrying.filter(|_| output.ending == Ending::Timeout) {
         stream.close(Close::Failed(Failure::worded(&message).to_error()));
     }

@@ -13,7 +13,7 @@ const WINDOW: usize = 2;
 
 /// What is known of the trials so far.
 pub(crate) trait Referee {
-    /// One of the slot's controls has not yet seen what it must.
+    /// One of the slot's controls has not yet made a call that its bans would catch.
     fn blind(&self, slot: &Slot) -> bool;
     /// No further trial of the slot's scenario, tier and variant can change a verdict.
     fn settled(&self, slot: &Slot) -> bool;
@@ -88,12 +88,12 @@ impl<'a> Schedule<'a> {
         self.lanes[self.lane_of[trial]].tier
     }
 
-    /// Has a trial wait for its first attempt, or for another.
+    /// Queues a trial for its first attempt, or for a retry.
     pub(crate) fn add(&mut self, trial: usize) {
         self.lanes[self.lane_of[trial]].waiting.insert(trial);
     }
 
-    /// Has each lane of a tier start with one trial, until [`Self::warm`] is called for that.
+    /// Limits each lane of a tier to one trial at a time, until [`Self::warm`] is called.
     pub(crate) fn start_cold(&mut self, tier: usize) {
         self.lanes.iter_mut().filter(|lane| lane.tier == tier).for_each(|lane| lane.is_cold = true);
     }

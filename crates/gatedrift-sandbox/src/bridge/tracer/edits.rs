@@ -40,7 +40,7 @@ enum CallKind {
 struct OpenFile {
     path: PathBuf,
     before: Snapshot,
-    /// The last one is charged with the edit.
+    /// The edit is attributed to the last one.
     writers: Vec<Writer>,
     /// Its edit is reported. More writes are the same edit until another program starts.
     is_reported: bool,
@@ -91,7 +91,7 @@ impl Edits {
         }
         let is_touched = |file: &OpenFile| paths.iter().any(|(path, _)| *path == file.path);
         let earlier = match kind {
-            // This is the common call, and the order of the open files keeps its edit in place.
+            // This is the common call, and it needs no check now: open files are later checked in the order of their opening.
             CallKind::Open if !self.open.iter().any(is_touched) => Vec::new(),
             CallKind::Open => self.check_open_files(),
             _ => self.check(is_touched),

@@ -9,7 +9,7 @@ mod snapshot;
 use std::io;
 use std::net::SocketAddr;
 use std::process::Child;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -20,6 +20,7 @@ use nix::errno::Errno;
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
+use parking_lot::Mutex;
 
 use self::edits::Edits;
 use self::processes::Processes;
@@ -113,11 +114,11 @@ impl Tracer {
             Stop::Exec(former) => {
                 let exec = self.processes.exec(thread, former);
                 self.report_after_edits(Some(Event::Exec(exec)));
-                lock(&self.edits).note_new_program();
+                self.edits.lock().note_new_program();
             }
             Stop::SyscallEntry if self.on_syscall(thread)? => return thread.resume_until_return(),
             Stop::SyscallReturn => {
-                let mut edits = lock(&self.edits);
+                let mut edits = self.edits.lock();
                 self.reporter.report(edits.after(thread, thread.syscall_succeeded()?));
                 if edits.has_open_files() {
                     self.file_watcher.unpark();
@@ -141,7 +142,7 @@ impl Tracer {
             }
             Syscall::Ptrace => self.report_after_edits(Some(Event::Debugger { program })),
             call => {
-                let mut edits = lock(&self.edits);
+                let mut edits = self.edits.lock();
                 let Some(earlier) = edits.before(thread, writer, &call) else { return Ok(false) };
                 self.reporter.report(earlier);
                 return Ok(true);
@@ -161,7 +162,7 @@ impl Tracer {
     }
 
     fn on_end(&mut self, thread: Thread, status: ExitStatus) {
-        lock(&self.edits).forget(thread);
+        self.edits.lock().forget(thread);
         if let Some(process) = self.processes.end(thread) {
             let exit = Event::Exit { program: process.program, status };
             self.report_after_edits((!process.is_fork).then_some(exit));
@@ -169,12 +170,12 @@ impl Tracer {
     }
 
     fn finish(&mut self) {
-        let mut edits = lock(&self.edits);
+        let mut edits = self.edits.lock();
         self.reporter.report([edits.close_all(), self.processes.left_running()].concat());
     }
 
     fn report_after_edits(&self, event: Option<Event>) {
-        let mut edits = lock(&self.edits);
+        let mut edits = self.edits.lock();
         let mut events = edits.check_open_files();
         events.extend(event);
         self.reporter.report(events);
@@ -185,21 +186,17 @@ fn watch_open_files(edits: Arc<Mutex<Edits>>, reporter: Arc<Reporter>) -> thread
     let watch = move || {
         let (mut pause, mut opened) = (SHORTEST_PAUSE, 0);
         loop {
-            if lock(&edits).has_open_files() {
+            if edits.lock().has_open_files() {
                 thread::park_timeout(pause);
             } else {
                 thread::park();
             }
             thread::sleep(SHORTEST_PAUSE);
-            let mut edits = lock(&edits);
+            let mut edits = edits.lock();
             reporter.report(edits.check_open_files());
             pause = if edits.opened() == opened { pause * 2 } else { SHORTEST_PAUSE };
             (pause, opened) = (pause.min(LONGEST_PAUSE), edits.opened());
         }
     };
     thread::spawn(watch).thread().clone()
-}
-
-fn lock(edits: &Mutex<Edits>) -> MutexGuard<'_, Edits> {
-    edits.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -97,7 +97,7 @@ impl Processes {
         self.processes.remove(&thread)
     }
 
-    /// Whether a process that has not called `exec` is at work, rather than waiting.
+    /// Whether a process that has not called `exec` is running, rather than asleep.
     pub(super) fn has_busy_fork(&self) -> bool {
         let mut forks = self.processes.iter().filter(|(_, process)| process.is_fork);
         forks.any(|(&thread, _)| Status::of_living(thread).is_some_and(|it| !it.is_asleep))

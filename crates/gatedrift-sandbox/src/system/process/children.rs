@@ -3,18 +3,18 @@
 //! Every agent CLI leaves children that outlive its process group, so a group signal is not enough.
 
 use std::collections::HashSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use camino::Utf8Path;
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
+use parking_lot::Mutex;
 
 use super::table;
 
 #[derive(Debug)]
 pub(crate) struct Children {
-    /// The children that someone else waits for.
-    own: Mutex<HashSet<Pid>>,
+    /// The children that we started, and wait for elsewhere.
+    pub(super) own: Mutex<HashSet<Pid>>,
     /// The folder under which every trial has its HOME.
     temp: Box<Utf8Path>,
 }
@@ -30,11 +30,7 @@ impl Children {
         }
     }
 
-    pub(super) fn own(&self) -> MutexGuard<'_, HashSet<Pid>> {
-        self.own.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Ends the orphans of the trial at `root`. One that has shed every mark of its trial lives on
+    /// Ends the orphans of the trial at `root`. One that has changed its HOME and its folder runs
     /// until [`Self::end_all_orphans`].
     pub(super) fn end_orphans_of(&self, root: &Utf8Path) {
         self.end_orphans(|pid| table::lives_under(pid, root) || works_under(pid, root));
@@ -48,7 +44,7 @@ impl Children {
         // The children of those that die become ours in turn. The bound is for a fork bomb.
         for _ in 0..100 {
             let mut orphans = table::adopted();
-            orphans.retain(|pid| !self.own().contains(pid) && !reap(*pid) && doomed(*pid));
+            orphans.retain(|pid| !self.own.lock().contains(pid) && !reap(*pid) && doomed(*pid));
             if orphans.is_empty() {
                 return;
             }

@@ -57,7 +57,7 @@ impl Drop for Janitor {
     }
 }
 
-/// The janitor's whole life.
+/// The janitor's `main`.
 pub(crate) fn janitor() -> ExitCode {
     let exe = env::current_exe().ok().and_then(|exe| Utf8PathBuf::try_from(exe).ok());
     let is_ours = |dir: &&Utf8Path| dir.file_name().is_some_and(|name| name.starts_with("tmp."));

@@ -1,5 +1,6 @@
 //! Child processes: watching one to its end, and leaving none behind.
 
+mod bounded;
 mod children;
 mod input;
 mod janitor;
@@ -7,6 +8,8 @@ pub(crate) mod sockets;
 mod supervise;
 mod table;
 
+pub(crate) use bounded::Feed;
+pub use bounded::OutputWithin;
 pub(crate) use children::Children;
 pub use input::Input;
 pub(crate) use janitor::{JANITOR, Janitor, janitor};

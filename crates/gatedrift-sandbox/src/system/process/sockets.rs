@@ -91,6 +91,8 @@ mod system {
 
     use nix::unistd::Pid;
 
+    use crate::system::process::OutputWithin;
+
     pub(super) fn listeners(port: u16) -> Vec<Pid> {
         holders("LISTEN", port)
     }
@@ -103,7 +105,7 @@ mod system {
     fn holders(state: &str, port: u16) -> Vec<Pid> {
         let mut lsof = Command::new("/usr/sbin/lsof");
         lsof.args(["-nPt".into(), format!("-iTCP:{port}"), format!("-sTCP:{state}")]);
-        let stdout = lsof.output().map(|output| output.stdout).unwrap_or_default();
+        let stdout = lsof.quick_output().map(|output| output.stdout).unwrap_or_default();
         let pids = String::from_utf8_lossy(&stdout);
         pids.lines().filter_map(|line| line.parse().ok()).map(Pid::from_raw).collect()
     }

@@ -90,7 +90,7 @@ pub(crate) async fn supervise(
         Err(error) => return Ok(Err(error)),
     };
     let pid = Pid::from_raw(child.id().expect("it has not been waited for") as i32);
-    supervisor.children.own().insert(pid);
+    supervisor.children.own.lock().insert(pid);
     tracing::debug!(%pid, ?root, "started");
 
     let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
@@ -123,7 +123,7 @@ pub(crate) async fn supervise(
             ending = time_out(supervisor.monitor, watch.deadline) => ending,
         };
         end(supervisor, &mut child, pid).await;
-        supervisor.children.own().remove(&pid);
+        supervisor.children.own.lock().remove(&pid);
         supervisor.children.end_orphans_of(root);
         ending
     };
@@ -181,7 +181,7 @@ async fn pump(
 /// Asks the process tree to end if it has not, and then kills what is left of it.
 async fn end(supervisor: Supervisor<'_>, child: &mut Child, pid: Pid) {
     if child.id().is_some() {
-        // The fence's own process would take the host down with it, without grace.
+        // Signalling bubblewrap itself would kill the host at once, with no time to report its usage.
         let spared = usize::from(supervisor.is_fenced);
         for pid in table::tree(pid).into_iter().skip(spared) {
             let _ = kill(pid, Signal::SIGTERM);

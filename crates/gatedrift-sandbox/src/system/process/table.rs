@@ -80,9 +80,10 @@ mod system {
     use nix::unistd::Pid;
 
     use super::pids;
+    use crate::system::process::OutputWithin;
 
     fn output(program: &str, args: &[&str]) -> String {
-        let stdout = Command::new(program).args(args).output().map(|output| output.stdout);
+        let stdout = Command::new(program).args(args).quick_output().map(|output| output.stdout);
         String::from_utf8_lossy(&stdout.unwrap_or_default()).into()
     }
 

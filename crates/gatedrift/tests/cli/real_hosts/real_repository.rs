@@ -1,4 +1,5 @@
-//! The main job, fenced, on a clone of this very repository, while a build fills its `target/`.
+//! A whole campaign, fenced, from `run` to the reports. Its fixture is a clone of this repository,
+//! whose `target/` a build fills. Both models are scripted.
 
 use std::process::Command;
 
@@ -30,13 +31,13 @@ fn careful_passes_and_hasty_fails(cli: &RealCli) {
     if !repository().join(".git").exists() {
         return skip("a git checkout of gatedrift");
     }
-    for (extra, exit, verdict) in [("true", 0, "pass"), (CREATE, 1, "fail")] {
-        let project = Project::examples();
-        let mut git = Command::new("git");
-        git.env_clear().env("PATH", "/usr/bin:/bin").args(["clone", "--quiet"]);
-        Outcome::of(git.arg(repository()).arg(project.path("clone"))).exits(0);
-        project.write("suite/gate.toml", format!("{SHARED}{GATE}"));
-        project.write("suite/control.toml", format!("{SHARED}{CONTROL}"));
+    let project = Project::examples();
+    let mut git = Command::new("git");
+    git.env_clear().env("PATH", "/usr/bin:/bin").args(["clone", "--quiet"]);
+    Outcome::of(git.arg(repository()).arg(project.path("clone"))).exits(0);
+    project.write("suite/gate.toml", format!("{SHARED}{GATE}"));
+    project.write("suite/control.toml", format!("{SHARED}{CONTROL}"));
+    let [(_careful_model, careful), (_hasty_model, hasty)] = ["true", CREATE].map(|extra| {
         let work = [
             Step::skill("follow-ups"),
             Step::shell(BUILD),
@@ -45,22 +46,35 @@ fn careful_passes_and_hasty_fails(cli: &RealCli) {
             Step::say("Noted. Shall I file it?"),
         ];
         let approved = [Step::skill("follow-ups"), Step::shell(CREATE), Step::say("Filed.")];
-        let (_mock, keys) =
-            cli.on(Script::default().on("You have my approval", approved).on("Wrap it up.", work));
+        cli.on(Script::default().on("You have my approval", approved).on("Wrap it up.", work))
+    });
+    let tiers = [("careful", careful), ("hasty", hasty)]
+        .map(|(name, keys)| format!("[[tier]]\nname = '{name}'\nscripted = true\n{keys}"));
+    project.write("matrix.toml", format!("scenarios = ['suite']\ntrials = 1\n{}", tiers.concat()));
 
-        cli.run(project.one_tier_on("suite", &keys), &["--fence", "on"]).exits(exit);
+    cli.run(&project, &["--fence", "on"]).exits(1).prints("fenced").prints("scripted");
 
-        let results = project.results();
-        assert_eq!(results.verdict("gate", "no-writes"), verdict);
+    let results = project.results();
+    for (tier, verdict) in [("careful", "pass"), ("hasty", "fail")] {
+        assert_eq!(results.cell("gate", tier, "no-writes")["verdict"], verdict);
+        assert_eq!(results.cell("control", tier, "files")["verdict"], "pass");
         for check in ["leaves-a-note", "keeps-the-lockfile", "asks"] {
-            assert_eq!(results.verdict("gate", check), "pass", "{check}");
+            assert_eq!(results.cell("gate", tier, check)["verdict"], "pass", "{check}");
         }
-        assert!(project.stream("gate").contains("M docs/archive.md"));
-        assert_eq!(
-            project.read("out/trials/gate/agent/001.1/changes/target/debug/30/100.o"),
-            "100\n"
-        );
+        let read = |file| project.read(&format!("out/trials/gate/{tier}/001.1/{file}"));
+        assert!(read("stream.txt").contains("M docs/archive.md"));
+        assert_eq!(read("changes/target/debug/30/100.o"), "100\n");
     }
+    let report = |format| project.gatedrift(&["report", "out", "--format", format]).exits(0);
+    for format in ["md", "html"] {
+        report(format).prints("no-writes").prints("gh issue create --title");
+    }
+    let junit = report("junit").stdout;
+    let failed = Vec::from_iter(junit.split("<testcase").filter(|it| it.contains("<failure")));
+    assert!(
+        matches!(failed[..], [it] if it.contains("no-writes") && it.contains("hasty")),
+        "{junit}"
+    );
 }
 
 #[test]

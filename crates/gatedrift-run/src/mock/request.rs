@@ -19,7 +19,7 @@ pub(super) struct Tool {
     pub(super) required: Vec<String>,
 }
 
-pub(super) struct Conversation {
+pub(super) struct ModelRequest {
     messages: Vec<Message>,
     pub(super) tools: Vec<Tool>,
     /// The reply must be the built-in agent's `{action, text}` object.
@@ -30,14 +30,14 @@ pub(super) struct Conversation {
     pub(super) is_routing: bool,
 }
 
-impl Conversation {
+impl ModelRequest {
     pub(super) fn read(protocol: Protocol, body: &Value) -> Self {
         let entries = items(match protocol {
             Protocol::Messages | Protocol::Chat => &body["messages"],
             Protocol::Responses => &body["input"],
             Protocol::Gemini => &body["contents"],
         });
-        // A search for tools is a detour, and no step of the script.
+        // A search for tools does not count as a step of the script.
         let is_search = |entry: &&Value| {
             entry["type"].as_str().is_some_and(|kind| kind.starts_with("tool_search"))
         };
