@@ -102,6 +102,19 @@ impl<'a> TurnRequest<'a> {
     }
 }
 
+/// A way to give a host its key that leaves nothing behind for the agent's commands.
+#[derive(Clone, Debug, PartialEq)]
+pub enum KeyHandover {
+    /// The key itself, for a pipe at descriptor [`Self::DESCRIPTOR`].
+    Pipe(String),
+    /// One of the launch's files, to be emptied once the host has connected to its model.
+    File(Utf8PathBuf),
+}
+
+impl KeyHandover {
+    pub const DESCRIPTOR: i32 = 3;
+}
+
 /// How to start a turn. The program, and the variables that every host gets, are the runner's.
 #[derive(Default)]
 pub struct Launch {
@@ -112,6 +125,8 @@ pub struct Launch {
     pub responder: Option<Box<dyn Responder>>,
     /// Files to write first, by absolute path.
     pub files: BTreeMap<Utf8PathBuf, String>,
+    /// How the host gets its key, if not in `env`, where the agent's commands could read it.
+    pub key: Option<KeyHandover>,
     /// Symbolic links to make first, from the link to its target.
     pub links: BTreeMap<Utf8PathBuf, Utf8PathBuf>,
 }
@@ -126,6 +141,17 @@ impl Launch {
         }
         launch.env.extend(turn.plugin_dir().map(|dir| (PLUGIN_ROOT.into(), dir.into())));
         launch
+    }
+
+    /// Takes the variable out of the environment, if it holds a real key and not a placeholder.
+    pub(crate) fn take_key(&mut self, name: &str, login: &Login) -> Option<String> {
+        self.env.get(name).filter(|value| login.secrets.contains(value))?;
+        self.env.remove(name)
+    }
+
+    pub(crate) fn key_file(&mut self, path: &Utf8Path, content: impl Display) {
+        self.file(path, content);
+        self.key = Some(KeyHandover::File(path.into()));
     }
 
     pub(crate) fn args<'a>(&mut self, args: impl IntoIterator<Item = &'a str>) {

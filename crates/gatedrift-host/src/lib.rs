@@ -17,7 +17,7 @@ mod table;
 pub use adapter::{Adapter, Executable};
 pub use control::{Responder, Response};
 pub use hosts::openai;
-pub use launch::{Access, Launch, McpServer, TurnRequest, allowed_commands};
+pub use launch::{Access, KeyHandover, Launch, McpServer, TurnRequest, allowed_commands};
 pub use login::{Env, Login};
 pub use read::{
     ApiError, ApiErrorKind, CacheUsage, Close, EventKind, HIDDEN_SKILL, Question, Reading,

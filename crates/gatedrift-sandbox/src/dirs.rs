@@ -52,6 +52,10 @@ impl TrialDirs {
         rebase(path, self.root(), &self.inner_root)
     }
 
+    pub(crate) fn outside(&self, path: &Utf8Path) -> Utf8PathBuf {
+        rebase(path, &self.inner_root, self.root())
+    }
+
     pub(crate) fn socket(&self) -> Utf8PathBuf {
         self.root().join(shim::SOCKET)
     }
@@ -78,13 +82,12 @@ impl TrialDirs {
             let _ = fs::remove_file(path);
             fs::create_dir_all(parent)
         };
-        let outside = |path| rebase(path, &self.inner_root, self.root());
         for (path, content) in &launch.files {
-            let path = &outside(path);
+            let path = &self.outside(path);
             clear(path).and_then(|()| fs::write(path, content))?;
         }
         for (path, target) in &launch.links {
-            let path = &outside(path);
+            let path = &self.outside(path);
             clear(path).and_then(|()| symlink(target, path))?;
         }
         Ok(())

@@ -1,10 +1,13 @@
 //! Runs a program in a trial's workspace, under the containment in force.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Write};
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
+use command_fds::{CommandFdExt, FdMapping};
 use gatedrift_archive::Ending;
+use gatedrift_host::KeyHandover;
 use tokio::process::Command;
 use tokio::time::Instant;
 
@@ -25,6 +28,9 @@ pub struct Program {
     pub args: Vec<String>,
     pub env: Env,
     pub mounts: FenceMounts,
+    pub key: Option<KeyHandover>,
+    /// Inside the fence, the programs that it starts for the agent cannot reach the model.
+    pub guards_model: bool,
 }
 
 /// All that a short-lived program printed.
@@ -52,7 +58,13 @@ impl TrialDirs {
             Some(fence) => {
                 let (proxy_port, forwarded) = (proxy.port, proxy.forwarded());
                 let settings = BridgeSettings::new(abilities, self.inside(&self.workspace));
-                let settings = BridgeSettings { is_observed, proxy_port, forwarded, ..settings };
+                let settings = BridgeSettings {
+                    is_observed,
+                    guards_model: program.guards_model,
+                    proxy_port,
+                    forwarded,
+                    ..settings
+                };
                 let mut command = Command::new(&fence.bwrap);
                 command.args(fence.arguments(
                     self,
@@ -67,7 +79,12 @@ impl TrialDirs {
             None => Command::new(&program.path),
         };
         let mut env = environment::of_trial(machine, self, proxy, &program.env);
-        proxy.start_turn(&mut env, self, machine).map_err(Error::cannot("stage a certificate"))?;
+        let key_file = self.hand_over(program.key.as_ref(), &mut command);
+        let key_file = key_file.map_err(Error::cannot("give the host its key"))?;
+        proxy.start_turn(key_file);
+        proxy
+            .add_authority(&mut env, self, machine)
+            .map_err(Error::cannot("stage a certificate"))?;
         if abilities.tracing {
             // LeakSanitizer needs ptrace for itself, and without it fails every program.
             env.entry("LSAN_OPTIONS".into()).or_insert_with(|| "detect_leaks=0".into());
@@ -76,6 +93,28 @@ impl TrialDirs {
         env.insert("HOME".into(), self.home.to_string());
         command.args(&program.args).current_dir(&self.workspace).env_clear().envs(env);
         supervise(machine.supervisor(), self.root(), command, watch).await
+    }
+
+    /// Returns a file that must be emptied later. It is opened now, as the agent could swap its path.
+    fn hand_over(
+        &self,
+        key: Option<&KeyHandover>,
+        command: &mut Command,
+    ) -> io::Result<Option<File>> {
+        match key {
+            None => Ok(None),
+            Some(KeyHandover::File(path)) => {
+                File::options().write(true).open(self.outside(path)).map(Some)
+            }
+            Some(KeyHandover::Pipe(key)) => {
+                let (reader, mut writer) = io::pipe()?;
+                writer.write_all(key.as_bytes())?;
+                let pipe =
+                    FdMapping { parent_fd: reader.into(), child_fd: KeyHandover::DESCRIPTOR };
+                command.fd_mappings(vec![pipe]).map_err(io::Error::other)?;
+                Ok(None)
+            }
+        }
     }
 
     /// Runs a program that is not under test, and that can reach only the `endpoints`.

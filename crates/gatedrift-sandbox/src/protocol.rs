@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 /// The name under which the binary is the bridge.
 pub(crate) const BRIDGE: &str = ".bridge";
 
-/// The proxy's socket, beside the shims. A connection starts with its client's port, in two bytes.
+/// The proxy's socket, beside the shims. A connection starts with one byte, which is 1 if its
+/// client may reach the model.
 pub(crate) const PROXY_SOCKET: &str = ".net";
 
 /// The socket through which the proxy reaches a server inside the fence. The bridge keeps one
@@ -37,6 +38,8 @@ pub(crate) struct BridgeSettings {
     pub(crate) abilities: Abilities,
     /// An observer is waiting for its reports.
     pub(crate) is_observed: bool,
+    /// Only the host's own process may reach the model.
+    pub(crate) guards_model: bool,
     pub(crate) proxy_port: u16,
     /// Each `host:port` on loopback that the proxy serves: a model, or a scenario's `[[http]]`.
     pub(crate) forwarded: Vec<String>,

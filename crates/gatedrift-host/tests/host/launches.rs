@@ -2,7 +2,9 @@
 
 use camino::Utf8Path;
 use gatedrift_archive::{Ending, HostName};
-use gatedrift_host::{Access, Launch, Login, Reading, Settings, Staged, TurnRequest, adapter};
+use gatedrift_host::{
+    Access, KeyHandover, Launch, Login, Reading, Settings, Staged, TurnRequest, adapter,
+};
 
 use crate::captured::CLIS;
 
@@ -41,11 +43,20 @@ fn prompts_and_keys_stay_off_the_command_line_and_files_stay_in_home() {
         let line = launch.args.join(" ");
         let as_json = format!("\"content\":{}}}}}\n", serde_json::json!(PROMPT));
         assert!(launch.stdin == PROMPT || launch.stdin.ends_with(&as_json), "{}", launch.stdin);
-        assert_eq!(launch.env["OPENAI_API_KEY"], "hunter2");
+        let key_file = launch.key.iter().find_map(|key| match key {
+            KeyHandover::File(path) => Some(path),
+            KeyHandover::Pipe(_) => None,
+        });
+        let key =
+            key_file.map_or_else(|| &launch.env["OPENAI_API_KEY"], |path| &launch.files[path]);
+        assert_eq!(key, "hunter2");
         assert!(["--model=openai/small", "--extra", "session-7"].iter().all(|w| line.contains(w)));
         assert!(!line.contains("help me") && !line.contains("hunter2"), "{line}");
         for (path, content) in &launch.files {
-            assert!(path.starts_with(HOME) && !content.contains("hunter2"), "{path}");
+            assert!(
+                path.starts_with(HOME) && (Some(path) == key_file || !content.contains("hunter2")),
+                "{path}"
+            );
         }
     }
 }

@@ -6,7 +6,7 @@ use std::{env, fs, io, thread};
 
 use gatedrift_host::ApiErrorKind;
 use gatedrift_host::json::{self, text};
-use gatedrift_host::openai::{API_KEY, AgentOptions, Job, Record};
+use gatedrift_host::openai::{AgentOptions, Job, Record};
 use serde_json::{Map, Value};
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 
@@ -103,7 +103,7 @@ impl Client {
         Ok(Self {
             http: config.build().new_agent(),
             url: format!("{}/chat/completions", job.base_url.trim_end_matches('/')),
-            key: env::var(API_KEY).ok(),
+            key: job.key.clone(),
             fields,
             retries: options.retries,
         })

@@ -9,7 +9,7 @@ use std::time::Duration;
 use std::{env, fs, thread};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use gatedrift_host::openai::{API_KEY, AgentOptions, Job, Record};
+use gatedrift_host::openai::{AgentOptions, Job, Record};
 use gatedrift_host::{Access, allowed_commands};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
@@ -52,7 +52,7 @@ impl Shell {
 
     pub(super) fn run(&self, script: &str) -> io::Result<Outcome> {
         let (reader, writer) = io::pipe()?;
-        let spawned = (self.command(script).env_remove(API_KEY).process_group(0))
+        let spawned = (self.command(script).process_group(0))
             .stdin(Stdio::null())
             .stdout(writer.try_clone()?)
             .stderr(writer)

@@ -33,6 +33,8 @@ impl Host {
         let installed = found.map(|found| version_manager::resolve(found, machine));
         let (program, interpreter) = installed.map(|it| (it.program, it.interpreter)).unzip();
         let login = adapter(tier.host).login(&tier.settings, &env, &machine.env);
+        // The key reaches the host through its launch alone, and never `setup` or a command.
+        env.retain(|_, value| !login.secrets.contains(value));
         for endpoint in &login.endpoints {
             faults.note(machine.upstream.check(endpoint).map_err(|why| tier.place.error(why)));
         }
@@ -84,7 +86,9 @@ impl Host {
         if !self.adapter().makes_own_calls {
             env.insert("SHLVL".into(), "1".into());
         }
-        Ok(Program { path, args: launch.args.clone(), env, mounts: self.mounts.clone() })
+        let guards_model = self.adapter().executable != Executable::UsersOwn;
+        let (args, key) = (launch.args.clone(), launch.key.clone());
+        Ok(Program { path, args, env, mounts: self.mounts.clone(), key, guards_model })
     }
 
     /// The tier as the archive records it. Asking for the version proves that the program starts.

@@ -31,8 +31,13 @@ pub(super) async fn run(
     let mut mounts = FenceMounts::default();
     mounts.add_program(machine, &path);
     script.command.files.iter().for_each(|file| mounts.add_script(machine, file));
-    let program =
-        Program { path, args: args.to_vec(), env: [(TRIAL.into(), trial.into())].into(), mounts };
+    let program = Program {
+        path,
+        args: args.to_vec(),
+        env: [(TRIAL.into(), trial.into())].into(),
+        mounts,
+        ..Program::default()
+    };
     let output = match dirs.output(machine, &program, &[], b"", script.timeout).await? {
         Ok(output) => output,
         Err(error) => return Ok(ScriptRun::new(Err(format!("did not start: {error}")), "")),

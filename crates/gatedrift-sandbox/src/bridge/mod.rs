@@ -4,6 +4,7 @@
 //! Its arguments are its [`BridgeSettings`] as JSON, and then the host's command line.
 
 mod launcher;
+mod origin;
 mod relay;
 mod reporter;
 mod resolver;

@@ -11,9 +11,9 @@ use std::thread;
 use std::time::Duration;
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::unistd::Pid;
 use parking_lot::Mutex;
 
+use super::origin;
 use super::resolver::Names;
 use crate::protocol::{BridgeSettings, LOCAL_SOCKET, LocalRequest, PROXY_SOCKET, SERVED_PORTS};
 use crate::system::process::sockets;
@@ -24,6 +24,7 @@ const STRAGGLERS: Duration = Duration::from_millis(200);
 pub(super) struct Relay {
     bin: PathBuf,
     is_observed: bool,
+    guards_model: bool,
     proxy_port: u16,
     forwarded: Vec<String>,
     names: Arc<Names>,
@@ -52,8 +53,17 @@ impl Relay {
         let ports = settings.forwarded.iter().filter_map(|address| port_of(address));
         listeners.extend(ports.flat_map(|port| TcpListener::bind((Ipv4Addr::LOCALHOST, port))));
         listeners.iter().try_for_each(|listener| listener.set_nonblocking(true))?;
-        let BridgeSettings { is_observed, proxy_port, forwarded, .. } = settings.clone();
-        Ok(Self { bin: bin.into(), is_observed, proxy_port, forwarded, names, listeners })
+        let BridgeSettings { is_observed, guards_model, proxy_port, forwarded, .. } =
+            settings.clone();
+        Ok(Self {
+            bin: bin.into(),
+            is_observed,
+            guards_model,
+            proxy_port,
+            forwarded,
+            names,
+            listeners,
+        })
     }
 
     pub(super) fn start(self) -> Relaying {
@@ -96,7 +106,7 @@ impl Relay {
             (None, None) => return Ok(()),
         };
         let mut proxy = UnixStream::connect(self.bin.join(PROXY_SOCKET))?;
-        proxy.write_all(&client.peer_addr().map_or(0, |peer| peer.port()).to_be_bytes())?;
+        proxy.write_all(&[(!self.guards_model || origin::is_hosts(client)).into()])?;
         if let Some(address) = tunnel {
             open_tunnel(&proxy, &address)?;
         }
@@ -112,7 +122,7 @@ impl Relay {
         let (request, relay) = (serde_json::from_str(&line)?, self.clone());
         thread::spawn(move || match request {
             LocalRequest::IsListening(port) => {
-                let is_listening = !sockets::listening(Pid::this(), Some(port)).is_empty();
+                let is_listening = !sockets::listening(Some(port)).is_empty();
                 proxy.write_all(&[(is_listening && !relay.is_own(port)).into()])
             }
             LocalRequest::Connect(host, port) => {

@@ -1,33 +1,39 @@
 //! The real servers that a trial may reach, and who in the trial may reach them.
 
+use std::fs::File;
+
 use nix::unistd::Pid;
 use parking_lot::Mutex;
 
+use crate::system::blocking;
 use crate::system::process::sockets;
 use crate::upstream::Address;
 
 /// Copilot logs in here, but the agent's commands must get the fake GitHub.
 const SHARED_WITH_A_FAKE: &str = "api.github.com";
 
-/// Where a connection comes from: a port on loopback, held by some process under `ancestor`.
+/// Where a connection comes from.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Client {
-    pub(super) ancestor: Pid,
-    pub(super) port: u16,
+pub(super) enum Client {
+    /// The bridge has found out whose it is.
+    Fenced { is_host: bool },
+    /// Its port on loopback.
+    Unfenced { port: u16 },
 }
 
 pub(super) struct Endpoints {
     addresses: Vec<Address>,
-    /// The process that made the turn's first connection to an endpoint. It can only be the host,
+    /// Unfenced, the process that made the turn's first connection to an endpoint. That is the host,
     /// since no command runs before the model has answered. The inner `None` means it was not found.
-    host: Mutex<Option<Option<Pid>>>,
+    first_client: Mutex<Option<Option<Pid>>>,
+    key_file: Mutex<Option<File>>,
 }
 
 impl Endpoints {
     /// Each is a `host:port`.
     pub(super) fn new(addresses: &[String]) -> Self {
         let addresses = addresses.iter().filter_map(|it| Address::of(&it.parse().ok()?)).collect();
-        Self { addresses, host: Mutex::default() }
+        Self { addresses, first_client: Mutex::default(), key_file: Mutex::default() }
     }
 
     pub(super) fn contains(&self, address: &Address) -> bool {
@@ -44,25 +50,25 @@ impl Endpoints {
         self.addresses.iter().filter(|address| address.is_loopback()).map(Address::to_string)
     }
 
-    /// Whether it matters which process connects.
-    pub(super) fn has_shared(&self) -> bool {
-        self.addresses.iter().any(|address| address.host == SHARED_WITH_A_FAKE)
-    }
-
-    /// Whether this client gets the real server at one of the endpoints. It blocks.
-    pub(super) fn admits(&self, client: Client, to: &Address) -> bool {
-        let mut host = self.host.lock();
-        let is_shared = to.host == SHARED_WITH_A_FAKE;
-        if host.is_some() && !is_shared {
-            return true;
-        }
-        let process = sockets::client(client.ancestor, client.port);
-        let is_host = *host.get_or_insert(process) == process && process.is_some();
-        is_host || !is_shared
+    /// Whether this client gets the real server at one of the endpoints.
+    pub(super) async fn admits(&self, client: Client, to: &Address) -> bool {
+        let is_shared = |address: &Address| address.host == SHARED_WITH_A_FAKE;
+        let is_admitted = match client {
+            Client::Fenced { is_host } => is_host,
+            Client::Unfenced { port } if self.addresses.iter().any(is_shared) => {
+                let process = blocking(move || sockets::client(port)).await;
+                let is_first = *self.first_client.lock().get_or_insert(process) == process;
+                (is_first && process.is_some()) || !is_shared(to)
+            }
+            Client::Unfenced { .. } => true,
+        };
+        // The host has read its key by now, and no command has run yet.
+        let key_file = self.key_file.lock().take_if(|_| is_admitted);
+        is_admitted && key_file.is_none_or(|file| file.set_len(0).is_ok())
     }
 
     /// Each turn has a new host process.
-    pub(super) fn start_turn(&self) {
-        *self.host.lock() = None;
+    pub(super) fn start_turn(&self, key_file: Option<File>) {
+        (*self.first_client.lock(), *self.key_file.lock()) = (None, key_file);
     }
 }

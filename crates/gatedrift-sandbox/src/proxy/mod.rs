@@ -9,12 +9,12 @@ mod node;
 mod reply;
 mod router;
 
+use std::fs::File;
 use std::io;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use nix::unistd::Pid;
 use tokio::io::AsyncReadExt;
 use tokio::net::{TcpListener, UnixListener};
 use tokio::sync::mpsc;
@@ -104,14 +104,18 @@ impl Proxy {
         self.router.endpoints.on_loopback().chain(fakes).collect()
     }
 
-    /// Gets ready for a new host, whose programs run with `env`.
-    pub(crate) fn start_turn(
+    /// Gets ready for a new host. Its `key_file` is emptied when it first connects to its model.
+    pub(crate) fn start_turn(&self, key_file: Option<File>) {
+        self.router.endpoints.start_turn(key_file);
+    }
+
+    /// Makes the programs that run with `env` trust the certificates of the fakes.
+    pub(crate) fn add_authority(
         &self,
         env: &mut Env,
         dirs: &TrialDirs,
         machine: &Machine,
     ) -> io::Result<()> {
-        self.router.endpoints.start_turn();
         let Some(fakes) = &self.router.fakes else { return Ok(()) };
         fakes.authority.add_to(env, dirs, machine)
     }
@@ -133,8 +137,7 @@ fn listen_for_bridge(router: Arc<Router>, dirs: &TrialDirs) -> io::Result<u16> {
         while let Some((mut stream, _)) = router.tasks.accept(listener.accept()).await {
             let served = router.clone();
             router.tasks.spawn(async move {
-                let ancestor = Pid::from_raw(stream.peer_cred().ok()?.pid()?);
-                let client = Client { ancestor, port: stream.read_u16().await.ok()? };
+                let client = Client::Fenced { is_host: stream.read_u8().await.ok()? == 1 };
                 served.serve(stream, client).await;
                 Some(())
             });
@@ -149,7 +152,7 @@ fn listen_on_loopback(router: Arc<Router>) -> io::Result<u16> {
     let (port, listener) = (listener.local_addr()?.port(), TcpListener::from_std(listener)?);
     tokio::spawn(async move {
         while let Some((stream, peer)) = router.tasks.accept(listener.accept()).await {
-            let client = Client { ancestor: Pid::this(), port: peer.port() };
+            let client = Client::Unfenced { port: peer.port() };
             router.tasks.spawn(router.clone().serve(stream, client));
         }
     });

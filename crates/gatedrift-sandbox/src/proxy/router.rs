@@ -15,7 +15,6 @@ use tokio_util::sync::CancellationToken;
 use super::endpoints::{Client, Endpoints};
 use super::fakes::Fakes;
 use super::reply::{self, Body};
-use crate::system::blocking;
 use crate::upstream::{Address, Duplex, Upstream};
 
 pub(super) struct Router {
@@ -63,7 +62,7 @@ impl Router {
     async fn answer(self: Arc<Self>, request: Request<Incoming>, client: Client) -> Response<Body> {
         let Some(to) = Address::of(request.uri()) else { return self.refuse(&request).await };
         let is_tunnel = request.method() == Method::CONNECT;
-        if self.is_real(client, &to).await {
+        if self.endpoints.contains(&to) && self.endpoints.admits(client, &to).await {
             if !is_tunnel {
                 return reply::relayed(self.upstream.forward(request, &to).await, &to);
             }
@@ -94,15 +93,6 @@ impl Router {
             drop(router);
         });
         reply::tunnel_opened()
-    }
-
-    async fn is_real(self: &Arc<Self>, client: Client, to: &Address) -> bool {
-        let is_endpoint = self.endpoints.contains(to);
-        if !is_endpoint || self.fakes.is_none() || !self.endpoints.has_shared() {
-            return is_endpoint;
-        }
-        let (router, to) = (self.clone(), to.clone());
-        blocking(move || router.endpoints.admits(client, &to)).await
     }
 
     /// Connects a tunnel's client to a real server. Nothing in it is recorded, so it ends early.

@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 
 use super::cloud;
 use super::control::{self, Control};
+use super::login::{API_KEY, AUTH_TOKEN, OAUTH_TOKEN};
 use super::tools::tool_prefix;
 use crate::launch::{ANSWER_ONLY, PLUGIN_ROOT, allowed_commands};
-use crate::{Access, Launch, TurnRequest};
+use crate::{Access, KeyHandover, Launch, TurnRequest};
 
 /// The default set also schedules jobs and sends messages, which would outlast the trial.
 const TOOLS: &str =
@@ -60,7 +61,7 @@ fn common(turn: &TurnRequest, settings: &Value) -> Launch {
     launch.set("CLAUDE_CODE_DISABLE_AUTO_MEMORY", 1);
     launch.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", 1);
     launch.set("DISABLE_AUTOUPDATER", 1);
-    keep_cloud_credentials_from_commands(&mut launch, turn);
+    keep_credentials_from_commands(&mut launch, turn);
     launch.args(["--print", "--verbose", "--output-format=stream-json"]);
     launch.args(["--setting-sources=project", "--strict-mcp-config"]);
 
@@ -76,14 +77,25 @@ fn common(turn: &TurnRequest, settings: &Value) -> Launch {
     launch
 }
 
-/// With them, a real `aws` or `gcloud` that the agent ran would act as the user.
-fn keep_cloud_credentials_from_commands(launch: &mut Launch, turn: &TurnRequest) {
+fn keep_credentials_from_commands(launch: &mut Launch, turn: &TurnRequest) {
+    for (variable, descriptor) in [
+        (API_KEY, "CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR"),
+        (OAUTH_TOKEN, "CLAUDE_CODE_OAUTH_TOKEN_FILE_DESCRIPTOR"),
+    ] {
+        if let Some(key) = launch.take_key(variable, turn.login) {
+            launch.key = Some(KeyHandover::Pipe(key));
+            launch.set(descriptor, KeyHandover::DESCRIPTOR);
+            // A value from the scenario's `[env]` would outrank the pipe.
+            launch.set(variable, "");
+        }
+    }
     let google = turn.home.join(cloud::GOOGLE_FILE);
     if launch.files.contains_key(&google) {
         launch.set(cloud::GOOGLE_CREDENTIALS, google);
     }
-    let names: Vec<_> =
-        cloud::credential_names().filter(|it| launch.env.contains_key(*it)).collect();
+    // Claude Code takes these only from its environment.
+    let names = cloud::credential_names().chain([AUTH_TOKEN]);
+    let names: Vec<_> = names.filter(|it| launch.env.contains_key(*it)).collect();
     if !names.is_empty() {
         // Claude Code runs this file before each command.
         let script = turn.home.join(".claude/before-command.sh");

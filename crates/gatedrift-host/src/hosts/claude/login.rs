@@ -5,9 +5,10 @@ use crate::login::{Env, Sources, Stored};
 use crate::{Login, Settings};
 
 const BASE_URL: &str = "ANTHROPIC_BASE_URL";
-const API_KEY: &str = "ANTHROPIC_API_KEY";
-const OAUTH_TOKEN: &str = "CLAUDE_CODE_OAUTH_TOKEN";
-const KEYS: [&str; 3] = ["ANTHROPIC_AUTH_TOKEN", API_KEY, OAUTH_TOKEN];
+pub(super) const AUTH_TOKEN: &str = "ANTHROPIC_AUTH_TOKEN";
+pub(super) const API_KEY: &str = "ANTHROPIC_API_KEY";
+pub(super) const OAUTH_TOKEN: &str = "CLAUDE_CODE_OAUTH_TOKEN";
+const KEYS: [&str; 3] = [AUTH_TOKEN, API_KEY, OAUTH_TOKEN];
 
 pub(crate) fn login(settings: &Settings, tier: &Env, user: &Env) -> Login {
     let sources = Sources::new(settings, tier, user, BASE_URL);

@@ -40,6 +40,14 @@ pub(crate) fn launch(turn: &TurnRequest) -> Launch {
         launch.stdin = turn.prompt.replacen(&format!("/{name}"), &format!("${full}"), 1);
     }
     let home = turn.home.join(".codex");
+    if let Some(key) = launch.take_key(API_KEY, turn.login) {
+        launch.key_file(
+            &home.join("auth.json"),
+            json!({"auth_mode": "apikey", "OPENAI_API_KEY": key}),
+        );
+        // A value from the scenario's `[env]` would outrank the file.
+        launch.set(API_KEY, "");
+    }
     launch.args(["exec", "--json", "--skip-git-repo-check"]);
     if let Some(hooks) = turn.staged.plugin.as_ref().and_then(|plugin| plugin.hooks.as_ref()) {
         launch.file(&home.join("hooks.json"), hooks);
@@ -127,12 +135,12 @@ fn config(turn: &TurnRequest) -> Value {
     }
     if let Some(url) = turn.login.env.get(BASE_URL) {
         config["model_provider"] = "custom".into();
-        config["model_providers"] = json!({"custom": {
-            "name": "custom",
-            "base_url": url,
-            "env_key": API_KEY,
-            "wire_api": "responses",
-        }});
+        let mut provider = json!({"name": "custom", "base_url": url, "wire_api": "responses"});
+        match turn.login.secrets.is_empty() {
+            true => provider["env_key"] = API_KEY.into(),
+            false => provider["requires_openai_auth"] = true.into(),
+        }
+        config["model_providers"] = json!({"custom": provider});
     }
     config
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub use self::options::{AgentOptions, Mode};
-pub use self::protocol::{AGENT, API_KEY, Job, Record};
+pub use self::protocol::{AGENT, Job, Record};
 use crate::login::Sources;
 use crate::model_name::same_model;
 use crate::read::api_error::Failure;
@@ -21,6 +21,7 @@ use crate::{
 };
 
 const BASE_URL: &str = "OPENAI_BASE_URL";
+const API_KEY: &str = "OPENAI_API_KEY";
 const DEFAULT_STEPS: u32 = 30;
 
 pub(crate) fn settings_fault(settings: &Settings) -> Option<String> {
@@ -46,7 +47,9 @@ pub(crate) fn launch(turn: &TurnRequest) -> Launch {
     let others = turn.staged.skills.iter().map(|name| bare_name(name));
     let (settings, tested) = (turn.settings, turn.staged.tested.as_deref());
     let base_url = turn.login.env.get(BASE_URL);
+    let mut launch = Launch::new(turn);
     let job = Job {
+        key: launch.env.remove(API_KEY),
         base_url: base_url.map_or("https://api.openai.com/v1", String::as_str).into(),
         model: settings.model.clone().unwrap_or_default(),
         args: settings.args.clone(),
@@ -60,7 +63,7 @@ pub(crate) fn launch(turn: &TurnRequest) -> Launch {
         servers: turn.mcp.iter().map(|server| server.name.clone()).collect(),
         state: turn.home.join(".agent"),
     };
-    Launch { stdin: json!(job).to_string(), ..Launch::new(turn) }
+    Launch { stdin: json!(job).to_string(), ..launch }
 }
 
 /// Local servers answer with the name of the file that they loaded.

@@ -8,12 +8,11 @@ use crate::Access;
 /// The name under which the binary is the agent.
 pub const AGENT: &str = ".agent";
 
-pub const API_KEY: &str = "OPENAI_API_KEY";
-
 /// What the agent is given for one turn.
 #[derive(Serialize, Deserialize)]
 pub struct Job {
     pub base_url: String,
+    pub key: Option<String>,
     pub model: String,
     pub args: Vec<String>,
     pub max_steps: u32,

@@ -89,7 +89,15 @@ pub(crate) fn login(settings: &Settings, tier: &Env, user: &Env) -> Login {
 
 pub(crate) fn launch(turn: &TurnRequest) -> Launch {
     let mut launch = Launch::new(turn);
-    launch.set("OPENCODE_CONFIG_CONTENT", config(turn));
+    let mut config = config(turn);
+    if let Some(provider) = Provider::of(turn.settings)
+        && let Some(key) = launch.env.remove(provider.key)
+    {
+        let file = turn.home.join(".config/opencode/key");
+        config["provider"][provider.name]["options"]["apiKey"] = format!("{{file:{file}}}").into();
+        launch.key_file(&file, key);
+    }
+    launch.set("OPENCODE_CONFIG_CONTENT", config);
     for feature in ["AUTOUPDATE", "LSP_DOWNLOAD", "MODELS_FETCH", "SHARE"] {
         launch.set(&format!("OPENCODE_DISABLE_{feature}"), 1);
     }
@@ -118,18 +126,12 @@ fn config(turn: &TurnRequest) -> Value {
     if *turn.access == Access::NoTools {
         config["agent"] = json!({"build": {"prompt": ANSWER_ONLY}});
     }
-    let settings = turn.settings;
-    if let (Some(provider), Some(model)) = (Provider::of(settings), &settings.model) {
-        let mut entry = json!({"options": {}});
-        if turn.login.env.contains_key(provider.key) {
-            entry["options"]["apiKey"] = format!("{{env:{}}}", provider.key).into();
-        }
-        if let Some(url) = &settings.base_url {
-            entry["npm"] = "@ai-sdk/openai-compatible".into();
-            entry["options"]["baseURL"] = url.as_str().into();
-            entry["models"] = json!({model: {}});
-        }
-        config["provider"] = json!({provider.name: entry});
+    if let Settings { base_url: Some(url), model: Some(model), .. } = turn.settings {
+        config["provider"][CUSTOM.name] = json!({
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": url},
+            "models": {model: {}},
+        });
     }
     config
 }

@@ -107,8 +107,7 @@ impl Processes {
         let mut living: Vec<_> = self.processes.iter().collect();
         living.retain(|(thread, _)| Status::of_living(**thread).is_some());
         living.sort_by_key(|(thread, _)| thread.id());
-        let listeners =
-            if living.is_empty() { Vec::new() } else { sockets::listening(Pid::this(), None) };
+        let listeners = if living.is_empty() { Vec::new() } else { sockets::listening(None) };
         let event = |(thread, process): (&Thread, &Process)| Event::LeftRunning {
             program: process.program,
             forked: process.is_fork,

@@ -6,7 +6,7 @@ mod input;
 mod janitor;
 pub(crate) mod sockets;
 mod supervise;
-mod table;
+pub(crate) mod table;
 
 pub(crate) use bounded::Feed;
 pub use bounded::OutputWithin;

@@ -5,7 +5,8 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpStream};
 use camino::Utf8Path;
 use nix::unistd::Pid;
 
-use self::system::{clients, listeners};
+pub(crate) use self::system::clients;
+use self::system::listeners;
 #[cfg(target_os = "linux")]
 pub(crate) use self::system::{holds_any, listening};
 use super::table;
@@ -15,9 +16,9 @@ pub(crate) fn is_served_by_trial(port: u16, root: &Utf8Path) -> bool {
     listeners(port).into_iter().any(|pid| table::lives_under(pid, root))
 }
 
-/// The process, at or under `ancestor`, whose connection starts at this port on loopback.
-pub(crate) fn client(ancestor: Pid, port: u16) -> Option<Pid> {
-    match clients(ancestor, port)[..] {
+/// The one descendant of this process whose connection starts at this port on loopback.
+pub(crate) fn client(port: u16) -> Option<Pid> {
+    match clients(port)[..] {
         [only] => Some(only),
         _ => None,
     }
@@ -48,9 +49,9 @@ mod system {
     /// A socket, as a link in `/proc/PID/fd` names it.
     pub(crate) type Socket = PathBuf;
 
-    /// The sockets that listen on `port`, or on any, in the network that `member` is in.
-    pub(crate) fn listening(member: Pid, port: Option<u16>) -> Vec<Socket> {
-        sockets(member, LISTEN, port)
+    /// The sockets that listen on `port`, or on any, in this process's network.
+    pub(crate) fn listening(port: Option<u16>) -> Vec<Socket> {
+        sockets(LISTEN, port)
     }
 
     pub(crate) fn holds_any(pid: Pid, sockets: &[Socket]) -> bool {
@@ -59,20 +60,20 @@ mod system {
     }
 
     pub(super) fn listeners(port: u16) -> Vec<Pid> {
-        holders(Pid::this(), &listening(Pid::this(), Some(port)))
+        holders(&listening(Some(port)))
     }
 
-    pub(super) fn clients(ancestor: Pid, port: u16) -> Vec<Pid> {
-        holders(ancestor, &sockets(ancestor, ESTABLISHED, Some(port)))
+    pub(crate) fn clients(port: u16) -> Vec<Pid> {
+        holders(&sockets(ESTABLISHED, Some(port)))
     }
 
-    fn holders(ancestor: Pid, sockets: &[Socket]) -> Vec<Pid> {
-        let descendants = table::tree(ancestor).into_iter().skip(1);
+    fn holders(sockets: &[Socket]) -> Vec<Pid> {
+        let descendants = table::tree(Pid::this()).into_iter().skip(1);
         descendants.filter(|&pid| !sockets.is_empty() && holds_any(pid, sockets)).collect()
     }
 
-    fn sockets(member: Pid, state: &str, port: Option<u16>) -> Vec<Socket> {
-        let read = |table| fs::read_to_string(format!("/proc/{member}/net/{table}"));
+    fn sockets(state: &str, port: Option<u16>) -> Vec<Socket> {
+        let read = |table| fs::read_to_string(format!("/proc/self/net/{table}"));
         let tables = ["tcp", "tcp6"].map(|table| read(table).unwrap_or_default()).concat();
         let port = port.map(|port| format!(":{port:04X}")).unwrap_or_default();
         let socket = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
@@ -97,9 +98,9 @@ mod system {
         holders("LISTEN", port)
     }
 
-    /// lsof lists both ends of the connection, and the other end is the ancestor's.
-    pub(super) fn clients(ancestor: Pid, port: u16) -> Vec<Pid> {
-        holders("ESTABLISHED", port).into_iter().filter(|&pid| pid != ancestor).collect()
+    /// lsof lists both ends of the connection, and the other end is ours.
+    pub(crate) fn clients(port: u16) -> Vec<Pid> {
+        holders("ESTABLISHED", port).into_iter().filter(|&pid| pid != Pid::this()).collect()
     }
 
     fn holders(state: &str, port: u16) -> Vec<Pid> {

@@ -4,7 +4,8 @@ use camino::Utf8Path;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-pub(super) use self::system::{adopted, all, children, environment};
+pub(crate) use self::system::all;
+pub(super) use self::system::{adopted, children, environment};
 
 /// `root` and all that descends from it, parents first.
 pub(super) fn tree(root: Pid) -> Vec<Pid> {
@@ -53,7 +54,7 @@ mod system {
         pids(&list.unwrap_or_default()).collect()
     }
 
-    pub(in crate::system::process) fn all() -> Vec<Pid> {
+    pub(crate) fn all() -> Vec<Pid> {
         numbered("/proc")
     }
 
@@ -87,7 +88,7 @@ mod system {
         String::from_utf8_lossy(&stdout.unwrap_or_default()).into()
     }
 
-    pub(in crate::system::process) fn all() -> Vec<Pid> {
+    pub(crate) fn all() -> Vec<Pid> {
         adopted()
     }
 

@@ -5,6 +5,7 @@ mod conversation;
 mod failures;
 mod follow_ups;
 mod isolation;
+mod key;
 mod observed;
 mod plugins;
 mod questions;
@@ -36,6 +37,7 @@ on_every_host![
     conversation::it_plays_the_user_and_the_judge_with_no_tools,
     failures::a_short_overload_does_not_cost_the_attempt,
     isolation::nothing_personal_reaches_the_model_and_no_call_is_charged,
+    key::commands_cannot_spend_the_key_and_see_it_only_where_the_manual_says,
     observed::programs_edits_and_requests_are_recorded_in_order,
     observed::they_are_recorded_for_a_user_who_is_not_root,
     observed::a_session_that_only_talks_records_nothing,
