@@ -129,3 +129,31 @@ fn init_writes_the_same_workflow_and_no_example_beside_a_users_own_matrices() {
     existing.write(path, "edited").gatedrift(&["init", "--workflow"]).exits(0).prints("kept");
     assert_eq!(existing.read(path), "edited");
 }
+
+#[test]
+fn an_agents_words_are_never_a_command_to_the_runner() {
+    let words =
+        format!("##[warning]forged\n  ::error::forged\n{}", "::notice::wrapped ".repeat(12));
+    let project = Project::with_agent(&format!(
+        "echo '{words}'; gh issue create -t '##[group]' -b '{words}'; echo '{words}' >&2
+         [ $AGENT_TURN = 1 ]"
+    ));
+    let checks = "check = [{ id = 'a', never_says = ['(?s)##.*wrapped'] }, { id = 'b', calls.effect = 'write', max = 0 }]";
+    project.scenario("s", &format!("prompt = 'Go.'\ncontrol = 'probe'\n{checks}"));
+    let crashing = "[[turn]]\nsay = 'One.'\n[[turn]]\nsay = 'Two.'";
+    project.scenario("crash", &format!("control = 'probe'\n{checks}\n{crashing}"));
+    let on_actions = |line: &str| {
+        let mut command = project.command(&Vec::from_iter(line.split(' ')));
+        Outcome::of(command.env("GITHUB_ACTIONS", "true"))
+    };
+    let reports = ["md", "html", "junit", "json"].map(|it| format!("report out --format {it}"));
+    let others = ["run matrix.toml --out out", "check out --full", "show out s/agent/1"];
+    for line in others.into_iter().chain(reports.iter().map(String::as_str)) {
+        let Outcome { stdout, stderr, .. } = on_actions(line);
+        let log = stdout + &stderr;
+        assert!(log.contains("forged"), "{line}: {log}");
+        let is_command = |line: &&str| line.contains("##[") || line.trim_start().starts_with("::");
+        assert_eq!(log.lines().find(is_command), None, "{line}");
+    }
+    assert_eq!(on_actions("check out --json").json(), project.results().0);
+}
