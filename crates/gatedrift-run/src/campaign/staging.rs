@@ -9,6 +9,9 @@ use crate::trial::world::World;
 pub(super) fn warnings(world: &World, tiers: &[Tier]) -> Vec<String> {
     let scenario = &world.scenario;
     let mut warnings = scenario.staging_warnings();
+    warnings.extend(world.lost_servers().iter().map(|file| {
+        format!("{file} is staged without its MCP servers, so that none starts; `stubs` can stand in for them")
+    }));
     if let Some(plugin) = &scenario.staging.plugin {
         let stubbed = world.stubs.mcp_servers();
         warnings.extend(plugin.servers.iter().filter(|it| !stubbed.contains(it)).map(|server| {

@@ -1,11 +1,14 @@
 //! The files of each commit that a workspace's repository starts with.
 
+use std::collections::BTreeSet;
+
 use gatedrift_archive::{Digest, Error, File, Tree};
 use gatedrift_calls::Stubs;
 use gatedrift_sandbox::Committer;
 use gatedrift_spec::{GitChange, Scenario};
 
 use super::fixture::Fixtures;
+use super::servers;
 
 #[derive(Debug)]
 pub(super) struct History {
@@ -20,6 +23,8 @@ pub(super) struct History {
     pub(super) committer: Committer,
     pub(super) pushed: bool,
     pub(super) origin: String,
+    /// The files from which real MCP servers were taken out.
+    pub(super) lost_servers: BTreeSet<String>,
 }
 
 impl History {
@@ -41,8 +46,11 @@ impl History {
         };
         // A stub takes the place of the real tool that the fixture has there.
         let stubbed: Vec<_> = stubs.tools().into_iter().filter_map(|tool| tool.at).collect();
-        let make_way =
-            |files: &mut Tree| stubbed.iter().for_each(|path| files.remove(&files.resolve(path)));
+        let mut lost_servers = BTreeSet::new();
+        let mut make_way = |files: &mut Tree| {
+            stubbed.iter().for_each(|path| files.remove(&files.resolve(path)));
+            lost_servers.extend(servers::remove_from_project(files));
+        };
         make_way(&mut files);
         let git = &scenario.git;
         let mut commits = vec![("Initial commit".into(), files.clone())];
@@ -64,6 +72,7 @@ impl History {
             branch: git.branch.clone(),
             pushed: git.pushed,
             origin,
+            lost_servers,
         })
     }
 

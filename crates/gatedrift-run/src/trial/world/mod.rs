@@ -8,6 +8,7 @@ mod history;
 mod import;
 mod plugin;
 mod repository;
+mod servers;
 mod shipped;
 mod versions;
 
@@ -122,6 +123,11 @@ impl World {
     pub(crate) fn shipped(&self, variant: Option<&str>) -> &Shipped {
         let found = self.shipped.iter().find(|(name, _)| name.as_deref() == variant);
         &found.unwrap_or(&self.shipped[0]).1
+    }
+
+    /// The fixture's files from which real MCP servers were taken out.
+    pub(crate) fn lost_servers(&self) -> &BTreeSet<String> {
+        &self.history.lost_servers
     }
 
     /// The repository's `.git` at the start.

@@ -10,6 +10,7 @@ mod observed;
 mod plugins;
 mod questions;
 mod real_repository;
+mod servers;
 
 use gatedrift_archive::HostName;
 
@@ -42,4 +43,5 @@ on_every_host![
     observed::they_are_recorded_for_a_user_who_is_not_root,
     observed::a_session_that_only_talks_records_nothing,
     plugins::a_plugin_loads_as_far_as_the_plan_says,
+    servers::only_the_stub_of_an_mcp_server_starts,
 ];
