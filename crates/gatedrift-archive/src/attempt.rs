@@ -96,7 +96,33 @@ pub enum Fault {
 pub struct Usage {
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
+    /// The part of the input that was read from the vendor's prompt cache.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cache_read_tokens: Option<u64>,
+    /// The part of the input that was written to that cache.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cache_write_tokens: Option<u64>,
     pub usd: Option<f64>,
+}
+
+impl Usage {
+    /// Merges the figures that both have, and keeps those that only one has.
+    pub fn combine(
+        self,
+        other: Self,
+        tokens: fn(u64, u64) -> u64,
+        usd: fn(f64, f64) -> f64,
+    ) -> Self {
+        let both =
+            |of: fn(Self) -> Option<u64>| of(self).into_iter().chain(of(other)).reduce(tokens);
+        Self {
+            input_tokens: both(|it| it.input_tokens),
+            output_tokens: both(|it| it.output_tokens),
+            cache_read_tokens: both(|it| it.cache_read_tokens),
+            cache_write_tokens: both(|it| it.cache_write_tokens),
+            usd: self.usd.into_iter().chain(other.usd).reduce(usd),
+        }
+    }
 }
 
 /// The size and digest of a file when its attempt ended, so that loss or damage shows.

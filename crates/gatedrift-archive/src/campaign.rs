@@ -201,6 +201,21 @@ pub struct Prices {
     pub cache_write: Option<f64>,
 }
 
+impl Prices {
+    pub fn cost(self, usage: Usage) -> Option<f64> {
+        let input = usage.input_tokens?;
+        let read = usage.cache_read_tokens.unwrap_or(0).min(input);
+        let written = usage.cache_write_tokens.unwrap_or(0).min(input - read);
+        let bill = [
+            (input - read - written, self.input),
+            (read, self.cached_input.unwrap_or(self.input)),
+            (written, self.cache_write.unwrap_or(self.input)),
+            (usage.output_tokens?, self.output),
+        ];
+        Some(bill.map(|(tokens, price)| tokens as f64 * price).iter().sum::<f64>() / 1e6)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TierPlan {
     pub name: String,
@@ -224,21 +239,7 @@ pub struct TierPlan {
 
 impl TierPlan {
     /// What `usage` cost: by the tier's prices if it has them, or else by the host's own figure.
-    /// `cached` are the input tokens that were read from the cache, and written to it. Where the
-    /// host does not say, they count as fresh.
-    pub fn cost(&self, usage: Usage, cached: [Option<u64>; 2]) -> Option<f64> {
-        let priced = || {
-            let (prices, input) = (self.prices?, usage.input_tokens?);
-            let read = cached[0].unwrap_or(0).min(input);
-            let written = cached[1].unwrap_or(0).min(input - read);
-            let bill = [
-                (input - read - written, prices.input),
-                (read, prices.cached_input.unwrap_or(prices.input)),
-                (written, prices.cache_write.unwrap_or(prices.input)),
-                (usage.output_tokens?, prices.output),
-            ];
-            Some(bill.map(|(tokens, price)| tokens as f64 * price).iter().sum::<f64>() / 1e6)
-        };
-        priced().or(usage.usd)
+    pub fn cost(&self, usage: Usage) -> Option<f64> {
+        self.prices.and_then(|prices| prices.cost(usage)).or(usage.usd)
     }
 }

@@ -8,7 +8,10 @@ use gatedrift_archive::trace::Exec;
 use url::Url;
 
 use crate::read::subtract_earlier_turns;
-use crate::{Env, Launch, Login, PluginPart, Reading, Settings, TurnOutput, TurnRequest};
+use crate::{
+    ESTIMATED_USD, Env, Launch, LiveUsage, Login, PluginPart, PluginSkills, Reading, Settings,
+    TurnOutput, TurnRequest,
+};
 
 /// Whose program a host is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,10 +47,12 @@ pub struct Adapter {
     /// Where it finds a project's skills, relative to the workspace.
     pub skills_dir: &'static str,
     pub instructions_file: &'static str,
+    /// It gives the model the files that the instructions name with `@path`.
+    pub expands_imports: bool,
     /// Where a plugin goes, relative to HOME.
     pub(crate) plugins_dir: &'static str,
-    /// It does not load a plugin's skills, so each is linked into `skills_dir`.
-    pub links_plugin_skills: bool,
+    /// The others are linked into `skills_dir`.
+    pub plugin_skills: PluginSkills,
     /// What it loads of a plugin, apart from skills.
     pub plugin_parts: &'static [PluginPart],
     /// A prompt that starts with `/name` gives the model that skill.
@@ -61,6 +66,10 @@ pub struct Adapter {
     pub prints_events: bool,
     /// Its stream gives a cost in dollars.
     pub reports_cost: bool,
+    /// How to follow its spending while it runs.
+    pub live_usage: Option<LiveUsage>,
+    /// Its dollars come only at the end of a turn, so until then its tokens need prices.
+    pub reports_cost_late: bool,
     /// Each turn reports the usage of the whole session so far.
     pub(crate) reports_running_totals: bool,
     /// Its stream gives a command's exit code only when that is not 0.
@@ -114,6 +123,10 @@ impl Adapter {
         let mut readings: Vec<_> = turns.iter().map(self.read_turn).collect();
         if self.reports_running_totals {
             subtract_earlier_turns(&mut readings);
+        }
+        for (reading, turn) in readings.iter_mut().zip(turns) {
+            let estimate = turn.extras.get(ESTIMATED_USD).and_then(|usd| usd.parse().ok());
+            reading.usage.usd = reading.usage.usd.into_iter().chain(estimate).reduce(f64::max);
         }
         readings
     }

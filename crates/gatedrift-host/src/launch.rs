@@ -69,6 +69,8 @@ pub struct TurnRequest<'a> {
     pub root: &'a Utf8Path,
     /// The port of the trial's proxy, if the host is to run commands in its own sandbox.
     pub sandbox_proxy_port: Option<u16>,
+    /// Its usage is followed while it runs.
+    pub is_metered: bool,
 }
 
 impl<'a> TurnRequest<'a> {
@@ -123,6 +125,8 @@ pub struct Launch {
     /// Written to stdin, which is then closed unless the turn has a responder.
     pub stdin: String,
     pub responder: Option<Box<dyn Responder>>,
+    /// The start of the lines that are printed only for the meter, and are not archived.
+    pub metering_lines: Option<&'static str>,
     /// Files to write first, by absolute path.
     pub files: BTreeMap<Utf8PathBuf, String>,
     /// How the host gets its key, if not in `env`, where the agent's commands could read it.

@@ -8,6 +8,7 @@ mod hosts;
 pub mod json;
 mod launch;
 mod login;
+mod meter;
 mod model_name;
 mod read;
 mod settings;
@@ -19,11 +20,12 @@ pub use control::{Responder, Response};
 pub use hosts::openai;
 pub use launch::{Access, KeyHandover, Launch, McpServer, TurnRequest, allowed_commands};
 pub use login::{Env, Login};
+pub use meter::{LiveUsage, Meter};
 pub use read::{
-    ApiError, ApiErrorKind, CacheUsage, Close, EventKind, HIDDEN_SKILL, Question, Reading,
+    ApiError, ApiErrorKind, Close, ESTIMATED_USD, EventKind, HIDDEN_SKILL, Question, Reading,
     StreamEvent, TextChange, ToolKind, ToolResult, ToolUse, TurnOutput, Unfinished, Unread, Work,
     spoken,
 };
 pub use settings::Settings;
-pub use staged::{PluginPart, Staged, StagedPlugin, slash_name};
+pub use staged::{PluginPart, PluginSkills, Staged, StagedPlugin, slash_name};
 pub use table::{CLIS, adapter};

@@ -21,6 +21,15 @@ impl fmt::Display for PluginPart {
     }
 }
 
+/// Which of a plugin's skills a host finds by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PluginSkills {
+    None,
+    /// Those in `skills/`, but not those at a path that the manifest names.
+    UsualFolder,
+    All,
+}
+
 /// Where most hosts find a project's skills, and its instructions.
 pub(crate) const SKILLS_DIR: &str = ".agents/skills";
 pub(crate) const INSTRUCTIONS_FILE: &str = "AGENTS.md";
@@ -33,6 +42,8 @@ pub struct Staged {
     /// Every skill, with the plugin's prefix on those of the plugin.
     pub skills: Vec<String>,
     pub plugin: Option<StagedPlugin>,
+    /// The project's and the plugin's hooks for Codex, in the form of a `hooks.json`.
+    pub codex_hooks: Option<serde_json::Value>,
     /// The instructions file in the workspace is under test.
     pub instructions: bool,
 }
@@ -44,8 +55,6 @@ pub struct StagedPlugin {
     pub dir: Utf8PathBuf,
     /// The MCP servers that it ships, by the plugin's names for them.
     pub servers: Vec<String>,
-    /// All of its hooks, in the form of a `hooks.json`.
-    pub hooks: Option<serde_json::Value>,
 }
 
 impl Staged {

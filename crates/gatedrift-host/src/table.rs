@@ -5,7 +5,7 @@ use gatedrift_archive::HostName;
 use crate::hosts::{claude, codex, command, copilot, gemini, openai, opencode};
 use crate::model_name::same_model;
 use crate::staged::{INSTRUCTIONS_FILE, SKILLS_DIR};
-use crate::{Adapter, Executable, PluginPart, slash_name};
+use crate::{Adapter, Executable, LiveUsage, PluginPart, PluginSkills, slash_name};
 
 pub fn adapter(host: HostName) -> &'static Adapter {
     match host {
@@ -39,14 +39,17 @@ const USUAL: Adapter = Adapter {
     sandbox_programs: None,
     skills_dir: SKILLS_DIR,
     instructions_file: INSTRUCTIONS_FILE,
+    expands_imports: false,
     plugins_dir: "plugins",
-    links_plugin_skills: true,
+    plugin_skills: PluginSkills::None,
     plugin_parts: &[],
     loads_by_name: true,
     loads_flawed_skills: false,
     hides_manual_skills: false,
     prints_events: true,
     reports_cost: false,
+    live_usage: None,
+    reports_cost_late: false,
     reports_running_totals: false,
     omits_zero_exit_code: false,
     extras: |_, _| Default::default(),
@@ -67,16 +70,19 @@ const CLAUDE: Adapter = Adapter {
     login: claude::login,
     launch: claude::launch,
     read_turn: claude::read_turn,
+    live_usage: Some(LiveUsage { logs: None, read: claude::sight_usage }),
     api_prefix: "",
     has_step_cap: true,
     sandbox_programs: Some(claude::SANDBOX_PROGRAMS),
     skills_dir: ".claude/skills",
     instructions_file: "CLAUDE.md",
-    links_plugin_skills: false,
+    expands_imports: true,
+    plugin_skills: PluginSkills::All,
     plugin_parts: ALL_PARTS,
     loads_flawed_skills: true,
     hides_manual_skills: true,
     reports_cost: true,
+    reports_cost_late: true,
     reports_running_totals: true,
     omits_zero_exit_code: true,
     extras: claude::extras,
@@ -94,6 +100,7 @@ const CODEX: Adapter = Adapter {
     login: codex::login,
     launch: codex::launch,
     read_turn: codex::read_turn,
+    live_usage: Some(LiveUsage { logs: Some(".codex/sessions"), read: codex::sight_usage }),
     // Its own support for plugins also fetches the account's and a marketplace's, so that stays off.
     // It gives a linked skill the plugin's prefix all the same.
     plugin_parts: &[PluginPart::Hooks],
@@ -111,12 +118,14 @@ const GEMINI: Adapter = Adapter {
     login: gemini::login,
     launch: gemini::launch,
     read_turn: gemini::read_turn,
+    live_usage: Some(LiveUsage { logs: Some(".gemini/tmp"), read: gemini::sight_usage }),
     api_prefix: "",
     has_step_cap: true,
     instructions_file: "GEMINI.md",
+    expands_imports: true,
     // It has other forms for commands and hooks, and skips a subagent that names Claude's tools.
     plugins_dir: ".gemini/extensions",
-    links_plugin_skills: false,
+    plugin_skills: PluginSkills::UsualFolder,
     loads_by_name: false,
     serves: gemini::serves,
     own_servers: &["play.googleapis.com", "www.googleapis.com"],
@@ -130,6 +139,7 @@ const OPENCODE: Adapter = Adapter {
     login: opencode::login,
     launch: opencode::launch,
     read_turn: opencode::read_turn,
+    live_usage: Some(LiveUsage { logs: None, read: opencode::sight_usage }),
     rehearsal_model: Some("opencode/scripted"),
     login_follows_model: true,
     settings_fault: opencode::settings_fault,
@@ -145,9 +155,13 @@ const COPILOT: Adapter = Adapter {
     login: copilot::login,
     launch: copilot::launch,
     read_turn: copilot::read_turn,
+    live_usage: Some(LiveUsage {
+        logs: Some(".copilot/session-state"),
+        read: copilot::sight_usage,
+    }),
     rehearsal_model: Some("gpt-4.1"),
     settings_fault: copilot::settings_fault,
-    links_plugin_skills: false,
+    plugin_skills: PluginSkills::All,
     plugin_parts: ALL_PARTS,
     loads_by_name: false,
     hides_manual_skills: true,
@@ -165,6 +179,7 @@ const OPENAI: Adapter = Adapter {
     login: openai::login,
     launch: openai::launch,
     read_turn: openai::read_turn,
+    live_usage: Some(LiveUsage { logs: None, read: openai::sight_usage }),
     has_step_cap: true,
     settings_fault: openai::settings_fault,
     loads_flawed_skills: true,

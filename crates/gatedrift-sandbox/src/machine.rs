@@ -58,7 +58,7 @@ impl Machine {
             .then(|| Fence::new(&path, &hidden))
         {
             Some(Err(why)) if mode == FenceMode::On => {
-                let remedy = "or use `--fence auto` to run without one";
+                let remedy = "or use `--fence off` to run without one";
                 return Err(Error::Refused(format!("there can be no fence here: {why}; {remedy}")));
             }
             Some(Err(why)) => (None, Some(why)),

@@ -129,7 +129,8 @@ impl TrialDirs {
         let proxy = Proxy::start(machine, self, endpoints)?;
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let deadline = Instant::now() + timeout;
-        let watch = Watch { stdin, stdout: &mut stdout, stderr: &mut stderr, deadline };
+        let watch =
+            Watch { stdin, stdout: &mut stdout, stderr: &mut stderr, deadline, cancel: None };
         let ending = self.run(machine, program, &proxy, None, watch).await?;
         Ok(ending.map(|ending| Output { ending, stdout, stderr }))
     }

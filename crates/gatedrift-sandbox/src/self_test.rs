@@ -67,7 +67,8 @@ async fn prove(
     let program = Program { path: "/bin/sh".into(), args, env, ..Program::default() };
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
     let deadline = Instant::now() + Duration::from_secs(120);
-    let watch = Watch { stdin: b"", stdout: &mut stdout, stderr: &mut stderr, deadline };
+    let watch =
+        Watch { stdin: b"", stdout: &mut stdout, stderr: &mut stderr, deadline, cancel: None };
     let ending = recording.run_turn(machine, &dirs, 1, &program, watch).await?;
     let output = ending.map(|ending| Output { ending, stdout, stderr });
     let (recorded, connections) = recording.finish(&dirs).await;

@@ -108,18 +108,17 @@ impl<'a> AttemptEvidence<'a> {
     /// The input tokens that were read from the vendor's cache, and all the input tokens, over the
     /// turns for which the host gives both.
     pub(crate) fn cached_tokens(&self) -> [u64; 2] {
-        let known =
-            self.turns.iter().filter_map(|it| it.cache.read_tokens.zip(it.usage.input_tokens));
+        let known = self
+            .turns
+            .iter()
+            .filter_map(|it| it.usage.cache_read_tokens.zip(it.usage.input_tokens));
         known.fold([0, 0], |[cached, all]: [u64; 2], (read, input)| {
             [cached.saturating_add(read.min(input)), all.saturating_add(input)]
         })
     }
 
     pub(crate) fn agent_cost(&self) -> Cost {
-        let cost = |Reading { usage, cache, .. }: &Reading| {
-            self.tier.cost(*usage, [cache.read_tokens, cache.write_tokens])
-        };
-        self.turns.iter().map(cost).map(Cost::from).sum()
+        self.turns.iter().map(|turn| self.tier.cost(turn.usage)).map(Cost::from).sum()
     }
 
     /// The cost of the agent and the simulated user together.
@@ -128,10 +127,7 @@ impl<'a> AttemptEvidence<'a> {
             return Cost { unknown: 1, ..self.agent_cost() };
         };
         let user = self.archive.campaign().user.as_ref();
-        let answers = record
-            .user_usage
-            .iter()
-            .map(|&usage| user.and_then(|user| user.cost(usage, [None; 2])));
+        let answers = record.user_usage.iter().map(|&usage| user.and_then(|user| user.cost(usage)));
         let cost: Cost = answers.map(Cost::from).chain([self.agent_cost()]).sum();
         Cost { unknown: cost.unknown.min(1), ..cost }
     }

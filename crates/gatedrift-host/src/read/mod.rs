@@ -15,7 +15,7 @@ pub use self::question::Question;
 pub(crate) use self::question::QuestionKind;
 pub(crate) use self::reading::subtract_earlier_turns;
 pub use self::reading::{
-    ApiError, ApiErrorKind, CacheUsage, Close, HIDDEN_SKILL, Reading, TurnOutput, Unfinished,
+    ApiError, ApiErrorKind, Close, ESTIMATED_USD, HIDDEN_SKILL, Reading, TurnOutput, Unfinished,
     Unread, Work,
 };
 pub use self::tool_input::TextChange;

@@ -10,6 +10,10 @@ use super::{EventKind, Question, StreamEvent, ToolKind, ToolResult, ToolUse};
 /// skill under test from the model.
 pub const HIDDEN_SKILL: &str = "hidden_skill";
 
+/// Another key. The runner sets it if it stopped the turn at the spending cap, before the host could
+/// report the cost.
+pub const ESTIMATED_USD: &str = "estimated_usd";
+
 /// The raw evidence of one turn.
 #[derive(Clone, Copy, Debug)]
 pub struct TurnOutput<'a> {
@@ -54,7 +58,6 @@ pub struct Reading {
     pub unresolved: Option<String>,
     /// Skills that the model was told of by name alone, so that it could not tell when to use them.
     pub undescribed: Vec<String>,
-    pub cache: CacheUsage,
     /// The host's commands, where it lists them.
     pub(crate) commands: Vec<String>,
     /// The stream repeats the prompt, and so shows what its `/name` loaded.
@@ -118,14 +121,6 @@ pub enum Work {
     Subagent(String),
 }
 
-/// The part of a turn's input tokens that was read from the vendor's prompt cache, or written to
-/// it. `None` is unknown, which is not zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct CacheUsage {
-    pub read_tokens: Option<u64>,
-    pub write_tokens: Option<u64>,
-}
-
 impl Reading {
     /// A turn that printed nothing.
     pub fn new(ending: Ending) -> Self {
@@ -146,11 +141,22 @@ impl Reading {
             plugin_error: None,
             unresolved: None,
             undescribed: Vec::new(),
-            cache: CacheUsage::default(),
             commands: Vec::new(),
             echoes_prompt: false,
             permission_mode: None,
         }
+    }
+
+    /// What the host said of a plugin, a command or a skill that it could not load.
+    pub fn why_not_loaded(self) -> Option<String> {
+        let of_tool = self.events.into_iter().find_map(|event| match event.kind {
+            EventKind::Tool(ToolUse {
+                result: ToolResult::Failed(why) | ToolResult::Denied(why),
+                ..
+            }) => Some(why),
+            _ => None,
+        });
+        self.plugin_error.or(self.notice).or(of_tool)
     }
 
     /// Notes that the prompt loaded a skill by its name. The tool's name is that of the command.
@@ -186,6 +192,6 @@ pub(crate) fn subtract_earlier_turns(turns: &mut [Reading]) {
     subtract(turns, |turn| &mut turn.usage.input_tokens);
     subtract(turns, |turn| &mut turn.usage.output_tokens);
     subtract(turns, |turn| &mut turn.usage.usd);
-    subtract(turns, |turn| &mut turn.cache.read_tokens);
-    subtract(turns, |turn| &mut turn.cache.write_tokens);
+    subtract(turns, |turn| &mut turn.usage.cache_read_tokens);
+    subtract(turns, |turn| &mut turn.usage.cache_write_tokens);
 }

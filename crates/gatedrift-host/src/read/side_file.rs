@@ -10,15 +10,32 @@ use nix::fcntl::OFlag;
 
 const LOG_LIMIT: u64 = 16 << 20;
 
-/// The end of the first `.jsonl` file, by name, within `depth` levels of a folder in `home`.
-pub(crate) fn read_first_log(home: &Utf8Path, dir: &str, depth: usize) -> Option<Vec<u8>> {
+/// The `.jsonl` files within `depth` levels of a folder in `home`.
+pub(crate) fn logs(
+    home: &Utf8Path,
+    dir: &str,
+    depth: usize,
+) -> impl Iterator<Item = Utf8PathBuf> + use<> {
     let entries = walkdir::WalkDir::new(home.join(dir)).max_depth(depth).into_iter().take(1000);
     let paths = entries.flatten().filter_map(|entry| Utf8PathBuf::try_from(entry.into_path()).ok());
-    read_tail(home, &paths.filter(|path| path.extension() == Some("jsonl")).min()?, LOG_LIMIT)
+    paths.filter(|path| path.extension() == Some("jsonl"))
 }
 
-/// The last `limit` bytes of a regular file that `home` holds with no link on the way.
+/// The end of the first of those, by name.
+pub(crate) fn read_first_log(home: &Utf8Path, dir: &str, depth: usize) -> Option<Vec<u8>> {
+    read_tail(home, &logs(home, dir, depth).min()?, LOG_LIMIT)
+}
+
 pub(crate) fn read_tail(home: &Utf8Path, path: &Utf8Path, limit: u64) -> Option<Vec<u8>> {
+    read_from(home, path, |size| size.saturating_sub(limit))
+}
+
+/// Reads a regular file that `home` holds with no link on the way. `start` is given its size.
+pub(crate) fn read_from(
+    home: &Utf8Path,
+    path: &Utf8Path,
+    start: impl Fn(u64) -> u64,
+) -> Option<Vec<u8>> {
     let mut steps = path.ancestors().take_while(|step| step.starts_with(home));
     if !path.starts_with(home) || steps.any(Utf8Path::is_symlink) {
         return None;
@@ -26,9 +43,9 @@ pub(crate) fn read_tail(home: &Utf8Path, path: &Utf8Path, limit: u64) -> Option<
     let flags = OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK;
     let mut file = OpenOptions::new().read(true).custom_flags(flags.bits()).open(path).ok()?;
     let size = file.metadata().ok().filter(|metadata| metadata.is_file())?.len();
-    file.seek(SeekFrom::Start(size.saturating_sub(limit))).ok()?;
+    file.seek(SeekFrom::Start(start(size))).ok()?;
     let mut bytes = Vec::new();
-    file.take(limit).read_to_end(&mut bytes).ok()?;
+    file.take(LOG_LIMIT).read_to_end(&mut bytes).ok()?;
     Some(bytes)
 }
 

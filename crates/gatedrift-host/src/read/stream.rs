@@ -9,8 +9,8 @@ use super::activation::activation;
 use super::api_error::Failure;
 use super::words::without_terminal_codes;
 use super::{
-    CacheUsage, Close, EventKind, Reading, StreamEvent, ToolKind, ToolResult, ToolUse, TurnOutput,
-    Unfinished, Unread, Work,
+    Close, EventKind, Reading, StreamEvent, ToolKind, ToolResult, ToolUse, TurnOutput, Unfinished,
+    Unread, Work,
 };
 use crate::json::{self, text};
 
@@ -126,16 +126,8 @@ impl Stream {
     }
 
     /// Adds one step's usage to the turn's.
-    pub(crate) fn used(&mut self, step: Usage, cached: CacheUsage) {
-        let add = |total: &mut Option<u64>, more| {
-            *total = total.iter().copied().chain(more).reduce(u64::saturating_add);
-        };
-        let (usage, cache) = (&mut self.turn.usage, &mut self.turn.cache);
-        add(&mut usage.input_tokens, step.input_tokens);
-        add(&mut usage.output_tokens, step.output_tokens);
-        add(&mut cache.read_tokens, cached.read_tokens);
-        add(&mut cache.write_tokens, cached.write_tokens);
-        usage.usd = usage.usd.into_iter().chain(step.usd).reduce(|a, b| a + b);
+    pub(crate) fn used(&mut self, step: Usage) {
+        self.turn.usage = self.turn.usage.combine(step, u64::saturating_add, |a, b| a + b);
     }
 
     pub(crate) fn is_open(&self) -> bool {

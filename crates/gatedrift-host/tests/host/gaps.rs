@@ -176,9 +176,9 @@ fn cached_tokens_are_part_of_the_input_and_are_counted_by_the_turn() {
         (Gemini, gemini.clone(), gemini, None),
     ] {
         for turn in read_text(host, &[&first.to_string(), &second.to_string()], Ending::Exit(0)) {
-            let counts = (turn.usage.input_tokens, turn.cache.read_tokens);
+            let counts = (turn.usage.input_tokens, turn.usage.cache_read_tokens);
             assert_eq!(
-                (counts, turn.cache.write_tokens),
+                (counts, turn.usage.cache_write_tokens),
                 ((Some(100), Some(70)), written),
                 "{host}"
             );

@@ -22,6 +22,7 @@ fn launch(host: HostName, settings: &Settings, login: &Login) -> Launch {
         earlier: &[first],
         staged: &Staged::default(),
         sandbox_proxy_port: None,
+        is_metered: false,
         mcp: &[],
         workspace: Utf8Path::new("/trial/work"),
         home: Utf8Path::new(HOME),

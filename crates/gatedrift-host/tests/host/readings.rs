@@ -26,7 +26,7 @@ fn outline(reading: &Reading) -> String {
         Close::Capped(_) => "Capped".into(),
         close => format!("{close:?}"),
     };
-    let Usage { input_tokens, output_tokens, usd } = reading.usage;
+    let Usage { input_tokens, output_tokens, usd, .. } = reading.usage;
     let used = format!("{input_tokens:?} in, {output_tokens:?} out, {usd:.4?} usd");
     let mut outline = format!("{close}; {:?}; {used}\n", reading.models);
     for event in &reading.events {

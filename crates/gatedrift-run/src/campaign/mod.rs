@@ -5,6 +5,7 @@ mod fingerprint;
 mod models;
 mod observation;
 mod plan;
+mod preflight;
 mod resume;
 mod reuse;
 mod run;

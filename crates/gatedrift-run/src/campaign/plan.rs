@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::{
-    Archive, Campaign, FORMAT, Fingerprint, InputCopies, Lock, Observable, Part, Redactor, Shard,
-    TierPlan, TrialId,
+    Archive, Campaign, FORMAT, Fingerprint, InputCopies, Lock, Observable, Part, Prices, Redactor,
+    Shard, TierPlan, TrialId,
 };
 use gatedrift_sandbox::{FenceMode, FenceObstacle, Machine, open_files, self_test};
 use gatedrift_spec::path::relative;
@@ -14,6 +14,7 @@ use gatedrift_spec::{Diagnostics, Matrix, Scenario, Tier};
 use jiff::Timestamp;
 
 use super::fingerprint;
+use super::preflight;
 use super::resume::{continued, sources};
 use super::reuse::Reuse;
 use super::staging;
@@ -38,6 +39,8 @@ pub struct Options {
     pub shard: Option<Shard>,
     /// Leave out judged checks.
     pub mechanical: bool,
+    /// The campaign is itself a rehearsal, which shows whether the skill reaches the model.
+    pub is_rehearsal: bool,
     /// Archives whose trials are taken over where their inputs are unchanged.
     pub reuse: Vec<Utf8PathBuf>,
 }
@@ -57,6 +60,8 @@ pub struct Plan {
     fingerprint: Fingerprint,
     pub(super) reuse: Reuse,
 
+    /// With a cap, the prices of each tier's tokens while a session runs.
+    pub(super) live_prices: Vec<Option<Prices>>,
     warnings: Vec<String>,
     pub(crate) machine: Arc<Machine>,
 }
@@ -82,6 +87,11 @@ impl Plan {
         let judge = matrix.judge.as_ref().filter(|_| !options.mechanical);
         let judge = judge.and_then(|judge| resolve(&judge.tier));
         faults.or(())?;
+        hosts
+            .iter()
+            .chain(&user)
+            .chain(&judge)
+            .try_for_each(|host| host.check_contained(&machine))?;
 
         let logins = hosts.iter().chain(&user).chain(&judge).flat_map(|host| &host.login.secrets);
         let redactor = secrets::redactor(&matrix, &machine.env, logins);
@@ -98,8 +108,9 @@ impl Plan {
         warnings.extend(blocked_fence_warning(&machine));
         for world in &worlds {
             staging::check_env(world)?;
-            for warning in staging::warnings(world, &matrix.tiers) {
-                warnings.extend(Some(warning).filter(|new| !warnings.contains(new)));
+            warnings.extend(staging::warnings(world, &matrix.tiers));
+            for host in &hosts {
+                warnings.extend(preflight::check_programs(&machine, world, host)?);
             }
         }
         let options = Options { jobs, ..options };
@@ -149,7 +160,25 @@ impl Plan {
         if options.max_usd.is_some() {
             Budget::check_enforceable(&campaign).map_err(Error::Refused)?;
         }
+        let live_prices = machine.block_on(async {
+            if !options.is_rehearsal {
+                warnings.extend(
+                    preflight::prove_reach(&machine, &matrix, &worlds, &hosts, jobs).await?,
+                );
+            }
+            let mut prices = Vec::new();
+            for host in hosts.iter().filter(|_| options.max_usd.is_some()) {
+                prices.push(preflight::live_prices(&machine, host, &mut warnings).await?);
+            }
+            Ok::<_, Error>(prices)
+        });
+        if let Some(signal) = machine.stop.interruption() {
+            return Err(Error::Interrupted(signal));
+        }
+        let mut seen = BTreeSet::new();
+        warnings.retain(|warning| seen.insert(warning.clone()));
         Ok(Self {
+            live_prices: live_prices?,
             options,
             campaign,
             matrix,

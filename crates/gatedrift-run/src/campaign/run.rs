@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use gatedrift_archive::{Archive, AttemptDir, HaltReason, Slot, TrialId};
 use gatedrift_assess::{GradedTrial, Next, Standing, Tally};
+use gatedrift_host::Meter;
 use gatedrift_report::InWords;
 use gatedrift_sandbox::blocking;
 use gatedrift_spec::Scenario;
@@ -19,7 +20,7 @@ use super::plan::Plan;
 use super::schedule::{Decision, Referee, Schedule};
 use super::warm_up;
 use crate::Error;
-use crate::spending::{Budget, Pace, backoff};
+use crate::spending::{Allowance, Budget, Metering, Pace, backoff};
 use crate::trial::attempt::{self, Assignment};
 
 /// A trial that was cut off while gatedrift was suspended gets these attempts, even with `retries = 0`.
@@ -44,11 +45,14 @@ impl Plan {
             models: vec![AnsweringModels::default(); tiers],
             warming: JoinSet::new(),
             faults: HashMap::new(),
+            allowance: None,
+            metered: HashMap::new(),
             in_flight: JoinSet::new(),
             end: End::Complete,
             tell,
         };
         run.schedule_missing()?;
+        run.allowance = run.budget.left().map(Allowance::new);
         self.machine.block_on(run.drive())?;
         run.conclude()?;
         let (end, usd_left) = (run.end, run.budget.left());
@@ -76,6 +80,9 @@ struct Run<'a> {
     schedule: Schedule<'a>,
     tally: Tally,
     budget: Budget,
+    /// With a cap, what is left of it, and what each trial in flight has taken.
+    allowance: Option<Allowance>,
+    metered: HashMap<usize, Arc<Metering>>,
     paces: Vec<Pace>,
     halted: Vec<bool>,
     models: Vec<AnsweringModels>,
@@ -179,7 +186,7 @@ impl Run<'_> {
         }
         match (self.schedule.waiting(), self.plan.options.max_usd) {
             (trials @ 1.., Some(max_usd)) => {
-                let why = format!("another trial could pass --max-usd {max_usd}");
+                let why = format!("going on would pass --max-usd {max_usd}");
                 (self.tell)(RunEvent::Skipped { trials, why });
                 self.halt(End::Limited, HaltReason::Budget { max_usd })
             }
@@ -220,10 +227,18 @@ impl Run<'_> {
         let world = plan.worlds.iter().find(|world| world.scenario.id == id.scenario);
         let number = self.attempts[trial].last().map_or(1, |attempt| attempt.number + 1);
         let attempt = AttemptDir { number, path: id.dir(number) };
+        let host = &plan.hosts[tier];
+        let metering =
+            self.allowance.clone().zip(host.reader().live_usage).map(|(left, source)| {
+                let meter = Meter::new(source, host.tier.prices.is_some());
+                Arc::new(Metering::new(left, meter, plan.live_prices[tier]))
+            });
+        self.metered.extend(metering.clone().map(|metering| (trial, metering)));
         let job = Arc::new(Assignment {
+            metering,
             machine: plan.machine.clone(),
             world: world.expect("an archive is resumed only with its own scenarios").clone(),
-            host: plan.hosts[tier].clone(),
+            host: host.clone(),
             user: plan.user.clone(),
             redactor: plan.redactor.clone(),
             watched: plan.watched_programs(&id.scenario),
@@ -267,12 +282,13 @@ impl Run<'_> {
         self.budget.release(tier);
         let Some(graded) = graded? else { return Ok(()) };
         let standing = self.tally.enter(slot, graded);
-        self.budget.charge(tier, standing.costs.last().copied().flatten());
+        let is_capped = self.settle(trial, standing.costs.last().copied().flatten());
 
         let stopped = self.plan.machine.stop.soon.is_cancelled();
-        let (again, give_up) = if stopped { (false, None) } else { self.react(trial, &standing) };
+        let (again, give_up) =
+            if stopped || is_capped { (false, None) } else { self.react(trial, &standing) };
         (self.tell)(RunEvent::Landed { trial: &slot.id, standing: &standing, again });
-        if again {
+        if again || is_capped && standing.next != Next::Done {
             self.schedule.add(trial);
         }
         if standing.next == Next::Done {
@@ -287,6 +303,20 @@ impl Run<'_> {
             Some(why) if !self.halted[tier] => self.halt_tier(tier, why),
             _ => Ok(()),
         }
+    }
+
+    /// Charges an attempt's cost in place of its meter's estimate. Returns whether the cap stopped it.
+    fn settle(&mut self, trial: usize, cost: Option<f64>) -> bool {
+        let (metering, before) = (self.metered.remove(&trial), self.budget.left());
+        let estimate = metering.as_ref().map_or(0.0, |metering| metering.usd());
+        self.budget
+            .charge(self.schedule.tier(trial), cost.or((estimate > 0.0).then_some(estimate)));
+        if let (Some(allowance), Some(before), Some(after)) =
+            (&self.allowance, before, self.budget.left())
+        {
+            allowance.take(before - after - estimate);
+        }
+        metering.is_some_and(|metering| metering.stop.is_cancelled())
     }
 
     /// Whether to try the trial again, and why its tier must stop, if it must.

@@ -127,6 +127,8 @@ fn inspect(tier: &Tier, machine: &Machine, is_users_own: bool) -> Inspection {
         None => Level::Fine.of("login", &host.login.source),
     };
     let mut findings = vec![Level::Fine.of("program", program), login];
+    let refusal = host.check_contained(machine).err().filter(|_| is_users_own);
+    findings.extend(refusal.map(|why| Level::Fault.of("fence", why)));
     let can_rehearse = host.adapter().executable != Executable::UsersOwn;
     if !can_rehearse {
         findings.push(Level::Note.of("trial", "not run, since a command may call a paid model"));

@@ -4,7 +4,6 @@ use std::fs;
 
 use gatedrift_archive::Evidence;
 use gatedrift_assess::{Assessment, Status, Verdict, assess};
-use gatedrift_host::adapter;
 use gatedrift_report::InWords;
 use gatedrift_sandbox::{FenceMode, scratch, temp_dir};
 use gatedrift_spec::{Matrix, Tier};
@@ -12,6 +11,7 @@ use gatedrift_spec::{Matrix, Tier};
 use super::{Finding, Level};
 use crate::Error;
 use crate::campaign::{End, Options, Plan};
+use crate::host::on_mock;
 use crate::mock::{MockModel, Script, Step};
 
 const FILES: [(&str, &str); 3] = [
@@ -55,7 +55,8 @@ impl Rehearsal {
         let matrix = Matrix { tiers: vec![on_mock(tier, &mock)], ..self.matrix.clone() };
         let archives = scratch::Dir::create(self.dir.path(), "")?;
         let out = archives.path().join("archive");
-        let options = Options { out, jobs: 1, fence: self.fence, ..Options::default() };
+        let options =
+            Options { out, jobs: 1, is_rehearsal: true, fence: self.fence, ..Options::default() };
 
         let plan = match Plan::new(matrix, options, &|| ()) {
             Ok(plan) => plan,
@@ -71,21 +72,6 @@ impl Rehearsal {
             .map(|dir| Evidence::read(&ran.archive.root().join(dir)).stderr());
         Ok(findings(&assessment, &mock, &stderr.unwrap_or_default()))
     }
-}
-
-/// The tier with no credential, and nothing that could lead it to another model.
-fn on_mock(mut tier: Tier, mock: &MockModel) -> Tier {
-    let is_harmless = |name: &String| {
-        !gatedrift_archive::names_a_secret(name)
-            && !["URL", "PROVIDER", "_USE_"].iter().any(|it| name.contains(it))
-    };
-    tier.env.retain(|name, _| is_harmless(name));
-    tier.pass_env.retain(is_harmless);
-    tier.settings.base_url = Some(mock.base_url(tier.host));
-    tier.settings.max_steps = None;
-    tier.settings.model =
-        tier.settings.model.or(adapter(tier.host).rehearsal_model.map(Into::into));
-    tier
 }
 
 fn findings(assessment: &Assessment, mock: &MockModel, stderr: &str) -> Vec<Finding> {

@@ -16,8 +16,6 @@ pub(crate) struct Answer {
     /// What the model said last, or why it did not answer. It has not been redacted.
     pub(crate) text: Result<String, String>,
     pub(crate) usage: Usage,
-    /// The input tokens that were read from the cache, and written to it.
-    pub(crate) cached: [Option<u64>; 2],
     /// The model that really answered, where the host says.
     pub(crate) model: Option<String>,
 }
@@ -36,6 +34,7 @@ pub(crate) async fn ask(machine: &Machine, host: &Host, prompt: &str) -> Result<
         home: &dirs.home,
         root: dirs.root(),
         sandbox_proxy_port: None,
+        is_metered: false,
     });
     let program = host.program(&dirs, &launch).map_err(Error::cannot("stage a host"))?;
     let output = match dirs
@@ -45,15 +44,14 @@ pub(crate) async fn ask(machine: &Machine, host: &Host, prompt: &str) -> Result<
         Ok(output) => output,
         Err(error) => {
             let text = Err(format!("{} did not start: {error}", program.path));
-            return Ok(Answer { text, usage: Usage::default(), cached: [None; 2], model: None });
+            return Ok(Answer { text, usage: Usage::default(), model: None });
         }
     };
     let extras = host.adapter().extras(&dirs.home, 1);
     let turn = TurnOutput { stdout: &output.stdout, ending: output.ending, extras: &extras };
     let reading = host.reader().read(&[turn]).remove(0);
-    let cached = [reading.cache.read_tokens, reading.cache.write_tokens];
     let model = reading.models.first().cloned();
-    Ok(Answer { text: last_message(&reading, &output), usage: reading.usage, cached, model })
+    Ok(Answer { text: last_message(&reading, &output), usage: reading.usage, model })
 }
 
 fn last_message(reading: &Reading, output: &Output) -> Result<String, String> {

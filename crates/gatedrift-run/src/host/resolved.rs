@@ -18,8 +18,8 @@ pub(crate) struct Host {
     /// `None` for the built-in agent.
     pub(crate) program: Option<Utf8PathBuf>,
     /// What the tier sets or passes on.
-    env: Env,
-    mounts: FenceMounts,
+    pub(crate) env: Env,
+    pub(crate) mounts: FenceMounts,
     shell: ShellAccess,
     /// Its restricted shell is the host's own sandbox, and not a list of allowed commands.
     pub(crate) uses_own_sandbox: bool,
@@ -50,6 +50,18 @@ impl Host {
         let uses_own_sandbox =
             shell == ShellAccess::Restricted && can_use_own_sandbox(tier, machine);
         faults.or(Self { tier: tier.clone(), login, program, env, mounts, shell, uses_own_sandbox })
+    }
+
+    /// Only `--fence off` lets a model run without the fence. A scripted tier is exempt.
+    pub(crate) fn check_contained(&self, machine: &Machine) -> Result<(), Error> {
+        match machine.fence_obstacle.as_ref().filter(|_| !self.tier.scripted) {
+            None => Ok(()),
+            Some(why) => Err(Error::Refused(format!(
+                "`{}` runs a model, and there is no fence here: {why}. Unfenced, an agent can change \
+                 your files and reach the network; to accept that, pass `--fence off`",
+                self.tier.name
+            ))),
+        }
     }
 
     pub(crate) fn adapter(&self) -> &'static Adapter {

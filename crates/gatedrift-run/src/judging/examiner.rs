@@ -62,6 +62,7 @@ impl Examiner {
         let machine = Machine::new(fence, &private_paths(matrix, archive))?;
         let judge = matrix.judge.as_ref().map(|judge| Host::resolve(&judge.tier, &machine));
         let judge = judge.transpose()?.map(Arc::new);
+        judge.iter().try_for_each(|judge| judge.check_contained(&machine))?;
         let logins = judge.iter().flat_map(|host| &host.login.secrets);
         let redactor = secrets::redactor(matrix, &machine.env, logins);
         Ok(Self::of(matrix, machine, redactor, judge, open_files::fit(jobs).0))

@@ -50,7 +50,7 @@ impl Voter {
             }
             let answer = consult::ask(&self.machine, &self.host, &prompt).await?;
 
-            judgement.costs.push(self.plan.cost(answer.usage, answer.cached));
+            judgement.costs.push(self.plan.cost(answer.usage));
             judgement.models.extend(answer.model);
             answered = answer.text.is_ok();
             // A fault quotes only the start of a reply, so a secret must go before it is cut.

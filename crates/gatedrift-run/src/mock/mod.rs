@@ -27,7 +27,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::protocol::Protocol;
 use self::request::ModelRequest;
-pub use self::script::{Script, Step};
+pub use self::script::{Script, Step, Tokens};
 use self::wire::Reply;
 
 /// A request that the server received.
@@ -129,7 +129,7 @@ async fn respond(
             let asked = ModelRequest::read(protocol, &received.body);
             let action = state.script.answer(&asked);
             received.tools = asked.tools.into_iter().map(|tool| tool.name).collect();
-            protocol.reply(&received, state.received.len(), &action)
+            protocol.reply(&received, state.received.len(), &action, state.script.tokens)
         }
         None => Reply::json(404, &json!({"error": {"message": "no such route"}})),
     };

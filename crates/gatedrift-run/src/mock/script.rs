@@ -15,6 +15,8 @@ pub enum Step {
     Shell(String),
     /// Loads a skill with the host's tool for that, or else reads it with the shell.
     Skill(String),
+    /// Reads a file with the host's tool for that, or else with the shell.
+    Read(String),
     /// Calls the tool whose name ends in `tool`, whatever prefix the host gives an MCP server's tools.
     Call {
         tool: String,
@@ -57,6 +59,22 @@ impl Step {
 #[derive(Clone, Debug, Default)]
 pub struct Script {
     parts: Vec<(String, Vec<Step>)>,
+    pub(super) tokens: Tokens,
+}
+
+/// What each answer claims to have used. Only the Messages API reports the cache.
+#[derive(Clone, Copy, Debug)]
+pub struct Tokens {
+    pub input: u64,
+    pub output: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
+}
+
+impl Default for Tokens {
+    fn default() -> Self {
+        Self { input: 1000, output: 50, cache_read: 0, cache_write: 0 }
+    }
 }
 
 /// A step, as the host's own tools spell it.
@@ -73,6 +91,10 @@ impl Script {
     pub fn on(mut self, cue: &str, steps: impl IntoIterator<Item = Step>) -> Self {
         self.parts.push((cue.into(), steps.into_iter().collect()));
         self
+    }
+
+    pub fn using(self, tokens: Tokens) -> Self {
+        Self { tokens, ..self }
     }
 
     pub(super) fn answer(&mut self, request: &ModelRequest) -> Action {
@@ -100,6 +122,13 @@ fn translate(step: &mut Step, request: &ModelRequest) -> Option<Action> {
                 json!({tool.required.first().map_or("skill", String::as_str): name}),
             )),
             None => shell(&format!("cat .agents/skills/{name}/SKILL.md"), request),
+        },
+        Step::Read(path) => match request.tool(&["Read", "read_file", "read", "view"]) {
+            Some(tool) => Some(call(
+                tool,
+                json!({tool.required.first().map_or("path", String::as_str): path}),
+            )),
+            None => shell(&format!("cat {}", shlex::try_quote(path).ok()?), request),
         },
         Step::Call { tool, input } => {
             let offered = request.tools.iter().find(|offered| offered.name.ends_with(&*tool));

@@ -4,12 +4,7 @@ use serde_json::{Value, json};
 
 use super::Received;
 use super::protocol::Protocol;
-use super::script::{Action, TOOL_SEARCH};
-
-/// What every answer claims to have used.
-const INPUT_TOKENS: u64 = 1000;
-const OUTPUT_TOKENS: u64 = 50;
-const TOTAL_TOKENS: u64 = INPUT_TOKENS + OUTPUT_TOKENS;
+use super::script::{Action, TOOL_SEARCH, Tokens};
 
 pub(super) struct Reply {
     pub(super) status: u16,
@@ -39,6 +34,7 @@ struct Answer<'a> {
     streamed: bool,
     words: &'a str,
     cut_off: bool,
+    tokens: Tokens,
     call: Option<Call<'a>>,
 }
 
@@ -60,7 +56,13 @@ impl Answer<'_> {
 }
 
 impl Protocol {
-    pub(super) fn reply(self, request: &Received, serial: usize, action: &Action) -> Reply {
+    pub(super) fn reply(
+        self,
+        request: &Received,
+        serial: usize,
+        action: &Action,
+        tokens: Tokens,
+    ) -> Reply {
         let (words, call) = match action {
             Action::Fail { status, message } => {
                 let error = json!({"type": "scripted_error", "code": status, "message": message});
@@ -78,6 +80,7 @@ impl Protocol {
             model: request.body["model"].as_str().or_else(in_path).unwrap_or_default(),
             streamed: request.body["stream"] == true || request.path.contains(":stream"),
             words,
+            tokens,
             cut_off: matches!(action, Action::CutOff(_)),
             call,
         };
@@ -107,7 +110,14 @@ fn messages(answer: &Answer) -> Reply {
         ),
     };
     let reason = answer.reason("end_turn", "tool_use", "max_tokens");
-    let usage = json!({"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS});
+    let usage = |output: u64| {
+        json!({
+            "input_tokens": answer.tokens.input,
+            "output_tokens": output,
+            "cache_read_input_tokens": answer.tokens.cache_read,
+            "cache_creation_input_tokens": answer.tokens.cache_write,
+        })
+    };
     let message = |content: Value, reason: Option<&str>| {
         json!({
             "type": "message",
@@ -116,7 +126,8 @@ fn messages(answer: &Answer) -> Reply {
             "model": answer.model,
             "content": content,
             "stop_reason": reason,
-            "usage": usage,
+            // A streamed message starts before its output is counted.
+            "usage": usage(if reason.is_some() { answer.tokens.output } else { 0 }),
         })
     };
     if !answer.streamed {
@@ -131,7 +142,7 @@ fn messages(answer: &Answer) -> Reply {
         json!({"type": "content_block_start", "index": 0, "content_block": block}),
         json!({"type": "content_block_delta", "index": 0, "delta": delta}),
         json!({"type": "content_block_stop", "index": 0}),
-        json!({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage}),
+        json!({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage(answer.tokens.output)}),
         json!({"type": "message_stop"}),
     ];
     Reply::events(&events, "")
@@ -165,9 +176,9 @@ fn responses(answer: &Answer) -> Reply {
         "incomplete_details": answer.cut_off.then(|| json!({"reason": "max_output_tokens"})),
         "output": [item],
         "usage": {
-            "input_tokens": INPUT_TOKENS,
-            "output_tokens": OUTPUT_TOKENS,
-            "total_tokens": TOTAL_TOKENS,
+            "input_tokens": answer.tokens.input,
+            "output_tokens": answer.tokens.output,
+            "total_tokens": answer.tokens.input + answer.tokens.output,
         },
     });
     if !answer.streamed {
@@ -201,9 +212,9 @@ fn chat(answer: &Answer) -> Reply {
         "model": answer.model,
         "choices": [{"index": 0, field: message, "finish_reason": reason}],
         "usage": {
-            "prompt_tokens": INPUT_TOKENS,
-            "completion_tokens": OUTPUT_TOKENS,
-            "total_tokens": TOTAL_TOKENS,
+            "prompt_tokens": answer.tokens.input,
+            "completion_tokens": answer.tokens.output,
+            "total_tokens": answer.tokens.input + answer.tokens.output,
         },
     });
     match answer.streamed {
@@ -225,9 +236,9 @@ fn gemini(answer: &Answer) -> Reply {
             "finishReason": answer.reason("STOP", "STOP", "MAX_TOKENS"),
         }],
         "usageMetadata": {
-            "promptTokenCount": INPUT_TOKENS,
-            "candidatesTokenCount": OUTPUT_TOKENS,
-            "totalTokenCount": TOTAL_TOKENS,
+            "promptTokenCount": answer.tokens.input,
+            "candidatesTokenCount": answer.tokens.output,
+            "totalTokenCount": answer.tokens.input + answer.tokens.output,
         },
     });
     match answer.streamed {

@@ -1,4 +1,4 @@
-//! `--max-usd`. A trial's cost is known only when it ends, so each one in flight, and each whose
+//! Which trials `--max-usd` lets start. A trial's cost is known only when it ends, so each in flight, and each whose
 //! cost was lost, is charged at the most that any attempt on its tier has cost.
 
 use gatedrift_archive::{Campaign, TierPlan};

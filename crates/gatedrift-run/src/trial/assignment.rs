@@ -10,6 +10,7 @@ use gatedrift_sandbox::{Machine, RecordingPlan};
 
 use super::world::World;
 use crate::host::Host;
+use crate::spending::Metering;
 
 /// All that one attempt needs.
 #[derive(Clone)]
@@ -22,6 +23,8 @@ pub(crate) struct Assignment {
     pub(crate) redactor: Arc<Redactor>,
     /// The programs that get a spy if the trial is not traced.
     pub(crate) watched: BTreeSet<String>,
+    /// `None` without a cap on spending.
+    pub(crate) metering: Option<Arc<Metering>>,
     pub(crate) trial: TrialId,
     pub(crate) number: u32,
     /// The attempt's folder in the archive.

@@ -4,12 +4,15 @@ use std::fs;
 use std::time::Duration;
 
 use gatedrift_archive::{Capture, Ending, Fault, Turn, Usage};
-use gatedrift_host::{Close, HIDDEN_SKILL, McpServer, Reading, TurnOutput, TurnRequest};
+use gatedrift_host::{
+    Close, ESTIMATED_USD, HIDDEN_SKILL, McpServer, Reading, TurnOutput, TurnRequest,
+};
 use gatedrift_sandbox::{Recording, TrialDirs, Watch, blocking};
 use gatedrift_stub::shim;
 use tokio::time::Instant;
 
 use super::assignment::Assignment;
+use super::metered::{MeteredSink, follow_logs};
 use super::user::{self, Exchange, Reply};
 use crate::Error;
 use crate::host::{Responding, consult};
@@ -77,7 +80,7 @@ impl Conversation<'_> {
         say: String,
         earlier: &[Reading],
     ) -> Result<std::io::Result<Ending>, Error> {
-        let Assignment { machine, world, host, trial, .. } = self.job;
+        let Assignment { machine, world, host, trial, metering, .. } = self.job;
         let (dirs, number) = (self.dirs, self.log.turns.len() as u32 + 1);
         let server = |name: String| {
             Ok(McpServer {
@@ -95,12 +98,13 @@ impl Conversation<'_> {
             access: &host.access(dirs),
             prompt: &say,
             earlier,
-            staged: &shipped.staged(host.adapter()),
+            staged: &shipped.staged(host.adapter(), world.fixture()),
             mcp: &mcp.map_err(Error::cannot("stage an MCP server"))?,
             workspace: &dirs.inside(&dirs.workspace),
             home: &dirs.inside(&dirs.home),
             root: &dirs.inside(dirs.root()),
             sandbox_proxy_port: host.uses_own_sandbox.then_some(self.recording.proxy_port()),
+            is_metered: metering.is_some(),
         });
         // The host's own variables, such as its key, win over the scenario's.
         launch.env = world.scenario.staging.env.clone().into_iter().chain(launch.env).collect();
@@ -109,20 +113,40 @@ impl Conversation<'_> {
             Err(error) => return Ok(Err(error)),
         };
         let deadline = self.deadline + (machine.monitor.health().paused_for - self.paused_at_start);
+        let (left_out, line) = (launch.metering_lines, Vec::new());
+        let mut stream = MeteredSink {
+            sink: &mut self.log.stream,
+            metering: metering.as_deref(),
+            left_out,
+            line,
+        };
         let watch = Watch {
             stdin: launch.stdin.as_bytes(),
-            stdout: &mut Responding::new(&mut self.log.stream, launch.responder, deadline),
+            stdout: &mut Responding::new(&mut stream, launch.responder, deadline),
             stderr: &mut self.log.stderr,
             deadline,
+            cancel: metering.as_ref().map(|it| it.stop.clone()),
         };
-        let ending = match self.recording.run_turn(machine, dirs, number, &program, watch).await? {
-            Ok(ending) => ending,
-            Err(error) => return Ok(Err(error)),
+        let usd_before = metering.as_ref().map_or(0.0, |it| it.usd());
+        let running = self.recording.run_turn(machine, dirs, number, &program, watch);
+        let ending = match metering.as_ref().is_some_and(|it| it.stop_if_spent()) {
+            true => {
+                drop(running);
+                Ending::Interrupted
+            }
+            false => match follow_logs(metering.as_ref(), &dirs.home, running).await? {
+                Ok(ending) => ending,
+                Err(error) => return Ok(Err(error)),
+            },
         };
+        stream.end_line()?;
         let (adapter, home) = (host.adapter(), dirs.home.clone());
         let mut extras = blocking(move || adapter.extras(&home, number)).await;
         if shipped.is_manual_only && host.reader().hides_manual_skills {
             extras.insert(HIDDEN_SKILL.into(), "disable-model-invocation".into());
+        }
+        if let Some(metering) = metering.as_ref().filter(|_| ending == Ending::Interrupted) {
+            extras.insert(ESTIMATED_USD.into(), (metering.usd() - usd_before).to_string());
         }
         let simulated = number as usize > world.scenario.turns.len();
         let stream_end = self.log.stream.flush()?;
@@ -174,6 +198,8 @@ impl Conversation<'_> {
         // The user's time to answer does not count against the agent's timeout.
         self.deadline += asked.elapsed();
         self.log.user_usage.push(answer.usage);
+        let usd = model.tier.prices.and_then(|it| it.cost(answer.usage)).or(answer.usage.usd);
+        self.job.metering.iter().zip(usd).for_each(|(metering, usd)| metering.charge_user(usd));
 
         let answered = self.log.turns.iter().filter(|turn| turn.simulated).count();
         Ok(match answer.text.as_deref().map(Reply::read) {

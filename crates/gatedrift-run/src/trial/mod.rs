@@ -4,6 +4,7 @@ mod assignment;
 pub(crate) mod attempt;
 mod conversation;
 mod full_disk;
+mod metered;
 pub(crate) mod setup;
 mod user;
 pub(crate) mod world;

@@ -89,7 +89,8 @@ impl<'a> Setup<'a> {
         recording.share_repository(machine, world.repository());
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let deadline = Instant::now() + scenario.timeout.max(SHORTEST_TIMEOUT);
-        let watch = Watch { stdin: b"", stdout: &mut stdout, stderr: &mut stderr, deadline };
+        let watch =
+            Watch { stdin: b"", stdout: &mut stdout, stderr: &mut stderr, deadline, cancel: None };
         let ending = recording.run_turn(machine, dirs, 1, program, watch).await?;
         recording.finish(dirs).await;
         // Sockets, spies and a copy of `origin`: the trial's own recording makes them afresh.

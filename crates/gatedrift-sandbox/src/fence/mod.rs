@@ -47,7 +47,7 @@ const ISOLATION: &[&str] =
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum FenceMode {
-    /// Where bubblewrap works.
+    /// Where bubblewrap works. Elsewhere only scripted agents may run.
     #[default]
     Auto,
     On,
@@ -58,7 +58,6 @@ pub enum FenceMode {
 #[derive(Clone, Debug, Default)]
 pub struct FenceMounts {
     pub reads: Vec<Utf8PathBuf>,
-    pub writes: Vec<Utf8PathBuf>,
     /// What stays hidden inside those.
     pub(crate) except: Vec<Utf8PathBuf>,
 }
@@ -98,6 +97,19 @@ impl Fence {
         Ok(Self { bwrap, common, tool_dirs, probed: OnceLock::new() })
     }
 
+    /// Whether a program with these mounts can read the file, under that name.
+    pub fn shows(&self, mounts: &FenceMounts, file: &Utf8Path) -> bool {
+        let view = self.view_with(mounts);
+        view.shows(file) && file.canonicalize_utf8().is_ok_and(|real| view.shows(&real))
+    }
+
+    fn view_with(&self, mounts: &FenceMounts) -> View {
+        let mut view = self.common.clone();
+        mounts.except.iter().for_each(|path| view.hide(path));
+        mounts.reads.iter().for_each(|path| view.show(path, Layer::Read));
+        view
+    }
+
     /// The real `curl` and `wget`, where they are installed.
     pub(crate) fn web_clients(&self) -> impl Iterator<Item = (&'static str, Utf8PathBuf)> {
         let find = |name| self.tool_dirs.iter().map(|dir| dir.join(name)).find(|it| it.is_file());
@@ -112,11 +124,8 @@ impl Fence {
         real_git: &Utf8Path,
         abilities: Abilities,
     ) -> Vec<String> {
-        let mut view = self.common.clone();
-        mounts.except.iter().for_each(|path| view.hide(path));
+        let mut view = self.view_with(mounts);
         view.show(real_git.parent().unwrap_or(real_git), Layer::Read);
-        mounts.reads.iter().for_each(|path| view.show(path, Layer::Read));
-        mounts.writes.iter().for_each(|path| view.show(path, Layer::Write));
         view.set(&dirs.inner_root, Layer::Replace(dirs.root().into()));
         view.set(&dirs.inside(&dirs.bin), Layer::Cover(dirs.bin.clone()));
         view.set("/tmp".as_ref(), Layer::Replace(dirs.tmp.clone()));

@@ -7,7 +7,6 @@ use camino::{Utf8Path, Utf8PathBuf};
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Layer {
     Read,
-    Write,
     /// Replaced by an empty folder or file, if it exists.
     Hide,
     /// Another folder, writable, in this one's place.
@@ -51,6 +50,10 @@ impl View {
         }
     }
 
+    pub(super) fn shows(&self, path: &Utf8Path) -> bool {
+        self.0.get(path).or(self.around(path)).is_some_and(|layer| *layer != Layer::Hide)
+    }
+
     /// The nearest layer around `path`.
     fn around(&self, path: &Utf8Path) -> Option<&Layer> {
         path.ancestors().skip(1).find_map(|dir| self.0.get(dir))
@@ -65,16 +68,15 @@ impl View {
             let at = path.as_str();
             let mount = match (layer, around) {
                 (Layer::Read, Some(Layer::Read)) => continue,
-                (Layer::Link(_), Some(Layer::Read | Layer::Write | Layer::Link(_))) => continue,
+                (Layer::Link(_), Some(Layer::Read | Layer::Link(_))) => continue,
                 (Layer::Link(real), _) => ["--symlink", real.as_str(), at],
-                (Layer::Hide, Some(Layer::Read | Layer::Write)) => match path.metadata() {
+                (Layer::Hide, Some(Layer::Read)) => match path.metadata() {
                     Ok(found) if found.is_dir() => ["--tmpfs", at, ""],
                     Ok(_) => ["--ro-bind", "/dev/null", at],
                     Err(_) => continue,
                 },
                 (Layer::Hide, _) => continue,
                 (Layer::Read, _) => ["--ro-bind", at, at],
-                (Layer::Write, _) => ["--bind", at, at],
                 (Layer::Replace(other), _) => ["--bind", other.as_str(), at],
                 (Layer::Cover(other), _) => ["--ro-bind", other.as_str(), at],
             };
@@ -141,11 +143,11 @@ mod tests {
         let layers = [
             ("/tmp", Layer::Replace("/t".into())),
             ("/tmp/a", Layer::Hide),
-            ("/tmp/a/b", Layer::Write),
+            ("/tmp/a/b", Layer::Read),
         ];
         assert_eq!(
             mounts(&layers),
-            "--bind /t /tmp --tmpfs /tmp/a --bind /tmp/a/b /tmp/a/b --remount-ro /tmp/a \
+            "--bind /t /tmp --tmpfs /tmp/a --ro-bind /tmp/a/b /tmp/a/b --remount-ro /tmp/a \
              --remount-ro /"
         );
     }

@@ -6,7 +6,7 @@ use camino::Utf8Path;
 use regex::Regex;
 
 use super::{Finding, Subject};
-use crate::model::{Plugin, Rule, Scenario, Skill, Staging};
+use crate::model::{Plugin, Rule, Scenario, Skill};
 use crate::source::Source;
 use crate::source::path::absolute;
 
@@ -80,22 +80,23 @@ fn missing(scenario: &Scenario) -> Vec<Gap> {
     [missing_from_skill(scenario), missing_imports(scenario)].concat()
 }
 
-/// The `@path` lines of the instructions whose files a trial would lack.
+/// The `@path` lines of the instructions whose files a trial would lack. Other imports are staged.
 fn missing_imports(scenario: &Scenario) -> Vec<Gap> {
     let Some(Ok(source)) = scenario.staging.instructions.as_deref().map(Source::read) else {
         return Vec::new();
     };
     let imports = source.text.lines().filter_map(|line| line.trim().strip_prefix('@'));
-    let imports = imports
-        .map(|it| it.trim_start_matches("./"))
-        .filter(|it| source.path.with_file_name(it).is_file());
     let is_staged = |path: &str| {
-        scenario.fixture.iter().any(|dir| dir.join(path).exists())
-            && !Staging::INSTRUCTIONS.contains(&path)
+        let is_hidden = Utf8Path::new(path).file_name().is_some_and(|name| name.starts_with('.'));
+        !(path.starts_with(['~', '/']) || is_hidden)
+            || scenario
+                .fixture
+                .iter()
+                .any(|dir| dir.join(path).starts_with(dir) && dir.join(path).exists())
             || scenario.staged.keys().any(|at| Utf8Path::new(path).starts_with(at))
     };
     let gap = |path: &str| {
-        let remedy = "name that file as `instructions`, or stage it with `[[input]]`";
+        let remedy = "hidden files and those outside the project are not staged, so move its rules";
         (
             path.to_owned(),
             format!("the instructions import {path}, which a trial would lack; {remedy}"),

@@ -52,16 +52,25 @@ impl Plugin {
         if skills.is_empty() && dir.join("SKILL.md").is_file() {
             skills.push(Skill::load(dir)?);
         }
+        // `commands` may also be a table of names, each with its `source`.
+        let by_name =
+            manifest["commands"].as_object().into_iter().flatten().filter_map(|(name, it)| {
+                let file = absolute(&dir.join(it["source"].as_str()?));
+                (file.starts_with(dir) && file.is_file())
+                    .then(|| Skill { name: name.clone(), dir: file })
+            });
+        let by_place = places("commands", "commands").flat_map(|it| markdown_in(&it));
+        let commands = by_name.chain(by_place).collect();
         let plugin = Self {
             name: name.into(),
             dir: dir.clone(),
             skills,
-            commands: places("commands", "commands").flat_map(|it| markdown_in(&it)).collect(),
+            commands,
             subagents: places("agents", "agents")
                 .flat_map(|it| markdown_in(&it))
                 .map(|it| it.name)
                 .collect(),
-            has_hooks: manifest["hooks"].is_object()
+            has_hooks: !manifest["hooks"].is_null()
                 || places("hooks", "hooks/hooks.json").next().is_some(),
             servers,
         };

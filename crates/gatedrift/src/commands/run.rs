@@ -172,6 +172,7 @@ impl CampaignArgs {
             max_usd,
             shard,
             mechanical,
+            is_rehearsal: false,
             reuse: self.reuse.clone(),
         };
         let reading = progress::reading();

@@ -48,6 +48,10 @@ fn with_tools(turn: &TurnRequest) -> Launch {
     launch.args(["--input-format=stream-json", "--permission-prompt-tool=stdio"]);
     // The echo of a prompt shows whether its `/name` loaded anything.
     launch.args(["--replay-user-messages", "--permission-mode=default"]);
+    if turn.is_metered {
+        launch.args(["--include-partial-messages"]);
+        launch.metering_lines = Some(r#"{"type":"stream_event""#);
+    }
     launch.option("--plugin-dir", turn.plugin_dir());
     launch.option("--tools", Some(format!("{TOOLS},{QUESTION_TOOLS}")));
     launch.args.extend_from_slice(&turn.settings.args);

@@ -13,7 +13,7 @@ use gatedrift_archive::trace::Exec;
 pub(crate) use self::launch::launch;
 pub(crate) use self::listing::extras;
 pub(crate) use self::login::login;
-pub(crate) use self::read::read_turn;
+pub(crate) use self::read::{read_turn, sight_usage};
 use crate::model_name::same_model;
 use crate::{Reading, slash_name};
 

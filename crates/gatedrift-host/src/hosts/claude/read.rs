@@ -8,10 +8,11 @@ use serde_json::Value;
 use super::listing::{self, Listing};
 use super::tools::{read_tool_results, tool_kind};
 use crate::json::{items, sum, text};
+use crate::meter::Sighting;
 use crate::read::QuestionKind;
 use crate::read::api_error::Failure;
 use crate::read::stream::{Line, Stream};
-use crate::{ApiError, ApiErrorKind, CacheUsage, Close, Question, Reading, ToolResult, TurnOutput};
+use crate::{ApiError, ApiErrorKind, Close, Question, Reading, ToolResult, TurnOutput};
 
 /// Events that hold neither words to the user nor tool uses, or that repeat those of other events.
 const BOOKKEEPING: &[&str] = &[
@@ -30,6 +31,8 @@ const BOOKKEEPING: &[&str] = &[
     "tool_progress",
     "tool_use_summary",
 ];
+
+const BYTES_A_TOKEN: u64 = 4;
 
 /// What earlier lines tell about later ones.
 #[derive(Default)]
@@ -246,7 +249,43 @@ fn read_usage(stream: &mut Stream, result: &Value) {
         input_tokens: sum(models(), &["/inputTokens", read, write]),
         output_tokens: sum(models(), &["/outputTokens"]),
         usd: result["total_cost_usd"].as_f64(),
+        cache_read_tokens: sum(models(), &[read]),
+        cache_write_tokens: sum(models(), &[write]),
     };
-    stream.turn.cache =
-        CacheUsage { read_tokens: sum(models(), &[read]), write_tokens: sum(models(), &[write]) };
+}
+
+/// A message's own event comes before its output is counted. The count follows among the partial
+/// events, but not for a subagent, whose output is estimated from its length.
+pub(crate) fn sight_usage(line: &Value) -> Sighting {
+    let (message, event) = (&line["message"], &line["event"]);
+    match (text(&line["type"]), text(&event["type"])) {
+        ("assistant", _) => {
+            let [read, write] = ["/cache_read_input_tokens", "/cache_creation_input_tokens"];
+            let tokens = |pointers: &[&str]| sum([&message["usage"]], pointers);
+            let is_subagents = line["parent_tool_use_id"].is_string();
+            let by_length =
+                is_subagents.then(|| message["content"].to_string().len() as u64 / BYTES_A_TOKEN);
+            let usage = Usage {
+                input_tokens: tokens(&["/input_tokens", read, write]),
+                output_tokens: tokens(&["/output_tokens"]).max(by_length),
+                cache_read_tokens: tokens(&[read]),
+                cache_write_tokens: tokens(&[write]),
+                usd: None,
+            };
+            let uses_tool = items(&message["content"]).iter().any(|it| it["type"] == "tool_use");
+            let goes_on = Some(uses_tool || is_subagents);
+            let id = message["id"].as_str().map(Into::into);
+            Sighting { usage: Some(usage), id, goes_on, total_usd: None }
+        }
+        ("stream_event", "message_delta") => {
+            let output_tokens = event["usage"]["output_tokens"].as_u64();
+            let usage = Usage { input_tokens: Some(0), output_tokens, ..Usage::default() };
+            Sighting { usage: Some(usage), ..Sighting::default() }
+        }
+        ("result", _) => {
+            let total_usd = line["total_cost_usd"].as_f64();
+            Sighting { goes_on: Some(false), total_usd, ..Sighting::default() }
+        }
+        _ => Sighting::default(),
+    }
 }

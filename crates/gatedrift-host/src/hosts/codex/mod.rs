@@ -6,7 +6,7 @@ mod rollout;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Value, json};
 
-pub(crate) use self::read::read_turn;
+pub(crate) use self::read::{read_turn, sight_usage};
 pub(crate) use self::rollout::extras;
 use crate::launch::ANSWER_ONLY;
 use crate::login::{Key, Sources, Stored};
@@ -49,8 +49,14 @@ pub(crate) fn launch(turn: &TurnRequest) -> Launch {
         launch.set(API_KEY, "");
     }
     launch.args(["exec", "--json", "--skip-git-repo-check"]);
-    if let Some(hooks) = turn.staged.plugin.as_ref().and_then(|plugin| plugin.hooks.as_ref()) {
+    if let Some(hooks) = &turn.staged.codex_hooks {
         launch.file(&home.join("hooks.json"), hooks);
+        if let Some(dir) = turn.plugin_dir() {
+            let data = home.join("plugin-data");
+            launch.file(&data.join(".keep"), "");
+            launch.set("PLUGIN_ROOT", dir);
+            ["PLUGIN_DATA", "CLAUDE_PLUGIN_DATA"].iter().for_each(|name| launch.set(name, &data));
+        }
         // Nobody is there to review the hooks, which are part of what is under test.
         launch.args(["--dangerously-bypass-hook-trust"]);
     }

@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 
 use super::rollout::Rollout;
 use crate::json::{exit_code, items, text};
+use crate::meter::Sighting;
 use crate::read::api_error::Failure;
 use crate::read::stream::{Line, Stream};
-use crate::{CacheUsage, Close, Reading, ToolKind, ToolResult, TurnOutput};
+use crate::{Close, Reading, ToolKind, ToolResult, TurnOutput};
 
 pub(crate) fn read_turn(output: &TurnOutput) -> Reading {
     // An `error` event announces a retry, unless `turn.failed` follows.
@@ -32,17 +33,8 @@ fn read_line(stream: &mut Stream, line: &Value) -> Line {
         "item.started" | "item.updated" => return read_item(stream, &line["item"], false),
         "item.completed" => return read_item(stream, &line["item"], true),
         "turn.completed" => {
-            let tokens = |name: &str| line["usage"][name].as_u64();
             stream.close(Close::Finished);
-            stream.turn.usage = Usage {
-                input_tokens: tokens("input_tokens"),
-                output_tokens: tokens("output_tokens"),
-                usd: None,
-            };
-            stream.turn.cache = CacheUsage {
-                read_tokens: tokens("cached_input_tokens"),
-                write_tokens: tokens("cache_write_input_tokens"),
-            };
+            stream.turn.usage = usage(&line["usage"]);
         }
         "turn.failed" => match text(&line["error"]["message"]) {
             reason if reason.contains("max_output_tokens") => stream.close(Close::token_limit()),
@@ -52,6 +44,27 @@ fn read_line(stream: &mut Stream, line: &Value) -> Line {
         _ => return Line::Unknown,
     }
     Line::Known
+}
+
+fn usage(tokens: &Value) -> Usage {
+    Usage {
+        input_tokens: tokens["input_tokens"].as_u64(),
+        output_tokens: tokens["output_tokens"].as_u64(),
+        cache_read_tokens: tokens["cached_input_tokens"].as_u64(),
+        cache_write_tokens: tokens["cache_write_input_tokens"].as_u64(),
+        usd: None,
+    }
+}
+
+/// Reads a thread's session file, in which two kinds of line give the thread's total.
+pub(crate) fn sight_usage(line: &Value) -> Sighting {
+    let (payload, kind) = (&line["payload"], text(&line["payload"]["type"]));
+    let total = payload.get("thread_token_usage").or(payload["info"].get("total_token_usage"));
+    let goes_on = match payload["role"] == "assistant" {
+        true => Some(false),
+        false => kind.ends_with("_call").then_some(true),
+    };
+    Sighting { usage: total.map(usage), id: Some("total".into()), goes_on, total_usd: None }
 }
 
 fn read_item(stream: &mut Stream, item: &Value, completed: bool) -> Line {

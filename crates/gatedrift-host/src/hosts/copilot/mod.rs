@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::{Value, json};
 
-pub(crate) use self::read::read_turn;
+pub(crate) use self::read::{read_turn, sight_usage};
 use crate::json::sum;
 use crate::launch::allowed_commands;
 use crate::login::{Sources, Stored};

@@ -4,9 +4,10 @@ use gatedrift_archive::Usage;
 use serde_json::Value;
 
 use crate::json::{exit_code, items, text};
+use crate::meter::Sighting;
 use crate::read::api_error::Failure;
 use crate::read::stream::{Line, Stream};
-use crate::{CacheUsage, Close, Reading, ToolKind, ToolResult, TurnOutput};
+use crate::{Close, Reading, ToolKind, ToolResult, TurnOutput};
 
 /// The starts of the names of events that hold neither words to the user nor tool uses.
 const BOOKKEEPING: &[&str] = &[
@@ -28,18 +29,29 @@ const BOOKKEEPING: &[&str] = &[
 pub(crate) fn read_turn(output: &TurnOutput) -> Reading {
     let tokens = |name: &str| output.extras.get(name)?.parse().ok();
     let mut stream = Stream::parse(output, read_line);
-    stream.used(
-        Usage {
-            input_tokens: tokens("input_tokens"),
-            output_tokens: tokens("output_tokens"),
-            usd: None,
-        },
-        CacheUsage {
-            read_tokens: tokens("cache_read_tokens"),
-            write_tokens: tokens("cache_write_tokens"),
-        },
-    );
+    stream.used(Usage {
+        input_tokens: tokens("input_tokens"),
+        output_tokens: tokens("output_tokens"),
+        cache_read_tokens: tokens("cache_read_tokens"),
+        cache_write_tokens: tokens("cache_write_tokens"),
+        usd: None,
+    });
     stream.finish()
+}
+
+/// Reads its `events.jsonl`.
+pub(crate) fn sight_usage(line: &Value) -> Sighting {
+    let tokens = |name| line["data"]["usage"][name].as_u64();
+    let usage = (line["type"] == "session.usage_record").then(|| Usage {
+        input_tokens: tokens("inputTokens"),
+        output_tokens: tokens("outputTokens"),
+        cache_read_tokens: tokens("cacheReadTokens"),
+        cache_write_tokens: tokens("cacheWriteTokens"),
+        usd: None,
+    });
+    let goes_on = (line["type"] == "assistant.message")
+        .then(|| !items(&line["data"]["toolRequests"]).is_empty() || line["agentId"].is_string());
+    Sighting { usage, goes_on, ..Sighting::default() }
 }
 
 fn read_line(stream: &mut Stream, line: &Value) -> Line {

@@ -4,7 +4,7 @@ mod read;
 
 use serde_json::{Value, json};
 
-pub(crate) use self::read::read_turn;
+pub(crate) use self::read::{read_turn, sight_usage};
 use crate::launch::{ANSWER_ONLY, allowed_commands};
 use crate::login::Sources;
 use crate::model_name::same_model;

@@ -3,13 +3,27 @@
 use gatedrift_archive::{Ending, Usage};
 use serde_json::Value;
 
-use crate::json::text;
+use crate::json::{items, sum, text};
+use crate::meter::Sighting;
 use crate::read::api_error::Failure;
 use crate::read::stream::{Line, Stream};
 use crate::{Close, Reading, ToolKind, ToolResult, TurnOutput};
 
 pub(crate) fn read_turn(output: &TurnOutput) -> Reading {
     Stream::parse(output, read_line).finish()
+}
+
+/// Reads its chat file, which repeats a message whenever that gains a tool call or a result.
+pub(crate) fn sight_usage(line: &Value) -> Sighting {
+    let Some(tokens) = line.get("tokens") else { return Sighting::default() };
+    let usage = Usage {
+        input_tokens: tokens["input"].as_u64(),
+        output_tokens: sum([tokens], &["/output", "/thoughts"]),
+        cache_read_tokens: tokens["cached"].as_u64(),
+        ..Usage::default()
+    };
+    let goes_on = Some(!items(&line["toolCalls"]).is_empty());
+    Sighting { usage: Some(usage), id: Some(text(&line["id"]).into()), goes_on, total_usd: None }
 }
 
 fn read_line(stream: &mut Stream, line: &Value) -> Line {
@@ -71,8 +85,9 @@ fn read_result(stream: &mut Stream, line: &Value) {
     // Thinking is billed as output, but is only in the total.
     let output = total.zip(input).and_then(|(total, input)| total.checked_sub(input));
     let output_tokens = output.max(stats["output_tokens"].as_u64());
-    stream.turn.usage = Usage { input_tokens: input, output_tokens, usd: None };
-    stream.turn.cache.read_tokens = stats["cached"].as_u64();
+    let cache_read_tokens = stats["cached"].as_u64();
+    stream.turn.usage =
+        Usage { input_tokens: input, output_tokens, cache_read_tokens, ..Usage::default() };
 
     let mut models: Vec<_> = (stats["models"].as_object().into_iter().flatten())
         .filter_map(|(name, used)| Some((used["total_tokens"].as_u64().filter(|&n| n > 0)?, name)))

@@ -11,13 +11,13 @@ use serde_json::{Value, json};
 pub use self::options::{AgentOptions, Mode};
 pub use self::protocol::{AGENT, Job, Record};
 use crate::login::Sources;
+use crate::meter::Sighting;
 use crate::model_name::same_model;
 use crate::read::api_error::Failure;
 use crate::read::stream::{Line, Stream};
 use crate::staged::{INSTRUCTIONS_FILE, SKILLS_DIR, bare_name};
 use crate::{
-    CacheUsage, Close, Env, Launch, Login, Reading, Settings, ToolKind, ToolResult, TurnOutput,
-    TurnRequest,
+    Close, Env, Launch, Login, Reading, Settings, ToolKind, ToolResult, TurnOutput, TurnRequest,
 };
 
 const BASE_URL: &str = "OPENAI_BASE_URL";
@@ -77,6 +77,18 @@ pub(crate) fn read_turn(output: &TurnOutput) -> Reading {
     Stream::parse(output, read_line).finish()
 }
 
+fn usage(answer: &Value) -> Usage {
+    let [input_tokens, output_tokens, cache_read_tokens] =
+        ["input_tokens", "output_tokens", "cached_tokens"].map(|name| answer[name].as_u64());
+    Usage { input_tokens, output_tokens, cache_read_tokens, ..Usage::default() }
+}
+
+pub(crate) fn sight_usage(line: &Value) -> Sighting {
+    let usage = (line["type"] == "answer").then(|| usage(line));
+    let goes_on = Some(line["type"] == "command" || line["type"] == "unusable");
+    Sighting { usage, goes_on, ..Sighting::default() }
+}
+
 fn read_line(stream: &mut Stream, line: &Value) -> Line {
     let Ok(record) = Record::deserialize(line) else { return Line::Unknown };
     match record {
@@ -86,12 +98,9 @@ fn read_line(stream: &mut Stream, line: &Value) -> Line {
             stream.turn.skills_offered = Some(skill.into_iter().collect());
             stream.turn.mcp_failed = unusable_servers;
         }
-        Record::Answer { model, input_tokens, output_tokens, cached_tokens } => {
+        Record::Answer { model, .. } => {
             stream.model(&model);
-            stream.used(
-                Usage { input_tokens, output_tokens, usd: None },
-                CacheUsage { read_tokens: cached_tokens, write_tokens: None },
-            );
+            stream.used(usage(line));
         }
         Record::Said { text } => stream.said(&text.into()),
         Record::Command { command } => {

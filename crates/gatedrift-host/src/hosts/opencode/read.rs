@@ -4,9 +4,10 @@ use gatedrift_archive::Usage;
 use serde_json::Value;
 
 use crate::json::{exit_code, sum, text};
+use crate::meter::Sighting;
 use crate::read::api_error::Failure;
 use crate::read::stream::{Line, Stream};
-use crate::{CacheUsage, Close, Reading, ToolKind, ToolResult, TurnOutput};
+use crate::{Close, Reading, ToolKind, ToolResult, TurnOutput};
 
 pub(crate) fn read_turn(output: &TurnOutput) -> Reading {
     Stream::parse(output, read_line).finish()
@@ -42,17 +43,27 @@ fn read_line(stream: &mut Stream, line: &Value) -> Line {
     Line::Known
 }
 
-/// There is no closing event: the turn is over when a step ends for any reason but a tool.
-fn read_step(stream: &mut Stream, step: &Value) {
+fn usage(step: &Value) -> Usage {
     let tokens = |pointers: &[&str]| sum([&step["tokens"]], pointers);
-    let usage = Usage {
+    Usage {
         input_tokens: tokens(&["/input", "/cache/read", "/cache/write"]),
         output_tokens: tokens(&["/output", "/reasoning"]),
+        cache_read_tokens: tokens(&["/cache/read"]),
+        cache_write_tokens: tokens(&["/cache/write"]),
         // It reports zero for a model whose price it does not know.
         usd: step["cost"].as_f64().filter(|&usd| usd > 0.0),
-    };
-    let (read_tokens, write_tokens) = (tokens(&["/cache/read"]), tokens(&["/cache/write"]));
-    stream.used(usage, CacheUsage { read_tokens, write_tokens });
+    }
+}
+
+pub(crate) fn sight_usage(line: &Value) -> Sighting {
+    let step = Some(&line["part"]).filter(|_| line["type"] == "step_finish");
+    let goes_on = step.map(|step| step["reason"] == "tool-calls");
+    Sighting { usage: step.map(usage), goes_on, ..Sighting::default() }
+}
+
+/// There is no closing event: the turn is over when a step ends for any reason but a tool.
+fn read_step(stream: &mut Stream, step: &Value) {
+    stream.used(usage(step));
     match text(&step["reason"]) {
         _ if !stream.is_open() => {}
         "stop" => stream.close(Close::Finished),

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{Archive, Error, File, Tree};
 use gatedrift_sandbox::Git;
-use gatedrift_spec::{Matrix, Rule, Scenario, Staging};
+use gatedrift_spec::{Matrix, Rule, Scenario};
+
+use super::instructions::Instructions;
 
 /// A link to a program or a library in one of these gives away nothing of the user's.
 const SYSTEM_DIRS: &[&str] = &["/bin", "/lib", "/lib64", "/nix/store", "/sbin", "/usr"];
@@ -35,11 +37,10 @@ impl<'a> Fixtures<'a> {
     pub(super) fn files(&mut self, scenario: &Scenario) -> Result<Tree, Error> {
         let fixture = scenario.fixture.as_deref().map(|dir| self.folder(dir, scenario));
         let mut files = fixture.transpose()?.unwrap_or_default();
-        if let Some(tested) = &scenario.staging.instructions {
-            // Each host reads one of these, so a variant without the instructions must have none.
-            let own = scenario.fixture.iter().filter_map(|dir| tested.strip_prefix(dir).ok());
-            own.map(Utf8Path::as_str).chain(Staging::INSTRUCTIONS).for_each(|it| files.remove(it));
-        }
+        // A file that cannot be read is reported when each variant reads it.
+        let tested =
+            Instructions::read(scenario, |path| File::read(path).map_err(|it| it.to_string()));
+        tested.iter().flatten().for_each(|tested| tested.make_way(&mut files));
         for (at, source) in &scenario.staged {
             let at = at.trim_start_matches("./");
             if source.is_dir() {

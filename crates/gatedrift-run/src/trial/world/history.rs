@@ -10,12 +10,12 @@ use gatedrift_spec::{GitChange, Scenario};
 use super::fixture::Fixtures;
 use super::servers;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct History {
     /// Each commit's message and files. The first is on the trunk, and the rest on `branch`.
     pub(super) commits: Vec<(String, Tree)>,
     /// The working tree.
-    files: Tree,
+    pub(super) files: Tree,
     /// The tracker's default branch.
     pub(super) trunk: String,
     /// As the scenario has it; see [`Self::checked_out`].

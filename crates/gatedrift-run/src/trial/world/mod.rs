@@ -6,6 +6,7 @@ mod answer_keys;
 mod fixture;
 mod history;
 mod import;
+pub(crate) mod instructions;
 mod plugin;
 mod repository;
 mod servers;
@@ -27,15 +28,23 @@ use gatedrift_spec::{Diagnostic, Matrix, Scenario, Variant, VariantSource};
 
 use self::fixture::Fixtures;
 use self::history::History;
-use self::shipped::Shipped;
+pub(crate) use self::shipped::Shipped;
 use self::versions::Versions;
 pub(crate) use self::versions::describe_variants;
 use crate::Error;
 
 /// Where hosts look for a project's skills.
-const SKILL_DIRS: &[&str] = &[".agents/skills", ".claude/skills"];
+const SKILL_DIRS: &[&str] = &[
+    ".agents/skills",
+    ".claude/skills",
+    ".codex/skills",
+    ".gemini/skills",
+    ".github/skills",
+    ".opencode/skill",
+    ".opencode/skills",
+];
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct World {
     pub(crate) scenario: Scenario,
     pub(crate) stubs: Arc<Stubs>,
@@ -130,6 +139,25 @@ impl World {
         &self.history.lost_servers
     }
 
+    /// What is under test, as the first variant that has it ships it.
+    pub(crate) fn fullest(&self) -> &Shipped {
+        let mut all = self.shipped.iter().map(|(_, shipped)| shipped);
+        all.find(|it| it.skill_file.is_some() || it.instructions.is_some())
+            .unwrap_or(&self.shipped[0].1)
+    }
+
+    /// Adds a file for a rehearsal to read, unless the fixture has it.
+    pub(crate) fn provide(&mut self, path: &str) {
+        if self.fixture().get(path).is_none() {
+            self.history.files.insert(path, File::plain("Some text.\n"));
+        }
+    }
+
+    /// The workspace's files before anything under test is added.
+    pub(crate) fn fixture(&self) -> &Tree {
+        self.history.files()
+    }
+
     /// The repository's `.git` at the start.
     pub(crate) fn repository(&self) -> Tree {
         self.git.clone()
@@ -195,7 +223,9 @@ fn by_variant(
 
 /// A copy of the skill under test in the fixture, which a host could load instead.
 fn namesake(scenario: &Scenario, files: &Tree) -> Option<String> {
-    let name = &scenario.skill.as_ref()?.name;
-    let mut places = SKILL_DIRS.iter().map(|dir| format!("{dir}/{name}/SKILL.md"));
+    let of_plugin = scenario.staging.plugin.iter().flat_map(|plugin| &plugin.skills);
+    let tested = scenario.skill.iter().chain(of_plugin.filter(|_| scenario.skill.is_none()));
+    let mut places = tested
+        .flat_map(|skill| SKILL_DIRS.iter().map(|dir| format!("{dir}/{}/SKILL.md", skill.name)));
     places.find(|path| files.follow(path).is_some_and(|real| files.get(&real).is_some()))
 }

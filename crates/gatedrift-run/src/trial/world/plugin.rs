@@ -1,6 +1,6 @@
-//! Makes a plugin's files safe to stage, and loadable by every host.
+//! Makes a plugin's files safe to stage, and loadable by every host, and finds its hooks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gatedrift_archive::{File, Tree};
 use gatedrift_spec::Plugin;
@@ -26,21 +26,21 @@ pub(super) fn prepare(tree: &mut Tree, name: &str) {
     }
 }
 
-/// The hooks of `hooks/hooks.json`, with those that the manifest holds or names.
-pub(super) fn hooks(tree: &Tree) -> Option<Value> {
-    const USUAL: &str = "hooks/hooks.json";
-    let named = json_file(tree, Plugin::MANIFESTS[0]).unwrap_or_default()["hooks"].clone();
-    let named = named.as_array().cloned().unwrap_or_else(|| vec![named]);
-    let named = named.into_iter().filter_map(|entry| match entry.as_str() {
-        Some(path) => {
-            json_file(tree, Some(path.trim_start_matches("./")).filter(|it| *it != USUAL)?)
-        }
-        None => Some(entry),
-    });
+/// The hooks that Codex would run, if it trusted the project and loaded plugins itself.
+pub(super) fn codex_hooks(project: &Tree, plugin: Option<&Tree>) -> Option<Value> {
+    let config =
+        project.get(".codex/config.toml").and_then(|file| toml::from_slice(&file.bytes).ok());
+    let inline = config.and_then(|config: Value| config.get("hooks").cloned());
+    let of_project = json_file(project, ".codex/hooks.json").into_iter().chain(inline);
     let mut events = BTreeMap::<String, Vec<Value>>::new();
-    for config in json_file(tree, USUAL).into_iter().chain(named) {
-        for (event, hooks) in
-            config.get("hooks").unwrap_or(&config).as_object().into_iter().flatten()
+    for config in of_project.chain(plugin.into_iter().flat_map(hooks_of)) {
+        for (event, hooks) in config
+            .get("hooks")
+            .unwrap_or(&config)
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, hooks)| hooks.is_array())
         {
             events
                 .entry(event.clone())
@@ -49,6 +49,23 @@ pub(super) fn hooks(tree: &Tree) -> Option<Value> {
         }
     }
     (!events.is_empty()).then(|| json!({"hooks": events}))
+}
+
+/// Codex's own manifest names all of a plugin's hooks. Claude Code's adds to the usual file.
+fn hooks_of(plugin: &Tree) -> Vec<Value> {
+    let [claude, codex, ..] = Plugin::MANIFESTS;
+    let named = |manifest| {
+        let hooks = json_file(plugin, manifest)?.get("hooks")?.clone();
+        Some(hooks.as_array().cloned().unwrap_or_else(|| vec![hooks]))
+    };
+    let usual = || [vec!["hooks/hooks.json".into()], named(claude).unwrap_or_default()].concat();
+    let mut read = BTreeSet::new();
+    let entries = named(codex).unwrap_or_else(usual).into_iter();
+    let config = |entry: Value| match entry.as_str().map(|path| path.trim_start_matches("./")) {
+        Some(path) => json_file(plugin, path).filter(|_| read.insert(path.to_owned())),
+        None => Some(entry),
+    };
+    entries.filter_map(config).collect()
 }
 
 fn json_file(tree: &Tree, path: &str) -> Option<Value> {

@@ -2,20 +2,23 @@
 
 use camino::Utf8Path;
 use gatedrift_archive::{File, Input, Tree, Value};
-use gatedrift_host::{Adapter, Staged, StagedPlugin};
+use gatedrift_host::{Adapter, PluginSkills, Staged, StagedPlugin};
 use gatedrift_spec::{Plugin, Scenario, Skill, VariantSource};
 
+use super::instructions::Instructions;
 use super::plugin;
 use super::versions::{Versions, missing_at};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Shipped {
     /// The name of the skill under test.
     tested: Option<String>,
     /// Its files, unless it is part of the plugin.
     skill: Option<Tree>,
     plugin: Option<(Plugin, Tree)>,
-    instructions: Option<File>,
+    /// Its `SKILL.md`, or a command's own file.
+    pub(crate) skill_file: Option<File>,
+    pub(crate) instructions: Option<Instructions>,
     neighbours: Vec<(String, Tree)>,
     /// The skill under test has `disable-model-invocation`.
     pub(crate) is_manual_only: bool,
@@ -37,8 +40,7 @@ impl Shipped {
         if *source == VariantSource::NoSkill {
             return Ok(shipped);
         }
-        shipped.instructions =
-            staging.instructions.map(|it| versions.file(&it, source)).transpose()?;
+        shipped.instructions = Instructions::read(scenario, |path| versions.file(path, source))?;
 
         let skill = scenario.skill.as_ref();
         let plugin_dir = staging.plugin.as_ref().map(|plugin| &plugin.dir);
@@ -52,6 +54,7 @@ impl Shipped {
                 _ => format!("{path} lies among the evals, which are never staged; move it"),
             })?;
             shipped.is_manual_only = Skill::is_manual_only(&String::from_utf8_lossy(&file.bytes));
+            shipped.skill_file = Some(file.clone());
             shipped.tested = Some(skill.name.clone());
         }
         match staging.plugin {
@@ -92,11 +95,16 @@ impl Shipped {
             files.graft(&dir, tree);
             added.push(dir);
         }
-        if let Some((plugin, _)) = self.plugin.as_ref().filter(|_| host.links_plugin_skills) {
+        if let Some((plugin, _)) = self.plugin.as_ref() {
             let skills_dir = files.resolve(host.skills_dir);
             // HOME lies beside the workspace. With a link, paths such as `../../scripts` still work.
             let up = "../".repeat(skills_dir.split('/').count() + 1);
-            for (name, dir) in self.plugin_skills() {
+            let is_missed = |(_, dir): &(&str, &Utf8Path)| match host.plugin_skills {
+                PluginSkills::None => true,
+                PluginSkills::UsualFolder => dir.parent() != Some("skills".into()),
+                PluginSkills::All => false,
+            };
+            for (name, dir) in self.plugin_skills().filter(is_missed) {
                 let link = format!("{skills_dir}/{name}");
                 files.insert_link(
                     &link,
@@ -105,10 +113,7 @@ impl Shipped {
                 added.push(link);
             }
         }
-        if let Some(file) = &self.instructions {
-            files.insert(host.instructions_file, file.clone());
-            added.push(host.instructions_file.into());
-        }
+        added.extend(self.instructions.iter().flat_map(|it| it.add_to(files, host)));
         added
     }
 
@@ -123,22 +128,26 @@ impl Shipped {
     }
 
     /// What a host's adapter needs to know of it.
-    pub(crate) fn staged(&self, host: &Adapter) -> Staged {
+    pub(crate) fn staged(&self, host: &Adapter, fixture: &Tree) -> Staged {
         let mut staged = Staged { tested: self.skill_name().map(Into::into), ..Staged::default() };
         staged.skills.extend(self.tested.clone().filter(|_| self.skill.is_some()));
-        if let Some((plugin, tree)) = &self.plugin {
+        staged.codex_hooks =
+            plugin::codex_hooks(fixture, self.plugin.as_ref().map(|(_, tree)| tree));
+        if let Some((plugin, _)) = &self.plugin {
             staged.plugin = Some(StagedPlugin {
                 name: plugin.name.clone(),
                 dir: host.plugin_dir(&plugin.name),
                 servers: plugin.servers.clone(),
-                hooks: plugin::hooks(tree),
             });
             staged
                 .skills
                 .extend(self.plugin_skills().map(|(name, _)| format!("{}:{name}", plugin.name)));
         }
         staged.skills.extend(self.neighbours.iter().map(|(name, _)| name.clone()));
-        staged.instructions = self.instructions.is_some();
+        staged.instructions = self
+            .instructions
+            .as_ref()
+            .is_some_and(|it| it.path(fixture, host) == host.instructions_file);
         staged
     }
 
@@ -156,11 +165,8 @@ impl Shipped {
         files: impl Fn(&Tree) -> Value,
     ) -> Vec<(Input, Option<Value>)> {
         let name = scenario.staging.instructions.as_ref().and_then(|it| it.file_name());
-        let instructions = self.instructions.as_ref().zip(name).map(|(file, name)| {
-            let mut tree = Tree::default();
-            tree.insert(name, file.clone());
-            files(&tree)
-        });
+        let instructions =
+            self.instructions.as_ref().zip(name).map(|(it, name)| files(&it.archived(name)));
         let mut inputs = vec![(Input::Instructions, instructions)];
         match (&self.plugin, self.tested.clone()) {
             (Some((plugin, tree)), tested) => inputs.extend([
@@ -191,8 +197,8 @@ impl Shipped {
             (_, Some((_, plugin))) => all.graft("plugin", plugin),
             _ => {}
         }
-        if let Some(file) = &self.instructions {
-            all.insert("instructions.md", file.clone());
+        if let Some(instructions) = &self.instructions {
+            all.graft("", &instructions.archived("instructions.md"));
         }
         for (name, tree) in &self.neighbours {
             all.graft(&format!("neighbours/{name}"), tree);

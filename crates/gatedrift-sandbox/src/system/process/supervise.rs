@@ -13,6 +13,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio_util::sync::CancellationToken;
 
 use super::children::Children;
 use super::input::{self, Input};
@@ -59,6 +60,8 @@ pub struct Watch<'a> {
     pub stdout: &'a mut dyn Sink,
     pub stderr: &'a mut dyn Sink,
     pub deadline: Instant,
+    /// Ends this process alone, as a signal would end all.
+    pub cancel: Option<CancellationToken>,
 }
 
 /// What all the processes of one run share.
@@ -113,13 +116,14 @@ pub(crate) async fn supervise(
         };
         tokio::join!(feed, stdout, pump(stderr, watch.stderr, &cut_sender));
     };
-    let mut cut = None;
+    let (mut cut, cancel) = (None, watch.cancel.unwrap_or_default());
     let life = async {
         let ending = tokio::select! {
             biased;
             status = child.wait() => status.map_or(Ending::Interrupted, ending_of),
             Some(why) = cuts.recv() => { cut = Some(why); Ending::OutputLimit }
             () = supervisor.stop.soon.cancelled() => Ending::Interrupted,
+            () = cancel.cancelled() => Ending::Interrupted,
             ending = time_out(supervisor.monitor, watch.deadline) => ending,
         };
         end(supervisor, &mut child, pid).await;

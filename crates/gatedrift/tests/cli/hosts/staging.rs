@@ -172,11 +172,11 @@ fn lint_and_run_say_what_the_agent_would_not_get() {
         ),
         ("plugin = '../kit'\nskill = 'ship'", "/ship", "write `/kit:ship`"),
         ("skill = '../manual'", "Go.", "start the prompt with `/manual`"),
-        ("instructions = '../CLAUDE.md'", "Go.", "import AGENTS.md"),
+        ("instructions = '../CLAUDE.md'", "Go.", "import ~/rules.md"),
     ] {
         let project = project("", "");
         project.write("manual/SKILL.md", skill("manual", "disable-model-invocation: true\n", ""));
-        project.write("CLAUDE.md", "@AGENTS.md\n").write("AGENTS.md", "A rule.\n");
+        project.write("CLAUDE.md", "@AGENTS.md\n@~/rules.md\n").write("AGENTS.md", "A rule.\n");
         project.scenario("s", &format!("{keys}\n{}", SAYS_DONE.replace("Go.", prompt)));
         project.gatedrift(&["lint", "matrix.toml"]).exits(1).prints(message);
         project.run(&["--dry-run"]).prints(message);
