@@ -172,8 +172,7 @@ impl Proof {
         }
         let scenario = &mut world.scenario;
         (scenario.turns, scenario.user, scenario.timeout) = (vec![prompt], None, TIMEOUT);
-        let mock =
-            MockModel::start(Script::default().on(PROMPT, steps).on("", [Step::say("Done.")]));
+        let mock = MockModel::start(Script::default().on(PROMPT, steps));
         let mock = mock.map_err(Error::cannot("start the scripted model"))?;
         let host = Host::resolve(&on_mock(self.host.tier.clone(), &mock), &self.machine)?;
         let records = scratch::Dir::create(self.machine.temp(), "")?;
