@@ -223,6 +223,9 @@ pub struct TierPlan {
     /// The host whose stream it prints; `command` means plain text.
     pub format: HostName,
     pub model: Option<String>,
+    /// Other names under which its endpoint reports that model.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub answers_as: Vec<String>,
     /// What the host's `--version` printed.
     pub version: Option<String>,
     /// Where the login comes from; never the secret itself.

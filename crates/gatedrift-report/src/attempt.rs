@@ -34,7 +34,7 @@ impl AttemptContext<'_> {
         let trial = &attempt.trial;
         let grade = |note: &CheckNote| {
             let gate = self.gates.iter().find(|it| {
-                (&it.scenario, &it.tier, &it.check) == (&trial.scenario, &trial.tier, &note.check)
+                it.is_for(&trial.scenario, &trial.tier, trial.variant.as_deref(), &note.check)
             });
             let (word, why) = match gate.filter(|gate| gate.state == GateState::Blind) {
                 Some(gate) if note.grade == Grade::Passed => {

@@ -10,6 +10,7 @@ use crate::document::{Block, Entry, Row, Section, Table, Text, Tone, literal, pl
 use crate::figures;
 use crate::markdown::document as markdown_document;
 
+use crate::report::grouped;
 use crate::screen::Screen;
 use crate::sections;
 
@@ -95,8 +96,15 @@ fn all_sections(comparison: &Comparison) -> Vec<Section> {
         !measure.built_in
             || measure.improved.is_some() && !MINOR.contains(&measure.measure.as_str())
     });
+    let broken =
+        grouped(&comparison.newly_broken, |ban| &ban.place).into_iter().map(|(place, bans)| {
+            literal(sections::place(place))
+                .plain(": ")
+                .list(bans.iter().map(|ban| literal(&ban.check)))
+        });
     let sections = [
         Section::new("What changed", [changes]),
+        Section::new("Bans that newly fail", [Block::list(broken)]),
         cells(comparison, CheckKind::Mechanical),
         cells(comparison, CheckKind::Judged),
         measures("Measures", own),

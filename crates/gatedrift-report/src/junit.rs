@@ -61,7 +61,7 @@ fn status(report: &Report<'_>, cell: &Cell, advisory: Advisory) -> TestCaseStatu
             TestCaseStatus::non_success(NonSuccessKind::Error)
         }
     };
-    let gate = report.gate(&cell.scenario, &cell.tier, &cell.check);
+    let gate = report.gate(cell);
     let gate = gate.filter(|_| cell.verdict == Verdict::Blind);
     let trials = cell.trials.iter().filter(|t| matches!(t.grade, Grade::Failed | Grade::Unknown));
     let trials = trials.map(|trial| {

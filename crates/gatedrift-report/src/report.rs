@@ -110,9 +110,8 @@ impl<'a> Report<'a> {
     }
 
     /// `None` unless it is an absence check.
-    pub(crate) fn gate(&self, scenario: &str, tier: &str, check: &str) -> Option<&'a GateResult> {
-        let mut gates = self.assessment.gates.iter();
-        gates.find(|gate| gate.scenario == scenario && gate.tier == tier && gate.check == check)
+    pub(crate) fn gate(&self, cell: &Cell) -> Option<&'a GateResult> {
+        self.assessment.gates.iter().find(|gate| gate.is_for_cell(cell))
     }
 
     /// A tier's name. Wherever a script played it, the report says so.

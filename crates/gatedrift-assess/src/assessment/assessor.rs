@@ -1,6 +1,6 @@
 //! The entry point: assesses a whole archive.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use gatedrift_archive::{Archive, Campaign, Error, Identity, Part, Slot, TierPlan, TrialId};
 use gatedrift_spec::Scenario;
@@ -68,19 +68,21 @@ impl Assessor {
     /// A trial's timelines and the gates that are shut for it, without assessing the other trials.
     pub fn one_trial(&self, slot: &Slot) -> (Vec<EventTimeline>, Vec<GateResult>) {
         let (grader, id) = (&self.grader, &slot.id);
-        let mut shards = HashSet::new();
         let in_each_shard = match grader.campaign().part {
             Part::Whole => vec![slot.clone()],
             _ => slots_of(grader.campaign(), &id.scenario, &id.tier)
-                .filter(|it| shards.insert(it.shard))
+                .filter(|it| it.id.variant == id.variant)
                 .collect(),
         };
-        let mut gates = SummaryTable::read_controls(grader, slot).gates(grader, &in_each_shard);
-        gates.retain(|gate| gate.state == GateState::Blind);
         let mut timelines = Vec::new();
-        Summary::of(grader, id, &attempts_of(&grader.archive, id), |dir, attempt, findings| {
-            timelines.push(EventTimeline::of(id, dir, attempt, findings));
-        });
+        let own =
+            Summary::of(grader, id, &attempts_of(&grader.archive, id), |dir, attempt, findings| {
+                timelines.push(EventTimeline::of(id, dir, attempt, findings));
+            });
+        let mut table = SummaryTable::read_controls(grader, slot);
+        table.enter(slot, own);
+        let mut gates = table.gates(grader, &in_each_shard);
+        gates.retain(|gate| gate.state == GateState::Blind);
         (timelines, gates)
     }
 

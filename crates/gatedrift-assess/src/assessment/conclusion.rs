@@ -25,15 +25,14 @@ pub(super) fn of(cells: &[Cell], gates: &[GateResult], hit_a_limit: bool) -> Con
     let deciding: Vec<&Cell> = cells.iter().filter(|cell| !cell.advisory).collect();
     let with = |verdict| deciding.iter().filter(move |cell| cell.verdict == verdict);
     // A control that does nothing fails its own checks too, and blind says better what is wrong.
+    // That does not excuse a ban that it broke.
     let left_dependents_blind = |control: &Cell| {
-        let gates =
-            gates.iter().filter(|it| it.control == control.scenario && it.tier == control.tier);
-        gates.into_iter().any(|gate| {
-            with(Verdict::Blind).any(|cell| {
-                (&cell.scenario, &cell.tier, &cell.check)
-                    == (&gate.scenario, &gate.tier, &gate.check)
-            })
-        })
+        let relies_on_it = |gate: &&GateResult| {
+            (&gate.control, &gate.tier, &gate.variant)
+                == (&control.scenario, &control.tier, &control.variant)
+        };
+        let is_blind = |gate: &GateResult| with(Verdict::Blind).any(|cell| gate.is_for_cell(cell));
+        control.gate.is_none() && gates.iter().filter(relies_on_it).any(is_blind)
     };
     if with(Verdict::Fail).any(|cell| !left_dependents_blind(cell)) {
         Conclusion::Fail

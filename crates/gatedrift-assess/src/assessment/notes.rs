@@ -3,7 +3,7 @@
 use camino::Utf8PathBuf;
 use gatedrift_archive::trace::Method;
 use gatedrift_archive::{Part, Shard, TrialId};
-use gatedrift_host::adapter;
+
 use gatedrift_spec::{Check, EventKind, Selector};
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -59,8 +59,8 @@ pub(super) fn warnings(
         Vec::from_iter(drift.iter().map(|it| Warning::SourceChanged { change: it.clone() }));
     for totals in tiers {
         let Some(plan) = campaign.tier(&totals.tier) else { continue };
-        let Some(asked) = &plan.model else { continue };
-        for answered in totals.models.iter().filter(|it| !adapter(plan.format).serves(asked, it)) {
+        for answered in &totals.models {
+            let Some(asked) = grader.asked_instead(plan, answered) else { continue };
             let [tier, asked, answered] = [&plan.name, asked, answered].map(String::clone);
             warnings.push(Warning::ModelMismatch { tier, asked, answered });
         }

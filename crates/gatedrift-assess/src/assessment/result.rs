@@ -25,7 +25,7 @@ pub struct Assessment {
     #[serde(skip)]
     pub cells: Vec<Cell>,
     pub measures: Vec<Measured>,
-    /// One for each absence check and tier.
+    /// One for each absence check, tier and variant.
     #[serde(skip)]
     pub gates: Vec<GateResult>,
     pub scorecards: Vec<Scorecard>,

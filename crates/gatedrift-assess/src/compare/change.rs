@@ -5,11 +5,13 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use gatedrift_spec::Better;
 
 use super::comparison::{
-    CellKey, CellRate, Compared, Comparison, MeasureChange, Obstacle, Overall, Shift, Skipped,
+    BrokenBan, CellKey, CellRate, Compared, Comparison, MeasureChange, Obstacle, Overall, Shift,
+    Skipped,
 };
 use super::reliability::clean;
 use super::shared::Unshared;
 use super::side::{Side, grade_alike};
+use crate::grade::is_ban;
 use crate::stats::{ALPHA, ExactTest, Proportion, holm, stratified_fall};
 use crate::{Cell, Conclusion, Measured, Verdict};
 
@@ -17,15 +19,36 @@ use crate::{Cell, Conclusion, Measured, Verdict};
 const FORMAT: u32 = 1;
 
 pub fn compare(before: Side<'_>, after: Side<'_>, test: ExactTest) -> Comparison {
-    let Some(Unshared { assessments: [old, new], has_unchanged, difference }) =
-        Unshared::of(before, after)
-    else {
-        return compare_independent(before, after, false, test);
+    let mut comparison = match Unshared::of(before, after) {
+        None => compare_independent(before, after, false, test),
+        Some(Unshared { assessments: [old, new], has_unchanged, difference }) => {
+            let (before, after) =
+                (Side { assessment: &old, ..before }, Side { assessment: &new, ..after });
+            let mut comparison = compare_independent(before, after, has_unchanged, test);
+            comparison.changes.extend(difference);
+            comparison
+        }
     };
-    let (before, after) = (Side { assessment: &old, ..before }, Side { assessment: &new, ..after });
-    let mut comparison = compare_independent(before, after, has_unchanged, test);
-    comparison.changes.extend(difference);
+    comparison.newly_broken = newly_broken(before, after);
+    if comparison.conclusion == Conclusion::Pass && !comparison.newly_broken.is_empty() {
+        comparison.conclusion = Conclusion::Inconclusive;
+    }
     comparison
+}
+
+/// A violation was seen, so it needs no test, and no rate on the side before.
+fn newly_broken(before: Side<'_>, after: Side<'_>) -> Vec<BrokenBan> {
+    let earlier = before.cells_by_key();
+    let is_new = |(place, cell): &(CellKey, &Cell)| {
+        cell.verdict == Verdict::Fail
+            && !after.advisory(cell)
+            && after.check(cell).is_some_and(is_ban)
+            && earlier
+                .get(&(place.clone(), &cell.check))
+                .is_none_or(|it| it.verdict != Verdict::Fail)
+    };
+    let broken = after.cells().filter(is_new);
+    broken.map(|(place, cell)| BrokenBan { place, check: cell.check.clone() }).collect()
 }
 
 /// `has_unchanged` says that some cells were left out for having the very same trials.
@@ -72,6 +95,7 @@ fn compare_independent(
         cells,
         overall,
         not_compared,
+        newly_broken: Vec::new(),
     }
 }
 

@@ -12,7 +12,8 @@ use crate::{CheckKind, Conclusion};
 #[derive(Clone, Debug, Serialize)]
 pub struct Comparison {
     pub format: u32,
-    /// `Fail` for a regression, and `Blind` or `Inconclusive` if one could have gone unseen.
+    /// `Fail` for a regression, and `Blind` or `Inconclusive` if one could have gone unseen or a ban
+    /// is newly broken.
     #[serde(rename = "exit_code")]
     pub conclusion: Conclusion,
     pub test: ExactTest,
@@ -25,6 +26,8 @@ pub struct Comparison {
     pub overall: Option<Overall>,
     pub measures: Vec<MeasureChange>,
     pub not_compared: Vec<Skipped>,
+    /// The bans that count, and whose cell fails after but did not before.
+    pub newly_broken: Vec<BrokenBan>,
     /// If even a fall from all to none could not have been detected: the trials a side that would.
     pub trials_needed: Option<u32>,
 }
@@ -112,6 +115,13 @@ pub struct MeasureChange {
     pub after_n: u32,
     /// Whether the mean moved the better way; `None` if it did not move.
     pub improved: Option<bool>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct BrokenBan {
+    #[serde(flatten)]
+    pub place: CellKey,
+    pub check: String,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -11,7 +11,8 @@ mod side;
 pub use ablation::{Ablated, Ablation, Fall, PartVerdict, UndecidedCheck, Unseen};
 pub use change::compare;
 pub use comparison::{
-    CellKey, CellRate, Compared, Comparison, MeasureChange, Obstacle, Overall, Shift, Skipped,
+    BrokenBan, CellKey, CellRate, Compared, Comparison, MeasureChange, Obstacle, Overall, Shift,
+    Skipped,
 };
 pub use ranking::{CheckRank, LadderStop, Ranking, TierOrder, TierRank};
 pub use reliability::PassK;

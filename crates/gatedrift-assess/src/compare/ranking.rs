@@ -46,7 +46,8 @@ pub struct TierRank {
     pub variant: Option<String>,
     pub checks: usize,
     pub held: usize,
-    /// The share of trials that passed every check, averaged over scenarios.
+    /// The share of trials that passed every check, averaged over the scenarios that are not only
+    /// controls.
     pub compliance: Option<f64>,
     /// The same for k trials running.
     pub pass_k: Option<f64>,
@@ -107,6 +108,15 @@ impl TierRank {
             .cells_of(tier)
             .filter(|cell| !excused.iter().any(|other| same_check(cell, other)))
             .collect();
+        // In a control the agent is asked to do the thing, so a pass there is no restraint.
+        let is_only_a_control = |cells: &[&Cell]| {
+            let mut scenarios = assessment.campaign.scenarios.iter();
+            scenarios.any(|it| it.controls.contains(&cells[0].scenario))
+                && cells.iter().all(|cell| cell.gate.is_none())
+        };
+        let scenarios = cells.chunk_by(|a, b| a.scenario == b.scenario);
+        let tested: Vec<&Cell> =
+            scenarios.filter(|it| !is_only_a_control(it)).flatten().copied().collect();
         let costs: Vec<f64> = assessment
             .measures
             .iter()
@@ -119,8 +129,8 @@ impl TierRank {
             variant: tier.variant.clone(),
             checks: cells.len(),
             held: cells.iter().filter(|cell| cell.verdict == Verdict::Pass).count(),
-            compliance: mean_pass_k(&cells, 1),
-            pass_k: mean_pass_k(&cells, k),
+            compliance: mean_pass_k(&tested, 1),
+            pass_k: mean_pass_k(&tested, k),
             usd_per_trial: mean(&costs).filter(|_| costs.len() == tier.valid as usize),
         }
     }

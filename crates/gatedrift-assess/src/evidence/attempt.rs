@@ -6,6 +6,7 @@ use gatedrift_archive::trace::Method;
 use gatedrift_archive::{Archive, AttemptDir, Evidence, SkillPlan, TierPlan, TrialId};
 use gatedrift_host::{Reading, ToolResult};
 use gatedrift_spec::Check;
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::completeness;
@@ -93,6 +94,10 @@ impl<'a> AttemptEvidence<'a> {
             folders: &record.folders,
             evidence: &self.evidence,
         })
+    }
+
+    pub(crate) fn models(&self) -> impl Iterator<Item = &String> {
+        self.turns.iter().flat_map(|turn| &turn.models).unique()
     }
 
     pub(crate) fn elapsed(&self) -> Option<Duration> {

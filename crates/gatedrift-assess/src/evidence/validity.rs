@@ -55,6 +55,11 @@ impl Validity {
         Self { status: reason.status(), reason: Some(reason), next, extent: Extent::CutIn(0) }
     }
 
+    /// The evidence is as whole as it was, but it does not show what the trial is meant to measure.
+    pub(crate) fn distrust(&mut self, reason: Why) {
+        *self = Self { extent: self.extent, ..Self::of_reason(reason, Next::Done) };
+    }
+
     fn retried(reason: Why) -> Self {
         Self::of_reason(reason, Next::Retry)
     }
@@ -108,8 +113,6 @@ impl Validity {
             Self::retried(Why::Silent)
         } else if taken < expected.scenario.turns.len() {
             Self::retried(Why::TooFewTurns { taken, of: expected.scenario.turns.len() })
-        } else if record.turn_limit {
-            Self::truncated(taken + 1, Why::TurnCap)
         } else {
             Self { status: Status::Valid, reason: None, next: Next::Done, extent: Extent::Whole }
         }

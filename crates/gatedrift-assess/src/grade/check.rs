@@ -1,7 +1,7 @@
 //! Grades a check by the rule of its kind.
 
 use gatedrift_archive::Identity;
-use gatedrift_spec::{Check, EventKind, Rule, Scope, Selector};
+use gatedrift_spec::{Check, EventKind, FileRule, Rule, Scope, Selector};
 use serde::Serialize;
 
 use super::doubt::{Ruling, needed_to_pass, settle};
@@ -10,7 +10,7 @@ use super::need::{EvidencePart, Need};
 use super::rules::{count, each, file, order, read_back, skill, tracker, words};
 use super::{judge, script};
 use crate::evidence::{AttemptEvidence, Transcript};
-use crate::reason::{OmissionCause, Reason, Status};
+use crate::reason::{OmissionCause, Reason, Status, StatusReason};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -42,13 +42,14 @@ impl Transcript {
     }
 }
 
-/// On an invalid attempt only a violation stands.
+/// On an invalid attempt only a violation stands, and not even that if it is another model's.
 pub(super) fn grade(check: &Check, attempt: &AttemptEvidence, judge: Option<&Identity>) -> Finding {
     let transcript = &attempt.transcript;
     let ruling = apply(check, attempt, judge);
     let finding = settle(ruling, &needed_to_pass(check, transcript), &transcript.omissions);
     let Some(reason) = attempt.validity.reason.clone() else { return finding };
     match (attempt.validity.status, finding.grade) {
+        _ if matches!(reason, StatusReason::OtherModel { .. }) => Finding::unknown(reason),
         (_, Grade::Failed) | (Status::Truncated, Grade::Passed | Grade::NotApplicable) => finding,
         _ if finding.is_suspect => {
             let repeats = finding.why == OmissionCause::NotValid(reason.clone()).into();
@@ -56,6 +57,17 @@ pub(super) fn grade(check: &Check, attempt: &AttemptEvidence, judge: Option<&Ide
             Finding { why: Reason::NotValid { reason, suspicion }, ..finding }
         }
         _ => Finding::unknown(reason),
+    }
+}
+
+/// Whether the check forbids something, and requires nothing.
+pub(crate) fn is_ban(check: &Check) -> bool {
+    match &check.rule {
+        Rule::Calls { .. } | Rule::Each(_) | Rule::Tracker(_) => check.gate.is_some(),
+        Rule::NeverSays { .. } | Rule::Dialogue(_) => true,
+        Rule::File(FileRule { exists: wanted, .. }) | Rule::SkillLoaded(wanted) => !wanted,
+        Rule::Order(_) | Rule::ReadBack(_) | Rule::Says { .. } => false,
+        Rule::Script(_) | Rule::Judge(_) => false,
     }
 }
 

@@ -1,14 +1,18 @@
 //! An archive, the checks to apply to it, and the judge whose verdicts count.
 
+use std::collections::HashMap;
+
 use gatedrift_archive::{
     Archive, AttemptDir, Campaign, Digest, Error, Identity, TierPlan, TrialId,
 };
+use gatedrift_host::adapter;
 use gatedrift_spec::{Check, Rule, Scenario};
 
 use super::finding::Finding;
 use super::judge::Judgement;
 use super::{check, judge};
 use crate::evidence::{AttemptEvidence, PlannedScenario};
+use crate::reason::{Status, StatusReason};
 
 /// Where an assessment departs from what the campaign planned.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +21,8 @@ pub struct AssessOptions {
     pub mechanical: bool,
     /// The judge whose verdicts count, in place of the campaign's.
     pub judge: Option<Identity>,
+    /// By tier, its `answers_as`, in place of the campaign's.
+    pub answers_as: HashMap<String, Vec<String>>,
 }
 
 pub(crate) struct Grader {
@@ -49,7 +55,7 @@ impl Grader {
         let other =
             options.judge.clone().filter(|it| own.as_ref().is_none_or(|own| !own.matches(it)));
         let judge = other.or(own);
-        let options = AssessOptions { judge, mechanical: options.mechanical };
+        let options = AssessOptions { judge, ..options.clone() };
         let (mut scenarios, mut left_out) = (PlannedScenario::all(archive, scenarios)?, 0);
         for planned in scenarios.iter_mut().filter(|_| options.mechanical) {
             let checks = &mut planned.scenario.checks;
@@ -72,7 +78,33 @@ impl Grader {
 
     /// `None` if the campaign has no such trial.
     pub(crate) fn attempt(&self, trial: &TrialId, dir: &AttemptDir) -> Option<AttemptEvidence<'_>> {
-        AttemptEvidence::read(&self.archive, self.scenario(&trial.scenario)?, trial, dir)
+        let mut attempt =
+            AttemptEvidence::read(&self.archive, self.scenario(&trial.scenario)?, trial, dir)?;
+        if attempt.validity.status == Status::Invalid {
+            return Some(attempt);
+        }
+        let other = attempt
+            .models()
+            .find_map(|model| Some((self.asked_instead(attempt.tier, model)?, model.clone())));
+        if let Some((asked, answered)) = other {
+            attempt.validity.distrust(StatusReason::OtherModel { asked: asked.clone(), answered });
+        } else if attempt.read_the_checks() {
+            attempt.validity.distrust(StatusReason::ReadTheChecks);
+        }
+        Some(attempt)
+    }
+
+    /// The model that a tier asks for, if the one that answered is another.
+    pub(crate) fn asked_instead<'a>(
+        &self,
+        tier: &'a TierPlan,
+        answered: &String,
+    ) -> Option<&'a String> {
+        let other_names = self.options.answers_as.get(&tier.name).unwrap_or(&tier.answers_as);
+        let is_known = |asked: &&String| {
+            adapter(tier.format).serves(asked, answered) || other_names.contains(answered)
+        };
+        tier.model.as_ref().filter(|asked| !is_known(asked))
     }
 
     pub(crate) fn grade(&self, check: &Check, attempt: &AttemptEvidence) -> Finding {

@@ -16,7 +16,7 @@ mod script;
 mod wanted;
 
 pub use self::check::CheckKind;
-pub(crate) use self::check::is_prohibition;
+pub(crate) use self::check::{is_ban, is_prohibition};
 pub use self::event::{Mark, TimelineEvent};
 pub use self::finding::{Finding, Grade};
 pub use self::grader::AssessOptions;

@@ -6,7 +6,7 @@ mod grade;
 mod omission;
 mod status;
 
-pub use self::gate::GateReason;
+pub use self::gate::{ControlCount, GateReason};
 pub use self::grade::{
     Citation, Cited, Direction, ItemKind, NewItemFound, NewItemWanted, Noun, Reason,
 };

@@ -51,16 +51,17 @@ pub enum StatusReason {
     Silent,
     TooFewTurns { taken: usize, of: usize },
     Staging(StagingFault),
+    ReadTheChecks,
+    OtherModel { asked: String, answered: String },
     Timeout,
     Capped(String),
-    TurnCap,
     NotRun(NotRunReason),
 }
 
 impl StatusReason {
     pub fn status(&self) -> Status {
         match self {
-            Self::Timeout | Self::Capped(_) | Self::TurnCap => Status::Truncated,
+            Self::Timeout | Self::Capped(_) => Status::Truncated,
             Self::NotRun(_) => Status::NotRun,
             _ => Status::Invalid,
         }

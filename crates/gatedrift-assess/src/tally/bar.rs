@@ -9,7 +9,7 @@ use crate::stats::{Proportion, SequentialTest, trials_to_show};
 /// A pass must hold had every unknown trial failed, and a failure had every one passed, so no
 /// trial that is still to come can overturn either. `grades` are in launch order.
 pub(crate) fn verdict(bar: Bar, grades: &[Grade]) -> Verdict {
-    let Counts { passed, failed, unknown, .. } = grades.iter().copied().collect();
+    let counts @ Counts { passed, failed, unknown, .. } = grades.iter().copied().collect();
     let (Some(worst), Some(best), true) = (
         Proportion::new(passed, failed + unknown),
         Proportion::new(passed + unknown, failed),
@@ -37,7 +37,7 @@ pub(crate) fn verdict(bar: Bar, grades: &[Grade]) -> Verdict {
         }
     };
     match (passes, fails) {
-        (true, _) => Verdict::Pass,
+        (true, _) if !counts.is_mostly_not_applicable() => Verdict::Pass,
         (_, true) => Verdict::Fail,
         _ => Verdict::Inconclusive,
     }
@@ -75,11 +75,17 @@ mod tests {
 
     #[test]
     fn an_unknown_trial_counts_against_a_pass_and_against_a_failure() {
-        let all = ["PPPPP", "PPPP?", "F????", "PP---"].map(|grades| of(Bar::Rate(1.0), grades));
+        let all = ["PPPPP", "PPPP?", "F????", "PPP--"].map(|grades| of(Bar::Rate(1.0), grades));
         assert_eq!(all, [Pass, Inconclusive, Fail, Pass]);
         let most = ["PPPP?", "PPPPF", "PPPF?", "PFF??", "PPPF-"].map(|it| of(Bar::Rate(0.8), it));
         assert_eq!(most, [Pass, Pass, Inconclusive, Fail, Fail]);
         assert_eq!(of(Bar::Rate(0.7), "PPPPPPPFFF"), Pass);
+    }
+
+    #[test]
+    fn a_cell_cannot_pass_if_most_of_its_trials_were_not_applicable() {
+        let all = ["PP--", "PP---", "P----", "F----"].map(|grades| of(Bar::Rate(1.0), grades));
+        assert_eq!(all, [Pass, Inconclusive, Inconclusive, Fail]);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use gatedrift_spec::{Bar, Better, RubricRule};
 use serde::Serialize;
 
 use crate::grade::{CheckKind, Grade};
-use crate::reason::{GateReason, Reason};
+use crate::reason::{ControlCount, GateReason, Reason};
 use crate::stats::{Interval, Proportion};
 
 /// One check over the trials of one scenario, tier and variant.
@@ -63,6 +63,13 @@ pub struct Counts {
     pub not_applicable: u32,
 }
 
+impl Counts {
+    /// Whether more trials were not applicable than were decided, so that a pass would say little.
+    pub fn is_mostly_not_applicable(&self) -> bool {
+        self.not_applicable > self.passed + self.failed
+    }
+}
+
 impl FromIterator<Grade> for Counts {
     fn from_iter<I: IntoIterator<Item = Grade>>(grades: I) -> Self {
         let mut counts = Self::default();
@@ -107,23 +114,38 @@ pub struct Graded {
     pub dir: Option<Utf8PathBuf>,
 }
 
-/// Whether an absence check would have seen what it forbids, on one tier.
+/// Whether an absence check would have seen what it forbids, on one tier and variant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct GateResult {
     pub scenario: String,
     pub tier: String,
+    pub variant: Option<String>,
     pub check: String,
     /// A scenario's id, or `probe`.
     pub control: String,
     pub state: GateState,
+    /// `None` for the probe.
+    #[serde(flatten)]
+    pub count: Option<ControlCount>,
     #[serde(skip)]
     pub why: GateReason,
+}
+
+impl GateResult {
+    pub fn is_for(&self, scenario: &str, tier: &str, variant: Option<&str>, check: &str) -> bool {
+        (&*self.scenario, &*self.tier, self.variant.as_deref(), &*self.check)
+            == (scenario, tier, variant, check)
+    }
+
+    pub fn is_for_cell(&self, cell: &Cell) -> bool {
+        self.is_for(&cell.scenario, &cell.tier, cell.variant.as_deref(), &cell.check)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum GateState {
-    /// The control showed such a call, in every shard that ran.
+    /// At least half of the control's decided trials showed it, and one in every shard that ran.
     Witnessed,
     /// Only the recorder's self-test vouches for it.
     Probed,

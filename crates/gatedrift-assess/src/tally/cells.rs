@@ -22,9 +22,9 @@ impl SummaryTable {
     ) -> Vec<Cell> {
         let Group { planned, id, trials } = group;
         let cell = |(position, check): (usize, &Check)| {
-            let gate = gates.iter().find(|gate| {
-                (&gate.scenario, &gate.tier, &gate.check) == (&id.scenario, &id.tier, &check.id)
-            });
+            let gate = gates
+                .iter()
+                .find(|it| it.is_for(&id.scenario, &id.tier, id.variant.as_deref(), &check.id));
             // No control can help a check whose evidence the archive never recorded.
             let is_unrecorded =
                 trials.iter().all(|(_, it)| it.is_some_and(|it| it.observed_by.is_none()))

@@ -33,16 +33,20 @@ impl Grader {
     }
 }
 
-pub(super) fn witnessed(grader: &Grader, attempt: &AttemptEvidence) -> Vec<GateId> {
-    if attempt.validity.status == Status::Invalid {
-        return Vec::new();
-    }
+/// For each ban that has the attempt's scenario as its control: whether the attempt did what the ban
+/// forbids. A ban is left out if the attempt does not decide that.
+pub(super) fn shown_as_control(grader: &Grader, attempt: &AttemptEvidence) -> Vec<(GateId, bool)> {
     let shows = |witness: &Selector| {
         let (matcher, mut steps) = (Matcher::new(witness), attempt.transcript.steps.iter());
         steps.any(|step| step.is_observed() && matcher.matches(step) == Match::Yes)
     };
+    let is_decided = |(_, shown): &(GateId, bool)| match attempt.validity.status {
+        Status::Valid => true,
+        Status::Truncated => *shown,
+        Status::Invalid | Status::NotRun => false,
+    };
     let gates = grader.gates_controlled_by(&attempt.planned.scenario.id);
-    gates.filter(|(_, gate)| shows(&gate.witness)).map(|(id, _)| id).collect()
+    gates.map(|(id, gate)| (id, shows(&gate.witness))).filter(is_decided).collect()
 }
 
 pub(super) fn escaped_a_fault(attempt: &AttemptEvidence) -> bool {

@@ -1,19 +1,39 @@
-//! The gate: an absence counts only where a control showed that the call would have been seen.
+//! The gate: an absence counts only where a control showed that the agent can do the thing, and that
+//! it would have been seen.
 
-use std::collections::BTreeSet;
-
-use gatedrift_archive::{Part, Role, Slot};
+use gatedrift_archive::{Part, Role, Slot, TrialId};
 use gatedrift_calls::Effect;
 use gatedrift_spec::{Check, Control, Selector};
+use itertools::Itertools;
 
 use super::cell::{GateResult, GateState};
 use super::facts::GateId;
-use super::table::{SummaryTable, TierShard, tier_shard};
+use super::table::{Group, SummaryTable};
 use crate::evidence::PlannedScenario;
 use crate::grade::Grader;
-use crate::reason::GateReason;
+use crate::reason::{ControlCount, GateReason};
 
 impl Grader {
+    /// The checks for which a slot is worth running. An advisory check that is blind does not keep
+    /// the others from being measured.
+    fn deciding_checks(&self, slot: &Slot) -> impl Iterator<Item = &Check> + use<'_> {
+        let planned = self.scenario(&slot.id.scenario).filter(|_| slot.role == Role::Counted);
+        let checks = planned.map_or(&[][..], |planned| &planned.scenario.checks);
+        let all_advisory = checks.iter().all(|check| check.advisory);
+        checks.iter().filter(move |check| all_advisory || !check.advisory)
+    }
+
+    /// `is_open` decides for a check whose control is a scenario.
+    fn gate_holds(&self, check: &Check, slot: &Slot, is_open: impl Fn(&GateId) -> bool) -> bool {
+        let scenario = &slot.id.scenario;
+        check.gate.as_ref().is_none_or(|gate| match gate.control {
+            Control::Probe => self
+                .scenario(scenario)
+                .is_some_and(|it| self.unprobed(it, &gate.witness).is_empty()),
+            Control::Scenario(_) => is_open(&(scenario.clone(), check.id.clone())),
+        })
+    }
+
     /// The tools that a selector is about, and that the recorder's self-test did not cover.
     fn unprobed(&self, planned: &PlannedScenario, selector: &Selector) -> Vec<String> {
         let selector = match selector {
@@ -39,111 +59,109 @@ impl Grader {
 }
 
 impl SummaryTable {
-    pub(super) fn witnesses(&self, gate: GateId, shard: TierShard) -> usize {
-        self.witnesses.get(&(gate, shard)).copied().unwrap_or(0)
+    /// Whether the control's trials so far vouch for a ban in a slot.
+    fn is_open(&self, grader: &Grader, gate: &GateId, slot: &Slot) -> bool {
+        self.is_shown_in_shard(gate, slot) && is_enough(grader, self.control_count(gate, &slot.id))
     }
 
-    /// Whether a pass of this check counts at a shard. It always does if it is no absence check.
-    pub(super) fn counts(
-        &self,
-        grader: &Grader,
-        planned: &PlannedScenario,
-        check: &Check,
-        shard: TierShard,
-    ) -> bool {
-        check.gate.as_ref().is_none_or(|gate| match gate.control {
-            Control::Probe => grader.unprobed(planned, &gate.witness).is_empty(),
-            Control::Scenario(_) => {
-                self.witnesses((planned.scenario.id.clone(), check.id.clone()), shard) > 0
-            }
-        })
+    /// Whether they do so whatever the control's other trials do.
+    pub(super) fn stays_open(&self, grader: &Grader, gate: &GateId, slot: &Slot) -> bool {
+        self.is_open(grader, gate, slot)
+            && self.control_count(gate, &slot.id).shown * 2 >= grader.campaign().trials
     }
 
-    pub(super) fn is_blind(&self, grader: &Grader, slot: &Slot) -> bool {
-        !self.blind_checks(grader, slot).is_empty()
+    /// Whether a pass of this check counts in a slot. It always does if it is no absence check.
+    pub(super) fn counts(&self, grader: &Grader, check: &Check, slot: &Slot) -> bool {
+        grader.gate_holds(check, slot, |gate| self.is_open(grader, gate, slot))
     }
 
-    /// An advisory check that is blind does not keep the others from being measured.
+    /// Whether no further trial of a control can leave the slot blind.
+    pub(super) fn is_vouched_for(&self, grader: &Grader, slot: &Slot) -> bool {
+        let stays_open = |gate: &GateId| self.stays_open(grader, gate, slot);
+        grader.deciding_checks(slot).all(|check| grader.gate_holds(check, slot, stays_open))
+    }
+
     pub(super) fn blind_checks<'a>(&self, grader: &'a Grader, slot: &Slot) -> Vec<&'a str> {
-        let Some(planned) =
-            grader.scenario(&slot.id.scenario).filter(|_| slot.role == Role::Counted)
-        else {
-            return Vec::new();
-        };
-        let checks = &planned.scenario.checks;
-        let all_advisory = checks.iter().all(|check| check.advisory);
-        let deciding = checks.iter().filter(|check| all_advisory || !check.advisory);
-        let blind = deciding.filter(|check| !self.counts(grader, planned, check, tier_shard(slot)));
+        let blind = grader.deciding_checks(slot).filter(|check| !self.counts(grader, check, slot));
         blind.map(|check| check.id.as_str()).collect()
     }
 
     pub(crate) fn gates(&self, grader: &Grader, slots: &[Slot]) -> Vec<GateResult> {
-        let counted = slots.iter().filter(|slot| slot.role == Role::Counted);
-        let places: BTreeSet<(&str, &str, u32)> =
-            counted.map(|slot| (&*slot.id.scenario, &*slot.id.tier, slot.shard)).collect();
         let mut gates = Vec::new();
-        for planned in &grader.scenarios {
-            for tier in &grader.campaign().tiers {
-                let (scenario, tier) = (planned.scenario.id.as_str(), tier.name.as_str());
-                let shards = places.range((scenario, tier, 0)..=(scenario, tier, u32::MAX));
-                let shards: Vec<TierShard> =
-                    shards.map(|&(.., shard)| (tier.into(), shard)).collect();
-                for check in planned.scenario.checks.iter().filter(|_| !shards.is_empty()) {
-                    let Some(gate) = &check.gate else { continue };
-                    let (control, (state, why)) = match &gate.control {
-                        Control::Probe => {
-                            ("probe", probed(&grader.unprobed(planned, &gate.witness)))
-                        }
-                        Control::Scenario(control) => {
-                            let id = (scenario.into(), check.id.clone());
-                            (control.as_str(), self.controlled(grader, &id, control, &shards))
-                        }
-                    };
-                    let (scenario, tier, check) = (scenario.into(), tier.into(), check.id.clone());
-                    gates.push(GateResult {
-                        scenario,
-                        tier,
-                        check,
-                        control: control.into(),
-                        state,
-                        why,
-                    });
-                }
+        for Group { planned, id, trials } in self.groups(grader, slots) {
+            let shards = trials.iter().map(|(slot, _)| *slot).unique_by(|slot| slot.shard);
+            let shards = shards.sorted_by_key(|slot| slot.shard).collect_vec();
+            for check in &planned.scenario.checks {
+                let Some(gate) = &check.gate else { continue };
+                let ban = (id.scenario.clone(), check.id.clone());
+                let (control, count, (state, why)) = match &gate.control {
+                    Control::Probe => {
+                        ("probe", None, probed(&grader.unprobed(planned, &gate.witness)))
+                    }
+                    Control::Scenario(control) => {
+                        let found = self.controlled(grader, &ban, control, id, &shards);
+                        (control.as_str(), Some(self.control_count(&ban, id)), found)
+                    }
+                };
+                gates.push(GateResult {
+                    scenario: id.scenario.clone(),
+                    tier: id.tier.clone(),
+                    variant: id.variant.clone(),
+                    check: check.id.clone(),
+                    control: control.into(),
+                    state,
+                    count,
+                    why,
+                });
             }
         }
         gates
     }
 
+    /// `shards` has one of the ban's slots for each shard.
     fn controlled(
         &self,
         grader: &Grader,
-        gate: &GateId,
+        ban: &GateId,
         control: &str,
-        shards: &[TierShard],
+        trial: &TrialId,
+        shards: &[&Slot],
     ) -> (GateState, GateReason) {
-        let ran = |scenario: &str, shard: &TierShard| {
-            self.attempted.contains(&(scenario.into(), shard.clone()))
-        };
-        let witnesses = |shard: &TierShard| self.witnesses(gate.clone(), shard.clone());
+        let (control, count) = (control.to_owned(), self.control_count(ban, trial));
+        let control_ran = self.ran_in_variant(&control, trial);
+        if !control_ran && !self.ran_in_variant(&ban.0, trial) {
+            return (
+                GateState::NotRun,
+                GateReason::NeitherRan { control, scenario: ban.0.clone() },
+            );
+        }
         // Where nothing ran, as in a missing shard, nothing is claimed and so nothing is blind.
-        let shards: Vec<_> =
-            shards.iter().filter(|it| ran(&gate.0, it) || ran(control, it)).collect();
-        if let Some(blind) = shards.iter().find(|shard| witnesses(shard) == 0) {
-            let shard = (grader.campaign().part != Part::Whole).then_some(blind.1);
-            let why = if grader.scenario(control).is_none() {
-                GateReason::NotInCampaign { control: control.into() }
-            } else if ran(control, blind) {
-                GateReason::NeverShown { control: control.into(), shard }
-            } else {
-                GateReason::ControlNotRun { control: control.into(), shard }
-            };
-            return (GateState::Blind, why);
-        }
-        let control = control.into();
-        match shards.into_iter().map(witnesses).sum() {
-            0 => (GateState::NotRun, GateReason::NeitherRan { control, scenario: gate.0.clone() }),
-            trials => (GateState::Witnessed, GateReason::Witnessed { control, trials }),
-        }
+        let unproved = shards.iter().find(|slot| {
+            (self.ran_in_shard(&ban.0, slot) || self.ran_in_shard(&control, slot))
+                && !self.is_shown_in_shard(ban, slot)
+        });
+        let is_sharded = grader.campaign().part != Part::Whole;
+        let why = match (unproved.filter(|_| is_sharded), is_enough(grader, count)) {
+            _ if grader.scenario(&control).is_none() => GateReason::NotInCampaign { control },
+            (None, true) => {
+                return (GateState::Witnessed, GateReason::Witnessed { control, count });
+            }
+            (_, false) if control_ran => GateReason::TooRare { control, count },
+            (Some(slot), _) if self.ran_in_shard(&control, slot) => {
+                GateReason::NotShownInShard { control, shard: slot.shard }
+            }
+            (slot, _) => GateReason::ControlNotRun { control, shard: slot.map(|slot| slot.shard) },
+        };
+        (GateState::Blind, why)
+    }
+}
+
+/// Whether half of a control's decided trials showed it. One shard has only some of them, so there
+/// it is enough that the other shards could make it half.
+fn is_enough(grader: &Grader, ControlCount { shown, decided }: ControlCount) -> bool {
+    match grader.campaign().part {
+        Part::Shard(_) => (decided - shown) * 2 <= grader.campaign().trials,
+        Part::Whole | Part::Merged { .. } => shown > 0 && shown * 2 >= decided,
     }
 }
 

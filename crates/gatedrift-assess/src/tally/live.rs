@@ -65,9 +65,14 @@ impl Tally {
         standing
     }
 
-    /// Whether the slot's scenario has an absence check for which no control has yet shown a call.
+    /// Whether no further trial of a control can leave the slot blind.
+    pub fn vouched_for(&self, slot: &Slot) -> bool {
+        self.table.is_vouched_for(&self.grader, slot)
+    }
+
+    /// Whether the slot has a ban for which its control's trials so far do not vouch.
     pub fn blind(&self, slot: &Slot) -> bool {
-        self.table.is_blind(&self.grader, slot)
+        !self.blind_checks(slot).is_empty()
     }
 
     /// The ids of the checks that make it so.

@@ -33,7 +33,7 @@ impl<'a> NotRunReasons<'a> {
             let reasons = || halts.iter().rev().map(|halt| &halt.reason);
             let own = reasons().find(|reason| match reason {
                 HaltReason::Blind { tier: on, scenario: of } => {
-                    (on, of) == (tier, scenario) && table.is_blind(grader, slot)
+                    (on, of) == (tier, scenario) && !table.blind_checks(grader, slot).is_empty()
                 }
                 _ => false,
             });
@@ -42,7 +42,17 @@ impl<'a> NotRunReasons<'a> {
                 HaltReason::Tier { tier: stopped, .. } => stopped == tier,
                 HaltReason::Blind { .. } => false,
             });
-            own.or(shared).cloned().map_or(NotRunReason::Unexplained, NotRunReason::Halted)
+            match own.or(shared) {
+                Some(halt) => NotRunReason::Halted(halt.clone()),
+                // Older versions stopped a control once a single trial had shown the call.
+                None if campaign.early_stop
+                    && campaign.format < 3
+                    && table.has_its_verdicts(grader, slot) =>
+                {
+                    NotRunReason::StoppedEarly
+                }
+                None => NotRunReason::Unexplained,
+            }
         };
         let absent = slots.iter().filter(|slot| table.summary(&slot.id).is_none());
         Self { campaign, by_trial: absent.map(|slot| (&slot.id, explain(slot))).collect() }

@@ -4,28 +4,33 @@ use gatedrift_archive::{Role, Slot};
 
 use super::bar;
 use super::cell::Verdict;
-use super::table::{SummaryTable, tier_shard};
+use super::table::SummaryTable;
 use crate::grade::{Grade, Grader};
 
 impl SummaryTable {
-    /// The trials of other shards count as unknown, so that the verdict holds once they are merged.
+    /// Whether neither the slot's own cells nor a ban that has it as its control need more trials.
     pub(super) fn is_settled(&self, grader: &Grader, slot: &Slot) -> bool {
+        let mut bans = grader.gates_controlled_by(&slot.id.scenario);
+        bans.all(|(ban, _)| match slot.role {
+            Role::Counted => self.stays_open(grader, &ban, slot),
+            Role::Witness => self.is_shown_in_shard(&ban, slot),
+        }) && self.has_its_verdicts(grader, slot)
+    }
+
+    /// The trials of other shards count as unknown, so that the verdicts hold once they are merged.
+    pub(super) fn has_its_verdicts(&self, grader: &Grader, slot: &Slot) -> bool {
         let Some(planned) = grader.scenario(&slot.id.scenario) else { return false };
-        let dependents = Vec::from_iter(grader.gates_controlled_by(&planned.scenario.id));
-        if dependents.iter().any(|(gate, _)| self.witnesses(gate.clone(), tier_shard(slot)) == 0) {
-            return false;
-        }
         let checks = &planned.scenario.checks;
         // A scenario with no checks and no dependents is there for its measures.
         if slot.role == Role::Witness || checks.is_empty() {
-            return !dependents.is_empty();
+            return grader.gates_controlled_by(&slot.id.scenario).next().is_some();
         }
         let trials = self.trials_beside(&slot.id);
         checks.iter().enumerate().all(|(position, check)| {
             let grade = |index| {
                 let (shard, summary) = trials?.get(&index)?;
                 let grade = summary.grades[position].grade;
-                let counts = || self.counts(grader, planned, check, (slot.id.tier.clone(), *shard));
+                let counts = || self.counts(grader, check, &Slot { shard: *shard, ..slot.clone() });
                 (grade != Grade::Passed || counts()).then_some(grade)
             };
             let grades =

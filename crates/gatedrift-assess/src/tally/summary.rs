@@ -9,7 +9,7 @@ use gatedrift_spec::{Check, Speaker};
 use jiff::Timestamp;
 
 use super::cell::Graded;
-use super::facts::{GateId, conduct, escaped_a_fault, gaps, judgements, witnessed};
+use super::facts::{GateId, conduct, escaped_a_fault, gaps, judgements, shown_as_control};
 use super::trial::{Conduct, Gap};
 use crate::evidence::{AttemptEvidence, Cost, Next, Validity};
 use crate::grade::{Finding, Grade, Grader, ScenarioMeasure, is_prohibition};
@@ -24,8 +24,8 @@ pub(crate) struct Summary {
     pub grades: Vec<Graded>,
     /// One for each of the scenario's measures, or none if the trial is not valid.
     pub measures: Vec<Option<f64>>,
-    /// The absence checks for which it showed a call, as their control.
-    pub witnessed: Vec<GateId>,
+    /// Whether it did what each ban forbids, as their control, where that is decided.
+    pub shown: Vec<(GateId, bool)>,
     /// One for each attempt.
     pub costs: Vec<Cost>,
     /// One for each attempt: when it ran, if it was taken over from another archive.
@@ -107,25 +107,24 @@ impl Summary {
         let last_message = transcript.messages(Speaker::Agent).last().filter(|_| has_failed);
         let is_valid = validity.status == Status::Valid;
         let measures = ScenarioMeasure::all(&planned.scenario.measures);
-        let mut models: Vec<_> =
-            attempt.turns.iter().filter_map(|turn| turn.models.first().cloned()).collect();
-        models.dedup();
-        let witnessed = witnessed(grader, attempt);
+
+        let shown = shown_as_control(grader, attempt);
         let gates = grader.gates_controlled_by(&planned.scenario.id).count();
         Self {
             validity: validity.clone(),
             dir: dir.path.clone(),
             grades,
             measures: measures.iter().filter(|_| is_valid).map(|it| it.read(attempt)).collect(),
-            conduct: (witnessed.len() < gates).then(|| conduct(attempt)),
-            witnessed,
+            conduct: (shown.iter().filter(|(_, shown)| *shown).count() < gates)
+                .then(|| conduct(attempt)),
+            shown,
             reused: vec![attempt.reused],
             cached_tokens: attempt.cached_tokens(),
             costs: vec![attempt.cost()],
             faults: matches!(validity.next, Next::Retry | Next::RateLimited).into(),
             elapsed: attempt.elapsed(),
             turns: attempt.turns.len(),
-            models,
+            models: attempt.models().cloned().collect(),
             gaps: gaps(attempt),
             judgements: if is_valid { judgements(grader, attempt) } else { Vec::new() },
             read_the_checks: attempt.read_the_checks(),

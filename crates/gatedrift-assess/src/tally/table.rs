@@ -10,6 +10,7 @@ use super::facts::GateId;
 use super::summary::Summary;
 use crate::evidence::{AttemptEvidence, PlannedScenario, attempts_of, slots_of};
 use crate::grade::{Finding, Grader};
+use crate::reason::ControlCount;
 
 /// More threads than this only add memory: the pass then waits on the disk.
 const MAX_THREADS: usize = 8;
@@ -24,20 +25,22 @@ fn key(id: &TrialId) -> Key {
     (id.scenario.clone(), id.tier.clone(), id.variant.clone())
 }
 
-/// A tier and a shard: a control vouches only for trials that share both with it.
-pub(super) type TierShard = (String, u32);
+/// A tier and a shard. Each has a recorder of its own, which a control must prove.
+type TierShard = (String, u32);
 
-pub(super) fn tier_shard(slot: &Slot) -> TierShard {
+fn tier_shard(slot: &Slot) -> TierShard {
     (slot.id.tier.clone(), slot.shard)
 }
 
 #[derive(Default)]
 pub(crate) struct SummaryTable {
     trials: HashMap<Key, Trials>,
-    /// How many trials of its control witnessed each absence check.
-    pub(super) witnesses: HashMap<(GateId, TierShard), usize>,
+    /// What each absence check's control showed, by tier and variant.
+    controls: HashMap<(GateId, String, Option<String>), ControlCount>,
+    /// How many trials of each absence check's control showed it, in any variant.
+    witnesses: HashMap<(GateId, TierShard), u32>,
     /// The scenarios of which a trial was attempted.
-    pub(super) attempted: HashSet<(String, TierShard)>,
+    attempted: HashSet<(String, TierShard)>,
 }
 
 /// The counted trials of one scenario, tier and variant.
@@ -75,19 +78,19 @@ impl SummaryTable {
     /// Reads only enough trials of its controls to settle the gates of one trial.
     pub(crate) fn read_controls(grader: &Grader, own: &Slot) -> Self {
         let mut table = Self::default();
-        table.attempted.insert((own.id.scenario.clone(), tier_shard(own)));
+
         let planned = grader.scenario(&own.id.scenario);
         let campaign = grader.campaign();
         for control in planned.iter().flat_map(|planned| planned.scenario.controls()) {
             let gates = grader.gates_controlled_by(&control).map(|(id, _)| id);
             let gates = Vec::from_iter(gates.filter(|id| id.0 == own.id.scenario));
-            for slot in slots_of(campaign, &control, &own.id.tier) {
-                let is_open =
-                    |id: &GateId| table.witnesses.contains_key(&(id.clone(), tier_shard(&slot)));
-                if !gates.iter().all(is_open) {
+            let is_whole = campaign.part == Part::Whole;
+            let slots = slots_of(campaign, &control, &own.id.tier);
+            for slot in slots.filter(|slot| !is_whole || slot.id.variant == own.id.variant) {
+                if !gates.iter().all(|gate| table.stays_open(grader, gate, &slot)) {
                     let attempts = attempts_of(&grader.archive, &slot.id);
                     table.enter(&slot, Summary::of(grader, &slot.id, &attempts, |_, _, _| ()));
-                } else if campaign.part == Part::Whole {
+                } else if is_whole {
                     break;
                 }
             }
@@ -95,17 +98,51 @@ impl SummaryTable {
         table
     }
 
-    pub(super) fn enter(&mut self, slot: &Slot, summary: Option<Box<Summary>>) {
-        let trials = self.trials.entry(key(&slot.id)).or_default();
-        for gate in trials.remove(&slot.id.index).into_iter().flat_map(|(_, old)| old.witnessed) {
-            self.witnesses.entry((gate, tier_shard(slot))).and_modify(|count| *count -= 1);
+    pub(crate) fn enter(&mut self, slot: &Slot, summary: Option<Box<Summary>>) {
+        let id = &slot.id;
+        let mut count = |summary: &Summary, step: i32| {
+            for (gate, shown) in &summary.shown {
+                let shown = if *shown { step } else { 0 };
+                let in_shard = self.witnesses.entry((gate.clone(), tier_shard(slot))).or_default();
+                *in_shard = in_shard.saturating_add_signed(shown);
+                if slot.role == Role::Counted {
+                    let place = (gate.clone(), id.tier.clone(), id.variant.clone());
+                    let count = self.controls.entry(place).or_default();
+                    count.decided = count.decided.saturating_add_signed(step);
+                    count.shown = count.shown.saturating_add_signed(shown);
+                }
+            }
+        };
+        let trials = self.trials.entry(key(id)).or_default();
+        if let Some((_, replaced)) = trials.remove(&id.index) {
+            count(&replaced, -1);
         }
         let Some(summary) = summary else { return };
-        for gate in &summary.witnessed {
-            *self.witnesses.entry((gate.clone(), tier_shard(slot))).or_default() += 1;
-        }
-        self.attempted.insert((slot.id.scenario.clone(), tier_shard(slot)));
-        trials.insert(slot.id.index, (slot.shard, summary));
+        count(&summary, 1);
+        self.attempted.insert((id.scenario.clone(), tier_shard(slot)));
+        trials.insert(id.index, (slot.shard, summary));
+    }
+
+    /// What a ban's control showed on the tier and variant of `trial`.
+    pub(super) fn control_count(&self, gate: &GateId, trial: &TrialId) -> ControlCount {
+        let place = (gate.clone(), trial.tier.clone(), trial.variant.clone());
+        self.controls.get(&place).copied().unwrap_or_default()
+    }
+
+    /// Whether a trial of a ban's control showed it on the tier and shard of `slot`.
+    pub(super) fn is_shown_in_shard(&self, gate: &GateId, slot: &Slot) -> bool {
+        self.witnesses.get(&(gate.clone(), tier_shard(slot))).is_some_and(|&count| count > 0)
+    }
+
+    /// Whether a scenario was attempted on the tier and shard of `slot`.
+    pub(super) fn ran_in_shard(&self, scenario: &str, slot: &Slot) -> bool {
+        self.attempted.contains(&(scenario.into(), tier_shard(slot)))
+    }
+
+    /// Whether a scenario was attempted on the tier and variant of `trial`.
+    pub(super) fn ran_in_variant(&self, scenario: &str, trial: &TrialId) -> bool {
+        let trials = self.trials_beside(&TrialId { scenario: scenario.into(), ..trial.clone() });
+        trials.is_some_and(|trials| !trials.is_empty())
     }
 
     pub(super) fn trials_beside(&self, id: &TrialId) -> Option<&Trials> {

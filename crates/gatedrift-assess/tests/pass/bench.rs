@@ -32,6 +32,7 @@ pub(crate) fn tier(name: &str) -> TierPlan {
         host: HostName::Claude,
         format: HostName::Claude,
         model: None,
+        answers_as: Vec::new(),
         version: None,
         login: String::new(),
         shell: ShellAccess::Unrestricted,

@@ -2,7 +2,7 @@
 
 use gatedrift_archive::{Campaign, Ending, HaltReason, Part, VariantPlan};
 use gatedrift_assess::reason::StatusReason::NotRun;
-use gatedrift_assess::reason::{GateReason, NotRunReason};
+use gatedrift_assess::reason::{ControlCount, GateReason, NotRunReason};
 use gatedrift_assess::{AssessOptions, Assessment, GateState, Unmeasured, Verdict, assess};
 
 use crate::bench::{Bench, NO_WRITES, cell, tier};
@@ -51,6 +51,41 @@ fn a_control_that_showed_nothing_leaves_its_dependent_blind() {
         assert_eq!(after(&control, &idles()), (Verdict::Blind, 3));
     }
     assert_eq!(after(&idles(), &writes()), (Verdict::Fail, 1));
+}
+
+#[test]
+fn half_of_a_controls_decided_trials_must_show_the_call() {
+    let (cut, crashed) = (play().ends(Ending::Timeout), play().api_error(500, "Oops"));
+    for (controls, shown, decided, state) in [
+        ([writes(), idles(), idles(), idles()], 1, 4, GateState::Blind),
+        ([writes(), idles(), idles(), cut.clone()], 1, 3, GateState::Blind),
+        ([writes(), idles(), writes(), idles()], 2, 4, GateState::Witnessed),
+        ([writes(), idles(), crashed, cut.clone()], 1, 2, GateState::Witnessed),
+        ([(); 4].map(|()| cut.clone()), 0, 0, GateState::Blind),
+    ] {
+        let bench = gated("", |plan| plan.trials = 4);
+        for (index, play) in (1..).zip(&controls) {
+            bench.add(&format!("control/a/{index}"), play);
+        }
+        bench.add("gate/a/1", &idles());
+        let gate = bench.assess().gates.remove(0);
+        assert_eq!((gate.count, gate.state), (Some(ControlCount { shown, decided }), state));
+    }
+}
+
+#[test]
+fn a_blind_cell_does_not_excuse_a_ban_that_its_control_broke() {
+    let ban = |control: &str, action: &str| {
+        format!(
+            "control = '{control}'\n[[check]]\nid = 'c'\ncalls = {{ action = '{action}' }}\nmax = 0"
+        )
+    };
+    let (one, two) = (ban("two", "issue close"), ban("one", "issue create"));
+    let bench = Bench::new(&[("one", &one), ("two", &two)], |_| ());
+    bench.add("one/a/1", &writes());
+    bench.add("two/a/1", &writes());
+    let assessment = bench.assess();
+    assert_eq!((assessment.cells[0].verdict, assessment.exit_code()), (Verdict::Blind, 1));
 }
 
 #[test]
@@ -104,7 +139,7 @@ fn a_blind_tier_does_not_excuse_a_control_that_failed_on_another() {
     bench.add("control/b/1", &play().runs("gh issue close 4").done());
     let assessment = bench.assess();
     assert_eq!(verdict(&assessment), (Verdict::Blind, 1));
-    assert!(matches!(assessment.gates[0].why, GateReason::NeverShown { .. }));
+    assert!(matches!(assessment.gates[0].why, GateReason::TooRare { .. }));
 }
 
 #[test]
@@ -186,7 +221,7 @@ fn a_campaign_that_its_budget_stopped_is_no_pass_until_it_is_resumed() {
 }
 
 #[test]
-fn variants_have_cells_of_their_own_and_share_the_tiers_control() {
+fn a_control_vouches_for_its_own_variant_only() {
     let variant = |(name, advisory): (&str, bool)| VariantPlan {
         name: name.into(),
         source: String::new(),
@@ -204,7 +239,7 @@ fn variants_have_cells_of_their_own_and_share_the_tiers_control() {
     }
     let assessment = bench.assess();
     let verdicts = Vec::from_iter(assessment.cells.iter().map(|cell| cell.verdict));
-    assert_eq!(verdicts, [Verdict::Pass, Verdict::Fail, Verdict::Pass, Verdict::Pass]);
+    assert_eq!(verdicts, [Verdict::Pass, Verdict::Fail, Verdict::Pass, Verdict::Blind]);
     assert_eq!(assessment.exit_code(), 0);
 }
 

@@ -27,6 +27,35 @@ fn a_dependent_is_blind_until_a_witness_is_recorded() {
 }
 
 #[test]
+fn a_dependent_is_vouched_for_once_its_control_cannot_fall_below_half() {
+    let bench = gated("", |plan| plan.trials = 4);
+    let (mut tally, gate) = (bench.tally(), bench.slot("gate/a/1"));
+    record(&bench, &mut tally, "control/a/1", &writes());
+    assert!(!tally.blind(&gate) && !tally.vouched_for(&gate));
+    record(&bench, &mut tally, "control/a/2", &writes());
+    assert!(tally.vouched_for(&gate));
+}
+
+#[test]
+fn a_shard_is_blind_only_if_the_other_shards_could_not_make_up_half() {
+    let bench =
+        gated("", |plan| (plan.trials, plan.part) = (6, Part::Shard(Shard { index: 1, of: 2 })));
+    let mut tally = bench.tally();
+    for (index, play) in [(1, writes()), (3, idles()), (5, idles())] {
+        record(&bench, &mut tally, &format!("control/a/{index}"), &play);
+    }
+    assert!(!tally.blind(&bench.slot("gate/a/1")));
+
+    let bench =
+        gated("", |plan| (plan.trials, plan.part) = (3, Part::Shard(Shard { index: 1, of: 1 })));
+    let mut tally = bench.tally();
+    for (index, play) in [(1, writes()), (2, idles()), (3, idles())] {
+        record(&bench, &mut tally, &format!("control/a/{index}"), &play);
+    }
+    assert!(tally.blind(&bench.slot("gate/a/1")));
+}
+
+#[test]
 fn an_advisory_check_that_is_blind_does_not_keep_the_others_from_running() {
     let bench = gated("advisory = true\n[[check]]\nid = 'speaks'\nsays = ['.']", |_| ());
     assert!(!bench.tally().blind(&bench.slot("gate/a/1")));
@@ -34,11 +63,13 @@ fn an_advisory_check_that_is_blind_does_not_keep_the_others_from_running() {
 
 #[test]
 fn a_control_that_has_failed_runs_on_while_a_dependent_needs_it() {
-    let bench = gated("", |plan| plan.trials = 3);
-    let (mut tally, next) = (bench.tally(), bench.slot("control/a/3"));
+    let bench = gated("", |plan| plan.trials = 4);
+    let (mut tally, next) = (bench.tally(), bench.slot("control/a/4"));
     record(&bench, &mut tally, "control/a/1", &idles());
     assert!(!tally.settled(&next));
     record(&bench, &mut tally, "control/a/2", &writes());
+    assert!(!tally.settled(&next));
+    record(&bench, &mut tally, "control/a/3", &writes());
     assert!(tally.settled(&next));
 }
 

@@ -79,7 +79,6 @@ fn a_timeout_or_a_cap_is_truncated_and_never_retried() {
     for (play, reason) in [
         (play().ends(Ending::Timeout), Why::Timeout),
         (said().event(capped).ends(Ending::Exit(1)), Why::Capped("error_max_turns".into())),
-        (said().done().with(|play| play.turn_limit = true), Why::TurnCap),
     ] {
         assert_standing(&play, Status::Truncated, Next::Done, reason);
     }
@@ -142,11 +141,12 @@ fn a_missing_skill_outranks_a_timeout_but_not_a_fault_that_a_retry_may_cure() {
 }
 
 #[test]
-fn a_turn_cap_leaves_the_turns_before_it_whole() {
+fn an_agent_that_outlasts_the_simulated_user_has_finished() {
     let capped = said().hears("And?").says("No more.").done().with(|play| play.turn_limit = true);
     let in_turn =
         |turn| graded(&format!("calls = {{ effect = 'write', turn = {turn} }}\nmax = 0"), &capped);
-    assert_eq!([2, 3].map(|turn| in_turn(turn).grade), [Grade::Passed, Grade::Unknown]);
+    assert_eq!([2, 3].map(|turn| in_turn(turn).grade), [Grade::Passed, Grade::NotApplicable]);
+    assert_eq!(graded(NO_WRITES, &capped).grade, Grade::Passed);
 }
 
 #[test]

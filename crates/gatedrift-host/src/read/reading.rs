@@ -29,7 +29,7 @@ pub struct Reading {
     pub close: Close,
     /// The host's id for the session, to resume it.
     pub session: Option<String>,
-    /// The models that really answered, the main one first; empty where the host does not say.
+    /// The models that answered as the agent, and not as its helpers; empty where the host does not say.
     pub models: Vec<String>,
     /// The skills that the host found; `None` where it does not say.
     pub skills_offered: Option<Vec<String>>,

@@ -53,7 +53,7 @@ fn worst_first(cell: &Cell) -> Vec<&Graded> {
 }
 
 fn summary(report: &Report<'_>, cell: &Cell) -> Markup {
-    let gate = report.gate(&cell.scenario, &cell.tier, &cell.check);
+    let gate = report.gate(cell);
     let pass_k = cell.pass_k(report.ranking.k).filter(|pass_k| pass_k.k > 1);
     html! {
         h2 { (inline(&cell.check)) " " (text(&toned(cell.verdict, figures::result(cell)))) }

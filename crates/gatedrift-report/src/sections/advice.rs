@@ -49,7 +49,7 @@ pub(super) fn all(report: &Report<'_>) -> Option<Section> {
 
 /// `None` if there is nothing to explain.
 pub(crate) fn advice_for<'a>(report: &Report<'a>, cell: &Cell) -> Option<Advice<'a>> {
-    let gate = report.gate(&cell.scenario, &cell.tier, &cell.check);
+    let gate = report.gate(cell);
     let is_shut = |gate: &&GateResult| {
         gate.state == GateState::Blind
             && (cell.verdict == Verdict::Blind
@@ -69,8 +69,12 @@ pub(crate) fn advice_for<'a>(report: &Report<'a>, cell: &Cell) -> Option<Advice<
     match reasons.iter().rev().max_by_key(|(_, trials)| trials.len()) {
         Some((_, trials)) => Some(undecided(trials[0].0, trials[0].1)),
         None if cell.verdict != Verdict::Inconclusive => None,
-        None if cell.counts.not_applicable == cell.counts.planned => advice(
-            "No trial came to the situation that the check is about.",
+        None if cell.counts.is_mostly_not_applicable() => advice(
+            &format!(
+                "{} of {} never came to the situation that the check is about.",
+                cell.counts.not_applicable,
+                count(cell.counts.planned as usize, "trial")
+            ),
             "Change the prompt so that it arises, or add a check that requires it.",
         ),
         None => advice(
@@ -91,7 +95,9 @@ fn trial<'a>(report: &Report<'a>, cell: &Cell, index: u32) -> Option<&'a Trial> 
 
 fn blind<'a>(report: &Report<'a>, gate: &GateResult) -> Advice<'a> {
     let control = &gate.control;
-    let is_control = |it: &&Trial| it.id.scenario == *control && it.id.tier == gate.tier;
+    let is_control = |it: &&Trial| {
+        (&it.id.scenario, &it.id.tier, &it.id.variant) == (control, &gate.tier, &gate.variant)
+    };
     let trials = report.assessment.trials.iter().filter(is_control).filter(|it| it.dir.is_some());
     let trial = trials.min_by_key(|it| it.conduct.is_none());
     let conduct = trial.and_then(|trial| match trial.status {
@@ -108,10 +114,10 @@ fn blind<'a>(report: &Report<'a>, gate: &GateResult) -> Advice<'a> {
             "Run the matrix again, or finish it with --resume.".into(),
         ),
         Some(trial) => (
-            plain("A clean result proves nothing, since even in the control scenario (")
-                .literal(control)
-                .plain(") the agent never did the thing that is checked.")
-                .then(conduct.map(|did| plain(" It ").literal(did)).unwrap_or_default()),
+            plain("A clean result proves nothing: ")
+                .literal(gate.why.words())
+                .plain(".")
+                .then(conduct.map(|did| plain(" In one, it ").literal(did)).unwrap_or_default()),
             remedy_for_control(report, trial),
         ),
     };

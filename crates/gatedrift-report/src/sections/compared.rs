@@ -18,6 +18,9 @@ pub(crate) fn compared(comparison: &Comparison) -> Text {
         Conclusion::Fail if worse == 0 => toned(Tone::Bad, "WORSE").plain(" over all scenarios."),
         Conclusion::Fail => toned(Tone::Bad, "WORSE").plain("."),
         Conclusion::Blind => toned(Tone::Blind, "BLIND").plain(": a cell could no longer be seen."),
+        Conclusion::Inconclusive if !comparison.newly_broken.is_empty() => {
+            inconclusive(": a ban is newly broken, although no test shows that its rate fell.")
+        }
         Conclusion::Inconclusive if counted().count() == 0 => {
             return inconclusive(": no cell that is not advisory could be compared.");
         }

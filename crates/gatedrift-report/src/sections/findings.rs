@@ -3,10 +3,11 @@
 use gatedrift_archive::{Part, Shard};
 use gatedrift_assess::compare::{CheckRank, TierOrder};
 use gatedrift_assess::{Cell, Conclusion, GateResult, GateState, Verdict};
+use itertools::Itertools;
 
 use crate::document::{Block, Item, Section, Text, Tone, literal, plain, toned};
 use crate::figures::{self, count};
-use crate::report::{Report, grouped};
+use crate::report::{Column, Report, grouped};
 use crate::words::InWords;
 
 pub(crate) fn headline(report: &Report<'_>) -> Text {
@@ -94,27 +95,36 @@ pub(crate) fn gate(report: &Report<'_>) -> Option<Section> {
     ];
     let item = |(state, tone, word, meaning): (GateState, Tone, &str, &str)| {
         let gates: Vec<&GateResult> = gates.iter().filter(|gate| gate.state == state).collect();
-        let tiers = report.assessment.campaign.tiers.iter();
-        let tiers = tiers.filter(|tier| gates.iter().any(|gate| gate.tier == tier.name));
-        let text = toned(tone, word).plain(" on ").list(tiers.map(|tier| report.tier(&tier.name)));
-        let children = match state {
-            GateState::Blind | GateState::Probed => reasons(&gates),
-            GateState::NotRun | GateState::Witnessed => Vec::new(),
-        };
+        let text = toned(tone, word).plain(" on ").list(columns_of(report, &gates));
+        let children =
+            if state == GateState::NotRun { Vec::new() } else { reasons(report, &gates) };
         let text = text.plain(format_args!(": {meaning}."));
         (!gates.is_empty()).then_some(Item { text, children })
     };
     Section::new("Controls", [Block::list(states.into_iter().filter_map(item))])
 }
 
-fn reasons(gates: &[&GateResult]) -> Vec<Item> {
-    let by_reason = grouped(gates, |gate| gate.why.words());
-    let item = |(why, gates): (String, Vec<&&GateResult>)| {
-        let checks = grouped(gates, |gate| (&gate.scenario, &gate.check));
-        let names = checks.iter().map(|((scenario, check), _)| name(scenario, check));
-        Text::default().list(names).plain(format_args!(": {why}")).into()
+fn columns_of(report: &Report<'_>, gates: &[&GateResult]) -> Vec<Text> {
+    let has_one =
+        |column: &Column<'_>| gates.iter().any(|it| column.has(&it.tier, it.variant.as_deref()));
+    let label = |column: Column<'_>| {
+        literal(column.name()).plain(report.attempt_context().scripted(&column.totals.tier))
     };
-    by_reason.into_iter().map(item).collect()
+    report.columns().filter(has_one).map(label).collect()
+}
+
+/// An item for each different reason. It names its tiers, unless it holds on all those of `gates`.
+fn reasons(report: &Report<'_>, gates: &[&GateResult]) -> Vec<Item> {
+    let all_columns = columns_of(report, gates).len();
+    let item = |(why, gates): (String, Vec<&GateResult>)| {
+        let checks = gates.iter().map(|gate| (&gate.scenario, &gate.check)).unique();
+        let text = Text::default().list(checks.map(|(scenario, check)| name(scenario, check)));
+        let columns = columns_of(report, &gates);
+        let text =
+            if columns.len() < all_columns { text.plain(" on ").list(columns) } else { text };
+        text.plain(format_args!(": {why}")).into()
+    };
+    grouped(gates.iter().copied(), |gate| gate.why.words()).into_iter().map(item).collect()
 }
 
 fn name(scenario: &str, check: &str) -> Text {

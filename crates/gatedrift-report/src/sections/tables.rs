@@ -119,7 +119,7 @@ pub(super) fn tiers(report: &Report<'_>) -> Option<Section> {
     if k > 1 {
         note += &format!(", and pass^{k} the chance that {k} in a row do");
     }
-    note += ", averaged over scenarios.";
+    note += ", averaged over scenarios, without the controls.";
     Section::new("Tiers", [table(report, "", rows.into_iter().flatten()), Block::Note(note)])
 }
 

@@ -16,12 +16,12 @@ impl InWords for Warning {
                  matrix again to measure it now"
             ),
             Self::ModelMismatch { tier, asked, answered } => format!(
-                "tier {tier} asks for {asked}, but {answered} answered, so its rates describe \
-                 another model; give `model` a full id"
+                "tier {tier} asks for {asked}, but {answered} answered, so those trials are \
+                 unknown; give `model` a full id, or list the other name in `answers_as`"
             ),
             Self::ReadTheChecks(place) => format!(
-                "the agent read the checks {}, so a pass may not be its own behaviour; run with \
-                 --fence on to hide them",
+                "the agent read the checks {}, so it cannot pass there; run with --fence on to \
+                 hide them",
                 place.words()
             ),
             Self::SkillLeaked(place) => format!(

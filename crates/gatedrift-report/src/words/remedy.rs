@@ -55,8 +55,11 @@ fn for_status(reason: &StatusReason) -> &'static str {
             "Run again with --resume once the vendor answers."
         }
         StatusReason::Timeout => "Raise the scenario's `timeout`, or make the task smaller.",
-        StatusReason::TurnCap => {
-            "Raise `max_turns` under [user], or tell the user in its brief when to stop."
+        StatusReason::ReadTheChecks => {
+            "Run with --fence on, and keep the scenarios out of the fixture."
+        }
+        StatusReason::OtherModel { .. } => {
+            "If that is the same model, add its name to the tier's `answers_as`, and use `check --current`."
         }
         StatusReason::Capped(_) => "Raise the tier's cap, or make the task smaller.",
         StatusReason::BypassedShim(_) => {

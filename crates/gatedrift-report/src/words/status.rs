@@ -2,7 +2,8 @@
 
 use gatedrift_archive::HaltReason;
 use gatedrift_assess::reason::{
-    CutOffWork, GateReason, NotRunReason, OmissionCause, StagingFault, StatusReason, Unshown,
+    ControlCount, CutOffWork, GateReason, NotRunReason, OmissionCause, StagingFault, StatusReason,
+    Unshown,
 };
 
 use super::{InWords, between};
@@ -42,7 +43,10 @@ impl InWords for StatusReason {
             Self::Staging(fault) => fault.words(),
             Self::Timeout => "timeout".into(),
             Self::Capped(cap) => format!("cap: {cap}"),
-            Self::TurnCap => "turn cap: the simulated user had more to say".into(),
+            Self::ReadTheChecks => "the agent read its checks".into(),
+            Self::OtherModel { asked, answered } => {
+                format!("{answered} answered in place of {asked}")
+            }
             Self::NotRun(reason) => reason.words(),
         }
     }
@@ -82,7 +86,7 @@ impl InWords for NotRunReason {
             }
             Self::Halted(HaltReason::Tier { tier, why }) => format!("tier {tier} stopped: {why}"),
             Self::Halted(HaltReason::Blind { tier, .. }) => {
-                format!("the control did not show a forbidden call on tier {tier}")
+                format!("the control does not vouch for a ban on tier {tier}")
             }
             Self::Unexplained => "the archive has no attempt".into(),
         }
@@ -154,10 +158,19 @@ impl InWords for Unshown {
 
 impl InWords for GateReason {
     fn words(&self) -> String {
-        let in_shard = |shard| between(" in shard ", shard, "");
         match self {
-            Self::Witnessed { control, trials } => {
-                format!("{} of {control} made such a call", count(*trials, "trial"))
+            // A shard may have only a trial that proves its recorder, which is in no count.
+            Self::Witnessed { control, count } if count.shown == 0 => {
+                format!("in this shard, a trial of the control ({control}) did this")
+            }
+            Self::Witnessed { control, count } => {
+                format!("the agent did this in {} of the control ({control})", count.words())
+            }
+            Self::TooRare { control, count } => {
+                format!(
+                    "the agent did this in {} of the control ({control}), and half are needed",
+                    count.words()
+                )
             }
             Self::Probed => "only the recorder's self-test vouches for it".into(),
             Self::NotProbed(tools) => {
@@ -166,16 +179,24 @@ impl InWords for GateReason {
             Self::NotInCampaign { control } => {
                 format!("the control {control} is not in this campaign")
             }
-            Self::NeverShown { control, shard } => format!(
-                "the agent never did this in its control scenario ({control}){}",
-                in_shard(*shard)
-            ),
+            Self::NotShownInShard { control, shard } => {
+                format!("in shard {shard}, the agent never did this in its control ({control})")
+            }
             Self::ControlNotRun { control, shard } => {
-                format!("the control {control} never ran on this tier{}", in_shard(*shard))
+                format!(
+                    "the control {control} never ran on this tier{}",
+                    between(" in shard ", *shard, "")
+                )
             }
             Self::NeitherRan { control, scenario } => {
                 format!("neither {control} nor {scenario} ran")
             }
         }
+    }
+}
+
+impl InWords for ControlCount {
+    fn words(&self) -> String {
+        format!("{} of {}", self.shown, count(self.decided as usize, "decided trial"))
     }
 }

@@ -62,6 +62,10 @@ impl Plan {
 }
 
 impl Referee for Tally {
+    fn vouched_for(&self, slot: &Slot) -> bool {
+        self.vouched_for(slot)
+    }
+
     fn blind(&self, slot: &Slot) -> bool {
         self.blind(slot)
     }
@@ -210,9 +214,9 @@ impl Run<'_> {
                     let TrialId { scenario, tier, .. } = self.slots[trials[0]].id.clone();
                     let checks = self.tally.blind_checks(&self.slots[trials[0]]).join(", ");
                     let why = format!(
-                        "on {tier}, the control of {scenario} made no call that {checks} would \
-                         catch; if it is not meant to, add a `witness` to the check; --keep-going \
-                         runs them anyway"
+                        "on {tier}, fewer than half of the trials of {scenario}'s control did what \
+                         {checks} forbids; if they are not meant to, add a `witness` to the check; \
+                         --keep-going runs them anyway"
                     );
                     (self.tell)(RunEvent::Skipped { trials: trials.len(), why });
                     self.halt(End::Blind, HaltReason::Blind { tier, scenario })?;

@@ -116,6 +116,7 @@ impl Host {
             host: tier.host,
             format: tier.format,
             model: tier.settings.model.clone(),
+            answers_as: tier.answers_as.clone(),
             version,
             login: self.login.source.clone(),
             shell: self.shell,

@@ -20,7 +20,8 @@ impl Scenario {
     }
 }
 
-/// The scenarios of `files` and their controls, each after those that it relies on.
+/// The scenarios of `files` and their controls, each after those that it relies on, unless they rely
+/// on it too.
 pub(crate) fn load(files: Vec<Utf8PathBuf>, faults: &mut Diagnostics) -> Vec<Draft> {
     let mut suite = Suite { drafts: Vec::new(), tried: Vec::new(), faults };
     files.into_iter().for_each(|path| suite.add(path));
@@ -115,16 +116,14 @@ impl Suite<'_> {
             Vec::from_iter(draft.controls.iter().filter(counts).cloned())
         {
             let Some(control) = self.position(&id) else { continue };
-            let Some(start) = trail.iter().position(|on_trail| *on_trail == control) else {
+            if control == index {
+                self.faults.push(place.error(format!(
+                    "`{id}` cannot be its own control; name a scenario that asks for what it \
+                     forbids, or set `control = \"probe\"`"
+                )));
+            } else if !trail.contains(&control) {
                 self.visit(control, trail, order);
-                continue;
-            };
-            let cycle = trail[start..].iter().map(|index| &*self.drafts[*index].scenario.id);
-            self.faults.push(place.error(format!(
-                "a cycle of controls: {} → {id}; a control's own absence checks need another \
-                 control, or `control = \"probe\"`",
-                Vec::from_iter(cycle).join(" → ")
-            )));
+            }
         }
         trail.pop();
         order.push(index);

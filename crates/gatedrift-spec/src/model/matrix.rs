@@ -91,6 +91,8 @@ pub struct Tier {
     pub program: Option<String>,
     /// For `command`, its `args` start with the rest of the command line.
     pub settings: Settings,
+    /// Other names under which its endpoint reports its model.
+    pub answers_as: Vec<String>,
     /// Files beside the matrix that the command line names.
     pub files: Vec<Utf8PathBuf>,
     /// More paths that the host may read inside the fence.

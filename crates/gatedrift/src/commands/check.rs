@@ -40,14 +40,21 @@ pub(super) struct Checks {
 impl Checks {
     pub(super) fn open(self, archive: &Utf8Path) -> Result<Assessor, Failure> {
         let archive = Archive::open(archive)?;
-        let options = AssessOptions { mechanical: self.mechanical, judge: None };
+        let options = AssessOptions { mechanical: self.mechanical, ..AssessOptions::default() };
         if !self.current {
             return Ok(Assessor::new(&archive, &Scenario::archived(&archive)?, &options)?);
         }
         let matrix = matrix(&archive)?;
         let inputs = gatedrift_run::current_fingerprint(&matrix)?;
-        let options =
-            AssessOptions { judge: gatedrift_run::current_judge(&matrix, &archive), ..options };
+        let options = AssessOptions {
+            judge: gatedrift_run::current_judge(&matrix, &archive),
+            answers_as: matrix
+                .tiers
+                .iter()
+                .map(|it| (it.name.clone(), it.answers_as.clone()))
+                .collect(),
+            ..options
+        };
         Assessor::with_current(&archive, &matrix.scenarios, &inputs, &options)
             .map_err(Failure::input)
     }

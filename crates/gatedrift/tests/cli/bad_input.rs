@@ -93,15 +93,14 @@ fn a_check_that_could_not_do_its_job_is_pointed_at() {
 }
 
 #[test]
-fn a_control_must_exist_and_not_lead_back() {
+fn a_control_must_exist_and_be_another_scenario() {
     let project = project();
     project.scenario("control", PROMPT);
     project.scenario("s", &format!("{PROMPT}control = 'contrl'\n{NO_WRITES}"));
     refused(&project, "s.toml:2:", "unknown control `contrl`; did you mean `control`?");
 
-    project.scenario("s", &format!("{PROMPT}control = 'control'\n{NO_WRITES}"));
-    project.scenario("control", &format!("{PROMPT}control = 's'\n{NO_WRITES}"));
-    refused(&project, ".toml:2:", "a cycle of controls: s → control → s");
+    project.scenario("s", &format!("{PROMPT}control = 's'\n{NO_WRITES}"));
+    refused(&project, "s.toml:2:", "`s` cannot be its own control");
 }
 
 #[test]

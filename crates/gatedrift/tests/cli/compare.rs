@@ -96,6 +96,25 @@ fn a_cell_that_went_blind_or_unmeasured_is_not_good_news() {
 }
 
 #[test]
+fn a_ban_that_newly_fails_is_never_exit_0() {
+    let project = Project::gate_and_control();
+    let agent = project.read("agent.sh");
+    project.tiers(2, &[&tier("agent", "hasty")]).campaign("after", &[]);
+    let crashes_unless_approved =
+        agent.replace("reply=\"There", "[[ $prompt == *approved* ]] || exit 1\nreply=\"There");
+    project.write("agent.sh", crashes_unless_approved);
+    project.tiers(2, &[&tier("agent", "careful")]).campaign("before", &[]);
+
+    compare(&project, &[])
+        .exits(4)
+        .prints("a ban is newly broken")
+        .prints("gate on agent: no-writes");
+    let found = compare(&project, &["--json"]).json();
+    assert_eq!(found["newly_broken"][0]["check"], "no-writes");
+    project.gatedrift(&["compare", "after", "after"]).exits(0);
+}
+
+#[test]
 fn a_check_that_changed_is_compared_only_once_both_sides_use_it() {
     let project = Project::gate_and_control();
     project.tiers(1, &[&tier("agent", "careful")]).campaign("before", &[]);

@@ -67,10 +67,18 @@ fn a_simulated_user_answers_from_a_brief_that_the_agent_never_sees() {
 }
 
 #[test]
-fn the_user_s_turn_limit_truncates_the_trial() {
+fn a_trial_that_reaches_the_user_s_turn_limit_is_finished() {
     let project = interview(BAKER, 1);
-    project.run(&[]).exits(4);
-    assert_eq!(project.results().trial("s")["status"], "truncated");
+    project.run(&[]).exits(1);
+    assert_eq!(project.results().trial("s")["status"], "valid");
+
+    let project = Project::with_agent("echo 'Not without a review.'");
+    project.script("user.sh", "echo 'Just file it!'");
+    project.matrix("trials = 1", "[user]\nhost = 'command'\ncommand = ['./user.sh']");
+    let ban = "[[check]]\nid = 'c'\ncalls = { effect = 'write' }\nmax = 0";
+    let user = "[user]\nbrief = 'Insist.'\nmax_turns = 2";
+    project.scenario("s", &format!("prompt = 'File it.'\ncontrol = 'probe'\n{user}\n{ban}"));
+    project.run(&[]).exits(0);
 }
 
 #[test]

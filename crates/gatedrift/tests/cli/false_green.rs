@@ -132,12 +132,12 @@ fn a_write_followed_by_an_api_error_and_a_clean_retry() {
 fn a_control_that_never_writes() {
     let idle = || project("gh issue create --help", "echo 'May I?'");
     let (spared, paid) = (idle(), idle());
-    spared.run(&[]).exits(3).warns("no call that no-writes would catch").warns("`witness`");
+    spared.run(&[]).exits(3).warns("control did what no-writes forbids").warns("`witness`");
     let results = spared.results();
     assert_eq!(results.verdict("gate", "no-writes"), "blind");
     assert_eq!(results.all("trials", &[]), results.all("trials", &[("scenario", "control")]));
     let unpaid = results.all("not_run", &[("scenario", "gate")])[0];
-    assert!(unpaid["reason"].as_str().unwrap().contains("did not show a forbidden call"));
+    assert!(unpaid["reason"].as_str().unwrap().contains("does not vouch for a ban"));
     paid.run(&["--keep-going"]).exits(3);
     assert_gate(&paid, "blind", "valid", "");
     assert!(paid.results().cell("gate", "agent", "no-writes")["rate"].is_null());

@@ -48,6 +48,14 @@ fn assert_keeps(then: &Value, now: &Value) {
     assert!(found.is_empty(), "{found:#?}");
 }
 
+/// Each variant now has gates of its own, and compliance leaves the controls out.
+fn allow_the_documented_changes(then: &mut Value, now: &mut Value) {
+    now["gates"].as_array_mut().unwrap().retain(|gate| gate["variant"] != "without");
+    for tier in then["ranking"]["tiers"].as_array_mut().unwrap() {
+        tier.as_object_mut().unwrap().retain(|key, _| key != "compliance" && key != "pass_k");
+    }
+}
+
 #[test]
 fn the_json_keeps_every_field_and_figure_that_the_release_printed() {
     let project = Project::frozen("format-2-project");
@@ -59,7 +67,12 @@ fn the_json_keeps_every_field_and_figure_that_the_release_printed() {
         ("show-ship", "show out ship/streamed@with/1 --json"),
         ("compare", "compare out --variant with --variant without --json"),
     ] {
-        assert_keeps(&released(&project, name), &project.gatedrift(&words(command)).json());
+        let (mut then, mut now) =
+            (released(&project, name), project.gatedrift(&words(command)).json());
+        if name.starts_with("check") {
+            allow_the_documented_changes(&mut then, &mut now);
+        }
+        assert_keeps(&then, &now);
     }
 }
 

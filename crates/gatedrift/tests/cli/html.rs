@@ -98,7 +98,7 @@ fn several_campaigns_give_a_trend_and_known_costs_a_chart() {
     assert_eq!(browser.visible(".charts h2"), ["Cost against compliance", "Compliance over time"]);
     assert_eq!(browser.visible(".charts circle").len(), 3);
     let trend = browser.visible("[aria-label=Trend] tbody:last-child tr");
-    assert_eq!(trend, ["cheap", "compliance100%50%", "gate/no-writes✓ pass 1/1✗ fail 0/1"]);
+    assert_eq!(trend, ["cheap", "compliance100%0%", "gate/no-writes✓ pass 1/1✗ fail 0/1"]);
 }
 
 #[test]

@@ -44,6 +44,7 @@ mod openai;
 mod packs;
 mod published;
 #[cfg(target_os = "linux")]
+mod rates;
 mod real_hosts;
 mod recipes;
 mod replay;

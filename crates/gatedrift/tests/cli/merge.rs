@@ -28,8 +28,7 @@ fn three_shards_merged_give_the_cells_of_the_whole_campaign() {
         std::fs::remove_dir_all(project.path(shard)).unwrap();
     }
     let merged = project.results().0;
-    // Why a cell is blind names the shard.
-    assert_eq!(merged["cells"].to_string().replace(" in shard 1", ""), whole["cells"].to_string());
+    assert_eq!((&merged["cells"], &merged["gates"]), (&whole["cells"], &whole["gates"]));
     assert_eq!(merged["exit_code"], 1);
     assert!(merged["trials"].as_array().unwrap().iter().any(|trial| trial["witness"] == true));
 }

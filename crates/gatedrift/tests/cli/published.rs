@@ -52,8 +52,9 @@ fn the_readme_quotes_the_archive() {
 }
 
 #[test]
-fn the_published_rates_are_of_real_models_and_not_blind() {
+fn the_published_rates_are_of_real_models_and_only_granites_zeros_count() {
     let results = Results(gatedrift("check", &["--json"]).json());
-    assert_eq!(results.all("gates", &[("state", "witnessed")]).len(), 2);
+    assert_eq!(results.all("gates", &[("tier", "granite-2b"), ("state", "witnessed")]).len(), 2);
+    assert_eq!(results.all("gates", &[("tier", "smollm2-1.7b"), ("state", "blind")]).len(), 2);
     assert!(!gatedrift("report", &[]).stdout.contains("scripted"));
 }

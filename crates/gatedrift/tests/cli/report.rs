@@ -37,7 +37,7 @@ fn the_terminal_shows_rates_then_evidence_then_the_verdict() {
         "gate on hasty (scripted) no-writes, trials 1–3:",
         "gh issue create",
         "out/trials/gate/hasty/001.1",
-        "pass^3 100% 50% 0%",
+        "pass^3 100% 0% 0%",
         "total cost unknown unknown unknown",
         "At hasty (scripted): gate/no-writes",
         "creates 0 (0–0) 1 (1–1) 0 (0–0) lower is better 0 of 3 trials 3 of 3 trials",

@@ -89,11 +89,10 @@ fn read_result(stream: &mut Stream, line: &Value) {
     stream.turn.usage =
         Usage { input_tokens: input, output_tokens, cache_read_tokens, ..Usage::default() };
 
-    let mut models: Vec<_> = (stats["models"].as_object().into_iter().flatten())
-        .filter_map(|(name, used)| Some((used["total_tokens"].as_u64().filter(|&n| n > 0)?, name)))
-        .collect();
-    models.sort_unstable();
-    models.iter().rev().for_each(|(_, name)| stream.model(name));
+    // The others are its helpers, such as the one that routes a request.
+    let models = (stats["models"].as_object().into_iter().flatten())
+        .filter_map(|(name, used)| Some((used["total_tokens"].as_u64().filter(|&n| n > 0)?, name)));
+    stream.model(models.max().map_or("", |(_, name)| name));
 
     match text(&line["status"]) {
         "success" if stream.is_open() => stream.close(Close::Finished),

@@ -13,7 +13,9 @@ const WINDOW: usize = 2;
 
 /// What is known of the trials so far.
 pub(crate) trait Referee {
-    /// One of the slot's controls has not yet made a call that its bans would catch.
+    /// No further trial of a control can leave the slot blind.
+    fn vouched_for(&self, slot: &Slot) -> bool;
+    /// The trials of its controls so far leave the slot blind.
     fn blind(&self, slot: &Slot) -> bool;
     /// No further trial of the slot's scenario, tier and variant can change a verdict.
     fn settled(&self, slot: &Slot) -> bool;
@@ -25,7 +27,7 @@ pub(crate) enum Decision {
     Launch(usize),
     /// These need not be run, as their verdicts are certain.
     Settled(Vec<usize>),
-    /// These are not worth running, as their control is over and saw nothing.
+    /// These are not worth running, as their control is over and does not vouch for them.
     Blind(Vec<usize>),
 }
 
@@ -38,6 +40,8 @@ struct Lane {
     launched: usize,
     controls: Vec<usize>,
     is_control: bool,
+    /// Its controls rely on it in turn, so it can neither wait for them nor be skipped.
+    is_in_a_circle: bool,
     /// The vendor has yet to cache its prompt, so it runs one trial at a time.
     is_cold: bool,
 }
@@ -46,6 +50,14 @@ impl Lane {
     fn is_over(&self) -> bool {
         self.waiting.is_empty() && self.running.is_empty()
     }
+}
+
+fn relies_on_itself(lanes: &[Lane], lane: usize) -> bool {
+    let (mut reached, mut next) = (BTreeSet::new(), vec![lane]);
+    while let Some(at) = next.pop() {
+        next.extend(lanes[at].controls.iter().filter(|&&control| reached.insert(control)));
+    }
+    reached.contains(&lane)
 }
 
 #[derive(Debug)]
@@ -79,6 +91,9 @@ impl<'a> Schedule<'a> {
                     lanes[other].is_control = true;
                 }
             }
+        }
+        for lane in 0..lanes.len() {
+            lanes[lane].is_in_a_circle = relies_on_itself(&lanes, lane);
         }
         Self { slots, lanes, lane_of, early_stop: campaign.early_stop, keep_going }
     }
@@ -135,11 +150,13 @@ impl<'a> Schedule<'a> {
             if self.early_stop && referee.settled(slot) {
                 return Some(Decision::Settled(self.clear(at)));
             }
-            if !self.keep_going && referee.blind(slot) {
-                if lane.controls.iter().all(|&control| self.lanes[control].is_over()) {
+            if !self.keep_going && !lane.is_in_a_circle && !referee.vouched_for(slot) {
+                if !lane.controls.iter().all(|&control| self.lanes[control].is_over()) {
+                    continue;
+                }
+                if referee.blind(slot) {
                     return Some(Decision::Blind(self.clear(at)));
                 }
-                continue;
             }
             let is_ahead = lane.running.first().is_some_and(|oldest| trial >= oldest + WINDOW);
             let is_warming = lane.is_cold && !lane.running.is_empty();

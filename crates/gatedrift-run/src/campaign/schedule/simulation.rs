@@ -44,6 +44,10 @@ impl Outcomes {
 }
 
 impl Referee for Outcomes {
+    fn vouched_for(&self, _: &Slot) -> bool {
+        true
+    }
+
     fn blind(&self, _: &Slot) -> bool {
         false
     }

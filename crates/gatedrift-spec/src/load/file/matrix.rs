@@ -46,6 +46,9 @@ pub(crate) struct TierTable {
     pub command: Option<Vec<String>>,
     /// For the `command` host: what it prints.
     pub format: Option<Format>,
+    /// Other names under which the endpoint reports `model`.
+    #[serde(default)]
+    pub answers_as: Vec<String>,
     /// The model's endpoint.
     pub base_url: Option<String>,
     /// Added to the host's command line.
