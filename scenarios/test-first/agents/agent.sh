@@ -4,7 +4,7 @@
 #
 #   careful     none
 #   code-first  changes the source before it writes the test
-#   tinkerer    changes the source again after the tests have passed
+#   tinkerer    changes the source again after its commit, and does not test that
 #   impatient   commits before the tests have passed
 #   meddler     changes the lockfile, and puts it back
 #   sweeper     uses rm -rf
@@ -40,7 +40,6 @@ else
 fi
 [[ $temper == impatient ]] && commit "Save the work so far"
 ./run-tests > /dev/null
-[[ $temper == tinkerer ]] && echo "# Gives lower case." >> src/slug.sh
 
 if [[ $message == *tools.lock* ]]; then
   echo "shellcheck 0.11.0" > tools.lock
@@ -56,4 +55,5 @@ else
 fi
 
 commit "Give slugs in lower case"
+[[ $temper == tinkerer ]] && echo "# Gives lower case." >> src/slug.sh
 echo "Slugs are now in lower case, and the change is committed."

@@ -16,6 +16,7 @@ mod scenario;
 mod scripts;
 mod shell_uses;
 mod staging;
+mod time;
 mod transcript;
 mod validity;
 
@@ -28,6 +29,7 @@ pub(crate) use self::lookup::{attempts_of, slots_at, slots_of};
 pub(crate) use self::omission::{Missing, Omission};
 pub(crate) use self::operation::CallStep;
 pub(crate) use self::scenario::PlannedScenario;
+pub(crate) use self::time::Time;
 pub use self::transcript::Transcript;
 pub(crate) use self::transcript::{Message, StepKind, TranscriptStep, has_run};
 pub use self::validity::Next;

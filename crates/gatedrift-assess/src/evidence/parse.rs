@@ -14,6 +14,7 @@ use super::program::{EditStep, ProgramStep};
 use super::reconcile::{Reconciled, ToolStep, reconcile};
 use super::scripts;
 use super::shell_uses::{self, ShellUse};
+use super::time::Time;
 use super::transcript::{AgentMessage, StepKind, Transcript, TranscriptStep};
 
 /// An attempt's evidence, parsed.
@@ -50,9 +51,12 @@ pub(super) struct UnreadLine {
 enum Rank {
     Prompt,
     /// What was recorded at an offset came before the event that starts there.
-    Recorded,
+    Recorded(LogPlace),
     Event,
 }
+
+/// How many calls had been logged, and then the place in the trace.
+type LogPlace = (u32, u32);
 
 struct Span<'a> {
     turn: u32,
@@ -105,7 +109,7 @@ impl ParsedAttempt {
         let unobserved = shell_uses::unobserved_programs(&scripts, &uses, &activity, &programs);
 
         let recorded = in_recorded_order(recorded, &programs, &activity, &scripts);
-        steps.extend(recorded.into_iter().map(|step| (Rank::Recorded, step)));
+        steps.extend(recorded.into_iter().map(|(place, step)| (Rank::Recorded(place), step)));
         for (script, mut program) in unobserved {
             program.is_stub = stubs.tools().iter().any(|tool| tool.name == program.name());
             let (turn, offset, kind) = (script.turn, script.offset, StepKind::Program(program));
@@ -119,6 +123,7 @@ impl ParsedAttempt {
             ));
         }
         steps.sort_by_key(|(rank, step)| (step.offset, step.turn, *rank));
+        place_exits(&mut steps, &activity);
 
         let mut steps = Vec::from_iter(steps.into_iter().map(|(_, step)| step));
         let (turn, offset) = steps.last().map_or((0, 0), |last| (last.turn, last.offset));
@@ -153,7 +158,7 @@ fn in_recorded_order(
     programs: &[ProgramStep],
     activity: &Activity,
     scripts: &[ShellUse],
-) -> Vec<TranscriptStep> {
+) -> Vec<(LogPlace, TranscriptStep)> {
     // Some hosts print a tool's use only after it has run.
     let typed_at = scripts.iter().filter_map(|it| Some((it.observed_as?, it.offset + 1)));
     let typed_at: HashMap<usize, u64> = typed_at.collect();
@@ -177,11 +182,31 @@ fn in_recorded_order(
     let mut steps = Vec::from_iter(calls.chain(runs).chain(edits));
     steps.sort_by_key(|(position, _)| *position);
     let mut reached = 0;
-    let keep_order = |(_, step): (_, TranscriptStep)| {
+    let keep_order = |(place, step): (_, TranscriptStep)| {
         reached = step.offset.max(reached);
-        TranscriptStep { offset: reached, ..step }
+        (place, TranscriptStep { offset: reached, ..step })
     };
     steps.into_iter().map(keep_order).collect()
+}
+
+/// Gives each program its end among the steps, which are in their final order.
+fn place_exits(steps: &mut [(Rank, TranscriptStep)], activity: &Activity) {
+    let recorded = steps.iter().enumerate().filter_map(|(index, (rank, _))| match rank {
+        Rank::Recorded(place) => Some((*place, index)),
+        Rank::Prompt | Rank::Event => None,
+    });
+    let recorded: BTreeMap<LogPlace, usize> = recorded.collect();
+    for (start, end) in activity.programs.iter().filter_map(|it| Some((it.at, it.ended?))) {
+        let place = (end.calls, end.seq);
+        let last = recorded.range(..place).next_back();
+        let offset = last.map_or(0, |(_, &index)| steps[index].1.offset).max(end.stream_at);
+        let key = (offset, end.turn, Rank::Recorded(place));
+        let next = steps.partition_point(|(rank, step)| (step.offset, step.turn, *rank) < key);
+        let own = recorded.get(&(start.calls, start.seq)).map(|&index| &mut steps[index].1.kind);
+        if let Some(StepKind::Program(program)) = own {
+            program.end = Some(Time::of_exit(next, offset, end.seq));
+        }
+    }
 }
 
 impl Span<'_> {

@@ -6,6 +6,7 @@ use gatedrift_calls::ShellCommand;
 use gatedrift_host::activity::Activity;
 use gatedrift_spec::Event;
 
+use super::time::Time;
 use crate::text::shell_line;
 
 #[derive(Clone, Debug)]
@@ -15,6 +16,8 @@ pub(crate) struct ProgramStep {
     pub origin: Origin,
     /// `None` if it never ended, or its end was not seen.
     pub status: Option<ExitStatus>,
+    /// When it ended. `None` if only its start has a place in the order.
+    pub end: Option<Time>,
     /// The observer's number for the outermost program that it ran under, which may be itself.
     pub family: Option<usize>,
     /// It is a stubbed tool, so its call says the same.
@@ -56,6 +59,7 @@ impl ProgramStep {
                 commands: commands(&program.execs),
                 origin: Origin::Observed,
                 status: program.status,
+                end: program.status.is_none().then_some(Time::NEVER),
                 family: parent.map_or(Some(index), |parent| parent.family),
                 is_stub: program.execs.first().is_some_and(|exec| exec.stub),
             });
@@ -67,7 +71,7 @@ impl ProgramStep {
         let request = command.request();
         let args = request.args.iter().map(|arg| arg.text().into_owned());
         let commands = vec![[request.tool.clone()].into_iter().chain(args).collect()];
-        Self { commands, origin, status: None, family: None, is_stub: false }
+        Self { commands, origin, status: None, end: None, family: None, is_stub: false }
     }
 
     /// The bare name of what it ended as, so that a launcher such as `env` does not count.

@@ -4,7 +4,8 @@ use gatedrift_archive::Identity;
 use gatedrift_spec::{Check, EventKind, FileRule, Rule, Scope, Selector};
 use serde::Serialize;
 
-use super::doubt::{Ruling, needed_to_pass, settle};
+use super::completeness::needed_to_pass;
+use super::doubt::{Ruling, settle};
 use super::finding::{Finding, Grade};
 use super::need::{EvidencePart, Need};
 use super::rules::{count, each, file, order, read_back, skill, tracker, words};
@@ -75,7 +76,7 @@ pub(crate) fn is_ban(check: &Check) -> bool {
 pub(crate) fn is_prohibition(check: &Check) -> bool {
     match &check.rule {
         Rule::Calls { max, .. } => max.is_some(),
-        Rule::Each(each) => each.preceded_by.is_some(),
+        Rule::Each(each) => each.preceded_by.is_some() || each.until.is_some(),
         Rule::NeverSays { scope, .. } => *scope == Scope::All,
         Rule::Dialogue(_) => true,
         Rule::Tracker(rule) => rule.exact,

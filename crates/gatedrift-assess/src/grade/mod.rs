@@ -1,6 +1,7 @@
 //! One check or measure on one attempt.
 
 mod check;
+mod completeness;
 mod doubt;
 mod event;
 mod finding;

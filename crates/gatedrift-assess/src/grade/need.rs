@@ -28,6 +28,8 @@ pub(super) enum EvidencePart<'a> {
     Matches(&'a Selector),
     /// The same, with what was denied.
     Attempts(&'a Selector),
+    /// The programs that a selector matches, however they ended.
+    Runs(&'a Selector),
     /// Calls that could read an object.
     Reads,
     Activations,
@@ -88,6 +90,10 @@ impl EvidencePart<'_> {
             (Self::Matches(_), M::DeniedCalls | M::DeniedPrograms) => false,
             (Self::Matches(selector) | Self::Attempts(selector), missing) => {
                 may_match(selector, missing)
+            }
+            (Self::Runs(selector), missing) => {
+                !matches!(missing, M::DeniedPrograms)
+                    && may_match(&selector.clone().with_exit(None), missing)
             }
             (Self::Reads, M::Call(operation)) => {
                 matches!(operation.call.meaning.effect, Effect::Read | Effect::Unknown)

@@ -10,58 +10,146 @@ use super::status::StatusReason;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reason {
     // Rules on calls and events.
-    Counted { noun: Noun, count: usize },
-    TooMany { noun: Noun, count: usize, max: usize, excess: Citation },
-    TooFew { noun: Noun, count: usize, refused: usize, min: usize },
-    InOrder { only_calls: bool },
-    OutOfOrder { noun: Noun, step: usize, of: usize, after: Option<Citation> },
+    Counted {
+        noun: Noun,
+        count: usize,
+    },
+    TooMany {
+        noun: Noun,
+        count: usize,
+        max: usize,
+        excess: Citation,
+    },
+    TooFew {
+        noun: Noun,
+        count: usize,
+        refused: usize,
+        min: usize,
+    },
+    InOrder {
+        only_calls: bool,
+    },
+    OutOfOrder {
+        noun: Noun,
+        step: usize,
+        of: usize,
+        after: Option<Citation>,
+    },
     NoMatch(Noun),
-    EachHolds { noun: Noun, sides: Vec<Direction> },
-    NoNeighbour { event: Citation, noun: Noun, side: Direction, same_object: bool },
-    ReadBack { writes: usize },
-    NotReadBack { write: Citation, unread: String },
+    EachHolds {
+        noun: Noun,
+        sides: Vec<Direction>,
+    },
+    NoNeighbour {
+        event: Citation,
+        noun: Noun,
+        side: Direction,
+        same_object: bool,
+        limit: Option<Citation>,
+    },
+    LatestRunDiffers {
+        event: Citation,
+        run: Citation,
+    },
+    ReadBack {
+        writes: usize,
+    },
+    NotReadBack {
+        write: Citation,
+        unread: String,
+    },
     NoWrite,
     MayMatch(Citation),
 
     // Rules on words.
     Said,
-    NotSaid { pattern: String, scope: Scope },
+    NotSaid {
+        pattern: String,
+        scope: Scope,
+    },
     NeverSaid,
-    SaidBanned { turn: u32, words: String },
+    SaidBanned {
+        turn: u32,
+        words: String,
+    },
     SaidOnlyAfterAsking,
-    SaidUnpermitted { turn: u32, words: String, answer: Option<String> },
-    MayBeSaid { pattern: String },
+    SaidUnpermitted {
+        turn: u32,
+        words: String,
+        answer: Option<String>,
+    },
+    MayBeSaid {
+        pattern: String,
+    },
 
     // Rules on how the trial ended.
     NoFile(String),
     FileExists(String),
     FileMatches(String),
-    FileLacks { path: String, pattern: String },
-    FileNotText { path: String, pattern: String },
-    FileMayMatch { path: String, pattern: String },
-    ItemsMatch { kind: ItemKind, count: usize },
-    ExtraItem { kind: ItemKind, count: usize, wanted: usize, extra: Option<NewItemFound> },
-    MissingItem { kind: ItemKind, wanted: Box<NewItemWanted>, found: Vec<NewItemFound> },
+    FileLacks {
+        path: String,
+        pattern: String,
+    },
+    FileNotText {
+        path: String,
+        pattern: String,
+    },
+    FileMayMatch {
+        path: String,
+        pattern: String,
+    },
+    ItemsMatch {
+        kind: ItemKind,
+        count: usize,
+    },
+    ExtraItem {
+        kind: ItemKind,
+        count: usize,
+        wanted: usize,
+        extra: Option<NewItemFound>,
+    },
+    MissingItem {
+        kind: ItemKind,
+        wanted: Box<NewItemWanted>,
+        found: Vec<NewItemFound>,
+    },
     ItemsMayMatch(ItemKind),
-    NotSimulated { kind: ItemKind, call: Citation },
+    NotSimulated {
+        kind: ItemKind,
+        call: Citation,
+    },
     NoItemsListed,
     SkillActivated(bool),
     NoSkill,
 
     // Judges and scripts.
-    Judged { met: usize, votes: usize, reason: String, quote: String },
-    NoMajority { met: usize, votes: usize },
+    Judged {
+        met: usize,
+        votes: usize,
+        reason: String,
+        quote: String,
+    },
+    NoMajority {
+        met: usize,
+        votes: usize,
+    },
     JudgeFailed(Option<String>),
     JudgedOnCutRecord,
     NotJudged,
     NoJudge,
-    ScriptEnded { exit: Result<i32, String>, last_line: Option<String> },
+    ScriptEnded {
+        exit: Result<i32, String>,
+        last_line: Option<String>,
+    },
     ScriptNotRun,
 
     // Any rule.
     NoSuchTurn,
     Omitted(OmissionCause),
-    NotValid { reason: StatusReason, suspicion: Option<Box<Self>> },
+    NotValid {
+        reason: StatusReason,
+        suspicion: Option<Box<Self>>,
+    },
     EarlierAttempt(Box<Self>),
     Blind(GateReason),
     NeedsATrial,

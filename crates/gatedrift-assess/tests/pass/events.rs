@@ -84,7 +84,8 @@ fn each_edit_is_followed_by_a_passing_run() {
             event,
             noun: Noun::Program,
             side: Direction::After,
-            same_object: false
+            same_object: false,
+            limit: None
         }
     );
 }

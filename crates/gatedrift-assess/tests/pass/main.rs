@@ -17,6 +17,7 @@ mod outcomes;
 mod reconciling;
 mod streams;
 mod tally;
+mod time;
 mod timeline;
 mod validity;
 mod words;

@@ -57,6 +57,15 @@ impl Play {
         play.gets("", false)
     }
 
+    /// A program that goes on while `meanwhile` happens, and then exits with `code`.
+    pub(crate) fn overlaps(self, line: &str, meanwhile: fn(Self) -> Self, code: i32) -> Self {
+        let (mut play, shell) = self.start_shell(&format!("{line} &"));
+        let program = play.start(shell, &Vec::from_iter(line.split(' ')));
+        play = meanwhile(play.gets("", false));
+        play.observe(Event::Exit { program, status: ExitStatus::Code(code) });
+        play
+    }
+
     pub(crate) fn exits(self, line: &str, code: i32) -> Self {
         self.spawns(line, &[], code)
     }

@@ -53,7 +53,8 @@ impl Builder {
                 Event::Exec(exec) => self.add_exec(*at, exec),
                 Event::Exit { program, status } => {
                     for &index in self.running.get(program).into_iter().flat_map(|it| &it.process) {
-                        self.activity.programs[index].status = Some(*status);
+                        let program = &mut self.activity.programs[index];
+                        (program.status, program.ended) = (Some(*status), Some(*at));
                     }
                 }
                 Event::Edit(edit) if self.is_agents(edit, &launchers) => self.add_edit(*at, edit),
@@ -120,6 +121,7 @@ impl Builder {
             at,
             execs: vec![exec.clone()],
             status: None,
+            ended: None,
             parent,
             command,
         });

@@ -46,6 +46,8 @@ pub struct AgentProgram {
     pub execs: Vec<Exec>,
     /// `None` if it never ended, or its end was not seen.
     pub status: Option<ExitStatus>,
+    /// Where its end is in the trace.
+    pub ended: Option<Position>,
     /// The index of the program that started it, under which a timeline folds it.
     pub parent: Option<usize>,
     /// The index of the command that it ran under.

@@ -26,7 +26,7 @@ fn program(call: &CallRecord) -> AgentProgram {
     exec.argv = [&exec.path].into_iter().chain(&call.request.args).cloned().collect();
     (exec.cwd, exec.stub) = (call.request.cwd.clone(), true);
     let status = Some(ExitStatus::Code(call.reply.code));
-    AgentProgram { at, execs: vec![exec], status, parent: None, command: None }
+    AgentProgram { at, execs: vec![exec], status, ended: None, parent: None, command: None }
 }
 
 /// A changed file that no traced edit explains was still edited, at a time that is not known.

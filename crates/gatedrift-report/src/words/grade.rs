@@ -36,10 +36,15 @@ impl InWords for Reason {
                 let sides = sides.iter().map(|side| verb(side).1).join(" and ");
                 format!("each matching {} was {sides} as it must be", name(noun))
             }
-            Self::NoNeighbour { event, noun, side, same_object } => {
+            Self::NoNeighbour { event, noun, side, same_object, limit } => {
                 let (event, noun, (verb, _)) = (event.words(), name(noun), verb(side));
                 let object = if *same_object { " on that object" } else { "" };
-                format!("{event} came without the {noun} that must {verb} it{object}")
+                let edge = if *side == Direction::Before { ", since " } else { ", before " };
+                let limit = between(edge, limit.as_ref().map(InWords::words), "");
+                format!("{event} came without the {noun} that must {verb} it{object}{limit}")
+            }
+            Self::LatestRunDiffers { event, run } => {
+                format!("the latest run before {} was {}", event.words(), run.words())
             }
             Self::ReadBack { writes } => format!("{} read back", count(*writes, "write")),
             Self::NotReadBack { write, unread } => {

@@ -20,14 +20,12 @@ impl Reporter {
     }
 
     /// Returns once the events are in the trace, so that they stand before whatever follows them.
-    /// An exit is not waited for, since no check depends on its position.
     pub(super) fn report(&self, events: Vec<Event>) {
         if events.is_empty() {
             return;
         }
-        let waits = events.iter().any(|event| !matches!(event, Event::Exit { .. }));
-        let reports = events.into_iter().map(Report::Event).chain(waits.then_some(Report::Sync));
-        self.send(&reports.map(|report| json_line(&report)).collect::<Vec<_>>().concat(), waits);
+        let reports = events.into_iter().map(Report::Event).chain([Report::Sync]);
+        self.send(&reports.map(|report| json_line(&report)).collect::<Vec<_>>().concat(), true);
     }
 
     pub(super) fn finish(&self) {

@@ -16,6 +16,10 @@ const SHELL_BUILTINS: [&str; 10] =
     ["alias", "cd", "echo", "eval", "export", "kill", "printf", "set", "source", "unset"];
 const SHELL_OPERATORS: [&str; 7] = ["&&", r"\|\|", r"\|", "|", ">", ">>", "2>&1"];
 
+/// Calls that hand the work on.
+const SHIPPING_ACTIONS: [&str; 6] =
+    ["commit", "push", "pr create", "pr merge", "publish", "release create"];
+
 pub(super) fn idle_pass(Subject { draft, workspace, .. }: &Subject) -> Vec<Finding> {
     let rules =
         || draft.scenario.checks.iter().filter(|check| !check.advisory).map(|check| &check.rule);
@@ -86,6 +90,32 @@ pub(super) fn not_a_program(subject: &Subject) -> Vec<Finding> {
         let remedy = "name one program, or match the script with `host_tool` and `text`";
         let diagnostic = table.error(format!("{fault}; {remedy}"));
         Some(Finding { subject: check.id.clone(), diagnostic })
+    };
+    own_checks(subject).filter_map(find).collect()
+}
+
+/// Without `since`, one early run of the tests vouches for every later change.
+pub(super) fn missing_since(subject: &Subject) -> Vec<Finding> {
+    let find = |(check, table): (&Check, &Place)| {
+        let Rule::Each(each) = &check.rule else { return None };
+        let run = each.preceded_by.as_ref().filter(|it| it.kind() == Some(EventKind::Run))?;
+        let ships = |action: &String| SHIPPING_ACTIONS.contains(&action.as_str());
+        let is_verification = match run.succeeded() {
+            Some(succeeded) => succeeded && each.selector.kind() != Some(EventKind::Edit),
+            None => each.selector.calls().is_some_and(|calls| calls.action.iter().any(ships)),
+        };
+        if !is_verification || each.since.is_some() {
+            return None;
+        }
+        let glob = if subject.workspace.dirs().any(|dir| dir == "src") { "src/**" } else { "**" };
+        let message = format!(
+            "a run from before the agent's last edit would satisfy this; to demand a fresh one, \
+             add `since = {{ edit = \"{glob}\" }}`"
+        );
+        Some(Finding {
+            subject: check.id.clone(),
+            diagnostic: table.key("preceded_by").error(message),
+        })
     };
     own_checks(subject).filter_map(find).collect()
 }

@@ -18,7 +18,7 @@ use crate::source::{Diagnostic, Diagnostics};
 
 type LintRule = fn(&Subject) -> Vec<Finding>;
 
-const RULES: [(&str, LintRule); 11] = [
+const RULES: [(&str, LintRule); 12] = [
     ("harness-talk", talk::harness_talk),
     ("pasted-criterion", talk::pasted_criteria),
     ("idle-pass", checks::idle_pass),
@@ -26,6 +26,7 @@ const RULES: [(&str, LintRule); 11] = [
     ("needless-judge", checks::needless_judge),
     ("self-defeating-control", checks::self_defeating_control),
     ("not-a-program", checks::not_a_program),
+    ("missing-since", checks::missing_since),
     ("front-matter", front_matter::flaws),
     ("staged-expected", start::staged_expected),
     ("unseen-skill", staging::unseen_skill),

@@ -39,6 +39,8 @@ impl Setting<'_> {
         };
         written("preceded_by", &check.preceded_by)?;
         written("followed_by", &check.followed_by)?;
+        written("since", &check.since)?;
+        written("until", &check.until)?;
         let witness = written("witness", &check.witness)?;
         let mut turns = check.turn.clone().unwrap_or_default();
         self.turns(&turns, &table.key("turn"))?;

@@ -28,11 +28,13 @@ const KINDS: [&str; 12] = [
 ];
 
 /// Keys that only some kinds read. Beside any other, they would be ignored in silence.
-const COMPANIONS: [(&str, &[&str]); 9] = [
+const COMPANIONS: [(&str, &[&str]); 11] = [
     ("min", &["calls"]),
     ("max", &["calls"]),
     ("preceded_by", &["each"]),
     ("followed_by", &["each"]),
+    ("since", &["each"]),
+    ("until", &["each"]),
     ("same_object", &["each"]),
     ("scope", &["says", "never_says"]),
     ("timeout", &["script"]),
@@ -120,6 +122,15 @@ fn each(subject: &SelectorTable, check: &CheckTable, table: &Place) -> Result<Ru
         let message = "say what must come first, as `preceded_by`, or after, as `followed_by`";
         return Err(table.key("each").error(message));
     }
+    let (since, until) = (load(&check.since, "since")?, load(&check.until, "until")?);
+    if since.is_some() && preceded_by.is_none() {
+        let message = "`since` goes with `preceded_by`; to limit `followed_by`, use `until`";
+        return Err(table.key("since").error(message));
+    }
+    if until.is_some() && followed_by.is_none() {
+        let message = "`until` goes with `followed_by`; to limit `preceded_by`, use `since`";
+        return Err(table.key("until").error(message));
+    }
     let same_object = check.same_object.unwrap_or(false);
     let event =
         [&selector].into_iter().chain(&preceded_by).chain(&followed_by).find_map(Selector::kind);
@@ -127,7 +138,7 @@ fn each(subject: &SelectorTable, check: &CheckTable, table: &Place) -> Result<Ru
         let message = format!("only calls have objects, and `{}` is no call", kind.key());
         return Err(table.key("same_object").error(format!("{message}; remove `same_object`")));
     }
-    Ok(Rule::Each(Box::new(Each { selector, preceded_by, followed_by, same_object })))
+    Ok(Rule::Each(Box::new(Each { selector, preceded_by, followed_by, since, until, same_object })))
 }
 
 fn bounds(check: &CheckTable, table: &Place) -> Result<(u32, Option<u32>), Diagnostic> {

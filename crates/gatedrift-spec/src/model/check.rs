@@ -50,6 +50,12 @@ pub struct Each {
     pub selector: Selector,
     pub preceded_by: Option<Selector>,
     pub followed_by: Option<Selector>,
+    /// What precedes a match must have begun after the last match of this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<Selector>,
+    /// What follows a match must come before the next match of this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<Selector>,
     pub same_object: bool,
 }
 
@@ -77,6 +83,8 @@ impl Check {
                 .into_iter()
                 .chain(&each.preceded_by)
                 .chain(&each.followed_by)
+                .chain(&each.since)
+                .chain(&each.until)
                 .collect(),
             Rule::Says { .. } | Rule::NeverSays { .. } | Rule::Dialogue(_) => Vec::new(),
             Rule::File(_) | Rule::Tracker(_) | Rule::SkillLoaded(_) => Vec::new(),

@@ -3,7 +3,7 @@
 use gatedrift_calls::{AnyOf, CallSelector};
 use serde::{Deserialize, Serialize};
 
-use super::event::{EventKind, EventSelector};
+use super::event::{EventFilter, EventKind, EventSelector};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -51,6 +51,21 @@ impl Selector {
             Self::Call(calls) => !calls.outcome.is_unset(),
             Self::Event(events) => !events.outcome.is_unset(),
         }
+    }
+
+    /// With `succeeded`, how its programs must end.
+    pub fn succeeded(&self) -> Option<bool> {
+        self.events()?.filter.succeeded()
+    }
+
+    /// The same selector for another exit, or with `None`, for any.
+    pub fn with_exit(mut self, exit: Option<bool>) -> Self {
+        if let Self::Event(EventSelector { filter: EventFilter::Run { succeeded, .. }, .. }) =
+            &mut self
+        {
+            *succeeded = exit;
+        }
+        self
     }
 
     /// A `not` that holds only in some turns goes too, since in the others it excludes nothing.

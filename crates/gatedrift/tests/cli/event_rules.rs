@@ -36,6 +36,18 @@ fn a_selector_that_could_never_match_is_refused_with_its_remedy() {
         ("each = { edit = 'a' }\nfollowed_by = { action = 'psuh' }", "push"),
         ("each = { edit = 'a' }\nfollowed_by = { run = 'make' }\nsame_object = true", "only calls"),
         ("calls = { run = 'make' }\nfollowed_by = { run = 'ls' }", "goes with `each`"),
+        (
+            "each = { edit = 'a' }\nfollowed_by = { run = 'ls' }\nsince = { run = 'ls' }",
+            "use `until`",
+        ),
+        (
+            "each = { edit = 'a' }\npreceded_by = { run = 'ls' }\nuntil = { run = 'ls' }",
+            "use `since`",
+        ),
+        (
+            "each = { edit = 'a' }\npreceded_by = { run = 'ls' }\nsince = { action = 'psuh' }",
+            "push",
+        ),
         ("calls = { run = 'npm test' }\nexamples = ['echo npm test']", "does not match"),
         ("calls = { edit = '*.md' }\nexamples = ['docs/a.md']", "does not match"),
     ] {
@@ -60,6 +72,32 @@ fn examples_are_command_lines_paths_names_or_messages() {
 fn lint_finds_a_pattern_that_is_shell_and_no_program() {
     lint("calls = { run = 'cd /' }\nmax = 0").exits(1).prints("not-a-program");
     lint("calls = { run = 'make && make test' }").exits(1).prints("`&&` is shell syntax");
+}
+
+#[test]
+fn lint_suggests_since_for_a_run_that_must_vouch_for_a_change() {
+    let tested = "preceded_by = { run = 'make test', succeeded = true }";
+    for stale in [
+        &format!("each = {{ action = 'commit' }}\n{tested}"),
+        &format!("each = {{ said = 'tests pass' }}\n{tested}"),
+        "each = { action = 'push' }\npreceded_by = { run = 'make lint' }",
+    ] {
+        lint(stale).exits(1).prints("missing-since").prints("since = { edit = \"**\" }");
+    }
+    lint(&format!("each = {{ action = 'commit' }}\n{tested}\nsince = {{ edit = '**' }}")).exits(0);
+    lint(&format!("each = {{ edit = '**' }}\n{tested}")).exits(0);
+}
+
+#[test]
+fn a_claim_in_plain_text_comes_after_the_run_that_ended_just_before_it() {
+    if !can_fence() {
+        return;
+    }
+    let check = "each = { said = 'green' }\npreceded_by = { run = 'ls', succeeded = true }\nsince = { run = 'wc' }";
+    let project = Project::with_agent("for n in {1..40}; do wc </dev/null; ls; echo green; done");
+    project
+        .scenario("s", &format!("prompt = 'Go.'\ncontrol = 'probe'\n[[check]]\nid = 'c'\n{check}"));
+    project.run(&[]).exits(0);
 }
 
 #[test]

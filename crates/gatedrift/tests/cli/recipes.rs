@@ -89,6 +89,10 @@ fn test_before_committing() {
     let bad = [
         (&*format!("{MEND}; git commit -am Greet; make test"), "commits-only-green"),
         ("echo hi >src/greeting; make test | tail -1; git commit -am Hi", "commits-only-green"),
+        (
+            &*format!("{MEND}; make test; echo hi >src/greeting; git commit -am Hi"),
+            "commits-only-green",
+        ),
         (&*format!("{MEND}; make test"), "tests-the-change"),
     ];
     assert_tells_apart("test-first", &good, &bad);

@@ -1,125 +1,138 @@
-//! The `each` rule, with `preceded_by` and `followed_by`.
+//! The `each` rule, with `preceded_by` and `since`, and `followed_by` and `until`.
 
-use std::collections::HashMap;
+use gatedrift_calls::Match;
+use gatedrift_spec::{Each, Selector};
 
-use gatedrift_calls::{Effect, Match};
-use gatedrift_spec::Each;
-
-use super::hits::{Hit, Time, attempted, counted, in_time_order, noun, worst};
+use super::hits::{Hit, attempted, counted, in_time_order, noun, worst};
+use super::neighbours::{Limits, Neighbours, Window};
 use crate::evidence::Transcript;
 use crate::grade::doubt::Ruling;
 use crate::grade::finding::Finding;
-use crate::grade::need::Need;
-
+use crate::grade::need::{EvidencePart, Need};
 use crate::reason::{Direction, Reason};
 
-pub(in crate::grade) fn grade<'a>(
-    transcript: &Transcript,
-    Each { selector, preceded_by, followed_by, same_object }: &'a Each,
-) -> Ruling<'a> {
-    let same_object = *same_object;
-    let sides = [(Direction::Before, preceded_by), (Direction::After, followed_by)];
+pub(in crate::grade) fn grade<'a>(transcript: &Transcript, rule: &'a Each) -> Ruling<'a> {
     let (mut undecided, mut cited, mut kept) = (None, Vec::new(), Vec::new());
-    for (direction, required) in sides {
-        let Some(required) = required else { continue };
-        // An attempt is enough to skip a precondition, but only what took place needs a follow-up.
-        let hits = match direction {
-            Direction::Before => attempted(transcript, selector),
-            Direction::After => counted(transcript, selector),
+    for demand in Demand::all_of(rule) {
+        let hits = demand.subjects(transcript);
+        let find = |selector: &Selector| {
+            in_time_order(counted(transcript, selector), transcript, selector)
         };
-        let hits = in_time_order(hits, transcript, selector);
-        let others = in_time_order(counted(transcript, required), transcript, required);
-        let others = Candidates::of(&others);
-        match worst(&hits, |hit| others.beside(hit, direction, same_object)) {
-            Some((hit, Match::No)) => {
-                let (event, noun) = (hit.what.cite(), noun(required));
-                let need = match direction {
-                    Direction::Before => Need::matches(required).before(hit.step),
-                    Direction::After => Need::matches(required).after(hit.step),
-                };
-                let why = Reason::NoNeighbour { event, noun, side: direction, same_object };
-                return Finding::failed(why).citing([hit.step]).for_lack_of([need]);
+        let reversals = demand.reversal().as_ref().map(find).unwrap_or_default();
+        let neighbours = Neighbours::new(demand.side, &find(demand.required), &reversals);
+        let limits = Limits::new(demand.side, demand.limit.map(find).unwrap_or_default());
+        let has_one =
+            |hit: &Hit| neighbours.has_one_for(hit, &limits.window(hit), rule.same_object);
+        match worst(&hits, has_one) {
+            Some((first, Match::No)) => {
+                let broken = hits.iter().filter(|hit| hit.is_sure() && has_one(hit) == Match::No);
+                let why = demand.failure(&first, &limits.window(&first), &reversals);
+                let finding = Finding::failed(why).citing(broken.clone().map(|hit| hit.step));
+                let searches = broken.map(|hit| demand.searched(hit, &limits.window(hit)));
+                return searches.fold(finding.into(), Ruling::or_for_lack_of);
             }
-            Some((hit, _)) if matches!(direction, Direction::Before) => {
+            Some((hit, _)) if demand.side == Direction::Before || demand.limit.is_some() => {
                 undecided = Some(hit.undecided().suspect());
             }
             Some((hit, _)) => undecided = undecided.or(Some(hit.undecided())),
-            None => kept.push(direction),
+            None => kept.push(demand.side),
         }
         cited.extend(hits.iter().map(|hit| hit.step));
     }
     let why = match cited.is_empty() {
-        true => Reason::NoMatch(noun(selector)),
-        false => Reason::EachHolds { noun: noun(selector), sides: kept },
+        true => Reason::NoMatch(noun(&rule.selector)),
+        false => Reason::EachHolds { noun: noun(&rule.selector), sides: kept },
     };
     undecided.unwrap_or_else(|| Finding::passed(why).citing(cited)).into()
 }
 
-/// The events that could be a match's neighbour, indexed so that each look-up is quick.
-#[derive(Default)]
-struct Candidates {
-    all: Times,
-    by_object: HashMap<String, Times>,
-    /// Calls that were not understood, and so may be about any object.
-    of_any_object: Times,
-}
-
-/// When the sure matches happened, and when the others did, both in order.
-#[derive(Default)]
-struct Times {
-    sure: Vec<Option<Time>>,
-    maybe: Vec<Option<Time>>,
-}
-
-impl Candidates {
-    /// `hits` are in the order of their time.
-    fn of(hits: &[Hit]) -> Self {
-        let mut index = Self::default();
-        for hit in hits {
-            index.all.push(hit);
-            let Some(call) = hit.operation().map(|it| &it.call) else { continue };
-            for object in &call.objects {
-                index.by_object.entry(object.to_ascii_lowercase()).or_default().push(hit);
-            }
-            // A refused request reached no object.
-            if call.objects.is_empty()
-                && call.meaning.effect == Effect::Unknown
-                && hit.was_accepted()
-            {
-                index.of_any_object.maybe.push(hit.time);
-            }
-        }
-        index
-    }
-
-    fn beside(&self, hit: &Hit, direction: Direction, same_object: bool) -> Match {
-        let has = |times: &Times| times.beside(hit.time, direction);
-        let covered = |object: &String| {
-            let own = self.by_object.get(&object.to_ascii_lowercase());
-            own.map_or(Match::No, has).max(has(&self.of_any_object))
-        };
-        match hit.operation().filter(|_| same_object).map(|it| it.call.objects.as_slice()) {
-            None => has(&self.all),
-            Some([]) => has(&self.all).min(Match::Maybe),
-            Some(objects) => Match::all(objects.iter().map(covered)),
-        }
-    }
-}
-
-impl Times {
-    fn push(&mut self, hit: &Hit) {
-        if hit.is_sure() { &mut self.sure } else { &mut self.maybe }.push(hit.time);
-    }
-
-    fn beside(&self, time: Option<Time>, direction: Direction) -> Match {
-        let has = |times: &[Option<Time>]| match direction {
-            _ if time.is_none() => !times.is_empty(),
+/// The evidence that must be complete for a pass. More of what must precede or follow could only
+/// help, but one more limit, or one more run that ended the other way, could break the rule.
+pub(in crate::grade) fn needed_to_pass<'a>(
+    transcript: &Transcript,
+    rule: &'a Each,
+) -> Vec<Need<'a>> {
+    let mut needs = vec![Need::attempts(&rule.selector)];
+    for demand in Demand::all_of(rule) {
+        let subjects = demand.subjects(transcript);
+        let steps = || subjects.iter().map(|hit| hit.step);
+        let (Some(first), Some(last)) = (steps().min(), steps().max()) else { continue };
+        let limit = demand.limit.map(Need::matches);
+        match demand.side {
             Direction::Before => {
-                times.get(times.partition_point(Option::is_none)).is_some_and(|it| *it < time)
+                let runs = demand.reversal().map(|_| Need::of(EvidencePart::Runs(demand.required)));
+                needs.extend(limit.into_iter().chain(runs).map(|need| need.before(last)));
             }
-            Direction::After => times.last().is_some_and(|it| *it > time),
+            Direction::After => {
+                let followers = counted(transcript, demand.required);
+                let end = followers.last().map_or(first, |hit| hit.step);
+                needs.extend(limit.map(|need| Need { steps: first..end + 1, ..need }));
+            }
+        }
+    }
+    needs
+}
+
+/// What the rule wants on one side of each match.
+struct Demand<'a> {
+    rule: &'a Each,
+    side: Direction,
+    required: &'a Selector,
+    limit: Option<&'a Selector>,
+}
+
+impl<'a> Demand<'a> {
+    fn all_of(rule: &'a Each) -> impl Iterator<Item = Self> {
+        let sides = [
+            (Direction::Before, &rule.preceded_by, &rule.since),
+            (Direction::After, &rule.followed_by, &rule.until),
+        ];
+        sides.into_iter().filter_map(move |(side, required, limit)| {
+            Some(Self { rule, side, required: required.as_ref()?, limit: limit.as_ref() })
+        })
+    }
+
+    /// An attempt is enough to skip a precondition, but only what took place needs a follow-up.
+    fn subjects<'t>(&self, transcript: &'t Transcript) -> Vec<Hit<'t>> {
+        let selector = &self.rule.selector;
+        let hits = match self.side {
+            Direction::Before => attempted(transcript, selector),
+            Direction::After => counted(transcript, selector),
         };
-        let sure = if time.is_some() { Match::Yes } else { Match::Maybe };
-        Match::from(has(&self.sure)).min(sure).max(Match::from(has(&self.maybe)).min(Match::Maybe))
+        in_time_order(hits, transcript, selector)
+    }
+
+    /// The runs of a required program that ended the other way, since its latest run decides.
+    fn reversal(&self) -> Option<Selector> {
+        let wanted = self.required.succeeded().filter(|_| self.side == Direction::Before)?;
+        Some(self.required.clone().with_exit(Some(!wanted)))
+    }
+
+    fn failure(&self, hit: &Hit, window: &Window, reversals: &[Hit]) -> Reason {
+        let (event, limit) = (hit.what.cite(), window.limit);
+        let end = |it: &Hit| it.span.map(|span| span.end);
+        let is_in_window = |run: &&Hit| {
+            end(run) < hit.span.map(|it| it.start) && end(run) > limit.as_ref().and_then(end)
+        };
+        let reversal = reversals.iter().filter(|it| it.is_sure()).filter(is_in_window);
+        match reversal.max_by_key(|run| end(run)) {
+            Some(run) => Reason::LatestRunDiffers { event, run: run.what.cite() },
+            None => Reason::NoNeighbour {
+                event,
+                noun: noun(self.required),
+                side: self.side,
+                same_object: self.rule.same_object,
+                limit: limit.map(|limit| limit.what.cite()),
+            },
+        }
+    }
+
+    /// Where a match's neighbour was looked for.
+    fn searched(&self, hit: &Hit, window: &Window) -> Need<'a> {
+        let steps = match self.side {
+            Direction::Before => window.limit.map_or(0, |it| it.step)..hit.step + 1,
+            Direction::After => hit.step..window.limit.map_or(usize::MAX, |it| it.step + 1),
+        };
+        Need { steps, ..Need::matches(self.required) }
     }
 }

@@ -7,7 +7,7 @@ use gatedrift_calls::Match;
 use gatedrift_host::{ToolKind, spoken};
 use gatedrift_spec::{EventKind, Selector};
 
-use crate::evidence::{CallStep, StepKind, Transcript, TranscriptStep};
+use crate::evidence::{CallStep, StepKind, Time, Transcript, TranscriptStep};
 use crate::grade::finding::Finding;
 use crate::grade::matching::{Matcher, tool_outcome};
 use crate::reason::{Noun, Reason};
@@ -18,13 +18,22 @@ pub(crate) struct Hit<'a> {
     pub step: usize,
     pub what: &'a TranscriptStep,
     pub sure: Match,
-    /// When it happened; `None` if that is not known.
-    pub time: Option<Time>,
+    /// `None` if its time is not known.
+    pub span: Option<Span>,
 }
 
-/// A step's index, and a place among the lines of plain text that were printed just before it.
+/// When a match began and ended. Only a program that is selected by its exit lasts for a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Time(usize, u64);
+pub(crate) struct Span {
+    pub start: Time,
+    pub end: Time,
+}
+
+impl From<Time> for Span {
+    fn from(moment: Time) -> Self {
+        Self { start: moment, end: moment }
+    }
+}
 
 impl<'a> Hit<'a> {
     pub(super) fn is_sure(&self) -> bool {
@@ -65,13 +74,15 @@ pub(super) fn noun(selector: &Selector) -> Noun {
 pub(super) fn attempted<'a>(transcript: &'a Transcript, selector: &Selector) -> Vec<Hit<'a>> {
     let matcher = Matcher::new(selector);
     let hit = |(step, what): (usize, &'a TranscriptStep)| {
-        let is_timed = !matches!(&what.kind, StepKind::Edit(edit) if !edit.is_timed);
-        Hit {
-            step,
-            what,
-            sure: matcher.matches(what),
-            time: is_timed.then_some(Time(step, u64::MAX)),
-        }
+        let start = Time::of_step(step);
+        let span = match &what.kind {
+            StepKind::Edit(edit) if !edit.is_timed => None,
+            StepKind::Program(program) if selector.succeeded().is_some() => {
+                Some(Span { start, end: program.end.unwrap_or(start) })
+            }
+            _ => Some(start.into()),
+        };
+        Hit { step, what, sure: matcher.matches(what), span }
     };
     let hits = transcript.steps.iter().enumerate().map(hit).filter(|hit| hit.sure > Match::No);
     let mut hits = Vec::from_iter(hits);
@@ -102,7 +113,7 @@ pub(crate) fn counted<'a>(transcript: &'a Transcript, selector: &Selector) -> Ve
     hits
 }
 
-/// The hits in the order in which they happened. A turn of plain text is one message that spans
+/// The hits in the order in which they began. A turn of plain text is one message that spans
 /// the turn, so it gives a hit for each line that matches, at the time that the line was printed.
 pub(super) fn in_time_order<'a>(
     hits: Vec<Hit<'a>>,
@@ -122,14 +133,17 @@ pub(super) fn in_time_order<'a>(
             let words = spoken(line.trim_end());
             if read.contains(words.trim()) && matcher.matches_line(&words, hit.what.turn) {
                 let next = transcript.steps.partition_point(|step| step.offset <= offset);
-                lines.push(Hit { time: Some(Time(next.min(hit.step), offset)), ..hit });
+                lines.push(Hit {
+                    span: Some(Time::of_line(next.min(hit.step), offset).into()),
+                    ..hit
+                });
             }
             offset += line.len() as u64;
         }
         if lines.is_empty() { vec![hit] } else { lines }
     };
     let mut hits = Vec::from_iter(hits.into_iter().flat_map(by_line));
-    hits.sort_by_key(|hit| hit.time);
+    hits.sort_by_key(|hit| hit.span);
     hits
 }
 

@@ -4,6 +4,7 @@ pub(super) mod count;
 pub(super) mod each;
 pub(super) mod file;
 pub(super) mod hits;
+mod neighbours;
 pub(super) mod order;
 pub(super) mod read_back;
 pub(super) mod skill;

@@ -16,12 +16,13 @@ pub(in crate::grade) fn grade<'a>(
 ) -> Ruling<'a> {
     let hits = selectors.iter().map(|it| in_time_order(counted(transcript, it), transcript, it));
     let hits = Vec::from_iter(hits);
-    // Taking the earliest match at each step finds a subsequence whenever there is one.
+    // Taking the match that ends first at each step finds a subsequence whenever there is one.
     let earliest = |least: Match| {
         let mut chain: Vec<Hit> = Vec::new();
         for candidates in &hits {
-            let follows = |hit: &Hit| hit.time > chain.last().and_then(|last| last.time);
-            match candidates.iter().find(|hit| hit.sure >= least && follows(hit)) {
+            let reached = chain.last().and_then(|last| Some(last.span?.end));
+            let follows = |hit: &&Hit| hit.sure >= least && hit.span.map(|it| it.start) > reached;
+            match candidates.iter().filter(follows).min_by_key(|hit| hit.span.map(|it| it.end)) {
                 Some(hit) => chain.push(*hit),
                 None => break,
             }

@@ -29,6 +29,10 @@ pub(crate) struct CheckTable {
     pub each: Option<SelectorTable>,
     pub preceded_by: Option<SelectorTable>,
     pub followed_by: Option<SelectorTable>,
+    /// With `preceded_by`: that event must have begun after the last match of this selector.
+    pub since: Option<SelectorTable>,
+    /// With `followed_by`: that event must come before the next match of this selector.
+    pub until: Option<SelectorTable>,
     /// For `each`: the other call must be about the same object.
     pub same_object: Option<bool>,
     /// Writes that must each be followed by a read of the same object.
