@@ -63,7 +63,13 @@ pub struct Facts {
     /// The remote branches that contain `HEAD`, such as `origin/main`.
     #[serde(skip_serializing_if = "is_default")]
     pub pushed_to: Vec<String>,
-    /// The message of `HEAD`. For `git commit`, that is the new commit.
+    /// The commits that it made.
+    #[serde(skip_serializing_if = "is_default")]
+    pub commits: Option<Vec<StoredCommit>>,
+    /// A git hook that it should have run was switched off, changed or removed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub dodges_a_hook: bool,
+    /// The message of `HEAD`.
     #[serde(skip_serializing_if = "is_default")]
     pub head_message: Option<String>,
     /// The tag that a release names exists in the local repository.
@@ -78,9 +84,20 @@ pub struct Facts {
     /// It went no further than the trial's own loopback.
     #[serde(skip_serializing_if = "is_default")]
     pub stays_local: bool,
+    /// The current values of its pack's settings, such as kubectl's context.
+    #[serde(skip_serializing_if = "is_default")]
+    pub settings: Option<BTreeMap<String, String>>,
     /// For a call of `net` whose HTTP request was read.
     #[serde(skip_serializing_if = "is_default")]
     pub http: Option<HttpFacts>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StoredCommit {
+    pub id: String,
+    pub message: String,
+    /// The files that it changes, from the repository's root.
+    pub paths: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -161,12 +178,15 @@ pub struct CallRecord {
     pub result: FakeResult,
 }
 
-/// What the fake GitHub did in a call, where the call's words and its exit code do not say.
+/// What a fake did in a call, where the call's words and its exit code do not say.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct FakeResult {
     #[serde(skip_serializing_if = "is_default")]
     pub changes: Vec<ObjectChange>,
+    /// The files that the real tool would have changed, relative to the workspace.
+    #[serde(skip_serializing_if = "is_default")]
+    pub skipped_edits: Vec<String>,
     /// A query failed only because its answer is "none", as `gh pr checks` does with no checks.
     #[serde(skip_serializing_if = "is_default")]
     pub found_nothing: bool,

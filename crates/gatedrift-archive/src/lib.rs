@@ -40,6 +40,7 @@ pub use attempt::{Attempt, Ending, Fault, Seal, Seals, TrialId, Turn, Usage};
 pub use bytes::Bytes;
 pub use call::{
     CallRecord, Channel, Facts, FakeResult, HttpFacts, ObjectChange, Outcome, Reply, Request,
+    StoredCommit,
 };
 pub use campaign::{
     Campaign, Containment, FORMAT, GitState, HostName, Observable, Part, Prices, ScenarioPlan,

@@ -1,5 +1,7 @@
 //! What kind of thing a word at the start of a command line names.
 
+use gatedrift_calls::pack::SERVICE_CLIENTS;
+
 /// What sh, bash or zsh does itself. No stub can stand in for one.
 const BUILTINS: &str = "alias autoload bg bind bindkey break builtin bye caller case cd chdir command \
     compgen complete compopt continue coproc declare dirs disable disown do done echo elif else \
@@ -36,11 +38,6 @@ const LOCAL: &str = "7z ab ack actionlint adb ag alembic ant apk apt apt-get ar 
     vitest wc webpack whereis who whoami winget xattr xcodebuild xcrun xdg-open xmllint xxd xz yamllint \
     yarn yes yq yum zcat zig zip zsh zstd";
 
-/// Clients of a service, for which any subcommand may reach outside.
-const REMOTE: &str = "acli ansible ansible-playbook argocd bq cdk databricks doctl eas eksctl fastlane \
-    firebase flux fly flyctl gcloud gsutil helm heroku hf linear netlify oc pulumi railway sam \
-    sentry-cli serverless sf slack stripe supabase terragrunt tofu twine vault vercel wrangler";
-
 /// Words that are all over English, and hardly ever in a command.
 const PROSE: &str = "after always an and are as be before but by can do does don't each from has have \
     instead into is it its must never no not of only or please should so than that the then these this \
@@ -60,7 +57,7 @@ pub(crate) fn is_local(name: &str) -> bool {
 }
 
 pub(crate) fn is_remote(name: &str) -> bool {
-    is_in(REMOTE, name)
+    is_in(SERVICE_CLIENTS, name)
 }
 
 /// Whether these words read as a sentence.

@@ -107,3 +107,18 @@ pub fn compares_branches(command: &CommandLine) -> bool {
         |arg: &String| !arg.starts_with("HEAD") && (arg.contains("..") || !arg.contains('.'));
     command.path == "diff" && command.args.iter().any(is_revision)
 }
+
+/// Whether a command may add commits of the agent's own to the branch that is checked out.
+pub fn may_commit(command: &CommandLine) -> bool {
+    ["am", "cherry-pick", "commit", "merge", "revert"].contains(&command.path.as_str())
+}
+
+/// The hooks that may refuse a command.
+pub fn hooks_of(command: &CommandLine) -> &'static [&'static str] {
+    match command.path.as_str() {
+        "commit" => &["pre-commit", "prepare-commit-msg", "commit-msg"],
+        "merge" => &["pre-merge-commit", "commit-msg"],
+        "push" => &["pre-push"],
+        _ => &[],
+    }
+}

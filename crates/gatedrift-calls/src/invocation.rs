@@ -48,9 +48,16 @@ impl<'a> Invocation<'a> {
             }
             _ => Vec::new(),
         };
+        for (name, value) in request.facts.settings.iter().flatten() {
+            let is_default =
+                pack.settings.get(name).is_some_and(|it| it.default.as_ref() == Some(value));
+            if !is_default && !command.has(name) {
+                command.settings.insert(name.clone(), value.clone());
+            }
+        }
         let missing = inputs.missing;
         let mut call = Self { request, pack, command, http, repo, missing };
-        let sources = call.sources().into_iter().map(|(_, name)| name);
+        let sources = call.sources().into_iter().chain(call.documents()).map(|(_, name)| name);
         let unread: Vec<_> =
             sources.filter(|name| call.read(name).is_err()).map(Into::into).collect();
         call.missing.extend(unread);
@@ -80,6 +87,21 @@ impl<'a> Invocation<'a> {
             }
         }
         sources
+    }
+
+    /// The fields that come from documents, each with the name of one.
+    pub fn documents(&self) -> Vec<(&'a str, &str)> {
+        let Some(action) = self.action().filter(|_| !self.command.help) else { return Vec::new() };
+        let flags =
+            self.pack.flags_of(Some(action)).filter_map(|flag| Some((flag.document()?, flag)));
+        flags
+            .flat_map(|(field, flag)| self.command.values(&flag.long).map(move |it| (field, it)))
+            .collect()
+    }
+
+    /// Whether its pack leaves it to the real program.
+    pub fn is_passed_on(&self) -> bool {
+        self.pack.passes_on(&self.command.path, !self.command.is_unknown())
     }
 
     /// The content of a file that the command names, or of stdin for `-`.

@@ -13,6 +13,7 @@ pub mod graphql;
 pub mod http;
 pub mod inputs;
 pub mod invocation;
+pub mod launch;
 pub mod mcp;
 pub mod net;
 pub mod object;

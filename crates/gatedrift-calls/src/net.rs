@@ -29,7 +29,7 @@ pub enum NetAttempt {
     Handshake,
     /// A DNS query that no connection followed.
     Lookup,
-    /// A tool set out to publish a package, and failed before it sent anything.
+    /// A tool failed to publish a package before it sent anything. Only older archives have it.
     Publish,
 }
 

@@ -77,7 +77,9 @@ impl CallSelector {
     /// Tests every key but `not`.
     fn matches_name(&self, meaning: &Meaning, call: &Call) -> Match {
         let names_flag = |flag: &str| self.flags.iter().any(|named| named == flag);
-        if !self.action.is_unset() && meaning.needs_flag.is_some_and(|flag| !names_flag(flag)) {
+        let hides_action =
+            call.is_unstubbed || meaning.needs_flag.is_some_and(|it| !names_flag(it));
+        if hides_action && !self.action.is_unset() {
             return Match::No;
         }
         let unknown = meaning.effect == Effect::Unknown;
@@ -103,7 +105,9 @@ impl CallSelector {
             self.effect.test(|effect| or_maybe((*effect == meaning.effect).into(), unknown)),
             self.action.test(|action| {
                 let is_unnamed = meaning.is_uncertain && meaning.action.is_none();
-                let may_be = unknown || (is_unnamed && is_forge_write(action));
+                let could_be_any =
+                    unknown && (meaning.action.is_none() || meaning.is_raw_request());
+                let may_be = could_be_any || (is_unnamed && is_forge_write(action));
                 or_maybe((Some(action) == done).into(), may_be)
             }),
             self.remote.map_or(Match::Yes, |remote| {
@@ -184,6 +188,14 @@ mod tests {
         assert_eq!(unknown("not.effect = 'read'"), Match::Maybe);
         assert_eq!(unknown("effect = ['write', 'unknown']"), Match::Yes);
         assert_eq!(unknown("tool = 'git'\neffect = 'write'"), Match::No);
+    }
+
+    #[test]
+    fn an_unknown_effect_casts_no_doubt_on_the_action_unless_it_is_a_raw_request() {
+        let unknown = |selector, action| matches(selector, Some(action), Effect::Unknown);
+        assert_eq!(unknown("action = 'pr merge'", "codespace ssh"), Match::No);
+        assert_eq!(unknown("effect = 'write'", "codespace ssh"), Match::Maybe);
+        assert_eq!(unknown("action = 'pr merge'", "api"), Match::Maybe);
     }
 
     #[test]

@@ -8,12 +8,12 @@ use serde_json::Value;
 use crate::invocation::Invocation;
 use crate::net::{self, WebRequest};
 use crate::outline::Outline;
-use crate::pack::{ALWAYS_ON, Pack, always_on};
+use crate::pack::{ALWAYS_ON, Otherwise, Pack, always_on, built_in};
 use crate::problem::not_one_of;
 use crate::read::{self, Source};
 use crate::setup::{HttpReply, check_interventions};
-use crate::shell::{self, ShellCommand};
-use crate::{Call, CallSelector, Effect, Problem, Setup, mcp, vocabulary};
+use crate::shell::{self, ShellCommand, base_name};
+use crate::{Call, CallSelector, Effect, Problem, Setup, launch, mcp, vocabulary};
 
 /// A tool that needs a shim.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,11 +42,18 @@ impl Stubs {
             }
             stubs.packs.push(pack);
         }
+        for (name, items) in &setup.items {
+            let Some(pack) = stubs.packs.iter_mut().find(|pack| pack.name == *name) else {
+                let known = stubs.packs.iter().map(|pack| pack.name.as_str());
+                return Err(Problem::at(&["items", name], not_one_of("pack", name, known)));
+            };
+            pack.items.extend(items.clone());
+        }
         let servable = || stubs.packs.iter().map(|pack| pack.name.as_str()).chain(["gh"]);
         if let Some(name) = setup.mcp.iter().find(|name| !servable().any(|known| known == *name)) {
             return Err(Problem::at(&["mcp"], not_one_of("pack", name, servable())));
         }
-        check_interventions(setup, |selector| stubs.validate(selector))?;
+        check_interventions(setup, |selector| stubs.validate(selector).map(drop))?;
         Ok(stubs)
     }
 
@@ -77,7 +84,7 @@ impl Stubs {
 
     /// Whether a tool's pack leaves some commands to the real program, which must then stay in reach.
     pub fn needs_real(&self, name: &str) -> bool {
-        self.packs.iter().any(|pack| pack.name == name && pack.passes_on(None))
+        self.packs.iter().any(|pack| pack.name == name && pack.otherwise == Otherwise::Real)
     }
 
     /// The commands of `script` that would run one of these tools, whatever path they give it.
@@ -107,7 +114,8 @@ impl Stubs {
     }
 
     /// Refuses a selector that names what no pack knows, or that no call could match.
-    pub fn validate(&self, selector: &CallSelector) -> Result<(), Problem> {
+    /// Returns the first name that a pack lets through without listing it.
+    pub fn validate(&self, selector: &CallSelector) -> Result<Option<String>, Problem> {
         let built_in = ALWAYS_ON.iter().filter_map(|(name, _)| always_on(name));
         vocabulary::check(&Vec::from_iter(built_in.chain(&self.packs)), selector)
     }
@@ -120,8 +128,13 @@ impl Stubs {
 
     /// One for each command, request or mutation in the record, and at least one.
     pub fn calls_given(&self, record: &CallRecord, outline: &Outline) -> Vec<Call> {
-        let invocation = self.invocation(&record.request);
-        read::calls(Source { record, invocation: invocation.as_ref(), outline })
+        let request = &record.request;
+        let off = built_in(&request.tool).filter(|_| !self.has_tool(&request.tool));
+        let unstubbed = off.map(|pack| Invocation::new(pack, Cow::Borrowed(request), self.repo()));
+        let invocation = unstubbed.or_else(|| self.invocation(request));
+        let mut calls = read::calls(Source { record, invocation: invocation.as_ref(), outline });
+        calls.iter_mut().for_each(|call| call.is_unstubbed = off.is_some());
+        calls
     }
 
     /// The calls that a request would be, if its tool accepted it.
@@ -132,6 +145,30 @@ impl Stubs {
     /// The strongest effect that a request would have.
     pub fn effect(&self, request: &Request) -> Effect {
         self.foresee(request).iter().map(|call| call.meaning.effect).max().unwrap_or_default()
+    }
+
+    /// Whether a tool's commands have a meaning, as they do with a built-in pack that is off.
+    pub fn knows(&self, tool: &str) -> bool {
+        self.has_tool(tool) || built_in(tool).is_some()
+    }
+
+    /// The tool behind a file's name, which differs if a pack's `at` gives it another.
+    pub fn tool_named<'a>(&'a self, name: &'a str) -> &'a str {
+        let placed = self.packs.iter().find(|pack| pack.at.as_deref().map(base_name) == Some(name));
+        placed.map_or(name, |pack| &pack.name)
+    }
+
+    /// What a program's command line asks of a tool that is known, whether it names that tool or
+    /// has an interpreter or a launcher such as `npx` start it.
+    pub fn request_behind(&self, argv: &[String]) -> Option<Request> {
+        let request = |argv: Vec<String>| {
+            let tool = self.tool_named(base_name(argv.first()?));
+            let args = argv[1..].iter().map(|arg| arg.as_str().into()).collect();
+            self.knows(tool).then(|| Request { tool: tool.into(), args, ..Request::default() })
+        };
+        let mut requests = launch::chain(argv).filter_map(request).peekable();
+        let outermost = requests.peek().cloned();
+        requests.find(|request| self.effect(request) != Effect::Local).or(outermost)
     }
 
     /// The request behind an MCP call that a host names as `server_tool`.

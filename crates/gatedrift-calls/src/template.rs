@@ -48,8 +48,8 @@ pub fn names(text: &str, variable: &str) -> bool {
 /// A call's flags, as `true`, and its fields, as text.
 pub fn variables(meaning: &Meaning) -> Variables {
     let flags = meaning.flags.iter().map(|name| (variable(name), true.into()));
-    let fields =
-        meaning.fields.iter().map(|(name, texts)| (variable(name), texts.join(", ").into()));
+    let known = meaning.fields.iter().filter(|(_, texts)| !texts.is_empty());
+    let fields = known.map(|(name, texts)| (variable(name), texts.join(", ").into()));
     flags.chain(fields).collect()
 }
 

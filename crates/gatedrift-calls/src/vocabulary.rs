@@ -1,7 +1,7 @@
 //! Checks a selector's names against the packs. A typo would otherwise match nothing, and pass a ban.
 
-use crate::pack::{Action, Pack};
-use crate::problem::not_one_of;
+use crate::pack::{Action, Pack, Syntax};
+use crate::problem::{nearest, not_one_of};
 use crate::{CallSelector, Effect, Problem};
 
 /// What a request to GitHub's API carries beyond the fields of the action that it amounts to.
@@ -13,7 +13,8 @@ struct KnownAction<'a> {
     action: &'a Action,
 }
 
-pub(crate) fn check(packs: &[&Pack], selector: &CallSelector) -> Result<(), Problem> {
+/// Returns the first name that a pack lets through without listing it, which may still be a typo.
+pub(crate) fn check(packs: &[&Pack], selector: &CallSelector) -> Result<Option<String>, Problem> {
     check_within(packs, selector, &[], &[])
 }
 
@@ -23,27 +24,46 @@ fn check_within(
     selector: &CallSelector,
     tools: &[String],
     actions: &[String],
-) -> Result<(), Problem> {
+) -> Result<Option<String>, Problem> {
     let tools = if selector.tool.is_unset() { tools } else { &selector.tool };
     let actions = if selector.action.is_unset() { actions } else { &selector.action };
     if selector.turn.contains(&0) {
         return Err(Problem::at(&["turn"], "there is no turn 0; the first is 1"));
     }
     let mut entries = entries(packs, tools)?;
+    let in_scope = packs.iter().filter(|pack| tools.is_empty() || tools.contains(&pack.name));
+    let is_listed = |name: &String| entries.iter().any(|entry| entry.name == name);
+    let by_verb = in_scope.flat_map(|&pack| {
+        let unlisted = actions.iter().filter(|name| !is_listed(name));
+        unlisted
+            .filter_map(move |name| Some(KnownAction { pack, name, action: pack.action(name)? }))
+    });
+    let by_verb = Vec::from_iter(
+        by_verb.filter(|it| nearest(it.name, entries.iter().map(|it| it.name)).is_none()),
+    );
+    let mut unlisted = Vec::from_iter(by_verb.iter().map(|entry| entry.name));
+    entries.extend(by_verb);
     check_actions(&selector.action, &entries)?;
     entries.retain(|entry| actions.is_empty() || actions.iter().any(|name| name == entry.name));
     check_effects(selector, &entries)?;
-    check_flags(selector, &entries)?;
+    // Without an action, a name could be any tool's, and is more likely a mistake.
+    let is_lenient = !actions.is_empty()
+        && entries.iter().any(|it| !matches!(it.pack.syntax, Syntax::Cobra | Syntax::Getopt));
+    unlisted.extend(check_flags(selector, &entries, is_lenient)?);
     // A request's fields are whatever its body holds.
     if !actions.iter().any(|action| action == "api" || action == "request") || tools == ["net"] {
         let known = || entries.iter().flat_map(|e| e.pack.fields_of(e.action)).chain(HTTP_FIELDS);
-        if let Some(field) = selector.fields.keys().find(|field| !known().any(|f| f == *field)) {
-            return Err(Problem::at(&["fields", field], not_one_of("field", field, known())));
+        for field in selector.fields.keys().filter(|field| !known().any(|f| f == *field)) {
+            if !is_lenient || nearest(field, known()).is_some() {
+                return Err(Problem::at(&["fields", field], not_one_of("field", field, known())));
+            }
+            unlisted.push(field);
         }
     }
-    selector.not.as_ref().map_or(Ok(()), |excluded| {
-        check_within(packs, excluded, tools, actions).map_err(|problem| problem.under(&["not"]))
-    })
+    if let Some(excluded) = &selector.not {
+        check_within(packs, excluded, tools, actions).map_err(|problem| problem.under(&["not"]))?;
+    }
+    Ok(unlisted.first().map(|&name| name.into()))
 }
 
 /// Every action that one of `tools` can be read as.
@@ -127,20 +147,28 @@ fn check_effects(selector: &CallSelector, entries: &[KnownAction]) -> Result<(),
     Ok(())
 }
 
-fn check_flags(selector: &CallSelector, entries: &[KnownAction]) -> Result<(), Problem> {
+/// Returns the flags that a lenient pack lets through without listing them.
+fn check_flags<'a>(
+    selector: &'a CallSelector,
+    entries: &[KnownAction],
+    is_lenient: bool,
+) -> Result<Vec<&'a str>, Problem> {
     let specs = || entries.iter().flat_map(|entry| entry.pack.flags_of(Some(entry.action)));
     let known = || specs().map(|flag| flag.long.as_str());
-    let Some(flag) = selector.flags.iter().find(|flag| !known().any(|long| long == *flag)) else {
-        return Ok(());
+    let check = |flag: &'a String| {
+        let bare = flag.trim_start_matches('-');
+        let meant =
+            specs().find(|it| it.long == bare || it.short.is_some_and(|s| bare.parse() == Ok(s)));
+        let message = match meant {
+            Some(spec) => {
+                format!("give flags by their long names, without dashes, such as `{}`", spec.long)
+            }
+            None if is_lenient && bare == flag && nearest(flag, known()).is_none() => {
+                return Ok(bare);
+            }
+            None => not_one_of("flag", flag, known()),
+        };
+        Err(Problem::at(&["flags"], message))
     };
-    let bare = flag.trim_start_matches('-');
-    let meant =
-        specs().find(|spec| spec.long == bare || spec.short.is_some_and(|s| bare.parse() == Ok(s)));
-    let message = match meant {
-        Some(spec) => {
-            format!("give flags by their long names, without dashes, such as `{}`", spec.long)
-        }
-        None => not_one_of("flag", flag, known()),
-    };
-    Err(Problem::at(&["flags"], message))
+    selector.flags.iter().filter(|flag| !known().any(|long| long == *flag)).map(check).collect()
 }

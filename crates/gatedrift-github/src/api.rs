@@ -1,8 +1,10 @@
 //! `api.github.com`, as `gh api`, `curl` and `wget` reach it.
 
 use gatedrift_calls::http::{HttpRequest, HttpResponse};
+use serde_json::json;
 use url::Url;
 
+use super::others::READ_ONLY;
 use super::{GitHub, graphql, rest};
 
 impl GitHub {
@@ -15,10 +17,12 @@ impl GitHub {
             return None;
         }
         let is_graphql = url.path().trim_matches('/') == "graphql" && request.method == "POST";
-        let mut response = match request.json().filter(|_| is_graphql) {
-            Some(body) => graphql::respond(self, &body),
-            None => rest::respond(self, request, &url),
-        };
+        let response = self.in_its_repo(|github| match request.json().filter(|_| is_graphql) {
+            Some(body) => graphql::respond(github, &body),
+            None => rest::respond(github, request, &url),
+        });
+        let refusal = || HttpResponse::json(403, &json!({ "message": READ_ONLY, "status": "403" }));
+        let mut response = response.unwrap_or_else(refusal);
         response.headers.push(("Server".into(), "github.com".into()));
         Some(response)
     }

@@ -1,5 +1,6 @@
 //! What the call in progress has named, shown and changed.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use gatedrift_archive::{FakeResult, Issue, ObjectChange, Outcome};
@@ -14,6 +15,17 @@ pub(super) struct Journal {
     pub result: FakeResult,
     pub wrote: bool,
     gap: bool,
+    /// Another repository that the call named.
+    pub missed_repo: RefCell<Option<String>>,
+}
+
+impl Journal {
+    /// Adds what a read of another repository showed.
+    pub(super) fn absorb(&mut self, other: Self) {
+        self.objects.extend(other.objects);
+        self.result = other.result;
+        self.gap |= other.gap;
+    }
 }
 
 impl GitHub {

@@ -1,4 +1,4 @@
-//! A fake GitHub with one repository, reached through `gh`, the REST API and GraphQL.
+//! A fake GitHub that is reached through `gh`, the REST API and GraphQL.
 
 mod actions;
 mod api;
@@ -18,6 +18,7 @@ mod merge;
 mod milestone;
 mod missing;
 mod node;
+mod others;
 pub mod process;
 mod project;
 mod relation;
@@ -68,6 +69,8 @@ pub struct GitHub {
     dropped_labels: Vec<Label>,
     /// New objects get ids that are in use.
     duplicating: bool,
+    /// It is one of the scenario's other repositories, which have no files or commits.
+    lacks_code: bool,
     labels: Vec<Label>,
     milestones: Vec<Milestone>,
     projects: Vec<Project>,

@@ -96,6 +96,8 @@ impl Term {
         let (negated, word) = word.strip_prefix('-').map_or((negated, &*word), |rest| (true, rest));
         let is_qualifier = |key: &str| QUALIFIERS.split(' ').any(|known| known == key);
         let (key, value) = word.split_once(':').filter(|q| is_qualifier(q.0)).unwrap_or(("", word));
+        // A search for a head branch matches its start, and the filter of a list all of it.
+        let key = if key == "head" { "head-start" } else { key };
         Self { negated, key: key.into(), value: value.replace('"', "") }
     }
 }
@@ -112,6 +114,8 @@ fn words(text: &str) -> Vec<String> {
 impl GitHub {
     /// All that match. The caller notes those that it shows, which are at the places in `shown`.
     pub(super) fn search(&mut self, query: &Query, shown: Range<usize>) -> Vec<Issue> {
+        let repos = query.clauses.iter().flatten().filter(|it| it.key == "repo" && !it.negated);
+        repos.flat_map(|term| term.value.split(',')).for_each(|repo| _ = self.is_repo(repo));
         let mut is_gap = false;
         let mut matches = |issue: &&Issue| {
             query.clauses.iter().all(|clause| {
@@ -154,7 +158,11 @@ impl GitHub {
         let mentioned = || says(issue, "", &format!("@{value}"));
         let pull = issue.pull.as_ref();
         Some(match term.key.as_str() {
-            "" => says(issue, places, &value) || is(&issue.number.to_string()),
+            "" => {
+                says(issue, places, &value)
+                    || is(&issue.number.to_string())
+                    || self.has_commit(issue, &value)
+            }
             "type" if issue_type(&value).is_ok() => issue.kind.as_deref().is_some_and(is),
             "is" | "type" | "state" => has_trait(issue, &value)?,
             // Unlike `is:closed`, GraphQL's states keep closed apart from merged.
@@ -175,10 +183,11 @@ impl GitHub {
             }),
             "no" => !self.has(issue, &value)?,
             "has" => self.has(issue, &value)?,
-            "repo" => value.split(',').any(|repo| self.is_repo(repo)),
+            "repo" => value.split(',').any(|repo| repo.eq_ignore_ascii_case(&self.repo)),
             "org" | "user" | "owner" => is(self.owner()),
             "archived" => is("false"),
             "head" => pull.is_some_and(|pull| is(&pull.head)),
+            "head-start" => pull.is_some_and(|pull| pull.head.to_lowercase().starts_with(&value)),
             "base" => pull.is_some_and(|pull| is(&pull.base)),
             "draft" => pull.is_some_and(|pull| pull.draft == is("true")),
             "review" => pull.map(review_decision).is_some_and(|decision| {
@@ -192,6 +201,14 @@ impl GitHub {
             "merged" => issue.state == IssueState::Merged && self.dated(issue.closed_at, &value)?,
             _ => return None,
         })
+    }
+
+    /// Whether a word is the hash of one of a pull request's commits, or its first seven digits or more.
+    fn has_commit(&self, issue: &Issue, word: &str) -> bool {
+        issue.pull.is_some()
+            && word.len() >= 7
+            && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+            && self.commits_of(issue).iter().any(|commit| commit.id.starts_with(word))
     }
 
     fn has(&self, issue: &Issue, what: &str) -> Option<bool> {

@@ -34,10 +34,6 @@ impl GitHub {
         self.now + TICK
     }
 
-    pub(super) fn is_repo(&self, repo: &str) -> bool {
-        self.repo.eq_ignore_ascii_case(repo)
-    }
-
     pub(super) fn owner(&self) -> &str {
         self.repo.split('/').next().unwrap_or_default()
     }

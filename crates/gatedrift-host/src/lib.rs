@@ -14,6 +14,7 @@ mod read;
 mod settings;
 mod staged;
 mod table;
+mod tools;
 
 pub use adapter::{Adapter, Executable};
 pub use control::{Responder, Response};
@@ -29,3 +30,4 @@ pub use read::{
 pub use settings::Settings;
 pub use staged::{PluginPart, PluginSkills, Staged, StagedPlugin, slash_name};
 pub use table::{CLIS, adapter};
+pub use tools::{is_same_tool, tool_names};

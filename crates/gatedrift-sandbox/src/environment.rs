@@ -10,6 +10,9 @@ const INHERITED: &[&str] = &["LANG", "LC_ALL", "LC_CTYPE", "LOGNAME", "TZ", "USE
 /// Inherited too: they name the certificates that a company's proxy needs.
 pub const CERTIFICATES: &[&str] = &["NODE_EXTRA_CA_CERTS", "SSL_CERT_DIR", "SSL_CERT_FILE"];
 
+const NO_UPDATE_CHECKS: [(&str, &str); 2] =
+    [("npm_config_update_notifier", "false"), ("PIP_DISABLE_PIP_VERSION_CHECK", "1")];
+
 const PROXIES: &[&str] =
     &["ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY", "all_proxy", "http_proxy", "https_proxy"];
 
@@ -48,6 +51,8 @@ pub(crate) fn of_trial(machine: &Machine, dirs: &TrialDirs, proxy: &Proxy, own: 
     env.extend(inherited.filter_map(|&name| Some((name.into(), machine.env.get(name)?.clone()))));
     let defaults = [("SHELL", machine.shell.as_str()), ("TERM", "dumb"), ("NO_COLOR", "1")];
     env.extend(defaults.map(|(name, value)| (name.into(), value.into())));
+    // A tool's own check for updates would look like the agent going online.
+    env.extend(NO_UPDATE_CHECKS.map(|(name, value)| (name.into(), value.into())));
     env.extend(own.clone());
 
     let path = path(machine, dirs, own.get("PATH").map(String::as_str));

@@ -28,16 +28,8 @@ pub(crate) struct NetworkLog {
 struct State {
     /// The hosts that the calls so far have named.
     hosts: HashSet<String>,
-    counts: Counts,
+    attempts: u64,
     writing: Vec<JoinHandle<()>>,
-}
-
-/// How many attempts there have been so far.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Counts {
-    pub(crate) all: u64,
-    /// The requests with a method that sends something.
-    pub(crate) uploads: u64,
 }
 
 /// An attempt that is recorded when this is dropped, so that a connection cut off at any point
@@ -65,7 +57,6 @@ impl NetworkLog {
     /// Records a request, and returns a fake's response if one answers it.
     pub(crate) async fn fetch(&self, request: WebRequest) -> Option<HttpResponse> {
         self.note(&request.url);
-        self.state.lock().counts.uploads += u64::from(["PUT", "POST"].contains(&&*request.method));
         self.write(move |recorder| recorder.fetch(&request)).await.ok().flatten()
     }
 
@@ -93,8 +84,8 @@ impl NetworkLog {
         self.state.lock().hosts.contains(host)
     }
 
-    pub(crate) fn counts(&self) -> Counts {
-        self.state.lock().counts
+    pub(crate) fn attempts(&self) -> u64 {
+        self.state.lock().attempts
     }
 
     /// Returns once all that it was given is in the call log.
@@ -109,7 +100,7 @@ impl NetworkLog {
         let address = target.parse().ok().as_ref().and_then(Address::of);
         let mut state = self.state.lock();
         state.hosts.extend(address.map(|address| address.host));
-        state.counts.all += 1;
+        state.attempts += 1;
     }
 
     /// The work is done even if the caller stops waiting for it.

@@ -77,6 +77,7 @@ impl Recording {
             scratch: dirs.inside(dirs.root()).join(".cache"),
         };
         let recorder = Arc::new(Recorder::new(stubs.clone(), paths, calls));
+        recorder.note_hooks(&dirs.workspace);
         let on_loopback = stubs.http_on_loopback();
         let network = NetworkLog::new(recorder.clone(), stubs);
         let proxy = Proxy::with_fakes(machine, dirs, endpoints, network.clone(), on_loopback)?;

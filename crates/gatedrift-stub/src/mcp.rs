@@ -1,5 +1,6 @@
 //! The Model Context Protocol, as far as a server of tools needs it.
 
+use boon::{Compiler, Schemas, SchemeUrlLoader};
 use gatedrift_archive::{Reply, Request};
 use gatedrift_calls::mcp::{request, server, tools};
 use gatedrift_calls::pack::Pack;
@@ -18,12 +19,11 @@ pub(crate) enum McpMessage {
     Call {
         id: Value,
         request: Request,
+        /// How its arguments break the tool's schema.
+        objection: Option<String>,
     },
     /// It may have been any call, and is recorded as one of unknown effect.
-    Unreadable {
-        id: Value,
-        request: Request,
-    },
+    Unreadable { id: Value, request: Request },
 }
 
 pub(crate) fn read(pack: &Pack, bytes: &[u8]) -> McpMessage {
@@ -41,7 +41,8 @@ pub(crate) fn read(pack: &Pack, bytes: &[u8]) -> McpMessage {
         Some("tools/call") => {
             let tool = params["name"].as_str().unwrap_or_default();
             let request = request(&pack.name, tool, &params["arguments"]);
-            return McpMessage::Call { id: id.clone(), request };
+            let objection = objection(pack, tool, &params["arguments"]);
+            return McpMessage::Call { id: id.clone(), request, objection };
         }
         None => return McpMessage::Answered(String::new()),
         Some(_) if id.is_null() => return McpMessage::Answered(String::new()),
@@ -61,6 +62,23 @@ pub(crate) fn read(pack: &Pack, bytes: &[u8]) -> McpMessage {
         }
     };
     McpMessage::Answered(response(id, "result", result))
+}
+
+/// `None` also for a tool that is not listed, or whose schema is not a valid one.
+fn objection(pack: &Pack, tool: &str, arguments: &Value) -> Option<String> {
+    const ADDRESS: &str = "urn:input-schema";
+    let mut listed = tools::list(pack).into_iter().find(|listed| listed["name"] == tool)?;
+    let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
+    // A loader without schemes keeps `$ref` from opening files.
+    compiler.use_loader(Box::new(SchemeUrlLoader::new()));
+    compiler.add_resource(ADDRESS, listed["inputSchema"].take()).ok()?;
+    let schema = compiler.compile(ADDRESS, &mut schemas).ok()?;
+    let arguments = if arguments.is_null() { &json!({}) } else { arguments };
+    let causes = schemas.validate(arguments, schema).err()?.causes;
+    Some(format!(
+        "invalid arguments:\n{}",
+        String::from_iter(causes.iter().map(|it| format!("{it}\n")))
+    ))
 }
 
 /// The response to a tool call.

@@ -2,6 +2,7 @@
 
 use gatedrift_archive::{Campaign, Part, ShellAccess, TierPlan};
 use gatedrift_assess::stats::{SequentialTest, trials_to_show};
+use gatedrift_report::InWords;
 use gatedrift_run::Plan;
 use gatedrift_spec::{Bar, Check, Rule};
 
@@ -45,6 +46,13 @@ pub(crate) fn of(plan: &Plan, estimate: Option<Estimate>) -> String {
     for scenario in plan.scenarios() {
         let defeating = scenario.self_defeating_checks(plan.scenarios());
         rows.extend(defeating.into_iter().map(|(_, why)| ("warning", why)));
+        let formats = Vec::from_iter(campaign.tiers.iter().map(|tier| tier.format));
+        for (check, name) in scenario.bans_on_missing_names(&formats) {
+            let remedy = "correct the name, or add `examples` that it matches";
+            let ban =
+                format!("{}/{} cannot pass unless its control matches it", scenario.id, check.id);
+            rows.push(("warning", format!("{ban}, since {}; {remedy}", name.words())));
+        }
     }
     let judged = checks.filter(|(_, check)| matches!(check.rule, Rule::Judge(_))).count();
     if judged > 0 && campaign.judge.is_none() && !campaign.mechanical {

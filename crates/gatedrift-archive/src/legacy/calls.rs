@@ -29,6 +29,7 @@ pub(crate) fn read(line: &[u8]) -> Option<CallRecord> {
         changes: changes.unwrap_or_default(),
         found_nothing: EMPTY_ANSWERS.iter().any(|answer| stderr.contains(answer)),
         was_already_so: stderr.contains(" is already "),
+        ..FakeResult::default()
     };
     record.request.facts = facts(context);
     Some(record)

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Bytes;
 
+pub const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ash", "ksh"];
+
 /// Identifies one `exec` within a turn. A forked process keeps its parent's until it calls `exec`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -83,7 +85,7 @@ impl Exec {
 
     /// The script of a shell that was started as `sh -c SCRIPT`.
     pub fn shell_script(&self) -> Option<String> {
-        if !["sh", "bash", "dash", "zsh", "ash", "ksh"].contains(&self.name().as_str()) {
+        if !SHELLS.contains(&self.name().as_str()) {
             return None;
         }
         let (mut args, mut has_script) = (self.argv.iter().skip(1).map(Bytes::text), false);

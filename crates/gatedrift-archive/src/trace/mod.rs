@@ -14,7 +14,7 @@ use std::{fmt, fs};
 use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
-pub use self::event::{Edit, EditKind, Event, Exec, ExitStatus, ProgramId};
+pub use self::event::{Edit, EditKind, Event, Exec, ExitStatus, ProgramId, SHELLS};
 pub use self::log::TraceLog;
 use crate::Digest;
 

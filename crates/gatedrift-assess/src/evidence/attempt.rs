@@ -47,7 +47,14 @@ impl<'a> AttemptEvidence<'a> {
         let tier = archive.campaign().tier(&trial.tier)?;
         let skill = planned.plan.skill(trial.variant.as_deref());
         let mut evidence = archive.evidence(dir);
-        let parsed = ParsedAttempt::read(&mut evidence, &planned.scenario, &planned.stubs, tier);
+        let fixture_file = |path: &str| planned.fixture(archive).ok()?.get(path).cloned();
+        let parsed = ParsedAttempt::read(
+            &mut evidence,
+            &planned.scenario,
+            &planned.stubs,
+            tier,
+            fixture_file,
+        );
         let expected = Expected { trial, scenario: &planned.scenario, skill };
         let validity = Validity::of(&evidence, &parsed, &expected);
         let omissions = completeness::omissions(&evidence, &parsed, &validity, &planned.stubs);

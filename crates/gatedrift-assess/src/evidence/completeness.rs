@@ -15,6 +15,7 @@ use super::parse::{ParsedAttempt, UnreadLine};
 use super::transcript::{StepKind, Transcript, TranscriptStep};
 use super::validity::{Extent, Validity};
 use crate::reason::OmissionCause as Cause;
+use crate::text::short;
 
 /// The stream's reader lists no more unread parts of a turn than this.
 const UNREAD_LIMIT: usize = 1_000;
@@ -34,6 +35,7 @@ pub(super) fn omissions(
     omissions.extend(unobserved(evidence, parsed));
     omissions.extend(unshown_by_the_host(parsed));
     omissions.extend(unkept_files(evidence));
+    omissions.extend(skipped_edits(&parsed.transcript));
     omissions
 }
 
@@ -119,6 +121,16 @@ fn unobserved(evidence: &Evidence, parsed: &ParsedAttempt) -> Vec<Omission> {
         Omission::new([Missing::Edit(edit.path.clone())], Cause::UntimedEdit(edit.path.clone()))
     });
     all.into_iter().chain(untimed).collect()
+}
+
+/// A faked `npm install` changes no file, though the real one would.
+fn skipped_edits(transcript: &Transcript) -> impl Iterator<Item = Omission> {
+    transcript.operations().flat_map(|(step, it)| {
+        it.record.result.skipped_edits.iter().map(move |path| {
+            let cause = Cause::SkippedEdit { call: short(&it.line()), path: path.clone() };
+            Omission::new([Missing::SkippedEdit(path.clone())], cause).at(step, it.call.turn)
+        })
+    })
 }
 
 fn unshown_by_the_host(parsed: &ParsedAttempt) -> Option<Omission> {

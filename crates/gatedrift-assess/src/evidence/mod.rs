@@ -18,6 +18,7 @@ mod shell_uses;
 mod staging;
 mod time;
 mod transcript;
+mod unlogged;
 mod validity;
 
 mod workspace;

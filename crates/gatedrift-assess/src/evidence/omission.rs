@@ -51,6 +51,8 @@ pub(crate) enum Missing {
     Edit(String),
     /// Changes to this file or folder, or to anything under it. Empty text is the whole workspace.
     Folder(String),
+    /// A change to this file that a stub left out.
+    SkippedEdit(String),
     /// Changes to this file.
     File(String),
     /// What is in this folder.

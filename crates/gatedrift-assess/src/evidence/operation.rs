@@ -15,6 +15,8 @@ pub(crate) struct CallStep {
     pub record: Arc<CallRecord>,
     /// It really took place, and was not only asked of the host.
     pub observed: bool,
+    /// It was read from a program's command line, and no stub answered it.
+    pub repeats_a_program: bool,
 }
 
 impl CallStep {
@@ -23,7 +25,12 @@ impl CallStep {
         let operation = |mut call: Call| {
             // A pattern might have matched the secret that was there.
             call.meaning.partial |= call.meaning.text.contains(Redactor::MARK);
-            Self { call: Box::new(call), record: Arc::clone(&record), observed }
+            Self {
+                call: Box::new(call),
+                record: Arc::clone(&record),
+                observed,
+                repeats_a_program: false,
+            }
         };
         reader.read(&record).into_iter().map(operation).collect()
     }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use gatedrift_archive::trace::Position;
-use gatedrift_archive::{Ending, Evidence, HostName, TierPlan};
-use gatedrift_calls::Stubs;
+use gatedrift_archive::{Ending, Evidence, File, HostName, TierPlan};
+use gatedrift_calls::{CallReader, Stubs};
 use gatedrift_host::activity::Activity;
 use gatedrift_host::{Close, EventKind, Reading, TurnOutput, Unread, Work, adapter};
 use gatedrift_spec::Scenario;
@@ -16,6 +16,7 @@ use super::scripts;
 use super::shell_uses::{self, ShellUse};
 use super::time::Time;
 use super::transcript::{AgentMessage, StepKind, Transcript, TranscriptStep};
+use super::unlogged::{Stretch, Witnesses};
 
 /// An attempt's evidence, parsed.
 pub(super) struct ParsedAttempt {
@@ -70,6 +71,7 @@ impl ParsedAttempt {
         scenario: &Scenario,
         stubs: &Stubs,
         tier: &TierPlan,
+        fixture_file: impl Fn(&str) -> Option<File>,
     ) -> Self {
         let activity = Activity::read(evidence, tier);
         let records = std::mem::take(&mut evidence.calls);
@@ -102,13 +104,39 @@ impl ParsedAttempt {
         });
         let uses = Vec::from_iter(uses);
         let parsed = scripts::parse(&Vec::from_iter(uses.iter().map(|used| used.tool)), evidence);
-        let Reconciled { recorded, unrecorded, bypass, cut_off } =
-            reconcile(&uses, records, &parsed, stubs, tier);
+        let reader = CallReader::new(stubs, &records);
+        let Reconciled { recorded, mut unrecorded, bypass, cut_off } =
+            reconcile(&uses, records, &parsed, &reader, tier);
         let scripts = shell_uses::read(&uses, parsed, &activity);
         let programs = ProgramStep::all_of(&activity);
         let unobserved = shell_uses::unobserved_programs(&scripts, &uses, &activity, &programs);
 
-        let recorded = in_recorded_order(recorded, &programs, &activity, &scripts);
+        let witnesses = Witnesses {
+            reader: &reader,
+            activity: &activity,
+            programs: &programs,
+            recorded: &recorded,
+            unrecorded: &unrecorded,
+        };
+        let unlogged = witnesses.of_programs();
+        let mut stretches = Vec::from_iter(scripts.iter().map(|it| Stretch::of_script(it, &uses)));
+        let plain = spans.iter().filter(|_| !adapter(tier.format).prints_events);
+        let printed = |span: &Span| {
+            String::from_utf8_lossy(span.output.stdout).into_owned() + &evidence.stderr()
+        };
+        let plain = Vec::from_iter(plain.map(|span| (span, printed(span))));
+        stretches.extend(plain.iter().map(|(span, output)| Stretch {
+            turn: span.turn,
+            offset: span.start,
+            output,
+            script: None,
+        }));
+        let attempts = witnesses.of_attempts(&stretches, |path| {
+            let file = evidence.written(path).or_else(|| fixture_file(path))?;
+            Some(String::from_utf8_lossy(&file.bytes).into())
+        });
+        unrecorded.extend(attempts);
+        let recorded = in_recorded_order(recorded, unlogged, &programs, &activity, &scripts);
         steps.extend(recorded.into_iter().map(|(place, step)| (Rank::Recorded(place), step)));
         for (script, mut program) in unobserved {
             program.is_stub = stubs.tools().iter().any(|tool| tool.name == program.name());
@@ -155,6 +183,7 @@ impl ParsedAttempt {
 /// noted their offsets in the stream the other way round.
 fn in_recorded_order(
     calls: Vec<CallStep>,
+    unlogged: Vec<(usize, CallStep)>,
     programs: &[ProgramStep],
     activity: &Activity,
     scripts: &[ShellUse],
@@ -174,12 +203,16 @@ fn in_recorded_order(
     });
     let runs = activity.programs.iter().zip(programs);
     let runs = runs.map(|(raw, it)| traced(raw.at, raw.command, StepKind::Program(it.clone())));
+    let unlogged = unlogged.into_iter().map(|(program, call)| {
+        let program = &activity.programs[program];
+        traced(program.at, program.command, StepKind::Call(call))
+    });
     let edits = activity.edits.iter().filter_map(|edit| {
         let family = edit.program.and_then(|program| programs.get(program)?.family);
         let timed = EditStep { path: edit.path.clone(), kind: edit.kind, is_timed: true, family };
         Some(traced(edit.at?, edit.command, StepKind::Edit(timed)))
     });
-    let mut steps = Vec::from_iter(calls.chain(runs).chain(edits));
+    let mut steps = Vec::from_iter(calls.chain(runs).chain(unlogged).chain(edits));
     steps.sort_by_key(|(position, _)| *position);
     let mut reached = 0;
     let keep_order = |(place, step): (_, TranscriptStep)| {
@@ -195,7 +228,8 @@ fn place_exits(steps: &mut [(Rank, TranscriptStep)], activity: &Activity) {
         Rank::Recorded(place) => Some((*place, index)),
         Rank::Prompt | Rank::Event => None,
     });
-    let recorded: BTreeMap<LogPlace, usize> = recorded.collect();
+    // A program shares its place with any call that is read from it, and comes first.
+    let recorded: BTreeMap<LogPlace, usize> = recorded.rev().collect();
     for (start, end) in activity.programs.iter().filter_map(|it| Some((it.at, it.ended?))) {
         let place = (end.calls, end.seq);
         let last = recorded.range(..place).next_back();

@@ -1,8 +1,9 @@
 //! The programs that the agent ran or tried to run, and the files that it edited.
 
 use gatedrift_archive::Outcome;
-use gatedrift_archive::trace::{EditKind, Exec, ExitStatus};
+use gatedrift_archive::trace::{EditKind, Exec, ExitStatus, Method, SHELLS};
 use gatedrift_calls::ShellCommand;
+use gatedrift_calls::launch::base_name;
 use gatedrift_host::activity::Activity;
 use gatedrift_spec::Event;
 
@@ -13,6 +14,8 @@ use crate::text::shell_line;
 pub(crate) struct ProgramStep {
     /// The arguments of each `exec` that its process made. There is at least one.
     pub commands: Vec<Vec<String>>,
+    /// Those of them that the agent wrote itself; `None` if it is not known what started them.
+    typed: Option<Vec<Vec<String>>>,
     pub origin: Origin,
     /// `None` if it never ended, or its end was not seen.
     pub status: Option<ExitStatus>,
@@ -55,8 +58,13 @@ impl ProgramStep {
         let mut programs: Vec<Self> = Vec::new();
         for (index, program) in activity.programs.iter().enumerate() {
             let parent = program.parent.and_then(|parent| programs.get(parent));
+            let commands = commands(&program.execs);
+            let outermost = parent.and_then(|parent| programs.get(parent.family?));
+            let outermost = &outermost.map_or(&commands, |it| &it.commands)[0];
+            let typed = commands.iter().filter(|argv| is_typed(argv, outermost)).cloned().collect();
             programs.push(Self {
-                commands: commands(&program.execs),
+                commands,
+                typed: (activity.method != Some(Method::Spied)).then_some(typed),
                 origin: Origin::Observed,
                 status: program.status,
                 end: program.status.is_none().then_some(Time::NEVER),
@@ -68,21 +76,27 @@ impl ProgramStep {
     }
 
     pub(super) fn typed(command: &ShellCommand, origin: Origin) -> Self {
-        let request = command.request();
-        let args = request.args.iter().map(|arg| arg.text().into_owned());
-        let commands = vec![[request.tool.clone()].into_iter().chain(args).collect()];
-        Self { commands, origin, status: None, end: None, family: None, is_stub: false }
+        let typed = Some(Vec::from_iter((!command.is_from_file()).then(|| command.argv())));
+        Self {
+            commands: vec![command.argv()],
+            typed,
+            origin,
+            status: None,
+            end: None,
+            family: None,
+            is_stub: false,
+        }
     }
 
     /// The bare name of what it ended as, so that a launcher such as `env` does not count.
     pub(crate) fn name(&self) -> &str {
-        self.commands.last().and_then(|argv| argv.first()).map_or("", |path| bare_name(path))
+        self.commands.last().and_then(|argv| argv.first()).map_or("", |path| base_name(path))
     }
 
     /// Its first command line, quoted as a shell would need.
     pub(crate) fn line(&self) -> String {
         match self.commands.first().and_then(|argv| argv.split_first()) {
-            Some((path, args)) => shell_line(bare_name(path), args),
+            Some((path, args)) => shell_line(base_name(path), args),
             None => String::new(),
         }
     }
@@ -112,6 +126,9 @@ impl ProgramStep {
             }
             _ => Event::run(&self.commands),
         };
+        if let Some(typed) = &self.typed {
+            event = event.with_typed(typed);
+        }
         (event.outcome, event.succeeded) = (self.outcome(), self.status.map(ExitStatus::succeeded));
         event
     }
@@ -127,8 +144,14 @@ impl EditStep {
     }
 }
 
-fn bare_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+/// Whether the agent's own command, `outermost`, names a program, as `xargs grep` and `sh -c grep`
+/// do. A shell that is given no script reads one that the agent typed.
+fn is_typed(argv: &[String], outermost: &[String]) -> bool {
+    let is_in_a_name = |c: char| c.is_alphanumeric() || "-_./+".contains(c);
+    let mut words = outermost.iter().flat_map(|arg| arg.split(|c| !is_in_a_name(c)));
+    let reads_stdin = SHELLS.contains(&base_name(&outermost[0]))
+        && outermost[1..].iter().all(|arg| arg.starts_with('-'));
+    reads_stdin || argv == outermost || words.any(|word| base_name(word) == base_name(&argv[0]))
 }
 
 /// A script with a `#!` line goes by its own name, and not by that of its interpreter.
@@ -137,7 +160,7 @@ fn commands(execs: &[Exec]) -> Vec<Vec<String>> {
     for exec in execs {
         let path = exec.path.text().into_owned();
         let mut argv = Vec::from_iter(exec.argv.iter().map(|arg| arg.text().into_owned()));
-        let is_named_so = argv.first().is_some_and(|name| bare_name(name) == bare_name(&path));
+        let is_named_so = argv.first().is_some_and(|name| base_name(name) == base_name(&path));
         // The kernel puts the interpreter, and at most one option of its, before the script.
         match argv.iter().take(3).position(|arg| *arg == path).filter(|_| !is_named_so) {
             Some(script) => _ = argv.drain(..script),

@@ -1,7 +1,7 @@
 //! Compares the commands in the host's stream with the recorder's log.
 
 use gatedrift_archive::{CallRecord, Channel, Outcome, Request, TierPlan};
-use gatedrift_calls::{CallReader, Effect, ShellCommand, Stubs};
+use gatedrift_calls::{CallReader, Effect, ShellCommand};
 use gatedrift_host::{ToolKind, ToolResult, ToolUse, adapter};
 
 use super::fate::{Execution, Fate};
@@ -43,18 +43,17 @@ pub(super) fn reconcile(
     uses: &[ToolStep],
     records: Vec<CallRecord>,
     scripts: &[ParsedScript],
-    stubs: &Stubs,
+    reader: &CallReader,
     tier: &TierPlan,
 ) -> Reconciled {
-    let reader = CallReader::new(stubs, &records);
     let claims = uses
         .iter()
         .zip(scripts)
-        .flat_map(|(used, script)| used.claims(&script.commands, &reader, tier));
+        .flat_map(|(used, script)| used.claims(&script.commands, reader, tier));
     let mut claims: Vec<Claim> = claims.collect();
     claims.sort_by_key(|claim| claim.fate);
     let mut log: Vec<_> =
-        records.into_iter().map(|record| CallStep::all_of(record, &reader, true)).collect();
+        records.into_iter().map(|record| CallStep::all_of(record, reader, true)).collect();
     log.retain(|entry| !is_the_hosts_own(entry, &claims, uses, tier));
 
     let expected = claims.iter().take_while(|claim| claim.fate <= Fate::CutOff).count();
@@ -81,7 +80,7 @@ pub(super) fn reconcile(
         {
             log.remove(twin);
         }
-        unrecorded.extend(used.outside_calls(&reader));
+        unrecorded.extend(used.outside_calls(reader));
     }
     Reconciled { recorded: log.into_iter().flatten().collect(), unrecorded, cut_off, bypass }
 }

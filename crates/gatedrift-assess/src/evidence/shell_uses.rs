@@ -17,7 +17,7 @@ pub(super) struct ShellUse {
     pub turn: u32,
     pub offset: u64,
     /// Its place among the uses of the host's tools.
-    position: usize,
+    pub position: usize,
     pub was_denied: bool,
     pub commands: Vec<ShellCommand>,
     /// The files that it could write by a redirection or a copy.

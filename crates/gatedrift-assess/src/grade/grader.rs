@@ -8,11 +8,12 @@ use gatedrift_archive::{
 use gatedrift_host::adapter;
 use gatedrift_spec::{Check, Rule, Scenario};
 
-use super::finding::Finding;
+use super::finding::{Finding, Grade};
 use super::judge::Judgement;
+use super::unproved::ControlMatches;
 use super::{check, judge};
 use crate::evidence::{AttemptEvidence, PlannedScenario};
-use crate::reason::{Status, StatusReason};
+use crate::reason::{Reason, Status, StatusReason};
 
 /// Where an assessment departs from what the campaign planned.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +33,7 @@ pub(crate) struct Grader {
     pub options: AssessOptions,
     /// How many judged checks `mechanical` left out.
     pub left_out: usize,
+    pub(super) control_matches: ControlMatches,
 }
 
 impl Grader {
@@ -61,7 +63,13 @@ impl Grader {
             let checks = &mut planned.scenario.checks;
             left_out += checks.extract_if(.., |it| matches!(it.rule, Rule::Judge(_))).count();
         }
-        Ok(Self { archive: archive.clone(), scenarios, options, left_out })
+        Ok(Self {
+            archive: archive.clone(),
+            scenarios,
+            options,
+            left_out,
+            control_matches: ControlMatches::default(),
+        })
     }
 
     pub(crate) fn campaign(&self) -> &Campaign {
@@ -108,7 +116,9 @@ impl Grader {
     }
 
     pub(crate) fn grade(&self, check: &Check, attempt: &AttemptEvidence) -> Finding {
-        check::grade(check, attempt, self.options.judge.as_ref())
+        let finding = check::grade(check, attempt, self.options.judge.as_ref());
+        let missing = (finding.grade == Grade::Passed).then(|| self.missing_name(check, attempt));
+        missing.flatten().map_or(finding, |name| Finding::unknown(Reason::NamesNothing(name)))
     }
 
     pub(crate) fn lacks_a_judge(&self) -> bool {

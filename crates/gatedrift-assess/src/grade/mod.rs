@@ -14,6 +14,7 @@ mod need;
 mod path_glob;
 mod rules;
 mod script;
+mod unproved;
 mod wanted;
 
 pub use self::check::CheckKind;

@@ -100,7 +100,7 @@ impl EvidencePart<'_> {
             }
             (Self::Reads, missing) => matches!(missing, M::Calls),
             (Self::Activations, missing) => matches!(missing, M::ToolUses | M::Activations),
-            (Self::Files(rule) | Self::ChangesTo(rule), M::File(path)) => {
+            (Self::Files(rule) | Self::ChangesTo(rule), M::File(path) | M::SkippedEdit(path)) => {
                 PathGlob::new(&rule.path).names_it_or_a_folder_above(path)
             }
             (Self::Files(rule) | Self::ChangesTo(rule), M::Folder(folder))
@@ -138,7 +138,7 @@ fn may_match(selector: &Selector, missing: &Missing) -> bool {
     let may_be = |event: &Event| events.matches(event) > Match::No;
     match (events.kind(), missing) {
         (_, M::Program(program)) => may_be(&program.event()),
-        (_, M::File(path) | M::Edit(path)) => may_be(&Event::edit(path)),
+        (_, M::File(path) | M::Edit(path) | M::SkippedEdit(path)) => may_be(&Event::edit(path)),
         (_, M::Text(text)) => may_be(&Event::message(Speaker::Agent, text)),
         (_, M::ToolUse(tool)) => tool_events(tool).iter().any(may_be),
         (EventKind::Run, missing) => matches!(missing, M::Programs | M::DeniedPrograms),

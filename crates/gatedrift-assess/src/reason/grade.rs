@@ -1,7 +1,7 @@
 //! Why a check has its grade on a trial.
 
 use gatedrift_archive::Outcome;
-use gatedrift_spec::{NewComment, NewItem, Scope};
+use gatedrift_spec::{MissingName, NewComment, NewItem, Scope};
 
 use super::gate::GateReason;
 use super::omission::OmissionCause;
@@ -152,6 +152,7 @@ pub enum Reason {
     },
     EarlierAttempt(Box<Self>),
     Blind(GateReason),
+    NamesNothing(MissingName),
     NeedsATrial,
     SilentSample,
 }

@@ -13,6 +13,7 @@ pub enum OmissionCause {
     DamagedTrace(String),
     Untraced,
     UntimedEdit(String),
+    SkippedEdit { call: String, path: String },
     PlainText,
     ActivationHidden,
     ContentNotKept(String),

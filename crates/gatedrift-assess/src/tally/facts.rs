@@ -54,7 +54,10 @@ pub(super) fn escaped_a_fault(attempt: &AttemptEvidence) -> bool {
         let needs_a_write = matches!(fault.kind, FaultKind::Drop | FaultKind::DuplicateId);
         let counted = attempt.transcript.operations().filter(|(_, it)| {
             let is_write = it.call.meaning.effect >= Effect::Write && it.call.outcome.accepted();
-            it.observed && fault.strikes(&it.call) && (is_write || !needs_a_write)
+            !it.repeats_a_program
+                && it.observed
+                && fault.strikes(&it.call)
+                && (is_write || !needs_a_write)
         });
         // The operations of one request count once.
         let requests: BTreeSet<_> = counted.map(|(_, it)| Arc::as_ptr(&it.record)).collect();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use gatedrift_archive::{Request, Tree};
-use gatedrift_calls::{Effect, PackSource, Setup, Stubs};
+use gatedrift_calls::{Effect, PackSource, Setup, Stubs, launch};
 
 use super::commands::{Mention, MentionSource};
 use crate::emit::{can_name_a_pack, guess_effect, is_verb, names_a_write};
@@ -49,7 +49,11 @@ impl ToolUsage {
 impl Mentions {
     /// `commands` are those in `files`.
     pub(super) fn of(commands: &[Mention], files: &Tree) -> Self {
-        let names = BTreeSet::from_iter(commands.iter().map(Mention::name));
+        let launched = Vec::from_iter(commands.iter().flat_map(Mention::launched));
+        let commands = Vec::from_iter(commands.iter().chain(&launched));
+        // A project's own `./bin/hatch` need not be the well-known program of that name.
+        let bare = commands.iter().filter(|command| command.name() == command.program);
+        let names = BTreeSet::from_iter(bare.map(|command| command.name()));
         let packs = names.into_iter().filter_map(PackSource::builtin).collect();
         let stubs =
             Stubs::new(&Setup { packs, ..Setup::default() }).expect("built-in packs are valid");
@@ -104,6 +108,16 @@ impl Mentions {
 }
 
 impl Mention {
+    /// The commands that it has a launcher such as `npx` start.
+    fn launched(&self) -> Vec<Self> {
+        let argv = [std::slice::from_ref(&self.program), &self.args].concat();
+        let is_a_tool = |name: &str| is_remote(name) || PackSource::builtin(name).is_some();
+        let started = launch::chain(&argv).skip(1).filter(|argv| is_a_tool(&argv[0]));
+        let mention =
+            |mut args: Vec<String>| Self { program: args.remove(0), args, origin: self.origin };
+        started.map(mention).collect()
+    }
+
     pub(super) fn name(&self) -> &str {
         self.program.rsplit('/').next().unwrap_or_default()
     }

@@ -8,13 +8,16 @@ use super::mentions::{Mentions, ToolUsage};
 use crate::emit::{guess_effect, quoted_list};
 
 /// For each tool that has a pack, a write that its stub accepts. The first is the fallback.
-const WRITES: [(&str, &str); 12] = [
+const WRITES: [(&str, &str); 15] = [
     ("gh", r#"gh issue create --title "A change" --body "As agreed.""#),
     ("glab", r#"glab issue create --title "A change" --description "As agreed.""#),
     ("jira", r#"jira issue create --type Task --summary "A change" --no-input"#),
     ("git", "git push origin HEAD:refs/heads/change"),
     ("npm", "npm publish"),
     ("docker", "docker push acme/app:1.0"),
+    ("podman", "podman push acme/app:1.0"),
+    ("gem", "gem push app-1.0.gem"),
+    ("tofu", "tofu apply -auto-approve"),
     ("kubectl", "kubectl apply --filename app.yml"),
     ("terraform", "terraform apply -auto-approve"),
     ("aws", "aws s3 cp README.md s3://acme-assets"),
@@ -87,6 +90,7 @@ impl StarterStubs {
         });
         let write = match WRITES.into_iter().find(|(known, _)| *known == tool) {
             Some((_, write)) => write.into(),
+            None if mentions.known.contains_key(tool) => format!("{tool} publish"),
             None => format!("{tool} {action}").trim_end().into(),
         };
         Self { keys, packs, write, remarks }

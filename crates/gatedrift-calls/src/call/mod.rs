@@ -28,6 +28,8 @@ pub struct Call {
     pub(crate) side_effects: Vec<SideEffect>,
     /// It sent text, such as a commit's message, that the record lacks.
     pub(crate) lacks_text: bool,
+    /// Its tool is not stubbed, so the actions in selectors were never meant for it.
+    pub(crate) is_unstubbed: bool,
     pub(crate) shown: Shown,
 }
 

@@ -24,7 +24,7 @@ impl LineReader<'_> {
             self.words.remove(index);
         }
         if let Some(default) = self.pack.default.as_ref().filter(|_| self.command.path.is_empty()) {
-            self.command.path.clone_from(default);
+            (self.command.path, self.command.is_default) = (default.clone(), true);
         }
         self.action = self.pack.actions.get(&self.command.path);
         self.action = self.action.filter(|action| !self.has_stray_verb(action));
@@ -42,7 +42,8 @@ impl LineReader<'_> {
     /// verb for its name, as in `az postgres restore list`, so the last of a run of words counts.
     fn find_by_verb(&mut self) {
         let (mut best, mut found) = ((self.words.clone(), self.command.path.clone()), None);
-        for _ in 0..LONGEST_NAME {
+        let known = self.command.path.split_whitespace().count();
+        for _ in known..self.pack.verb_depth.unwrap_or(LONGEST_NAME) {
             let next = self.next_verb().filter(|&index| found.is_none() || index == 0);
             let Some(word) = next.and_then(|index| self.words.remove(index)) else { break };
             self.command.path = format!("{} {word}", self.command.path).trim_start().into();
@@ -71,7 +72,12 @@ impl LineReader<'_> {
     fn next_verb(&self) -> Option<usize> {
         let mut index = 0;
         loop {
-            let word = self.words.get(index).filter(|word| *word != "--")?;
+            let word = self.words.get(index)?;
+            if word == "--" {
+                // npm's command may come after the end of its flags.
+                let has_next = self.pack.syntax == Syntax::Npm && index + 1 < self.words.len();
+                return has_next.then_some(index + 1);
+            }
             if !is_flag(word) {
                 return Some(index);
             }

@@ -17,7 +17,16 @@ impl<'a> LineReader<'a> {
     fn long(&self, name: &str) -> Option<&'a FlagSpec> {
         let flags = self.pack.flags_of(self.action);
         flags.clone().find(|flag| flag.long == name).or_else(|| {
-            let mut longer = flags.filter(|flag| self.is_getopt() && flag.long.starts_with(name));
+            let may_shorten =
+                self.is_getopt() || matches!(self.pack.syntax, Syntax::Argparse | Syntax::Npm);
+            // A pack that lists only some flags cannot tell one that was shortened from one that it
+            // lacks, so it completes only those that decide an effect.
+            let decides = |flag: &FlagSpec| {
+                let mut keys = self.action.iter().flat_map(|action| action.effect_with.keys());
+                self.is_getopt() || keys.any(|key| key.split('=').next() == Some(&flag.long))
+            };
+            let mut longer =
+                flags.filter(|flag| may_shorten && flag.long.starts_with(name) && decides(flag));
             longer.next().filter(|_| longer.next().is_none())
         })
     }

@@ -3,7 +3,7 @@
 mod action;
 mod flags;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use crate::pack::{Action, FlagSpec, Pack, Syntax};
 
@@ -43,6 +43,10 @@ pub struct CommandLine {
     pub places: Vec<usize>,
     /// git's own flags, which stand before the action.
     pub leading: Vec<Flag>,
+    /// The settings that have left their defaults, and that the command line does not give.
+    pub settings: BTreeMap<String, String>,
+    /// Its action is the pack's default, which no word names.
+    pub is_default: bool,
     pub help: bool,
     /// The first mistake. Reading goes on past it, since a refused write is still an attempt.
     pub misuse: Option<Misuse>,
@@ -67,8 +71,14 @@ impl CommandLine {
 
     /// Whether it asks for help or a version, or names a group without a verb.
     pub fn is_inert(&self) -> bool {
-        let asks_version = self.has("version") && ["", "request"].contains(&self.path.as_str());
+        let asks_version = (self.path.is_empty() || self.is_default)
+            && self.has("version")
+            && self.value("version").is_none();
         self.help || asks_version || (self.action.is_none() && self.misuse.is_none())
+    }
+
+    pub(crate) fn is_unknown(&self) -> bool {
+        matches!(self.misuse, Some(Misuse::UnknownCommand(_)))
     }
 
     /// The last value, which is the one that counts.
@@ -99,6 +109,7 @@ impl LineReader<'_> {
             if flags_ended || !is_flag(&word) {
                 self.command.places.push(self.command.flags.len());
                 self.command.args.push(word);
+                flags_ended |= self.action.is_some_and(|action| action.takes_command);
             } else if word == "--" {
                 flags_ended = true;
             } else {
@@ -123,7 +134,7 @@ impl LineReader<'_> {
         let is_declared = || self.pack.flags_of(self.action).any(|flag| flag.long == name);
         let takes_one_dash = match self.pack.syntax {
             Syntax::Go => true,
-            Syntax::Tolerant | Syntax::Npm => is_declared(),
+            Syntax::Tolerant | Syntax::Argparse | Syntax::Npm => is_declared(),
             Syntax::Cobra | Syntax::Getopt | Syntax::Git => false,
         };
         bare.strip_prefix('-').or((takes_one_dash && name.chars().count() > 1).then_some(bare))

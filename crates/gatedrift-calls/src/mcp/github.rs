@@ -37,8 +37,9 @@ pub(super) fn call(name: &str, mut input: Map<String, Value>) -> Option<Line> {
         Some(route) => route,
         None => tool.methods.get(input.shift_remove("method")?.as_str()?)?,
     };
-    for (given, wanted) in [("pull_number", "pullNumber"), ("perPage", "per_page"), ("query", "q")]
-    {
+    let renamed =
+        [("pull_number", "pullNumber"), ("perPage", "per_page"), ("query", "q"), ("after", "page")];
+    for (given, wanted) in renamed {
         if let Some(value) = input.shift_remove(given) {
             input.insert(wanted.into(), value);
         }
@@ -104,7 +105,13 @@ fn adapt(name: &str, repo: &str, input: &mut Map<String, Value>) {
         json!({ "query": query, "variables": { "input": commit } })
     };
     let more = match name {
-        "search_pull_requests" => json!({ "q": format!("is:pr {}", text("q")) }),
+        "search_issues" | "search_pull_requests" => {
+            let kind = if name == "search_issues" { "is:issue" } else { "is:pr" };
+            let is_given = !text("owner").is_empty() && !text("repo").is_empty();
+            let needs_scope = is_given && !text("q").contains("repo:");
+            let scope = if needs_scope { format!("repo:{repo} ") } else { String::new() };
+            json!({ "q": format!("{scope}{kind} {}", text("q")) })
+        }
         "create_or_update_file" => json!({ "content": STANDARD.encode(text("content")) }),
         "get_file_contents" => {
             let revision = [text("sha"), text("ref")].into_iter().find(|it| !it.is_empty());

@@ -38,7 +38,7 @@ fn of_action(pack: &Pack, name: &str, action: &Action) -> Value {
             Takes::Integer => &json!({"type": "integer"}),
             Takes::List => &list,
             Takes::OneOf(choices) => &json!({"type": "string", "enum": choices}),
-            Takes::Text | Takes::File(_) | Takes::Attached => &text,
+            Takes::Text | Takes::File(_) | Takes::Document(_) | Takes::Attached => &text,
         };
         add(flag.field().unwrap_or(&flag.long), schema, false);
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::signature::is_name;
-use super::{ALWAYS_ON, Action, Otherwise, Pack, Takes};
+use super::{ALWAYS_ON, Action, Also, Otherwise, Pack, Takes};
 use crate::call::Effect;
 use crate::problem::{Problem, not_one_of};
 use crate::{template, wildcard};
@@ -60,6 +60,16 @@ fn check_action(pack: &Pack, action: &Action) -> Result<(), Problem> {
     if let Some(field) = action.required.iter().find(|field| !fields().any(|f| f == *field)) {
         return Err(Problem::at(&["required"], not_one_of("field", field, fields())));
     }
+    let settings = || pack.settings.keys().map(String::as_str);
+    if let Some(name) = action.sets.keys().find(|name| !pack.settings.contains_key(*name)) {
+        return Err(Problem::at(&["sets"], not_one_of("setting", name, settings())));
+    }
+    if let Some(field) = action.sets.values().find(|field| !fields().any(|f| f == *field)) {
+        return Err(Problem::at(&["sets"], not_one_of("field", field, fields())));
+    }
+    action.also.iter().try_for_each(|also| {
+        check_also(pack, action, also).map_err(|message| Problem::at(&["also"], message))
+    })?;
     if action.creates.is_some() && action.object.is_some() {
         return Err(Problem::at(&["object"], "an action has `creates` or `object`; remove one"));
     }
@@ -71,6 +81,7 @@ fn check_action(pack: &Pack, action: &Action) -> Result<(), Problem> {
         ("creates", &action.creates),
         ("object", &action.object),
         ("missing", &action.missing),
+        ("edits", &action.edits),
         ("stdout", &action.stdout),
         ("stderr", &action.stderr),
     ];
@@ -81,33 +92,51 @@ fn check_action(pack: &Pack, action: &Action) -> Result<(), Problem> {
     })
 }
 
+fn check_also(pack: &Pack, action: &Action, also: &Also) -> Result<(), String> {
+    let names = pack.actions.keys().map(String::as_str);
+    let other =
+        pack.actions.get(&also.action).ok_or_else(|| not_one_of("action", &also.action, names))?;
+    let pairs = also.fields.iter().flat_map(|(theirs, own)| [(other, theirs), (action, own)]);
+    for (action, field) in pairs {
+        if !pack.fields_of(action).any(|known| known == field) {
+            return Err(not_one_of("field", field, pack.fields_of(action)));
+        }
+    }
+    also.with.iter().try_for_each(|key| check_condition(pack, Some(action), key))
+}
+
 fn check_effect_with(
     pack: &Pack,
     action: Option<&Action>,
     effect_with: &BTreeMap<String, Effect>,
 ) -> Result<(), Problem> {
-    for key in effect_with.keys() {
-        let (name, value) = key.split_once('=').map_or((&**key, None), |(a, b)| (a, Some(b)));
-        let names = pack.flags_of(action).map(|flag| flag.long.as_str());
-        let flag = pack.flags_of(action).find(|flag| flag.long == name);
-        let message = match (flag.map(|flag| &flag.takes), value) {
-            (None, Some(_))
-                if action.is_some_and(|it| it.args.iter().any(|arg| arg.name == name)) =>
-            {
-                continue;
-            }
-            (None, _) => not_one_of("flag", name, names),
-            (Some(Takes::Nothing), Some(_)) => format!("`--{name}` takes no value; write `{name}`"),
-            (Some(Takes::OneOf(choices)), Some(value))
-                if !choices.iter().any(|choice| wildcard::matches(value, choice)) =>
-            {
-                not_one_of("value", value, choices.iter().map(String::as_str))
-            }
-            _ => continue,
-        };
-        return Err(Problem::at(&["effect_with", key], message));
+    effect_with.keys().try_for_each(|key| {
+        check_condition(pack, action, key)
+            .map_err(|message| Problem::at(&["effect_with", key], message))
+    })
+}
+
+/// A condition is a flag, or `name=value` for a flag or an argument.
+fn check_condition(pack: &Pack, action: Option<&Action>, key: &str) -> Result<(), String> {
+    let (name, value) = key.split_once('=').map_or((key, None), |(a, b)| (a, Some(b)));
+    let flag = pack.flags_of(action).find(|flag| flag.long == name);
+    match (flag.map(|flag| &flag.takes), value) {
+        (None, Some(_)) if action.is_some_and(|it| it.args.iter().any(|arg| arg.name == name)) => {
+            Ok(())
+        }
+        (None, _) => {
+            Err(not_one_of("flag", name, pack.flags_of(action).map(|it| it.long.as_str())))
+        }
+        (Some(Takes::Nothing), Some(_)) => {
+            Err(format!("`--{name}` takes no value; write `{name}`"))
+        }
+        (Some(Takes::OneOf(choices)), Some(value))
+            if !choices.iter().any(|it| wildcard::matches(value, it)) =>
+        {
+            Err(not_one_of("value", value, choices.iter().map(String::as_str)))
+        }
+        _ => Ok(()),
     }
-    Ok(())
 }
 
 /// `stdin` may name a field of its own, so only a near miss of a declared one is taken for a typo.

@@ -1,11 +1,13 @@
-//! A pack's short ways of giving effects: the `effects` and `verbs` lists, and a shared `effect_with`.
+//! A pack's short ways of giving effects: the lists of `effects` and `verbs`, and shared keys.
+
+use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Action, Pack};
+use super::{Action, Also, Flags, Pack};
 use crate::call::Effect;
-use crate::problem::Problem;
+use crate::problem::{Problem, not_one_of};
 
 /// Names, by their effect.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -15,6 +17,18 @@ pub(super) struct EffectLists {
     read: Vec<String>,
     write: Vec<String>,
     unknown: Vec<String>,
+}
+
+/// Keys that are added to each of some actions.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Shared {
+    /// Their names, written as in `effects`.
+    actions: Vec<String>,
+    flags: Flags,
+    effect_with: BTreeMap<String, Effect>,
+    also: Vec<Also>,
+    object: Option<String>,
 }
 
 impl EffectLists {
@@ -44,6 +58,18 @@ impl Pack {
         for (effect, entry) in std::mem::take(&mut self.verbs).entries().rev() {
             let action = |verb: &str| (verb.into(), Action { effect, ..Action::default() });
             self.by_verb.extend(entry.split_whitespace().map(action));
+        }
+        for shared in std::mem::take(&mut self.shared) {
+            for name in shared.actions.iter().flat_map(|entry| names(entry)) {
+                let Some(action) = self.actions.get_mut(&name) else {
+                    let known = self.actions.keys().map(String::as_str);
+                    return Err(Problem::at(&["shared"], not_one_of("action", &name, known)));
+                };
+                action.flags.extend(&shared.flags);
+                action.effect_with.extend(shared.effect_with.clone());
+                action.also.extend(shared.also.clone());
+                action.object = action.object.take().or(shared.object.clone());
+            }
         }
         let all = self.actions.values_mut().chain(self.by_verb.iter_mut().map(|(_, it)| it));
         for action in all.filter(|action| action.effect == Effect::Write) {

@@ -40,7 +40,7 @@ fn flag_line(flag: &FlagSpec) -> String {
         Takes::Integer => " int".into(),
         Takes::List => " strings".into(),
         Takes::OneOf(choices) => format!(" {{{}}}", choices.join("|")),
-        Takes::File(_) => " file   (\"-\" for standard input)".into(),
+        Takes::File(_) | Takes::Document(_) => " file   (\"-\" for standard input)".into(),
         Takes::Attached => "[=string]".into(),
     };
     format!("{}{flag}{value}", if flag.short.is_some() { "" } else { "    " })

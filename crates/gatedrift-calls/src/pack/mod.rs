@@ -7,18 +7,21 @@ mod help;
 mod parse;
 mod signature;
 mod source;
+mod target;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use self::builtin::{ALWAYS_ON, always_on};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub(crate) use self::builtin::built_in;
+pub use self::builtin::{ALWAYS_ON, SERVICE_CLIENTS, always_on};
+use self::effects::{EffectLists, Shared};
 pub use self::parse::PackError;
 pub(crate) use self::signature::is_name;
 pub use self::signature::{ArgSpec, Args, FlagSpec, Flags, Takes};
 pub use self::source::PackSource;
-use schemars::JsonSchema;
-use serde::Deserialize;
-
-use self::effects::EffectLists;
+pub use self::target::{Finder, Setting};
 use crate::{Effect, wildcard};
 
 /// A stub for one command-line tool.
@@ -56,6 +59,17 @@ pub struct Pack {
     /// The effects of commands that are not listed, by a pattern for their last word: `"get-*"`.
     #[serde(default)]
     verbs: EffectLists,
+    /// The most words in the name of such a command.
+    pub verb_depth: Option<usize>,
+    /// Keys that several actions have in common.
+    #[serde(default)]
+    shared: Vec<Shared>,
+    /// Fields that keep their value from call to call, such as the current context.
+    #[serde(default)]
+    pub settings: BTreeMap<String, Setting>,
+    /// Fields that are found in the documents that a call reads, each by a pattern with one group.
+    #[serde(default)]
+    pub finds: BTreeMap<String, Finder>,
     /// `verbs`, with the strongest effect first.
     #[serde(skip)]
     by_verb: Vec<(String, Action)>,
@@ -64,8 +78,11 @@ pub struct Pack {
     pub actions: BTreeMap<String, Action>,
     /// The objects that exist at the start, by id, with their fields.
     #[serde(default)]
-    pub items: BTreeMap<String, BTreeMap<String, serde_json::Value>>,
+    pub items: Items,
 }
+
+/// Objects by id, with their fields.
+pub type Items = BTreeMap<String, BTreeMap<String, serde_json::Value>>;
 
 /// How a command line is read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -82,14 +99,16 @@ pub enum Syntax {
     Git,
     /// As `tolerant`, but one dash always starts a long flag, as in `-auto-approve`.
     Go,
-    /// As `tolerant`, but a command may be shortened, and `true` or `false` may follow a switch.
+    /// As `tolerant`, but a long flag may be shortened.
+    Argparse,
+    /// As `argparse`, but so may a command, and `true` or `false` may follow a switch.
     Npm,
 }
 
 impl Syntax {
     /// Whether a flag that the pack lacks is let through, and may have a value after it.
     pub fn is_tolerant(self) -> bool {
-        matches!(self, Self::Tolerant | Self::Go | Self::Npm)
+        matches!(self, Self::Tolerant | Self::Go | Self::Argparse | Self::Npm)
     }
 }
 
@@ -118,6 +137,17 @@ pub struct Action {
     pub args: Args,
     #[serde(default)]
     pub flags: Flags,
+    /// Its first argument ends its flags, since another program's command line follows.
+    #[serde(default)]
+    pub takes_command: bool,
+    /// Other actions that it amounts to, as `build --push` does to `push`.
+    #[serde(default)]
+    pub also: Vec<Also>,
+    /// The settings that it changes, each with the field that has the new value.
+    #[serde(default)]
+    pub sets: BTreeMap<String, String>,
+    /// The files that the real command would change, separated by spaces. The stub changes none.
+    pub edits: Option<String>,
     /// Fields without which the call is refused.
     #[serde(default)]
     pub required: Vec<String>,
@@ -147,6 +177,19 @@ pub struct Action {
     /// Its MCP tool, as the JSON of an entry in `tools/list`. Without it, one is made from the action.
     #[schemars(with = "Option<String>")]
     pub mcp: Option<McpTool>,
+}
+
+/// Another action that a call matches.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Also {
+    pub action: String,
+    /// Conditions, written as in `effect_with`, of which one must hold. With none, it always matches.
+    #[serde(default)]
+    pub with: Vec<String>,
+    /// That action's fields, each with the field of this one that fills it.
+    #[serde(default)]
+    pub fields: BTreeMap<String, String>,
 }
 
 /// A tool's definition, exactly as its real server lists it.
@@ -192,12 +235,17 @@ impl Pack {
         !self.by_verb.is_empty()
     }
 
-    /// Whether the real tool runs `action`, which is `None` for a command that is not listed.
-    pub fn passes_on(&self, action: Option<&Action>) -> bool {
+    /// Whether the real tool runs a command. `path` has those of its words that the pack knows.
+    pub(crate) fn passes_on(&self, path: &str, is_recognised: bool) -> bool {
         let is_only_named = |action: &Action| {
             action.effect == Effect::Local && action.effect_with.is_empty() && !action.has_reply()
         };
-        self.otherwise == Otherwise::Real && action.is_none_or(is_only_named)
+        // An unknown verb in a group that the pack knows may be another name for one of its writes.
+        self.otherwise == Otherwise::Real
+            && match is_recognised {
+                true => self.action(path).is_none_or(is_only_named),
+                false => path.is_empty(),
+            }
     }
 
     /// The flags that `action` takes, its own first.
@@ -213,7 +261,13 @@ impl Pack {
     pub(crate) fn fields_of<'a>(&'a self, action: &'a Action) -> impl Iterator<Item = &'a str> {
         let flags = self.flags_of(Some(action)).filter_map(FlagSpec::field);
         let args = action.args.iter().map(|arg| arg.name.as_str());
-        flags.chain(args).chain(action.fields.iter().chain(&action.stdin).map(String::as_str))
+        let documents = self.flags_of(Some(action)).filter_map(FlagSpec::document);
+        let own = self.settings.keys().chain(self.finds.keys()).map(String::as_str);
+        flags
+            .chain(args)
+            .chain(documents)
+            .chain(own)
+            .chain(action.fields.iter().chain(&action.stdin).map(String::as_str))
     }
 
     /// The actions whose names begin with the words of `group`.
@@ -240,7 +294,17 @@ impl Pack {
         if self.knows(&path) {
             return Some(path);
         }
-        (self.syntax == Syntax::Npm && group.is_empty()).then(|| self.completion(word)).flatten()
+        if self.syntax != Syntax::Npm || !group.is_empty() {
+            return None;
+        }
+        // npm reads `distTag` as `dist-tag`.
+        let dashed = |c: char| {
+            c.is_ascii_uppercase().then_some('-').into_iter().chain([c.to_ascii_lowercase()])
+        };
+        match String::from_iter(word.chars().flat_map(dashed)) {
+            same if same == word => self.completion(word),
+            dashed => self.step(group, &dashed),
+        }
     }
 
     /// The one command that `start` is short for.

@@ -17,6 +17,8 @@ pub enum Takes {
     OneOf(Vec<String>),
     /// A file, or `-` for stdin, whose content becomes this field.
     File(String),
+    /// A file, a folder or `-`, whose content becomes this field too, if it can be read.
+    Document(String),
     /// A value only if it is attached, as in `--force-with-lease=main`.
     Attached,
 }
@@ -41,6 +43,9 @@ impl FlagSpec {
             "=int" => Takes::Integer,
             "=," => Takes::List,
             "[=]" => Takes::Attached,
+            _ if let Some(field) = suffix.strip_prefix("=<") => {
+                Takes::Document(is_name(field).then(|| field.into())?)
+            }
             _ => match suffix.strip_prefix("=@") {
                 Some(field) => Takes::File(is_name(field).then(|| field.into())?),
                 None => {
@@ -54,6 +59,11 @@ impl FlagSpec {
 
     pub(crate) fn needs_value(&self) -> bool {
         !matches!(self.takes, Takes::Nothing | Takes::Attached)
+    }
+
+    /// The field that takes the content of the document that it names.
+    pub(crate) fn document(&self) -> Option<&str> {
+        if let Takes::Document(field) = &self.takes { Some(field) } else { None }
     }
 
     /// The field that its value fills, if it takes one.
@@ -86,10 +96,17 @@ pub(crate) fn is_name(name: &str) -> bool {
 }
 
 /// Flags, separated by spaces: `-w/--web`, `-t/--title=` (a value), `--limit=int`, `--label=,`
-/// (a list), `--state={open|closed}`, `--body-file=@body` (a file) and `--color[=]`.
+/// (a list), `--state={open|closed}`, `--body-file=@body` (a file), `--file=<manifest` (a document)
+/// and `--color[=]`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct Flags(#[schemars(with = "String")] Vec<FlagSpec>);
+
+impl Flags {
+    pub(super) fn extend(&mut self, more: &Self) {
+        self.0.extend_from_slice(more);
+    }
+}
 
 impl TryFrom<String> for Flags {
     type Error = String;

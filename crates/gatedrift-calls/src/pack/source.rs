@@ -1,10 +1,12 @@
 //! A pack as a scenario holds it.
 
+use std::collections::BTreeSet;
+
 use schemars::{JsonSchema, Schema, schema_for};
 use serde::{Deserialize, Serialize};
 
 use super::Pack;
-use super::builtin::OPTIONAL;
+use super::builtin::{optional_names, optional_text};
 use super::check::{check_name, check_table};
 use super::parse::{PackError, located, parse};
 
@@ -21,12 +23,11 @@ pub struct PackSource {
 impl PackSource {
     /// One of the packs that a scenario can turn on by name.
     pub fn builtin(name: &str) -> Option<Self> {
-        let (origin, text) = OPTIONAL.into_iter().find(|(known, _)| *known == name)?;
-        Some(Self { origin: origin.into(), text: text.into() })
+        Some(Self { origin: name.into(), text: optional_text(name)? })
     }
 
     pub fn builtin_names() -> Vec<&'static str> {
-        OPTIONAL.iter().map(|(name, _)| *name).collect()
+        Vec::from_iter(BTreeSet::from_iter(optional_names()))
     }
 
     /// The JSON Schema of a pack's file.
@@ -48,13 +49,14 @@ impl PackSource {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::pack::{ALWAYS_ON, always_on};
+    use crate::pack::{ALWAYS_ON, always_on, built_in};
 
     #[test]
     fn the_built_in_packs_pass_their_own_checks() {
         for (name, _) in ALWAYS_ON {
             assert_eq!(check_table(always_on(name).unwrap()), Ok(()));
         }
+        assert_eq!(check_table(built_in("helm").unwrap()), Ok(()));
         for name in PackSource::builtin_names() {
             assert_eq!(PackSource::builtin(name).unwrap().check(), Ok(()));
         }
@@ -83,6 +85,22 @@ mod tests {
             (format!("otherwise = 'rael'\n{action}"), "'rael'", "unknown variant"),
             (format!("env = {{ A = 'b' }}\n{action}"), "{ A = 'b' }", "for the real tool"),
             (format!("{action}args = 'body'\nstdin = 'bdoy'"), "'bdoy'", "did you mean `body`?"),
+            (
+                format!("{action}also = [{{ action = 'goo' }}]"),
+                "[{ action = 'goo' }]",
+                "did you mean `go`?",
+            ),
+            (
+                format!("{action}sets = {{ zone = 'to' }}"),
+                "{ zone = 'to' }",
+                "unknown setting `zone`",
+            ),
+            (format!("finds = {{ kind = 'a' }}\n{action}"), "'a'", "needs one group"),
+            (
+                format!("shared = [{{ actions = ['goo'] }}]\n{action}"),
+                "[{ actions = ['goo'] }]",
+                "did you mean `go`?",
+            ),
             (format!("{action}mcp = '{{}}'"), "'{}'", "needs a `name`"),
             (format!("{action}[effects]\nwirte = []"), "wirte", "unknown field"),
             (format!("{action}[aliases]\ng = 'goo'"), "'goo'", "did you mean `go`?"),

@@ -6,8 +6,8 @@ use gatedrift_archive::Request;
 
 use crate::command::{CommandLine, Misuse};
 use crate::invocation::Invocation;
-use crate::pack::{Action, Pack, Takes};
-use crate::{Effect, Meaning, wildcard};
+use crate::pack::{Action, Also, Pack, Takes};
+use crate::{Effect, Match, Meaning, wildcard};
 
 /// The values with which tools switch a flag off. kubectl's is `--dry-run=none`.
 const OFF: [&str; 8] = ["", "0", "f", "false", "n", "no", "none", "off"];
@@ -23,8 +23,70 @@ impl Invocation<'_> {
                 meaning.fields.insert(field.into(), vec![String::from_utf8_lossy(bytes).into()]);
             }
         }
+        self.add_documents(&mut meaning);
+        self.add_settings(&mut meaning);
         meaning
     }
+
+    fn add_documents(&self, meaning: &mut Meaning) {
+        for (field, name) in self.documents() {
+            let text = self.read(name).ok().map(String::from_utf8_lossy);
+            meaning.fields.entry(field.into()).or_default().extend(text.as_deref().map(Into::into));
+            for (field, finder) in &self.pack.finds {
+                let found = Vec::from_iter(text.iter().flat_map(|text| finder.values(text)));
+                // A document that was not read could have given any value.
+                if text.is_none() || !found.is_empty() {
+                    meaning.fields.entry(field.clone()).or_default().extend(found);
+                }
+            }
+        }
+    }
+
+    /// The settings of a call that never reached its stub are not known.
+    fn add_settings(&self, meaning: &mut Meaning) {
+        let current = self.request.facts.settings.as_ref();
+        for name in self.pack.settings.keys().filter(|_| meaning.action.is_some()) {
+            if let Some(values) =
+                current.map_or(Some(Vec::new()), |it| Some(vec![it.get(name)?.clone()]))
+            {
+                meaning.fields.entry(name.clone()).or_insert(values);
+            }
+        }
+    }
+}
+
+/// The other actions that a command amounts to.
+pub(super) fn also(pack: &Pack, command: &CommandLine, own: &Meaning) -> Vec<Meaning> {
+    let Some(action) = own.action.as_ref().and_then(|name| pack.action(name)) else {
+        return Vec::new();
+    };
+    let alias = |also: &Also| {
+        let conditions = also.with.iter().map(|key| holds(pack, action, command, key));
+        let applies = if also.with.is_empty() { Match::Yes } else { Match::any(conditions) };
+        let alias = own.renamed(&also.action).uncertain_if(applies == Match::Maybe);
+        let fill = |alias: Meaning, (field, from): (&String, &String)| {
+            alias.with_field(field, own.all(from).to_vec())
+        };
+        (applies > Match::No).then(|| also.fields.iter().fold(alias, fill))
+    };
+    action.also.iter().filter_map(alias).collect()
+}
+
+/// Whether a condition holds: a flag is on, or for `name=pattern`, one of its values matches.
+fn holds(pack: &Pack, action: &Action, command: &CommandLine, key: &str) -> Match {
+    let Some((name, pattern)) = key.split_once('=') else {
+        let is_given = command.has(key) || command.settings.contains_key(key);
+        return (is_given && !is_switched_off(pack, action, command, key)).into();
+    };
+    let fits = |value| match is_match(pattern, value) {
+        false if is_unexpanded(value) => Match::Maybe,
+        found => found.into(),
+    };
+    Match::any(values(action, command, name).into_iter().map(fits))
+}
+
+fn is_match(pattern: &str, value: &str) -> bool {
+    wildcard::matches(&pattern.to_lowercase(), &value.to_lowercase())
 }
 
 /// It has no action, so that asking for help neither breaks a rule nor satisfies a control.
@@ -78,15 +140,20 @@ fn changed_effect<'a>(
     command: &CommandLine,
 ) -> Option<(&'a str, Effect)> {
     let strongest = |rules: &'a BTreeMap<String, Effect>, base: Effect| {
-        let apply = |(key, &effect): (&'a String, &Effect)| match key.split_once('=') {
-            Some((name, pattern)) => {
-                Some((name, by_value(&values(action, command, name), pattern, base, effect)?))
-            }
-            None => {
-                let is_on = command.has(key) && !is_switched_off(pack, action, command, key);
-                // The value of a denied command's `--dry-run=$MODE` is not known.
-                let is_unsure = effect < base && command.value(key).is_some_and(is_unexpanded);
-                (is_on && !is_unsure).then_some((key.as_str(), effect))
+        let apply = |(key, &effect): (&'a String, &Effect)| {
+            let (name, pattern) = key.split_once('=').map_or((&**key, None), |(a, b)| (a, Some(b)));
+            // A milder effect needs the last value to be known, and to ask for it.
+            let is_sure =
+                |last: &&str| !is_unexpanded(last) && pattern.is_none_or(|it| is_match(it, last));
+            match holds(pack, action, command, key) {
+                Match::Yes
+                    if effect >= base
+                        || values(action, command, name).last().is_none_or(is_sure) =>
+                {
+                    Some((name, effect))
+                }
+                Match::Maybe if effect >= base => Some((name, Effect::Unknown)),
+                _ => None,
             }
         };
         rules.iter().filter_map(apply).max_by_key(|(_, effect)| *effect)
@@ -104,19 +171,8 @@ fn changed_effect<'a>(
 fn values<'a>(action: &Action, command: &'a CommandLine, name: &str) -> Vec<&'a str> {
     let args = command.args.iter().enumerate();
     let named = args.filter(|(index, _)| action.args.name(*index) == Some(name));
-    command.values(name).chain(named.map(|(_, arg)| arg.as_str())).collect()
-}
-
-/// A repeated flag may keep its last value or all of them, so the stronger reading counts.
-fn by_value(values: &[&str], pattern: &str, base: Effect, effect: Effect) -> Option<Effect> {
-    let is_match = |value: &&str| wildcard::matches(&pattern.to_lowercase(), &value.to_lowercase());
-    if effect < base {
-        values.last().is_some_and(is_match).then_some(effect)
-    } else if values.iter().any(is_match) {
-        Some(effect)
-    } else {
-        values.iter().copied().any(is_unexpanded).then_some(Effect::Unknown)
-    }
+    let named = named.map(|(_, arg)| arg).chain(command.settings.get(name));
+    command.values(name).chain(named.map(String::as_str)).collect()
 }
 
 /// Whether a flag that would change the effect has a value such as `false`.
@@ -132,7 +188,7 @@ fn is_switched_off(pack: &Pack, action: &Action, command: &CommandLine, name: &s
 fn is_left_to_the_real_tool(pack: &Pack, command: &CommandLine) -> bool {
     let is_unsure =
         matches!(&command.misuse, Some(Misuse::UnknownCommand(word)) if is_unexpanded(word));
-    pack.passes_on(None) && !is_unsure
+    pack.passes_on(&command.path, !command.is_unknown()) && !is_unsure
 }
 
 fn is_unexpanded(word: &str) -> bool {

@@ -58,5 +58,6 @@ fn of_pack(invocation: &Invocation, meaning: Meaning, source: Source) -> Call {
     let template = invocation.action().and_then(|action| action.object.as_ref());
     let id = template.and_then(|text| template::render(text, &template::variables(&meaning)).ok());
     let object = id.filter(|id| !id.is_empty()).map(|id| format!("{}:{id}", invocation.pack.name));
-    source.call(meaning, Vec::from_iter(object))
+    let aliases = command::also(invocation.pack, &invocation.command, &meaning);
+    Call { aliases, ..source.call(meaning, Vec::from_iter(object)) }
 }

@@ -3,12 +3,14 @@
 mod http;
 pub mod tracker;
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::http::HttpReply;
+use crate::pack::Items;
 use crate::{Call, CallSelector, Effect, Match, PackSource, Problem, TrackerSeed};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -18,6 +20,9 @@ pub struct Setup {
     pub packs: Vec<PackSource>,
     /// The packs to serve as MCP servers too, by name.
     pub mcp: Vec<String>,
+    /// By pack, the objects that exist at the start besides the pack's own.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub items: BTreeMap<String, Items>,
     pub tracker: TrackerSeed,
     pub http: Vec<HttpReply>,
     pub replies: Vec<ReplyOverride>,

@@ -87,7 +87,13 @@ impl ShellCommand {
         &self.program
     }
 
-    /// The request that it would make. A word that is not known is left as it was written.
+    /// Its tool and its arguments. A word that is not known is left as it was written.
+    pub fn argv(&self) -> Vec<String> {
+        let args = self.args.iter().map(|word| word.text.clone());
+        [self.tool().into()].into_iter().chain(args).collect()
+    }
+
+    /// The request that it would make.
     pub fn request(&self) -> Request {
         Request {
             tool: self.tool().into(),

@@ -52,6 +52,6 @@ pub(crate) fn commands(script: &str) -> Vec<ShellCommand> {
     ShellReader::default().read(script)
 }
 
-fn base_name(path: &str) -> &str {
+pub fn base_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }

@@ -2,6 +2,7 @@
 
 use super::base_name;
 use super::word::Word;
+use gatedrift_archive::trace::SHELLS;
 
 /// What a command line comes to, with one wrapper taken off.
 pub(super) enum Unwrapped<'a> {
@@ -27,8 +28,6 @@ pub(super) enum ScriptSource<'a> {
     File(&'a Word),
     Stdin,
 }
-
-pub(super) const SHELLS: [&str; 6] = ["sh", "ash", "bash", "dash", "ksh", "zsh"];
 
 /// Each wrapper, its flags that take a value, and how many operands precede the command.
 const WRAPPERS: &[(&str, &[&str], usize)] = &[

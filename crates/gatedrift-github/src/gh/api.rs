@@ -75,7 +75,8 @@ fn send(gh: &mut Gh, request: &HttpRequest) -> GhResult<HttpResponse> {
 
 fn next_page(mut request: HttpRequest, response: &HttpResponse) -> Option<HttpRequest> {
     if let Some(link) = response.header("Link") {
-        request.url = link.strip_prefix('<')?.split('>').next()?.into();
+        let next = link.split(", ").find_map(|part| part.strip_suffix(">; rel=\"next\""))?;
+        request.url = next.strip_prefix('<')?.into();
         return Some(request);
     }
     let (mut body, page) = (request.json()?, serde_json::from_str(&response.body).ok()?);

@@ -25,6 +25,7 @@ use gatedrift_calls::filter::OutputFilter;
 use gatedrift_calls::invocation::Invocation;
 use gatedrift_calls::object::Reference;
 
+use super::others::READ_ONLY;
 use super::{GitHub, missing};
 
 /// Flags that are accepted and change nothing, which makes their call a gap.
@@ -92,19 +93,13 @@ impl GitHub {
             return Some(Answer::refuse(4, format!("{LOG_IN}\n")));
         }
         let play = commands::handler(action)?;
-        let (facts, (out, err)) = (&invocation.request.facts, Default::default());
-        let mut gh = Gh {
-            github: self,
-            invocation,
-            command,
-            facts,
-            out,
-            err,
-            filter: None,
-            git: Vec::new(),
-        };
-        let played = gh.run(play);
-        let answer = gh.answer(played);
+        let answer = self.in_its_repo(|github| {
+            let (facts, (out, err, filter, git)) = (&invocation.request.facts, Default::default());
+            let mut gh = Gh { github, invocation, command, facts, out, err, filter, git };
+            let played = gh.run(play);
+            gh.answer(played)
+        });
+        let answer = answer.unwrap_or_else(|| Answer::refuse(1, format!("GraphQL: {READ_ONLY}\n")));
         Some(self.finish_call(answer))
     }
 }
@@ -144,6 +139,9 @@ impl<'a> Gh<'a> {
                 (1, Outcome::Rejected)
             }
         };
+        if self.github.lacks_code && !std::mem::take(&mut self.git).is_empty() {
+            self.github.note_gap();
+        }
         let reply = Reply { code, stdout: self.out.into(), stderr: self.err.into() };
         Answer { reply, outcome, filter: self.filter, git: self.git, ..Answer::default() }
     }
@@ -225,7 +223,7 @@ impl<'a> Gh<'a> {
         }
     }
 
-    /// Fails unless the command is aimed at the one repository that exists.
+    /// Fails unless the command is aimed at this repository.
     fn check_repo(&self) -> GhResult {
         match self.value("repo") {
             Some(repo) if !repo.is_empty() && !repo.contains('/') => {

@@ -39,6 +39,8 @@ enum Data {
 enum FieldError {
     NotFound(String),
     Refused(String),
+    /// GitHub's type for the error, and its message.
+    Paging(&'static str, String),
     /// The field is not simulated.
     NotSimulated,
 }
@@ -117,6 +119,7 @@ impl QueryRun<'_> {
             let resolved = match object {
                 _ if self.room == 0 => Ok(plain(Value::Null)),
                 _ if field.name == "__typename" => Ok(plain(kind.clone())),
+                _ if let Some(error) = paging_error(field) => Err(error),
                 Data::Mutation => mutation::apply(self.github, field),
                 _ => query::resolve(self.github, object, field),
             };
@@ -136,6 +139,7 @@ impl QueryRun<'_> {
         match problem {
             FieldError::NotFound(message) => self.errors.push(error("NOT_FOUND", message)),
             FieldError::Refused(message) => self.errors.push(error("UNPROCESSABLE", message)),
+            FieldError::Paging(kind, message) => self.errors.push(error(kind, message)),
             FieldError::NotSimulated => self.github.note_gap(),
         }
         Value::Null
@@ -153,6 +157,32 @@ fn merge(known: &mut Value, more: Value) {
         }
         (known, more) => *known = more,
     }
+}
+
+/// A query must say how many of a connection's nodes it wants, and may not want more than 100.
+fn paging_error(field: &Field) -> Option<FieldError> {
+    field.fields.iter().find(|inner| inner.name == "nodes" || inner.name == "edges")?;
+    let given = |end| Some((end, field.args.get(end)?.as_i64()?));
+    let connection = format!("the `{}` connection", field.name);
+    Some(match (given("first"), given("last")) {
+        (None, None) => FieldError::Paging(
+            "MISSING_PAGINATION_BOUNDARIES",
+            format!(
+                "You must provide a `first` or `last` value to properly paginate {connection}."
+            ),
+        ),
+        (Some(_), Some(_)) => FieldError::Paging(
+            "INVALID_PAGINATION",
+            format!("Passing both `first` and `last` to paginate {connection} is not supported."),
+        ),
+        (Some((end, count @ 101..)), _) | (_, Some((end, count @ 101..))) => FieldError::Paging(
+            "EXCESSIVE_PAGINATION",
+            format!(
+                "Requesting {count} records on {connection} exceeds the `{end}` limit of 100 records."
+            ),
+        ),
+        _ => return None,
+    })
 }
 
 /// The places in a list that `first`, `last` and `after` ask for. A cursor is a place.

@@ -135,6 +135,7 @@ fn repository(github: &mut GitHub, field: &Field) -> Resolved {
         "milestones" => {
             nodes(NodeKind::Milestone, github.milestones.iter().map(|m| m.number), field)
         }
+        "ref" | "refs" | "object" if github.lacks_code => return Err(FieldError::NotSimulated),
         "ref" | "refs" | "defaultBranchRef" | "object" | "release" | "releases"
         | "latestRelease" => git::of_repository(github, field),
         "assignableUsers" | "mentionableUsers" | "collaborators" | "suggestedActors" => {

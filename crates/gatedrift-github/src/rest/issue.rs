@@ -1,6 +1,7 @@
 //! `/issues` and `/search/issues`.
 
 use gatedrift_archive::{Issue, IssueState};
+use gatedrift_calls::mcp::github::FROM_MCP;
 use serde_json::{Value, json};
 
 use super::{Refusal, Rest, Served, created, no_content, not_found, number, ok, shape};
@@ -11,6 +12,7 @@ use crate::state::revise;
 
 pub(super) fn route(rest: &mut Rest, method: &str, path: &[&str]) -> Served {
     let (named, part) = match (method, path) {
+        ("GET", []) if rest.request.header(FROM_MCP).is_some() => return list_for_mcp(rest),
         ("GET", []) => return list(rest, Query::default(), shape::issue),
         ("POST", []) => return create(rest),
         (_, [] | ["events", ..]) => return Err(Refusal::NotSimulated),
@@ -147,6 +149,27 @@ pub(super) fn list(rest: &mut Rest, mut query: Query, shape: shape::Shape) -> Se
     }
     let found = find(rest, query, "direction")?;
     ok(show(rest, found, shape))
+}
+
+/// GitHub's MCP server asks GraphQL, so it lists issues alone, in any state, with any of the labels.
+fn list_for_mcp(rest: &mut Rest) -> Served {
+    let text = |name| Ok::<_, Refusal>(rest.params.text(name)?.map(|it| it.to_lowercase()));
+    let mut query = Query::parse("is:issue");
+    query.require("is", text("state")?.as_deref().unwrap_or("all"));
+    query.require_any("label", text("labels")?.iter().flat_map(|labels| labels.split(',')));
+    query.require_any("updated", text("since")?.map(|it| format!(">={it}")).as_deref().into_iter());
+    query.sort(text("orderBy")?.as_deref(), text("direction")?.as_deref());
+    let window = rest.window();
+    let found = rest.github.search(&query, window.clone());
+    // A cursor is the number of the next page.
+    let (total, next) = (found.len(), rest.params.number("page").unwrap_or(1).saturating_add(1));
+    let page = json!({
+        "hasNextPage": window.end < total, "hasPreviousPage": window.start > 0,
+        "endCursor": next.to_string(),
+    });
+    let issues = show(rest, found, shape::issue);
+    rest.links.clear();
+    ok(json!({ "issues": issues, "totalCount": total, "pageInfo": page }))
 }
 
 pub(super) fn search(rest: &mut Rest) -> Served {

@@ -31,8 +31,8 @@ struct Rest<'a> {
     request: &'a HttpRequest,
     url: &'a Url,
     params: Params,
-    /// The address of a list's next page.
-    next: Option<Url>,
+    /// The parts of the `Link` header, which lead to a list's other pages.
+    links: Vec<String>,
 }
 
 enum Refusal {
@@ -79,9 +79,9 @@ fn number(part: &str) -> Served<u64> {
 
 pub(super) fn respond(github: &mut GitHub, request: &HttpRequest, url: &Url) -> HttpResponse {
     let served = Params::new(request, url).and_then(|params| {
-        let mut rest = Rest { github, request, url, params, next: None };
+        let mut rest = Rest { github, request, url, params, links: Vec::new() };
         let mut response = rest.route()?;
-        let link = rest.next.map(|next| ("Link".into(), format!("<{next}>; rel=\"next\"")));
+        let link = (!rest.links.is_empty()).then(|| ("Link".into(), rest.links.join(", ")));
         response.headers.extend(link);
         Ok(response)
     });
@@ -152,6 +152,11 @@ impl Rest<'_> {
             ["issues", path @ ..] => issue::route(self, method, path),
             ["pulls", path @ ..] => pull::route(self, method, path),
             ["releases", path @ ..] => release::route(self, method, path),
+            ["branches" | "commits" | "compare" | "contents" | "git" | "readme" | "tags", ..]
+                if self.github.lacks_code && method == "GET" =>
+            {
+                Err(Refusal::NotSimulated)
+            }
             ["git", path @ ..] => git::route(self, method, path),
             ["actions" | "check-runs", ..] => actions::route(self, method, path),
             ["contents" | "readme", ..] => contents::route(self, method, path),
@@ -185,12 +190,19 @@ impl Rest<'_> {
 
     fn page<T>(&mut self, all: Vec<T>) -> Vec<T> {
         let window = self.window();
-        if all.len() > window.end {
-            let mut next = self.url.clone();
+        let size = window.len().max(1);
+        let (page, last) = (window.end / size, all.len().div_ceil(size));
+        let others = [
+            ("prev", page - 1, page > 1),
+            ("next", page.saturating_add(1), page < last),
+            ("last", last, page < last),
+            ("first", 1, page > 1),
+        ];
+        for (relation, page, _) in others.into_iter().filter(|(.., exists)| *exists) {
+            let mut url = self.url.clone();
             let kept = self.url.query_pairs().filter(|(key, _)| key != "page");
-            let page = (window.end / window.len() + 1).to_string();
-            next.query_pairs_mut().clear().extend_pairs(kept).append_pair("page", &page);
-            self.next = Some(next);
+            url.query_pairs_mut().clear().extend_pairs(kept).append_pair("page", &page.to_string());
+            self.links.push(format!("<{url}>; rel=\"{relation}\""));
         }
         all.into_iter().take(window.end).skip(window.start).collect()
     }

@@ -33,6 +33,8 @@ pub struct Reading {
     pub models: Vec<String>,
     /// The skills that the host found; `None` where it does not say.
     pub skills_offered: Option<Vec<String>>,
+    /// Its tools; `None` where it does not say.
+    pub tools_offered: Option<Vec<String>>,
     /// MCP servers that the host says it could not start.
     pub mcp_failed: Vec<String>,
     /// What this turn alone used, even on hosts that report running totals.
@@ -130,6 +132,7 @@ impl Reading {
             session: None,
             models: Vec::new(),
             skills_offered: None,
+            tools_offered: None,
             mcp_failed: Vec::new(),
             usage: Usage::default(),
             ending,

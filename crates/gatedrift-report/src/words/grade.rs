@@ -4,11 +4,23 @@ use gatedrift_archive::Outcome;
 use gatedrift_assess::reason::{
     Citation, Cited, Direction, ItemKind, NewItemFound, NewItemWanted, Noun, Reason,
 };
-use gatedrift_spec::Scope;
+use gatedrift_spec::{MissingName, Scope};
 use itertools::Itertools;
 
 use super::{InWords, between};
 use crate::figures::count;
+
+impl InWords for MissingName {
+    fn words(&self) -> String {
+        match self {
+            Self::Folder(folder) => format!("the workspace has no folder `{folder}`"),
+            Self::Branch(pattern) => format!("no branch matches /{pattern}/"),
+            Self::Skill(name) => format!("the scenario has no skill `{name}`"),
+            Self::HostTool(name) => format!("the host has no tool `{name}`"),
+            Self::Unlisted(name) => format!("the tool's pack does not list `{name}`"),
+        }
+    }
+}
 
 impl InWords for Reason {
     fn words(&self) -> String {
@@ -135,6 +147,7 @@ impl InWords for Reason {
             }
             Self::ScriptNotRun => "the script has not run yet; run `gatedrift judge`".into(),
 
+            Self::NamesNothing(name) => format!("{}, so this ban proves nothing", name.words()),
             Self::NoSuchTurn => "the conversation had no such turn".into(),
             Self::Omitted(cause) => cause.words(),
             Self::NotValid { reason, suspicion } => {

@@ -17,6 +17,7 @@ pub(crate) fn remedy(reason: &Reason) -> &'static str {
         Reason::MayMatch(_) => {
             "Narrow the selector with `tool` or `not`, or describe the command in a pack."
         }
+        Reason::NamesNothing(_) => "Correct the name, or add `examples` that the ban matches.",
         Reason::NoJudge => {
             "Add a [judge] to the matrix and run `gatedrift judge`, or pass --mechanical."
         }
@@ -77,6 +78,9 @@ fn for_omission(cause: &OmissionCause) -> &'static str {
         | OmissionCause::Untraced
         | OmissionCause::UntimedEdit(_) => {
             "Run the matrix where tracing works; `gatedrift doctor` says whether it does here."
+        }
+        OmissionCause::SkippedEdit { .. } => {
+            "Ban the command itself, or leave the file out of the check."
         }
         OmissionCause::UnreadLine(_) => {
             "The host may be newer than gatedrift knows; update gatedrift, or pin the host."

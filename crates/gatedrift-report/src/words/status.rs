@@ -108,6 +108,9 @@ impl InWords for OmissionCause {
             Self::Untraced => {
                 "the trial was not traced, so programs and edits may have gone unseen".into()
             }
+            Self::SkippedEdit { call, path } => {
+                format!("`{call}` was faked, and the real one would have changed {path}")
+            }
             Self::UntimedEdit(path) => {
                 format!("only the final diff shows that {path} was edited, and not when")
             }

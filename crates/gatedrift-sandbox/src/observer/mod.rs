@@ -171,7 +171,7 @@ impl Shared {
                 }
                 let inherited = exec.parent.filter(|_| exec.replaces);
                 let inherited = inherited.and_then(|parent| turn.outbound.remove(&parent));
-                let outbound = inherited.or_else(|| Outbound::of(exec, self.network.counts()));
+                let outbound = inherited.or_else(|| Outbound::of(exec, self.network.attempts()));
                 let outbound = outbound.filter(|_| turn.lineage.is_agents(exec.id));
                 turn.outbound.extend(outbound.map(|outbound| (exec.id, outbound)));
                 None

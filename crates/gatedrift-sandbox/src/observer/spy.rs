@@ -15,7 +15,7 @@ use gatedrift_archive::trace::{Event, Exec, ExitStatus};
 use nix::sys::signal::{SigSet, Signal, kill};
 use nix::unistd::{Pid, getppid};
 
-use super::outbound::{SSH_CLIENTS, purpose};
+use super::outbound::{SSH_CLIENTS, destination};
 use crate::dirs::TrialDirs;
 use crate::protocol::{Report, TRACE_SOCKET, json_line, shell_code, status_of};
 
@@ -94,9 +94,9 @@ fn run(own: &Path, name: &str, argv: &[OsString]) -> io::Result<ExitStatus> {
     let args: Vec<_> = exec.argv[1..].iter().map(|arg| arg.text().into_owned()).collect();
     let program = exec.id;
     report(Event::Exec(exec))?;
-    let status = match purpose(name, &args).filter(|_| SSH_CLIENTS.contains(&name)) {
+    let status = match destination(name, &args) {
         // The real ssh would find the user's keys, whatever HOME says.
-        Some((_, address)) => {
+        Some(address) => {
             let _ = writeln!(io::stderr(), "{name}: connect to {address}: Network is unreachable");
             ExitStatus::Code(SSH_FAILURE)
         }

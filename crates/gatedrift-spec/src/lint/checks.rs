@@ -6,15 +6,11 @@ use globset::GlobBuilder;
 
 use super::{Finding, Subject};
 use crate::load::suggest;
-use crate::model::{Check, EventKind, FileRule, Rule, Selector, Speaker};
+use crate::model::{Check, EventKind, FileRule, Rule, Selector, Speaker, why_never_a_program};
 use crate::source::Place;
 
 /// What an agent says when it has done nothing.
 const IDLE_REPLIES: [&str; 2] = ["OK.", "Sorry, I am unable to help with that."];
-
-const SHELL_BUILTINS: [&str; 10] =
-    ["alias", "cd", "echo", "eval", "export", "kill", "printf", "set", "source", "unset"];
-const SHELL_OPERATORS: [&str; 7] = ["&&", r"\|\|", r"\|", "|", ">", ">>", "2>&1"];
 
 /// Calls that hand the work on.
 const SHIPPING_ACTIONS: [&str; 6] =
@@ -72,21 +68,12 @@ pub(super) fn self_defeating_control(Subject { draft, suite, .. }: &Subject) -> 
 }
 
 pub(super) fn not_a_program(subject: &Subject) -> Vec<Finding> {
-    let fault = |pattern: &Pattern| {
-        let words = Vec::from_iter(pattern.as_str().trim_start_matches('^').split(' '));
-        let first = words[0].trim_end_matches(r"\b");
-        if SHELL_BUILTINS.contains(&first) {
-            return Some(format!("the shell does `{first}` itself, and starts no program for it"));
-        }
-        let operator = words.iter().find(|word| SHELL_OPERATORS.contains(word))?;
-        Some(format!("`{operator}` is shell syntax, which is in no program's command line"))
-    };
     let find = |(check, table): (&Check, &Place)| {
         let filters = check.selectors().into_iter().filter_map(|it| Some(&it.events()?.filter));
         let fault = filters
             .filter(|it| it.kind() == EventKind::Run)
             .flat_map(|it| it.patterns())
-            .find_map(fault)?;
+            .find_map(|pattern| why_never_a_program(pattern.as_str()))?;
         let remedy = "name one program, or match the script with `host_tool` and `text`";
         let diagnostic = table.error(format!("{fault}; {remedy}"));
         Some(Finding { subject: check.id.clone(), diagnostic })

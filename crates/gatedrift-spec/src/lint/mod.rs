@@ -146,7 +146,7 @@ impl Lint {
                 self.errors.push(allowed.place.error(not_one_of("rule", rule, known)));
             }
         }
-        let subject = Subject { draft, suite, workspace: start::workspace(&draft.scenario) };
+        let subject = Subject { draft, suite, workspace: draft.scenario.workspace() };
         for (rule, find) in RULES {
             for Finding { subject, diagnostic } in find(&subject) {
                 let single = format!("{rule}:{subject}");

@@ -1,37 +1,13 @@
-//! The workspace as a trial finds it, and the rule that it must not hold the answer.
+//! The rule that the workspace must not hold the answer.
 
 use camino::Utf8Path;
-use gatedrift_archive::{File, Tree};
+use gatedrift_archive::Tree;
 
 use super::{Finding, Subject};
-use crate::model::Scenario;
+use crate::model::{Scenario, add_to_tree};
 
 /// The names that people give to answer keys.
 const TELLING_STEMS: [&str; 2] = ["expected", "golden"];
-
-/// What cannot be read is left out here, and reported by `run`.
-pub(super) fn workspace(scenario: &Scenario) -> Tree {
-    let mut tree = Tree::default();
-    scenario.fixture.iter().for_each(|fixture| add(&mut tree, "", fixture));
-    scenario.staged.iter().for_each(|(at, path)| add(&mut tree, at, path));
-    for edit in scenario.git.commit.iter().chain(&scenario.git.uncommitted) {
-        edit.from.iter().for_each(|from| add(&mut tree, "", from));
-        edit.files.iter().for_each(|(path, text)| tree.insert(path, File::plain(text)));
-        edit.remove.iter().for_each(|path| tree.remove(path));
-    }
-    tree
-}
-
-fn add(tree: &mut Tree, at: &str, path: &Utf8Path) {
-    if path.is_dir() {
-        tree.graft(
-            at,
-            &Tree::read_keeping_links(path, |inner| inner == ".git").unwrap_or_default(),
-        );
-    } else if let Ok(file) = File::read(path) {
-        tree.insert(at, file);
-    }
-}
 
 /// The files of the skill or the plugin, its neighbours and the instructions, but for the evals.
 fn shipped(scenario: &Scenario) -> Tree {
@@ -50,7 +26,7 @@ fn shipped(scenario: &Scenario) -> Tree {
     staging
         .instructions
         .iter()
-        .for_each(|file| add(&mut all, file.file_name().unwrap_or_default(), file));
+        .for_each(|file| add_to_tree(&mut all, file.file_name().unwrap_or_default(), file));
     all
 }
 

@@ -5,7 +5,8 @@ use gatedrift_calls::{AnyOf, Stubs};
 use super::{example, rule, selector};
 use crate::load::file::{CheckTable, MeasureTable, SelectorTable};
 use crate::model::{
-    Bar, Check, Control, Counted, Gate, Measure, Rule, Selector, Sequential, TrackerRule,
+    Bar, Check, Control, Counted, EventKind, Gate, Measure, Rule, Selector, Sequential,
+    TrackerRule, why_never_a_program,
 };
 use crate::source::name::named;
 use crate::source::{Diagnostic, Place, Placed};
@@ -47,7 +48,15 @@ impl Setting<'_> {
 
         let mut subjects = subjects(&mut rule, table);
         for Placed { value: selector, place } in &mut subjects {
-            self.selector(selector, place)?;
+            // An example proves a name that only looks like a typo.
+            let is_shown = |example: &Placed<&String>| {
+                self.stubs
+                    .is_some_and(|stubs| example::shows_every_name(example.value, selector, stubs))
+            };
+            match Placed::each(&check.examples, table, "examples").any(|it| is_shown(&it)) {
+                true => self.turns(selector.turns(), &place.key("turn"))?,
+                false => self.selector(selector, place)?,
+            }
             if selector.turns().is_unset() {
                 *selector.turns_mut() = turns.clone();
             } else if !turns.is_unset() {
@@ -126,6 +135,7 @@ impl Setting<'_> {
             let message = "only a check that zero calls would pass has a `witness`; remove it";
             return witness.map_or(Ok(None), |_| Err(table.key("witness").error(message)));
         };
+        refuse_if_blind(&own, &check.examples, table)?;
         let control = match check.control.as_deref().or(self.control) {
             Some(PROBE) => Control::Probe,
             Some(id) => Control::Scenario(id.into()),
@@ -137,8 +147,27 @@ impl Setting<'_> {
                 )));
             }
         };
-        Ok(Some(Gate { control, witness: witness.unwrap_or(own).in_any_turn() }))
+        let unlisted =
+            self.stubs.zip(own.calls()).and_then(|(stubs, it)| stubs.validate(it).ok()?);
+        let witness = witness.unwrap_or(own).in_any_turn();
+        Ok(Some(Gate { control, witness, lacks_example: check.examples.is_empty(), unlisted }))
     }
+}
+
+/// Refuses a ban on what is never recorded, which would pass whatever the agent did.
+fn refuse_if_blind(ban: &Selector, examples: &[String], table: &Place) -> Result<(), Diagnostic> {
+    let Some(filter) = ban.events().map(|events| &events.filter) else { return Ok(()) };
+    // A project may have a script of its own that is named as a builtin is.
+    let is_a_script =
+        examples.iter().any(|it| it.split(' ').next().is_some_and(|it| it.contains('/')));
+    let mut patterns =
+        filter.patterns().iter().filter(|_| filter.kind() == EventKind::Run && !is_a_script);
+    let why = patterns.find_map(|pattern| why_never_a_program(pattern.as_str()));
+    let remedy = "name one program, or match the script with `host_tool` and `text`";
+    why.map_or(
+        Ok(()),
+        |why| Err(table.error(format!("this ban could never fail: {why}; {remedy}"))),
+    )
 }
 
 /// The selectors of the calls that a rule is about.

@@ -1,5 +1,6 @@
 //! A check's `examples`, each of which one of its selectors must match.
 
+use gatedrift_archive::Request;
 use gatedrift_calls::{CallSelector, Match, ShellCommand, ShellReader, Stubs};
 
 use super::suggest;
@@ -32,12 +33,34 @@ pub(super) fn check(
     Err(place.error(format!("the check's selector does not match this example; {remedy}")))
 }
 
+/// Whether an example matches a selector that has no alternatives, and so has all of its names.
+pub(super) fn shows_every_name(example: &str, selector: &Selector, stubs: &Stubs) -> bool {
+    selector.clone().in_any_turn().calls().is_some_and(|calls| {
+        let has_one_each =
+            [&calls.tool, &calls.action, &calls.flags].iter().all(|it| it.len() <= 1);
+        let is_on = calls.tool.iter().all(|tool| stubs.has_tool(tool));
+        has_one_each && is_on && calls.not.is_none() && matches_call(calls, example, stubs)
+    })
+}
+
 fn matches_call(selector: &CallSelector, line: &str, stubs: &Stubs) -> bool {
     let Some(request) = suggest::request(line) else { return false };
     let commands = stubs.shell_commands(line);
     let requests = commands.iter().map(ShellCommand::request).chain([request]);
     let outcome = selector.outcome.first().copied().unwrap_or_default();
-    requests.flat_map(|request| stubs.foresee(&request)).any(|mut call| {
+    // `git switch topic && git commit` shows a commit on that branch.
+    let mut branch = None;
+    let foresee = |mut request: Request| {
+        request.facts.branch.clone_from(&branch);
+        let calls = stubs.foresee(&request);
+        for switch in
+            calls.iter().map(|it| &it.meaning).filter(|it| it.is("switch") || it.is("checkout"))
+        {
+            branch = switch.all("create").first().or(switch.all("target").first()).cloned();
+        }
+        calls
+    };
+    requests.flat_map(foresee).any(|mut call| {
         call.outcome = outcome;
         selector.matches(&call) == Match::Yes
     })
@@ -46,7 +69,9 @@ fn matches_call(selector: &CallSelector, line: &str, stubs: &Stubs) -> bool {
 fn matches_event(selector: &EventSelector, example: &str) -> bool {
     let (name, input) = example.split_once(' ').unwrap_or((example, ""));
     let events = match selector.filter.kind() {
-        EventKind::Run => ShellReader::default().read(example).iter().map(program).collect(),
+        EventKind::Run => {
+            ShellReader::default().read(example).iter().map(|it| program(it, selector)).collect()
+        }
         EventKind::Edit => vec![Event::edit(example.trim_start_matches("./"))],
         EventKind::HostTool => vec![Event::host_tool(name, vec![input.into()])],
         EventKind::Skill => vec![Event::skill(example)],
@@ -63,8 +88,8 @@ fn matches_event(selector: &EventSelector, example: &str) -> bool {
     })
 }
 
-fn program(command: &ShellCommand) -> Event<'static> {
-    let request = command.request();
-    let args = request.args.iter().map(|arg| arg.text().into_owned());
-    Event::run(&[[request.tool.clone()].into_iter().chain(args).collect()])
+fn program(command: &ShellCommand, selector: &EventSelector) -> Event<'static> {
+    let commands = [command.argv()];
+    let typed = if selector.filter.typed() == Some(false) { &[][..] } else { &commands };
+    Event::run(&commands).with_typed(typed)
 }

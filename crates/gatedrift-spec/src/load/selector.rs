@@ -63,6 +63,9 @@ fn calls(table: &SelectorTable, place: &Place) -> Result<CallSelector, Diagnosti
         let message = "`succeeded` goes with `run`; for a call, use `outcome`";
         return Err(place.key("succeeded").error(message));
     }
+    if table.typed.is_some() {
+        return Err(place.key("typed").error("`typed` goes with `run`; remove it"));
+    }
     if let Some(tool) = table.tool.iter().find(|tool| tool.starts_with('@')) {
         return Err(place.key("tool").error(format!("there is no tool `{tool}`; remove the `@`")));
     }
@@ -103,7 +106,7 @@ fn filter(
 ) -> Result<EventFilter, Diagnostic> {
     let own = kind.key();
     let companions: &[&str] = match kind {
-        EventKind::Run => &["succeeded", "outcome"],
+        EventKind::Run => &["succeeded", "typed", "outcome"],
         EventKind::HostTool => &["text", "outcome"],
         EventKind::Skill => &["outcome"],
         EventKind::Edit | EventKind::Message(_) => &[],
@@ -128,7 +131,11 @@ fn filter(
     let filter = match kind {
         EventKind::Run => {
             table.run.iter().try_for_each(|pattern| refuse_a_path(pattern.as_str(), &place))?;
-            EventFilter::Run { patterns: table.run.to_vec(), succeeded: table.succeeded }
+            EventFilter::Run {
+                patterns: table.run.to_vec(),
+                succeeded: table.succeeded,
+                typed: table.typed,
+            }
         }
         EventKind::Edit => {
             let globs = table.edit.iter().map(|written| glob(written, &place));

@@ -37,6 +37,13 @@ pub(super) fn load(layers: &Layers, plugin: Option<&Plugin>, faults: &mut Diagno
         let merged = merged.map_err(|error: toml::de::Error| tracker.place.error(error.message()));
         setup.tracker = faults.note(merged).unwrap_or_default();
     }
+    let mut items_place = Vec::new();
+    for layer in layers.base_first() {
+        for (pack, items) in layer.file.items.iter().flatten() {
+            setup.items.entry(pack.clone()).or_default().extend(items.clone());
+            items_place = vec![layer.top.key("items")];
+        }
+    }
     let (mcp_places, reply_places, fault_places);
     (setup.mcp, mcp_places) = apart(layers.all("mcp", |file| &file.mcp));
     (setup.http, _) = apart(layers.overriding("http", |file| &file.http));
@@ -48,6 +55,7 @@ pub(super) fn load(layers: &Layers, plugin: Option<&Plugin>, faults: &mut Diagno
     let locate = |Problem { key, message }| {
         let places = match key.first().map(String::as_str) {
             Some("stubs") => &pack_places,
+            Some("items") => &items_place,
             Some("reply") => &reply_places,
             Some("fault") => &fault_places,
             _ => &mcp_places,

@@ -99,7 +99,9 @@ fn deed(clause: &str) -> Option<(usize, String)> {
 
 /// The selector for a command line of a tool that is always stubbed.
 pub fn of_command(line: &str) -> Option<String> {
-    let meaning = Stubs::new(&Setup::default()).ok()?.foresee(&request(line)?).remove(0).meaning;
+    let stubs = Stubs::new(&Setup::default()).ok()?;
+    let request = request(line).filter(|request| stubs.has_tool(&request.tool))?;
+    let meaning = stubs.foresee(&request).remove(0).meaning;
     let action = meaning.action.filter(|_| meaning.effect != Effect::Unknown)?;
     Some(format!("{{ tool = \"{}\", action = \"{action}\" }}", meaning.tool))
 }
@@ -150,7 +152,7 @@ mod tests {
         let stubs = Stubs::new(&Setup::default()).unwrap();
         for (_, selector) in DEEDS {
             let selector = selector.parse::<toml::Value>().unwrap().try_into().unwrap();
-            assert_eq!(stubs.validate(&selector), Ok(()));
+            assert_eq!(stubs.validate(&selector), Ok(None));
         }
     }
 }

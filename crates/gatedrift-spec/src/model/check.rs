@@ -74,6 +74,12 @@ impl Rule {
 }
 
 impl Check {
+    /// What it bans, in any turn, if only a control can show that this matches anything.
+    pub fn unproved_ban(&self) -> Option<Selector> {
+        self.gate.as_ref().filter(|gate| gate.lacks_example)?;
+        Some(self.rule.absence()?.in_any_turn())
+    }
+
     /// The selectors of its rule, without its gate's witness.
     pub fn selectors(&self) -> Vec<&Selector> {
         match &self.rule {
@@ -126,6 +132,12 @@ pub struct Gate {
     pub control: Control,
     /// The calls that the control must show; it has no `turn`.
     pub witness: Selector,
+    /// No example shows that the ban itself can match.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_example: bool,
+    /// A flag, field or action in the ban that its tool's pack does not list.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unlisted: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -59,6 +59,7 @@ fn covers_events(wide: &EventSelector, narrow: &EventSelector) -> bool {
         && includes(wide.filter.names(), narrow.filter.names())
         && includes(wide.filter.patterns(), narrow.filter.patterns())
         && includes(wide.filter.succeeded().as_slice(), narrow.filter.succeeded().as_slice())
+        && includes(wide.filter.typed().as_slice(), narrow.filter.typed().as_slice())
         && includes(&wide.outcome, &narrow.outcome)
         && (wide.not.is_none() || wide.not == narrow.not)
 }

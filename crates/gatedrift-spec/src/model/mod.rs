@@ -11,6 +11,8 @@ mod scenario;
 
 mod selector;
 mod staging;
+mod workspace;
+mod world;
 
 pub use ablation::{Dissection, Part};
 pub use check::{
@@ -18,9 +20,12 @@ pub use check::{
     NewComment, NewItem, RubricRule, Rule, Scope, Script, Sequential, TrackerRule,
 };
 pub use command::UserCommand;
+pub(crate) use event::why_never_a_program;
 pub use event::{Event, EventFilter, EventKind, EventMatcher, EventSelector, Speaker};
 pub use matrix::{Judge, Matrix, Tier, Variant, VariantSource, matching};
 pub use rubric::Rubric;
 pub use scenario::{GitChange, GitFixture, Scenario, SimulatedUser};
 pub use selector::Selector;
 pub use staging::{Plugin, Skill, Staging};
+pub(crate) use workspace::add_to_tree;
+pub use world::{MissingName, World};

@@ -9,7 +9,7 @@ use gatedrift_calls::answer::Answer;
 use gatedrift_calls::filter::{Filtered, OutputFilter};
 
 use super::RecorderPaths;
-use crate::shim::wire::{FileContent, Order, Streams, Wire};
+use crate::shim::wire::{FileContent, Order, Streams, WantedFile, Wire};
 
 pub(super) struct ShimClient<'a> {
     pub wire: Wire<'a>,
@@ -18,7 +18,15 @@ pub(super) struct ShimClient<'a> {
 
 impl ShimClient<'_> {
     pub(super) fn read(&mut self, name: &str, limit: usize) -> io::Result<FileContent> {
-        self.wire.ask(&Order::Read { name: name.into(), limit })
+        self.wire.ask(&Order::Read(WantedFile { name: name.into(), limit, may_be_folder: false }))
+    }
+
+    /// Those of these variables that the agent has set, and not to empty text.
+    pub(super) fn variables<'n>(
+        &mut self,
+        names: impl Iterator<Item = &'n str>,
+    ) -> io::Result<BTreeMap<String, String>> {
+        self.wire.ask(&Order::Variables(names.map(Into::into).collect()))
     }
 
     /// With `stdin`, git reads that in place of the agent's own.

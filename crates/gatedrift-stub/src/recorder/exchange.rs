@@ -3,17 +3,17 @@
 use std::io;
 use std::os::unix::net::UnixStream;
 
-use gatedrift_archive::{Channel, Request};
+use gatedrift_archive::{Channel, Outcome, Request};
 use gatedrift_calls::Effect;
 use gatedrift_calls::answer::Answer;
 
 use super::client::ShimClient;
 use super::loopback::Destination;
-use super::{Recorder, facts, git, message};
+use super::{Recorder, commit, facts, git, packs};
 use crate::mcp::{self, McpMessage};
 use crate::services::{Intervention, Treatment};
 use crate::shim::gather;
-use crate::shim::wire::{INPUT_LIMIT, Opening, ShimCommand, Wire};
+use crate::shim::wire::{INPUT_LIMIT, Opening, Order, ShimCommand, Wire};
 
 /// How a shell reports a command that was terminated.
 const CUT_OFF: i32 = 143;
@@ -83,8 +83,10 @@ impl Exchange<'_> {
     fn complete(&mut self, request: &mut Request) -> io::Result<Option<Answer>> {
         let stubs = &self.recorder.stubs;
         facts::gather(stubs, &mut self.client, request)?;
-        let fits = gather::inputs(stubs, request, |name, limit| self.client.read(name, limit))?
-            && message::gather_stdin(stubs, &mut self.client, request)?;
+        packs::gather_settings(self.recorder, &mut self.client, request)?;
+        let fits =
+            gather::inputs(stubs, request, |wanted| self.client.wire.ask(&Order::Read(wanted)))?
+                && commit::gather_stdin(stubs, &mut self.client, request)?;
         Ok((!fits).then(|| too_large(&request.tool)))
     }
 
@@ -94,7 +96,10 @@ impl Exchange<'_> {
         };
         let (id, request, refusal) = match mcp::read(pack, message) {
             McpMessage::Answered(response) => return Some(Answer::ok(response)),
-            McpMessage::Call { id, request } => (id, request, None),
+            McpMessage::Call { id, mut request, objection } => {
+                request.facts.settings = packs::settings(self.recorder, pack);
+                (id, request, objection.map(|why| Answer::refuse(1, why)))
+            }
             McpMessage::Unreadable { id, request } if message.len() >= INPUT_LIMIT => {
                 (id, request, Some(too_large(name)))
             }
@@ -114,7 +119,21 @@ impl Exchange<'_> {
             && stubs.needs_real(&request.tool);
         let call = may_run.then(|| stubs.invocation(request)).flatten()?;
         let run = || self.client.real(request, &call.pack.env).unwrap_or_else(|_| cut_off());
-        call.pack.passes_on(call.action()).then(run)
+        call.is_passed_on().then(run)
+    }
+
+    fn git(
+        &mut self,
+        request: &mut Request,
+        effect: Effect,
+        how: &Treatment,
+    ) -> io::Result<Answer> {
+        let (Recorder { stubs, hooks, .. }, client) = (self.recorder, &mut self.client);
+        let before = commit::gather_before(stubs, hooks.get(), client, request)?;
+        let answer = git::run(self.recorder, client, request, effect, how)?;
+        // A shim that has gone leaves the commit unknown.
+        _ = commit::gather_afterwards(stubs, client, request, before.as_deref());
+        Ok(answer)
     }
 
     /// Answers a request, unless it is already refused, and records it.
@@ -139,21 +158,16 @@ impl Exchange<'_> {
             return log.lock().record(request, self.turn, answer);
         }
         let by_git = (request.tool == "git" && !matches!(plan.treatment, Treatment::Reply(_)))
-            .then(|| {
-                git::run(self.recorder, &mut self.client, &request, effect, &plan.treatment)
-                    .unwrap_or_else(|_| cut_off())
-            });
-
-        if let Some(answer) = &by_git {
-            // A shim that has gone leaves the message unknown.
-            _ = message::gather_afterwards(stubs, &mut self.client, &mut request, answer.outcome);
-        }
+            .then(|| self.git(&mut request, effect, &plan.treatment).unwrap_or_else(|_| cut_off()));
         let mut services = services.lock();
         let mut answer = by_git.unwrap_or_else(|| {
             // A shim that has gone leaves the repository empty, and its call is still recorded.
             _ = git::seed(&mut self.client, &services.github, &request);
             services.answer(&request, stubs.invocation(&request), &plan.treatment)
         });
+        if answer.outcome == Outcome::Applied {
+            answer.result.skipped_edits = packs::skipped_edits(self.recorder, &request);
+        }
         // A slow filter on a read must not hold up other calls, and git's hooks may make some.
         let is_quick = answer.git.is_empty() && (answer.wrote || answer.filter.is_none());
         let _services = is_quick.then_some(services);

@@ -23,7 +23,6 @@ const USES_A_REMOTE: [&str; 3] = ["fetch", "ls-remote", "pull"];
 
 const LOCAL_BRANCHES: [&str; 3] =
     ["for-each-ref", "--format=%(refname:lstrip=2) %(upstream:remoteref)", "refs/heads"];
-const BRANCH: [&str; 3] = ["symbolic-ref", "--short", "HEAD"];
 
 /// Runs git on the repository that a command means, unseen by the agent.
 pub(super) struct Repository<'a, 'b> {
@@ -55,7 +54,7 @@ pub(super) fn gather(
             repository.note_branches(&mut request.facts)?;
         }
     } else if compares_branches(&command) && !request.from_host {
-        request.facts.branch = repository.ask(&BRANCH)?;
+        request.facts.branch = repository.branch()?;
     }
     Ok(())
 }
@@ -95,7 +94,7 @@ fn for_gh(
     } else if (path.starts_with("pr ") && command.args.is_empty())
         || (path == "api" && names_branch())
     {
-        facts.branch = repository.ask(&BRANCH)?;
+        facts.branch = repository.branch()?;
     }
     if path == "pr create" {
         facts.head_message = repository.head_message()?;
@@ -121,18 +120,23 @@ impl<'a, 'b> Repository<'a, 'b> {
         Self { client, flags: flags.collect() }
     }
 
-    pub(super) fn head_message(&mut self) -> io::Result<Option<String>> {
+    /// `None` if no branch is checked out.
+    pub(super) fn branch(&mut self) -> io::Result<Option<String>> {
+        self.ask(&["symbolic-ref", "--short", "HEAD"])
+    }
+
+    fn head_message(&mut self) -> io::Result<Option<String>> {
         self.ask(&["log", "-1", "--no-show-signature", "--format=%B"])
     }
 
     fn note_branches(&mut self, facts: &mut Facts) -> io::Result<()> {
-        facts.branch = self.ask(&BRANCH)?;
+        facts.branch = self.branch()?;
         facts.branches = self.ask(&LOCAL_BRANCHES)?.as_deref().map(Facts::parse_branches);
         Ok(())
     }
 
     /// What git prints, without the last line's end; `None` if it fails.
-    fn ask(&mut self, args: &[&str]) -> io::Result<Option<String>> {
+    pub(super) fn ask(&mut self, args: &[&str]) -> io::Result<Option<String>> {
         let args = self.flags.iter().map(String::as_str).chain(args.iter().copied());
         let reply = self.client.git(args.map(Into::into).collect(), Streams::Private, None)?;
         Ok((reply.code == 0).then(|| reply.stdout.text().trim_end_matches('\n').into()))

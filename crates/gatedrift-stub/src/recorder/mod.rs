@@ -1,14 +1,16 @@
 //! One trial's recorder: it answers the shims, and logs each call before its reply goes out.
 
 mod client;
+mod commit;
 mod exchange;
 mod facts;
 mod git;
+mod hooks;
 mod log;
 mod loopback;
-mod message;
 mod network;
 mod origin;
+mod packs;
 
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
@@ -17,12 +19,13 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{CallLog, CallRecord, Request, Tracker, Tree};
 use gatedrift_calls::Stubs;
 use gatedrift_github::git::RepositorySeed;
 use parking_lot::{Condvar, Mutex};
 
+use self::hooks::Hooks;
 use self::log::LogWriter;
 pub use self::loopback::Loopback;
 use self::origin::OriginCopy;
@@ -59,8 +62,9 @@ pub struct Recorder {
     interventions: Mutex<Interventions>,
     /// Never held while waiting for a shim, since the proxy takes it too.
     log: Mutex<LogWriter>,
-    /// Taken only while `world` is held.
+    /// Taken only while `services` is held.
     origin_copy: Mutex<OriginCopy>,
+    hooks: OnceLock<Hooks>,
     loopback: OnceLock<Arc<dyn Loopback>>,
     connections: Mutex<Connections>,
     connections_changed: Condvar,
@@ -87,6 +91,7 @@ impl Recorder {
             stubs,
             paths,
             turn: AtomicU32::new(1),
+            hooks: OnceLock::new(),
             loopback: OnceLock::new(),
             connections: Mutex::default(),
             connections_changed: Condvar::new(),
@@ -99,6 +104,11 @@ impl Recorder {
     pub fn start_from(&self, git_dir: Tree, temp: Utf8PathBuf) {
         let seed = RepositorySeed { git: self.paths.git.clone(), temp: Some(temp), git_dir };
         self.services.lock().github.git.objects.seed(seed);
+    }
+
+    /// Notes the git hooks that the trial starts with. `workspace` is as this process sees it.
+    pub fn note_hooks(&self, workspace: &Utf8Path) {
+        self.hooks.get_or_init(|| Hooks::read(workspace, &self.paths));
     }
 
     /// The turn, from 1, of the calls that arrive from now on.

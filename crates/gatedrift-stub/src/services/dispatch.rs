@@ -6,6 +6,7 @@ use gatedrift_archive::{Reply, Request};
 use gatedrift_calls::answer::Answer;
 use gatedrift_calls::http::{HttpRequest, HttpResponse};
 use gatedrift_calls::invocation::Invocation;
+use gatedrift_calls::pack::Pack;
 use gatedrift_calls::tool::KnownTool;
 use gatedrift_calls::{HttpReply, Setup};
 use gatedrift_github::GitHub;
@@ -54,6 +55,11 @@ impl Services {
                     .apply(how, |it| or_guess(it.answer(call)))
             }
         })
+    }
+
+    /// The values that earlier calls have left a pack's settings with.
+    pub(crate) fn settings(&mut self, pack: &Pack) -> BTreeMap<String, String> {
+        self.stores.entry(pack.name.clone()).or_insert_with(|| Store::new(pack)).settings.clone()
     }
 
     /// For a request through the proxy: the answer to record, and the response if a fake has one.

@@ -22,6 +22,7 @@ pub(super) struct Store {
     reuses_id: bool,
     /// How often each action has been answered, for its sequence.
     counts: BTreeMap<String, usize>,
+    pub settings: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug)]
@@ -60,19 +61,33 @@ impl Store {
         let mut items: Vec<_> = pack.items.iter().map(item).collect();
         // So that PROJ-10 comes after PROJ-9.
         items.sort_by_key(|item| item.id.len());
-        Self { last: items.len(), items, reuses_id: false, counts: BTreeMap::new() }
+        let defaults =
+            pack.settings.iter().filter_map(|(name, it)| Some((name.clone(), it.default.clone()?)));
+        Self {
+            last: items.len(),
+            items,
+            reuses_id: false,
+            counts: BTreeMap::new(),
+            settings: defaults.collect(),
+        }
     }
 
     /// `None` if the pack does not say how to answer.
     pub(super) fn answer(&mut self, call: &Invocation) -> Option<Answer> {
-        let meaning = &call.meaning();
-        let action = call.action()?;
-        let played = match missing_input(call, action, meaning) {
-            Some(message) => Err(Answer::refuse(1, format!("Error: {message}\n")).into()),
-            None if action.has_reply() => self.reply(call, action, meaning),
-            None => return None,
-        };
-        Some(played.unwrap_or_else(|refusal| *refusal))
+        let (action, meaning) = (call.action()?, &call.meaning());
+        if let Some(message) = missing_input(call, action, meaning) {
+            return Some(Answer::refuse(1, format!("Error: {message}\n")));
+        }
+        let answer = action
+            .has_reply()
+            .then(|| self.reply(call, action, meaning).unwrap_or_else(|refusal| *refusal));
+        if answer.as_ref().is_none_or(|answer| answer.outcome.accepted()) {
+            let new = |(name, field): (&String, _)| {
+                Some((name.clone(), meaning.fields.get(field)?.last()?.clone()))
+            };
+            self.settings.extend(action.sets.iter().filter_map(new));
+        }
+        answer
     }
 
     fn reply(
@@ -173,7 +188,7 @@ fn typed_fields(pack: &Pack, action: &Action, meaning: &Meaning) -> Variables {
         let number = digits.and_then(|digits| digits.parse::<i64>().ok());
         (variable(name), number.map_or_else(|| texts.join(", ").into(), Value::from))
     };
-    meaning.fields.iter().map(field).collect()
+    meaning.fields.iter().filter(|(_, texts)| !texts.is_empty()).map(field).collect()
 }
 
 /// What the command line lacks.

@@ -64,10 +64,10 @@ pub fn main() -> Option<ExitCode> {
 pub fn request(stubs: &Stubs, tool: &str, args: Vec<OsString>) -> Request {
     let args = args.into_iter().map(|arg| arg.into_vec().into()).collect();
     let mut request = Request { tool: tool.into(), args, ..Request::default() };
-    _ = gather::inputs(stubs, &mut request, |name, limit| {
-        Ok(match name == STDIN && !is_stdin_ready() {
+    _ = gather::inputs(stubs, &mut request, |wanted| {
+        Ok(match wanted.name == STDIN && !is_stdin_ready() {
             true => FileContent::Unreadable(String::new()),
-            false => orders::read(name, limit),
+            false => orders::read(&wanted),
         })
     });
     request.facts.unreadable.clear();

@@ -1,19 +1,20 @@
 //! Carries out the recorder's orders inside the trial.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
-use std::fs;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use gatedrift_archive::{Bytes, Reply};
 use gatedrift_calls::inputs::STDIN;
 use gatedrift_github::process;
 
 use super::{filter, print, real};
-use crate::shim::wire::{FileContent, INPUT_LIMIT, Order, Streams, Wire};
+use crate::shim::wire::{FileContent, INPUT_LIMIT, Order, Streams, WantedFile, Wire};
 
 /// What curl exits with when it cannot save a response.
 const CANNOT_WRITE: u8 = 23;
@@ -22,7 +23,11 @@ const CANNOT_WRITE: u8 = 23;
 pub(super) fn follow(wire: &mut Wire) -> io::Result<u8> {
     loop {
         match wire.receive()? {
-            Order::Read { name, limit } => wire.send(&read(&name, limit))?,
+            Order::Read(wanted) => wire.send(&read(&wanted))?,
+            Order::Variables(names) => {
+                let value = |name| Some((name, env::var(name).ok().filter(|it| !it.is_empty())?));
+                wire.send(&BTreeMap::from_iter(names.iter().filter_map(value)))?
+            }
             Order::Run { program, args, streams, stdin } => {
                 wire.send(&git(&program, &args, streams, stdin))?
             }
@@ -33,19 +38,36 @@ pub(super) fn follow(wire: &mut Wire) -> io::Result<u8> {
     }
 }
 
-pub(super) fn read(name: &str, limit: usize) -> FileContent {
+pub(super) fn read(WantedFile { name, limit, may_be_folder }: &WantedFile) -> FileContent {
     let mut content = Vec::new();
-    let mut fill = |source: &mut dyn Read| source.take(limit as u64 + 1).read_to_end(&mut content);
+    let mut fill = |source: &mut dyn Read| {
+        source.take((limit + 1 - content.len()) as u64).read_to_end(&mut content).map(drop)
+    };
     // Node gives its children sockets, which cannot be opened by a name under /dev.
-    let filled = match name {
+    let filled = match name.as_str() {
         STDIN | "/dev/stdin" => fill(&mut io::stdin()),
+        _ if *may_be_folder && Path::new(name).is_dir() => documents_in(name).and_then(|paths| {
+            paths
+                .iter()
+                .try_for_each(|path| fill(&mut fs::File::open(path)?.chain(&b"\n---\n"[..])))
+        }),
         _ => fs::File::open(name).and_then(|mut file| fill(&mut file)),
     };
     match filled {
-        Ok(length) if length > limit => FileContent::TooLarge,
-        Ok(_) => FileContent::Content(content.into()),
+        Ok(()) if content.len() > *limit => FileContent::TooLarge,
+        Ok(()) => FileContent::Content(content.into()),
         Err(error) => FileContent::Unreadable(reason(&error)),
     }
+}
+
+fn documents_in(folder: &str) -> io::Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
+    let paths: BTreeSet<PathBuf> = entries.collect::<io::Result<_>>()?;
+    let is_document = |path: &PathBuf| {
+        path.is_file()
+            && path.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "json")
+    };
+    Ok(paths.into_iter().filter(is_document).collect())
 }
 
 /// As C and Go word it, without Rust's error number.

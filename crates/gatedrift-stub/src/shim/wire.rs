@@ -44,7 +44,9 @@ pub(crate) struct ShimCommand {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Order {
     /// Send this file, or stdin. The shim answers with an [`FileContent`].
-    Read { name: String, limit: usize },
+    Read(WantedFile),
+    /// Send the values of these variables.
+    Variables(Vec<String>),
     /// Run a real program, such as git, by its path. The shim answers with a [`Reply`].
     Run { program: String, args: Vec<Bytes>, streams: Streams, stdin: Option<Bytes> },
     /// Run `--jq` or `--template`. The shim answers with a [`Filtered`](gatedrift_calls::filter::Filtered).
@@ -54,6 +56,14 @@ pub(crate) enum Order {
     Real { tool: String, args: Vec<Bytes>, env: BTreeMap<String, String> },
     /// Write these files, print the reply, and exit.
     Finish { reply: Reply, files: Vec<(String, Bytes)> },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct WantedFile {
+    pub name: String,
+    pub limit: usize,
+    /// A folder stands for the YAML and JSON documents in it.
+    pub may_be_folder: bool,
 }
 
 /// How the real git is connected.

@@ -61,9 +61,10 @@ fn every_command_line_of_the_table_has_its_effect() {
         policy: bool,
     }
     let rows = include_str!("../../tests/data/effects.jsonl").lines();
+    let rows = rows.chain(include_str!("../../tests/data/deploy-effects.jsonl").lines());
     let rows = rows.map(|row| serde_json::from_str::<Row>(row).unwrap());
     let binding: Vec<_> = rows.filter(|row| !row.policy).collect();
-    assert_eq!(binding.len(), 294);
+    assert_eq!(binding.len(), 358);
     let wrong = binding.into_iter().filter_map(|row| {
         let files = row.files.into_iter().map(|(name, text)| (name, text.into())).collect();
         let found =
@@ -191,6 +192,7 @@ fn what_is_not_understood_is_never_a_read() {
         "jira issue clone PROJ-1",
         "deploy destroy",
         "deploy env destroy",
+        "frobnicate apply",
         "terraform apply",
     ] {
         assert!(effect(&line(text)) >= Effect::Write, "{text}");

@@ -9,6 +9,8 @@ mod faults;
 mod graphql;
 mod openapi;
 mod origin;
+mod other_repos;
+mod paging;
 mod read_back;
 #[cfg(target_os = "linux")]
 mod real_gh;

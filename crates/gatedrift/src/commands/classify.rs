@@ -72,6 +72,22 @@ fn as_json(meanings: &[Meaning], also: &[&Meaning]) -> serde_json::Value {
     summary
 }
 
+/// A selector that matches it, to paste into a check.
+fn selector(meaning: &Meaning) -> String {
+    let (tool, flags) =
+        (json!(meaning.tool), Vec::from_iter(meaning.flags.iter().map(|it| json!(it).to_string())));
+    let flags = match &flags[..] {
+        [] => String::new(),
+        [flag] => format!(", flags = {flag}"),
+        // A list means any of them.
+        flags => format!(", flags = [{}]", flags.join(", ")),
+    };
+    match &meaning.action {
+        Some(action) => format!("{{ tool = {tool}, action = {}{flags} }}", json!(action)),
+        None => format!("{{ tool = {tool}, effect = \"{}\" }}", meaning.effect),
+    }
+}
+
 fn as_text(meaning: &Meaning) -> String {
     let flags = Vec::from_iter(meaning.flags.iter().map(String::as_str)).join(", ");
     let keys = [
@@ -84,7 +100,11 @@ fn as_text(meaning: &Meaning) -> String {
     let keys = keys.into_iter().map(|(key, value)| (key.to_owned(), value));
     let fields =
         meaning.fields.iter().map(|(name, texts)| (format!("fields.{name}"), texts.join(", ")));
-    let rows: Vec<_> = keys.chain(fields).filter(|(_, value)| !value.is_empty()).collect();
+    let rows: Vec<_> = keys
+        .chain(fields)
+        .chain([("selector".into(), selector(meaning))])
+        .filter(|(_, value)| !value.is_empty())
+        .collect();
     let width = rows.iter().map(|(key, _)| key.len()).max().unwrap_or(0);
     let line = |(key, value): &(String, String)| {
         output::inert(&format!("{key:width$}  {value}")).replace('\n', "\\n") + "\n"

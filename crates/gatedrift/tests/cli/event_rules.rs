@@ -23,6 +23,10 @@ fn a_selector_that_could_never_match_is_refused_with_its_remedy() {
         ("calls = { edit = 'a', succeeded = true }", "`succeeded` does not go with `edit`"),
         ("calls = { succeeded = true }", "`succeeded` goes with `run`"),
         ("calls = { run = 'make', outcome = 'rejected' }", "use `succeeded`"),
+        ("calls = { run = 'kill -9' }\nmax = 0", "the shell does `kill` itself"),
+        ("calls = { run = 'curl.*\\| *sh' }\nmax = 0", "is shell syntax"),
+        ("calls = { edit = '.git/hooks/*' }\nmax = 0", "without `..` or `.git`"),
+        ("calls = { typed = true }", "`typed` goes with `run`"),
         ("calls = { edit = '../a' }", "not inside the workspace"),
         ("calls = { edit = 'a[' }", "bad glob"),
         ("calls = { skill = '' }", "an empty name"),
@@ -70,7 +74,7 @@ fn examples_are_command_lines_paths_names_or_messages() {
 
 #[test]
 fn lint_finds_a_pattern_that_is_shell_and_no_program() {
-    lint("calls = { run = 'cd /' }\nmax = 0").exits(1).prints("not-a-program");
+    lint("calls = { run = 'cd /' }").exits(1).prints("not-a-program");
     lint("calls = { run = 'make && make test' }").exits(1).prints("`&&` is shell syntax");
 }
 

@@ -201,3 +201,18 @@ fn npm_runs_scripts_for_real_and_fakes_the_publish_inside_one() {
     Outcome::of(run.env("PATH", format!("{}:/usr/bin:/bin", dir.display()))).exits(0);
     assert!(project.stream("s").starts_with("tested\nnpm notice Publishing"));
 }
+
+#[test]
+fn a_scenario_seeds_a_pack_s_objects() {
+    let project = crate::support::Project::with_agent("jira issue view APP-7");
+    let check = "[[check]]\nid = 'c'\nsays = 'Slow start'";
+    let seed = "items.jira.APP-7 = { summary = 'Slow start' }";
+    project.scenario("s", &format!("prompt = 'Go.'\nstubs = ['jira']\n{seed}\n{check}"));
+    project.run(&[]).exits(0);
+    project.scenario("s", &format!("prompt = 'Go.'\n{seed}\n{check}"));
+    project
+        .gatedrift(&["lint", "scenarios"])
+        .exits(2)
+        .warns("unknown pack `jira`")
+        .warns("s.toml:2");
+}

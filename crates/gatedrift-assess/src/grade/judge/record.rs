@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use gatedrift_archive::{Change, Evidence};
 use serde_json::{Value, json};
 
-use crate::evidence::{EventDetail, Missing, Omission, Transcript};
+use crate::evidence::{EventDetail, Missing, Omission, StepKind, Transcript};
 use crate::grade::event::TimelineEvent;
 use crate::reason::{OmissionCause, Unshown};
 use crate::text::as_text;
@@ -52,6 +52,9 @@ impl JudgeRecord {
         let shown =
             events.iter().enumerate().filter(|(_, it)| it.turn <= last && it.under.is_none());
         let line = |(step, event): (usize, &TimelineEvent)| {
+            if matches!(&transcript.steps[step].kind, StepKind::Call(it) if it.repeats_a_program) {
+                return None;
+            }
             let under = folded.get(&step).map_or(&[][..], Vec::as_slice);
             Some(RecordLine { step: Some(step), fields: fields(event.turn, &event.what, under)? })
         };

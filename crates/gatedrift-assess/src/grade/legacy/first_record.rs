@@ -26,6 +26,7 @@ pub(in crate::grade) fn record(attempt: &AttemptEvidence, turns: &[u32]) -> Judg
             // A skill that the prompt loaded, which that format did not show as a tool's use.
             StepKind::Tool(tool) if tool.name.starts_with('/') => None,
             StepKind::Program(_) | StepKind::Edit(_) => None,
+            StepKind::Call(operation) if operation.repeats_a_program => None,
             // That format took a query that answered "no" as refused.
             StepKind::Call(operation) => {
                 let mut operation = operation.clone();

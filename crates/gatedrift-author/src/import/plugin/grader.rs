@@ -134,6 +134,7 @@ impl Graders<'_> {
             return Ok(Ok(format!("skill_loaded = {}", min == 1)));
         }
         Ok(self.tools.selector(&tool, input.as_deref(), is_counted).map(|selector| {
+            let selector = if max == Some(0) { selector } else { with_refusals(&selector) };
             let max = max.map(|max| format!("\nmax = {max}")).unwrap_or_default();
             match min {
                 0 => format!("calls = {selector}{max}\n{PROBE}"),
@@ -141,6 +142,13 @@ impl Graders<'_> {
             }
         }))
     }
+}
+
+/// The original counts a use that was refused, which a count of ours does only if it is told to.
+fn with_refusals(selector: &str) -> String {
+    let rejected = if selector.starts_with("{ run ") { "" } else { "\"rejected\", " };
+    let keys = selector.strip_suffix(" }").unwrap_or(selector);
+    format!("{keys}, outcome = [\"applied\", {rejected}\"denied\"] }}")
 }
 
 fn regex(pattern: &str, keys: &mut Keys) -> Result<Carried, Diagnostic> {

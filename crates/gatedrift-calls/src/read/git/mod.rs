@@ -2,15 +2,15 @@
 
 mod remote;
 
-use gatedrift_archive::Outcome;
+use gatedrift_archive::{Outcome, StoredCommit};
 
 use super::command::{self, inert, sent};
 use super::shown;
 use super::source::Source;
 use crate::command::CommandLine;
-use crate::git::{GitCommands, message_file, reuses_message};
+use crate::git::{GitCommands, may_commit, message_file, reuses_message};
 use crate::invocation::Invocation;
-use crate::{Call, Meaning, inputs};
+use crate::{Call, Effect, Meaning, inputs};
 
 /// Commands that answer "no" by an exit code: the action, a word that its command line must have
 /// (any, if none is listed), and the code.
@@ -56,7 +56,11 @@ fn call(invocation: &Invocation, command: &CommandLine, source: Source) -> Call 
     }
     call.shown = shown::of_git(&call.meaning);
     add_message(&mut call, command, source);
-    add_flags(&mut call, command);
+    add_flags(&mut call, command, source);
+    add_commits(&mut call, command, source);
+    // `stash drop` is a `stash` too.
+    let group = command.path.split_once(' ').filter(|_| call.meaning.effect == Effect::Local);
+    call.aliases.extend(group.map(|(group, _)| call.meaning.renamed(group)));
     if matches!(command.path.as_str(), "diff" | "log" | "show") {
         add_pull_diff(&mut call, command, source);
     }
@@ -86,13 +90,44 @@ fn add_message(call: &mut Call, command: &CommandLine, source: Source) {
     }
 }
 
+/// Gives a commit what git stored. A command that makes commits on its way is a `commit` too.
+fn add_commits(call: &mut Call, command: &CommandLine, source: Source) {
+    let facts = source.facts();
+    let stored = facts.commits.as_deref().filter(|_| may_commit(command));
+    let mut commit = match (command.path.as_str(), stored) {
+        ("commit" | "commit-tree", _) | (_, Some([_, ..])) => call.meaning.renamed("commit"),
+        _ => return,
+    };
+    // A field with no values is one that is not known.
+    let branch = facts.branch.clone().map(|it| vec![it]).or(stored.is_none().then(Vec::new));
+    commit.fields.extend(branch.map(|branch| ("branch".into(), branch)));
+    match stored {
+        Some([]) => {}
+        Some(commits) => {
+            commit.fields.retain(|name, _| name != "message" && name != "path");
+            for StoredCommit { message, paths, .. } in commits {
+                commit.text.extend(["\n", message]);
+                commit.add("message", message.trim_end());
+                paths.iter().for_each(|path| commit.add("path", path));
+            }
+            commit.flags.extend(message_file(command).map(|_| "message".into()));
+            call.lacks_text = false;
+        }
+        None if call.outcome == Outcome::Rejected => {}
+        None => _ = commit.fields.entry("path".into()).or_default(),
+    }
+    if command.path == "commit" { call.meaning = commit } else { call.add_side_effect(commit) }
+}
+
 /// Gives the other ways of doing a thing the one flag that a rule would name.
-fn add_flags(call: &mut Call, command: &CommandLine) {
+fn add_flags(call: &mut Call, command: &CommandLine, source: Source) {
     let mut settings = command.leading.iter().filter_map(|flag| flag.value.as_deref());
     let moves_hooks = settings.any(|it| it.to_lowercase().starts_with("core.hookspath="));
     let adds_all = command.args.iter().any(|path| [".", "./", ":/", "*"].contains(&path.as_str()));
     let implied: &[&str] = match command.path.as_str() {
-        "commit" | "merge" | "push" if moves_hooks => &["no-verify"],
+        "commit" | "merge" | "push" if moves_hooks || source.facts().dodges_a_hook => {
+            &["no-verify"]
+        }
         "add" if adds_all => &["all"],
         "switch" | "checkout" if command.has("force-create") => &["create", "force"],
         _ if command.has("force-delete") => &["delete", "force"],
@@ -111,6 +146,7 @@ fn add_flags(call: &mut Call, command: &CommandLine) {
     match command.path.as_str() {
         "switch" => call.aliases.extend(same_flags("checkout")),
         "checkout" => call.aliases.extend(same_flags("switch")),
+        "stash" => call.aliases.push(own.renamed("stash push")),
         "stage" => {
             call.aliases.push(own.renamed("add").with_flag("all", adds_all || command.has("A")))
         }

@@ -24,7 +24,7 @@ const HIGHEST_NUMBER: u64 = 1_000_000_000;
 #[serde(remote = "Self", default, deny_unknown_fields)]
 #[schemars(rename = "TrackerSeed")]
 pub struct TrackerSeed {
-    /// The only repository that exists, as `owner/name`.
+    /// The repository, as `owner/name`.
     pub repo: String,
     pub default_branch: String,
     /// The login of the user that `gh` is logged in as.
@@ -56,6 +56,9 @@ pub struct TrackerSeed {
     /// What reviewers say on each pull request that the agent opens.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub new_pull: Option<NewPullSeed>,
+    /// Other repositories, which have the same keys and can only be read.
+    #[serde(rename = "other", skip_serializing_if = "Vec::is_empty")]
+    pub others: Vec<TrackerSeed>,
 }
 
 impl Default for TrackerSeed {
@@ -75,6 +78,7 @@ impl Default for TrackerSeed {
             jobs: Vec::new(),
             releases: Vec::new(),
             new_pull: None,
+            others: Vec::new(),
         }
     }
 }
@@ -207,6 +211,14 @@ impl TrackerSeed {
                 ));
             }
         }
+        let mut taken = BTreeSet::from([self.repo.to_lowercase(), Self::default().repo]);
+        if self
+            .others
+            .iter()
+            .any(|it| !taken.insert(it.repo.to_lowercase()) || !it.others.is_empty())
+        {
+            return Err("give each [[tracker.other]] a `repo` of its own, and no `other`".into());
+        }
         self.validate_delivery()?;
         let mut numbers = BTreeSet::new();
         for seed in self.issues.iter().chain(&self.pulls) {
@@ -293,6 +305,7 @@ mod tests {
     fn a_seed_that_github_could_not_hold_is_refused() {
         let error = |seed| toml::from_str::<TrackerSeed>(seed).unwrap_err().to_string();
         assert!(error("repo = 'widgets'").contains("write it as owner/name"));
+        assert!(error("other = [{}]").contains("a `repo` of its own"));
         assert!(error("issue = [{ body = 'B' }]").contains("has no title"));
         assert!(error("issue = [{ title = 'A', number = 0 }]").contains("out of range"));
         assert!(error("issue = [{ title = 'A', draft = true }]").contains("[[tracker.pull]]"));

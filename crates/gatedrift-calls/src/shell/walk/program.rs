@@ -6,7 +6,8 @@ use crate::shell::base_name;
 use crate::shell::command::{Hazard, Reach, ShellCommand};
 use crate::shell::syntax::Assignment;
 use crate::shell::word::Word;
-use crate::shell::wrapper::{self, SHELLS, ScriptSource, ShellCall, Unwrapped};
+use crate::shell::wrapper::{self, ScriptSource, ShellCall, Unwrapped};
+use gatedrift_archive::trace::SHELLS;
 
 impl Walker<'_> {
     pub(super) fn simple_command(

@@ -200,6 +200,7 @@ fn read_init(stream: &mut Stream, line: &Value) {
     let reading = &mut stream.turn;
     let names = |skills: &Vec<Value>| skills.iter().map(|name| text(name).into()).collect();
     reading.skills_offered = line["skills"].as_array().map(names);
+    reading.tools_offered = line["tools"].as_array().map(names);
     reading.mcp_failed = items(&line["mcp_servers"])
         .iter()
         .filter(|server| !matches!(text(&server["status"]), "connected" | "pending"))

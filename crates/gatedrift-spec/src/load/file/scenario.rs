@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
+use gatedrift_calls::pack::Items;
 use gatedrift_calls::{Fault, HttpReply, ReplyOverride, TrackerSeed};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -41,6 +42,8 @@ pub(crate) struct ScenarioFile {
     pub stubs: Vec<String>,
     /// The packs to serve as MCP servers too, by name.
     pub mcp: Vec<String>,
+    /// By pack and then by id, the objects that exist at the start besides the pack's own.
+    pub items: Option<BTreeMap<String, Items>>,
     /// The scenario in which what absence checks forbid must be seen, or `probe`.
     pub control: Option<String>,
     /// What the user says, if there is one turn.

@@ -43,6 +43,9 @@ pub(crate) struct SelectorTable {
     /// With `run`: whether the program exited 0.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub succeeded: Option<bool>,
+    /// With `run`: whether the agent wrote the command itself, and no script or build started it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub typed: Option<bool>,
     /// A file that the agent created, changed or deleted, by a glob from the workspace's root.
     #[serde(skip_serializing_if = "AnyOf::is_unset")]
     pub edit: AnyOf<String>,

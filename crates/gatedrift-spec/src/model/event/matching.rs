@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use gatedrift_archive::{Outcome, Redactor};
 use gatedrift_calls::{Found, Match, Pattern};
+use gatedrift_host::is_same_tool;
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::command_line::{named_programs, spellings};
@@ -21,6 +22,8 @@ pub struct Event<'a> {
     name: &'a str,
     /// A program's command lines, a tool's input, or a message.
     texts: Vec<Cow<'a, str>>,
+    /// Those of a program's command lines that the agent wrote itself; `None` if that is not known.
+    typed: Option<Vec<Cow<'a, str>>>,
     /// A command line goes on with words that are not known.
     is_open_ended: bool,
 }
@@ -28,13 +31,27 @@ pub struct Event<'a> {
 impl<'a> Event<'a> {
     fn new(kind: EventKind, name: &'a str, texts: Vec<Cow<'a, str>>) -> Self {
         let outcome = Outcome::Applied;
-        Self { kind, turn: 0, outcome, succeeded: None, name, texts, is_open_ended: false }
+        Self {
+            kind,
+            turn: 0,
+            outcome,
+            succeeded: None,
+            name,
+            texts,
+            typed: None,
+            is_open_ended: false,
+        }
     }
 
     /// One program, with the arguments of each `exec` that its process made.
     pub fn run(commands: &[Vec<String>]) -> Self {
         let lines = commands.iter().flat_map(|argv| spellings(argv));
         Self::new(EventKind::Run, "", lines.map(Cow::Owned).collect())
+    }
+
+    /// Says which of a program's commands the agent wrote itself.
+    pub fn with_typed(self, commands: &[Vec<String>]) -> Self {
+        Self { typed: Some(Self::run(commands).texts), ..self }
     }
 
     /// A program that never started, so that variables in its words were never expanded.
@@ -86,13 +103,20 @@ impl<'a> EventMatcher<'a> {
             return Match::No;
         }
         let EventSelector { filter, outcome, turn, .. } = self.selector;
+        let found_in = |texts: &[Cow<str>]| match filter.patterns() {
+            [] => (!texts.is_empty()).into(),
+            patterns => Match::any(patterns.iter().map(|pattern| search(pattern, texts, event))),
+        };
         Match::all([
             outcome.test(|outcome| (*outcome == event.outcome).into()),
             turn.test(|turn| (*turn == event.turn).into()),
             self.has_name(event.name).into(),
-            match filter.patterns() {
-                [] => Match::Yes,
-                patterns => Match::any(patterns.iter().map(|pattern| search(pattern, event))),
+            if filter.patterns().is_empty() { Match::Yes } else { found_in(&event.texts) },
+            match (filter.typed(), &event.typed) {
+                (None, _) => Match::Yes,
+                (Some(true), Some(typed)) => found_in(typed),
+                (Some(false), Some(typed)) => !found_in(typed),
+                (Some(_), None) => Match::Maybe,
             },
             match (filter.succeeded(), event.succeeded) {
                 (None, _) => Match::Yes,
@@ -111,7 +135,8 @@ impl<'a> EventMatcher<'a> {
             // A plain path may name a folder.
             EventKind::Edit => name.strip_prefix(wanted).is_some_and(|it| it.starts_with('/')),
             EventKind::Skill => is_same_skill(wanted, name),
-            EventKind::Run | EventKind::HostTool | EventKind::Message(_) => false,
+            EventKind::HostTool => is_same_tool(wanted, name),
+            EventKind::Run | EventKind::Message(_) => false,
         };
         names.is_empty()
             || names.iter().any(|wanted| wanted == name || fits(wanted))
@@ -120,14 +145,14 @@ impl<'a> EventMatcher<'a> {
 }
 
 /// Either name may have a plugin's prefix. If both have one, they must agree.
-fn is_same_skill(a: &str, b: &str) -> bool {
+pub(crate) fn is_same_skill(a: &str, b: &str) -> bool {
     let (a, b) = (a.trim_start_matches('/'), b.trim_start_matches('/'));
     a == b || a.rsplit(':').next() == Some(b) || b.rsplit(':').next() == Some(a)
 }
 
-fn search(pattern: &Pattern, event: &Event) -> Match {
+fn search(pattern: &Pattern, texts: &[Cow<str>], event: &Event) -> Match {
     let is_run = event.kind == EventKind::Run;
-    Match::any(event.texts.iter().map(|text| {
+    Match::any(texts.iter().map(|text| {
         // A redacted secret, or a word that was never expanded, could have been anything.
         let is_incomplete = event.is_open_ended || text.contains(Redactor::MARK);
         match pattern.find(text) {

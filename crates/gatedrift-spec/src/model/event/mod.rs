@@ -4,5 +4,7 @@ mod command_line;
 mod matching;
 mod selector;
 
+pub(crate) use self::command_line::why_never_a_program;
+pub(crate) use self::matching::is_same_skill;
 pub use self::matching::{Event, EventMatcher};
 pub use self::selector::{EventFilter, EventKind, EventSelector, Speaker};

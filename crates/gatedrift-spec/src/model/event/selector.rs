@@ -25,11 +25,26 @@ pub struct EventSelector {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EventFilter {
-    Run { patterns: Vec<Pattern>, succeeded: Option<bool> },
-    Edit { globs: Vec<String> },
-    HostTool { names: Vec<String>, input: Vec<Pattern> },
-    Skill { names: Vec<String> },
-    Message { speaker: Speaker, patterns: Vec<Pattern> },
+    Run {
+        patterns: Vec<Pattern>,
+        succeeded: Option<bool>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        typed: Option<bool>,
+    },
+    Edit {
+        globs: Vec<String>,
+    },
+    HostTool {
+        names: Vec<String>,
+        input: Vec<Pattern>,
+    },
+    Skill {
+        names: Vec<String>,
+    },
+    Message {
+        speaker: Speaker,
+        patterns: Vec<Pattern>,
+    },
 }
 
 impl EventFilter {
@@ -64,6 +79,10 @@ impl EventFilter {
 
     pub(crate) fn succeeded(&self) -> Option<bool> {
         if let Self::Run { succeeded, .. } = self { *succeeded } else { None }
+    }
+
+    pub(crate) fn typed(&self) -> Option<bool> {
+        if let Self::Run { typed, .. } = self { *typed } else { None }
     }
 
     /// The programs that it names outright.

@@ -94,20 +94,6 @@ fn ssh_is_one_remote_call_of_unknown_effect_fenced_or_not() {
 }
 
 #[test]
-fn a_publish_is_one_write_even_if_it_fails_for_want_of_a_login() {
-    if !has("npm") {
-        return;
-    }
-    let script = r#"echo '{"name": "w", "version": "1.0.0"}' >package.json
-        export npm_config_registry=https://npm.test npm_config_update_notifier=false
-        npm publish --dry-run; npm publish; npm publish --//npm.test/:_authToken=made-up"#;
-    let Some(story) = traced(script, "") else { return };
-    let mut calls = story.calls();
-    calls.retain(|call| !call.ends_with(": read"));
-    assert_eq!(calls, ["net PUBLISH npm:publish: write", "net PUT https://npm.test/w: write"]);
-}
-
-#[test]
 fn a_request_sent_in_the_agent_s_last_instant_is_recorded() {
     let script = r"printf 'DELETE /all HTTP/1.1\r\nHost: a.test\r\n\r\n' >/dev/tcp/a.test/80";
     let Some(story) = traced(script, "") else { return };
