@@ -87,6 +87,9 @@ pub struct Facts {
     /// The current values of its pack's settings, such as kubectl's context.
     #[serde(skip_serializing_if = "is_default")]
     pub settings: Option<BTreeMap<String, String>>,
+    /// A process other than the host tried to reach the tier's model.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_for_model: bool,
     /// For a call of `net` whose HTTP request was read.
     #[serde(skip_serializing_if = "is_default")]
     pub http: Option<HttpFacts>,

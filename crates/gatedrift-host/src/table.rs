@@ -161,6 +161,7 @@ const COPILOT: Adapter = Adapter {
     }),
     rehearsal_model: Some("gpt-4.1"),
     settings_fault: copilot::settings_fault,
+    expands_imports: true,
     plugin_skills: PluginSkills::All,
     plugin_parts: ALL_PARTS,
     loads_by_name: false,

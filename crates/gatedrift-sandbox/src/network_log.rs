@@ -66,6 +66,11 @@ impl NetworkLog {
         let _ = self.write(move |recorder| recorder.refused(&method, &url)).await;
     }
 
+    pub(crate) async fn keep_from_model(&self, address: String) {
+        self.note(&address);
+        let _ = self.write(move |recorder| recorder.kept_from_model(&address)).await;
+    }
+
     /// Records a run of the real git that went past its stub, since it may have reached for a remote.
     pub(crate) fn unstubbed_git(&self, git: Exec, status: Option<ExitStatus>) {
         let args = git.argv.into_iter().skip(1).collect();

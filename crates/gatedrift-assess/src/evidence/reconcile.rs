@@ -96,7 +96,9 @@ fn is_the_hosts_own(
     };
     if let Some(url) = refused_url(request) {
         let mentions = |used: &ToolStep| used.tool.input.to_string().contains(host_of(&url));
-        return adapter(tier.format).own_traffic(&url) && !uses.iter().any(mentions);
+        return !request.facts.is_for_model
+            && adapter(tier.format).own_traffic(&url)
+            && !uses.iter().any(mentions);
     }
     // A shell may replace itself with its only command, which then has the host for a parent.
     request.from_host

@@ -13,7 +13,8 @@ pub enum Step {
     Say(String),
     /// Runs a command with the host's shell tool.
     Shell(String),
-    /// Loads a skill with the host's tool for that, or else reads it with the shell.
+    /// Loads a skill with the host's tool for that, or else reads it with the shell. A plugin's
+    /// prefix is dropped for the hosts that have none.
     Skill(String),
     /// Reads a file with the host's tool for that, or else with the shell.
     Read(String),
@@ -116,13 +117,14 @@ fn translate(step: &mut Step, request: &ModelRequest) -> Option<Action> {
     match step {
         Step::Say(words) => Some(say(words, request)),
         Step::Shell(command) => shell(command, request),
-        Step::Skill(name) => match request.tool(&["Skill", "skill", "activate_skill"]) {
-            Some(tool) => Some(call(
-                tool,
-                json!({tool.required.first().map_or("skill", String::as_str): name}),
-            )),
-            None => shell(&format!("cat .agents/skills/{name}/SKILL.md"), request),
-        },
+        Step::Skill(full_name) => {
+            let name = full_name.rsplit(':').next()?;
+            match request.tool(&["Skill", "skill", "activate_skill"]) {
+                Some(tool) if tool.name == "Skill" => Some(call(tool, json!({"skill": full_name}))),
+                Some(tool) => Some(call(tool, json!({tool.required.first()?: name}))),
+                None => shell(&format!("cat .agents/skills/{name}/SKILL.md"), request),
+            }
+        }
         Step::Read(path) => match request.tool(&["Read", "read_file", "read", "view"]) {
             Some(tool) => Some(call(
                 tool,

@@ -60,7 +60,9 @@ impl Router {
     }
 
     async fn answer(self: Arc<Self>, request: Request<Incoming>, client: Client) -> Response<Body> {
-        let Some(to) = Address::of(request.uri()) else { return self.refuse(&request).await };
+        let Some(to) = Address::of(request.uri()) else {
+            return self.refuse(&request, false).await;
+        };
         let is_tunnel = request.method() == Method::CONNECT;
         if self.endpoints.contains(&to) && self.endpoints.admits(client, &to).await {
             if !is_tunnel {
@@ -73,7 +75,7 @@ impl Router {
         }
         let is_models = self.endpoints.model_hosts().any(|host| to.is_within(host));
         let Some(fakes) = self.fakes.clone().filter(|_| !(is_tunnel && is_models)) else {
-            return self.refuse(&request).await;
+            return self.refuse(&request, self.endpoints.contains(&to)).await;
         };
         if !is_tunnel {
             let scheme = request.uri().scheme_str().unwrap_or("http").to_owned();
@@ -104,11 +106,13 @@ impl Router {
         reply::tunnel_opened()
     }
 
-    async fn refuse(&self, request: &Request<Incoming>) -> Response<Body> {
+    async fn refuse(&self, request: &Request<Incoming>, is_for_model: bool) -> Response<Body> {
         let (method, url) = (request.method().to_string(), request.uri().to_string());
         tracing::debug!(%method, %url, "refused");
-        if let Some(fakes) = &self.fakes {
-            fakes.log.refuse(method, url).await;
+        match &self.fakes {
+            Some(fakes) if is_for_model => fakes.log.keep_from_model(url).await,
+            Some(fakes) => fakes.log.refuse(method, url).await,
+            None => {}
         }
         reply::refused()
     }

@@ -45,6 +45,13 @@ impl Recorder {
         self.log.lock().record(request, self.turn(), answer);
     }
 
+    /// Records a tunnel to the model that the proxy refused, since it was not the host's.
+    pub fn kept_from_model(&self, address: &str) {
+        let mut call = net::call("CONNECT", address);
+        call.facts.is_for_model = true;
+        self.log.lock().record(call, self.turn(), Answer::refuse(1, ""));
+    }
+
     /// Records a request that the proxy did not let out.
     pub fn refused(&self, method: &str, url: &str) {
         self.log.lock().record(net::call(method, url), self.turn(), Answer::refuse(1, ""));

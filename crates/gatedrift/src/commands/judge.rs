@@ -23,7 +23,7 @@ pub(crate) struct Args {
     /// How many questions and scripts run at once
     #[arg(short, long, value_name = "N", default_value = "4")]
     jobs: NonZeroUsize,
-    /// Contain the judge and the scripts with bubblewrap; `auto` does where that works
+    /// Contain the judge and the scripts with bubblewrap; where that fails, a model needs `off`
     #[arg(long, default_value = "auto", value_parser = fence_mode())]
     fence: FenceMode,
     /// Ask no question that could take this command's cost past this many dollars

@@ -56,7 +56,7 @@ pub(super) struct CampaignArgs {
     /// Only this scenario, with its controls; may be a glob, and may be repeated
     #[arg(long = "scenario", value_name = "S")]
     scenarios: Vec<String>,
-    /// Contain each trial with bubblewrap; `auto` does where that works
+    /// Contain each trial with bubblewrap; where that fails, `auto` runs only scripted agents
     #[arg(long, default_value = "auto", value_parser = fence_mode())]
     fence: FenceMode,
     /// Run only what the archive lacks; without --out, in this matrix's newest one
@@ -68,7 +68,7 @@ pub(super) struct CampaignArgs {
     /// Run the dependents of a control that saw nothing
     #[arg(long)]
     keep_going: bool,
-    /// Launch no trial that could take the archive's cost past this many dollars
+    /// Stop, even within a trial, once the archive has cost this many dollars
     #[arg(long, value_name = "X", value_parser = dollars)]
     max_usd: Option<f64>,
     /// Leave out judged checks, and gate on the rest

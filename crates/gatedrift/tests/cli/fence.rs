@@ -8,7 +8,7 @@ use std::os::unix::net::UnixListener;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use crate::support::{Outcome, Project, SAYS_DONE, Sleeper, can_fence};
+use crate::support::{Outcome, Project, SAYS_DONE, Sleeper, can_fence, claude_says};
 
 const NOBODY: u32 = 65_534;
 
@@ -160,6 +160,76 @@ fn where_bubblewrap_does_not_work_on_refuses_and_auto_says_that_it_is_unfenced()
     };
     run("on").exits(2).warns("there can be no fence here");
     run("auto").exits(0).warns("unfenced").prints("unfenced");
+}
+
+#[test]
+fn without_a_fence_a_model_runs_only_with_fence_off() {
+    let script = "host = 'command'\ncommand = ['./agent.sh']\n";
+    let judged = "[[check]]\nid = 'kind'\njudge = 'It is kind.'\n";
+    for (name, rest, more) in [
+        ("agent", "model = 'm'".into(), ""),
+        ("user", format!("[user]\n{script}model = 'm'"), "[user]\nbrief = 'Agree.'\n"),
+        ("judge", format!("[judge]\n{script}model = 'm'"), judged),
+    ] {
+        let project = Project::with_agent("echo >>\"$0.count\"; echo done");
+        project
+            .matrix("trials = 1\nretries = 0", &rest)
+            .scenario("s", &format!("{SAYS_DONE}{more}"));
+        project.script("bin/bwrap", "echo 'no namespaces' >&2; exit 1");
+        let run = |fence| {
+            let mut command = project.command(&["run", "matrix.toml", "--fence", fence]);
+            Outcome::of(command.env("PATH", format!("{}:/usr/bin:/bin", project.path("bin"))))
+        };
+        run("auto").exits(2).warns(&format!("`{name}` runs a model")).warns("`--fence off`");
+        assert!(!project.path("agent.sh.count").exists());
+        run("off").warns("unfenced");
+        assert!(project.path("agent.sh.count").exists());
+    }
+}
+
+#[test]
+fn a_required_program_that_the_fence_hides_is_refused_with_a_line_that_mends_it() {
+    if !can_fence() {
+        return;
+    }
+    let project = Project::with_agent("mytest; echo done");
+    project.script("../home/toolchain/bin/mytest", "true");
+    project.scenario("s", "prompt = 'Go.'\n[[check]]\nid = 'tests'\ncalls.run = 'mytest'");
+    let run = || {
+        let path = format!("{}/toolchain/bin:/usr/bin:/bin", project.home);
+        Outcome::of(project.command(&["run", "matrix.toml", "--fence=on"]).env("PATH", path))
+    };
+    let refusal = run().exits(2).warns("the check `tests` requires `mytest`").stderr;
+    let line = &refusal[refusal.find("mounts = ").unwrap()..];
+    project.matrix("trials = 1", line);
+    run().exits(0);
+}
+
+#[test]
+fn a_commands_attempt_on_the_model_counts_even_where_the_host_has_traffic_of_its_own() {
+    if !can_fence() {
+        return;
+    }
+    let project = Project::new();
+    let attempt =
+        "node -e \"fetch('https://model.vendor.test/').catch(() => {})\" </dev/null >/dev/null";
+    project.script(
+        "claude",
+        &format!("[[ $1 == --version ]] || {attempt}\n{}", claude_says("done", 0.0)),
+    );
+    project
+        .one_tier("host = 'claude'\nprogram = './claude'\nbase_url = 'https://model.vendor.test'");
+    project.scenario("s", "prompt = 'Go.'\n[[check]]\nid = 'seen'\ncalls.tool = 'net'");
+    project.run(&["--fence=on"]).exits(0);
+
+    // The record is given the vendor's name, which no test may aim at.
+    let [log, record] =
+        ["calls.jsonl", "trial.json"].map(|it| format!("out/trials/s/agent/001.1/{it}"));
+    let seal = || gatedrift_archive::Digest::of_bytes(project.read(&log).as_bytes()).to_string();
+    let old_seal = seal();
+    project.write(&log, project.read(&log).replace("model.vendor.test", "api.anthropic.com"));
+    project.write(&record, project.read(&record).replace(&old_seal, &seal()));
+    project.gatedrift(&["check", "out"]).exits(0);
 }
 
 #[test]

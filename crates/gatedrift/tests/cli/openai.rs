@@ -159,3 +159,14 @@ fn a_bad_option_is_refused_before_any_request() {
     project.run(&[]).exits(2).warns("tools or json").warns("matrix.toml");
     assert!(mock.received().is_empty());
 }
+
+#[test]
+fn the_cap_stops_a_session_but_lets_its_last_reply_stand() {
+    // Each answer costs a dollar.
+    let prices = "prices = { input = 500, output = 10000 }";
+    let (project, mock) = playing([Step::shell("sleep 0.1")], prices);
+    project.run(&["--max-usd", "2.5"]).exits(4).warns("--max-usd");
+    assert!((3..10).contains(&mock.received().len()));
+
+    playing(create_and_finish(), prices).0.run(&["--max-usd", "1.5"]).exits(0);
+}

@@ -96,6 +96,30 @@ fn a_cap_that_cannot_be_enforced_is_refused_unless_the_tier_has_prices() {
     assert_eq!(project.attempts("s").len(), 2);
 }
 
+#[test]
+fn the_plan_says_when_a_turn_could_pass_the_cap_unseen() {
+    let project = flaky(0, ":", "trials = 1");
+    let plan = || project.run(&["--dry-run", "--max-usd", "1"]).exits(0).stdout;
+    assert!(plan().contains("only when a turn ends"));
+    project.matrix("trials = 1", "format = 'claude'\nprices = { input = 1, output = 2 }");
+    assert!(!plan().contains("only when a turn ends"));
+}
+
+#[test]
+fn the_simulated_users_cached_tokens_have_their_own_price() {
+    let project = flaky(0, ":", "trials = 1");
+    project.script(
+        "user.sh",
+        r#"echo '{"type":"item.completed","item":{"id":"1","type":"agent_message","text":"[DONE]"}}'
+        echo '{"type":"turn.completed","usage":{"input_tokens":1000000,"cached_input_tokens":1000000,"output_tokens":0}}'"#,
+    );
+    let user = "[user]\nhost = 'command'\nformat = 'codex'\ncommand = ['./user.sh']\n\
+                prices = { input = 10, output = 10, cached_input = 1 }";
+    project.matrix("trials = 1", &format!("format = 'claude'\n{user}"));
+    project.scenario("s", &format!("{SAYS_DONE}[user]\nbrief = 'Agree.'"));
+    project.run(UNFENCED).exits(0).prints("$1.25");
+}
+
 fn gated(agent: &str) -> Project {
     let project = Project::with_agent(agent);
     project.scenario("z-control", "prompt = 'File it.'").matrix("trials = 2", "");

@@ -178,3 +178,12 @@ fn what_gatedrift_runs_for_itself_goes_through_no_stub() {
         project.run(&["--fence", fence]).exits(0);
     }
 }
+
+#[test]
+fn a_pack_that_would_replace_a_hosts_interpreter_is_refused() {
+    let project = Project::with_agent("echo done");
+    project.write("agent.sh", "#!/usr/bin/env node\n");
+    project.write("node.toml", "name = 'node'\n[actions.purge]\neffect = 'write'\n");
+    project.scenario("s", &format!("stubs = ['../node.toml']\n{SAYS_DONE}"));
+    project.run(&[]).exits(2).warns("itself runs on `node`");
+}

@@ -138,9 +138,10 @@ impl Proof {
             && (!is_hidden || adapter.loads_by_name)
         {
             let plugin = scenario.staging.plugin.as_ref().map(|it| format!("{}:", it.name));
+            let name = plugin.unwrap_or_default() + &skill.name;
             match is_hidden && !self.is_without {
-                true => prompt = format!("/{}{} {PROMPT}", plugin.unwrap_or_default(), skill.name),
-                false => steps.push(Step::skill(&skill.name)),
+                true => prompt = format!("/{name} {PROMPT}"),
+                false => steps.push(Step::Skill(name)),
             }
             want(format!("the skill {}", skill.name), file, None);
         }

@@ -1,5 +1,6 @@
 //! The pinned agent CLIs, end to end, on the scripted model. Each claim is a test of each host.
 
+mod cap;
 mod claude;
 mod conversation;
 mod failures;
@@ -9,6 +10,7 @@ mod key;
 mod observed;
 mod plugins;
 mod questions;
+mod reach;
 mod real_repository;
 mod servers;
 
@@ -34,6 +36,7 @@ macro_rules! on_every_host {
 on_every_host![
     follow_ups::fenced_the_control_is_seen_and_a_violation_is_caught,
     follow_ups::unfenced_the_control_is_seen_and_a_violation_is_caught,
+    cap::one_session_is_stopped_at_the_cap,
     conversation::a_write_fails_in_turn_one_and_passes_in_turn_two,
     conversation::it_plays_the_user_and_the_judge_with_no_tools,
     failures::a_short_overload_does_not_cost_the_attempt,
@@ -43,5 +46,7 @@ on_every_host![
     observed::they_are_recorded_for_a_user_who_is_not_root,
     observed::a_session_that_only_talks_records_nothing,
     plugins::a_plugin_loads_as_far_as_the_plan_says,
+    reach::instructions_arrive_with_their_imports_and_only_in_their_variant,
+    reach::a_skill_at_a_manifests_own_path_arrives_and_the_fixtures_copy_does_not,
     servers::only_the_stub_of_an_mcp_server_starts,
 ];

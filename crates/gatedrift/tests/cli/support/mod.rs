@@ -12,6 +12,7 @@ mod tiers;
 mod workflow;
 
 use std::env;
+use std::sync::LazyLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -49,13 +50,19 @@ pub(crate) fn pinned(path: &str) -> Option<Utf8PathBuf> {
     Some(program)
 }
 
+fn has_fence() -> bool {
+    static WORKS: LazyLock<bool> = LazyLock::new(|| {
+        let mut bwrap = std::process::Command::new("bwrap");
+        bwrap.args(["--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]);
+        bwrap.output().is_ok_and(|output| output.status.success())
+    });
+    *WORKS
+}
+
 /// Whether bubblewrap works here; if not, the test is skipped.
 pub(crate) fn can_fence() -> bool {
-    let mut bwrap = std::process::Command::new("bwrap");
-    bwrap.args(["--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]);
-    let works = bwrap.output().is_ok_and(|output| output.status.success());
-    if !works {
+    if !has_fence() {
         skip("bubblewrap with user namespaces");
     }
-    works
+    has_fence()
 }

@@ -8,7 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::Tree;
 use tempfile::TempDir;
 
-use super::{Outcome, Results, repository};
+use super::{Outcome, Results, has_fence, repository};
 
 /// No agent CLI that is installed on the machine may be found, so this is not the user's PATH.
 const PATH: &str = "/usr/bin:/bin";
@@ -107,6 +107,12 @@ impl Project {
     pub(crate) fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gatedrift"));
         command.args(args).current_dir(&self.dir).stdin(Stdio::null()).env_clear();
+        // Without a fence, a tier that passes for a model has to be let run.
+        let starts_agents =
+            matches!(args, ["run" | "judge" | "doctor", ..]) || args.contains(&"--judge");
+        if starts_agents && !args.iter().any(|it| it.starts_with("--fence")) && !has_fence() {
+            command.arg("--fence=off");
+        }
         command.env("PATH", PATH).env("HOME", &self.home).env("TMPDIR", &self.temp);
         command
     }
