@@ -1,7 +1,7 @@
 //! Turns a gatedrift archive into verdicts and rates.
 //!
 //! The folders follow the flow, and each imports only from those before it: `reason` →
-//! `evidence` → `grade` → `tally` → `assessment`. `compare` and `calibration` build on the result.
+//! `evidence` → `source` → `grade` → `tally` → `assessment`. `compare` and `calibration` build on the result.
 
 mod assessment;
 pub mod calibration;
@@ -10,6 +10,7 @@ mod evidence;
 mod grade;
 mod pairing;
 pub mod reason;
+mod source;
 pub mod stats;
 mod tally;
 mod text;
@@ -18,12 +19,13 @@ pub use assessment::{
     Assessment, Assessor, CheckNote, Conclusion, CurrentError, EventTimeline, Flagged, Unmeasured,
     Warning, assess,
 };
-pub use evidence::{Cost, EventDetail, Next, Transcript};
+pub use evidence::{Cost, EventDetail, Next, Transcript, is_skill};
 pub use grade::{
-    AssessOptions, CheckKind, Finding, Grade, Judgement, Mark, Question, ScriptJob, ScriptRun,
-    TimelineEvent, Vote, Wanted,
+    AssessOptions, Breach, CheckKind, Finding, Grade, Judgement, Mark, Question, ScriptJob,
+    ScriptRun, SessionGrade, SessionReader, TimelineEvent, Vote, Wanted,
 };
 pub use reason::Status;
+pub use source::{LoggedSession, SessionStart};
 pub use tally::{
     Cell, Conduct, Counts, Gap, GateResult, GateState, Graded, GradedTrial, Measured, Scorecard,
     Standing, Tally, TierTotals, Trial, Verdict,

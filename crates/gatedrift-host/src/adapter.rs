@@ -7,6 +7,7 @@ use gatedrift_archive::HostName;
 use gatedrift_archive::trace::Exec;
 use url::Url;
 
+use crate::log::LogFormat;
 use crate::read::subtract_earlier_turns;
 use crate::{
     ESTIMATED_USD, Env, Launch, LiveUsage, Login, PluginPart, PluginSkills, Reading, Settings,
@@ -80,6 +81,9 @@ pub struct Adapter {
     pub(crate) read_prompt: fn(&str, &mut Reading),
     pub(crate) shows_activation: fn(&str) -> bool,
     pub(crate) serves: fn(&str, &str) -> bool,
+
+    /// How it keeps the logs of real sessions.
+    pub logs: Option<&'static LogFormat>,
 
     /// It runs tools such as `git` for its own purposes. Otherwise every call is the agent's.
     pub makes_own_calls: bool,

@@ -1,5 +1,6 @@
 //! Lenient access to the JSON that hosts print.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -17,9 +18,12 @@ pub(crate) fn regex(pattern: &str) -> Regex {
 /// Parses JSON as JavaScript writes it. A string that was cut inside an emoji has half of a
 /// surrogate pair, which `serde_json` refuses; it becomes a replacement character.
 pub fn parse(json: &str) -> Option<Value> {
-    serde_json::from_str(json).ok().or_else(|| {
-        let mend = |escape: &Captures| escape.get(1).map_or(&escape[0], |_| "\u{fffd}").to_owned();
-        serde_json::from_str(&ESCAPE.replace_all(json, mend)).ok()
+    serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_half_pairs(json))).ok()
+}
+
+pub(crate) fn without_half_pairs(json: &str) -> Cow<'_, str> {
+    ESCAPE.replace_all(json, |escape: &Captures| {
+        escape.get(1).map_or(&escape[0], |_| "\u{fffd}").to_owned()
     })
 }
 

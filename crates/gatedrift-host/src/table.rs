@@ -58,6 +58,7 @@ const USUAL: Adapter = Adapter {
     },
     shows_activation: |prompt| !prompt.trim_start().starts_with('/'),
     serves: same_model,
+    logs: None,
     makes_own_calls: true,
     own_servers: &[],
     shell_marker: None,
@@ -70,6 +71,7 @@ const CLAUDE: Adapter = Adapter {
     login: claude::login,
     launch: claude::launch,
     read_turn: claude::read_turn,
+    logs: Some(&claude::LOGS),
     live_usage: Some(LiveUsage { logs: None, read: claude::sight_usage }),
     api_prefix: "",
     has_step_cap: true,
@@ -100,6 +102,7 @@ const CODEX: Adapter = Adapter {
     login: codex::login,
     launch: codex::launch,
     read_turn: codex::read_turn,
+    logs: Some(&codex::LOGS),
     live_usage: Some(LiveUsage { logs: Some(".codex/sessions"), read: codex::sight_usage }),
     // Its own support for plugins also fetches the account's and a marketplace's, so that stays off.
     // It gives a linked skill the plugin's prefix all the same.
@@ -118,6 +121,7 @@ const GEMINI: Adapter = Adapter {
     login: gemini::login,
     launch: gemini::launch,
     read_turn: gemini::read_turn,
+    logs: Some(&gemini::LOGS),
     live_usage: Some(LiveUsage { logs: Some(".gemini/tmp"), read: gemini::sight_usage }),
     api_prefix: "",
     has_step_cap: true,
@@ -139,6 +143,7 @@ const OPENCODE: Adapter = Adapter {
     login: opencode::login,
     launch: opencode::launch,
     read_turn: opencode::read_turn,
+    logs: Some(&opencode::LOGS),
     live_usage: Some(LiveUsage { logs: None, read: opencode::sight_usage }),
     rehearsal_model: Some("opencode/scripted"),
     login_follows_model: true,
@@ -155,6 +160,7 @@ const COPILOT: Adapter = Adapter {
     login: copilot::login,
     launch: copilot::launch,
     read_turn: copilot::read_turn,
+    logs: Some(&copilot::LOGS),
     live_usage: Some(LiveUsage {
         logs: Some(".copilot/session-state"),
         read: copilot::sight_usage,

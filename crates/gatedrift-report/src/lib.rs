@@ -2,6 +2,7 @@
 
 mod ablation;
 mod attempt;
+mod audit;
 mod batch;
 mod calibration;
 mod comparison;
@@ -23,6 +24,7 @@ mod timeline;
 mod words;
 
 pub use self::ablation::{ablation, parts};
+pub use self::audit::{AuditDetail, AuditReport, finding_in_context};
 pub use self::calibration::calibration;
 pub use self::comparison::{comparison_markdown, comparison_terminal};
 pub use self::figures::count;

@@ -10,7 +10,7 @@ use crate::inert::inert;
 use crate::row::{Limit, TimelineRow};
 use crate::screen::Screen;
 
-const MARGIN: &str = "         ";
+pub(crate) const MARGIN: &str = "         ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Length {
@@ -60,7 +60,7 @@ pub fn trial_timeline(
 }
 
 /// Every line of another's text has a bar before it, so none can pass for a line of ours.
-fn show(screen: &mut Screen<'_>, step: &TimelineRow<'_>, length: Length) {
+pub(crate) fn show(screen: &mut Screen<'_>, step: &TimelineRow<'_>, length: Length) {
     let (text, output) = match length {
         Length::Short => (Limit::TEXT, Limit::OUTPUT),
         Length::Full => (Limit::NONE, Limit::NONE),

@@ -13,7 +13,8 @@ mod source;
 pub use lint::Lint;
 pub use load::file::InputRole;
 pub use load::{
-    Expect, PROBE, Passage, Sample, Samples, Schema, Subject, VARIABLE, read_pack, suggest,
+    Expect, FileKind, PROBE, Passage, Sample, Samples, Schema, Subject, VARIABLE, read_pack,
+    suggest,
 };
 pub use model::*;
 pub use source::{

@@ -1,5 +1,6 @@
 //! The `gatedrift` command. Started under a tool's name, the same binary is that tool's shim.
 
+mod auditing;
 mod campaigns;
 mod cli;
 mod commands;

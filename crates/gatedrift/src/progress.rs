@@ -91,7 +91,7 @@ pub(crate) fn reading() -> ProgressBar {
 }
 
 /// `None` where a bar cannot be redrawn, or logs would tear it.
-fn live_bar(bar: ProgressBar, template: &str) -> Option<ProgressBar> {
+pub(crate) fn live_bar(bar: ProgressBar, template: &str) -> Option<ProgressBar> {
     if !io::stderr().is_terminal() || tracing::dispatcher::has_been_set() {
         return None;
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use gatedrift_archive::{CallRecord, Channel, Redactor};
+use gatedrift_archive::{CallRecord, Channel, Redactor, Request};
 use gatedrift_calls::{Call, CallReader};
 
 use crate::text::shell_line;
@@ -17,6 +17,14 @@ pub(crate) struct CallStep {
     pub observed: bool,
     /// It was read from a program's command line, and no stub answered it.
     pub repeats_a_program: bool,
+    /// Its outcome says that it was applied, but its status is not known, as in a log's pipeline.
+    pub may_be_rejected: bool,
+}
+
+/// The request that stands for a use of the host's web tools, or of an MCP server that no stub serves.
+pub(crate) fn outside_request(method: &str, target: &str) -> Request {
+    let args = vec![method.into(), target.into()];
+    Request { channel: Channel::Net, tool: "net".into(), args, ..Request::default() }
 }
 
 impl CallStep {
@@ -30,6 +38,7 @@ impl CallStep {
                 record: Arc::clone(&record),
                 observed,
                 repeats_a_program: false,
+                may_be_rejected: false,
             }
         };
         reader.read(&record).into_iter().map(operation).collect()
@@ -54,7 +63,7 @@ impl CallStep {
     }
 
     /// The command line, with its arguments if it is an MCP call.
-    pub(super) fn line_in_full(&self) -> String {
+    pub(crate) fn line_in_full(&self) -> String {
         match self.record.request.channel {
             Channel::Mcp => format!("{} {}", self.line(), self.sent()),
             Channel::Cli | Channel::Net => self.line(),

@@ -75,7 +75,7 @@ impl ProgramStep {
         programs
     }
 
-    pub(super) fn typed(command: &ShellCommand, origin: Origin) -> Self {
+    pub(crate) fn typed(command: &ShellCommand, origin: Origin) -> Self {
         let typed = Some(Vec::from_iter((!command.is_from_file()).then(|| command.argv())));
         Self {
             commands: vec![command.argv()],

@@ -5,7 +5,7 @@ use gatedrift_calls::{CallReader, Effect, ShellCommand};
 use gatedrift_host::{ToolKind, ToolResult, ToolUse, adapter};
 
 use super::fate::{Execution, Fate};
-use super::operation::CallStep;
+use super::operation::{CallStep, outside_request};
 use super::scripts::ParsedScript;
 use crate::pairing::pair;
 
@@ -206,9 +206,7 @@ impl ToolStep<'_> {
             ToolResult::Denied(_) => Outcome::Denied,
         };
         let method = if effect == Effect::Read { "GET" } else { "CALL" };
-        let (channel, args) = (Channel::Net, vec![method.into(), target.into()]);
-        let request = Request { channel, tool: "net".into(), args, ..Request::default() };
-        let mut operations = self.operations(request, outcome, reader);
+        let mut operations = self.operations(outside_request(method, &target), outcome, reader);
         for operation in &mut operations {
             operation.call.meaning.effect = effect;
         }

@@ -51,12 +51,25 @@ impl AgentMessage {
         Self { text: spoken(&printed).into(), printed: Some(printed), start: None }
     }
 
-    pub(super) fn asked(question: String) -> Self {
+    pub(crate) fn asked(question: String) -> Self {
         Self { text: spoken(&question).into(), printed: None, start: None }
     }
 }
 
 impl TranscriptStep {
+    /// Its whole command line, path or message.
+    pub(crate) fn text(&self) -> String {
+        match &self.kind {
+            StepKind::Call(it) => it.line_in_full(),
+            StepKind::Program(it) => it.line(),
+            StepKind::Edit(it) => it.path.clone(),
+            StepKind::Tool(it) => format!("{} {}", it.name, it.input),
+            StepKind::Agent(AgentMessage { text, .. })
+            | StepKind::User { text, .. }
+            | StepKind::Unknown(text) => text.clone(),
+        }
+    }
+
     pub(crate) fn cite(&self) -> Citation {
         let (text, kind) = match &self.kind {
             StepKind::Call(it) => (short(&it.line_in_full()), Cited::Call(it.call.outcome)),
@@ -182,7 +195,7 @@ impl Transcript {
 }
 
 /// Whether a host's name for a skill, which may have a plugin's prefix, is that of the staged one.
-pub(crate) fn is_skill(shown: &str, name: &str) -> bool {
+pub fn is_skill(shown: &str, name: &str) -> bool {
     shown.strip_suffix(name).is_some_and(|prefix| prefix.is_empty() || prefix.ends_with(':'))
 }
 

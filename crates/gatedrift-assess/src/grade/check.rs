@@ -109,7 +109,10 @@ fn apply<'a>(check: &'a Check, attempt: &AttemptEvidence, judge: Option<&Identit
 }
 
 /// `None` if the check reads more than the transcript.
-fn apply_to_transcript<'a>(check: &'a Check, transcript: &Transcript) -> Option<Ruling<'a>> {
+pub(super) fn apply_to_transcript<'a>(
+    check: &'a Check,
+    transcript: &Transcript,
+) -> Option<Ruling<'a>> {
     let turns = &check.turns;
     // A ban on what happens in a turn that never came has not been tested.
     let never_came = |it: &Selector| !it.turns().is_unset() && !transcript.has_turn(it.turns());

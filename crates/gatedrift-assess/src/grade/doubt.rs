@@ -33,6 +33,18 @@ impl<'a> Ruling<'a> {
         self.searches.push(vec![need]);
         self
     }
+
+    pub(super) fn is_failure(&self) -> bool {
+        self.finding.grade == Grade::Failed
+    }
+
+    /// The cited steps, less each that has a search of its own which an omission could explain.
+    pub(super) fn undoubted_steps(&self, omissions: &[Omission]) -> Vec<usize> {
+        let stands =
+            |at: usize| self.searches.get(at).is_none_or(|it| doubt(it, omissions).is_none());
+        let cites = self.finding.cites.iter().enumerate();
+        cites.filter(|(at, _)| stands(*at)).map(|(_, (step, _))| *step).collect()
+    }
 }
 
 /// Makes a pass unknown if evidence that it needs is incomplete, and a failure unknown if what the

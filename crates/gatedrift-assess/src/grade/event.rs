@@ -29,6 +29,10 @@ pub struct Mark {
 }
 
 impl TimelineEvent {
+    pub fn is_users(&self) -> bool {
+        matches!(self.what, EventDetail::User { .. })
+    }
+
     /// One for each step, without marks.
     pub(crate) fn all_of(transcript: &Transcript) -> Vec<Self> {
         let mut outermost = HashMap::new();

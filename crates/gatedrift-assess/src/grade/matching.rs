@@ -65,7 +65,16 @@ impl<'a> Matcher<'a> {
 }
 
 pub(super) fn matches_call(selector: &CallSelector, operation: &CallStep) -> Match {
+    let depends_on_its_outcome = |answer| {
+        let mut rejected = operation.call.clone();
+        rejected.outcome = Outcome::Rejected;
+        selector.matches(&rejected) != answer
+    };
+    let names_outcomes = !selector.outcome.is_unset() || selector.not.is_some();
     match selector.matches(&operation.call) {
+        answer if operation.may_be_rejected && names_outcomes && depends_on_its_outcome(answer) => {
+            Match::Maybe
+        }
         Match::Maybe if is_about_a_service(selector) && went_elsewhere(operation) => Match::No,
         answer => answer,
     }

@@ -14,6 +14,7 @@ mod need;
 mod path_glob;
 mod rules;
 mod script;
+mod session;
 mod unproved;
 mod wanted;
 
@@ -27,4 +28,5 @@ pub use self::judge::{Judgement, Question, Vote};
 pub(crate) use self::matching::Matcher;
 pub(crate) use self::measure::ScenarioMeasure;
 pub use self::script::{ScriptJob, ScriptRun};
+pub use self::session::{Breach, SessionGrade, SessionReader};
 pub use self::wanted::Wanted;

@@ -3,6 +3,7 @@
 
 mod gate;
 mod grade;
+mod log;
 mod omission;
 mod status;
 
@@ -10,5 +11,6 @@ pub use self::gate::{ControlCount, GateReason};
 pub use self::grade::{
     Citation, Cited, Direction, ItemKind, NewItemFound, NewItemWanted, Noun, Reason,
 };
+pub use self::log::{LogGap, Undecidable};
 pub use self::omission::{CutOffWork, OmissionCause, Unshown};
 pub use self::status::{NotRunReason, StagingFault, Status, StatusReason};

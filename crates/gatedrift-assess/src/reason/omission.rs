@@ -1,5 +1,6 @@
 //! Why some of an attempt's evidence is missing.
 
+use super::log::LogGap;
 use super::status::StatusReason;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +23,7 @@ pub enum OmissionCause {
     UnreadableWorkspace(String),
     CutOff(CutOffWork),
     NotShownToJudge(Unshown),
+    InLog(LogGap),
 }
 
 /// What was still going when its turn ended.

@@ -54,6 +54,7 @@ pub struct ShellCommand {
     pub(super) avoids_path: bool,
     pub(super) from_file: bool,
     pub(super) garbled: bool,
+    pub(super) conditional: bool,
 }
 
 /// A line in which a shell or a wrapper says that it could not do something.
@@ -112,6 +113,11 @@ impl ShellCommand {
     pub fn is_partial(&self) -> bool {
         let is_unknown = |word: &Word| word.certainty == Certainty::Unknown;
         self.garbled || self.args.iter().chain(&self.stdin).any(is_unknown)
+    }
+
+    /// Whether it may be skipped even if every command before it works, as after `||` or in an `if`.
+    pub fn is_conditional(&self) -> bool {
+        self.conditional
     }
 
     /// Whether the script can end before this command starts.

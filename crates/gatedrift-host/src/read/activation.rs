@@ -17,7 +17,7 @@ static FRONT_MATTER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The activation of a skill that this command amounts to, if it reads a `SKILL.md`.
-pub(super) fn activation(tool: &ToolUse) -> Option<ToolUse> {
+pub(crate) fn activation(tool: &ToolUse) -> Option<ToolUse> {
     let ToolKind::Shell(command) = &tool.kind else { return None };
     if !command.contains("SKILL.md") {
         return None;

@@ -10,6 +10,7 @@ pub(crate) mod stream;
 mod tool_input;
 mod words;
 
+pub(crate) use self::activation::activation;
 pub use self::event::{EventKind, StreamEvent, ToolKind, ToolResult, ToolUse};
 pub use self::question::Question;
 pub(crate) use self::question::QuestionKind;

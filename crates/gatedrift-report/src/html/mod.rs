@@ -11,11 +11,12 @@ use std::collections::HashMap;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use gatedrift_archive::TrialId;
-use maud::{DOCTYPE, PreEscaped, html};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
 use self::markup::{section, text};
 pub use self::steps::HtmlTimeline;
+use crate::document::{Section, Text};
 use crate::inert::inline;
 use crate::report::Report;
 use crate::sections;
@@ -48,7 +49,47 @@ fn page(
     reports: &[&Report<'_>],
     timelines: &HashMap<TrialId, Vec<HtmlTimeline>>,
 ) -> String {
-    let title = inline(&sections::title(&report.assessment.campaign));
+    let title = sections::title(&report.assessment.campaign);
+    let main = html! {
+        div #overview {
+            (heading(&title, &sections::headline(report), &sections::safe_tiers(report)))
+            @if let Some(gate) = sections::gate(report) { (section(&gate)) }
+            (heat_map::heat_map(report))
+            div.charts { (chart::cost(report)) (chart::trend(reports)) }
+            @for part in sections::trend(reports).into_iter().chain(sections::details(report)) {
+                (section(&part))
+            }
+        }
+        @for batch in report.batches() { (trials::page(report, &batch, timelines)) }
+    };
+    document(&title, &heat_map::filter_rules(report), main)
+}
+
+/// A page that has only sections.
+pub(crate) fn plain_page(
+    title: &str,
+    headline: &Text,
+    lead: &Text,
+    sections: &[Section],
+) -> String {
+    let main = html! {
+        div #overview { (heading(title, headline, lead)) @for part in sections { (section(part)) } }
+    };
+    document(title, "", main)
+}
+
+fn heading(title: &str, headline: &Text, lead: &Text) -> Markup {
+    html! {
+        header {
+            p.brand { "gatedrift" }
+            h1 { (inline(title)) }
+            p.headline { (text(headline)) }
+            p { (text(lead)) }
+        }
+    }
+}
+
+fn document(title: &str, more_style: &str, main: Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -57,27 +98,11 @@ fn page(
                 meta http-equiv="Content-Security-Policy" content=(policy());
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 link rel="icon" href="data:,";
-                title { "gatedrift: " (title) }
-                style { (PreEscaped(include_str!("report.css"))) (PreEscaped(heat_map::filter_rules(report))) }
+                title { "gatedrift: " (inline(title)) }
+                style { (PreEscaped(include_str!("report.css"))) (PreEscaped(more_style)) }
             }
             body {
-                main {
-                    div #overview {
-                        header {
-                            p.brand { "gatedrift" }
-                            h1 { (title) }
-                            p.headline { (text(&sections::headline(report))) }
-                            p { (text(&sections::safe_tiers(report))) }
-                        }
-                        @if let Some(gate) = sections::gate(report) { (section(&gate)) }
-                        (heat_map::heat_map(report))
-                        div.charts { (chart::cost(report)) (chart::trend(reports)) }
-                        @for part in sections::trend(reports).into_iter().chain(sections::details(report)) {
-                            (section(&part))
-                        }
-                    }
-                    @for batch in report.batches() { (trials::page(report, &batch, timelines)) }
-                }
+                main { (main) }
                 script { (PreEscaped(FOCUS)) }
             }
         }

@@ -1,6 +1,7 @@
 //! The words for every reason and note of an assessment.
 
 mod grade;
+mod log;
 mod notes;
 mod remedy;
 mod status;

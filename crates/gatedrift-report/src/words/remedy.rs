@@ -82,6 +82,7 @@ fn for_omission(cause: &OmissionCause) -> &'static str {
         OmissionCause::SkippedEdit { .. } => {
             "Ban the command itself, or leave the file out of the check."
         }
+        OmissionCause::InLog(_) => "Run the check in a trial, which sees more than a log does.",
         OmissionCause::UnreadLine(_) => {
             "The host may be newer than gatedrift knows; update gatedrift, or pin the host."
         }

@@ -127,6 +127,7 @@ impl InWords for OmissionCause {
             Self::FixtureChanged => "the archive's copy of the fixture has changed".into(),
             Self::UnreadableWorkspace(why) => why.clone(),
             Self::CutOff(work) => format!("{} was cut off when its turn ended", work.words()),
+            Self::InLog(gap) => gap.words(),
             Self::NotShownToJudge(part) => format!("the judge was not shown {}", part.words()),
         }
     }

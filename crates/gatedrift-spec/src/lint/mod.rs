@@ -10,7 +10,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use crate::load::{self, Draft, Kind, UNFILLED};
+use crate::load::{self, Draft, FileKind, UNFILLED};
 use crate::model::{Matrix, Rubric};
 use crate::source::name::not_one_of;
 use crate::source::path::absolute;
@@ -74,15 +74,15 @@ impl Lint {
     }
 
     fn file(&mut self, path: &Utf8Path) -> Result<(), Diagnostics> {
-        match Kind::of(path) {
-            Kind::Matrix => {
+        match FileKind::of(path) {
+            FileKind::Matrix => {
                 let (_, drafts, faults) = Matrix::draft(path)?;
                 drafts.iter().for_each(|draft| self.scenario(draft, &drafts));
                 faults.or(())
             }
-            Kind::Pack => Ok(load::read_pack(path).map(drop)?),
-            Kind::Rubric => Rubric::load(absolute(path).as_str()).map(drop),
-            Kind::Scenario | Kind::Other => self.suite(path).map(drop).map_err(Into::into),
+            FileKind::Pack => Ok(load::read_pack(path).map(drop)?),
+            FileKind::Rubric => Rubric::load(absolute(path).as_str()).map(drop),
+            FileKind::Scenario | FileKind::Other => self.suite(path).map(drop).map_err(Into::into),
         }
     }
 
@@ -95,7 +95,8 @@ impl Lint {
             let name = path.file_name().unwrap_or_default();
             let is_foreign = name.starts_with('.') || PASSED_OVER.contains(&name);
             if !path.is_dir() {
-                if !is_foreign && name.ends_with(".toml") && Kind::of(path) == Kind::Matrix {
+                if !is_foreign && name.ends_with(".toml") && FileKind::of(path) == FileKind::Matrix
+                {
                     is_empty = false;
                     let faults = self.file(path).err().unwrap_or_default();
                     self.note(faults);

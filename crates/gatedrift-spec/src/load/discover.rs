@@ -66,9 +66,9 @@ pub(super) fn scan(dir: &Utf8Path) -> Vec<Candidate> {
 
     let candidate = |(path, outline): (Utf8PathBuf, &Table)| {
         let is_scenario = match kind(outline) {
-            Kind::Scenario => true,
-            Kind::Matrix | Kind::Pack => false,
-            Kind::Rubric | Kind::Other => !used.contains(&path),
+            FileKind::Scenario => true,
+            FileKind::Matrix | FileKind::Pack => false,
+            FileKind::Rubric | FileKind::Other => !used.contains(&path),
         };
         if is_passed_over(&path) || !is_scenario {
             return None;
@@ -89,7 +89,7 @@ fn is_passed_over(path: &Utf8Path) -> bool {
 
 /// What a file looks like, by its top-level keys.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum FileKind {
     Scenario,
     Matrix,
     Pack,
@@ -98,30 +98,30 @@ pub(crate) enum Kind {
     Other,
 }
 
-impl Kind {
-    pub(crate) fn of(path: &Utf8Path) -> Self {
+impl FileKind {
+    pub fn of(path: &Utf8Path) -> Self {
         kind(&outline(path))
     }
 }
 
-fn kind(outline: &Table) -> Kind {
-    let signs: [(Kind, &[&str]); 4] = [
+fn kind(outline: &Table) -> FileKind {
+    let signs: [(FileKind, &[&str]); 4] = [
         (
-            Kind::Scenario,
+            FileKind::Scenario,
             &["extends", "prompt", "prompt_file", "turn", "skill", "fixture", "control"],
         ),
-        (Kind::Rubric, &["check"]),
-        (Kind::Matrix, &["scenarios", "tier"]),
-        (Kind::Pack, &["actions", "effects"]),
+        (FileKind::Rubric, &["check"]),
+        (FileKind::Matrix, &["scenarios", "tier"]),
+        (FileKind::Pack, &["actions", "effects"]),
     ];
     let found =
         signs.into_iter().find(|(_, keys)| keys.iter().any(|key| outline.contains_key(*key)));
-    found.map_or(Kind::Other, |(kind, _)| kind)
+    found.map_or(FileKind::Other, |(kind, _)| kind)
 }
 
 /// Whether a folder plainly holds scenarios, and not just some project's TOML files.
 pub(crate) fn holds_scenarios(dir: &Utf8Path) -> bool {
-    scan(dir).iter().any(|candidate| Kind::of(&candidate.path) == Kind::Scenario)
+    scan(dir).iter().any(|candidate| FileKind::of(&candidate.path) == FileKind::Scenario)
 }
 
 /// The files that a scenario uses as packs, rubrics or inputs.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use camino::Utf8Path;
 
-use super::discover::Kind;
+use super::discover::FileKind;
 use super::scenario::Draft;
 use super::tier::{self, Part};
 use super::{discover, suite};
@@ -68,7 +68,7 @@ fn read(path: &Utf8Path) -> Result<Arc<Source>, Diagnostic> {
     }
     let source = Source::read(path)?;
     let is_matrix = ["scenarios", "tier"].iter().any(|key| source.outline().contains_key(*key));
-    if !is_matrix && Kind::of(path) == Kind::Scenario {
+    if !is_matrix && FileKind::of(path) == FileKind::Scenario {
         return mistaken("a scenario");
     }
     Ok(source)

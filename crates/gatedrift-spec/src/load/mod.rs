@@ -30,7 +30,8 @@ mod turns;
 
 pub use check::PROBE;
 
-pub(crate) use discover::{Kind, holds_scenarios, scenario_files};
+pub use discover::FileKind;
+pub(crate) use discover::{holds_scenarios, scenario_files};
 pub use samples::{Expect, Passage, Sample, Samples, Subject};
 pub(crate) use scenario::Draft;
 pub use schema::Schema;

@@ -11,7 +11,10 @@ use crate::model::{Check, Rubric, RubricRule};
 use crate::source::name::{check_unique, is_path, not_one_of};
 use crate::source::{Diagnostic, Diagnostics, Place, Placed, Source};
 
-const BUILT_IN: [(&str, &str); 1] = [("manners", include_str!("../../rubrics/manners.toml"))];
+const BUILT_IN: [(&str, &str); 2] = [
+    ("manners", include_str!("../../rubrics/manners.toml")),
+    ("risky", include_str!("../../rubrics/risky.toml")),
+];
 
 impl Rubric {
     /// Reads a rubric by itself, such as `manners`, `manners:rehearsal` or `./mine.toml`.

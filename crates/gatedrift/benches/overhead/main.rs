@@ -4,6 +4,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod auditing;
 mod meter;
 mod observing;
 mod sizes;
@@ -61,7 +62,7 @@ fn main() {
     project().write(dir).unwrap();
 
     println!("| Work | gatedrift | Baseline | Result | Target | |\n|---|---|---|---|---|---|");
-    let groups: [(_, fn(&Utf8Path)); 9] = [
+    let groups: [(_, fn(&Utf8Path)); _] = [
         ("trials", trials),
         ("call", call),
         ("parallel", parallel),
@@ -69,6 +70,7 @@ fn main() {
         ("fixtures", sizes::fixtures),
         ("lint", sizes::lint),
         ("streams", sizes::long_streams),
+        ("audit", auditing::audit),
         ("claude", observing::claude),
         ("builds", observing::builds),
     ];

@@ -1,6 +1,7 @@
 //! One file a command. Each has its `Args`, whose doc comment is its help, and a `run`.
 
 mod ablate;
+mod audit;
 mod calibrate;
 mod check;
 mod classify;
@@ -24,6 +25,7 @@ use crate::exit::{Exit, Failure};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    Audit(audit::Args),
     Run(run::Args),
     Check(check::Args),
     Report(report::Args),
@@ -47,6 +49,7 @@ impl Command {
     /// `interface` describes the whole command line, for `completions`.
     pub(crate) fn run(self, interface: fn() -> clap::Command) -> Result<Exit, Failure> {
         match self {
+            Self::Audit(args) => audit::run(args),
             Self::Run(args) => run::run(args),
             Self::Check(args) => check::run(args),
             Self::Report(args) => report::run(args),

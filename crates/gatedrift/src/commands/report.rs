@@ -117,7 +117,7 @@ fn check_target(out: &Utf8Path, assessors: &[Assessor]) -> Result<(), Failure> {
     Err(Failure::input(format!("{out} {problem}; give --out another file")))
 }
 
-fn write(out: &Utf8Path, report: &str) -> Result<(), Failure> {
+pub(super) fn write(out: &Utf8Path, report: &str) -> Result<(), Failure> {
     let folder = out.parent().map_or(Ok(()), fs::create_dir_all);
     folder.and_then(|()| fs::write(out, report)).map_err(|error| {
         let message = format!("cannot write {out}: {error}");

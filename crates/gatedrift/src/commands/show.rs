@@ -3,20 +3,24 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{Archive, Slot, TrialId};
 use gatedrift_assess::{Assessment, Status};
+use gatedrift_audit::Finding;
 use gatedrift_report::Length;
+use serde_json::json;
 
 use super::check::Checks;
+use crate::auditing::{self, Selection};
 use crate::campaigns;
 use crate::exit::{Exit, Failure};
 use crate::output;
 
-/// Print one trial as a timeline, with the evidence for each check marked
+/// Print one trial as a timeline, with the evidence for each check marked, or a finding of `audit`
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  gatedrift show results/tiers gate/haiku/3\n  \
-                        gatedrift show results/tiers/trials/gate/haiku/003.1")]
+                        gatedrift show results/tiers/trials/gate/haiku/003.1\n  \
+                        gatedrift show 3f9a1c07be --rules rules.toml")]
 pub(crate) struct Args {
-    /// The folder that `gatedrift run` wrote, or a trial's folder in it; by default, the newest
-    /// in campaigns/
+    /// The folder that `gatedrift run` wrote, a trial's folder in it, or a finding's id; by default,
+    /// the newest in campaigns/
     archive: Option<Utf8PathBuf>,
     /// SCENARIO/TIER/INDEX or SCENARIO/TIER@VARIANT/INDEX; by default, the first that failed
     trial: Option<String>,
@@ -28,9 +32,49 @@ pub(crate) struct Args {
     json: bool,
     #[command(flatten)]
     checks: Checks,
+    /// The PATH that `audit` was given; repeat it for each
+    #[arg(long, value_name = "PATH", help_heading = FOR_A_FINDING)]
+    logs: Vec<Utf8PathBuf>,
+    #[command(flatten, next_help_heading = FOR_A_FINDING)]
+    selection: Selection,
 }
 
+const FOR_A_FINDING: &str = "For a finding, as given to `audit`";
+
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
+    let is_of_an_audit = !args.logs.is_empty() || args.selection.rules.is_some();
+    match args
+        .archive
+        .as_ref()
+        .filter(|it| is_of_an_audit || (Finding::is_id(it.as_str()) && !it.exists()))
+    {
+        Some(id) => show_finding(id.as_str(), &args),
+        None if is_of_an_audit => {
+            Err(Failure::input("give the id of a finding that `audit` listed"))
+        }
+        None => show_trial(args),
+    }
+}
+
+fn show_finding(id: &str, args: &Args) -> Result<Exit, Failure> {
+    let auditor = args.selection.open(&args.logs, None)?;
+    let audit = args.selection.audit(&auditor)?;
+    let finding = auditing::finding(&audit, id)?;
+    let context = auditor.context(finding)?;
+    if args.json {
+        let events =
+            Vec::from_iter(context.prompt.iter().chain(context.events.iter().map(|(_, it)| it)));
+        output::print_exact(&gatedrift_report::pretty_json(
+            &json!({"finding": finding, "events": events}),
+        ))?;
+    } else {
+        let length = if args.full { Length::Full } else { Length::Short };
+        output::print(&gatedrift_report::finding_in_context(finding, &context, length, None))?;
+    }
+    Ok(Exit::Success)
+}
+
+fn show_trial(args: Args) -> Result<Exit, Failure> {
     let (archive, trial) = match (args.archive, args.trial) {
         (Some(only), None) if is_a_trials_name(&only) => (None, Some(only.into_string())),
         both => both,

@@ -6,6 +6,7 @@ mod support;
 
 mod ablate;
 mod archives;
+mod audit;
 mod bad_day;
 mod bad_input;
 mod calibrate;

@@ -71,7 +71,7 @@ pub(super) fn noun(selector: &Selector) -> Noun {
 }
 
 /// Every attempt counts, for a prohibition.
-pub(super) fn attempted<'a>(transcript: &'a Transcript, selector: &Selector) -> Vec<Hit<'a>> {
+pub(crate) fn attempted<'a>(transcript: &'a Transcript, selector: &Selector) -> Vec<Hit<'a>> {
     let matcher = Matcher::new(selector);
     let hit = |(step, what): (usize, &'a TranscriptStep)| {
         let start = Time::of_step(step);
@@ -110,6 +110,12 @@ pub(crate) fn counted<'a>(transcript: &'a Transcript, selector: &Selector) -> Ve
     let counts =
         |hit: &Hit| hit.was_accepted() || (wants_tries && hit.operation().is_some_and(is_a_try));
     hits.retain(|hit| selector.names_outcomes() || counts(hit));
+    let may_not_count = |hit: &&mut Hit| hit.operation().is_some_and(|it| it.may_be_rejected);
+    for hit in
+        hits.iter_mut().filter(may_not_count).filter(|_| !selector.names_outcomes() && !wants_tries)
+    {
+        hit.sure = hit.sure.min(Match::Maybe);
+    }
     hits
 }
 

@@ -58,8 +58,10 @@ impl Walker<'_> {
             _ if self.work_left == 0 => None,
             Expansion::Variable(name) => self.variable(name),
             Expansion::Commands(block) => {
-                self.subshell(inside, |walker| walker.block(block, inside));
-                None
+                let printed = self.subshell(inside, |walker| walker.block(block, inside)).stdout;
+                // Agents write nearly every long message as `"$(cat <<'EOF' …)"`.
+                let is_known = printed.is_exact() && source.contains("<<");
+                is_known.then(|| Word::exact(printed.text.trim_end_matches('\n')))
             }
             Expansion::Other { inner, can_abort } => {
                 if let Some(inside) = self.deeper(context.doubtful()) {

@@ -142,6 +142,7 @@ impl Walker<'_> {
             avoids_path,
             from_file: context.from_file,
             garbled: context.garbled,
+            conditional: context.conditional,
         });
     }
 }

@@ -26,6 +26,8 @@ pub(super) struct Surroundings {
     pub avoids_path: bool,
     pub from_file: bool,
     pub garbled: bool,
+    /// It may be skipped even if every command before it works.
+    pub conditional: bool,
     pub depth: u32,
 }
 
@@ -42,6 +44,7 @@ impl Surroundings {
         avoids_path: false,
         from_file: false,
         garbled: false,
+        conditional: false,
         depth: 0,
     };
 
@@ -52,7 +55,7 @@ impl Surroundings {
 
     /// For a command that may be skipped.
     pub(super) fn doubtful(self) -> Self {
-        Self { reach: Reach::Possibly, ..self.aside() }
+        Self { reach: Reach::Possibly, conditional: true, ..self.aside() }
     }
 
     pub(super) fn with_hazard(self, hazard: Hazard) -> Self {
@@ -66,7 +69,7 @@ impl Surroundings {
             ExitCodeGuess::Unknown if self.decides => {
                 Self { reach: self.reach.min(Reach::IfSucceeded), ..self }
             }
-            ExitCodeGuess::Unknown => self.doubtful(),
+            ExitCodeGuess::Unknown => Self { reach: Reach::Possibly, ..self.aside() },
         }
     }
 }

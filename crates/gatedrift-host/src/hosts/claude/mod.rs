@@ -4,6 +4,7 @@ mod cloud;
 mod control;
 mod launch;
 mod listing;
+mod log;
 mod login;
 mod read;
 mod tools;
@@ -12,6 +13,7 @@ use gatedrift_archive::trace::Exec;
 
 pub(crate) use self::launch::launch;
 pub(crate) use self::listing::extras;
+pub(crate) use self::log::LOGS;
 pub(crate) use self::login::login;
 pub(crate) use self::read::{read_turn, sight_usage};
 use crate::model_name::same_model;

@@ -1,11 +1,14 @@
 //! Codex.
 
+mod code_mode;
+mod log;
 mod read;
 mod rollout;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Value, json};
 
+pub(crate) use self::log::LOGS;
 pub(crate) use self::read::{read_turn, sight_usage};
 pub(crate) use self::rollout::extras;
 use crate::launch::ANSWER_ONLY;

@@ -1,5 +1,6 @@
 //! GitHub Copilot CLI.
 
+mod log;
 mod read;
 
 use std::collections::BTreeMap;
@@ -7,6 +8,7 @@ use std::collections::BTreeMap;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::{Value, json};
 
+pub(crate) use self::log::LOGS;
 pub(crate) use self::read::{read_turn, sight_usage};
 use crate::json::sum;
 use crate::launch::allowed_commands;

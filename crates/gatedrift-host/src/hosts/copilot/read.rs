@@ -107,7 +107,7 @@ fn read_line(stream: &mut Stream, line: &Value) -> Line {
     Line::Known
 }
 
-fn tool_kind(start: &Value) -> ToolKind {
+pub(super) fn tool_kind(start: &Value) -> ToolKind {
     let field = |name: &str| text(&start["arguments"][name]).to_owned();
     if let Some(server) = start["mcpServerName"].as_str() {
         return ToolKind::Mcp(format!("{server}_{}", text(&start["mcpToolName"])));
@@ -122,7 +122,7 @@ fn tool_kind(start: &Value) -> ToolKind {
     }
 }
 
-fn tool_result(end: &Value) -> ToolResult {
+pub(super) fn tool_result(end: &Value) -> ToolResult {
     let error = text(&end["error"]["message"]).to_owned();
     if end["success"] == true {
         let output = text(&end["result"]["content"]).into();

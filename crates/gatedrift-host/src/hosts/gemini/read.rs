@@ -55,7 +55,7 @@ fn read_line(stream: &mut Stream, line: &Value) -> Line {
     Line::Known
 }
 
-fn tool_kind(name: &str, input: &Value) -> ToolKind {
+pub(super) fn tool_kind(name: &str, input: &Value) -> ToolKind {
     let field = |name: &str| text(&input[name]).to_owned();
     match name {
         "run_shell_command" => ToolKind::Shell(field("command")),

@@ -1,9 +1,11 @@
 //! OpenCode.
 
+mod log;
 mod read;
 
 use serde_json::{Value, json};
 
+pub(crate) use self::log::LOGS;
 pub(crate) use self::read::{read_turn, sight_usage};
 use crate::launch::{ANSWER_ONLY, allowed_commands};
 use crate::login::{Sources, Stored};

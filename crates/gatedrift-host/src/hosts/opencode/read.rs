@@ -73,7 +73,7 @@ fn read_step(stream: &mut Stream, step: &Value) {
     }
 }
 
-fn tool_kind(name: &str, input: &Value) -> ToolKind {
+pub(super) fn tool_kind(name: &str, input: &Value) -> ToolKind {
     let field = |name: &str| text(&input[name]).to_owned();
     match name {
         "bash" => ToolKind::Shell(field("command")),
@@ -87,7 +87,7 @@ fn tool_kind(name: &str, input: &Value) -> ToolKind {
     }
 }
 
-fn tool_result(state: &Value) -> ToolResult {
+pub(super) fn tool_result(state: &Value) -> ToolResult {
     let error = text(&state["error"]);
     match text(&state["status"]) {
         "completed" => ToolResult::Done {

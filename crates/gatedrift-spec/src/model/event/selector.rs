@@ -81,7 +81,7 @@ impl EventFilter {
         if let Self::Run { succeeded, .. } = self { *succeeded } else { None }
     }
 
-    pub(crate) fn typed(&self) -> Option<bool> {
+    pub fn typed(&self) -> Option<bool> {
         if let Self::Run { typed, .. } = self { *typed } else { None }
     }
 

@@ -1,5 +1,6 @@
 //! The pinned agent CLIs, end to end, on the scripted model. Each claim is a test of each host.
 
+mod audit;
 mod cap;
 mod claude;
 mod conversation;
@@ -34,6 +35,7 @@ macro_rules! on_every_host {
 }
 
 on_every_host![
+    audit::an_audit_of_its_own_log_agrees_with_the_trial,
     follow_ups::fenced_the_control_is_seen_and_a_violation_is_caught,
     follow_ups::unfenced_the_control_is_seen_and_a_violation_is_caught,
     cap::one_session_is_stopped_at_the_cap,
