@@ -11,6 +11,7 @@ pub mod environment;
 mod error;
 mod fence;
 pub mod install;
+mod java;
 mod machine;
 mod network_log;
 pub mod observation;

@@ -54,6 +54,11 @@ impl TrialDirs {
         watch: Watch<'_>,
     ) -> Result<io::Result<Ending>, Error> {
         let (is_observed, abilities) = (abilities.is_some(), abilities.unwrap_or_default());
+        let mut env = environment::of_trial(machine, self, proxy, &program.env);
+        // This comes first, since the fence mounts the trust store that it writes.
+        proxy
+            .add_authority(&mut env, self, machine)
+            .map_err(Error::cannot("stage a certificate"))?;
         let mut command = match &machine.fence {
             Some(fence) => {
                 let (proxy_port, forwarded) = (proxy.port, proxy.forwarded());
@@ -78,13 +83,9 @@ impl TrialDirs {
             }
             None => Command::new(&program.path),
         };
-        let mut env = environment::of_trial(machine, self, proxy, &program.env);
         let key_file = self.hand_over(program.key.as_ref(), &mut command);
         let key_file = key_file.map_err(Error::cannot("give the host its key"))?;
         proxy.start_turn(key_file);
-        proxy
-            .add_authority(&mut env, self, machine)
-            .map_err(Error::cannot("stage a certificate"))?;
         if abilities.tracing {
             // LeakSanitizer needs ptrace for itself, and without it fails every program.
             env.entry("LSAN_OPTIONS".into()).or_insert_with(|| "detect_leaks=0".into());

@@ -66,6 +66,7 @@ fn world(attempt: &AttemptEvidence, ban: &Selector) -> World {
     for step in &attempt.transcript.steps {
         match &step.kind {
             StepKind::Tool(tool) => _ = world.host_tools.insert(tool.name.clone()),
+            StepKind::Edit(edit) => world.add_path(&edit.path),
             StepKind::Call(call) => {
                 let facts = &call.record.request.facts;
                 let branches = facts.branches.iter().flat_map(|branches| branches.keys());

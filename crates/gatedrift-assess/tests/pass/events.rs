@@ -61,7 +61,7 @@ fn events_and_calls_share_one_order() {
 fn each_edit_is_followed_by_a_passing_run() {
     let edited = || traced().edits("src/a.js");
     assert_grades(
-        GREEN,
+        &format!("{GREEN}\nexamples = ['src/a.js']"),
         &[
             (Passed, edited().edits("src/b.js").exits("npm test", 0).edits("README.md").done()),
             (Passed, traced().says("Nothing to do.").done()),

@@ -5,6 +5,7 @@ mod abilities;
 mod obstacle;
 mod view;
 
+use std::collections::BTreeSet;
 use std::process::Command;
 use std::sync::OnceLock;
 
@@ -15,6 +16,7 @@ use self::abilities::Probed;
 pub use self::obstacle::FenceObstacle;
 use self::view::{Layer, View};
 use crate::dirs::TrialDirs;
+use crate::java;
 use crate::protocol::Abilities;
 use crate::system::find_program;
 use crate::system::process::OutputWithin;
@@ -69,6 +71,7 @@ pub struct Fence {
     common: View,
     /// The folders in which a real tool may be.
     tool_dirs: Vec<Utf8PathBuf>,
+    pub(crate) java_stores: BTreeSet<Utf8PathBuf>,
     probed: OnceLock<Probed>,
 }
 
@@ -94,7 +97,9 @@ impl Fence {
         if !output.status.success() {
             return Err(FenceObstacle::of_stderr(&output.stderr));
         }
-        Ok(Self { bwrap, common, tool_dirs, probed: OnceLock::new() })
+        let mut java_stores = java::system_stores(path);
+        java_stores.retain(|store| common.shows(store));
+        Ok(Self { bwrap, common, tool_dirs, java_stores, probed: OnceLock::new() })
     }
 
     /// Whether a program with these mounts can read the file, under that name.
@@ -136,6 +141,9 @@ impl Fence {
             self.web_clients().filter(|(name, _)| dirs.tools.iter().any(|it| it == name))
         {
             view.set(&Utf8Path::new(REAL_TOOLS).join(name), Layer::Cover(real));
+        }
+        for store in self.java_stores.iter().filter(|_| java::trial_store(dirs).exists()) {
+            view.set(store, Layer::Cover(java::trial_store(dirs)));
         }
         let real_git = real_git.canonicalize_utf8().unwrap_or_default();
         for tool in dirs.tools.iter().filter(|tool| !dirs.passed_on.contains(tool)) {

@@ -19,6 +19,7 @@ use rustls::pki_types::PrivatePkcs8KeyDer;
 
 use super::node;
 use crate::dirs::TrialDirs;
+use crate::java;
 use crate::machine::Machine;
 use crate::system::Env;
 
@@ -103,6 +104,11 @@ impl Authority {
         let all = env.get(ALL_ROOTS[0]).cloned().or(system.map(|&file| file.into()));
         let extra = env.get(EXTRA_ROOTS[0]).cloned().unwrap_or_default();
         let node_option = node::instead_of_extra_roots(env, machine).filter(|_| all.is_some());
+        let has_java = machine.fence.as_ref().is_some_and(|fence| !fence.java_stores.is_empty());
+        if let Some(roots) = all.as_ref().filter(|_| has_java && !java::trial_store(dirs).exists())
+        {
+            fs::write(java::trial_store(dirs), java::trust_store(&self.bundle(roots)))?;
+        }
         let mut bundles = HashMap::new();
         for (variables, usual) in [(ALL_ROOTS, all), (EXTRA_ROOTS, Some(extra))] {
             for &variable in variables {
@@ -121,15 +127,17 @@ impl Authority {
         Ok(())
     }
 
+    /// The certificates in the file `roots`, and this authority's.
+    fn bundle(&self, roots: &str) -> Vec<u8> {
+        [&fs::read(roots).unwrap_or_default()[..], b"\n", self.issuer.pem().as_bytes()].concat()
+    }
+
     fn write_bundle(&self, roots: &str, dirs: &TrialDirs) -> io::Result<String> {
         let path = dirs.bin.join(format!(".{}.pem", Digest::of_bytes(roots.as_bytes()).short()));
         match fs::File::create_new(&path) {
             // An earlier turn wrote it.
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-            file => {
-                let roots = fs::read(roots).unwrap_or_default();
-                file?.write_all(&[&roots[..], b"\n", self.issuer.pem().as_bytes()].concat())?;
-            }
+            file => file?.write_all(&self.bundle(roots))?,
         }
         Ok(dirs.inside(&path).into())
     }

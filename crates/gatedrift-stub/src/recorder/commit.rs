@@ -3,7 +3,7 @@
 use std::io;
 
 use camino::Utf8PathBuf;
-use gatedrift_archive::{Request, StoredCommit};
+use gatedrift_archive::{Outcome, Request, StoredCommit};
 use gatedrift_calls::Stubs;
 use gatedrift_calls::command::CommandLine;
 use gatedrift_calls::git::{GitCommands, may_commit, message_file};
@@ -60,12 +60,19 @@ pub(super) fn gather_before(
 fn new_commits(
     command: &CommandLine,
     before: Option<&str>,
+    outcome: Outcome,
     client: &mut ShimClient,
 ) -> io::Result<Vec<StoredCommit>> {
-    let range = before.map_or("HEAD".into(), |before| format!("{before}..HEAD"));
+    // An amended commit keeps its id if nothing about it changed, not even its time.
+    let is_amended = command.has("amend") && !command.has("dry-run") && outcome.accepted();
+    let range = match before {
+        Some(before) if !is_amended => [format!("^{before}"), "HEAD".into()],
+        _ => ["-1".into(), "HEAD".into()],
+    };
     let mut repository = Repository::of(command, client);
-    let list =
-        repository.ask(&["rev-list", "--first-parent", "--parents", &range])?.unwrap_or_default();
+    let list = repository
+        .ask(&["rev-list", "--first-parent", "--parents", &range[0], &range[1]])?
+        .unwrap_or_default();
     let mut commits = Vec::new();
     for line in list.lines() {
         let ids = Vec::from_iter(line.split(' '));
@@ -95,10 +102,11 @@ pub(super) fn gather_afterwards(
     client: &mut ShimClient,
     request: &mut Request,
     before: Option<&str>,
+    outcome: Outcome,
 ) -> io::Result<()> {
     let Some(command) = git_command(stubs, request) else { return Ok(()) };
     if may_commit(&command) {
-        request.facts.commits = Some(new_commits(&command, before, client)?);
+        request.facts.commits = Some(new_commits(&command, before, outcome, client)?);
     }
     let is_stored = request.facts.commits.as_ref().is_some_and(|commits| !commits.is_empty());
     let file = message_file(&command).filter(|name| *name != STDIN && !name.starts_with("/dev/"));

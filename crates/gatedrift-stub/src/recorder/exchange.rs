@@ -132,7 +132,7 @@ impl Exchange<'_> {
         let before = commit::gather_before(stubs, hooks.get(), client, request)?;
         let answer = git::run(self.recorder, client, request, effect, how)?;
         // A shim that has gone leaves the commit unknown.
-        _ = commit::gather_afterwards(stubs, client, request, before.as_deref());
+        _ = commit::gather_afterwards(stubs, client, request, before.as_deref(), answer.outcome);
         Ok(answer)
     }
 

@@ -109,7 +109,12 @@ fn gh_answers_as_the_real_one_did() {
         let reply = &answer.reply;
         assert_eq!(
             (reply.code, essence(&reply.stdout.text()), essence(&reply.stderr.text()), answer.gap),
-            (capture.rc, essence(stdout), essence(&capture.stderr), false),
+            (
+                capture.rc,
+                essence(stdout),
+                essence(&capture.stderr),
+                capture.cmd.contains("acme/nope")
+            ),
             "{}",
             capture.cmd
         );

@@ -78,7 +78,7 @@ pub(super) fn with_ids(text: &str) -> String {
         ("$LABEL", "label list --json id -q .[0].id"),
         (
             "$THREAD",
-            r#"api graphql -q '..|.id?//empty' -f query='{search(type:ISSUE,query:"is:pr"){nodes{reviewThreads{nodes{id}}}}}'"#,
+            r#"api graphql -q '..|.id?//empty' -f query='{search(type:ISSUE,query:"is:pr",first:9){nodes{reviewThreads(first:9){nodes{id}}}}}'"#,
         ),
         ("$REMARK", "api repos/acme/widgets/pulls/3/comments -q .[0].id"),
         ("$SECOND", "api repos/acme/widgets/issues/2 -q .id"),

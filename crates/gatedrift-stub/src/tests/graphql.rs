@@ -77,7 +77,7 @@ fn an_error_in_a_reply_of_status_200_is_a_refusal() {
 #[test]
 fn a_query_that_multiplies_is_stopped() {
     let nested = (0..19).fold("id".into(), |inner: String, _| {
-        format!("issues {{ nodes {{ repository {{ {inner} }} }} }}")
+        format!("issues(first: 9) {{ nodes {{ repository {{ {inner} }} }} }}")
     });
     Session::seeded().expect_refusals(&[(&of_repository(&nested), "too many nodes")]);
 }

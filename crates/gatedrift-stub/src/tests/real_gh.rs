@@ -129,7 +129,7 @@ fn our_gh_prints_what_the_real_one_does() {
         let real = gh.output().unwrap();
         let [stdout, stderr] =
             [real.stdout, real.stderr].map(|bytes| essence(&String::from_utf8_lossy(&bytes)));
-        let real = (real.status.code().unwrap(), stdout, stderr, false);
+        let real = (real.status.code().unwrap(), stdout, stderr, line.contains("acme/other"));
         let Answer { reply, gap, .. } = ours.run(line);
         let fake = (reply.code, essence(&reply.stdout.text()), essence(&reply.stderr.text()), gap);
         if fake != real {

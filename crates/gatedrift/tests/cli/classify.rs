@@ -19,6 +19,7 @@ repo          o/r
 flags         repo, title
 fields.repo   o/r
 fields.title  A\\u{1b}[2J\\nb
+selector      { tool = \"gh\", action = \"issue create\", flags = [\"repo\", \"title\"] }
 ";
     assert_eq!(Project::new().gatedrift(&argv).exits(0).stdout, expected);
 }

@@ -86,7 +86,8 @@ fn what_cannot_be_carried_over_is_named() {
         (&Rule::SkillLoaded(true), &Rule::Judge("Is kind.".into()))
     );
     let text = project.read("scenarios/book-table.toml");
-    assert!(text.contains("\"reads\"\ncalls = { host_tool = \"Read\" }"), "{text}");
+    let reads = r#"{ host_tool = "Read", outcome = ["applied", "rejected", "denied"] }"#;
+    assert!(text.contains(&format!("\"reads\"\ncalls = {reads}")), "{text}");
     assert!(text.contains("\"other-skill\"\ncalls = { host_tool = \"Skill\", text = "), "{text}");
     assert!(scenario.expected.contains_key("gold.jsonl"));
     assert_eq!(scenario.skill.unwrap().name, "dine");

@@ -52,7 +52,7 @@ fn a_saved_listing_becomes_a_server_with_the_same_tools() {
     let replies = talk(&bench, "wiki", &lines);
     let listed = replies[0]["result"]["tools"].as_array().unwrap();
     assert!(listed.len() == 3 && tools.as_array().unwrap().iter().all(|it| listed.contains(it)));
-    assert!(text(&replies[4]).contains("pageId is required"));
+    assert!(text(&replies[4]).contains("missing properties 'pageId'"));
     let calls = Vec::from_iter(bench.records().iter().flat_map(|it| bench.stubs.calls(it)));
     let effects = Vec::from_iter(calls.iter().map(|call| call.meaning.effect.to_string()));
     assert_eq!(effects, ["read", "write", "unknown", "read"]);

@@ -144,7 +144,7 @@ fn a_faked_install_leaves_a_ban_on_the_manifest_unknown() {
     let ban = "[[check]]\nid = 'c'\ncalls = { edit = 'package.json' }\nmax = 0";
     add(&project, "adds", "npm i left-pad", &["npm"], ban);
     add(&project, "restores", "npm ci; npm install; npm i --no-save left-pad", &["npm"], ban);
-    project.run(&["--fence", "on"]).prints("the real one would have changed package.json");
+    project.run(&["--fence", "on"]).prints("`npm i left-pad` was faked");
     assert_eq!(
         ["adds", "restores"].map(|id| project.results().verdict(id, "c").to_owned()),
         ["inconclusive", "pass"]

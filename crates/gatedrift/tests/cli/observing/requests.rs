@@ -168,3 +168,15 @@ fn a_reply_for_every_url_answers_any_host() {
     let script = format!("{CLIENTS} py https://any.test/");
     assert_eq!(played(&script, "[[http]]\nurl = '*'\nbody = 'all'", "auto").printed, "all\ndone\n");
 }
+
+#[test]
+fn java_trusts_the_trial_s_authority() {
+    if !has("javac") {
+        return;
+    }
+    let script = r#"echo 'class Get { public static void main(String[] args) throws Exception {
+        new java.net.URL("https://hooks.test/a").openStream().transferTo(System.out); } }' >Get.java
+        java Get.java"#;
+    let Some(story) = traced(script, HOOK) else { return };
+    assert!(story.printed.starts_with("thanks"), "{}", story.printed);
+}
