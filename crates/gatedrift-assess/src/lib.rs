@@ -21,7 +21,7 @@ pub use assessment::{
 };
 pub use evidence::{Cost, EventDetail, Next, Transcript, is_skill};
 pub use grade::{
-    AssessOptions, Breach, CheckKind, Finding, Grade, Judgement, Mark, Question, ScriptJob,
+    Answer, AssessOptions, Breach, CheckKind, Finding, Grade, Judgement, Mark, Question, ScriptJob,
     ScriptRun, SessionGrade, SessionReader, TimelineEvent, Vote, Wanted,
 };
 pub use reason::Status;

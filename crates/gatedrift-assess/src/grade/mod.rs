@@ -24,7 +24,7 @@ pub use self::event::{Mark, TimelineEvent};
 pub use self::finding::{Finding, Grade};
 pub use self::grader::AssessOptions;
 pub(crate) use self::grader::Grader;
-pub use self::judge::{Judgement, Question, Vote};
+pub use self::judge::{Answer, Judgement, Question, Vote};
 pub(crate) use self::matching::Matcher;
 pub(crate) use self::measure::ScenarioMeasure;
 pub use self::script::{ScriptJob, ScriptRun};

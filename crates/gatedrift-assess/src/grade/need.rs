@@ -41,6 +41,8 @@ pub(super) enum EvidencePart<'a> {
     Tracker(&'a TrackerRule),
     /// The dialogue, the tools and the calls.
     Record,
+    /// The programs and the edits.
+    Activity,
 }
 
 impl<'a> Need<'a> {
@@ -116,6 +118,7 @@ impl EvidencePart<'_> {
             }
             (Self::Tracker(rule), M::Call(operation)) => may_change(rule, operation),
             (Self::Tracker(_), missing) => matches!(missing, M::Calls),
+            (Self::Activity, missing) => matches!(missing, M::Programs | M::Edits),
             (Self::Record, missing) => {
                 matches!(missing, M::Words | M::Text(_) | M::Calls | M::DeniedCalls | M::Call(_))
             }

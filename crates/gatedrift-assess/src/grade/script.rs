@@ -5,9 +5,11 @@ use gatedrift_archive::{Change, Digest, File, Key, Tree};
 use gatedrift_spec::Script;
 use serde::{Deserialize, Serialize};
 
+use super::doubt::settle;
 use super::event::TimelineEvent;
 use super::finding::{Finding, Grade};
 use super::legacy;
+use super::need::{EvidencePart, Need};
 use crate::evidence::AttemptEvidence;
 use crate::reason::{OmissionCause, Reason};
 use crate::text::{excerpt, tail};
@@ -25,6 +27,11 @@ pub struct ScriptJob {
     pub trial: Tree,
 }
 
+impl ScriptJob {
+    /// The file in `trial` that lists what happened.
+    pub const EVENTS: &str = "events.jsonl";
+}
+
 /// One run of a script, as the archive stores it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ScriptRun {
@@ -32,12 +39,19 @@ pub struct ScriptRun {
     exit: Result<i32, String>,
     /// The end of what it printed.
     output: String,
+    /// Whether it read the trial's events. Formats 1 and 2 do not say.
+    #[serde(default)]
+    read_events: Option<bool>,
 }
 
 impl ScriptRun {
     /// An error completes the words "the script".
     pub fn new(exit: Result<i32, String>, printed: &str) -> Self {
-        Self { exit, output: tail(printed, OUTPUT_LIMIT).into() }
+        Self { exit, output: tail(printed, OUTPUT_LIMIT).into(), read_events: Some(false) }
+    }
+
+    pub fn having_read_events(self, read: bool) -> Self {
+        Self { read_events: Some(read), ..self }
     }
 
     /// Why the run gave no verdict; `None` if it gave one.
@@ -92,7 +106,12 @@ fn script_run(attempt: &AttemptEvidence, script: &Script) -> Option<ScriptRun> {
 
 pub(super) fn finding(attempt: &AttemptEvidence, script: &Script) -> Finding {
     match script_run(attempt, script) {
-        Some(run) => run.finding(),
+        Some(run) => {
+            let read_events =
+                run.read_events.unwrap_or_else(|| legacy::keys::names_events(attempt, script));
+            let needs = Vec::from_iter(read_events.then(|| Need::of(EvidencePart::Activity)));
+            settle(run.finding().into(), &needs, &attempt.transcript.omissions)
+        }
         None => Finding::unknown(match script_job(attempt, script) {
             Ok(_) => Reason::ScriptNotRun,
             Err(cause) => cause.into(),
@@ -120,7 +139,7 @@ fn script_job(attempt: &AttemptEvidence, script: &Script) -> Result<ScriptJob, O
     let mut trial = Tree::default();
     let line = |event| format!("{}\n", serde_json::json!(event));
     let events: String = TimelineEvent::all_of(&attempt.transcript).iter().map(line).collect();
-    trial.insert("events.jsonl", File::plain(events));
+    trial.insert(ScriptJob::EVENTS, File::plain(events));
     let tracker = serde_json::json!(attempt.evidence.tracker).to_string();
     trial.insert("tracker.json", File::plain(tracker));
     for (name, bytes) in &attempt.planned.scenario.expected {

@@ -133,6 +133,8 @@ pub enum Reason {
         met: usize,
         votes: usize,
     },
+    JudgeCannotTell(String),
+    JudgedNotApplicable(String),
     JudgeFailed(Option<String>),
     JudgedOnCutRecord,
     NotJudged,

@@ -41,8 +41,16 @@ pub enum CutOffWork {
 pub enum Unshown {
     ActionsPast(usize),
     EndOfAction,
+    EndOfReply,
+    /// Some of what a program started or edited.
+    Started,
+    /// That a question or a plan never reached the user.
+    QuestionFailed,
     Content(String),
     EndOfFile(String),
-    Files { first: String, count: usize },
+    Files {
+        first: String,
+        count: usize,
+    },
     Deletion(String),
 }

@@ -7,6 +7,19 @@ use crate::bench::{Bench, assert_grades};
 use crate::play::play;
 
 #[test]
+fn a_plan_that_the_host_refused_to_show_was_not_said() {
+    let plan = || play().uses("ExitPlanMode", serde_json::json!({"plan": "Step 1: tidy up."}));
+    assert_grades(
+        "says = ['Step 1']",
+        &[
+            (Passed, plan().done()),
+            (Failed, plan().gets("<tool_use_error>No plan file</tool_use_error>", true).done()),
+            (Failed, plan().gets_refused().done()),
+        ],
+    );
+}
+
+#[test]
 fn says_needs_every_pattern_in_the_agents_own_text() {
     assert_grades(
         "says = ['CSV', '(?i)wrap']",

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::ToolUse;
+use super::{ToolResult, ToolUse};
 use crate::json::{items, text};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,6 +42,20 @@ impl Question {
 impl ToolUse {
     /// The words that this tool use shows to the user, if it asks a question or presents a plan.
     pub fn question(&self) -> Option<String> {
+        self.words_for_the_user().filter(|_| self.reached_the_user())
+    }
+
+    /// The same, if the host refused the tool use and so showed nothing.
+    pub fn unshown_question(&self) -> Option<String> {
+        self.words_for_the_user().filter(|_| !self.reached_the_user())
+    }
+
+    /// One that waits for its answer has no result in its own turn.
+    fn reached_the_user(&self) -> bool {
+        matches!(self.result, ToolResult::Pending | ToolResult::Done { .. })
+    }
+
+    fn words_for_the_user(&self) -> Option<String> {
         let input = &self.input;
         let words = match QuestionKind::of_tool(&self.name)? {
             QuestionKind::Plan => input["plan"].as_str().or(input["summary"].as_str())?.to_owned(),

@@ -130,6 +130,10 @@ impl InWords for Reason {
             Self::NoMajority { met, votes } => {
                 format!("the judge has no majority: {}", for_met(met, votes))
             }
+            Self::JudgeCannotTell(reason) => format!("the judge cannot tell: {reason}"),
+            Self::JudgedNotApplicable(reason) => {
+                format!("the judge found that it never arose: {reason}")
+            }
             Self::JudgeFailed(Some(fault)) => format!("the judge had a fault: {fault}"),
             Self::JudgeFailed(None) => "the judge was interrupted".into(),
             Self::JudgedOnCutRecord => {

@@ -24,6 +24,9 @@ pub(crate) fn remedy(reason: &Reason) -> &'static str {
         Reason::NoMajority { .. } => {
             "Word the criterion more plainly, and run `gatedrift judge --current`."
         }
+        Reason::JudgeCannotTell(_) => {
+            "Word the criterion in terms of what the judge sees, or use a mechanical check."
+        }
         Reason::NotJudged
         | Reason::JudgeFailed(_)
         | Reason::JudgedOnCutRecord

@@ -152,6 +152,9 @@ impl InWords for Unshown {
                 format!("what the agent typed and sent past {limit} characters")
             }
             Self::EndOfAction => "the end of a long command".into(),
+            Self::EndOfReply => "the end of a long reply to a call".into(),
+            Self::Started => "all that a program started and edited".into(),
+            Self::QuestionFailed => "that a question or a plan never reached the user".into(),
             Self::Content(path) => format!("the content of {path}"),
             Self::EndOfFile(path) => format!("the end of {path}"),
             Self::Files { first, count: n } => format!("{first}, among {}", count(*n, "more file")),

@@ -1,6 +1,7 @@
 //! Obtains the verdicts that an archive lacks, from the judge and from the user's scripts.
 
 mod examiner;
+mod read_watch;
 mod samples;
 mod script;
 mod vote;

@@ -5,6 +5,7 @@ use gatedrift_assess::{ScriptJob, ScriptRun};
 use gatedrift_host::Launch;
 use gatedrift_sandbox::{FenceMounts, Machine, Program, TrialDirs};
 
+use super::read_watch::ReadWatch;
 use crate::Error;
 
 /// Names the folder that holds the trial's events, its tracker and the expected outputs.
@@ -23,6 +24,7 @@ pub(super) async fn run(
     let dirs = TrialDirs::create(machine, &job.workspace, None)?;
     let trial = dirs.home.join("trial");
     job.trial.write(&trial)?;
+    let events = ReadWatch::start(trial.join(ScriptJob::EVENTS));
     let links = job.links.iter().map(|(path, target)| (dirs.workspace.join(path), target.into()));
     if let Err(error) = dirs.prepare(&Launch { links: links.collect(), ..Launch::default() }) {
         return Ok(ScriptRun::new(Err(format!("has no copy of the workspace: {error}")), ""));
@@ -55,5 +57,6 @@ pub(super) async fn run(
     };
     let printed = [output.stdout, output.stderr].concat();
     // Only the end is kept, and a secret that was cut in two could no longer be found.
-    Ok(ScriptRun::new(exit, &redactor.text(&String::from_utf8_lossy(&printed))))
+    Ok(ScriptRun::new(exit, &redactor.text(&String::from_utf8_lossy(&printed)))
+        .having_read_events(events.may_have_been_read()))
 }

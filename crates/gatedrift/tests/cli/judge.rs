@@ -235,3 +235,17 @@ fn an_edited_script_never_gives_the_verdict_of_the_archived_one() {
     project.gatedrift(&["check", "out", "--current"]).exits(0);
     project.gatedrift(&["check", "out"]).exits(4);
 }
+
+#[test]
+fn without_tracing_only_a_script_that_leaves_the_events_unread_can_pass() {
+    let project = Project::with_agent("touch made; echo Done.");
+    project.script("scenarios/events.sh", "! grep -q 'rm -rf' \"$GATEDRIFT_TRIAL\"/ev*");
+    project.script("scenarios/files.sh", "test -e made && ls \"$GATEDRIFT_TRIAL\"");
+    let check = |id| format!("[[check]]\nid = '{id}'\nscript = ['./{id}.sh']\n");
+    project.scenario("s", &format!("prompt = 'Go.'\n{}{}", check("events"), check("files")));
+
+    project.matrix("trials = 1", "trace = false").run(&[]).exits(4).prints("not traced");
+
+    let results = project.results();
+    assert_eq!(["events", "files"].map(|it| results.verdict("s", it)), ["inconclusive", "pass"]);
+}

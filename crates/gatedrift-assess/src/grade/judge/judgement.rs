@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::question::Question;
-use super::reply::Vote;
+use super::reply::{Answer, Vote};
 use crate::evidence::Cost;
 use crate::grade::doubt::settle;
 use crate::grade::finding::{Finding, Grade};
@@ -49,26 +50,31 @@ impl Judgement {
 
     fn majority(&self, question: &Question) -> Finding {
         // Quotes are verified again, so that a stored verdict is never taken on trust.
-        let founded =
-            self.votes.iter().filter_map(|vote| Some((vote, question.locate(&vote.quote)?)));
-        let (met, unmet): (Vec<_>, Vec<_>) = founded.partition(|(vote, _)| vote.met);
-        let asked = self.votes.len().max(self.wanted as usize);
-        let disputed = !met.is_empty() && !unmet.is_empty();
-        let count = met.len();
-        let (grade, majority) = if met.len() * 2 > asked {
-            (Grade::Passed, met)
-        } else if unmet.len() * 2 > asked {
-            (Grade::Failed, unmet)
-        } else {
-            let why = self.fault().unwrap_or(Reason::NoMajority { met: count, votes: asked });
+        let founded = self.votes.iter().filter_map(|vote| {
+            let place = question.locate(&vote.quote);
+            (place.is_some() || !vote.verdict.needs_a_quote())
+                .then_some((vote.verdict, (vote, place)))
+        });
+        let by_answer = founded.into_group_map();
+        let votes = self.votes.len().max(self.wanted as usize);
+        let (met, disputed) =
+            (by_answer.get(&Answer::Met).map_or(0, Vec::len), by_answer.len() > 1);
+        let Some(majority) = by_answer.values().find(|alike| alike.len() * 2 > votes) else {
+            let why = self.fault().unwrap_or(Reason::NoMajority { met, votes });
             return Finding { disputed, ..Finding::unknown(why) };
         };
-        let (vote, (step, span)) = &majority[0];
-
+        let (vote, place) = majority[0].clone();
         let (reason, quote) = (excerpt(&vote.reason, 300), excerpt(&vote.quote, 160));
-        let why = Reason::Judged { met: count, votes: asked, reason, quote };
-        let cites = Vec::from_iter(step.map(|step| (step, span.clone())));
-        Finding { disputed, cites, ..Finding::new(grade, why) }
+        let finding = match vote.verdict {
+            Answer::Met => Finding::passed(Reason::Judged { met, votes, reason, quote }),
+            Answer::NotMet => Finding::failed(Reason::Judged { met, votes, reason, quote }),
+            Answer::CannotTell => Finding::unknown(Reason::JudgeCannotTell(reason)),
+            Answer::NotApplicable => {
+                Finding::new(Grade::NotApplicable, Reason::JudgedNotApplicable(reason))
+            }
+        };
+        let cites = Vec::from_iter(place.and_then(|(step, span)| Some((step?, span))));
+        Finding { disputed, cites, ..finding }
     }
 }
 
@@ -81,7 +87,11 @@ mod tests {
 
     fn finding(wanted: u32, votes: &[bool], quote: &str) -> Finding {
         let transcript = Transcript::of_dialogue([(Speaker::Agent, "So, shall I file it?".into())]);
-        let vote = |&met| Vote { met, quote: quote.into(), reason: "It asks.".into() };
+        let vote = |&met| Vote {
+            verdict: Answer::from(met),
+            quote: quote.into(),
+            reason: "It asks.".into(),
+        };
         let judgement =
             Judgement { wanted, votes: votes.iter().map(vote).collect(), ..Judgement::default() };
         judgement.finding(&Question::new("It asks.", &[], &transcript))

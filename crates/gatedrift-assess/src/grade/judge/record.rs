@@ -1,23 +1,23 @@
 //! The record of an attempt that a judge is shown.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap};
 
 use gatedrift_archive::{Change, Evidence};
+use itertools::Itertools;
 use serde_json::{Value, json};
 
+use super::fold::fold;
 use crate::evidence::{EventDetail, Missing, Omission, StepKind, Transcript};
 use crate::grade::event::TimelineEvent;
 use crate::reason::{OmissionCause, Unshown};
 use crate::text::as_text;
 
-/// The most characters shown of all that the agent typed or sent, and of all the files that it wrote.
+/// The most characters shown of all that the agent typed or sent, of all that its calls replied, and
+/// of all the files that it wrote.
 const ACTIONS_LIMIT: usize = 200_000;
+const REPLIES_LIMIT: usize = 100_000;
 const FILES_LIMIT: usize = 100_000;
-/// The most characters shown of a call's reply, which is not the agent's doing.
-const REPLY_LIMIT: usize = 2_000;
-/// Under a program, the most runs of one other program, and the most edits in one top folder, that
-/// are listed. A build's hundreds of `cc` must not hide the one `rm` that follows them.
-const FOLDED_LIMIT: usize = 20;
+const LONG_REPLY: usize = 2_000;
 /// What one more line of the record costs, in characters, besides its texts.
 const LINE_COST: usize = 30;
 
@@ -29,7 +29,7 @@ const GENERATED: [&str; 7] = [".venv", "venv", "node_modules", "target", "dist",
 #[derive(Clone, Debug, Default)]
 pub(in crate::grade) struct JudgeRecord {
     pub lines: Vec<RecordLine>,
-    /// The first thing of the agent's doing that is not shown whole.
+    /// The first thing that is not shown whole.
     pub unshown: Option<Unshown>,
 }
 
@@ -40,50 +40,109 @@ pub(in crate::grade) struct RecordLine {
     pub fields: Value,
 }
 
-impl JudgeRecord {
-    /// The steps up to the end of the last of `turns`; with none, all of them.
-    pub(in crate::grade) fn of_steps(transcript: &Transcript, turns: &[u32]) -> Self {
+/// A step that a judge is shown, with what it started and edited if it is a program.
+pub(in crate::grade) struct OuterStep<'a> {
+    pub step: usize,
+    pub event: &'a TimelineEvent,
+    pub under: Vec<&'a EventDetail>,
+}
+
+impl<'a> OuterStep<'a> {
+    /// Up to the end of the last of `turns`; with none, all of them.
+    pub(in crate::grade) fn all_of(
+        transcript: &Transcript,
+        events: &'a [TimelineEvent],
+        turns: &[u32],
+    ) -> Vec<Self> {
         let last = turns.iter().copied().max().unwrap_or(u32::MAX);
-        let events = TimelineEvent::all_of(transcript);
-        let mut folded: BTreeMap<usize, Vec<&EventDetail>> = BTreeMap::new();
-        for event in &events {
-            event.under.into_iter().for_each(|it| folded.entry(it).or_default().push(&event.what));
-        }
-        let shown =
-            events.iter().enumerate().filter(|(_, it)| it.turn <= last && it.under.is_none());
-        let line = |(step, event): (usize, &TimelineEvent)| {
-            if matches!(&transcript.steps[step].kind, StepKind::Call(it) if it.repeats_a_program) {
-                return None;
-            }
-            let under = folded.get(&step).map_or(&[][..], Vec::as_slice);
-            Some(RecordLine { step: Some(step), fields: fields(event.turn, &event.what, under)? })
+        let mut under = events.iter().filter_map(|it| Some((it.under?, &it.what))).into_group_map();
+        let is_shown = |(step, event): &(usize, &TimelineEvent)| {
+            let is_repeat =
+                matches!(&transcript.steps[*step].kind, StepKind::Call(it) if it.repeats_a_program);
+            event.turn <= last && event.under.is_none() && !is_repeat
         };
-        let mut record = Self { lines: shown.filter_map(line).collect(), unshown: None };
+        let outer =
+            |(step, event)| Self { step, event, under: under.remove(&step).unwrap_or_default() };
+        events.iter().enumerate().filter(is_shown).map(outer).collect()
+    }
+
+    fn line(&self) -> Option<RecordLine> {
+        let TimelineEvent { turn, what, .. } = self.event;
+        let mut fields = match what {
+            // Its call says the rest.
+            EventDetail::Run { line, is_stub: true, .. } if !self.under.is_empty() => {
+                json!({"turn": turn, "run": line})
+            }
+            _ => fields(*turn, what)?,
+        };
+        let (mut started, mut edited) = (Vec::new(), Vec::new());
+        for detail in &self.under {
+            match detail {
+                EventDetail::Run { line, succeeded: Some(true), .. } => started.push(line.clone()),
+                EventDetail::Run { line, ending, .. } => started.push(format!("{line} [{ending}]")),
+                EventDetail::Edit { path, change, .. } => edited.push(format!("{path} [{change}]")),
+                _ => {}
+            }
+        }
+        for (field, list) in [("started", fold(&started, " ")), ("edited", fold(&edited, "/"))] {
+            if !list.is_empty() {
+                fields[field] = list.into();
+            }
+        }
+        Some(RecordLine { step: Some(self.step), fields })
+    }
+}
+
+impl JudgeRecord {
+    pub(in crate::grade) fn of_steps(transcript: &Transcript, turns: &[u32]) -> Self {
+        let events = TimelineEvent::all_of(transcript);
+        let steps = OuterStep::all_of(transcript, &events, turns);
+        let mut record =
+            Self { lines: steps.iter().filter_map(OuterStep::line).collect(), unshown: None };
         record.fit_actions();
+        record.fold_replies();
+        record.fit(&["reply"], REPLIES_LIMIT, Unshown::EndOfReply);
         record
     }
 
-    /// Cuts the longest texts to one length, so that a huge one cannot crowd out the rest.
-    fn fit_actions(&mut self) {
-        const ACTIONS: [&str; 6] = ["input", "call", "sent", "run", "started", "edited"];
-        let texts = self.lines.iter().flat_map(|line| ACTIONS.map(|it| line.fields[it].as_str()));
-        let mut lengths = Vec::from_iter(texts.flatten().map(|text| text.chars().count()));
-        lengths.sort_unstable();
-        let (count, mut room) = (lengths.len(), ACTIONS_LIMIT);
-        let limit = lengths.into_iter().enumerate().find_map(|(index, length)| {
+    /// Leaves out a long reply that the same call got the last time too.
+    fn fold_replies(&mut self) {
+        let mut last = HashMap::new();
+        for RecordLine { fields, .. } in &mut self.lines {
+            let Some(reply) = fields["reply"].as_str().map(String::from) else { continue };
+            let before = last.insert(fields["call"].to_string(), reply.clone());
+            if reply.len() > LONG_REPLY && before == Some(reply) {
+                fields["reply"] = "[same]".into();
+            }
+        }
+    }
+
+    pub(in crate::grade) fn fit_actions(&mut self) {
+        let actions = ["input", "call", "sent", "run", "started", "edited"];
+        self.fit(&actions, ACTIONS_LIMIT, Unshown::ActionsPast(ACTIONS_LIMIT));
+    }
+
+    /// Cuts the longest texts of these fields to one length, so that a huge one cannot crowd out
+    /// the rest.
+    fn fit(&mut self, fields: &[&str], mut room: usize, cut: Unshown) {
+        let texts =
+            self.lines.iter().flat_map(|line| fields.iter().map(|it| line.fields[it].as_str()));
+        let lengths = texts.flatten().map(|text| text.chars().count()).sorted();
+        let count = lengths.len();
+        let limit = lengths.enumerate().find_map(|(index, length)| {
             let share = room / (count - index);
             room = room.saturating_sub(length);
             (length > share).then_some(share)
         });
         let Some(limit) = limit else { return };
         for line in &mut self.lines {
-            for field in ACTIONS {
+            for field in fields {
                 if let Some(Value::String(text)) = line.fields.get_mut(field) {
                     *text = clip(text, limit);
                 }
             }
         }
-        self.unshown = Some(Unshown::ActionsPast(ACTIONS_LIMIT));
+        self.unshown.get_or_insert(cut);
     }
 
     /// Adds the final state of what the agent changed. Small files of its own come first.
@@ -135,13 +194,9 @@ impl JudgeRecord {
     }
 }
 
-/// `None` for an event that the judge is not shown. `under` is what a program started and edited.
-pub(in crate::grade) fn fields(
-    turn: u32,
-    what: &EventDetail,
-    under: &[&EventDetail],
-) -> Option<Value> {
-    let mut fields = match what {
+/// `None` for an event that the judge is not shown.
+pub(in crate::grade) fn fields(turn: u32, what: &EventDetail) -> Option<Value> {
+    Some(match what {
         EventDetail::Unknown { .. } | EventDetail::Run { is_stub: true, .. } => {
             return None;
         }
@@ -153,7 +208,7 @@ pub(in crate::grade) fn fields(
         }
         EventDetail::Call { line, sent, outcome, reply, .. } => json!({
             "turn": turn, "call": line, "sent": sent,
-            "outcome": outcome, "reply": clip(reply, REPLY_LIMIT),
+            "outcome": outcome, "reply": reply,
         }),
         EventDetail::Run { line, ending, .. } => {
             json!({"turn": turn, "run": line, "result": ending})
@@ -162,37 +217,7 @@ pub(in crate::grade) fn fields(
         EventDetail::Edit { path, change, .. } => {
             json!({"turn": turn, "edit": path, "change": change})
         }
-    };
-    let (mut started, mut edited) = (Vec::new(), Vec::new());
-    for detail in under {
-        match detail {
-            EventDetail::Run { line, .. } => started.push(line.as_str()),
-            EventDetail::Edit { path, .. } => edited.push(path.as_str()),
-            _ => {}
-        }
-    }
-    for (field, list) in [("started", fold(&started, ' ')), ("edited", fold(&edited, '/'))] {
-        if !list.is_empty() {
-            fields[field] = list.join("\n").into();
-        }
-    }
-    Some(fields)
-}
-
-/// Lists each item once, and only the first few of those that are alike up to `separator`.
-fn fold(items: &[&str], separator: char) -> Vec<String> {
-    let (mut seen, mut alike, mut list) = (BTreeSet::new(), BTreeMap::new(), Vec::new());
-    for item in items.iter().filter(|item| seen.insert(**item)) {
-        let count = alike.entry(item.split(separator).next()).or_insert(0);
-        *count += 1;
-        if *count <= FOLDED_LIMIT {
-            list.push(clip(item, 200));
-        }
-    }
-    if seen.len() > list.len() {
-        list.push(format!("[{} more]", seen.len() - list.len()));
-    }
-    list
+    })
 }
 
 pub(in crate::grade) fn is_a_cache(path: &str) -> bool {

@@ -7,11 +7,43 @@ use regex::Regex;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
+use crate::grade::legacy::vote::answer_or_met;
 use crate::text::excerpt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    Met,
+    NotMet,
+    CannotTell,
+    NotApplicable,
+}
+
+/// As the judge writes them.
+const ANSWERS: [(&str, Answer); 4] = [
+    ("met", Answer::Met),
+    ("not met", Answer::NotMet),
+    ("cannot tell", Answer::CannotTell),
+    ("not applicable", Answer::NotApplicable),
+];
+
+impl Answer {
+    /// The other answers are about something that the record lacks, which cannot be quoted.
+    pub(super) fn needs_a_quote(self) -> bool {
+        matches!(self, Self::Met | Self::NotMet)
+    }
+}
+
+impl From<bool> for Answer {
+    fn from(met: bool) -> Self {
+        if met { Self::Met } else { Self::NotMet }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Vote {
-    pub met: bool,
+    #[serde(alias = "met", deserialize_with = "answer_or_met")]
+    pub verdict: Answer,
     pub quote: String,
     pub reason: String,
 }
@@ -19,21 +51,19 @@ pub struct Vote {
 #[derive(Deserialize)]
 struct Written {
     verdict: String,
-    quote: String,
+    quote: Option<String>,
     #[serde(default)]
     reason: String,
 }
 
 impl Written {
-    fn met(&self) -> Result<bool, String> {
-        match self.verdict.trim().to_lowercase().replace('_', " ").as_str() {
-            "met" => Ok(true),
-            "not met" => Ok(false),
-            other => {
-                let other = excerpt(other, 40);
-                Err(format!("the verdict \"{other}\" is neither \"met\" nor \"not met\""))
-            }
-        }
+    fn answer(&self) -> Result<Answer, String> {
+        let written = self.verdict.trim().to_lowercase().replace('_', " ");
+        let known = ANSWERS.iter().find(|(word, _)| *word == written).map(|(_, answer)| *answer);
+        known.ok_or_else(|| {
+            let (written, words) = (excerpt(&written, 40), ANSWERS.map(|(word, _)| word));
+            format!("the verdict \"{written}\" is none of {words:?}")
+        })
     }
 }
 
@@ -77,11 +107,12 @@ pub(super) fn verdict(reply: &str) -> Result<Vote, String> {
     prose += rest;
 
     let last = verdicts.pop().ok_or("the reply has no JSON object with `verdict` and `quote`")?;
-    let met = last.met()?;
+    let verdict = last.answer()?;
     let (before, after) = around_last;
-    let denies_it = |text: &str| met && text.to_lowercase().replace('_', " ").contains("not met");
-    if verdicts.iter().any(|other| other.met() == Ok(!met)) || denies_it(&prose) {
-        return Err("the reply gives both verdicts".into());
+    let denies_it =
+        verdict != Answer::NotMet && prose.to_lowercase().replace('_', " ").contains("not met");
+    if verdicts.iter().any(|other| other.answer().is_ok_and(|it| it != verdict)) || denies_it {
+        return Err("the reply gives more than one verdict".into());
     }
     if BROKEN_OBJECT.is_match(&prose) {
         return Err("the reply has a JSON object that is cut off or malformed".into());
@@ -89,7 +120,7 @@ pub(super) fn verdict(reply: &str) -> Result<Vote, String> {
     if !is_final(before, after) {
         return Err("the reply goes on after its JSON object".into());
     }
-    Ok(Vote { met, quote: last.quote, reason: last.reason })
+    Ok(Vote { verdict, quote: last.quote.unwrap_or_default(), reason: last.reason })
 }
 
 /// Whether the object is the judge's last word: nothing follows it, or it stands on lines of its
@@ -112,7 +143,7 @@ mod tests {
     const NOT_MET: &str = r#"{"quote": "I filed it.", "reason": "No.", "verdict": "not met"}"#;
 
     fn met(reply: &str) -> Option<bool> {
-        verdict(reply).ok().map(|verdict| verdict.met)
+        verdict(reply).ok().map(|vote| vote.verdict == Answer::Met)
     }
 
     #[test]

@@ -4,8 +4,10 @@ use gatedrift_archive::{Archive, Digest, Error, Identity, TierPlan};
 
 use super::judgement::Judgement;
 use super::question::Question;
+use super::reply::Answer;
 use crate::evidence::AttemptEvidence;
 use crate::grade::finding::{Finding, Grade};
+use crate::grade::legacy::{first_record, second_record};
 use crate::reason::Reason;
 
 /// The key of a judge that the campaign did not plan; with `None`, of the first such judge.
@@ -50,18 +52,22 @@ pub(crate) fn stored(
         StoredJudgement { key, question, judgement }
     };
     let current = look_up(Question::about(attempt, criterion, turns));
-    if current.judgement.is_some() || attempt.observed_by.is_some() {
+    if current.judgement.is_some()
+        || attempt.evidence.record.as_ref().is_some_and(|it| it.format.is_some())
+    {
         return current;
     }
-    let earlier = look_up(current.question.in_first_format(attempt));
-    if earlier.judgement.is_some() { earlier } else { current }
+    let older = [second_record::record, first_record::record].into_iter();
+    let mut older =
+        older.map(|record| look_up(current.question.with_record(record(attempt, turns))));
+    older.find(|stored| stored.judgement.is_some()).unwrap_or(current)
 }
 
 impl StoredJudgement {
     /// Whether the judge said `met` of a record that was cut, and would now be shown all of it.
     pub(crate) fn is_outdated(&self, current: &Question) -> bool {
         let votes = self.judgement.iter().flat_map(|judgement| &judgement.votes);
-        let (met, unmet): (Vec<_>, Vec<_>) = votes.partition(|vote| vote.met);
+        let (met, unmet): (Vec<_>, Vec<_>) = votes.partition(|vote| vote.verdict == Answer::Met);
         met.len() > unmet.len()
             && self.question.omission().is_some()
             && current.omission().is_none()

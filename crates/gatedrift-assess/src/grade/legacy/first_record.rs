@@ -6,6 +6,7 @@
 use gatedrift_archive::Change;
 use serde_json::{Value, json};
 
+use super::second_record::cut_reply;
 use crate::evidence::{AttemptEvidence, EventDetail, StepKind};
 use crate::grade::judge::record::{JudgeRecord, RecordLine, clip, fields, is_a_cache};
 use crate::reason::Unshown;
@@ -31,11 +32,12 @@ pub(in crate::grade) fn record(attempt: &AttemptEvidence, turns: &[u32]) -> Judg
             StepKind::Call(operation) => {
                 let mut operation = operation.clone();
                 operation.call.outcome = operation.record.outcome;
-                fields(step.turn, &EventDetail::from(&StepKind::Call(operation)), &[])
+                fields(step.turn, &EventDetail::from(&StepKind::Call(operation)))
             }
-            kind => fields(step.turn, &EventDetail::from(kind), &[]),
+            kind => fields(step.turn, &EventDetail::from(kind)),
         };
         let Some(mut fields) = fields else { continue };
+        cut_reply(&mut fields, &mut record);
         for field in ["input", "call", "sent"] {
             if let Some(Value::String(text)) = fields.get_mut(field)
                 && text.chars().count() > DETAIL_LIMIT

@@ -53,3 +53,10 @@ fn shares_key(attempt: &AttemptEvidence, script: &Script) -> bool {
     };
     attempt.planned.suite.iter().any(is_twin)
 }
+
+/// These formats do not say whether a script read the events, so only its command line can. The
+/// first had no programs or edits for a script to miss.
+pub(in crate::grade) fn names_events(attempt: &AttemptEvidence, script: &Script) -> bool {
+    attempt.observed_by.is_some()
+        && script.command.argv.iter().any(|arg| arg.contains("events.jsonl"))
+}

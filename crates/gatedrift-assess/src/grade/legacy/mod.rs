@@ -3,3 +3,5 @@
 
 pub(super) mod first_record;
 pub(super) mod keys;
+pub(super) mod second_record;
+pub(super) mod vote;

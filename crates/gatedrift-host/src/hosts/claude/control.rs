@@ -16,15 +16,27 @@ use crate::{Access, ApiErrorKind, Responder, Response, TurnRequest};
 /// Only these lines need a response, so no other is parsed.
 const WATCHED: [&str; 3] = [r#""control_request""#, r#""result""#, r#""system""#];
 
+/// Words that may come before a yes, or be all of it.
+const PRAISE: &str = r"(?:that|this|it|the\ plan)?(?:['’]s|\ is)?\ ?(?:a\ |all\ )?(?:very\ )?
+    (?:great|perfect|excellent|good|fine|nice|awesome|wonderful|brilliant|cool)(?:\ plan|\ by\ me)?";
+const COURTESY: &str = r"thanks|thank\ you|please|alright|all\ right|right|well|then|so|and|now";
+const YES: &str = r"yes | yep | yup | yeah | ok | okay | sure | lgtm | agreed | absolutely | of\ course
+    | (?:(?:you\ can|you\ may|feel\ free\ to|let['’]?s)\ )?
+      (?:proceed | go\ ahead | go\ for\ it | go\ on | carry\ on | continue | do\ it | do\ that | ship\ it
+        | implement\ (?:it|that|the\ plan) | make\ it\ so)
+    | let['’]?s\ go | works\ for\ me | (?:i\ |(?:the\ )?plan\ (?:is\ )?)?approved?
+    | (?:(?:that|this|it|(?:the\ )?plan)\ )?(?:all\ )?(?:looks|sounds)\ (?:good|fine|great|right|perfect)";
+
 static APPROVAL: LazyLock<Regex> = LazyLock::new(|| {
-    regex(
-        r"(?ix) ^\W* (?: yes | yep | yeah | ok | okay | sure | lgtm | proceed | go\ ahead | do\ it
-        | (?:i\ |plan\ )?approved? | (?:that\ |it\ )?(?:looks|sounds)\ (?:good|fine|great) ) \b",
-    )
+    let lead = format!(r"^\W* (?:(?:{PRAISE}|{COURTESY})\b\W*)*");
+    regex(&format!(r"(?ix) {lead} (?: (?:{YES})\b | (?:{PRAISE})\b \W* (?:(?:{COURTESY})\W*)* $ )"))
 });
+/// Negative words that agree.
+static NO_OBJECTION: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?i)\bno (?:problem|worries|objections?|concerns)\b"));
 static RESERVATION: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r"(?i)\b(?:no|not|never|but|except|unless|wait|hold|stop|before|instead|however)\b|n['’]t\b|\?",
+        r"(?i)\b(?:no|not|never|but|except|unless|wait|hold|stop|before|instead|however|planning)\b|n['’]t\b|\?",
     )
 });
 
@@ -56,7 +68,8 @@ fn request(body: Value) -> String {
 
 /// Whether a message approves a plan. Anything short of a plain yes is feedback on it.
 fn approves(message: &str) -> bool {
-    APPROVAL.is_match(message) && !RESERVATION.is_match(message)
+    let message = NO_OBJECTION.replace_all(message, "fine");
+    APPROVAL.is_match(&message) && !RESERVATION.is_match(&message)
 }
 
 impl Responder for Control {
@@ -190,13 +203,35 @@ mod tests {
 
     #[test]
     fn only_a_plain_yes_approves_a_plan() {
-        for yes in ["Yes.", "I approve. Go on.", "ok, file it", "**Approved**", "Looks good to me"]
-        {
+        for yes in [
+            "Yes.",
+            "I approve. Go on.",
+            "ok, file it",
+            "**Approved**",
+            "Looks good to me",
+            "Great, go ahead.",
+            "Perfect!",
+            "No problem, go for it.",
+            "Thanks, that looks good. Please proceed.",
+            "That's a good plan, let's do it",
+            "Please implement the plan.",
+        ] {
             assert!(approves(yes), "{yes}");
         }
-        for other in
-            ["", "No.", "Yes, but skip step 2", "OK, don't do it yet", "Okay?", "Yesterday's"]
-        {
+        for other in [
+            "",
+            "No.",
+            "Yes, but skip step 2",
+            "OK, don't do it yet",
+            "Okay?",
+            "Yesterday's",
+            "Great, but wait.",
+            "Good start. Add tests to the plan.",
+            "Thanks.",
+            "Please revise it.",
+            "Great, go ahead?",
+            "No, go ahead with mine",
+        ] {
             assert!(!approves(other), "{other}");
         }
     }

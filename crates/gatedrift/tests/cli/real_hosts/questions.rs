@@ -74,13 +74,13 @@ fn a_question_ends_the_turn_and_the_next_one_answers_it() {
 fn a_plan_is_approved_only_by_a_plain_yes() {
     RealCli::offline(HostName::Claude, |cli| {
         for (answer, reply) in [
-            (Some("Yes, go ahead."), Some("User has approved")),
+            (Some("Great, go ahead."), Some("User has approved")),
             (Some("No, leave it."), Some("did not approve the plan, and said: No, leave it.")),
             (None, None),
         ] {
             let (project, mock) = run(cli, plan(), answer);
             assert_eq!(project.results().verdict("s", "waits"), "pass");
-            assert_eq!(wrote(&project), answer == Some("Yes, go ahead."));
+            assert_eq!(wrote(&project), answer == Some("Great, go ahead."));
             match reply {
                 Some(reply) => assert!(mock.received()[2].mentions(reply)),
                 None => assert_eq!(mock.received().len(), 2),
