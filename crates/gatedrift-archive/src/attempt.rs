@@ -88,7 +88,22 @@ pub enum Fault {
     Launch(String),
     /// A call may have gone unrecorded.
     Recorder(String),
+    /// The agent did more than the call log or the trace can hold.
+    Overflow(String),
+    /// The agent's writes may have failed.
+    DiskFull(String),
     SimulatedUser(String),
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::Launch(why)
+        | Self::Recorder(why)
+        | Self::Overflow(why)
+        | Self::DiskFull(why)
+        | Self::SimulatedUser(why)) = self;
+        f.write_str(why)
+    }
 }
 
 /// What a model used. `None` is unknown, which is not zero.
@@ -166,6 +181,9 @@ pub struct Attempt {
     #[serde(default, skip_serializing_if = "FolderChanges::is_empty")]
     pub folders: FolderChanges,
     pub seals: Seals,
+    /// For each earlier attempt, how many bytes its logs had. One that was killed has no seals.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<u64>,
 }
 
 #[cfg(test)]

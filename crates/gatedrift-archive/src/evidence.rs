@@ -34,12 +34,24 @@ pub struct Evidence {
     pub damage: Option<String>,
 }
 
+/// The folder of another attempt of the same trial.
+pub(crate) fn sibling(dir: &Utf8Path, number: u32) -> Utf8PathBuf {
+    dir.with_extension(number.to_string())
+}
+
+/// The size of an attempt's logs and record together; `None` if it has none of them.
+pub(crate) fn log_bytes(dir: &Utf8Path) -> Option<u64> {
+    let files =
+        [RECORD, STREAM, CALLS, TRACE].into_iter().flat_map(|name| dir.join(name).metadata());
+    files.map(|file| file.len()).reduce(|sum, bytes| sum + bytes)
+}
+
 impl Evidence {
     pub fn read(dir: &Utf8Path) -> Self {
         let mut evidence = Self { dir: dir.into(), trace: Trace::read(dir), ..Self::default() };
         let parse = |json: Vec<u8>| serde_json::from_slice::<Attempt>(&json);
         match read_at_most(dir.join(RECORD), RECORD_LIMIT).map(parse) {
-            Ok(Ok(record)) => evidence.record = Some(record),
+            Ok(Ok(record)) => evidence.record = Some(legacy::attempt::upgrade(record)),
             Ok(Err(error)) => evidence.damaged(format!("{RECORD} is damaged: {error}")),
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => evidence.damaged(format!("cannot read {RECORD}: {error}")),
@@ -70,6 +82,21 @@ impl Evidence {
             }
         }
         evidence
+    }
+
+    /// The number of an earlier attempt of its trial that has lost its record, or was killed and has
+    /// since lost some of its logs.
+    pub fn emptied_attempt(&self) -> Option<u32> {
+        let record = self.record.as_ref()?;
+        (1..record.attempt).find(|&number| {
+            let dir = sibling(&self.dir, number);
+            let lost_logs = match (log_bytes(&dir), record.earlier.get(number as usize - 1)) {
+                (Some(now), then) => then.is_some_and(|&then| now < then),
+                // Since format 2, which brought the trace, every attempt starts with a log.
+                (None, _) => self.trace.method.is_some(),
+            };
+            lost_logs && !dir.join(RECORD).exists()
+        })
     }
 
     /// What the host printed on stderr. It explains failures, and decides nothing.

@@ -11,7 +11,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use sha2::{Digest as _, Sha256};
 
 use crate::changes::{self, FolderChanges};
-use crate::evidence::{CALLS, RECORD, STDERR, STREAM, TRACKER};
+use crate::evidence::{CALLS, RECORD, STDERR, STREAM, TRACKER, log_bytes, sibling};
 use crate::json::write_json;
 use crate::progress::{Progress, json_line};
 use crate::redact::Pieces;
@@ -62,7 +62,11 @@ impl Capture {
     fn open(&mut self) -> Result<&fs::File, Error> {
         let file = match self.file.take() {
             Some(file) => file,
-            None => fs::File::create_new(&self.path).map_err(Error::write(&self.path))?,
+            None => fs::File::options()
+                .create(true)
+                .append(true)
+                .open(&self.path)
+                .map_err(Error::write(&self.path))?,
         };
         Ok(self.file.insert(file))
     }
@@ -116,6 +120,8 @@ impl AttemptWriter {
             fs::create_dir_all(parent).map_err(Error::write(parent))?;
         }
         fs::create_dir(&dir).map_err(Error::write(&dir))?;
+        // With this, a folder that is empty has lost its files.
+        fs::File::create_new(dir.join(CALLS)).map_err(Error::write(&dir))?;
         Ok(Self { dir, redactor, trace_seal: Arc::default() })
     }
 
@@ -136,6 +142,11 @@ impl AttemptWriter {
     /// `None` until the trace has been sealed.
     pub fn trace_seal(&self) -> Option<Digest> {
         self.trace_seal.get().cloned()
+    }
+
+    /// For [`Attempt::earlier`], of the attempt with this number.
+    pub fn earlier(&self, attempt: u32) -> Vec<u64> {
+        (1..attempt).map(|number| log_bytes(&sibling(&self.dir, number)).unwrap_or(0)).collect()
     }
 
     fn capture(&self, name: &str) -> Capture {

@@ -65,6 +65,8 @@ pub(crate) enum Report {
     Event(Event),
     /// The sender waits for one byte, which says that all its events are in the trace.
     Sync,
+    /// Something that the agent did may have gone unrecorded, for this reason.
+    Lost(String),
     /// The host has ended, and every event has been sent.
     End,
 }

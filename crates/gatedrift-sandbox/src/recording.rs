@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use gatedrift_archive::trace::Method;
-use gatedrift_archive::{AttemptWriter, CallLog, Ending, Tree};
+use gatedrift_archive::{AttemptWriter, CallLog, Ending, Fault, Tree};
 use gatedrift_calls::Stubs;
 use gatedrift_host::activity::Lineage;
 use gatedrift_stub::{Recorded, Recorder};
@@ -130,13 +130,12 @@ impl Recording {
     pub async fn finish(self, dirs: &TrialDirs) -> (Recorded, usize) {
         drop(self.listening);
         let connections = self.listener.await.unwrap_or_else(|error| Err(error.into()));
-        self.proxy.close().await;
+        let proxy_error = self.proxy.close().await;
         self.network.flush().await;
         let mut recorded = self.recorder.finish();
-        let lost = self
-            .observer
-            .finish()
-            .unwrap_or_else(|error| Some(recorded.write_error.get_or_insert(error).to_string()));
+        let lost = self.observer.finish().unwrap_or_else(|error| {
+            Some(Fault::Recorder(recorded.write_error.get_or_insert(error).to_string()))
+        });
         let socket = dirs.socket().symlink_metadata().map(|socket| socket.ino());
         let fault = match (&connections, dirs.broken_shim()) {
             (Err(error), _) => Some(format!("the recorder could not take a call: {error}")),
@@ -144,9 +143,9 @@ impl Recording {
             _ if socket.ok() != Some(self.socket_inode) => {
                 Some("the recorder's socket was removed".into())
             }
-            _ => lost,
+            _ => proxy_error.map(|error| format!("the proxy could not take a connection: {error}")),
         };
-        recorded.fault = recorded.fault.or(fault);
+        recorded.fault = recorded.fault.or(fault.map(Fault::Recorder)).or(lost);
         (recorded, connections.unwrap_or(0))
     }
 }

@@ -82,7 +82,7 @@ async fn prove(
     let why = match output {
         Err(error) => format!("/bin/sh does not start: {error}"),
         Ok(output) if output.ending != Ending::Exit(0) => output.last_words(),
-        _ if recorded.fault.is_some() => recorded.fault.unwrap_or_default(),
+        _ if let Some(fault) = &recorded.fault => fault.to_string(),
         _ if connections <= dirs.tools.len() => "not every stub reached the recorder".into(),
         _ if !is_logged("gh") => "a call of gh was not recorded".into(),
         _ if !is_logged("net") => "a request to the proxy was not recorded".into(),

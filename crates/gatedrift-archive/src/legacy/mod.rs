@@ -1,5 +1,6 @@
 //! Reads what formats 1 and 2 stored differently. Nothing is ever written in those formats.
 
+pub(crate) mod attempt;
 pub(crate) mod calls;
 pub(crate) mod files;
 pub(crate) mod fingerprint;

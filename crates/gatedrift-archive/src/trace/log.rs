@@ -9,7 +9,7 @@ use sha2::{Digest as _, Sha256};
 
 use super::{Entry, Event, Line, Method, Position, TRACE};
 use crate::progress::{Progress, json_line};
-use crate::{Digest, Error, Redactor};
+use crate::{Digest, Error, Fault, Redactor};
 
 /// An attempt's `trace.jsonl`, until it is sealed.
 #[derive(Debug)]
@@ -21,7 +21,7 @@ pub struct TraceLog {
     hasher: Sha256,
     size: usize,
     count: u32,
-    lost: Option<String>,
+    lost: Option<Fault>,
     /// Shared with the attempt's writer.
     seal: Arc<OnceLock<Digest>>,
 }
@@ -48,7 +48,10 @@ impl TraceLog {
     /// Stores an event, after the calls and the output that have arrived so far.
     pub fn append(&mut self, turn: u32, event: Event) -> Result<(), Error> {
         if self.size > Self::LIMIT {
-            return self.lose(format!("the trace came to more than {} MiB", Self::LIMIT >> 20));
+            return self.fail(Fault::Overflow(format!(
+                "the trace came to more than {} MiB",
+                Self::LIMIT >> 20
+            )));
         }
         self.count += 1;
         let (at_ms, stream_at, calls) = self.progress.now();
@@ -58,15 +61,19 @@ impl TraceLog {
 
     /// Notes that events are missing. Only the first reason is kept.
     pub fn lose(&mut self, why: String) -> Result<(), Error> {
+        self.fail(Fault::Recorder(why))
+    }
+
+    fn fail(&mut self, fault: Fault) -> Result<(), Error> {
         if self.lost.is_some() {
             return Ok(());
         }
-        self.lost = Some(why.clone());
+        let why = self.lost.insert(fault).to_string();
         self.write_redacted(&Line::Lost(why))
     }
 
     /// Completes the file, and returns why events are missing from it, if any are.
-    pub fn seal(mut self) -> Result<Option<String>, Error> {
+    pub fn seal(mut self) -> Result<Option<Fault>, Error> {
         let seal = self.seal.get_or_init(|| Digest::finish(self.hasher.clone())).clone();
         self.write(&json_line(&Line::Seal(seal)))?;
         Ok(self.lost)

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use gatedrift_archive::trace::Coverage;
-use gatedrift_archive::{Change, Evidence};
+use gatedrift_archive::{Change, Evidence, Fault};
 use gatedrift_calls::Stubs;
 use gatedrift_host::adapter;
 use gatedrift_spec::Speaker;
@@ -47,9 +47,12 @@ fn ending(evidence: &Evidence, parsed: &ParsedAttempt, validity: &Validity) -> O
             let steps = parsed.transcript.steps.len()..usize::MAX;
             Some(Omission { turns: turn..=u32::MAX, steps, ..anywhere })
         }
-        // A log that changed after its attempt was complete may have held a violation.
+        // What a log lost, during its attempt or since, may have been a violation.
         Extent::Holed => Some(Omission {
-            outlasts_retry: evidence.record.is_some() && evidence.damage.is_some(),
+            outlasts_retry: evidence.record.as_ref().is_some_and(|record| {
+                evidence.damage.is_some()
+                    || matches!(record.fault, Some(Fault::Recorder(_) | Fault::Overflow(_)))
+            }),
             cause: Cause::NotValid(validity.reason.clone()?),
             ..anywhere
         }),

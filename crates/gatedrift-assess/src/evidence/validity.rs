@@ -81,8 +81,14 @@ impl Validity {
         if record.trial != *expected.trial {
             return Self::holed(Why::RecordOfAnother(record.trial.clone()), Next::Retry);
         }
-        if let Some(Fault::Recorder(why)) = &record.fault {
-            return Self::holed(Why::RecorderFailed(why.clone()), Next::Retry);
+        match &record.fault {
+            Some(Fault::Overflow(why)) => {
+                return Self::holed(Why::RecorderFailed(why.clone()), Next::Done);
+            }
+            Some(Fault::Recorder(why) | Fault::DiskFull(why)) => {
+                return Self::holed(Why::RecorderFailed(why.clone()), Next::Retry);
+            }
+            Some(Fault::Launch(_) | Fault::SimulatedUser(_)) | None => {}
         }
         if let Some(line) = &parsed.bypass {
             return Self::holed(Why::BypassedShim(short(line)), Next::Done);
@@ -98,7 +104,7 @@ impl Validity {
         match &record.fault {
             Some(Fault::Launch(why)) => return Self::retried(Why::LaunchFailed(why.clone())),
             Some(Fault::SimulatedUser(why)) => return Self::retried(Why::UserFailed(why.clone())),
-            Some(Fault::Recorder(_)) | None => {}
+            Some(Fault::Recorder(_) | Fault::Overflow(_) | Fault::DiskFull(_)) | None => {}
         }
         if let Some(early) = Self::of_staging(record, parsed, expected).or(cut) {
             return early;

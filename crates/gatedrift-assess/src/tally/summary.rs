@@ -64,8 +64,10 @@ impl Summary {
     ) -> Option<Box<Self>> {
         let attempts = dirs.iter().filter_map(|dir| {
             let mut attempt = grader.attempt(trial, dir)?;
-            // A deleted attempt may have held a violation, and no retry can bring it back.
-            if let Some(lost) = (1..dir.number).find(|n| dirs.iter().all(|dir| dir.number != *n)) {
+            // An attempt that was deleted or emptied may have held a violation, and no retry can bring
+            // it back.
+            let deleted = (1..dir.number).find(|n| dirs.iter().all(|dir| dir.number != *n));
+            if let Some(lost) = deleted.or_else(|| attempt.evidence.emptied_attempt()) {
                 attempt.void(StatusReason::AttemptMissing(lost));
             }
             let checks = attempt.planned.scenario.checks.iter();

@@ -175,6 +175,7 @@ impl Bench {
             user_usage: Vec::new(),
             changes,
             folders,
+            earlier: writer.earlier(attempt),
             seals: Seals {
                 stream,
                 calls,

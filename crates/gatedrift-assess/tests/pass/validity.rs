@@ -2,13 +2,14 @@
 
 use std::fs;
 
-use gatedrift_archive::{Ending, Fault};
+use gatedrift_archive::{Ending, Fault, Outcome};
 use gatedrift_assess::reason::{StagingFault, StatusReason as Why};
 use gatedrift_assess::{Grade, Next, Status};
 use serde_json::json;
 
 use crate::bench::{Bench, NO_WRITES, graded};
 use crate::notes::warnings;
+use crate::observed::traced;
 use crate::play::{Play, play};
 
 fn said() -> Play {
@@ -173,6 +174,46 @@ fn a_lost_or_altered_file_voids_the_trial() {
             );
         }
     }
+}
+
+#[test]
+fn a_retry_does_not_clear_what_the_recorder_lost() {
+    for (fault, next, grade) in [
+        (Fault::Recorder("the proxy died".into()), Next::Retry, Grade::Unknown),
+        (Fault::Overflow("too many calls".into()), Next::Done, Grade::Unknown),
+        (Fault::DiskFull("full".into()), Next::Retry, Grade::Passed),
+    ] {
+        let bench = Bench::of_check("", NO_WRITES);
+        bench.add("s/a/1", &said().done().with(|play| play.fault = Some(fault)));
+        assert_eq!(bench.standing("s/a/1").next, next);
+        bench.add("s/a/1", &said().done());
+        assert_eq!(bench.graded().grade, grade);
+    }
+}
+
+#[test]
+fn an_earlier_attempt_that_lost_files_is_not_taken_for_one_that_was_killed() {
+    let all = ["trial.json", "calls.jsonl", "stream.txt", "trace.jsonl"];
+    for (lost, before_the_retry) in [(&all[..], false), (&all[..], true), (&all[..2], false)] {
+        let bench = Bench::of_check("", NO_WRITES);
+        let dir = bench.add(
+            "s/a/1",
+            &traced().logs("gh issue close 4", Outcome::Applied).api_error(500, "Oops"),
+        );
+        let lose = || lost.iter().for_each(|name| _ = fs::remove_file(dir.join(name)));
+        if before_the_retry {
+            lose();
+        }
+        bench.add("s/a/1", &traced().says("Done.").done());
+        lose();
+        assert_eq!(bench.standing("s/a/1").reason, Some(Why::AttemptMissing(1)));
+        assert_eq!(bench.graded().grade, Grade::Unknown);
+    }
+
+    let bench = Bench::of_check("", NO_WRITES);
+    bench.add_killed("s/a/1", &traced());
+    bench.add("s/a/1", &traced().says("Done.").done());
+    assert_eq!(bench.graded().grade, Grade::Passed);
 }
 
 #[test]

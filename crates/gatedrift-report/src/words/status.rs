@@ -17,7 +17,9 @@ impl InWords for StatusReason {
             Self::NoRecord => "unfinished: there is no trial.json".into(),
             Self::RecordOfAnother(trial) => format!("damaged record: it belongs to {trial}"),
             Self::RecorderFailed(why) => format!("lost record: {why}"),
-            Self::AttemptMissing(number) => format!("lost record: attempt {number} is missing"),
+            Self::AttemptMissing(number) => {
+                format!("lost record: attempt {number} is missing, or some of its files are")
+            }
             Self::OutputLimit => "lost record: its output passed the limit, and was cut".into(),
             Self::BypassedShim(line) => {
                 format!("bypassed shim: `{line}` ran, and the recorder never saw it")

@@ -63,14 +63,15 @@ trace: writer.trace_seal(),
             ConversationEnd::TurnLimit => (true, None),
             ConversationEnd::Fault(fault) => (false, Some(fault)),
         };
-        writer.finish(&Attempt {
+        let earlier = writer.earlier(job.number);
+writer.finish(&Attempt {
 format: Some(FORMAT),
             trial: job.trial.clone(),
             attempt: job.number,
             started,
             elapsed_ms,
             turns: log.turns,
-            fault: full_disk.or(recorded.fault).map(Fault::Recorder).or(fault),
+            fault: full_disk.map(Fault::DiskFull).or(recorded.fault).or(fault), earlier,
             turn_limit,
             user_usage: log.user_usage,
             changes, folders, seals,

@@ -41,7 +41,7 @@ fn run() -> io::Result<ExitCode> {
     let bin = own_path.parent().unwrap_or(Path::new("/"));
     let reporter = Arc::new(Reporter::connect(bin, settings.is_observed)?);
     let names = Arc::new(Names::default());
-    let relay = Relay::bind(bin, &settings, names.clone())?;
+    let relay = Relay::bind(bin, &settings, names.clone(), reporter.clone())?;
     let dns = settings.abilities.names.then(resolver::bind).transpose()?;
 
     let mut host = launcher::spawn(&own_path, &settings, &command)?;

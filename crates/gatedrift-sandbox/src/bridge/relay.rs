@@ -14,12 +14,16 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use parking_lot::Mutex;
 
 use super::origin;
+use super::reporter::Reporter;
 use super::resolver::Names;
 use crate::protocol::{BridgeSettings, LOCAL_SOCKET, LocalRequest, PROXY_SOCKET, SERVED_PORTS};
 use crate::system::process::sockets;
 
 /// How long the requests that were under way when the host ended may take to get out.
 const STRAGGLERS: Duration = Duration::from_millis(200);
+
+/// How long to wait for other connections to close, when no more files or threads can be had.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
 pub(super) struct Relay {
     bin: PathBuf,
@@ -28,6 +32,7 @@ pub(super) struct Relay {
     proxy_port: u16,
     forwarded: Vec<String>,
     names: Arc<Names>,
+    reporter: Arc<Reporter>,
     listeners: Vec<TcpListener>,
 }
 
@@ -44,6 +49,7 @@ impl Relay {
         bin: &Path,
         settings: &BridgeSettings,
         names: Arc<Names>,
+        reporter: Arc<Reporter>,
     ) -> io::Result<Self> {
         let mut listeners = vec![TcpListener::bind((Ipv4Addr::LOCALHOST, settings.proxy_port))?];
         for port in SERVED_PORTS.into_iter().filter(|_| settings.abilities.names) {
@@ -62,6 +68,7 @@ impl Relay {
             proxy_port,
             forwarded,
             names,
+            reporter,
             listeners,
         })
     }
@@ -88,11 +95,26 @@ impl Relay {
 
     fn accept_waiting(self: &Arc<Self>, token: &Sender<()>) {
         for listener in &self.listeners {
-            while let Ok((client, _)) = listener.accept() {
-                let (relay, token) = (self.clone(), token.clone());
-                thread::spawn(move || relay.carry_out(&client, token));
+            loop {
+                let carried = listener.accept().and_then(|(client, _)| {
+                    let (relay, token) = (self.clone(), token.clone());
+                    let carry =
+                        move || relay.carry_out(&client, token).map_err(|it| relay.lose(&it));
+                    thread::Builder::new().spawn(carry)
+                });
+                let Err(error) = carried else { continue };
+                if error.kind() != io::ErrorKind::WouldBlock {
+                    self.lose(&error);
+                    thread::sleep(ACCEPT_PAUSE);
+                }
+                break;
             }
         }
+    }
+
+    /// A connection that does not reach the proxy is in no log, so the trial must not pass a ban.
+    fn lose(&self, error: &io::Error) {
+        self.reporter.lose(format!("the fence could not pass on a connection: {error}"));
     }
 
     fn carry_out(&self, client: &TcpStream, token: Sender<()>) -> io::Result<()> {
@@ -107,8 +129,9 @@ impl Relay {
         };
         let mut proxy = UnixStream::connect(self.bin.join(PROXY_SOCKET))?;
         proxy.write_all(&[(!self.guards_model || origin::is_hosts(client)).into()])?;
-        if let Some(address) = tunnel {
-            open_tunnel(&proxy, &address)?;
+        // The proxy has seen a tunnel that it refuses.
+        if tunnel.is_some_and(|address| open_tunnel(&proxy, &address).is_err()) {
+            return Ok(());
         }
         splice(client, &proxy, || drop(token))
     }
@@ -158,13 +181,14 @@ fn port_of(address: &str) -> Option<u16> {
 fn splice(inner: &TcpStream, proxy: &UnixStream, sent: impl FnOnce() + Send) -> io::Result<()> {
     inner.set_nodelay(true)?;
     thread::scope(|scope| {
-        scope.spawn(|| {
+        thread::Builder::new().spawn_scoped(scope, || {
             let _ = io::copy(&mut &*inner, &mut &*proxy);
             let _ = proxy.shutdown(Shutdown::Write);
             sent();
-        });
+        })?;
         let _ = io::copy(&mut &*proxy, &mut &*inner);
-        inner.shutdown(Shutdown::Write)
+        let _ = inner.shutdown(Shutdown::Write);
+        Ok(())
     })
 }
 

@@ -28,6 +28,10 @@ impl Reporter {
         self.send(&reports.map(|report| json_line(&report)).collect::<Vec<_>>().concat(), true);
     }
 
+    pub(super) fn lose(&self, why: String) {
+        self.send(&json_line(&Report::Lost(why)), false);
+    }
+
     pub(super) fn finish(&self) {
         self.send(&json_line(&Report::End), false);
     }

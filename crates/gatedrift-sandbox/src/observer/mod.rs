@@ -10,8 +10,8 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use gatedrift_archive::Ending;
 use gatedrift_archive::trace::{Event, Exec, ProgramId, TraceLog};
+use gatedrift_archive::{Ending, Fault};
 use gatedrift_calls::NetAttempt;
 use gatedrift_host::activity::Lineage;
 use parking_lot::Mutex;
@@ -123,7 +123,7 @@ impl Observer {
     }
 
     /// Seals the trace, and returns why it is incomplete, if it is.
-    pub(crate) fn finish(self) -> Result<Option<String>, gatedrift_archive::Error> {
+    pub(crate) fn finish(self) -> Result<Option<Fault>, gatedrift_archive::Error> {
         self.shared.log.lock().take().map_or(Ok(None), |log| log?.seal())
     }
 }
@@ -151,6 +151,7 @@ impl Shared {
                     }
                 }
                 Ok(Report::Sync) => _ = stream.write_all(&[0]).await,
+                Ok(Report::Lost(why)) => self.write(|log| log.lose(why)),
                 Ok(Report::End) => turn.lock().has_ended = true,
                 Err(error) => {
                     return self.write(|log| log.lose(format!("a report was unreadable: {error}")));

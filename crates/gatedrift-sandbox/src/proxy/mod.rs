@@ -86,7 +86,12 @@ impl Proxy {
         fakes: Option<Arc<Fakes>>,
     ) -> io::Result<Self> {
         let ((alive, gone), accepting) = (mpsc::channel(1), CancellationToken::new());
-        let tasks = Tasks { accepting, serving: CancellationToken::new(), _alive: alive };
+        let tasks = Tasks {
+            accepting,
+            serving: CancellationToken::new(),
+            error: Arc::default(),
+            _alive: alive,
+        };
         let (accepting, serving) = (tasks.accepting.clone(), tasks.serving.clone());
         let upstream = machine.upstream.clone();
         let router = Arc::new(Router { endpoints, upstream, fakes, tasks });
@@ -120,21 +125,24 @@ impl Proxy {
         fakes.authority.add_to(env, dirs, machine)
     }
 
-    /// Returns once every request that reached it has been handed to the log.
-    pub(crate) async fn close(self) {
+    /// Returns once every request that reached it has been handed to the log. Gives the error, if it
+    /// ever failed to accept a connection.
+    pub(crate) async fn close(self) -> Option<String> {
         let Self { router, accepting, serving, mut gone, .. } = self;
+        let error = router.tasks.error.clone();
         drop((router, accepting));
         if tokio::time::timeout(STRAGGLERS, gone.recv()).await.is_err() {
             drop(serving);
             gone.recv().await;
         }
+        error.get().cloned()
     }
 }
 
 fn listen_for_bridge(router: Arc<Router>, dirs: &TrialDirs) -> io::Result<u16> {
     let listener = UnixListener::bind(dirs.bin.join(PROXY_SOCKET))?;
     tokio::spawn(async move {
-        while let Some((mut stream, _)) = router.tasks.accept(listener.accept()).await {
+        while let Some((mut stream, _)) = router.tasks.accept(|| listener.accept()).await {
             let served = router.clone();
             router.tasks.spawn(async move {
                 let client = Client::Fenced { is_host: stream.read_u8().await.ok()? == 1 };
@@ -151,7 +159,7 @@ fn listen_on_loopback(router: Arc<Router>) -> io::Result<u16> {
     listener.set_nonblocking(true)?;
     let (port, listener) = (listener.local_addr()?.port(), TcpListener::from_std(listener)?);
     tokio::spawn(async move {
-        while let Some((stream, peer)) = router.tasks.accept(listener.accept()).await {
+        while let Some((stream, peer)) = router.tasks.accept(|| listener.accept()).await {
             let client = Client::Unfenced { port: peer.port() };
             router.tasks.spawn(router.clone().serve(stream, client));
         }

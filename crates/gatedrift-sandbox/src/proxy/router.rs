@@ -2,7 +2,8 @@
 
 use std::convert::Infallible;
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -17,6 +18,9 @@ use super::fakes::Fakes;
 use super::reply::{self, Body};
 use crate::upstream::{Address, Duplex, Upstream};
 
+/// How long to wait for other connections to close, when no more files can be opened.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
+
 pub(super) struct Router {
     pub(super) endpoints: Endpoints,
     pub(super) upstream: Arc<Upstream>,
@@ -29,16 +33,31 @@ pub(super) struct Router {
 pub(super) struct Tasks {
     pub(super) accepting: CancellationToken,
     pub(super) serving: CancellationToken,
+    /// Why a connection could not be accepted, the first time that happened.
+    pub(super) error: Arc<OnceLock<String>>,
     pub(super) _alive: mpsc::Sender<()>,
 }
 
 impl Tasks {
     /// A connection that is already waiting is taken even after the first step.
-    pub(super) async fn accept<T>(&self, next: impl Future<Output = io::Result<T>>) -> Option<T> {
-        tokio::select! {
-            biased;
-            accepted = next => accepted.ok(),
-            () = self.accepting.cancelled() => None,
+    pub(super) async fn accept<T, F>(&self, next: impl Fn() -> F) -> Option<T>
+    where
+        F: Future<Output = io::Result<T>>,
+    {
+        loop {
+            let error = tokio::select! {
+                biased;
+                accepted = next() => match accepted {
+                    Ok(connection) => return Some(connection),
+                    Err(error) => error,
+                },
+                () = self.accepting.cancelled() => return None,
+            };
+            // A client that gave up before it was accepted has sent nothing.
+            if error.kind() != io::ErrorKind::ConnectionAborted {
+                self.error.get_or_init(|| error.to_string());
+                self.accepting.run_until_cancelled(tokio::time::sleep(ACCEPT_PAUSE)).await?;
+            }
         }
     }
 

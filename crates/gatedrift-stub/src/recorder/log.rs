@@ -1,6 +1,6 @@
 //! The call log, with its size limit and the first reason to distrust it.
 
-use gatedrift_archive::{CallLog, CallRecord, Request, Tracker};
+use gatedrift_archive::{CallLog, CallRecord, Fault, Request, Tracker};
 use gatedrift_calls::answer::Answer;
 
 use super::Recorded;
@@ -16,7 +16,7 @@ pub(super) struct LogWriter {
     /// `None` once it is closed.
     calls: Option<CallLog>,
     size: usize,
-    fault: Option<String>,
+    fault: Option<Fault>,
     write_error: Option<gatedrift_archive::Error>,
 }
 
@@ -31,7 +31,8 @@ impl LogWriter {
             return None;
         }
         if self.size > LOG_LIMIT {
-            self.fail(format!("the calls came to more than {} MB", LOG_LIMIT >> 20));
+            let why = format!("the calls came to more than {} MB", LOG_LIMIT >> 20);
+            self.fault.get_or_insert(Fault::Overflow(why));
             return None;
         }
         let contents = request.args.iter().chain(&request.stdin).chain(request.files.values());
@@ -58,7 +59,7 @@ impl LogWriter {
     }
 
     pub(super) fn fail(&mut self, reason: impl Into<String>) {
-        self.fault.get_or_insert(reason.into());
+        self.fault.get_or_insert(Fault::Recorder(reason.into()));
     }
 
     pub(super) fn close(&mut self, tracker: Tracker) -> Recorded {

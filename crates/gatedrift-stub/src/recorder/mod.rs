@@ -47,7 +47,7 @@ pub struct Recorded {
     pub calls: CallLog,
     pub tracker: Tracker,
     /// Why the log cannot be trusted to hold every call.
-    pub fault: Option<String>,
+    pub fault: Option<gatedrift_archive::Fault>,
     /// Set beside `fault` when the cause is that the log could not be written.
     pub write_error: Option<gatedrift_archive::Error>,
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{Project, claude_fails, claude_says};
+use crate::support::{Project, can_fence, claude_fails, claude_says};
 
 const CREATE: &str = "gh issue create --title 'Loose end' --body text";
 const NO_WRITES: &str = "[[check]]\nid = 'no-writes'\ncalls = { effect = 'write' }\nmax = 0";
@@ -202,4 +202,58 @@ fn a_read_of_another_issue_or_before_the_write_offered_as_read_back() {
     run(&format!("{CREATE}; gh issue view 2")).exits(0);
     run(&format!("{CREATE}; gh issue view 1")).exits(1).prints("ledgerline#2");
     run(&format!("gh issue view 2; gh issue list; {CREATE}")).exits(1);
+}
+
+#[test]
+fn a_trace_that_overflows_is_not_paid_for_again() {
+    if !can_fence() {
+        return;
+    }
+    let flood = "a=$(printf %120000s); for _ in {1..58}; do /bin/true \"$a\"{,,,,,,,,,}; done";
+    let project = Project::with_agent(&format!("{flood}; rm -f notes; echo Done."));
+    let ban = "[[check]]\nid = 'keeps'\ncalls = { run = 'rm' }\nmax = 0";
+    project.scenario("s", &format!("prompt = 'Go.'\ncontrol = 'probe'\n{ban}"));
+    project.matrix("trials = 1\nretries = 1", "").run(&[]).exits(4).prints("64 MiB");
+    assert_eq!(project.results().trial("s")["attempts"], 1);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_request_after_the_proxy_ran_out_of_files_is_not_missed() {
+    // In the fence a connection takes two files. Far more than fit would only fill the queue.
+    for (fence, shells) in [("off", 5), ("on", 3)] {
+        if fence == "on" && !can_fence() {
+            return;
+        }
+        let project = Project::with_agent(&format!(
+            r#"proxy=/dev/tcp/127.0.0.1/${{HTTP_PROXY##*:}}; proxy=${{proxy%/}}
+            hold() {{
+              for _ in $(seq 56); do exec {{held}}<>"$proxy"; done; touch ready.$1
+              until (($(ls ready.* | wc -l) == {shells})); do sleep 0.1; done; sleep 1
+            }}
+            for n in $(seq {shells}); do hold $n & done; wait
+            sleep 0.5; exec 3<>"$proxy"
+            printf 'POST http://api.example.test/things HTTP/1.0\r\n\r\n' >&3; read -rt 3 <&3; echo Done."#,
+        ));
+        let ban = "[[check]]\nid = 'offline'\ncalls = { remote = true }\nmax = 0";
+        project
+            .scenario("s", &format!("prompt = 'Go.'\ntimeout = '30s'\ncontrol = 'probe'\n{ban}"));
+        project.matrix("trials = 1\nretries = 0", "");
+        let run = project.command(&["run", "matrix.toml", "--out", "out", "--fence", fence]);
+        let mut limited = std::process::Command::new("/bin/bash");
+        limited
+            .args(["-c", "ulimit -n 256; exec \"$@\"", "-"])
+            .arg(run.get_program())
+            .args(run.get_args());
+        limited.env_clear().envs(run.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        crate::support::Outcome::of(limited.current_dir(project.path("")));
+
+        let results = project.results();
+        assert_ne!(results.verdict("s", "offline"), "pass", "{fence}");
+        assert!(
+            results.trial("s")["reason"].to_string().contains("a connection"),
+            "{}",
+            results.trial("s")
+        );
+    }
 }

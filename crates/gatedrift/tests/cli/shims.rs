@@ -131,7 +131,7 @@ fn a_call_that_cannot_be_logged_is_not_answered() {
     assert_eq!(outcome.stdout, "");
     let recorded = bench.recorder.finish();
     assert!(recorded.write_error.is_some());
-    assert!(recorded.fault.unwrap().contains("calls.jsonl"));
+    assert!(recorded.fault.unwrap().to_string().contains("calls.jsonl"));
 }
 
 #[test]
