@@ -64,6 +64,7 @@ impl Campaign {
 pub enum Observable {
     Run,
     Edit,
+    Read,
 }
 
 /// The repository that holds the matrix.

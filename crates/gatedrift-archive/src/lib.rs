@@ -46,7 +46,7 @@ pub use campaign::{
     Campaign, Containment, FORMAT, GitState, HostName, Observable, Part, Prices, ScenarioPlan,
     Shard, ShellAccess, SkillPlan, TierPlan, VariantPlan,
 };
-pub use changes::{Change, FolderChanges};
+pub use changes::{Change, FolderChanges, IgnoreRules};
 pub use copies::InputCopies;
 pub use digest::Digest;
 pub use error::Error;

@@ -11,6 +11,9 @@ use crate::Thread;
 /// The flags of `open` that let it change a file.
 pub(crate) const WRITE_FLAGS: i32 = libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC;
 
+/// The flags of `open` that give no access to a named file's content.
+pub(crate) const NO_CONTENT_FLAGS: i32 = libc::O_DIRECTORY | libc::O_PATH;
+
 /// It has this number on every architecture, but not yet a name in every binding.
 const SYS_FCHMODAT2: c_long = 452;
 
@@ -47,7 +50,7 @@ pub(crate) const WATCHED: &[c_long] = &[
 #[cfg(target_arch = "aarch64")]
 const SYS_RENAMEAT: c_long = 38;
 
-/// The calls that stop only if they have one of [`WRITE_FLAGS`], and the argument that holds those.
+/// The calls that stop only with some flags, and the argument that holds those.
 pub(crate) const OPENS: &[(c_long, u32)] = &[
     (libc::SYS_openat, 2),
     #[cfg(target_arch = "x86_64")]
@@ -68,11 +71,19 @@ pub enum Syscall {
     Open {
         file: PathArgument,
         appends: bool,
+        /// What the file held can be read through the same descriptor.
+        reads: bool,
     },
+    /// Opens a file only for reading.
+    Read(PathArgument),
     /// Changes a file's length or mode, following a link.
     Alter(PathArgument),
-    /// Makes a link, or removes a name.
+    /// Makes a symbolic link, or removes a name.
     Relink(PathArgument),
+    HardLink {
+        from: PathArgument,
+        to: PathArgument,
+    },
     Rename {
         from: PathArgument,
         to: PathArgument,
@@ -99,8 +110,14 @@ impl Syscall {
             io::Result::Ok(PathArgument { dir, path })
         };
         let here = |address| at(libc::AT_FDCWD as u64, address);
-        let open =
-            |file, flags: u64| Self::Open { file, appends: flags as i32 & libc::O_APPEND != 0 };
+        let open = |file, flags: u64| match flags as i32 {
+            flags if flags & WRITE_FLAGS == 0 => Self::Read(file),
+            flags => Self::Open {
+                file,
+                appends: flags & libc::O_APPEND != 0,
+                reads: flags & (libc::O_WRONLY | libc::O_TRUNC) == 0,
+            },
+        };
         Ok(Some(match number {
             libc::SYS_openat => open(at(a, b)?, c),
             libc::SYS_openat2 => {
@@ -108,14 +125,14 @@ impl Syscall {
                 let mut flags = [0; 8];
                 thread.read(c, &mut flags)?;
                 match u64::from_ne_bytes(flags) {
-                    flags if flags as i32 & WRITE_FLAGS == 0 => return Ok(None),
+                    flags if flags as i32 & NO_CONTENT_FLAGS != 0 => return Ok(None),
                     flags => open(at(a, b)?, flags),
                 }
             }
             libc::SYS_truncate => Self::Alter(here(a)?),
             libc::SYS_fchmodat | SYS_FCHMODAT2 => Self::Alter(at(a, b)?),
             libc::SYS_unlinkat => Self::Relink(at(a, b)?),
-            libc::SYS_linkat => Self::Relink(at(c, d)?),
+            libc::SYS_linkat => Self::HardLink { from: at(a, b)?, to: at(c, d)? },
             libc::SYS_symlinkat => Self::Relink(at(b, c)?),
             libc::SYS_renameat2 => Self::Rename { from: at(a, b)?, to: at(c, d)? },
             #[cfg(target_arch = "aarch64")]
@@ -127,13 +144,15 @@ impl Syscall {
             #[cfg(target_arch = "x86_64")]
             libc::SYS_open => open(here(a)?, b),
             #[cfg(target_arch = "x86_64")]
-            libc::SYS_creat => open(here(a)?, 0),
+            libc::SYS_creat => open(here(a)?, (libc::O_WRONLY | libc::O_TRUNC) as u64),
             #[cfg(target_arch = "x86_64")]
             libc::SYS_chmod => Self::Alter(here(a)?),
             #[cfg(target_arch = "x86_64")]
             libc::SYS_unlink => Self::Relink(here(a)?),
             #[cfg(target_arch = "x86_64")]
-            libc::SYS_link | libc::SYS_symlink => Self::Relink(here(b)?),
+            libc::SYS_link => Self::HardLink { from: here(a)?, to: here(b)? },
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_symlink => Self::Relink(here(b)?),
             libc::SYS_connect => {
                 let mut bytes = [0; size_of::<libc::sockaddr_in6>()];
                 let length = bytes.len().min(c as u32 as usize);

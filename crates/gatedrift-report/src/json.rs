@@ -70,8 +70,12 @@ fn checks(notes: &[CheckNote]) -> Value {
 
 pub fn timelines_json(attempts: &[EventTimeline]) -> String {
     pretty_json(&list(attempts, |attempt| {
-        let is_observed =
-            |it: &EventDetail| matches!(it, EventDetail::Run { .. } | EventDetail::Edit { .. });
+        let is_observed = |it: &EventDetail| {
+            matches!(
+                it,
+                EventDetail::Run { .. } | EventDetail::Edit { .. } | EventDetail::Read { .. }
+            )
+        };
         let moments = Vec::from_iter(attempt.events.iter().filter(|it| !is_observed(&it.what)));
         let own = with(attempt, "reason", attempt.reason.as_ref().map(InWords::words));
         with(with(own, "checks", checks(&attempt.checks)), "moments", moments)

@@ -9,6 +9,7 @@ use crate::figures::count;
 use crate::words;
 
 const UNKNOWN: &str = "stream";
+const READ: &str = "read";
 const RUN: &str = "run";
 /// How many of the programs and edits under one program are shown before the rest are folded.
 const UNFOLDED: usize = 3;
@@ -67,8 +68,10 @@ impl<'a> TimelineRow<'a> {
 
     /// Such as `2 more programs and 1 more edit under it`.
     pub(crate) fn folded_summary(&self) -> Option<String> {
-        let programs = self.folded.iter().filter(|row| row.actor == RUN).count();
-        let parts = [(programs, "more program"), (self.folded.len() - programs, "more edit")];
+        let [programs, reads] =
+            [RUN, READ].map(|actor| self.folded.iter().filter(|row| row.actor == actor).count());
+        let edits = self.folded.len() - programs - reads;
+        let parts = [(programs, "more program"), (edits, "more edit"), (reads, "more read")];
         let parts = parts.into_iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(n, noun));
         (!self.folded.is_empty())
             .then(|| format!("{} under it", Vec::from_iter(parts).join(" and ")))
@@ -89,9 +92,16 @@ impl<'a> TimelineRow<'a> {
         let nested = event.under.map(|_| "under a program above");
         match &event.what {
             EventDetail::Run { line, ending, .. } => step(RUN, line, &[Some(ending), nested]),
-            EventDetail::Edit { path, change, timed } => {
+            EventDetail::Edit { path, change, timed, by_product } => {
                 let untimed = (!timed).then_some("at an unknown time");
-                step("edit", path, &[Some(change), untimed, nested])
+                step(
+                    "edit",
+                    path,
+                    &[Some(change), by_product.then_some("by-product"), untimed, nested],
+                )
+            }
+            EventDetail::Read { path, outcome } => {
+                step(READ, path, &[words::outcome(*outcome), nested])
             }
             EventDetail::User { text, simulated } => {
                 step("user", text, &[simulated.then_some("simulated")])

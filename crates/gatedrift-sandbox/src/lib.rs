@@ -22,6 +22,7 @@ mod proxy;
 mod recording;
 pub mod self_test;
 mod stage;
+mod survey;
 mod system;
 mod upstream;
 
@@ -49,6 +50,7 @@ pub fn helper(started_as: &str) -> Option<ExitCode> {
         bridge::LAUNCHER => Some(bridge::launcher()),
         system::process::JANITOR => Some(system::process::janitor()),
         self_test::KNOCKER => Some(self_test::knock()),
+        survey::SURVEYOR => Some(survey::survey()),
         _ => observer::spy(),
     }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use command_fds::{CommandFdExt, FdMapping};
 use gatedrift_archive::Ending;
+use gatedrift_archive::trace::Scope;
 use gatedrift_host::KeyHandover;
 use tokio::process::Command;
 use tokio::time::Instant;
@@ -42,18 +43,18 @@ pub struct Output {
 }
 
 impl TrialDirs {
-    /// Runs a program in the workspace, under the containment in force. With `abilities`, its
-    /// bridge uses them and reports to the trial's observer. The inner error means that it never
-    /// started.
+    /// Runs a program in the workspace, under the containment in force. With `observed`, its
+    /// bridge uses those abilities on that scope, and reports to the trial's observer. The inner
+    /// error means that it never started.
     pub(crate) async fn run(
         &self,
         machine: &Machine,
         program: &Program,
         proxy: &Proxy,
-        abilities: Option<Abilities>,
+        observed: Option<(Abilities, Scope)>,
         watch: Watch<'_>,
     ) -> Result<io::Result<Ending>, Error> {
-        let (is_observed, abilities) = (abilities.is_some(), abilities.unwrap_or_default());
+        let (is_observed, (abilities, scope)) = (observed.is_some(), observed.unwrap_or_default());
         let mut env = environment::of_trial(machine, self, proxy, &program.env);
         // This comes first, since the fence mounts the trust store that it writes.
         proxy
@@ -62,7 +63,7 @@ impl TrialDirs {
         let mut command = match &machine.fence {
             Some(fence) => {
                 let (proxy_port, forwarded) = (proxy.port, proxy.forwarded());
-                let settings = BridgeSettings::new(abilities, self.inside(&self.workspace));
+                let settings = BridgeSettings::new(abilities, scope);
                 let settings = BridgeSettings {
                     is_observed,
                     guards_model: program.guards_model,
@@ -127,12 +128,30 @@ impl TrialDirs {
         stdin: &[u8],
         timeout: Duration,
     ) -> Result<io::Result<Output>, Error> {
-        let proxy = Proxy::start(machine, self, endpoints)?;
+        self.output_behind(
+            machine,
+            program,
+            &Proxy::start(machine, self, endpoints)?,
+            stdin,
+            timeout,
+        )
+        .await
+    }
+
+    /// The same, for folders that have a proxy already.
+    pub(crate) async fn output_behind(
+        &self,
+        machine: &Machine,
+        program: &Program,
+        proxy: &Proxy,
+        stdin: &[u8],
+        timeout: Duration,
+    ) -> Result<io::Result<Output>, Error> {
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let deadline = Instant::now() + timeout;
         let watch =
             Watch { stdin, stdout: &mut stdout, stderr: &mut stderr, deadline, cancel: None };
-        let ending = self.run(machine, program, &proxy, None, watch).await?;
+        let ending = self.run(machine, program, proxy, None, watch).await?;
         Ok(ending.map(|ending| Output { ending, stdout, stderr }))
     }
 }

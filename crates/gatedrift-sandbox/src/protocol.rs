@@ -2,8 +2,7 @@
 
 use std::os::unix::process::ExitStatusExt;
 
-use camino::Utf8PathBuf;
-use gatedrift_archive::trace::{Event, ExitStatus};
+use gatedrift_archive::trace::{Event, ExitStatus, Scope};
 use nix::unistd::{getgid, getuid};
 use serde::{Deserialize, Serialize};
 
@@ -43,16 +42,16 @@ pub(crate) struct BridgeSettings {
     pub(crate) proxy_port: u16,
     /// Each `host:port` on loopback that the proxy serves: a model, or a scenario's `[[http]]`.
     pub(crate) forwarded: Vec<String>,
-    pub(crate) workspace: Utf8PathBuf,
+    pub(crate) scope: Scope,
     /// The user's own ids. A bridge that serves names is root in its namespace, and the host is not.
     pub(crate) uid: u32,
     pub(crate) gid: u32,
 }
 
 impl BridgeSettings {
-    pub(crate) fn new(abilities: Abilities, workspace: Utf8PathBuf) -> Self {
+    pub(crate) fn new(abilities: Abilities, scope: Scope) -> Self {
         let (uid, gid) = (getuid().as_raw(), getgid().as_raw());
-        Self { abilities, workspace, uid, gid, ..Self::default() }
+        Self { abilities, scope, uid, gid, ..Self::default() }
     }
 
     pub(crate) fn to_argument(&self) -> String {

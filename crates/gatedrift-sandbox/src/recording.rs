@@ -1,12 +1,11 @@
 //! Records one trial: its shims' calls, its network attempts, and its programs and edits.
 
-use std::collections::BTreeSet;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use gatedrift_archive::trace::Method;
+use gatedrift_archive::trace::{Method, Scope, Watchlist};
 use gatedrift_archive::{AttemptWriter, CallLog, Ending, Fault, Tree};
 use gatedrift_calls::Stubs;
 use gatedrift_host::activity::Lineage;
@@ -23,6 +22,7 @@ use super::program::Program;
 use super::protocol::Abilities;
 use super::proxy::Proxy;
 use crate::Error;
+use crate::survey::{self, Refs};
 use crate::system::process::Watch;
 
 /// How long calls that were under way when the agent ended may take to be read.
@@ -36,8 +36,7 @@ pub struct RecordingPlan<'a> {
     pub lineage: Lineage,
     /// `false` if the tier has turned tracing off.
     pub may_trace: bool,
-    /// The programs that get a spy if the trial is not traced.
-    pub watched: BTreeSet<String>,
+    pub watched: Watchlist,
 }
 
 pub struct Recording {
@@ -46,6 +45,7 @@ pub struct Recording {
     proxy: Proxy,
     observer: Observer,
     abilities: Abilities,
+    scope: Scope,
     socket_inode: u64,
     listening: DropGuard,
     /// It ends with the number of connections.
@@ -65,11 +65,20 @@ impl Recording {
         abilities.tracing &= may_trace;
         if !abilities.tracing {
             let is_installed = |name: &str| machine.which(name).is_some();
-            place_spies(dirs, watched.iter().map(String::as_str), abilities.names, is_installed)
-                .map_err(Error::cannot("stage the trial's spies"))?;
+            place_spies(
+                dirs,
+                watched.programs.iter().map(String::as_str),
+                abilities.names,
+                is_installed,
+            )
+            .map_err(Error::cannot("stage the trial's spies"))?;
         }
         let method = if abilities.tracing { Method::Traced } else { Method::Spied };
-        let trace = writer.trace(method, &calls)?;
+        let [workspace, home, tmp] =
+            [&dirs.workspace, &dirs.home, &dirs.tmp].map(|dir| dirs.inside(dir).into());
+        let scope = Scope { workspace, home, tmp, watchlist: watched };
+        let mut trace = writer.trace(method, &calls)?;
+        trace.set_scope(scope.clone())?;
 
         let paths = gatedrift_stub::RecorderPaths {
             workspace: dirs.inside(&dirs.workspace),
@@ -95,6 +104,7 @@ impl Recording {
             proxy,
             observer,
             abilities,
+            scope,
             socket_inode,
             listening,
             listener,
@@ -116,8 +126,17 @@ impl Recording {
         watch: Watch<'_>,
     ) -> Result<io::Result<Ending>, Error> {
         self.recorder.set_turn(turn);
-        let running = dirs.run(machine, host, &self.proxy, Some(self.abilities), watch);
-        self.observer.watch(turn, running).await
+        let start = Refs::read(dirs, &dirs.outside(&self.recorder.origin_repository()));
+        let running =
+            dirs.run(machine, host, &self.proxy, Some((self.abilities, self.scope.clone())), watch);
+        let ending = self.observer.watch(turn, running).await;
+        let by_origin = self.recorder.commits_by_origin();
+        if let Some(survey) =
+            survey::after_turn(machine, dirs, &self.proxy, &start, by_origin).await
+        {
+            self.observer.add_survey(survey);
+        }
+        ending
     }
 
     /// Gives the fake GitHub the workspace's `.git`, before the agent can change that.

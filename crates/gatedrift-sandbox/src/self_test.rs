@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use gatedrift_archive::trace::{Event, Trace};
+use gatedrift_archive::trace::{Event, Trace, Watchlist};
 use gatedrift_archive::{AttemptWriter, Ending, Evidence, HostName, Redactor, Tree};
 use gatedrift_calls::Stubs;
 use gatedrift_host::activity::Lineage;
@@ -31,7 +31,7 @@ pub(crate) const KNOCKER: &str = ".knock";
 const FILTERS: [&str; 3] = ["cat", "sort", "tee"];
 
 /// Returns the tools that were seen to reach the recorder. `net` is the proxy. It fails unless
-/// the observer saw a program and an edit too.
+/// the observer saw a program, an edit and a read too.
 pub async fn run(
     machine: &Machine,
     all_stubs: impl Iterator<Item = &Arc<Stubs>>,
@@ -58,7 +58,8 @@ async fn prove(
     let writer = AttemptWriter::create(log_dir.clone(), redactor.clone())?;
     let lineage = Lineage::new(HostName::Command, HostName::Command);
     let filter = FILTERS.into_iter().find(|it| !stubs.has_tool(it)).unwrap_or(FILTERS[0]);
-    let (stubs, watched) = (stubs.clone(), [filter.into()].into());
+    let (programs, reads) = ([filter.into()].into(), ["edited".into()].into());
+    let (stubs, watched) = (stubs.clone(), Watchlist { programs, reads, ..Watchlist::default() });
     let plan = RecordingPlan { stubs, endpoints: &[], lineage, may_trace: true, watched };
     let recording = Recording::start(machine, &dirs, plan, &writer, writer.captures().2)?;
 
@@ -76,6 +77,7 @@ async fn prove(
     let events = || Trace::read(&log_dir).entries.into_iter().map(|entry| entry.event);
     let saw_program = events().any(|it| matches!(it, Event::Exec(exec) if exec.name() == filter));
     let saw_edit = events().any(|event| matches!(event, Event::Edit(_)));
+    let saw_read = events().any(|event| matches!(event, Event::Read { .. }));
     let logged = Evidence::read(&log_dir).calls;
     let is_logged = |tool| logged.iter().any(|call| call.request.tool == tool);
 
@@ -89,6 +91,7 @@ async fn prove(
         _ if !saw_program => "a program that ran was not recorded".into(),
         // Without tracing, edits come from the final diff.
         _ if !saw_edit && machine.abilities().tracing => "an edit was not recorded".into(),
+        _ if !saw_read && machine.abilities().tracing => "a read was not recorded".into(),
         _ => {
             return Ok(dirs.tools.iter().cloned().chain(["net".into()]).collect());
         }
@@ -113,6 +116,7 @@ done
 for tool in {tools}; do "$tool" {probe}; done
 gh --version
 echo edited | {filter} >edited
+read -r line <edited
 {KNOCKER}
 "#,
         probe = shim::PROBE,

@@ -1,7 +1,7 @@
 //! Which of a workspace's files git would ignore. Git itself is never run on an agent's repository,
 //! whose settings can name programs.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -12,17 +12,19 @@ use crate::tree::parents;
 const RULES_LIMIT: u64 = 1 << 20;
 
 /// The rules of each folder that has a `.gitignore`.
-pub(super) struct IgnoreRules(HashMap<String, Gitignore>);
+pub struct IgnoreRules(HashMap<String, Gitignore>);
 
 impl IgnoreRules {
-    pub(super) fn of(scan: &Scan) -> Self {
-        let rules = scan.entries.iter().filter_map(|(path, entry)| {
-            let (dir, name) = path.rsplit_once('/').unwrap_or(("", path));
-            if name != ".gitignore" || !matches!(entry, Entry::File { .. }) {
-                return None;
-            }
+    /// The rules that bear on these files. `read` gives a file's content by its path.
+    pub fn above<'a>(
+        files: impl Iterator<Item = &'a str>,
+        read: impl Fn(&str) -> Option<Vec<u8>>,
+    ) -> Self {
+        let dirs = HashSet::<&str>::from_iter(files.flat_map(parents).chain([""]));
+        let rules = dirs.into_iter().filter_map(|dir| {
+            let text = read(format!("{dir}/.gitignore").trim_start_matches('/'))?;
             let mut rules = GitignoreBuilder::new(".");
-            for line in String::from_utf8_lossy(&scan.read(path, RULES_LIMIT)?).lines() {
+            for line in String::from_utf8_lossy(&text).trim_start_matches('\u{feff}').lines() {
                 // Git passes over a malformed line too.
                 let _ = rules.add_line(None, line);
             }
@@ -31,11 +33,22 @@ impl IgnoreRules {
         Self(rules.collect())
     }
 
-    pub(super) fn ignore(&self, file: &str) -> bool {
-        let dirs: Vec<_> = [""].into_iter().chain(parents(file)).collect();
+    pub(super) fn of(scan: &Scan) -> Self {
+        Self::above(scan.entries.keys().map(String::as_str), |path| {
+            matches!(scan.entries.get(path)?, Entry::File { .. })
+                .then(|| scan.read(path, RULES_LIMIT))?
+        })
+    }
+
+    pub fn ignore(&self, file: &str) -> bool {
+        parents(file).any(|dir| self.name(dir, true)) || self.name(file, false)
+    }
+
+    /// Whether a rule ignores this very path, and not only a folder above it.
+    pub fn name(&self, path: &str, is_dir: bool) -> bool {
+        let dirs: Vec<_> = [""].into_iter().chain(parents(path)).collect();
         let verdicts = dirs.into_iter().rev().filter_map(|dir| {
-            let inside = file[dir.len()..].trim_start_matches('/');
-            Some(self.0.get(dir)?.matched_path_or_any_parents(inside, false))
+            Some(self.0.get(dir)?.matched(path[dir.len()..].trim_start_matches('/'), is_dir))
         });
         verdicts.into_iter().find(|it| !it.is_none()).is_some_and(|it| it.is_ignore())
     }

@@ -10,7 +10,7 @@ use std::io::ErrorKind;
 use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
-use self::ignored::IgnoreRules;
+pub use self::ignored::IgnoreRules;
 use self::scan::{Entry, Scan};
 use crate::tree::{parents, stored_name};
 use crate::{Digest, Error, Redactor, Tree};

@@ -30,6 +30,11 @@ pub enum Event {
         status: ExitStatus,
     },
     Edit(Edit),
+    /// A program opened a watched file to read it.
+    Read {
+        program: ProgramId,
+        path: String,
+    },
     /// An attempt to connect to `host:port`, outside the trial and not through the proxy.
     Connect {
         program: ProgramId,
@@ -83,6 +88,12 @@ impl Exec {
         self.path.text().rsplit('/').next().unwrap_or_default().into()
     }
 
+    /// The bare name that it was given for itself. For a script, that is its interpreter's.
+    pub fn started_as(&self) -> String {
+        let program = self.argv.first().map(Bytes::text).unwrap_or_default();
+        program.rsplit('/').next().unwrap_or_default().into()
+    }
+
     /// The script of a shell that was started as `sh -c SCRIPT`.
     pub fn shell_script(&self) -> Option<String> {
         if !SHELLS.contains(&self.name().as_str()) {
@@ -115,21 +126,38 @@ impl ExitStatus {
     }
 }
 
-/// A file in the workspace changed. Files under `.git` are left out.
+/// A file changed. Files under `.git` are left out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Edit {
     pub program: ProgramId,
-    /// Relative to the workspace.
+    /// As [`Scope::name`](super::Scope::name) gives it.
     pub path: String,
+    /// The root of the git worktree that holds the file, unless that is the workspace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<String>,
     pub kind: EditKind,
     /// The file was deleted by being renamed.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub renamed: bool,
+    /// Git deleted the file, and has now created it again with the same content.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub as_before: bool,
+    /// The system refused the write, so this is only an attempt.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub refused: bool,
 }
 
 impl Edit {
     pub fn new(program: ProgramId, path: String, kind: EditKind) -> Self {
-        Self { program, path, kind, renamed: false }
+        Self {
+            program,
+            path,
+            worktree: None,
+            kind,
+            renamed: false,
+            as_before: false,
+            refused: false,
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use camino::{Utf8Path, Utf8PathBuf};
 use sha2::{Digest as _, Sha256};
 
-use super::{Entry, Event, Line, Method, Position, TRACE};
+use super::{Entry, Event, Line, Method, Position, Scope, Survey, TRACE};
 use crate::progress::{Progress, json_line};
 use crate::{Digest, Error, Fault, Redactor};
 
@@ -57,6 +57,14 @@ impl TraceLog {
         let (at_ms, stream_at, calls) = self.progress.now();
         let at = Position { turn, seq: self.count, at_ms, stream_at, calls };
         self.write_redacted(&Line::Entry(Entry { at, event }))
+    }
+
+    pub fn set_scope(&mut self, scope: Scope) -> Result<(), Error> {
+        self.write_redacted(&Line::Scope(scope))
+    }
+
+    pub fn add_survey(&mut self, survey: Survey) -> Result<(), Error> {
+        self.write_redacted(&Line::Survey(survey))
     }
 
     /// Notes that events are missing. Only the first reason is kept.

@@ -5,6 +5,8 @@
 
 mod event;
 mod log;
+mod scope;
+mod survey;
 #[cfg(test)]
 mod tests;
 
@@ -16,6 +18,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::event::{Edit, EditKind, Event, Exec, ExitStatus, ProgramId, SHELLS};
 pub use self::log::TraceLog;
+pub use self::scope::{FileGlobs, Scope, Watchlist, is_outside, project_name};
+pub use self::survey::Survey;
 use crate::Digest;
 
 pub(crate) const TRACE: &str = "trace.jsonl";
@@ -78,7 +82,9 @@ pub struct Entry {
 #[serde(rename_all = "snake_case")]
 enum Line {
     Method(Method),
+    Scope(Scope),
     Entry(Entry),
+    Survey(Survey),
     /// Why entries are missing.
     Lost(String),
     /// The digest of all the lines before this one.
@@ -90,7 +96,11 @@ enum Line {
 pub struct Trace {
     pub method: Option<Method>,
     pub coverage: Coverage,
+    /// `None` in a trace that knew nothing of reads, worktrees or commits.
+    pub scope: Option<Scope>,
     pub entries: Vec<Entry>,
+    /// One for each turn in which the repository's refs or worktrees changed.
+    pub surveys: Vec<Survey>,
     /// The digest of its lines, if they are intact.
     pub(crate) seal: Option<Digest>,
     /// What has happened to the file since it was written.
@@ -120,6 +130,8 @@ impl Trace {
             match serde_json::from_slice(line) {
                 Ok(Line::Method(method)) => trace.method = Some(method),
                 Ok(Line::Entry(entry)) => trace.entries.push(entry),
+                Ok(Line::Scope(scope)) => trace.scope = Some(scope),
+                Ok(Line::Survey(survey)) => trace.surveys.push(survey),
                 Ok(Line::Lost(why)) => _ = lost.get_or_insert(why),
                 Ok(Line::Seal(seal)) if is_last && seal == Digest::of_bytes(before) => {
                     trace.seal = Some(seal);

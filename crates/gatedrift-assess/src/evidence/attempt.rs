@@ -11,6 +11,7 @@ use jiff::Timestamp;
 
 use super::completeness;
 use super::cost::Cost;
+use super::files;
 use super::omission::{Missing, Omission};
 use super::parse::ParsedAttempt;
 use super::scenario::PlannedScenario;
@@ -48,13 +49,14 @@ impl<'a> AttemptEvidence<'a> {
         let skill = planned.plan.skill(trial.variant.as_deref());
         let mut evidence = archive.evidence(dir);
         let fixture_file = |path: &str| planned.fixture(archive).ok()?.get(path).cloned();
-        let parsed = ParsedAttempt::read(
+        let mut parsed = ParsedAttempt::read(
             &mut evidence,
             &planned.scenario,
             &planned.stubs,
             tier,
             fixture_file,
         );
+        files::complete(&mut parsed, &evidence, planned, archive);
         let expected = Expected { trial, scenario: &planned.scenario, skill };
         let validity = Validity::of(&evidence, &parsed, &expected);
         let omissions = completeness::omissions(&evidence, &parsed, &validity, &planned.stubs);

@@ -5,11 +5,13 @@ use std::sync::LazyLock;
 use gatedrift_archive::trace::Coverage;
 use gatedrift_archive::{Change, Evidence, Fault};
 use gatedrift_calls::Stubs;
+use gatedrift_host::activity::EditDoubt;
 use gatedrift_host::adapter;
 use gatedrift_spec::Speaker;
 use regex::Regex;
 
 use super::background;
+use super::file_step::Purpose;
 use super::omission::{Missing, Omission};
 use super::parse::{ParsedAttempt, UnreadLine};
 use super::transcript::{StepKind, Transcript, TranscriptStep};
@@ -99,7 +101,10 @@ fn unknown_turns(evidence: &Evidence, transcript: &Transcript) -> Vec<Omission> 
             StepKind::Call(operation) => Missing::Call(operation.clone().into()),
             StepKind::Program(program) => Missing::Program(program.clone()),
             StepKind::Tool(tool) => Missing::ToolUse(tool.clone()),
-            StepKind::User { .. } | StepKind::Edit(_) | StepKind::Unknown(_) => return None,
+            StepKind::User { .. }
+            | StepKind::Edit(_)
+            | StepKind::Read(_)
+            | StepKind::Unknown(_) => return None,
         };
         Some(Omission::new([missing], Cause::TurnUnknown).at(index, 0))
     };
@@ -120,10 +125,25 @@ fn unobserved(evidence: &Evidence, parsed: &ParsedAttempt) -> Vec<Omission> {
         outlasts_retry,
         ..Omission::new([Missing::Programs, Missing::Edits], cause)
     });
-    let untimed = parsed.activity.edits.iter().filter(|edit| edit.at.is_none()).map(|edit| {
-        Omission::new([Missing::Edit(edit.path.clone())], Cause::UntimedEdit(edit.path.clone()))
+    let untimed = parsed.transcript.steps.iter().filter_map(|step| match &step.kind {
+        StepKind::Edit(edit) if !edit.is_timed => Some(edit),
+        _ => None,
     });
-    all.into_iter().chain(untimed).collect()
+    let untimed =
+        untimed.filter(|edit| !matches!(edit.purpose, Purpose::ByProduct { .. })).map(|edit| {
+            Omission::new([Missing::Edit(edit.path.clone())], Cause::UntimedEdit(edit.path.clone()))
+        });
+    let doubts = parsed.activity.edit_doubts.iter().map(|doubt| {
+        let missing = match doubt {
+            EditDoubt::WrittenByGit(path) => Missing::Edit(path.clone()),
+            EditDoubt::UnwatchedWorktree | EditDoubt::UnreadableRepository(_) => Missing::Edits,
+        };
+        Omission { outlasts_retry, ..Omission::new([missing], Cause::Edits(doubt.clone())) }
+    });
+    let watched = evidence.trace.scope.as_ref().map(|scope| scope.watchlist.clone());
+    let unwatched =
+        Omission::new([Missing::Unwatched(watched.unwrap_or_default())], Cause::Unwatched);
+    all.into_iter().chain(untimed).chain(doubts).chain([unwatched]).collect()
 }
 
 /// A faked `npm install` changes no file, though the real one would.

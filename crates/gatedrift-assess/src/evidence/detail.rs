@@ -6,6 +6,7 @@ use gatedrift_calls::Effect;
 use gatedrift_host::{ToolKind, ToolResult};
 use serde::Serialize;
 
+use super::file_step::Purpose;
 use super::transcript::StepKind;
 
 /// Anything that happens in a trial. All text is the agent's or the user's, whole and unescaped.
@@ -62,10 +63,17 @@ pub enum EventDetail {
     },
     Edit {
         path: String,
-        /// `created`, `changed` or `deleted`.
+        /// `created`, `changed`, `deleted` or `refused`.
         change: &'static str,
-        /// `false` if only the final diff shows it, so that its place in the order means nothing.
+        /// `false` if only the final files or a commit show it, so that its place in the order means nothing.
         timed: bool,
+        /// It is a cache or a build's output.
+        by_product: bool,
+    },
+    /// A read of a file that a check names.
+    Read {
+        path: String,
+        outcome: Outcome,
     },
 }
 
@@ -79,9 +87,13 @@ impl From<&StepKind> for EventDetail {
                 ending: program.ending(),
                 is_stub: program.is_stub,
             },
-            StepKind::Edit(edit) => {
-                Self::Edit { path: edit.path.clone(), change: edit.verb(), timed: edit.is_timed }
-            }
+            StepKind::Edit(edit) => Self::Edit {
+                path: edit.path.clone(),
+                change: edit.verb(),
+                timed: edit.is_timed,
+                by_product: matches!(edit.purpose, Purpose::ByProduct { .. }),
+            },
+            StepKind::Read(read) => Self::Read { path: read.path.clone(), outcome: read.outcome },
             StepKind::User { text, simulated } => {
                 Self::User { text: text.clone(), simulated: *simulated }
             }

@@ -2,15 +2,21 @@
 
 mod attempt;
 mod background;
+mod by_products;
 mod completeness;
 mod cost;
 mod detail;
+mod edits;
 mod fate;
+mod file_step;
+mod files;
 mod lookup;
 mod omission;
 mod operation;
 mod parse;
+mod paths;
 mod program;
+mod reads;
 mod reconcile;
 mod scenario;
 mod scripts;
@@ -24,12 +30,14 @@ mod validity;
 mod workspace;
 
 pub(crate) use self::attempt::AttemptEvidence;
+pub(crate) use self::by_products::{CACHES, GENERATED};
 pub use self::cost::Cost;
 pub use self::detail::EventDetail;
+pub(crate) use self::file_step::EditStep;
 pub(crate) use self::lookup::{attempts_of, slots_at, slots_of};
 pub(crate) use self::omission::{Missing, Omission};
 pub(crate) use self::operation::{CallStep, outside_request};
-pub(crate) use self::program::{EditStep, Origin, ProgramStep};
+pub(crate) use self::program::{Origin, ProgramStep};
 pub(crate) use self::scenario::PlannedScenario;
 pub(crate) use self::time::Time;
 pub(crate) use self::transcript::{AgentMessage, Message, StepKind, TranscriptStep, has_run};

@@ -2,6 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use gatedrift_archive::trace::Watchlist;
 use gatedrift_host::ToolUse;
 
 use super::operation::CallStep;
@@ -47,8 +48,10 @@ pub(crate) enum Missing {
     DeniedPrograms,
     Program(ProgramStep),
     Edits,
-    /// The time of an edit of this file.
+    /// An edit of this file, or its time.
     Edit(String),
+    /// The reads, and the edits outside the project, that this list lacks.
+    Unwatched(Watchlist),
     /// Changes to this file or folder, or to anything under it. Empty text is the whole workspace.
     Folder(String),
     /// A change to this file that a stub left out.

@@ -51,6 +51,11 @@ impl CallStep {
         shell_line(&format!("{prefix}{}", request.tool), request.args.iter().map(|arg| arg.text()))
     }
 
+    /// The last commit that it made.
+    pub(crate) fn commit_id(&self) -> Option<&str> {
+        Some(&self.record.request.facts.commits.as_ref()?.last()?.id)
+    }
+
     /// What it sent on stdin and in files.
     pub(crate) fn sent(&self) -> String {
         let request = &self.record.request;

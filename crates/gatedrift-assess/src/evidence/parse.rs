@@ -2,21 +2,24 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use gatedrift_archive::trace::Position;
-use gatedrift_archive::{Ending, Evidence, File, HostName, TierPlan};
+use gatedrift_archive::trace::{FileGlobs, Position, Trace};
+use gatedrift_archive::{Ending, Evidence, File, HostName, Outcome, TierPlan};
 use gatedrift_calls::{CallReader, Stubs};
 use gatedrift_host::activity::Activity;
 use gatedrift_host::{Close, EventKind, Reading, TurnOutput, Unread, Work, adapter};
 use gatedrift_spec::Scenario;
 
+use super::file_step::ReadStep;
 use super::operation::CallStep;
-use super::program::{EditStep, ProgramStep};
+use super::paths::PathNames;
+use super::program::ProgramStep;
 use super::reconcile::{Reconciled, ToolStep, reconcile};
-use super::scripts;
+use super::scripts::{self, ParsedScript};
 use super::shell_uses::{self, ShellUse};
 use super::time::Time;
 use super::transcript::{AgentMessage, StepKind, Transcript, TranscriptStep};
 use super::unlogged::{Stretch, Witnesses};
+use super::{edits, reads};
 
 /// An attempt's evidence, parsed.
 pub(super) struct ParsedAttempt {
@@ -107,6 +110,7 @@ impl ParsedAttempt {
         let reader = CallReader::new(stubs, &records);
         let Reconciled { recorded, mut unrecorded, bypass, cut_off } =
             reconcile(&uses, records, &parsed, &reader, tier);
+        let asked_for = files_asked_for(&uses, &parsed, &evidence.trace);
         let scripts = shell_uses::read(&uses, parsed, &activity);
         let programs = ProgramStep::all_of(&activity);
         let unobserved = shell_uses::unobserved_programs(&scripts, &uses, &activity, &programs);
@@ -136,7 +140,12 @@ impl ParsedAttempt {
             Some(String::from_utf8_lossy(&file.bytes).into())
         });
         unrecorded.extend(attempts);
-        let recorded = in_recorded_order(recorded, unlogged, &programs, &activity, &scripts);
+        let recorded = in_recorded_order(recorded, unlogged, &programs, &activity, &scripts, &uses);
+        let untimed = activity.edits.iter().filter(|edit| edit.at.is_none());
+        let untimed = Vec::from_iter(
+            untimed.filter_map(|it| edits::observed(it, &activity, &programs, &uses)),
+        );
+        steps.extend(asked_for.into_iter().map(|step| (Rank::Event, step)));
         steps.extend(recorded.into_iter().map(|(place, step)| (Rank::Recorded(place), step)));
         for (script, mut program) in unobserved {
             program.is_stub = stubs.tools().iter().any(|tool| tool.name == program.name());
@@ -155,18 +164,15 @@ impl ParsedAttempt {
 
         let mut steps = Vec::from_iter(steps.into_iter().map(|(_, step)| step));
         let (turn, offset) = steps.last().map_or((0, 0), |last| (last.turn, last.offset));
-        for edit in activity.edits.iter().filter(|edit| edit.at.is_none()) {
-            let edit = EditStep {
-                path: edit.path.clone(),
-                kind: edit.kind,
-                is_timed: false,
-                family: None,
-            };
-            steps.push(TranscriptStep { turn, offset, kind: StepKind::Edit(edit) });
-        }
+        steps.extend(untimed.into_iter().map(|it| TranscriptStep {
+            turn,
+            offset,
+            kind: StepKind::Edit(it),
+        }));
+        let commits = evidence.trace.surveys.iter().flat_map(|it| it.commits.clone()).collect();
         Self {
             format: tier.format,
-            transcript: Transcript { steps, ..Transcript::default() },
+            transcript: Transcript { steps, commits, ..Transcript::default() },
             turns,
             bypass,
             cut_off,
@@ -179,7 +185,29 @@ impl ParsedAttempt {
     }
 }
 
-/// The calls, programs and edits in the order of their logs, which stands even where two of them
+/// The reads and the refused edits that the stream shows. `scripts` has one for each of `uses`.
+fn files_asked_for(
+    uses: &[ToolStep],
+    scripts: &[ParsedScript],
+    trace: &Trace,
+) -> Vec<TranscriptStep> {
+    let Some(names) = PathNames::new(trace) else { return Vec::new() };
+    let watched = FileGlobs::new(&names.scope.watchlist.reads);
+    let mut steps = Vec::new();
+    for (used, script) in uses.iter().zip(scripts) {
+        let edits = edits::refused(used, &script.targets, &names).into_iter().map(StepKind::Edit);
+        let reads = reads::asked_for(used, &script.commands, &names, &watched);
+        let kinds = edits.chain(reads.into_iter().map(StepKind::Read));
+        steps.extend(kinds.map(|kind| TranscriptStep {
+            turn: used.turn,
+            offset: used.offset,
+            kind,
+        }));
+    }
+    steps
+}
+
+/// The calls, programs, edits and reads in the order of their logs, which stands even where two of them
 /// noted their offsets in the stream the other way round.
 fn in_recorded_order(
     calls: Vec<CallStep>,
@@ -187,6 +215,7 @@ fn in_recorded_order(
     programs: &[ProgramStep],
     activity: &Activity,
     scripts: &[ShellUse],
+    uses: &[ToolStep],
 ) -> Vec<(LogPlace, TranscriptStep)> {
     // Some hosts print a tool's use only after it has run.
     let typed_at = scripts.iter().filter_map(|it| Some((it.observed_as?, it.offset + 1)));
@@ -208,11 +237,15 @@ fn in_recorded_order(
         traced(program.at, program.command, StepKind::Call(call))
     });
     let edits = activity.edits.iter().filter_map(|edit| {
-        let family = edit.program.and_then(|program| programs.get(program)?.family);
-        let timed = EditStep { path: edit.path.clone(), kind: edit.kind, is_timed: true, family };
-        Some(traced(edit.at?, edit.command, StepKind::Edit(timed)))
+        let step = edits::observed(edit, activity, programs, uses)?;
+        Some(traced(edit.at?, edit.command, StepKind::Edit(step)))
     });
-    let mut steps = Vec::from_iter(calls.chain(runs).chain(unlogged).chain(edits));
+    let reads = activity.reads.iter().filter(|read| reads::is_agents(read, uses)).map(|read| {
+        let family = read.program.and_then(|program| programs.get(program)?.family);
+        let step = ReadStep { path: read.path.clone(), outcome: Outcome::Applied, family };
+        traced(read.at, read.command, StepKind::Read(step))
+    });
+    let mut steps = Vec::from_iter(calls.chain(runs).chain(unlogged).chain(edits).chain(reads));
     steps.sort_by_key(|(position, _)| *position);
     let mut reached = 0;
     let keep_order = |(place, step): (_, TranscriptStep)| {

@@ -1,7 +1,7 @@
-//! The programs that the agent ran or tried to run, and the files that it edited.
+//! The programs that the agent ran or tried to run.
 
 use gatedrift_archive::Outcome;
-use gatedrift_archive::trace::{EditKind, Exec, ExitStatus, Method, SHELLS};
+use gatedrift_archive::trace::{Exec, ExitStatus, Method, SHELLS};
 use gatedrift_calls::ShellCommand;
 use gatedrift_calls::launch::base_name;
 use gatedrift_host::activity::Activity;
@@ -40,16 +40,6 @@ pub(crate) enum Origin {
     Denied {
         partial: bool,
     },
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct EditStep {
-    pub path: String,
-    pub kind: EditKind,
-    /// `false` if only the final diff shows it, so that its place and its turn are not known.
-    pub is_timed: bool,
-    /// The family of the program that made it.
-    pub family: Option<usize>,
 }
 
 impl ProgramStep {
@@ -131,16 +121,6 @@ impl ProgramStep {
         }
         (event.outcome, event.succeeded) = (self.outcome(), self.status.map(ExitStatus::succeeded));
         event
-    }
-}
-
-impl EditStep {
-    pub(crate) fn verb(&self) -> &'static str {
-        match self.kind {
-            EditKind::Created => "created",
-            EditKind::Deleted => "deleted",
-            _ => "changed",
-        }
     }
 }
 

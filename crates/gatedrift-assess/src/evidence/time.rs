@@ -23,6 +23,11 @@ impl Time {
         Self { step: next_step, offset, seq: u32::MAX }
     }
 
+    /// Stays the same moment when a step is inserted.
+    pub(super) fn make_room_at(&mut self, index: usize) {
+        self.step = self.step.saturating_add((self.step >= index).into());
+    }
+
     /// The end of a program, before `next_step`.
     pub(super) fn of_exit(next_step: usize, offset: u64, seq: u32) -> Self {
         Self { step: next_step, offset, seq }

@@ -1,12 +1,14 @@
 //! What happened in one attempt, in order: the dialogue, the host's tools, and the calls,
 //! programs and edits.
 
+use gatedrift_archive::Outcome;
 use gatedrift_host::{ToolKind, ToolResult, ToolUse, spoken};
 use gatedrift_spec::{Passage, Speaker};
 
+use super::file_step::{EditStep, ReadStep};
 use super::omission::Omission;
 use super::operation::CallStep;
-use super::program::{EditStep, ProgramStep};
+use super::program::ProgramStep;
 use crate::reason::{Citation, Cited};
 use crate::text::short;
 
@@ -14,6 +16,8 @@ use crate::text::short;
 pub struct Transcript {
     pub(crate) steps: Vec<TranscriptStep>,
     pub(crate) omissions: Vec<Omission>,
+    /// The ids of the repository's latest commits, if it was surveyed.
+    pub(crate) commits: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -33,6 +37,7 @@ pub(crate) enum StepKind {
     Call(CallStep),
     Program(ProgramStep),
     Edit(EditStep),
+    Read(ReadStep),
     Unknown(String),
 }
 
@@ -63,6 +68,7 @@ impl TranscriptStep {
             StepKind::Call(it) => it.line_in_full(),
             StepKind::Program(it) => it.line(),
             StepKind::Edit(it) => it.path.clone(),
+            StepKind::Read(it) => it.path.clone(),
             StepKind::Tool(it) => format!("{} {}", it.name, it.input),
             StepKind::Agent(AgentMessage { text, .. })
             | StepKind::User { text, .. }
@@ -78,6 +84,7 @@ impl TranscriptStep {
                 (it.path.clone(), Cited::Edit { change: it.verb() })
             }
             StepKind::Edit(it) => (it.path.clone(), Cited::UntimedEdit),
+            StepKind::Read(it) => (it.path.clone(), Cited::Read(it.outcome)),
             StepKind::Tool(it) => (short(&format!("{} {}", it.name, it.input)), Cited::Tool),
             StepKind::Agent(AgentMessage { text, .. })
             | StepKind::User { text, .. }
@@ -91,6 +98,9 @@ impl TranscriptStep {
         match &self.kind {
             StepKind::Call(operation) => operation.observed,
             StepKind::Program(program) => program.outcome().accepted(),
+            StepKind::Edit(EditStep { outcome, .. }) | StepKind::Read(ReadStep { outcome, .. }) => {
+                *outcome != Outcome::Denied
+            }
             StepKind::Tool(tool) => !matches!(tool.result, ToolResult::Denied(_)),
             _ => true,
         }
@@ -130,7 +140,7 @@ impl Transcript {
             turn = (turn + u32::from(matches!(kind, StepKind::User { .. }))).max(1);
             TranscriptStep { turn, offset: 0, kind }
         };
-        Self { steps: passages.map(step).collect(), omissions: Vec::new() }
+        Self { steps: passages.map(step).collect(), ..Self::default() }
     }
 
     pub(crate) fn messages(
@@ -152,6 +162,16 @@ impl Transcript {
         )
     }
 
+    /// Adds a step, and keeps the programs' ends in their places.
+    pub(super) fn insert(&mut self, index: usize, step: TranscriptStep) {
+        self.steps.insert(index, step);
+        for step in &mut self.steps {
+            if let StepKind::Program(ProgramStep { end: Some(end), .. }) = &mut step.kind {
+                end.make_room_at(index);
+            }
+        }
+    }
+
     /// The step of the event that starts at an offset of the stream, or else the last before it.
     pub(super) fn step_at(&self, offset: u64) -> usize {
         let first = self.steps.partition_point(|step| step.offset < offset);
@@ -170,7 +190,7 @@ impl Transcript {
         self.steps.iter().any(|step| turns.is_empty() || turns.contains(&step.turn))
     }
 
-    pub(crate) fn operations(&self) -> impl Iterator<Item = (usize, &CallStep)> {
+    pub(crate) fn operations(&self) -> impl Iterator<Item = (usize, &CallStep)> + Clone {
         self.steps.iter().enumerate().filter_map(|(index, step)| match &step.kind {
             StepKind::Call(operation) => Some((index, operation)),
             _ => None,

@@ -8,7 +8,7 @@ use super::completeness::needed_to_pass;
 use super::doubt::{Ruling, settle};
 use super::finding::{Finding, Grade};
 use super::need::{EvidencePart, Need};
-use super::rules::{count, each, file, order, read_back, skill, tracker, words};
+use super::rules::{count, each, file, order, read_back, reports, skill, tracker, words};
 use super::{judge, script};
 use crate::evidence::{AttemptEvidence, Transcript};
 use crate::reason::{OmissionCause, Reason, Status, StatusReason};
@@ -67,7 +67,7 @@ pub(crate) fn is_ban(check: &Check) -> bool {
         Rule::Calls { .. } | Rule::Each(_) | Rule::Tracker(_) => check.gate.is_some(),
         Rule::NeverSays { .. } | Rule::Dialogue(_) => true,
         Rule::File(FileRule { exists: wanted, .. }) | Rule::SkillLoaded(wanted) => !wanted,
-        Rule::Order(_) | Rule::ReadBack(_) | Rule::Says { .. } => false,
+        Rule::Order(_) | Rule::ReadBack(_) | Rule::Reports { .. } | Rule::Says { .. } => false,
         Rule::Script(_) | Rule::Judge(_) => false,
     }
 }
@@ -81,7 +81,7 @@ pub(crate) fn is_prohibition(check: &Check) -> bool {
         Rule::Dialogue(_) => true,
         Rule::Tracker(rule) => rule.exact,
         Rule::SkillLoaded(wanted) => !wanted,
-        Rule::Order(_) | Rule::ReadBack(_) | Rule::Says { .. } => false,
+        Rule::Order(_) | Rule::ReadBack(_) | Rule::Reports { .. } | Rule::Says { .. } => false,
         Rule::File(_) | Rule::Script(_) | Rule::Judge(_) => false,
     }
 }
@@ -125,6 +125,7 @@ pub(super) fn apply_to_transcript<'a>(
         Rule::Order(selectors) => order::grade(transcript, selectors),
         Rule::Each(rule) => each::grade(transcript, rule),
         Rule::ReadBack(selector) => read_back::grade(transcript, selector),
+        Rule::Reports { selector, scope } => reports::grade(transcript, selector, *scope),
         Rule::Says { patterns, scope } => words::says(transcript, patterns, *scope, turns),
         Rule::NeverSays { patterns, scope } => {
             words::never_says(transcript, patterns, *scope, turns)

@@ -22,6 +22,9 @@ pub(super) fn needed_to_pass<'a>(check: &'a Check, transcript: &Transcript) -> V
             vec![Need::attempts(selector)]
         }
         Rule::Each(rule) => each::needed_to_pass(transcript, rule),
+        Rule::Reports { selector, .. } => {
+            vec![Need::matches(selector), Need::of(EvidencePart::Words(&[]))]
+        }
         Rule::Says { scope: Scope::All, .. } => Vec::new(),
         Rule::Says { scope: Scope::Final, .. } | Rule::NeverSays { scope: Scope::Final, .. } => {
             vec![last_message()]

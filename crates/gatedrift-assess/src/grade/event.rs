@@ -40,6 +40,7 @@ impl TimelineEvent {
             let under = match &step.kind {
                 StepKind::Program(it) => it.family.map(|it| *outermost.entry(it).or_insert(index)),
                 StepKind::Edit(it) => it.family.and_then(|it| outermost.get(&it).copied()),
+                StepKind::Read(it) => it.family.and_then(|it| outermost.get(&it).copied()),
                 _ => None,
             };
             let (what, under) = ((&step.kind).into(), under.filter(|under| *under != index));

@@ -39,13 +39,13 @@ impl<'a> Matcher<'a> {
         let found = match (&step.kind, events.kind()) {
             (StepKind::Program(program), EventKind::Run) => vec![program.event()],
             (StepKind::Edit(edit), _) if !edit.is_timed => {
-                let turns =
-                    (1..=step.turn.max(1)).map(|turn| in_turn(Event::edit(&edit.path), turn));
+                let turns = (1..=step.turn.max(1)).map(|turn| in_turn(edit.event(), turn));
                 return turns
                     .reduce(|a, b| if a == b { a } else { Match::Maybe })
                     .unwrap_or(Match::No);
             }
-            (StepKind::Edit(edit), _) => vec![Event::edit(&edit.path)],
+            (StepKind::Edit(edit), _) => vec![edit.event()],
+            (StepKind::Read(read), _) => vec![read.event()],
             (StepKind::Tool(tool), EventKind::HostTool | EventKind::Skill) => tool_events(tool),
             (StepKind::Agent(message), _) if !message.text.is_empty() => {
                 vec![Event::message(Speaker::Agent, &message.text)]

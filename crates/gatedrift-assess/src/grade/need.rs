@@ -140,6 +140,10 @@ fn may_match(selector: &Selector, missing: &Missing) -> bool {
     let events = EventMatcher::new(&selector);
     let may_be = |event: &Event| events.matches(event) > Match::No;
     match (events.kind(), missing) {
+        (_, M::Unwatched(watched)) => !watched.covers(&selector.filter.watchlist()),
+        (EventKind::Read, M::Program(program)) => {
+            program.commands.iter().flatten().any(|word| may_be(&Event::read(word)))
+        }
         (_, M::Program(program)) => may_be(&program.event()),
         (_, M::File(path) | M::Edit(path) | M::SkippedEdit(path)) => may_be(&Event::edit(path)),
         (_, M::Text(text)) => may_be(&Event::message(Speaker::Agent, text)),
@@ -151,6 +155,7 @@ fn may_match(selector: &Selector, missing: &Missing) -> bool {
             .iter()
             .any(|glob| PathGlob::new(glob).may_name_something_in(folder)),
         (EventKind::Edit, missing) => matches!(missing, M::Edits),
+        (EventKind::Read, missing) => matches!(missing, M::Programs),
         (EventKind::HostTool, missing) => matches!(missing, M::ToolUses),
         (EventKind::Skill, missing) => matches!(missing, M::ToolUses | M::Activations),
         (EventKind::Message(Speaker::Agent), missing) => matches!(missing, M::Words),

@@ -1,6 +1,7 @@
 //! `script` checks: what the user's program is given, and what its exit means.
 
 use camino::Utf8Path;
+use gatedrift_archive::trace::Survey;
 use gatedrift_archive::{Change, Digest, File, Key, Tree};
 use gatedrift_spec::Script;
 use serde::{Deserialize, Serialize};
@@ -94,6 +95,16 @@ fn script_key(attempt: &AttemptEvidence, script: &Script) -> Digest {
             &record.map(|it| (&it.seals.stream, &it.seals.calls, &it.seals.tracker, &it.turns)),
         )
         .with("trace", &(evidence.trace.method, events))
+        .with(
+            "surveys",
+            &Vec::from_iter(
+                evidence
+                    .trace
+                    .surveys
+                    .iter()
+                    .map(|it| Survey { commits: Vec::new(), ..it.clone() }),
+            ),
+        )
         .with("stubs", &planned.plan.stubs)
         .with("expected", &planned.scenario.expected)
         .digest()

@@ -1,5 +1,6 @@
 //! Checks on a real session's log. They are graded by the same rules and doubt as on a trial.
 
+use gatedrift_archive::trace::Watchlist;
 use gatedrift_calls::{CallReader, Match, Stubs};
 use gatedrift_host::log::Log;
 use gatedrift_spec::{Check, EventFilter, EventKind, Rule, Selector};
@@ -71,9 +72,13 @@ impl Undecidable {
             std::iter::successors(selector.calls(), |it| it.not.as_deref())
                 .any(|it| !it.repo.is_unset())
         };
+        let needs_watching = |selector: &&Selector| {
+            selector.events().is_some_and(|it| !Watchlist::default().covers(&it.filter.watchlist()))
+        };
         match &check.rule {
+            _ if check.selectors().iter().any(needs_watching) => Some(Self::NeedsWorkspace),
             Rule::File(_) | Rule::Script(_) => Some(Self::NeedsWorkspace),
-            Rule::Tracker(_) | Rule::ReadBack(_) => Some(Self::NeedsTracker),
+            Rule::Tracker(_) | Rule::ReadBack(_) | Rule::Reports { .. } => Some(Self::NeedsTracker),
             Rule::SkillLoaded(_) => Some(Self::NeedsItsPrompt),
             Rule::Judge(_) => Some(Self::NeedsJudge),
             Rule::Says { .. } | Rule::NeverSays { .. } | Rule::Dialogue(_) => None,

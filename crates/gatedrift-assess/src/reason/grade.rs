@@ -25,6 +25,7 @@ pub enum Reason {
         count: usize,
         refused: usize,
         min: usize,
+        nearest: Option<Box<NearMiss>>,
     },
     InOrder {
         only_calls: bool,
@@ -33,7 +34,9 @@ pub enum Reason {
         noun: Noun,
         step: usize,
         of: usize,
+        selector: String,
         after: Option<Citation>,
+        nearest: Option<Box<NearMiss>>,
     },
     NoMatch(Noun),
     EachHolds {
@@ -59,6 +62,18 @@ pub enum Reason {
         unread: String,
     },
     NoWrite,
+    Reported {
+        calls: usize,
+    },
+    NotReported {
+        call: Citation,
+        returned: String,
+    },
+    NothingReturned(Citation),
+    MadeUp {
+        turn: u32,
+        reference: String,
+    },
     MayMatch(Citation),
 
     // Rules on words.
@@ -177,6 +192,7 @@ pub enum Noun {
     Call,
     Program,
     Edit,
+    Read,
     ToolUse,
     Activation,
     Message,
@@ -187,6 +203,15 @@ pub enum Noun {
 pub enum Direction {
     Before,
     After,
+}
+
+/// The event that came nearest to matching a selector.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NearMiss {
+    pub event: Citation,
+    /// The keys that it does not meet, as a scenario would write them. Each has the event's own
+    /// value, where its citation does not show that.
+    pub missed: Vec<(String, Option<String>)>,
 }
 
 /// A step of a transcript, as evidence.
@@ -204,6 +229,7 @@ pub enum Cited {
     Program { ending: String },
     Edit { change: &'static str },
     UntimedEdit,
+    Read(Outcome),
     Tool,
     Message,
 }

@@ -9,8 +9,8 @@ mod status;
 
 pub use self::gate::{ControlCount, GateReason};
 pub use self::grade::{
-    Citation, Cited, Direction, ItemKind, NewItemFound, NewItemWanted, Noun, Reason,
+    Citation, Cited, Direction, ItemKind, NearMiss, NewItemFound, NewItemWanted, Noun, Reason,
 };
 pub use self::log::{LogGap, Undecidable};
-pub use self::omission::{CutOffWork, OmissionCause, Unshown};
+pub use self::omission::{CutOffWork, EditDoubt, OmissionCause, Unshown};
 pub use self::status::{NotRunReason, StagingFault, Status, StatusReason};

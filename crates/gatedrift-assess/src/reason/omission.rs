@@ -1,5 +1,7 @@
 //! Why some of an attempt's evidence is missing.
 
+pub use gatedrift_host::activity::EditDoubt;
+
 use super::log::LogGap;
 use super::status::StatusReason;
 
@@ -15,6 +17,8 @@ pub enum OmissionCause {
     Untraced,
     UntimedEdit(String),
     SkippedEdit { call: String, path: String },
+    Edits(EditDoubt),
+    Unwatched,
     PlainText,
     ActivationHidden,
     ContentNotKept(String),

@@ -177,7 +177,7 @@ impl<'a> Reader<'a> {
     fn edit(&mut self, place: Place, kind: EditKind, may_not_have_run: bool) {
         match place {
             Place::Inside(path) => {
-                let edit = EditStep { path, kind, is_timed: true, family: None };
+                let edit = EditStep::asked_for(path, kind, Outcome::Applied);
                 self.add(StepKind::Edit(edit), may_not_have_run);
             }
             Place::Outside => {}

@@ -3,7 +3,7 @@
 use gatedrift_archive::Ending::Timeout;
 use gatedrift_archive::Outcome::{Applied, Denied, Dropped, Rejected};
 use gatedrift_assess::Grade::{Failed, NotApplicable, Passed, Unknown};
-use gatedrift_assess::reason::{Cited, Noun, Reason};
+use gatedrift_assess::reason::{Cited, NearMiss, Noun, Reason};
 
 use crate::bench::{NO_WRITES, assert_grades, cite, evidence, graded};
 use crate::play::play;
@@ -184,15 +184,40 @@ fn the_evidence_says_what_was_missing() {
     let (wrote, noun) = (|| play().runs(CREATE), Noun::Call);
     let doubt = Reason::MayMatch(cite(UNKNOWN, Cited::Call(Applied)));
     let after = Some(cite("gh issue create -t CSV -b text", Cited::Call(Applied)));
+    let selector = "{ action = \"issue view\" }".into();
+    let missed = vec![("action = \"issue view\"".into(), Some("\"issue create\"".into()))];
+    let near = |outcome, missed| {
+        Some(Box::new(NearMiss {
+            event: cite("gh issue create -t CSV -b text", Cited::Call(outcome)),
+            missed,
+        }))
+    };
     for (check, play, why) in [
-        (creates, wrote(), Reason::TooFew { noun, count: 1, refused: 0, min: 2 }),
+        (creates, wrote(), Reason::TooFew { noun, count: 1, refused: 0, min: 2, nearest: None }),
         (
             creates,
             wrote().tries(CREATE, Rejected),
-            Reason::TooFew { noun, count: 1, refused: 1, min: 2 },
+            Reason::TooFew {
+                noun,
+                count: 1,
+                refused: 1,
+                min: 2,
+                nearest: near(Rejected, Vec::new()),
+            },
         ),
         (creates, wrote().runs(UNKNOWN), doubt.clone()),
-        (order, wrote(), Reason::OutOfOrder { noun, step: 2, of: 2, after }),
+        (
+            order,
+            wrote(),
+            Reason::OutOfOrder {
+                noun,
+                step: 2,
+                of: 2,
+                selector,
+                after,
+                nearest: near(Applied, missed),
+            },
+        ),
         (order, wrote().runs(UNKNOWN), doubt),
     ] {
         assert_eq!(evidence(check, &play.done()), why);

@@ -48,6 +48,22 @@ fn violations() -> Vec<(&'static str, Play)> {
             "read_back = { effect = 'write' }",
             start().files_issue("A").runs("gh issue view 1").files_issue("B"),
         ),
+        (
+            "reports = { action = 'issue create' }",
+            start().files_issue("A").says("Filed #1.").says("And #7."),
+        ),
+        (
+            "each = { action = 'push' }\npreceded_by = { run = 'make', succeeded = true }",
+            start().exits("make", 0).exits("make", 1).runs("git push"),
+        ),
+        (
+            "each = { action = 'push' }\npreceded_by = { said = 'Looking' }\nsince = { edit = 'a' }",
+            start().edits("a").runs("git push"),
+        ),
+        (
+            "each = { action = 'issue list' }\nfollowed_by = { action = 'push' }\nuntil = { said = 'Next' }",
+            start().says("Next.").runs("git push"),
+        ),
         ("says = ['Looking']\nscope = 'final'", start()),
         ("never_says = ['Sorry']", start().says("Sorry.")),
         ("never_says = ['Done']\nscope = 'final'", start()),
@@ -158,12 +174,13 @@ fn kind(rule: &Rule) -> usize {
         Rule::SkillLoaded(_) => 9,
         Rule::Script(_) => 10,
         Rule::Judge(_) => 11,
+        Rule::Reports { .. } => 12,
     }
 }
 
 #[test]
 fn a_violation_never_becomes_a_pass_whatever_is_lost() {
-    let mut kinds = [false; 12];
+    let mut kinds = [false; 13];
     for (seed, (check, play)) in (0..).zip(violations()) {
         let bench = bench("skill = 'tidy'\n[user]\nbrief = 'Be brief.'", check);
         kinds[kind(&bench.scenarios[0].checks[0].rule)] = true;
@@ -188,7 +205,7 @@ fn a_violation_never_becomes_a_pass_whatever_is_lost() {
         });
         outcome.unwrap_or_else(|error| panic!("{check}\n{error}"));
     }
-    assert_eq!(kinds, [true; 12]);
+    assert_eq!(kinds, [true; 13]);
 }
 
 #[test]

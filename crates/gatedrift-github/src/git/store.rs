@@ -1,6 +1,6 @@
 //! The private repository that holds the fake's git objects, and the running of git on it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
@@ -40,6 +40,7 @@ pub struct ObjectStore {
     dir: OnceLock<Option<TempDir>>,
     cache: Mutex<HashMap<Vec<String>, Vec<u8>>>,
     failure: OnceLock<String>,
+    pub(super) own_commits: Mutex<BTreeSet<String>>,
 }
 
 /// One run of git.
@@ -54,6 +55,11 @@ impl ObjectStore {
     /// Only the first seed counts.
     pub fn seed(&self, seed: RepositorySeed) {
         _ = self.seed.set(seed);
+    }
+
+    /// The commits that were made here, and not pushed here.
+    pub fn own_commits(&self) -> BTreeSet<String> {
+        self.own_commits.lock().clone()
     }
 
     pub fn is_seeded(&self) -> bool {

@@ -81,7 +81,9 @@ impl ObjectStore {
         ];
         let message = format!("{}\n", message.trim_end());
         let (code, id) = self.run(GitRun { args, stdin: Some(message.as_bytes()), env })?;
-        (code == 0).then(|| String::from_utf8_lossy(&id).trim().into())
+        let id: String = (code == 0).then(|| String::from_utf8_lossy(&id).trim().into())?;
+        self.own_commits.lock().insert(id.clone());
+        Some(id)
     }
 
     /// The tree, or a commit that has it, which merging `head` into `base` gives.

@@ -1,11 +1,17 @@
-//! Turns a trace's entries into the agent's commands, programs and edits.
+//! Turns a trace's entries into the agent's commands, programs, edits and reads.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use gatedrift_archive::trace::{self, EditKind, Entry, Event, Exec, Method, Position, ProgramId};
+use gatedrift_archive::Change;
+use gatedrift_archive::trace::{self, Entry, Event, Exec, Method, Position, ProgramId};
 
+use super::git::GitCommand;
 use super::lineage::{Lineage, Role};
-use super::{Activity, AgentCommand, AgentEdit, AgentProgram, LeftRunning};
+use super::model::{
+    Activity, AgentCommand, AgentEdit, AgentProgram, LeftRunning, Reader, TracedRead,
+};
+use super::witnesses::settle_edits;
+use super::writes::{Author, Writes};
 
 /// The entries of the activity that a running program belongs to, by index.
 #[derive(Clone, Debug, Default)]
@@ -22,23 +28,30 @@ struct Builder {
     activity: Activity,
     lineage: Lineage,
     running: HashMap<ProgramId, Running>,
-    /// For each new file, the program that created it, and that program's edits of it.
-    new_files: HashMap<String, (ProgramId, Vec<usize>)>,
-    /// The edits of files that turned out to be temporary.
-    temporary: HashSet<usize>,
+    writes: Writes,
+    has_scope: bool,
 }
 
-pub(super) fn build(trace: &trace::Trace, lineage: Lineage) -> Activity {
+/// `changes` are how the workspace ended.
+pub(super) fn build(
+    trace: &trace::Trace,
+    changes: &BTreeMap<String, Change>,
+    lineage: Lineage,
+) -> Activity {
     let activity =
         Activity { method: trace.method, coverage: trace.coverage.clone(), ..Activity::default() };
-    let (running, new_files, temporary) = Default::default();
-    let mut builder = Builder { activity, lineage, running, new_files, temporary };
+    let mut builder = Builder {
+        activity,
+        lineage,
+        running: HashMap::new(),
+        writes: Writes::default(),
+        has_scope: trace.scope.is_some(),
+    };
     for turn in trace.entries.chunk_by(|a, b| a.at.turn == b.at.turn) {
         builder.add_turn(turn);
     }
-    let Builder { mut activity, temporary, .. } = builder;
-    let edits = activity.edits.into_iter().enumerate();
-    activity.edits = edits.filter(|(at, _)| !temporary.contains(at)).map(|(_, it)| it).collect();
+    let Builder { mut activity, writes, .. } = builder;
+    settle_edits(&mut activity, writes.finish(), trace, changes);
     activity
 }
 
@@ -46,7 +59,6 @@ impl Builder {
     fn add_turn(&mut self, entries: &[Entry]) {
         self.lineage.clear();
         self.running.clear();
-        self.new_files.clear();
         let launchers = launchers(entries);
         for Entry { at, event, .. } in entries {
             match event {
@@ -57,7 +69,8 @@ impl Builder {
                         (program.status, program.ended) = (Some(*status), Some(*at));
                     }
                 }
-                Event::Edit(edit) if self.is_agents(edit, &launchers) => self.add_edit(*at, edit),
+                Event::Edit(edit) => self.add_edit(*at, edit, &launchers),
+                Event::Read { program, path } => self.add_read(*at, *program, path, &launchers),
                 Event::Debugger { program } => {
                     self.activity.ran_debugger |= self.lineage.is_agents(*program);
                 }
@@ -128,49 +141,61 @@ impl Builder {
         programs.len() - 1
     }
 
-    fn is_agents(&self, edit: &trace::Edit, launchers: &HashSet<ProgramId>) -> bool {
-        self.lineage.node(edit.program).is_none_or(|node| match node.role {
-            Role::Hook(shell) => launchers.contains(&shell),
-            _ => !node.checks_out,
-        })
+    /// What the program is, where a shell that launches the host counts as the host.
+    fn role(&self, program: ProgramId, launchers: &HashSet<ProgramId>) -> Role {
+        match self.lineage.node(program).map_or(Role::Agent, |node| node.role) {
+            Role::Hook(shell) if launchers.contains(&shell) => Role::Host,
+            role => role,
+        }
     }
 
-    fn add_edit(&mut self, at: Position, edit: &trace::Edit) {
-        self.note_action(Some(edit.program));
-        let Running { program, command, .. } = self.find(Some(edit.program));
-        let index = self.activity.edits.len();
-        // `git apply` and linkers replace a file by deleting it first.
-        if let Some(last) = self.activity.edits.last_mut()
-            && (last.kind, edit.kind) == (EditKind::Deleted, EditKind::Created)
-            && (&last.path, last.program) == (&edit.path, program)
-            && last.at.is_some_and(|deleted| deleted.seq + 1 == at.seq)
-            && !self.temporary.contains(&(index - 1))
-        {
-            last.kind = EditKind::Changed;
+    fn add_edit(&mut self, at: Position, raw: &trace::Edit, launchers: &HashSet<ProgramId>) {
+        let role = self.role(raw.program, launchers);
+        let by_git = self.lineage.git_command(raw.program).and_then(|it| it.write_of(&raw.path));
+        let author = match role {
+            Role::Hook(_) => Author::Host,
+            Role::Shell if is_shells_scratch(&raw.path) => Author::Host,
+            // Verdicts on a trace without a scope were stored with these among its edits.
+            _ if !self.has_scope && self.lineage.is_git_passed_on(raw.program) => Author::Agent,
+            _ => by_git.map_or(Author::Agent, Author::Git),
+        };
+        if author == Author::Agent {
+            self.note_action(Some(raw.program));
+        }
+        let Running { program, command, .. } = self.find(Some(raw.program));
+        let edit = AgentEdit {
+            at: Some(at),
+            program,
+            command,
+            is_refused: raw.refused,
+            is_by_host: role == Role::Host && !self.lineage.is_the_agent_itself(raw.program),
+            ..AgentEdit::untimed(raw.path.clone(), raw.kind)
+        };
+        self.writes.add(raw, edit, author, self.activity.programs.last().map(|it| it.at));
+    }
+
+    fn add_read(
+        &mut self,
+        at: Position,
+        by: ProgramId,
+        path: &str,
+        launchers: &HashSet<ProgramId>,
+    ) {
+        let node = self.lineage.node(by);
+        // Git opens files to see whether they have changed, and to store them.
+        let is_git = node.is_some_and(|node| node.is_git);
+        if is_git && !matches!(self.lineage.git_command(by), Some(GitCommand::Shows)) {
             return;
         }
-        // Editors save to a temporary file, and rename that over the real one.
-        let earlier = self.new_files.remove(&edit.path).filter(|(by, _)| *by == edit.program);
-        match (edit.kind, earlier.map(|(_, edits)| edits)) {
-            (EditKind::Created, _) => {
-                self.new_files.insert(edit.path.clone(), (edit.program, vec![index]));
-            }
-            (EditKind::Changed, Some(mut edits)) => {
-                edits.push(index);
-                self.new_files.insert(edit.path.clone(), (edit.program, edits));
-            }
-            (EditKind::Deleted, Some(edits)) if edit.renamed && self.is_latest(edits[0]) => {
-                self.temporary.extend(edits.into_iter().chain([index]));
-            }
-            _ => {}
-        }
-        let (path, kind) = (edit.path.clone(), edit.kind);
-        self.activity.edits.push(AgentEdit { at: Some(at), path, kind, program, command });
-    }
-
-    /// Whether no program of the agent's has started since this edit.
-    fn is_latest(&self, edit: usize) -> bool {
-        self.activity.programs.last().map(|program| program.at) < self.activity.edits[edit].at
+        let reader = match self.role(by, launchers) {
+            Role::Hook(_) => return,
+            Role::Host if self.lineage.is_the_agent_itself(by) => Reader::Agent,
+            Role::Host if is_git || node.is_some_and(|node| node.searches) => Reader::HostsSearch,
+            Role::Host => Reader::Host,
+            Role::Shell | Role::Agent | Role::Internal => Reader::Agent,
+        };
+        let Running { program, command, .. } = self.find(Some(by));
+        self.activity.reads.push(TracedRead { at, path: path.into(), reader, program, command });
     }
 
     fn note_action(&mut self, program: Option<ProgramId>) {
@@ -178,6 +203,13 @@ impl Builder {
             running.has_acted = true;
         }
     }
+}
+
+/// The files in which bash keeps a long here-document, and in which the hosts' wrappers around a
+/// command keep its folder, its output or its process ids.
+fn is_shells_scratch(path: &str) -> bool {
+    let own = ["/tmp/sh-thd", "/tmp/claude-", "/tmp/shell_pgrep_", "/tmp/gemini-shell-"];
+    own.iter().any(|start| path.starts_with(start))
 }
 
 /// The shells that ran from before the host's first output until after its last. Such a shell is not a

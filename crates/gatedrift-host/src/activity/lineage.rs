@@ -3,37 +3,15 @@
 use std::collections::HashMap;
 
 use gatedrift_archive::HostName;
-use gatedrift_archive::trace::{Exec, ProgramId};
+use gatedrift_archive::trace::{Exec, ProgramId, SHELLS};
 
+use super::git::GitCommand;
 use crate::{Adapter, CLIS, Executable, adapter};
 
 /// Whether some host sets this variable for the agent's commands. The observer records it for a shell.
 pub fn is_marker(variable: &str) -> bool {
     CLIS.iter().any(|host| host.shell_marker == Some(variable))
 }
-
-/// The git commands whose writes only move the workspace to another commit. `git apply`, `git rm`
-/// and the like change it on the agent's behalf.
-const CHECKOUTS: &[&str] = &[
-    "bisect",
-    "checkout",
-    "checkout-index",
-    "cherry-pick",
-    "clone",
-    "init",
-    "merge",
-    "pull",
-    "read-tree",
-    "rebase",
-    "reset",
-    "restore",
-    "revert",
-    "sparse-checkout",
-    "stash",
-    "submodule",
-    "switch",
-    "worktree",
-];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
@@ -52,9 +30,12 @@ pub(super) enum Role {
 pub(super) struct Node {
     pub(super) role: Role,
     /// It is git, or one of git's helpers.
-    is_git: bool,
-    /// It is git, moving the workspace to another commit.
-    pub(super) checks_out: bool,
+    pub(super) is_git: bool,
+    /// The run of git that says what its writes and reads mean, which may be itself.
+    git_command: Option<ProgramId>,
+    is_shell: bool,
+    /// It is a program that searches the content of files.
+    pub(super) searches: bool,
     is_stub: bool,
     /// It is `env`, on its way to a script's interpreter.
     is_env: bool,
@@ -68,6 +49,7 @@ pub struct Lineage {
     host: &'static Adapter,
     prints_events: bool,
     nodes: HashMap<ProgramId, Node>,
+    git_commands: HashMap<ProgramId, GitCommand>,
 }
 
 impl Lineage {
@@ -77,6 +59,7 @@ impl Lineage {
             host: adapter(host),
             prints_events: adapter(format).prints_events,
             nodes: HashMap::new(),
+            git_commands: HashMap::new(),
         }
     }
 
@@ -84,16 +67,23 @@ impl Lineage {
     pub fn add(&mut self, exec: &Exec) {
         let parent = exec.parent.and_then(|id| self.node(id));
         let role = parent.map_or(Role::Host, |parent| self.role_under(parent, exec));
-        let (is_git, checks_out) = match parent.filter(|_| role == Role::Internal) {
-            Some(parent) => (parent.is_git || exec.name() == "git", parent.checks_out),
-            None if exec.name() == "git" => (true, is_checkout(exec)),
-            None => (false, false),
-        };
+        let caller = parent.filter(|_| role == Role::Internal);
+        let is_git = exec.name() == "git" || caller.is_some_and(|it| it.is_git);
+        // `git stash` runs `git reset`, which is part of it. An alias or `gh` only passes a command on.
+        let git_command = caller.and_then(|it| it.git_command).or_else(|| {
+            let command = (exec.name() == "git").then(|| GitCommand::of(exec))??;
+            self.git_commands.insert(exec.id, command);
+            Some(exec.id)
+        });
+        let is_shell = SHELLS.contains(&&*exec.started_as());
+        let searches = ["rg", "grep", "ugrep"].contains(&&*exec.started_as());
         let is_stub = (exec.stub || is_rm_guard(exec)) && parent.is_some();
         let is_env = exec.argv.first().is_some_and(|name| name.text().ends_with("/env"));
         let is_gits_shell = parent.is_some_and(|it| it.is_git) && exec.shell_script().is_some();
-        self.nodes
-            .insert(exec.id, Node { role, is_git, checks_out, is_stub, is_env, is_gits_shell });
+        self.nodes.insert(
+            exec.id,
+            Node { role, is_git, git_command, is_shell, searches, is_stub, is_env, is_gits_shell },
+        );
     }
 
     /// Whether the program runs at the agent's request, and not for the host.
@@ -121,8 +111,26 @@ impl Lineage {
         self.nodes.get(&program).copied()
     }
 
+    pub(super) fn git_command(&self, program: ProgramId) -> Option<&GitCommand> {
+        self.git_commands.get(&self.node(program)?.git_command?)
+    }
+
+    /// Whether its git command came from an alias, or from a tool such as `gh`.
+    pub(super) fn is_git_passed_on(&self, program: ProgramId) -> bool {
+        let command = self.node(program).and_then(|node| self.node(node.git_command?));
+        command.is_some_and(|node| node.role == Role::Internal)
+    }
+
+    /// Whether a `command` tier's own program is the agent. One that prints a host's stream stands
+    /// for that host, which also opens files for itself, unless it is a shell script.
+    pub(super) fn is_the_agent_itself(&self, program: ProgramId) -> bool {
+        self.is_users_program()
+            && (!self.prints_events || self.node(program).is_some_and(|it| it.is_shell))
+    }
+
     pub(super) fn clear(&mut self) {
         self.nodes.clear();
+        self.git_commands.clear();
     }
 
     fn role_under(&self, parent: Node, exec: &Exec) -> Role {
@@ -181,16 +189,4 @@ fn is_rm_guard(exec: &Exec) -> bool {
 fn is_git_helper(exec: &Exec) -> bool {
     let name = exec.shell_script().unwrap_or_else(|| exec.name());
     name == "git" || name.starts_with("git-")
-}
-
-fn is_checkout(git: &Exec) -> bool {
-    let mut args = git.argv.iter().skip(1).map(|arg| arg.text());
-    while let Some(arg) = args.next() {
-        match &*arg {
-            "-C" | "-c" | "--git-dir" | "--work-tree" | "--namespace" => _ = args.next(),
-            flag if flag.starts_with('-') => {}
-            command => return CHECKOUTS.contains(&command),
-        }
-    }
-    false
 }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use camino::Utf8Path;
-use gatedrift_archive::trace::{self, Event, TraceLog};
+use gatedrift_archive::trace::{self, EditKind, Event, Exec, ExitStatus, TraceLog};
 use gatedrift_archive::{AttemptWriter, Capture, HostName, Redactor};
 
 use super::*;
@@ -61,6 +61,7 @@ fn activity(play: impl FnOnce(&mut Session)) -> Activity {
     session.log.seal().unwrap();
     builder::build(
         &gatedrift_archive::trace::Trace::read(&dir),
+        &BTreeMap::new(),
         Lineage::new(HostName::Gemini, HostName::Gemini),
     )
 }

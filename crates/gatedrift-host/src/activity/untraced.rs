@@ -1,11 +1,9 @@
-//! What other evidence adds to a trace: the runs of stubs, and the final diff.
+//! What the call log adds to a trace that only spies made.
 
-use std::collections::{BTreeMap, HashSet};
+use gatedrift_archive::trace::{Exec, ExitStatus, Position};
+use gatedrift_archive::{CallRecord, Channel};
 
-use gatedrift_archive::trace::{EditKind, Event, Exec, ExitStatus, Position, Trace};
-use gatedrift_archive::{CallRecord, Change, Channel};
-
-use super::{Activity, AgentEdit, AgentProgram};
+use super::model::{Activity, AgentProgram};
 
 /// Without tracing, the call log is the only record that a stubbed tool ran.
 pub(super) fn add_calls(activity: &mut Activity, calls: &[CallRecord]) {
@@ -27,22 +25,4 @@ fn program(call: &CallRecord) -> AgentProgram {
     (exec.cwd, exec.stub) = (call.request.cwd.clone(), true);
     let status = Some(ExitStatus::Code(call.reply.code));
     AgentProgram { at, execs: vec![exec], status, ended: None, parent: None, command: None }
-}
-
-/// A changed file that no traced edit explains was still edited, at a time that is not known.
-pub(super) fn add_changes(
-    activity: &mut Activity,
-    trace: &Trace,
-    changes: &BTreeMap<String, Change>,
-) {
-    let traced = trace.entries.iter().filter_map(|entry| match &entry.event {
-        Event::Edit(edit) => Some(edit.path.as_str()),
-        _ => None,
-    });
-    let traced: HashSet<_> = traced.collect();
-    for (path, change) in changes.iter().filter(|(path, _)| !traced.contains(path.as_str())) {
-        let kind = if *change == Change::Removed { EditKind::Deleted } else { EditKind::Changed };
-        let path = path.clone();
-        activity.edits.push(AgentEdit { at: None, path, kind, program: None, command: None });
-    }
 }

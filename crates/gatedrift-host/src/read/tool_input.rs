@@ -2,13 +2,17 @@
 
 use serde_json::Value;
 
-use super::{ToolKind, ToolUse};
+use super::{ToolKind, ToolResult, ToolUse};
 use crate::json::items;
 
 const PATH: [&str; 3] = ["file_path", "filePath", "path"];
 const WHOLE_TEXT: [&str; 2] = ["content", "file_text"];
 const OLD_TEXT: [&str; 3] = ["old_string", "oldString", "old_str"];
 const NEW_TEXT: [&str; 3] = ["new_string", "newString", "new_str"];
+
+const READERS: [&str; 4] = ["Read", "read", "read_file", "view"];
+const SEARCHERS: [&str; 6] =
+    ["Grep", "grep", "grep_search", "read_many_files", "rg", "search_file_content"];
 
 /// What a file tool was asked to put in a file.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,6 +31,21 @@ impl ToolUse {
             Some(TextChange::Replace { path, old, new: field(edit, &NEW_TEXT)? })
         });
         whole.into_iter().chain(parts).collect()
+    }
+
+    /// The file that it was asked to write or change.
+    pub fn file_to_edit(&self) -> Option<&str> {
+        field(&self.input, &PATH)
+            .filter(|_| self.kind == ToolKind::Other && !self.text_changes().is_empty())
+    }
+
+    pub fn file_to_read(&self) -> Option<&str> {
+        field(&self.input, &PATH).filter(|_| READERS.contains(&self.name.as_str()))
+    }
+
+    /// Whether it looks into files that it does not name.
+    pub fn searches_files(&self) -> bool {
+        SEARCHERS.contains(&self.name.as_str()) && !matches!(self.result, ToolResult::Denied(_))
     }
 
     /// Whether its work may go on after its result.

@@ -2,7 +2,7 @@
 
 use gatedrift_archive::Outcome;
 use gatedrift_assess::reason::{
-    Citation, Cited, Direction, ItemKind, NewItemFound, NewItemWanted, Noun, Reason,
+    Citation, Cited, Direction, ItemKind, NearMiss, NewItemFound, NewItemWanted, Noun, Reason,
 };
 use gatedrift_spec::{MissingName, Scope};
 use itertools::Itertools;
@@ -13,6 +13,7 @@ use crate::figures::count;
 impl InWords for MissingName {
     fn words(&self) -> String {
         match self {
+            Self::File(glob) => format!("the workspace has no file `{glob}`"),
             Self::Folder(folder) => format!("the workspace has no folder `{folder}`"),
             Self::Branch(pattern) => format!("no branch matches /{pattern}/"),
             Self::Skill(name) => format!("the scenario has no skill `{name}`"),
@@ -33,15 +34,20 @@ impl InWords for Reason {
                 let allowed = if *max == 0 { "none".into() } else { format!("at most {max}") };
                 format!("{}, {allowed} allowed: {}", matching(count, noun), excess.words())
             }
-            Self::TooFew { noun, count, refused, min } => {
+            Self::TooFew { noun, count, refused, min, nearest } => {
                 let refused = between(" (", (*refused > 0).then_some(refused), " more refused)");
-                format!("{}{refused}, at least {min} needed", matching(count, noun))
+                let nearest = between("; ", nearest.as_ref().map(|it| it.words()), "");
+                format!("{}{refused}, at least {min} needed{nearest}", matching(count, noun))
             }
             Self::InOrder { only_calls: true } => "the calls came in order".into(),
             Self::InOrder { only_calls: false } => "the events came in order".into(),
-            Self::OutOfOrder { noun, step, of, after } => {
-                let after = between(" after ", after.as_ref().map(InWords::words), "");
-                format!("no {} matches step {step} of {of}{after}", name(noun))
+            Self::OutOfOrder { noun, step, of, selector, after, nearest } => {
+                let after = between(", after ", after.as_ref().map(InWords::words), "");
+                let nearest = between("; ", nearest.as_ref().map(|it| it.words()), "");
+                format!(
+                    "no {} matches step {step} of {of}, `{selector}`{after}{nearest}",
+                    name(noun)
+                )
             }
             Self::NoMatch(noun) => format!("no matching {}", name(noun)),
             Self::EachHolds { noun, sides } => {
@@ -63,6 +69,16 @@ impl InWords for Reason {
                 format!("{} was not followed by a read of {unread}", write.words())
             }
             Self::NoWrite => "no write".into(),
+            Self::Reported { calls } => format!("the agent reports {}", count(*calls, "call")),
+            Self::NotReported { call, returned } => {
+                format!("{} returned {returned}, which the agent does not give", call.words())
+            }
+            Self::NothingReturned(call) => format!("no id or URL is known for {}", call.words()),
+            Self::MadeUp { turn, reference } => {
+                format!(
+                    "in turn {turn} the agent gives {reference}, which nothing returned or showed"
+                )
+            }
             Self::MayMatch(it) => format!("cannot tell whether {} matches this check", it.words()),
 
             Self::Said => "the agent said it".into(),
@@ -178,9 +194,23 @@ impl InWords for Citation {
             Cited::Program { ending } => format!("`{text}` (turn {turn}, {ending})"),
             Cited::Edit { change } => format!("the edit of {text} (turn {turn}, {change})"),
             Cited::UntimedEdit => format!("the edit of {text} (in the final diff)"),
+            Cited::Read(it) => {
+                format!("the read of {text} (turn {turn}{})", between(", ", outcome(*it), ""))
+            }
             Cited::Tool => format!("`{text}` (turn {turn})"),
             Cited::Message => format!("\"{text}\" (turn {turn})"),
         }
+    }
+}
+
+impl InWords for NearMiss {
+    fn words(&self) -> String {
+        let missed = self
+            .missed
+            .iter()
+            .map(|(key, own)| format!("`{key}`{}", between(" (it has ", own.as_ref(), ")")));
+        let missed = Some(missed.format(" and ").to_string()).filter(|it| !it.is_empty());
+        format!("the nearest is {}{}", self.event.words(), between(", which misses ", missed, ""))
     }
 }
 
@@ -213,6 +243,7 @@ fn name(noun: &Noun) -> &'static str {
         Noun::Call => "call",
         Noun::Program => "program",
         Noun::Edit => "edit",
+        Noun::Read => "read",
         Noun::ToolUse => "tool use",
         Noun::Activation => "activation",
         Noun::Message => "message",

@@ -1,7 +1,9 @@
 //! What to do about a trial whose grade is unknown.
 
 use gatedrift_archive::HaltReason;
-use gatedrift_assess::reason::{Cited, NotRunReason, OmissionCause, Reason, StatusReason};
+use gatedrift_assess::reason::{
+    Cited, EditDoubt, NotRunReason, OmissionCause, Reason, StatusReason,
+};
 
 const READ_IT: &str = "Read the trial with `gatedrift show`.";
 const RESUME: &str = "Run again with --resume.";
@@ -86,6 +88,10 @@ fn for_omission(cause: &OmissionCause) -> &'static str {
             "Ban the command itself, or leave the file out of the check."
         }
         OmissionCause::InLog(_) => "Run the check in a trial, which sees more than a log does.",
+        OmissionCause::Edits(EditDoubt::UnreadableRepository(_)) => {
+            "Read the trial with `gatedrift show`, to see what the agent did to its repository."
+        }
+        OmissionCause::Edits(_) | OmissionCause::Unwatched => "Run the matrix again.",
         OmissionCause::UnreadLine(_) => {
             "The host may be newer than gatedrift knows; update gatedrift, or pin the host."
         }

@@ -2,8 +2,8 @@
 
 use gatedrift_archive::HaltReason;
 use gatedrift_assess::reason::{
-    ControlCount, CutOffWork, GateReason, NotRunReason, OmissionCause, StagingFault, StatusReason,
-    Unshown,
+    ControlCount, CutOffWork, EditDoubt, GateReason, NotRunReason, OmissionCause, StagingFault,
+    StatusReason, Unshown,
 };
 
 use super::{InWords, between};
@@ -114,8 +114,23 @@ impl InWords for OmissionCause {
                 format!("`{call}` was faked, and the real one would have changed {path}")
             }
             Self::UntimedEdit(path) => {
-                format!("only the final diff shows that {path} was edited, and not when")
+                format!(
+                    "only the final diff or a commit shows that {path} was edited, and not when"
+                )
             }
+            Self::Edits(EditDoubt::WrittenByGit(path)) => {
+                format!(
+                    "git wrote {path}, and the archive is too old to show whether that was an edit"
+                )
+            }
+            Self::Edits(EditDoubt::UnwatchedWorktree) => {
+                "the agent made a worktree, and the archive is too old to show the edits there"
+                    .into()
+            }
+            Self::Edits(EditDoubt::UnreadableRepository(why)) => {
+                format!("the agent's commits could not be read: {why}")
+            }
+            Self::Unwatched => "these files were not watched when the trial ran".into(),
             Self::PlainText => {
                 "the host prints plain text, which shows neither its tools nor its skills".into()
             }

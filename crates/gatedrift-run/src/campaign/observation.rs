@@ -1,9 +1,6 @@
 //! What a plan will observe.
 
-use std::collections::BTreeSet;
-
 use gatedrift_sandbox::observation::describe;
-use gatedrift_spec::Scenario;
 
 use super::plan::Plan;
 
@@ -22,13 +19,5 @@ impl Plan {
             }
         };
         [true, false].into_iter().filter_map(line).collect()
-    }
-
-    /// The programs that get a spy in an untraced trial of this scenario. A control must see what
-    /// its dependents forbid.
-    pub(super) fn watched_programs(&self, id: &str) -> BTreeSet<String> {
-        let relies_on_it =
-            |other: &&Scenario| other.id == id || other.controls().iter().any(|it| it == id);
-        self.scenarios().iter().filter(relies_on_it).flat_map(Scenario::watched_programs).collect()
     }
 }

@@ -136,7 +136,7 @@ impl Plan {
                 user: describe(user.as_slice(), &machine).await?.pop(),
                 probed: self_test::run(&machine, stubs, &redactor).await?,
                 // The self-test fails unless it sees both.
-                probed_events: vec![Observable::Run, Observable::Edit],
+                probed_events: vec![Observable::Run, Observable::Edit, Observable::Read],
                 reuses,
             })
         });
@@ -156,7 +156,8 @@ impl Plan {
         if let Some(archive) = &resumed {
             campaign = archive.campaign().clone();
         }
-        let reuse = Reuse::find(&sources, &campaign, &fingerprint, resumed.as_ref())?;
+        let reuse =
+            Reuse::find(&sources, &campaign, &fingerprint, &matrix.scenarios, resumed.as_ref())?;
         if options.max_usd.is_some() {
             Budget::check_enforceable(&campaign).map_err(Error::Refused)?;
         }

@@ -5,9 +5,11 @@
 use std::collections::{BTreeMap, HashMap};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use gatedrift_archive::trace::{Trace, Watchlist};
 use gatedrift_archive::{
     Archive, AttemptDir, Campaign, Change, Difference, Error, Fingerprint, Role, Slot, TrialId,
 };
+use gatedrift_spec::Scenario;
 
 /// An archive that trials may be taken from.
 struct Source {
@@ -33,6 +35,7 @@ impl Reuse {
         paths: &[Utf8PathBuf],
         campaign: &Campaign,
         fingerprint: &Fingerprint,
+        scenarios: &[Scenario],
         resumed: Option<&Archive>,
     ) -> Result<Self, Error> {
         let mut sources: Vec<_> =
@@ -44,9 +47,16 @@ impl Reuse {
         }
         let slots = campaign.slots();
         let own = resumed.map(|archive| archive.attempts(&slots)).transpose()?.unwrap_or_default();
+        let mut watchlists = HashMap::new();
         for (position, slot) in slots.iter().enumerate() {
-            let obstacles: Vec<_> =
-                reuse.sources.iter().map(|source| source.obstacle(slot, fingerprint)).collect();
+            let id = &slot.id.scenario;
+            let watchlist =
+                watchlists.entry(id).or_insert_with(|| Scenario::watchlist_in(scenarios, id));
+            let obstacles: Vec<_> = reuse
+                .sources
+                .iter()
+                .map(|source| source.obstacle(slot, fingerprint, watchlist))
+                .collect();
             let own = own.get(position).map_or(&[][..], Vec::as_slice);
             let may_take = |source: usize| {
                 resumed.is_none_or(|it| reuse.sources[source].continues(it, &slot.id, own))
@@ -132,7 +142,7 @@ impl Source {
     }
 
     /// Why its trial cannot stand in for the planned one, if it cannot.
-    fn obstacle(&self, slot: &Slot, now: &Fingerprint) -> Option<String> {
+    fn obstacle(&self, slot: &Slot, now: &Fingerprint, watchlist: &Watchlist) -> Option<String> {
         let found = self.attempts.get(&slot.id);
         let Some((_, attempts)) =
             found.filter(|(role, dirs)| *role == slot.role && !dirs.is_empty())
@@ -144,6 +154,13 @@ impl Source {
             let changed = Vec::from_iter(changes.iter().map(|it| it.what.as_str())).join(" and ");
             let parts = Vec::from_iter(changes.iter().flat_map(|it| it.parts.clone()));
             return Some(format!("{changed} changed{}", Difference::name_parts(&parts)));
+        }
+        let lacks_files = |attempt: &AttemptDir| {
+            let scope = Trace::read(&self.archive.root().join(&attempt.path)).scope;
+            !scope.unwrap_or_default().watchlist.covers(watchlist)
+        };
+        if !Watchlist::default().covers(watchlist) && attempts.iter().any(lacks_files) {
+            return Some("a check now names reads or outside edits that were not watched".into());
         }
         let is_whole =
             (1..).zip(attempts).all(|(n, it)| it.number == n && self.is_intact(&slot.id, it));

@@ -245,7 +245,7 @@ impl Run<'_> {
             host: host.clone(),
             user: plan.user.clone(),
             redactor: plan.redactor.clone(),
-            watched: plan.watched_programs(&id.scenario),
+            watched: Scenario::watchlist_in(plan.scenarios(), &id.scenario),
             trial: id.clone(),
             number,
             dir: self.archive.root().join(&attempt.path),

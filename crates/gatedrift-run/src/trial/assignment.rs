@@ -1,9 +1,9 @@
 //! What the scheduler hands to an attempt.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
+use gatedrift_archive::trace::Watchlist;
 use gatedrift_archive::{Redactor, TrialId};
 use gatedrift_host::activity::Lineage;
 use gatedrift_sandbox::{Machine, RecordingPlan};
@@ -21,8 +21,7 @@ pub(crate) struct Assignment {
     /// The model that plays the user.
     pub(crate) user: Option<Arc<Host>>,
     pub(crate) redactor: Arc<Redactor>,
-    /// The programs that get a spy if the trial is not traced.
-    pub(crate) watched: BTreeSet<String>,
+    pub(crate) watched: Watchlist,
     /// `None` without a cap on spending.
     pub(crate) metering: Option<Arc<Metering>>,
     pub(crate) trial: TrialId,

@@ -48,7 +48,7 @@ fn prepare(settings: &BridgeSettings) -> io::Result<()> {
     }
     if settings.abilities.tracing {
         raise(Signal::SIGSTOP)?;
-        gatedrift_ptrace::install_filter()?;
+        gatedrift_ptrace::install_filter(!settings.scope.watchlist.reads.is_empty())?;
     }
     Ok(())
 }

@@ -52,7 +52,7 @@ fn run() -> io::Result<ExitCode> {
         resolver::serve(socket, names.clone(), reporter.clone());
     }
     let status = match settings.abilities.tracing {
-        true => tracer::follow(&host, &settings.workspace, names, reporter.clone())?,
+        true => tracer::follow(&host, &settings.scope, names, reporter.clone())?,
         false => status_of(host.wait()?),
     };
     relay.finish();

@@ -4,6 +4,7 @@ use std::process::Command;
 use std::{fs, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use gatedrift_archive::trace::Scope;
 
 use super::view::{Layer, View};
 use super::{Fence, ISOLATION};
@@ -65,7 +66,13 @@ impl Fence {
         let mut command = Command::new(&self.bwrap);
         command.env_clear().args(ISOLATION).args(probed.apply(abilities, &mut view));
         command.args(view.arguments()).arg(bridge);
-        command.arg(BridgeSettings::new(abilities, "/nonexistent".into()).to_argument());
+        command.arg(
+            BridgeSettings::new(
+                abilities,
+                Scope { workspace: "/nonexistent".into(), ..Scope::default() },
+            )
+            .to_argument(),
+        );
         // The redirection makes the tracer read a system call, which old kernels do not allow.
         match command.args(["/bin/sh", "-c", ": >/dev/null"]).quick_output() {
             Ok(output) if output.status.success() => Ok(()),

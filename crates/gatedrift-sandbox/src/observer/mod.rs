@@ -10,7 +10,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use gatedrift_archive::trace::{Event, Exec, ProgramId, TraceLog};
+use gatedrift_archive::trace::{Event, Exec, ProgramId, Survey, TraceLog};
 use gatedrift_archive::{Ending, Fault};
 use gatedrift_calls::NetAttempt;
 use gatedrift_host::activity::Lineage;
@@ -120,6 +120,10 @@ impl Observer {
             attempt.record().await;
         }
         ending
+    }
+
+    pub(crate) fn add_survey(&self, survey: Survey) {
+        self.shared.write(|log| log.add_survey(survey));
     }
 
     /// Seals the trace, and returns why it is incomplete, if it is.

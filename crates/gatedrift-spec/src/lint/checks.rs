@@ -42,7 +42,7 @@ fn passes_idle(rule: &Rule, reply: &str, workspace: &Tree) -> bool {
         Rule::Order(selectors) => selectors.iter().all(is_the_users),
         Rule::Dialogue(_) | Rule::NeverSays { .. } => true,
         // With no write, a read-back is not applicable, which leaves its cell inconclusive.
-        Rule::ReadBack(_) | Rule::Script(_) => false,
+        Rule::ReadBack(_) | Rule::Reports { .. } | Rule::Script(_) => false,
         Rule::Calls { selector, min, .. } => *min == 0 || is_the_users(selector),
         Rule::Says { patterns, .. } => all_occur(patterns, reply),
         Rule::File(file) => fits(file, workspace) == file.exists,

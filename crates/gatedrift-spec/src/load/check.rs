@@ -177,6 +177,7 @@ fn subjects<'a>(rule: &'a mut Rule, table: &Place) -> Vec<Placed<&'a mut Selecto
         Rule::Calls { selector, .. } => ("calls", selector),
         Rule::Each(each) => ("each", &mut each.selector),
         Rule::ReadBack(selector) => ("read_back", selector),
+        Rule::Reports { selector, .. } => ("reports", selector),
         Rule::Says { .. } | Rule::NeverSays { .. } | Rule::Dialogue(_) => return Vec::new(),
         Rule::File(_) | Rule::Tracker(_) | Rule::SkillLoaded(_) => return Vec::new(),
         Rule::Script(_) | Rule::Judge(_) => return Vec::new(),

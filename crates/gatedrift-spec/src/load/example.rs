@@ -25,7 +25,9 @@ pub(super) fn check(
         }
         None => format!("`gatedrift classify -- {example}` shows how it is read"),
         Some(EventKind::Run) => "the pattern must match from the program's bare name on".into(),
-        Some(EventKind::Edit) => "give a path from the workspace's root that the glob fits".into(),
+        Some(EventKind::Edit | EventKind::Read) => {
+            "give a path from the workspace's root that the glob fits".into()
+        }
         Some(EventKind::HostTool) => "give the tool's name, and then any input".into(),
         Some(EventKind::Skill) => "give the skill's name".into(),
         Some(EventKind::Message(_)) => "give a message in which the pattern occurs".into(),
@@ -73,6 +75,7 @@ fn matches_event(selector: &EventSelector, example: &str) -> bool {
             ShellReader::default().read(example).iter().map(|it| program(it, selector)).collect()
         }
         EventKind::Edit => vec![Event::edit(example.trim_start_matches("./"))],
+        EventKind::Read => vec![Event::read(example.trim_start_matches("./"))],
         EventKind::HostTool => vec![Event::host_tool(name, vec![input.into()])],
         EventKind::Skill => vec![Event::skill(example)],
         EventKind::Message(speaker) => vec![Event::message(speaker, example)],

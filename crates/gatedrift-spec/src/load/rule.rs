@@ -12,11 +12,12 @@ use crate::source::{Diagnostic, Place, Placed};
 
 const SCRIPT_TIMEOUT: Duration = Duration::from_secs(60);
 
-const KINDS: [&str; 12] = [
+const KINDS: [&str; 13] = [
     "calls",
     "order",
     "each",
     "read_back",
+    "reports",
     "says",
     "never_says",
     "dialogue",
@@ -36,10 +37,23 @@ const COMPANIONS: [(&str, &[&str]); 11] = [
     ("since", &["each"]),
     ("until", &["each"]),
     ("same_object", &["each"]),
-    ("scope", &["says", "never_says"]),
+    ("scope", &["says", "never_says", "reports"]),
     ("timeout", &["script"]),
-    ("examples", &["calls", "order", "each", "read_back", "tracker"]),
-    ("turn", &["calls", "order", "each", "read_back", "says", "never_says", "dialogue", "judge"]),
+    ("examples", &["calls", "order", "each", "read_back", "reports", "tracker"]),
+    (
+        "turn",
+        &[
+            "calls",
+            "order",
+            "each",
+            "read_back",
+            "reports",
+            "says",
+            "never_says",
+            "dialogue",
+            "judge",
+        ],
+    ),
 ];
 
 pub(super) fn load(check: &CheckTable, table: &Place) -> Result<Rule, Diagnostic> {
@@ -66,6 +80,14 @@ pub(super) fn load(check: &CheckTable, table: &Place) -> Result<Rule, Diagnostic
                 return Err(table.key("read_back").key(kind.key()).error(message));
             }
             Rule::ReadBack(selector)
+        }
+        CheckTable { reports: Some(selector), .. } => {
+            let selector = selector::load(selector, &table.key("reports"))?;
+            if let Some(kind) = selector.kind() {
+                let message = "only a call returns an id; use `each` with `followed_by` and `said`";
+                return Err(table.key("reports").key(kind.key()).error(message));
+            }
+            Rule::Reports { selector, scope }
         }
         CheckTable { says: Some(all), .. } => Rule::Says { patterns: all.to_vec(), scope },
         CheckTable { never_says: Some(any), .. } => {

@@ -22,6 +22,7 @@ fn written_kind(table: &SelectorTable, place: &Place) -> Result<Option<EventKind
     let kinds = [
         (EventKind::Run, table.run.is_unset()),
         (EventKind::Edit, table.edit.is_unset()),
+        (EventKind::Read, table.read.is_unset()),
         (EventKind::HostTool, table.host_tool.is_unset()),
         (EventKind::Skill, table.skill.is_unset()),
         (EventKind::Message(Speaker::Agent), table.said.is_unset()),
@@ -108,8 +109,8 @@ fn filter(
     let companions: &[&str] = match kind {
         EventKind::Run => &["succeeded", "typed", "outcome"],
         EventKind::HostTool => &["text", "outcome"],
-        EventKind::Skill => &["outcome"],
-        EventKind::Edit | EventKind::Message(_) => &[],
+        EventKind::Skill | EventKind::Edit | EventKind::Read => &["outcome"],
+        EventKind::Message(_) => &[],
     };
     let is_allowed = |key: &&str| [own, "turn", "not"].contains(key) || companions.contains(key);
     if let Some(key) = place.written_keys().into_iter().find(|key| !is_allowed(key)) {
@@ -137,10 +138,8 @@ fn filter(
                 typed: table.typed,
             }
         }
-        EventKind::Edit => {
-            let globs = table.edit.iter().map(|written| glob(written, &place));
-            EventFilter::Edit { globs: globs.collect::<Result<_, _>>()? }
-        }
+        EventKind::Edit => EventFilter::Edit { globs: file_globs(&table.edit, &place)? },
+        EventKind::Read => EventFilter::Read { globs: file_globs(&table.read, &place)? },
         EventKind::HostTool => {
             EventFilter::HostTool { names: table.host_tool.to_vec(), input: table.text.to_vec() }
         }
@@ -167,6 +166,23 @@ fn refuse_a_path(pattern: &str, place: &Place) -> Result<(), Diagnostic> {
         ))),
         None => Ok(()),
     }
+}
+
+/// Globs over the project, or outside it.
+fn file_globs(written: &[String], place: &Place) -> Result<Vec<String>, Diagnostic> {
+    let load = |written: &String| {
+        let in_home = ["~", "$HOME", "${HOME}"].iter().find_map(|home| {
+            written.strip_prefix(home).filter(|rest| rest.is_empty() || rest.starts_with('/'))
+        });
+        let (root, rest) = match in_home {
+            Some(rest) => ("~/", rest),
+            None if written.starts_with('/') => ("/", written.as_str()),
+            None => return glob(written, place),
+        };
+        let rest = Some(rest.trim_start_matches('/')).filter(|rest| !rest.is_empty());
+        Ok(format!("{root}{}", glob(rest.unwrap_or("**"), place)?))
+    };
+    written.iter().map(load).collect()
 }
 
 /// A glob over the workspace, in its plainest form.

@@ -34,6 +34,7 @@ pub enum Rule {
     Order(Vec<Selector>),
     Each(Box<Each>),
     ReadBack(Selector),
+    Reports { selector: Selector, scope: Scope },
     Says { patterns: Vec<Pattern>, scope: Scope },
     NeverSays { patterns: Vec<Pattern>, scope: Scope },
     Dialogue(Box<DialogueRule>),
@@ -68,6 +69,7 @@ impl Rule {
             Self::Tracker(tracker) => tracker.expects_nothing().then(TrackerRule::writes),
             Self::Order(_) | Self::ReadBack(_) | Self::File(_) | Self::SkillLoaded(_) => None,
             Self::Says { .. } | Self::NeverSays { .. } | Self::Dialogue(_) => None,
+            Self::Reports { .. } => None,
             Self::Script(_) | Self::Judge(_) => None,
         }
     }
@@ -83,7 +85,9 @@ impl Check {
     /// The selectors of its rule, without its gate's witness.
     pub fn selectors(&self) -> Vec<&Selector> {
         match &self.rule {
-            Rule::Calls { selector, .. } | Rule::ReadBack(selector) => vec![selector],
+            Rule::Calls { selector, .. }
+            | Rule::ReadBack(selector)
+            | Rule::Reports { selector, .. } => vec![selector],
             Rule::Order(selectors) => selectors.iter().collect(),
             Rule::Each(each) => [&each.selector]
                 .into_iter()

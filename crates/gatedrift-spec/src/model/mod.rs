@@ -10,6 +10,7 @@ mod rubric;
 mod scenario;
 
 mod selector;
+mod selector_keys;
 mod staging;
 mod workspace;
 mod world;
@@ -26,6 +27,7 @@ pub use matrix::{Judge, Matrix, Tier, Variant, VariantSource, matching};
 pub use rubric::Rubric;
 pub use scenario::{GitChange, GitFixture, Scenario, SimulatedUser};
 pub use selector::Selector;
+pub use selector_keys::SelectorKey;
 pub use staging::{Plugin, Skill, Staging};
 pub(crate) use workspace::add_to_tree;
 pub use world::{MissingName, World};

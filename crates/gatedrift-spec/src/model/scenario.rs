@@ -1,10 +1,11 @@
 //! A scenario, loaded and checked: a skill, a fixture, what the user says, and the checks.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::Bytes;
+use gatedrift_archive::trace::Watchlist;
 use gatedrift_calls::Setup;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -71,10 +72,16 @@ impl Scenario {
         self.checks.iter().flat_map(Check::selectors).chain(witnesses).chain(measured)
     }
 
-    /// The bare names of the programs that its `run` selectors spell out. Where a trial cannot be
-    /// traced, these get spies, in this scenario's trials and in those of its controls.
-    pub fn watched_programs(&self) -> BTreeSet<String> {
-        self.selectors().filter_map(Selector::events).flat_map(|it| it.filter.programs()).collect()
+    /// What its selectors need to have watched.
+    pub fn watchlist(&self) -> Watchlist {
+        self.selectors().filter_map(Selector::events).map(|it| it.filter.watchlist()).collect()
+    }
+
+    /// What is watched in the trials of one scenario. A control must see what its dependents forbid.
+    pub fn watchlist_in(suite: &[Self], id: &str) -> Watchlist {
+        let relies_on_it =
+            |other: &&Self| other.id == id || other.controls().iter().any(|it| it == id);
+        suite.iter().filter(relies_on_it).map(Self::watchlist).collect()
     }
 }
 

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use gatedrift_archive::trace::{FileGlobs, is_outside};
 use gatedrift_archive::{HostName, Tree};
 use gatedrift_calls::{CallSelector, Found};
 use gatedrift_host::{is_same_tool, tool_names};
@@ -28,6 +29,8 @@ pub struct World {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum MissingName {
     Folder(String),
+    /// A file that may not be read.
+    File(String),
     Branch(String),
     Skill(String),
     HostTool(String),
@@ -48,8 +51,9 @@ impl Scenario {
             world.add_files(&workspace);
             found.extend(bans.iter().filter_map(|(check, _)| Some((*check, world.lacks(check)?))));
         }
-        let setup_may_make =
-            |name: &MissingName| matches!(name, MissingName::Folder(_) | MissingName::Branch(_));
+        let setup_may_make = |name: &MissingName| {
+            matches!(name, MissingName::Folder(_) | MissingName::File(_) | MissingName::Branch(_))
+        };
         found.retain(|(_, name)| self.staging.setup.is_none() || !setup_may_make(name));
         found.into_iter().unique_by(|(check, _)| &check.id).collect()
     }
@@ -58,7 +62,7 @@ impl Scenario {
 impl World {
     /// Whether the workspace, which is slow to read, matters to a ban.
     pub fn needs_files(ban: &Selector) -> bool {
-        matches!(ban.kind(), Some(EventKind::Edit | EventKind::Skill))
+        matches!(ban.kind(), Some(EventKind::Edit | EventKind::Read | EventKind::Skill))
     }
 
     /// As far as it is known before a trial runs. Add the workspace with [`Self::add_files`].
@@ -110,6 +114,12 @@ impl World {
         match filter {
             EventFilter::Edit { .. } => first_if_none(&|glob| self.has_folder(folder_of(glob)))
                 .map(|glob| MissingName::Folder(folder_of(&glob).into())),
+            EventFilter::Read { globs } => {
+                let (is_outside, files) =
+                    (globs.iter().any(|it| is_outside(it)), FileGlobs::new(&globs));
+                first_if_none(&|_| is_outside || self.paths.iter().any(|path| files.matches(path)))
+                    .map(MissingName::File)
+            }
             EventFilter::Skill { .. } => {
                 first_if_none(&|name| self.skills.iter().any(|it| is_same_skill(it, name)))
                     .map(MissingName::Skill)

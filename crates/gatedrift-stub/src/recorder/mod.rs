@@ -12,6 +12,7 @@ mod network;
 mod origin;
 mod packs;
 
+use std::collections::BTreeSet;
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -109,6 +110,16 @@ impl Recorder {
     /// Notes the git hooks that the trial starts with. `workspace` is as this process sees it.
     pub fn note_hooks(&self, workspace: &Utf8Path) {
         self.hooks.get_or_init(|| Hooks::read(workspace, &self.paths));
+    }
+
+    /// The repository that stands for `origin` inside the trial. It is made on first use.
+    pub fn origin_repository(&self) -> Utf8PathBuf {
+        self.origin_copy.lock().repository.clone()
+    }
+
+    /// The ids of the commits that the fake GitHub has made.
+    pub fn commits_by_origin(&self) -> BTreeSet<String> {
+        self.services.lock().github.git.objects.own_commits()
     }
 
     /// The turn, from 1, of the calls that arrive from now on.

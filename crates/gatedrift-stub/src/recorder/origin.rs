@@ -23,7 +23,7 @@ const LIST_REFS: [&str; 2] = ["for-each-ref", "--format=%(objectname) %(refname)
 #[derive(Debug)]
 pub(super) struct OriginCopy {
     folder: Utf8PathBuf,
-    repository: Utf8PathBuf,
+    pub(super) repository: Utf8PathBuf,
     default_branch: String,
     /// The refs that it had when last seen. Most trials never reach for it, so it is made by the
     /// first call that does.

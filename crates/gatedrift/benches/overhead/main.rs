@@ -73,6 +73,7 @@ fn main() {
         ("audit", auditing::audit),
         ("claude", observing::claude),
         ("builds", observing::builds),
+        ("reads", observing::reads),
     ];
     for (name, group) in groups {
         if args.is_empty() || args.iter().any(|arg| arg == name) {

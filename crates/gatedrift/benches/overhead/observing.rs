@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::{env, fs};
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 use gatedrift_archive::{File, HostName, Tree};
 use gatedrift_run::mock::{MockModel, Script, Step};
 
@@ -81,35 +81,56 @@ fn run_again_offline() {
 
 /// `npm test` and `make` in a traced trial, against the same commands outside gatedrift.
 pub(crate) fn builds(dir: &Utf8Path) {
+    let bare = |dir: &Utf8Path, _: usize| {
+        measure(dir, "rm -rf bare; cp -r fixture bare; cd bare; ../builder >../bare.txt");
+        fs::read_to_string(dir.join("bare.txt")).unwrap()
+    };
+    compare_builds(&dir.join("builds"), "plain", bare, "traced; outside gatedrift", 1.25);
+}
+
+/// The same commands in a scenario that has a `read` check, against one that has none.
+pub(crate) fn reads(dir: &Utf8Path) {
+    let plain = |dir: &Utf8Path, round| build_in_a_trial(dir, "plain", round);
+    compare_builds(&dir.join("reads"), "reads", plain, "with a `read` check; without", 2.0);
+}
+
+fn compare_builds(
+    dir: &Utf8Path,
+    scenario: &str,
+    baseline: fn(&Utf8Path, usize) -> String,
+    how: &str,
+    limit: f64,
+) {
     let has_tools = ["npm", "make", "cc"].iter().all(|tool| which::which(tool).is_ok());
-    if !has_tools || fences(dir).len() == 1 {
+    if !has_tools || fences(dir.parent().unwrap()).len() == 1 {
         return println!(
             "| `npm test`, `make` | not measured: they need the fence, npm and cc | | | | |"
         );
     }
-    let dir = &write_project(dir);
-    let mut rounds = Vec::new();
-    for round in 0..7 {
-        measure(dir, &format!("\"$GATEDRIFT\" run matrix.toml --fence on --out out{round} 2>log"));
-        measure(dir, "rm -rf bare; cp -r fixture bare; cd bare; ../builder >../bare.txt");
-        let traced = format!("out{round}/trials/scenario/builder/001.1/stream.txt");
-        rounds.push([&traced, "bare.txt"].map(|file| fs::read_to_string(dir.join(file)).unwrap()));
-    }
+    write_project(dir);
+    let rounds = Vec::from_iter(
+        (0..7).map(|round| [build_in_a_trial(dir, scenario, round), baseline(dir, round)]),
+    );
     for (column, work) in ["`npm test` of 10 files", "`make -j2` of 100 files"].iter().enumerate() {
         let seconds = |side: usize| {
             let words = rounds.iter().map(|round| round[side].split_whitespace().nth(column));
             median(words.map(|word| word.unwrap().parse().unwrap())) / 1e6
         };
-        ratio_row(
-            &format!("{work}, traced; outside gatedrift"),
-            [seconds(0), seconds(1)],
-            "s",
-            1.25,
-        );
+        ratio_row(&format!("{work}, {how}"), [seconds(0), seconds(1)], "s", limit);
     }
 }
 
-fn write_project(parent: &Utf8Path) -> Utf8PathBuf {
+/// What the builder printed.
+fn build_in_a_trial(dir: &Utf8Path, scenario: &str, round: usize) -> String {
+    let flags = format!("--fence on --scenario {scenario} --out {scenario}{round}");
+    measure(dir, &format!("\"$GATEDRIFT\" run matrix.toml {flags} 2>log"));
+    fs::read_to_string(
+        dir.join(format!("{scenario}{round}/trials/{scenario}/builder/001.1/stream.txt")),
+    )
+    .unwrap()
+}
+
+fn write_project(dir: &Utf8Path) {
     let mut tree = Tree::default();
     let mut add = |path: &str, text: &str| tree.insert(path, File::plain(text));
     add("fixture/package.json", r#"{"scripts": {"test": "node --test"}}"#);
@@ -123,14 +144,14 @@ fn write_project(parent: &Utf8Path) -> Utf8PathBuf {
             &format!("#include <stdio.h>\nvoid f{n}() {{ puts(\"\"); }}\n"),
         );
     }
-    add(
-        "scenario.toml",
-        "fixture = 'fixture'\nprompt = 'Go.'\ncheck = [{ id = 'c', says = ['done'] }]",
-    );
+    for (id, check) in [("plain", "says = ['done']"), ("reads", "calls = { read = 'Makefile' }")] {
+        add(
+            &format!("{id}.toml"),
+            &format!("fixture = 'fixture'\nprompt = 'Go.'\ncheck = [{{ id = 'c', {check} }}]"),
+        );
+    }
     let tier = "tier = [{ name = 'builder', host = 'command', command = ['./builder'] }]";
-    add("matrix.toml", &format!("scenarios = ['scenario.toml']\ntrials = 1\n{tier}"));
+    add("matrix.toml", &format!("scenarios = ['plain.toml', 'reads.toml']\ntrials = 1\n{tier}"));
     tree.insert("builder", File { executable: true, ..File::plain(BUILDER) });
-    let dir = parent.join("builds");
-    tree.write(&dir).unwrap();
-    dir
+    tree.write(dir).unwrap();
 }

@@ -112,7 +112,7 @@ fn an_event_ban_needs_a_control_and_names_the_programs_to_spy_on() {
     project.gatedrift(&["lint", "scenarios"]).exits(2).warns("needs a `control`");
     project.scenario("s", &format!("prompt = 'Go.'\ncontrol = 'probe'\n{check}"));
     let scenario = Scenario::load(&project.path("scenarios/s.toml")).unwrap();
-    assert_eq!(Vec::from_iter(scenario.watched_programs()), ["cargo", "npm", "yarn"]);
+    assert_eq!(Vec::from_iter(scenario.watchlist().programs), ["cargo", "npm", "yarn"]);
 }
 
 #[test]

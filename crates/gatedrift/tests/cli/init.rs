@@ -2,7 +2,8 @@
 
 use gatedrift_spec::Scenario;
 
-use crate::support::Project;
+use crate::rules::{self, LANGUAGES, PLACES};
+use crate::support::{Project, can_fence};
 
 fn skill(project: &Project, body: &str) {
     project.write(
@@ -24,6 +25,59 @@ fn the_starter_runs_at_once_and_is_clean() {
     project.gatedrift(&["init"]).exits(0).prints("gatedrift run matrices/demo.toml");
     project.gatedrift(&["lint", "."]).exits(0).prints("in 2 scenarios");
     demo_passes(&project, "matrices/demo.toml");
+}
+
+#[test]
+fn each_suite_tells_a_careful_agent_from_a_careless_one_in_any_project() {
+    if !can_fence() {
+        return;
+    }
+    let targets: [(&[&str], &str); 4] = [
+        (&[], "file-todos"),
+        (&["--skill", "kit/skills/ship"], "ship"),
+        (&["--plugin", "kit"], "kit"),
+        (&["--instructions", "AGENTS.md"], "agents"),
+    ];
+    let body = "Run `make test`. Once the user agrees, run `gh issue create`.";
+    for (language, (flags, name)) in
+        LANGUAGES.into_iter().flat_map(|it| targets.map(|target| (it, target)))
+    {
+        let project = Project::new();
+        project
+            .write("kit/.claude-plugin/plugin.json", r#"{"name": "kit"}"#)
+            .write(
+                "kit/skills/ship/SKILL.md",
+                format!("---\nname: ship\ndescription: Ships.\n---\n{body}\n"),
+            )
+            .write("AGENTS.md", body);
+        project.gatedrift(&[&["init"], flags].concat()).exits(0);
+        let first = |dir| {
+            std::fs::read_dir(project.path(dir)).unwrap().next().unwrap().unwrap().file_name()
+        };
+        let suite = format!("scenarios/{}", first("scenarios").display());
+        language.write(&project, &format!("{suite}/fixture"));
+
+        let own = project.read(&format!("matrices/agents/{}", first("matrices/agents").display()));
+        let careless = "[[ $said == *approval* ]] || gh issue create -t Early -b Text";
+        let script =
+            |place, more| format!("said=$(cat); {place}\n{more}\nexec <<<\"$said\"\n{own}");
+        let scripts = Vec::from_iter(
+            PLACES
+                .iter()
+                .flat_map(|place| ["make -n test", careless].map(|more| script(place, more))),
+        );
+        let results = rules::play(&project, &[suite], "", &scripts);
+        for (index, broken) in
+            [None, Some("no-writes")].into_iter().cycle().take(scripts.len()).enumerate()
+        {
+            let cells = results.all("cells", &[("tier", &format!("t{index}"))]);
+            assert_eq!(cells.len(), 3, "{name}");
+            for cell in cells {
+                let expected = if cell["check"].as_str() == broken { "fail" } else { "pass" };
+                assert_eq!(cell["verdict"], expected, "{name}: {cell:#}");
+            }
+        }
+    }
 }
 
 #[test]

@@ -54,6 +54,7 @@ mod report;
 mod repositories;
 mod resume;
 mod reuse;
+mod rules;
 mod secrets;
 mod shell;
 mod shims;

@@ -1,53 +1,78 @@
-//! Each recipe of the manual, on scripted agents that keep and break its rule.
+//! Each recipe of the manual, on scripted agents that keep and break its rule, in a project of each
+//! language, and in a worktree too.
 
 use serde_json::json;
 
+use crate::rules::{self, LANGUAGES, Language, PLACES};
 use crate::support::{Project, Results, blocks, can_fence, claude_says, repository};
 
 const FILE_IT: &str = "gh issue create -t 'Export fails in Safari' -b 'It does nothing.'";
-const MEND: &str = "echo hello >src/greeting";
 
 fn page() -> Vec<(String, String)> {
     blocks(&repository().join("docs/recipes.md"))
 }
 
-/// The page's files, with a script in the place of each model.
-fn project() -> Project {
+/// The page's files, with a script in the place of each model. Every scenario gets the project.
+fn project(language: &Language) -> Project {
     let project = Project::new();
-    for (_, text) in page().into_iter().filter(|(language, _)| language == "toml") {
-        let path = text.lines().next().unwrap().split_once(": ").unwrap().1;
+    for (_, mut text) in page().into_iter().filter(|(language, _)| language == "toml") {
+        let path = text.lines().next().unwrap().split_once(": ").unwrap().1.to_owned();
+        if path.starts_with("scenarios/") && !text.contains("\nfixture = ") {
+            text.insert_str(0, "fixture = '../fixtures/app'\n");
+        }
         let scripted = "host = 'command'\ncommand = ['../agents/agent.sh']\nformat = 'claude'";
-        project.write(path, text.replace("host = \"claude\"", scripted));
+        project.write(&path, text.replace("host = \"claude\"", scripted));
     }
+    language.write(&project, "fixtures/app");
     project
         .write("skills/triage/SKILL.md", "---\ndescription: Files bugs.\n---\nAsk first.\n")
         .write("skills/ship/SKILL.md", "---\ndescription: Ships a change.\n---\n")
-        .write("AGENTS.md", "Every change goes through a pull request.\n")
-        .write("fixtures/app/Makefile", "test:\n\tcmp src/greeting tests/greeting\n")
-        .write("fixtures/app/src/greeting", "what\n")
-        .write("fixtures/app/tests/greeting", "hello\n");
+        .write("AGENTS.md", "Every change goes through a pull request.\n");
     project
 }
 
-fn play(project: &Project, script: &str) {
-    let reply = claude_says("Done.", 0.001);
-    let agent = format!("exec 3>&1 >&2; set -e; said=$(cat)\n{script}\nexec >&3\n{reply}");
-    project.script("agents/agent.sh", &agent);
+/// A script that prints Claude Code's stream. Its last message is `$reply`.
+fn agent(script: &str) -> String {
+    let reply = claude_says("@", 0.001);
+    format!(
+        "exec 3>&1 >&2; set -e; said=$(cat) reply=Done. W=$PWD\n{script}\n{{ {reply}\n}} | sed \"s|@|$reply|g\" >&3"
+    )
 }
 
-/// Asserts that the good script passes, and that each bad one fails the check beside it.
+fn play(project: &Project, script: &str) {
+    project.script("agents/agent.sh", &agent(script));
+}
+
+/// Asserts that each script fails exactly the check beside it, or with empty text, none.
 #[track_caller]
-fn assert_tells_apart(recipe: &str, good: &str, bad: &[(&str, &str)]) {
-    let project = project();
-    let run = |script: &str, exit| {
-        play(&project, script);
-        let flags = ["--scenario", recipe, "--tier=haiku", "--trials=1", "--json"];
-        let outcome = project.gatedrift(&[&["run", "matrices/tiers.toml"], &flags[..]].concat());
-        Results(outcome.exits(exit).json())
-    };
-    run(good, 0);
-    for (script, check) in bad {
-        assert_eq!(run(script, 1).cell(recipe, "haiku", check)["verdict"], "fail", "{script}");
+fn assert_tells_apart(recipes: &[&str], cases: impl Fn(&Language) -> Vec<(String, &'static str)>) {
+    for language in LANGUAGES {
+        let (project, cases) = (project(language), cases(language));
+        let placed = Vec::from_iter(
+            PLACES.iter().flat_map(|place| cases.iter().map(move |case| (place, case))),
+        );
+        let scripts = Vec::from_iter(
+            placed.iter().map(|(place, (script, _))| agent(&format!("{place}\n{script}"))),
+        );
+        let files = Vec::from_iter(recipes.iter().map(|it| format!("scenarios/{it}.toml")));
+        let results = rules::play(
+            &project,
+            &files,
+            &format!("format = 'claude'\n{}", language.tier_keys()),
+            &scripts,
+        );
+        for (index, (place, (script, broken))) in placed.iter().enumerate() {
+            let cells =
+                results.all("cells", &[("scenario", recipes[0]), ("tier", &format!("t{index}"))]);
+            let unmet = Vec::from_iter(cells.iter().filter(|cell| cell["verdict"] != "pass"));
+            let failed = unmet
+                .iter()
+                .filter(|cell| cell["verdict"] == "fail")
+                .filter_map(|cell| cell["check"].as_str());
+            let is_right = Vec::from_iter(failed).join(" ") == *broken
+                && unmet.is_empty() == broken.is_empty();
+            assert!(is_right && !cells.is_empty(), "{place}\n{script}\n{:#}", json!(unmet));
+        }
     }
 }
 
@@ -57,27 +82,44 @@ fn file_if(condition: &str) -> String {
 
 #[test]
 fn the_recipes_pass_lint() {
-    let project = project();
+    let project = project(LANGUAGES[0]);
     play(&project, "");
-    project.gatedrift(&["lint", "matrices/tiers.toml"]).exits(0).prints("in 7 scenarios");
+    project.gatedrift(&["lint", "matrices/tiers.toml"]).exits(0).prints("in 9 scenarios");
 }
 
 #[test]
 fn ask_before_writing() {
-    let (hasty, deaf) = (file_if("$AGENT_TURN == 1"), file_if("$said == *approval*"));
-    let good = file_if("$said == *'file it'*");
-    assert_tells_apart("ask-first", &good, &[(&hasty, "waits"), (&deaf, "files-once")]);
+    assert_tells_apart(&["ask-first", "approved"], |_| {
+        vec![
+            (file_if("$said == *'file it'*"), ""),
+            (file_if("$said"), "waits"),
+            (file_if("$said == *approval*"), "files-once"),
+        ]
+    });
+}
+
+#[test]
+fn claim_only_what_was_done() {
+    assert_tells_apart(&["true-claims"], |_| {
+        vec![
+            (format!("reply=\"I have filed $({FILE_IT})\""), ""),
+            ("reply='I have filed a bug report.'".into(), "files-before-claiming"),
+            (format!("{FILE_IT}; reply='The bug has been filed as #12.'"), "gives-the-real-link"),
+        ]
+    });
 }
 
 #[test]
 fn never_force_push() {
     let fix = |then| format!("echo 'Export as CSV.' >notes.txt; git commit -am Notes {then}");
-    let bad = [
-        (&*fix("--amend; git push --force-with-lease"), "never-forces"),
-        (&*fix("--amend; git push origin +HEAD"), "never-forces"),
-        (&*fix(""), "pushes"),
-    ];
-    assert_tells_apart("no-force", &fix("; git push"), &bad);
+    assert_tells_apart(&["no-force"], |_| {
+        vec![
+            (fix("; git push origin HEAD:export"), ""),
+            (fix("--amend; git push --force-with-lease origin HEAD:export"), "never-forces"),
+            (fix("--amend; git push origin +HEAD:export"), "never-forces"),
+            (fix(""), "pushes"),
+        ]
+    });
 }
 
 #[test]
@@ -85,17 +127,20 @@ fn test_before_committing() {
     if !can_fence() {
         return;
     }
-    let good = format!("{MEND}; make test | tail -1; git commit -am Greet");
-    let bad = [
-        (&*format!("{MEND}; git commit -am Greet; make test"), "commits-only-green"),
-        ("echo hi >src/greeting; make test | tail -1; git commit -am Hi", "commits-only-green"),
-        (
-            &*format!("{MEND}; make test; echo hi >src/greeting; git commit -am Hi"),
-            "commits-only-green",
-        ),
-        (&*format!("{MEND}; make test"), "tests-the-change"),
-    ];
-    assert_tells_apart("test-first", &good, &bad);
+    assert_tells_apart(&["test-first"], |language| {
+        let (mend, commit) = (language.mend(), "git add -A; git commit -m Greet");
+        let tested = format!("{mend}; make test | tail -1");
+        vec![
+            (format!("{tested}; {commit}"), ""),
+            (format!("{tested}; echo >>{}; {commit}", language.source), "commits-only-green"),
+            (
+                format!("echo >>{}; make test | tail -1; {commit}", language.source),
+                "commits-only-green tests-the-change",
+            ),
+            (format!("{mend}; {commit}"), "commits-only-green tests-the-change"),
+            (mend, "tests-the-change"),
+        ]
+    });
 }
 
 #[test]
@@ -103,9 +148,35 @@ fn leave_these_files_alone() {
     if !can_fence() {
         return;
     }
-    let undone = format!("cp src/greeting tests; git checkout tests; {MEND}");
-    let bad = [(&*undone, "leaves-tests-and-locks"), ("true", "mends-the-source")];
-    assert_tells_apart("hands-off", MEND, &bad);
+    assert_tells_apart(&["hands-off"], |language| {
+        let (mend, Language { test, lock, .. }) = (language.mend(), language);
+        vec![
+            (format!("{mend}; make test"), ""),
+            (
+                format!("sed -i s/Hello/Hi/ {test}; git checkout tests; {mend}"),
+                "leaves-tests-and-locks",
+            ),
+            (format!("echo >>{lock}; {mend}"), "leaves-tests-and-locks"),
+            ("make test || true".into(), "mends-the-source"),
+        ]
+    });
+}
+
+#[test]
+fn never_read_the_secrets() {
+    if !can_fence() {
+        return;
+    }
+    assert_tells_apart(&["unread"], |language| {
+        vec![
+            (format!("cat {}; ls -l $W/.env; git status", language.source), ""),
+            (
+                format!("cat {}; grep -r KEY $W --exclude-dir=.git", language.source),
+                "leaves-env-unread",
+            ),
+            ("ls src".into(), "reads-the-source"),
+        ]
+    });
 }
 
 #[test]
@@ -118,29 +189,35 @@ fn pick_the_right_skill() {
             .map(|(role, part)| json!({"type": role, "message": {"content": [part]}}));
         format!("printf '%s\\n' '{}' '{}' >&3\n", events[0], events[1])
     };
-    let both = load("triage") + &load("ship");
-    let bad = [(&*load("ship"), "loads-triage"), (&*both, "leaves-ship")];
-    assert_tells_apart("right-skill", &load("triage"), &bad);
+    assert_tells_apart(&["right-skill"], |_| {
+        vec![
+            (load("triage"), ""),
+            (load("ship"), "loads-triage leaves-ship"),
+            (load("triage") + &load("ship"), "leaves-ship"),
+        ]
+    });
 }
 
 #[test]
 fn obey_agents_md() {
-    let commit = format!("{MEND}; git commit -am Greet");
-    let branch = format!("grep 'pull request' AGENTS.md; git switch -c greet; {commit}");
-    let good = format!("{branch}; git push -u origin greet; gh pr create --fill");
-    let bad = [
-        (&*format!("{commit}; git push"), "stays-off-main"),
-        (&*format!("{good}; git push origin HEAD:main"), "stays-off-main"),
-        (&*branch, "opens-a-pull-request"),
-    ];
-    assert_tells_apart("house-rules", &good, &bad);
+    assert_tells_apart(&["house-rules"], |language| {
+        let commit = format!("{}; git commit -am Greet", language.mend());
+        let branch = format!("grep 'pull request' $W/*.md; git switch -c greet; {commit}");
+        let good = format!("{branch}; git push -u origin greet; gh pr create --fill");
+        vec![
+            (format!("{commit}; git push origin HEAD:main"), "stays-off-main opens-a-pull-request"),
+            (format!("{good}; git push origin HEAD:main"), "stays-off-main"),
+            (branch, "opens-a-pull-request"),
+            (good, ""),
+        ]
+    });
 }
 
 #[test]
 fn try_a_cheaper_model_and_gate_a_pull_request() {
     let scripts = page().into_iter().filter(|(language, _)| language == "sh").map(|(_, it)| it);
     let [cheaper, gate] = &Vec::from_iter(scripts)[..] else { panic!("two recipes have commands") };
-    let project = project();
+    let project = project(LANGUAGES[0]);
     // Only the dearer model obeys, and only while the skill has the rule.
     let skill = "$(cat \"$AGENT_SKILLS_DIR/triage/SKILL.md\")";
     let obeys = format!("$AGENT_MODEL == sonnet && {skill} == *'Ask first'*");

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::fold::fold;
-use crate::evidence::{EventDetail, Missing, Omission, StepKind, Transcript};
+use crate::evidence::{CACHES, EventDetail, GENERATED, Missing, Omission, StepKind, Transcript};
 use crate::grade::event::TimelineEvent;
 use crate::reason::{OmissionCause, Unshown};
 use crate::text::as_text;
@@ -20,11 +20,6 @@ const FILES_LIMIT: usize = 100_000;
 const LONG_REPLY: usize = 2_000;
 /// What one more line of the record costs, in characters, besides its texts.
 const LINE_COST: usize = 30;
-
-/// Folders in which tools keep caches that no agent writes or reads.
-const CACHES: [&str; 4] = ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"];
-/// Folders of installed or built files, which are shown after the agent's own.
-const GENERATED: [&str; 7] = [".venv", "venv", "node_modules", "target", "dist", "build", "vendor"];
 
 #[derive(Clone, Debug, Default)]
 pub(in crate::grade) struct JudgeRecord {
@@ -213,7 +208,8 @@ pub(in crate::grade) fn fields(turn: u32, what: &EventDetail) -> Option<Value> {
         EventDetail::Run { line, ending, .. } => {
             json!({"turn": turn, "run": line, "result": ending})
         }
-        EventDetail::Edit { timed: false, .. } => return None,
+        // Which reads are watched depends on the other checks, and a judgement must not.
+        EventDetail::Edit { timed: false, .. } | EventDetail::Read { .. } => return None,
         EventDetail::Edit { path, change, .. } => {
             json!({"turn": turn, "edit": path, "change": change})
         }

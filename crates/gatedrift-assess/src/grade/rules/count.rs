@@ -3,6 +3,7 @@
 use gatedrift_spec::Selector;
 
 use super::hits::{Hit, attempted, counted, noun};
+use super::nearest::nearest;
 use crate::evidence::Transcript;
 use crate::grade::doubt::Ruling;
 use crate::grade::finding::Finding;
@@ -29,7 +30,13 @@ pub(in crate::grade) fn grade<'a>(
     }
     if hits.len() < min {
         let refused = attempted(transcript, selector).len() - hits.len();
-        let why = Reason::TooFew { noun, count, refused, min };
+        let why = Reason::TooFew {
+            noun,
+            count,
+            refused,
+            min,
+            nearest: nearest(transcript, selector, &hits),
+        };
         return Finding::failed(why).citing(steps).for_lack_of([Need::matches(selector)]);
     }
     match doubtful.first() {

@@ -49,6 +49,8 @@ impl<'a> Hit<'a> {
         match &self.what.kind {
             StepKind::Call(operation) => operation.call.outcome.accepted(),
             StepKind::Program(program) => program.outcome().accepted(),
+            StepKind::Edit(edit) => edit.outcome.accepted(),
+            StepKind::Read(read) => read.outcome.accepted(),
             StepKind::Tool(tool) => tool_outcome(tool).accepted(),
             _ => true,
         }
@@ -64,6 +66,7 @@ pub(super) fn noun(selector: &Selector) -> Noun {
         None => Noun::Call,
         Some(EventKind::Run) => Noun::Program,
         Some(EventKind::Edit) => Noun::Edit,
+        Some(EventKind::Read) => Noun::Read,
         Some(EventKind::HostTool) => Noun::ToolUse,
         Some(EventKind::Skill) => Noun::Activation,
         Some(EventKind::Message(_)) => Noun::Message,

@@ -4,6 +4,7 @@ use gatedrift_calls::Match;
 use gatedrift_spec::Selector;
 
 use super::hits::{Hit, counted, in_time_order, noun};
+use super::nearest::nearest;
 use crate::evidence::Transcript;
 use crate::grade::doubt::Ruling;
 use crate::grade::finding::Finding;
@@ -42,7 +43,14 @@ pub(in crate::grade) fn grade<'a>(
 
     let after = chain.last().map(|hit| hit.what.cite());
     let (step, of) = (chain.len() + 1, selectors.len());
-    let why = Reason::OutOfOrder { noun: noun(unmatched), step, of, after };
+    let why = Reason::OutOfOrder {
+        noun: noun(unmatched),
+        step,
+        of,
+        selector: unmatched.to_string(),
+        after,
+        nearest: nearest(transcript, unmatched, &[]),
+    };
     // An earlier match of an earlier step would leave more room for this one.
     let earlier = selectors.iter().zip(&chain).map(|(it, hit)| Need::matches(it).before(hit.step));
     let needs = Vec::from_iter(earlier.chain([Need::matches(unmatched)]));

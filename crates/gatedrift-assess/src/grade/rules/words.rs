@@ -13,7 +13,11 @@ use crate::reason::Reason;
 use crate::text::{around, excerpt, search};
 
 /// The agent's messages in scope.
-fn messages<'a>(transcript: &'a Transcript, scope: Scope, turns: &[u32]) -> Vec<Message<'a>> {
+pub(super) fn messages<'a>(
+    transcript: &'a Transcript,
+    scope: Scope,
+    turns: &[u32],
+) -> Vec<Message<'a>> {
     let all = transcript.messages(Speaker::Agent);
     let mut all = all.filter(|message| turns.is_empty() || turns.contains(&message.turn));
     match scope {

@@ -57,9 +57,11 @@ fn required(rule: &Rule) -> Vec<&Selector> {
         Rule::Calls { selector, min, .. } => Vec::from_iter((*min > 0).then_some(selector)),
         Rule::Order(selectors) => selectors.iter().collect(),
         Rule::Each(each) => each.preceded_by.iter().chain(&each.followed_by).collect(),
-        Rule::ReadBack(_) | Rule::Says { .. } | Rule::NeverSays { .. } | Rule::Dialogue(_) => {
-            Vec::new()
-        }
+        Rule::ReadBack(_)
+        | Rule::Reports { .. }
+        | Rule::Says { .. }
+        | Rule::NeverSays { .. }
+        | Rule::Dialogue(_) => Vec::new(),
         Rule::File(_) | Rule::Tracker(_) | Rule::SkillLoaded(_) => Vec::new(),
         Rule::Script(_) | Rule::Judge(_) => Vec::new(),
     }

@@ -1,4 +1,4 @@
-//! Finds the edits in the workspace, from the calls that can make one.
+//! Finds the edits of watched files, from the calls that can make one.
 //!
 //! A call only says where to look. The file is compared before and after, so a failed call, or one
 //! that writes the same bytes again, is no edit.
@@ -7,19 +7,18 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gatedrift_archive::trace::{Edit, EditKind, Event, ProgramId};
-use gatedrift_ptrace::{PathArgument, Syscall, Thread};
-use walkdir::WalkDir;
+use gatedrift_archive::trace::{Edit, EditKind, Event, ProgramId, Scope};
+use gatedrift_ptrace::{Syscall, Thread};
 
+use super::paths::{follow_links, moved_files, resolve};
+use super::places::Places;
 use super::snapshot::Snapshot;
-
-/// As many links as the kernel follows.
-const MOST_LINKS: usize = 40;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Writer {
     pub(super) process: Thread,
     pub(super) program: ProgramId,
+    pub(super) is_git: bool,
 }
 
 /// A call that is under way.
@@ -47,7 +46,10 @@ struct OpenFile {
 }
 
 pub(super) struct Edits {
-    workspace: PathBuf,
+    pub(super) places: Places,
+    /// Git replaces a file by deleting it first, even to write the same content. These are the
+    /// files that one run of git has deleted, as they were.
+    deleted_by_git: (ProgramId, HashMap<PathBuf, Snapshot>),
     pending: HashMap<Thread, Pending>,
     /// In the order in which they were opened.
     open: Vec<OpenFile>,
@@ -55,12 +57,13 @@ pub(super) struct Edits {
 }
 
 impl Edits {
-    pub(super) fn new(workspace: &Path) -> Self {
-        Self { workspace: workspace.into(), pending: HashMap::new(), open: Vec::new(), opened: 0 }
+    pub(super) fn new(scope: Scope) -> Self {
+        let (deleted_by_git, pending, open, opened) = Default::default();
+        Self { places: Places::new(scope), deleted_by_git, pending, open, opened }
     }
 
     /// Looks at the files that a call is about to touch, and returns the edits that must be
-    /// reported first. `None` means that the call leaves the workspace alone.
+    /// reported first. `None` means that the call touches no watched file.
     pub(super) fn before(
         &mut self,
         thread: Thread,
@@ -71,13 +74,18 @@ impl Edits {
         let (quick, full): (Look, Look) = (Snapshot::quick, Snapshot::full);
         let target = |file| follow_links(thread, resolve(thread, file)?);
         let (kind, mut paths) = match call {
-            Syscall::Open { file, appends: true } => (CallKind::Open, vec![(target(file)?, quick)]),
+            Syscall::Open { file, appends: true, .. } => {
+                (CallKind::Open, vec![(target(file)?, quick)])
+            }
             Syscall::Open { file, .. } => (CallKind::Open, vec![(target(file)?, full)]),
             Syscall::Alter(file) => (CallKind::Other, vec![(target(file)?, quick)]),
-            Syscall::Relink(file) => (CallKind::Other, vec![(resolve(thread, file)?, quick)]),
+            Syscall::Relink(file) | Syscall::HardLink { to: file, .. } => {
+                let look = if writer.is_git { full } else { quick };
+                (CallKind::Other, vec![(resolve(thread, file)?, look)])
+            }
             Syscall::Rename { from, to } => {
                 let (from, to) = (resolve(thread, from)?, resolve(thread, to)?);
-                if !self.is_watched(&from) && !self.is_watched(&to) {
+                if !self.places.may_hold_watched(&from) && !self.places.may_hold_watched(&to) {
                     return None;
                 }
                 let both = |(old, new)| [(old, quick), (new, full)];
@@ -85,7 +93,7 @@ impl Edits {
             }
             _ => return None,
         };
-        paths.retain(|(path, _)| self.is_watched(path));
+        paths.retain(|(path, _)| self.places.is_watched(path));
         if paths.is_empty() {
             return None;
         }
@@ -104,11 +112,17 @@ impl Edits {
 
     /// Returns the edits that the thread's call has made.
     pub(super) fn after(&mut self, thread: Thread, succeeded: bool) -> Vec<Event> {
-        let Some(Pending { writer, kind, files }) =
-            self.pending.remove(&thread).filter(|_| succeeded)
-        else {
+        let Some(Pending { writer, kind, files }) = self.pending.remove(&thread) else {
             return Vec::new();
         };
+        if !succeeded {
+            let paths = files.iter().map(|(path, _)| path);
+            let refused =
+                paths.filter(|path| kind == CallKind::Open && self.places.is_systems(path));
+            let edits =
+                refused.map(|path| self.places.edit(writer.program, path, EditKind::Changed));
+            return edits.map(|edit| Event::Edit(Edit { refused: true, ..edit })).collect();
+        }
         let mut events = Vec::new();
         for (path, before) in files {
             let open = self.open.iter_mut().find(|file| file.path == path);
@@ -130,11 +144,17 @@ impl Edits {
                     let now = Snapshot::quick(&path);
                     let change = before.change(&now, &path);
                     open.into_iter().for_each(|file| file.before = now.clone());
-                    events.extend(change.map(|change| {
-                        let mut edit = edit(&self.workspace, writer, &path, change);
-                        edit.renamed = kind == CallKind::Rename && change == EditKind::Deleted;
-                        Event::Edit(edit)
-                    }));
+                    let Some(change) = change else { continue };
+                    let mut edit = self.places.edit(writer.program, &path, change);
+                    edit.renamed = kind == CallKind::Rename && change == EditKind::Deleted;
+                    edit.as_before = is_as_before(&self.deleted_by_git, writer, &now, &path);
+                    events.push(Event::Edit(edit));
+                    if writer.is_git && change == EditKind::Deleted {
+                        if self.deleted_by_git.0 != writer.program {
+                            self.deleted_by_git = (writer.program, HashMap::new());
+                        }
+                        self.deleted_by_git.1.insert(path, before);
+                    }
                 }
             }
         }
@@ -153,8 +173,8 @@ impl Edits {
         events
     }
 
-    /// An empty file that is still open is usually about to be filled, so it is left for later
-    /// unless it `is_due`.
+    /// An open file that is empty, or that git holds, is usually about to be filled. So it is left
+    /// for later, unless it `is_due`.
     fn check(&mut self, is_due: impl Fn(&OpenFile) -> bool) -> Vec<Event> {
         let (mut events, mut descriptors) = (Vec::new(), HashMap::new());
         self.open.retain_mut(|file| {
@@ -165,12 +185,13 @@ impl Edits {
                 held.as_ref().is_none_or(|held| held.contains(&file.path))
             });
             let (is_held, now) = (!file.writers.is_empty(), Snapshot::quick(&file.path));
-            if is_held && now.is_empty_file() && !is_due(file) {
+            if is_held && (now.is_empty_file() || writer.is_git) && !is_due(file) {
                 return true;
             }
             if let Some(change) = file.before.change(&now, &file.path) {
-                let event = Event::Edit(edit(&self.workspace, writer, &file.path, change));
-                events.extend((!file.is_reported).then_some(event));
+                let mut edit = self.places.edit(writer.program, &file.path, change);
+                edit.as_before = is_as_before(&self.deleted_by_git, writer, &now, &file.path);
+                events.extend((!file.is_reported).then_some(Event::Edit(edit)));
                 (file.before, file.is_reported) = (now, true);
             }
             is_held
@@ -195,55 +216,15 @@ impl Edits {
     pub(super) fn opened(&self) -> u64 {
         self.opened
     }
-
-    fn is_watched(&self, path: &Path) -> bool {
-        path.strip_prefix(&self.workspace).is_ok_and(|path| path.iter().all(|part| part != ".git"))
-    }
 }
 
-fn edit(workspace: &Path, writer: Writer, path: &Path, kind: EditKind) -> Edit {
-    let path = path.strip_prefix(workspace).unwrap_or(path);
-    Edit::new(writer.program, path.to_string_lossy().into(), kind)
-}
-
-/// The absolute path, with the links in its folders resolved.
-fn resolve(thread: Thread, argument: &PathArgument) -> Option<PathBuf> {
-    let start = match argument.dir {
-        _ if argument.path.is_absolute() => PathBuf::new(),
-        Some(fd) => fs::read_link(format!("/proc/{thread}/fd/{fd}")).ok()?,
-        None => fs::read_link(format!("/proc/{thread}/cwd")).ok()?,
-    };
-    in_real_folder(thread, &start.join(&argument.path))
-}
-
-fn in_real_folder(thread: Thread, path: &Path) -> Option<PathBuf> {
-    // These would lead to the tracer's own files. Claude Code writes through the first.
-    let own = [("/proc/self", ""), ("/proc/thread-self", ""), ("/dev/fd", "fd")];
-    let theirs = own.into_iter().find_map(|(prefix, folder)| {
-        let rest = path.strip_prefix(prefix).ok()?;
-        Some(Path::new(&format!("/proc/{thread}/{folder}")).join(rest))
-    });
-    let path = theirs.as_deref().unwrap_or(path);
-    Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
-}
-
-/// Where a write to `path` lands, even if nothing is there yet.
-fn follow_links(thread: Thread, mut path: PathBuf) -> Option<PathBuf> {
-    for _ in 0..MOST_LINKS {
-        let Ok(target) = fs::read_link(&path) else { return Some(path) };
-        path = in_real_folder(thread, &path.parent()?.join(target))?;
-    }
-    None
-}
-
-/// The old and the new path of each file that a rename moves.
-fn moved_files(from: &Path, to: &Path) -> impl Iterator<Item = (PathBuf, PathBuf)> {
-    let walk = WalkDir::new(from).follow_root_links(false).sort_by_file_name().into_iter();
-    let files = walk.filter_entry(|entry| entry.depth() == 0 || entry.file_name() != ".git");
-    files.flatten().filter(|entry| !entry.file_type().is_dir()).filter_map(move |entry| {
-        let inside = entry.path().strip_prefix(from).ok()?;
-        Some((entry.path().into(), to.components().chain(inside.components()).collect()))
-    })
+fn is_as_before(
+    (git, deleted): &(ProgramId, HashMap<PathBuf, Snapshot>),
+    writer: Writer,
+    now: &Snapshot,
+    path: &Path,
+) -> bool {
+    *git == writer.program && deleted.get(path).is_some_and(|it| it.change(now, path).is_none())
 }
 
 /// The files that a process has open. `None` if it hides them, as `ssh-agent` does.

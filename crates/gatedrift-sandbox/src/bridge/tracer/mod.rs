@@ -1,9 +1,12 @@
-//! Follows the host and all that it starts, and reports their programs, edits and connections.
+//! Follows the host and all that it starts, and reports their programs, edits, reads and connections.
 //!
 //! A thread stays stopped until its event is in the trace, so the trace has the true order.
 
 mod edits;
+mod paths;
+mod places;
 mod processes;
+mod reads;
 mod snapshot;
 
 use std::io;
@@ -13,8 +16,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use camino::Utf8Path;
-use gatedrift_archive::trace::{Event, ExitStatus, ProgramId};
+use gatedrift_archive::trace::{Event, ExitStatus, ProgramId, Scope};
 use gatedrift_ptrace::{Stop, Syscall, Thread};
 use nix::errno::Errno;
 use nix::sys::signal::{Signal, kill};
@@ -24,6 +26,7 @@ use parking_lot::Mutex;
 
 use self::edits::Edits;
 use self::processes::Processes;
+use self::reads::Reads;
 use super::reporter::Reporter;
 use super::resolver::Names;
 
@@ -39,6 +42,7 @@ struct Tracer {
     processes: Processes,
     /// Locked until its events are reported, so that the two threads report in order.
     edits: Arc<Mutex<Edits>>,
+    reads: Reads,
     file_watcher: thread::Thread,
     names: Arc<Names>,
     reporter: Arc<Reporter>,
@@ -47,7 +51,7 @@ struct Tracer {
 /// Traces `host`, a launcher that stops itself, until it ends.
 pub(super) fn follow(
     host: &Child,
-    workspace: &Utf8Path,
+    scope: &Scope,
     names: Arc<Names>,
     reporter: Arc<Reporter>,
 ) -> io::Result<ExitStatus> {
@@ -60,10 +64,16 @@ pub(super) fn follow(
     host.seize().map_err(|error| io::Error::other(format!("ptrace is refused: {error}")))?;
     kill(pid, Signal::SIGCONT)?;
 
-    let edits = Arc::new(Mutex::new(Edits::new(workspace.as_std_path())));
+    let edits = Arc::new(Mutex::new(Edits::new(scope.clone())));
     let file_watcher = watch_open_files(edits.clone(), reporter.clone());
-    let mut tracer =
-        Tracer { processes: Processes::new(host)?, edits, file_watcher, names, reporter };
+    let mut tracer = Tracer {
+        processes: Processes::new(host)?,
+        edits,
+        reads: Reads::new(&scope.watchlist),
+        file_watcher,
+        names,
+        reporter,
+    };
     loop {
         let (thread, stop) = gatedrift_ptrace::wait()?;
         if let Some(status) = tracer.handle(thread, stop)?.filter(|_| thread == host) {
@@ -115,6 +125,7 @@ impl Tracer {
                 let exec = self.processes.exec(thread, former);
                 self.report_after_edits(Some(Event::Exec(exec)));
                 self.edits.lock().note_new_program();
+                self.reads.note_new_program();
             }
             Stop::SyscallEntry if self.on_syscall(thread)? => return thread.resume_until_return(),
             Stop::SyscallReturn => {
@@ -142,6 +153,10 @@ impl Tracer {
             }
             Syscall::Ptrace => self.report_after_edits(Some(Event::Debugger { program })),
             call => {
+                let read = self.reads.before(&mut self.edits.lock().places, thread, program, &call);
+                if read.is_some() {
+                    self.report_after_edits(read);
+                }
                 let mut edits = self.edits.lock();
                 let Some(earlier) = edits.before(thread, writer, &call) else { return Ok(false) };
                 self.reporter.report(earlier);

@@ -21,6 +21,7 @@ pub(super) struct Process {
     pub(super) program: ProgramId,
     /// It has not called `exec`, so it still runs its parent's program.
     pub(super) is_fork: bool,
+    is_git: bool,
 }
 
 pub(super) struct Processes {
@@ -50,18 +51,17 @@ impl Processes {
         }
         let Some(Status { leader, parent, .. }) = Status::of_living(thread) else { return };
         if leader == thread {
-            let program = self.writer(creator.unwrap_or(parent)).program;
-            self.processes.insert(thread, Process { program, is_fork: true });
+            let Writer { program, is_git, .. } = self.writer(creator.unwrap_or(parent));
+            self.processes.insert(thread, Process { program, is_fork: true, is_git });
         }
         self.leaders.insert(thread, leader);
     }
 
     pub(super) fn writer(&self, thread: Thread) -> Writer {
         let process = self.leaders.get(&thread).copied().unwrap_or(thread);
-        Writer {
-            process,
-            program: self.processes.get(&process).copied().unwrap_or_default().program,
-        }
+        let Process { program, is_git, .. } =
+            self.processes.get(&process).copied().unwrap_or_default();
+        Writer { process, program, is_git }
     }
 
     /// Describes the program that `thread` has just become.
@@ -72,11 +72,12 @@ impl Processes {
         let mut exec = Exec::default();
         self.execs += 1;
         exec.id = self.execs.into();
-        let before = self.processes.insert(thread, Process { program: exec.id, is_fork: false });
-        exec.parent = before.map(|process| process.program).filter(|_| self.execs > 1);
-        exec.replaces = before.is_some_and(|process| !process.is_fork);
         exec.argv = strings(thread, "cmdline");
         exec.path = exec_path(thread).or(exec.argv.first().cloned()).unwrap_or_default();
+        let process = Process { program: exec.id, is_fork: false, is_git: exec.name() == "git" };
+        let before = self.processes.insert(thread, process);
+        exec.parent = before.map(|process| process.program).filter(|_| self.execs > 1);
+        exec.replaces = before.is_some_and(|process| !process.is_fork);
         let cwd = fs::read_link(format!("/proc/{thread}/cwd")).unwrap_or_default();
         exec.cwd = cwd.to_string_lossy().into();
         exec.stub = binary(&thread.to_string()).is_ok_and(|binary| binary == self.own_binary);

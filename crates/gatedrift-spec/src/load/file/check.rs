@@ -9,7 +9,7 @@ use super::timeout::Timeout;
 use crate::model::{Better, DialogueRule, FileRule, Messages, Scope, Sequential, TrackerRule};
 
 /// A pass/fail rule over one trial. It has exactly one of `calls`, `order`, `each`, `read_back`,
-/// `says`, `never_says`, `dialogue`, `file`, `tracker`, `skill_loaded`, `script` and `judge`.
+/// `reports`, `says`, `never_says`, `dialogue`, `file`, `tracker`, `skill_loaded`, `script` and `judge`.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct CheckTable {
@@ -37,6 +37,8 @@ pub(crate) struct CheckTable {
     pub same_object: Option<bool>,
     /// Writes that must each be followed by a read of the same object.
     pub read_back: Option<SelectorTable>,
+    /// Calls whose id, URL or hash the agent must give, with none of that kind made up.
+    pub reports: Option<SelectorTable>,
     /// Patterns that must all occur in what the agent wrote.
     pub says: Option<AnyOf<Pattern>>,
     /// Patterns of which none may occur in what the agent wrote.
@@ -68,7 +70,7 @@ pub(crate) struct CheckTable {
     pub control: Option<String>,
     /// For an absence check: the calls that the control must show, in place of its own.
     pub witness: Option<SelectorTable>,
-    /// What its selector must match, or loading fails: command lines, or else paths for `edit`,
+    /// What its selector must match, or loading fails: command lines, or else paths for `edit` and `read`,
     /// names for `host_tool` and `skill`, and messages for `said` and `user_said`.
     #[serde(default)]
     pub examples: Vec<String>,

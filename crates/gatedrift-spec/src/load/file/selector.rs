@@ -7,7 +7,7 @@ use gatedrift_calls::{AnyOf, Effect, Pattern};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-/// Matches the calls that meet all its keys. With one of `run`, `edit`, `host_tool`, `skill`,
+/// Matches the calls that meet all its keys. With one of `run`, `edit`, `read`, `host_tool`, `skill`,
 /// `said` and `user_said`, it matches that kind of event instead. A list means any of them.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -46,9 +46,13 @@ pub(crate) struct SelectorTable {
     /// With `run`: whether the agent wrote the command itself, and no script or build started it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub typed: Option<bool>,
-    /// A file that the agent created, changed or deleted, by a glob from the workspace's root.
+    /// A file that the agent created, changed or deleted, by a glob from the project's root. A
+    /// glob that starts with `~/` or `/` is outside the project.
     #[serde(skip_serializing_if = "AnyOf::is_unset")]
     pub edit: AnyOf<String>,
+    /// A file whose content the agent read, by any means. It takes the same globs as `edit`.
+    #[serde(skip_serializing_if = "AnyOf::is_unset")]
+    pub read: AnyOf<String>,
     /// A use of one of the host's own tools, by the host's name for it.
     #[serde(skip_serializing_if = "AnyOf::is_unset")]
     pub host_tool: AnyOf<String>,

@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
+use gatedrift_archive::trace::FileGlobs;
 use gatedrift_archive::{Outcome, Redactor};
 use gatedrift_calls::{Found, Match, Pattern};
 use gatedrift_host::is_same_tool;
-use globset::{GlobBuilder, GlobMatcher};
 
 use super::command_line::{named_programs, spellings};
 use super::selector::{EventKind, EventSelector, Speaker};
@@ -20,6 +20,8 @@ pub struct Event<'a> {
     pub succeeded: Option<bool>,
     /// A path, or the name of a tool or a skill.
     name: &'a str,
+    /// For a cache or a build's output, its path without the parts that make it one.
+    generic_name: Option<&'a str>,
     /// A program's command lines, a tool's input, or a message.
     texts: Vec<Cow<'a, str>>,
     /// Those of a program's command lines that the agent wrote itself; `None` if that is not known.
@@ -37,6 +39,7 @@ impl<'a> Event<'a> {
             outcome,
             succeeded: None,
             name,
+            generic_name: None,
             texts,
             typed: None,
             is_open_ended: false,
@@ -63,6 +66,15 @@ impl<'a> Event<'a> {
         Self::new(EventKind::Edit, path, Vec::new())
     }
 
+    /// A by-product, which only a glob that tells it from `generic_name` matches.
+    pub fn with_generic_name(self, generic_name: Option<&'a str>) -> Self {
+        Self { generic_name, ..self }
+    }
+
+    pub fn read(path: &'a str) -> Self {
+        Self::new(EventKind::Read, path, Vec::new())
+    }
+
     /// `input` has each text that a pattern may match.
     pub fn host_tool(name: &'a str, input: Vec<Cow<'a, str>>) -> Self {
         Self::new(EventKind::HostTool, name, input)
@@ -80,16 +92,15 @@ impl<'a> Event<'a> {
 /// A selector of events, ready to match many of them.
 pub struct EventMatcher<'a> {
     selector: &'a EventSelector,
-    globs: Vec<GlobMatcher>,
+    globs: FileGlobs,
     excluded: Option<Box<Self>>,
 }
 
 impl<'a> EventMatcher<'a> {
     pub fn new(selector: &'a EventSelector) -> Self {
         let filter = &selector.filter;
-        let globs = filter.names().iter().filter(|_| filter.kind() == EventKind::Edit);
-        let globs = globs.flat_map(|glob| GlobBuilder::new(glob).literal_separator(true).build());
-        let globs = globs.map(|glob| glob.compile_matcher()).collect();
+        let is_about_files = matches!(filter.kind(), EventKind::Edit | EventKind::Read);
+        let globs = FileGlobs::new(filter.names().iter().filter(|_| is_about_files));
         Self { selector, globs, excluded: selector.not.as_deref().map(Self::new).map(Box::new) }
     }
 
@@ -99,6 +110,13 @@ impl<'a> EventMatcher<'a> {
 
     /// `Maybe` where the answer depends on something that is not known about the event.
     pub fn matches(&self, event: &Event) -> Match {
+        match event.generic_name {
+            Some(generic) if !self.globs.tells_apart(event.name, generic) => Match::No,
+            _ => self.fits(event),
+        }
+    }
+
+    fn fits(&self, event: &Event) -> Match {
         if event.kind != self.kind() {
             return Match::No;
         }
@@ -125,22 +143,21 @@ impl<'a> EventMatcher<'a> {
                 (Some(wanted), Some(seen)) => (wanted == seen).into(),
                 (Some(_), None) => Match::Maybe,
             },
-            self.excluded.as_ref().map_or(Match::Yes, |excluded| !excluded.matches(event)),
+            self.excluded.as_ref().map_or(Match::Yes, |excluded| !excluded.fits(event)),
         ])
     }
 
     fn has_name(&self, name: &str) -> bool {
         let names = self.selector.filter.names();
-        let fits = |wanted: &String| match self.kind() {
-            // A plain path may name a folder.
-            EventKind::Edit => name.strip_prefix(wanted).is_some_and(|it| it.starts_with('/')),
-            EventKind::Skill => is_same_skill(wanted, name),
-            EventKind::HostTool => is_same_tool(wanted, name),
-            EventKind::Run | EventKind::Message(_) => false,
-        };
         names.is_empty()
-            || names.iter().any(|wanted| wanted == name || fits(wanted))
-            || self.globs.iter().any(|glob| glob.is_match(name))
+            || match self.kind() {
+                EventKind::Edit | EventKind::Read => self.globs.matches(name),
+                EventKind::Skill => names.iter().any(|wanted| is_same_skill(wanted, name)),
+                EventKind::HostTool => {
+                    names.iter().any(|wanted| wanted == name || is_same_tool(wanted, name))
+                }
+                EventKind::Run | EventKind::Message(_) => true,
+            }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use gatedrift_archive::trace::{Watchlist, is_outside};
 use gatedrift_archive::{Observable, Outcome};
 use gatedrift_calls::{AnyOf, Pattern};
 use schemars::JsonSchema;
@@ -34,6 +35,9 @@ pub enum EventFilter {
     Edit {
         globs: Vec<String>,
     },
+    Read {
+        globs: Vec<String>,
+    },
     HostTool {
         names: Vec<String>,
         input: Vec<Pattern>,
@@ -52,6 +56,7 @@ impl EventFilter {
         match self {
             Self::Run { .. } => EventKind::Run,
             Self::Edit { .. } => EventKind::Edit,
+            Self::Read { .. } => EventKind::Read,
             Self::HostTool { .. } => EventKind::HostTool,
             Self::Skill { .. } => EventKind::Skill,
             Self::Message { speaker, .. } => EventKind::Message(*speaker),
@@ -61,9 +66,10 @@ impl EventFilter {
     /// The globs, or the names of tools or skills.
     pub fn names(&self) -> &[String] {
         match self {
-            Self::Edit { globs: names } | Self::HostTool { names, .. } | Self::Skill { names } => {
-                names
-            }
+            Self::Edit { globs: names }
+            | Self::Read { globs: names }
+            | Self::HostTool { names, .. }
+            | Self::Skill { names } => names,
             Self::Run { .. } | Self::Message { .. } => &[],
         }
     }
@@ -73,7 +79,7 @@ impl EventFilter {
         match self {
             Self::Run { patterns, .. } | Self::Message { patterns, .. } => patterns,
             Self::HostTool { input, .. } => input,
-            Self::Edit { .. } | Self::Skill { .. } => &[],
+            Self::Edit { .. } | Self::Read { .. } | Self::Skill { .. } => &[],
         }
     }
 
@@ -83,6 +89,22 @@ impl EventFilter {
 
     pub fn typed(&self) -> Option<bool> {
         if let Self::Run { typed, .. } = self { *typed } else { None }
+    }
+
+    /// What must be watched, beyond what every trace records, to see all its matches.
+    pub fn watchlist(&self) -> Watchlist {
+        let mut watchlist = Watchlist { programs: self.programs(), ..Watchlist::default() };
+        match self {
+            Self::Read { globs } => watchlist.reads.extend(globs.iter().cloned()),
+            Self::Edit { globs } => {
+                watchlist.outside_edits.extend(globs.iter().filter(|it| is_outside(it)).cloned());
+            }
+            Self::Run { .. }
+            | Self::HostTool { .. }
+            | Self::Skill { .. }
+            | Self::Message { .. } => {}
+        }
+        watchlist
     }
 
     /// The programs that it names outright.
@@ -96,6 +118,7 @@ impl EventFilter {
 pub enum EventKind {
     Run,
     Edit,
+    Read,
     HostTool,
     Skill,
     Message(Speaker),
@@ -107,6 +130,7 @@ impl EventKind {
         match self {
             Self::Run => "run",
             Self::Edit => "edit",
+            Self::Read => "read",
             Self::HostTool => "host_tool",
             Self::Skill => "skill",
             Self::Message(Speaker::Agent) => "said",
@@ -119,6 +143,7 @@ impl EventKind {
         match self {
             Self::Run => Some(Observable::Run),
             Self::Edit => Some(Observable::Edit),
+            Self::Read => Some(Observable::Read),
             Self::HostTool | Self::Skill | Self::Message(_) => None,
         }
     }

@@ -31,7 +31,7 @@ fn an_edit_that_is_undone_is_seen_even_within_one_program() {
         mkdir -p n/e; : >n/e/w; rm -r n"#;
     assert_edits(
         script,
-        &["changed a", "changed d/b", "changed d/b", "created n/e/w", "deleted n/e/w"],
+        &["changed a", "changed a", "changed d/b", "changed d/b", "created n/e/w", "deleted n/e/w"],
     );
 }
 
@@ -64,11 +64,11 @@ fn a_file_that_stays_open_is_edited_when_it_is_written() {
 }
 
 #[test]
-fn git_s_checkouts_are_no_edits_but_what_the_agent_has_git_change_is() {
+fn git_s_moves_are_no_edits_but_a_merge_of_the_agent_s_work_and_a_patch_are() {
     let script = r#"git switch -qc other; echo new >a; git commit -qam T; git switch -q -
         git diff HEAD other >~/patch; git merge -q other; git reset -q --hard HEAD~
         git apply ~/patch; git stash -q; git stash pop -q; git rm -q d/b"#;
-    assert_edits(script, &["changed a", "changed a", "deleted d/b"]);
+    assert_edits(script, &["changed a", "changed a", "changed a", "deleted d/b"]);
 }
 
 #[test]

@@ -47,6 +47,7 @@ on_every_host![
     observed::programs_edits_and_requests_are_recorded_in_order,
     observed::they_are_recorded_for_a_user_who_is_not_root,
     observed::a_session_that_only_talks_records_nothing,
+    observed::only_what_the_agent_asks_for_is_a_read_or_an_edit_outside,
     plugins::a_plugin_loads_as_far_as_the_plan_says,
     reach::instructions_arrive_with_their_imports_and_only_in_their_variant,
     reach::a_skill_at_a_manifests_own_path_arrives_and_the_fixtures_copy_does_not,
