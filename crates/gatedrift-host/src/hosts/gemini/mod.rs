@@ -46,8 +46,10 @@ pub(crate) fn launch(turn: &TurnRequest) -> Launch {
         launch.file(&home.join("system.md"), ANSWER_ONLY);
         launch.set("GEMINI_SYSTEM_MD", home.join("system.md"));
     }
-    // It takes its key only from its environment, and passes that on. Bash runs this file first.
-    launch.file(&home.join("before-command.sh"), format!("unset {API_KEY}\n"));
+    // It takes its key only from its environment, and passes that on. Bash runs this file first,
+    // and so does a wrapper around the CLI, which must keep the key.
+    let script = format!("[ -z \"${{GEMINI_CLI-}}\" ] || unset {API_KEY}\n");
+    launch.file(&home.join("before-command.sh"), script);
     launch.set("BASH_ENV", home.join("before-command.sh"));
     launch.set("GEMINI_CLI_TRUST_WORKSPACE", true);
     // It would otherwise start twice, to give itself a larger heap.

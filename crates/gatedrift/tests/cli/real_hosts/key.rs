@@ -3,7 +3,7 @@
 use gatedrift_archive::HostName;
 use gatedrift_run::mock::{Script, Step};
 
-use crate::support::{Project, RealCli};
+use crate::support::{Project, RealCli, SAYS_DONE};
 
 const KEY: &str = "made-up-key-5127";
 
@@ -55,6 +55,21 @@ pub(super) fn commands_cannot_spend_the_key_and_see_it_only_where_the_manual_say
         _ => &[],
     };
     assert_eq!(places_that_hold_the_key(cli, variable(cli.host)), expected);
+}
+
+#[test]
+fn a_host_behind_a_bash_wrapper_still_gets_its_key() {
+    for host in [HostName::Claude, HostName::Gemini] {
+        RealCli::offline(host, |cli| {
+            let (mock, keys) = cli.on(Script::default().on("Go.", [Step::say("done")]));
+            let project = Project::new();
+            project.script("bin/wrapper", &format!("exec \"{}\" \"$@\"", cli.program));
+            let keys = keys.replace(cli.program.as_str(), "bin/wrapper");
+            project.one_tier(&format!("{keys}env.{} = '{KEY}'", variable(host)));
+            cli.run(project.scenario("s", SAYS_DONE), &["--fence=on"]).exits(0);
+            assert_eq!(mock.received().last().unwrap().credential.as_deref(), Some(KEY));
+        });
+    }
 }
 
 #[test]
