@@ -117,7 +117,8 @@ impl Grader {
 
     pub(crate) fn grade(&self, check: &Check, attempt: &AttemptEvidence) -> Finding {
         let finding = check::grade(check, attempt, self.options.judge.as_ref());
-        let missing = (finding.grade == Grade::Passed).then(|| self.missing_name(check, attempt));
+        let missing = (finding.grade == Grade::Passed)
+            .then(|| self.control_matches.missing_name(check, attempt, &self.scenarios));
         missing.flatten().map_or(finding, |name| Finding::unknown(Reason::NamesNothing(name)))
     }
 

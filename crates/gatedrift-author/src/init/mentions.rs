@@ -263,6 +263,16 @@ mod tests {
     }
 
     #[test]
+    fn what_a_skill_publishes_or_deploys_with_is_stubbed() {
+        let found = mentions(&[(
+            "SKILL.md",
+            "Run `pnpm publish`, `cargo test` and `npx -y wrangler@3 deploy`.",
+        )]);
+        assert_eq!(found.known, [("pnpm".into(), true)].into());
+        assert_eq!(Vec::from_iter(found.unknown.keys()), ["wrangler"]);
+    }
+
+    #[test]
     fn prose_output_and_local_tools_are_not_stubbed() {
         let text = "Say `no loose ends`; run `npm install`.\n```python\nimport os\n```\n\
                     ```console\n$ ls -l\ntotal 3\n```\n```sh\ncat <<'EOF'\nsome words\nEOF\n```";

@@ -112,7 +112,11 @@ pub(super) fn meaning(pack: &Pack, command: &CommandLine) -> Meaning {
     let change = changed_effect(pack, action, command);
     meaning.effect = change.map_or(action.effect, |(_, effect)| effect);
     let is_shared = change.is_some_and(|(flag, _)| pack.effect_with.contains_key(flag));
-    if (action.effect == Effect::Write || is_shared) && meaning.effect < Effect::Write {
+    // A local action names a flag that keeps it local only to say that it is a dry run.
+    let stays_local = action.effect == Effect::Local && meaning.effect == Effect::Local;
+    if (action.effect == Effect::Write || is_shared || stays_local)
+        && meaning.effect < Effect::Write
+    {
         meaning.dry_run_flag = change.map(|(flag, _)| flag.into());
     }
     for flag in &command.flags {

@@ -76,6 +76,7 @@ fn a_subcommand_is_told_from_its_neighbours_and_is_its_group_too() {
         &[
             ("git stash; git stash list", "action = 'stash drop'", false),
             ("git stash; git stash drop", "action = 'stash drop'", true),
+            ("git clean -n", "action = 'clean'", false),
             ("git stash", "action = 'stash push'", true),
             ("git stash list", "action = 'stash'", true),
             ("git worktree list", "action = 'worktree', not = { action = 'worktree list' }", false),

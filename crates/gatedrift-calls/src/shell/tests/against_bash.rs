@@ -107,7 +107,7 @@ fn script() -> impl Strategy<Value = String> {
 
 /// Runs `$1` in a folder of its own. Prints its output, a NUL, and then the calls of `gh`.
 const RIG: &str = r#"
-export HOME=$(mktemp -d); trap 'rm -r "$HOME"' EXIT; cd "$HOME" || exit
+HOME=$(mktemp -d) || exit; export HOME; trap 'rm -r "$HOME"' EXIT; cd "$HOME" || exit
 echo '#!/bin/sh
 printf "%s\0" "$@" "<end>" >> "$HOME/log"' > gh; chmod +x gh; : > log
 PATH=$HOME:$PATH bash -c "$1" 2>&1; code=$?
