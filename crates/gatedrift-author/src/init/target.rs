@@ -30,7 +30,6 @@ static MCP_TOOL: LazyLock<Regex> =
 
 /// The paths of what a starter is to measure. With none, it has a built-in example.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct UnderTest {
     /// A skill's folder or SKILL.md, or a plugin's command. With `plugin`, its name will do.
     pub skill: Option<Utf8PathBuf>,

@@ -1,4 +1,4 @@
-//! Imports run one way: between the folders of every crate, and between the files of some.
+//! Imports run one way, between the folders of every crate and between its files.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
@@ -8,10 +8,6 @@ use gatedrift_archive::Tree;
 use regex::Regex;
 
 use crate::support::repository;
-
-/// The crates in which no two files may import each other either, however indirectly.
-const STRICT: [&str; 4] =
-    ["gatedrift-assess", "gatedrift-host", "gatedrift-run", "gatedrift-sandbox"];
 
 /// A module's path from its crate's root, or an item's.
 type Path = Vec<String>;
@@ -151,7 +147,7 @@ fn circles_in(name: &str, src: &Utf8Path) -> Vec<String> {
     let files = tree.files().filter_map(|(path, it)| Some((path, str::from_utf8(&it.bytes).ok()?)));
     let modules = Modules::of(files);
     let mut found = circles(&modules.top_level(), |entry| entry.ends_with('/'));
-    found.extend(circles(&modules.files(), |_| STRICT.contains(&name)));
+    found.extend(circles(&modules.files(), |_| true));
     found.into_iter().map(|circle| format!("{name}: {circle}")).collect()
 }
 
