@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::case::{Case, EvalSet, ImportedTurn, Notes};
 use super::faults::sift;
-use super::files::{check_within, enclosing};
+use super::enclosing::enclosing;
+use super::files::check_within;
 use super::tested::Tested;
 use gatedrift_spec::Skill;
 use gatedrift_spec::outline::{BlockKind, Section, sections};

@@ -3,6 +3,7 @@
 
 mod case;
 mod detect;
+mod enclosing;
 mod faults;
 mod files;
 mod json;

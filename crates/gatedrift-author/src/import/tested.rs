@@ -2,7 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::files::enclosing;
+use super::enclosing::enclosing;
 use gatedrift_spec::{Plugin, Skill};
 
 /// Where a repository keeps its skills.

@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 
 use crate::load::{self, Draft, FileKind, UNFILLED};
 use crate::model::{Matrix, Rubric};
-use crate::source::name::not_one_of;
+use crate::source::spelling::{not_one_of};
 use crate::source::path::absolute;
 use crate::source::{Diagnostic, Diagnostics};
 

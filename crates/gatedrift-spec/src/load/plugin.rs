@@ -5,7 +5,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use crate::model::{Plugin, Skill};
-use crate::source::name::not_one_of;
+use crate::source::spelling::{not_one_of};
 use crate::source::path::{absolute, shown};
 use crate::source::{Diagnostic, Source};
 

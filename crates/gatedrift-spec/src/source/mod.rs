@@ -1,15 +1,18 @@
 //! A user's file as text: reading it, finding a place in it, and reporting a fault there.
 
 mod diagnostic;
+mod file;
 pub mod front_matter;
 pub(crate) mod name;
 pub mod outline;
 pub mod path;
 mod place;
+pub(crate) mod spelling;
 mod text;
 
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use place::Place;
 pub(crate) use place::Placed;
 pub(crate) use text::read_input;
-pub use text::{Source, is_scenario_or_matrix};
+pub use file::Source;
+pub use text::is_scenario_or_matrix;

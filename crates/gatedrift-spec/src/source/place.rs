@@ -6,7 +6,7 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use toml::de::{DeTable, DeValue};
 
-use super::name::did_you_mean;
+use super::spelling::{did_you_mean};
 use super::path::{absolute, inside_workspace, shown};
 use super::{Diagnostic, Source};
 

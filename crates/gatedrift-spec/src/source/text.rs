@@ -1,15 +1,15 @@
-//! The text of a user's file.
+//! Reads and parses a user's file.
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 use gatedrift_archive::read_at_most;
 use serde::de::DeserializeOwned;
 
-use super::name::did_you_mean;
+use super::spelling::did_you_mean;
 use super::path::absolute;
-use super::{Diagnostic, Place};
+use super::{Diagnostic, Place, Source};
 
 /// The most that is read of a scenario, a prompt, an attachment or any other single input.
 const INPUT_LIMIT: u64 = 16 << 20;
@@ -18,22 +18,7 @@ pub(crate) fn read_input(path: &Utf8Path) -> Result<Vec<u8>, Diagnostic> {
     read_at_most(path, INPUT_LIMIT).map_err(|error| Diagnostic::unreadable(path, &error))
 }
 
-/// A text file, without its byte-order mark and with Unix line ends.
-#[derive(Debug)]
-pub struct Source {
-    /// Absolute, but for built-in files.
-    pub path: Utf8PathBuf,
-    pub text: String,
-    outline: OnceLock<toml::Table>,
-}
-
 impl Source {
-    pub fn new(path: impl Into<Utf8PathBuf>, text: &str) -> Arc<Self> {
-        let text =
-            text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
-        Arc::new(Self { path: path.into(), text, outline: OnceLock::new() })
-    }
-
     pub fn read(path: &Utf8Path) -> Result<Arc<Self>, Diagnostic> {
         let path = absolute(path);
         let bytes = read_input(&path)?;
@@ -45,13 +30,6 @@ impl Source {
                 Err(Diagnostic::about(&path, message))
             }
         }
-    }
-
-    /// Each line, with its end, and the offset at which it starts.
-    pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
-        let with_start =
-            |next: &mut usize, line| Some((std::mem::replace(next, *next + str::len(line)), line));
-        self.text.split_inclusive('\n').scan(0, with_start)
     }
 
     pub(crate) fn parse<T: DeserializeOwned>(self: &Arc<Self>) -> Result<T, Diagnostic> {
@@ -69,11 +47,6 @@ impl Source {
         let has_hard_space = line.is_some_and(|(_, line)| line.contains('\u{a0}'));
         let hint = if has_hard_space { " (this line has a no-break space; retype it)" } else { "" };
         Diagnostic::at(self, span, in_users_terms(message) + hint)
-    }
-
-    /// Its TOML as plain values; empty if it is not TOML.
-    pub(crate) fn outline(&self) -> &toml::Table {
-        self.outline.get_or_init(|| self.text.parse().unwrap_or_default())
     }
 
     pub(crate) fn top(self: &Arc<Self>) -> Place {

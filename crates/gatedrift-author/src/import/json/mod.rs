@@ -13,7 +13,7 @@ use serde_json::Value;
 use self::layout::{PROMPT, TURNS};
 use super::case::{Case, EvalSet, Notes};
 use super::faults::sift;
-use super::files::enclosing;
+use super::enclosing::enclosing;
 use super::keys::Keys;
 use super::tested::Tested;
 use crate::emit::slug;

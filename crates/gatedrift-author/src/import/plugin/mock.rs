@@ -11,7 +11,7 @@ use serde_json::json;
 use super::{entries, markdown, read_beside};
 use crate::emit::{can_name_a_pack, comment, guess_effect, quoted};
 use crate::import::case::Notes;
-use crate::import::files::enclosing;
+use crate::import::enclosing::enclosing;
 use gatedrift_spec::Diagnostic;
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
