@@ -97,6 +97,15 @@ pub enum Syscall {
     Ptrace,
 }
 
+impl Thread {
+    /// The call at whose entry it stands, if that is one that [`Syscall`] describes.
+    pub fn syscall(self) -> io::Result<Option<Syscall>> {
+        let [_, _, _, number, a, b, c, d, ..] = self.syscall_info()?;
+        // An argument that cannot be read is a bad pointer, on which the call itself will fail.
+        Ok(Syscall::decode(self, number as libc::c_long, [a, b, c, d]).ok().flatten())
+    }
+}
+
 impl Syscall {
     pub(crate) fn decode(
         thread: Thread,

@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::{fmt, io, mem, ptr};
 
-use crate::{Syscall, check};
+use crate::check;
 
 /// These have different types, or are missing, in the bindings of some C libraries.
 const SEIZE: c_int = 0x4206;
@@ -123,13 +123,6 @@ impl Thread {
         waitid(libc::P_PID, self.id(), libc::WEXITED).map(drop)
     }
 
-    /// The call at whose entry it stands, if that is one that [`Syscall`] describes.
-    pub fn syscall(self) -> io::Result<Option<Syscall>> {
-        let [_, _, _, number, a, b, c, d, ..] = self.syscall_info()?;
-        // An argument that cannot be read is a bad pointer, on which the call itself will fail.
-        Ok(Syscall::decode(self, number as libc::c_long, [a, b, c, d]).ok().flatten())
-    }
-
     /// Whether the call that has just returned succeeded.
     pub fn syscall_succeeded(self) -> io::Result<bool> {
         Ok(self.syscall_info()?[3].cast_signed() >= 0)
@@ -186,7 +179,7 @@ impl Thread {
         check(result).ok().map(|_| Self(id as libc::pid_t))
     }
 
-    fn syscall_info(self) -> io::Result<SyscallInfo> {
+    pub(crate) fn syscall_info(self) -> io::Result<SyscallInfo> {
         let mut info = SyscallInfo::default();
         let size = size_of::<SyscallInfo>();
         // SAFETY: the kernel writes at most `size` bytes to `info`.

@@ -20,4 +20,3 @@ pub(super) fn enclosing(file: &Utf8Path) -> Vec<Utf8PathBuf> {
     }
     dirs
 }
-

@@ -6,8 +6,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value;
 
 use super::case::{Case, EvalSet, ImportedTurn, Notes};
-use super::faults::sift;
 use super::enclosing::enclosing;
+use super::faults::sift;
 use super::files::check_within;
 use super::tested::Tested;
 use gatedrift_spec::Skill;

@@ -12,8 +12,8 @@ use walkdir::WalkDir;
 
 use crate::load::{self, Draft, FileKind, UNFILLED};
 use crate::model::{Matrix, Rubric};
-use crate::source::spelling::{not_one_of};
 use crate::source::path::absolute;
+use crate::source::spelling::not_one_of;
 use crate::source::{Diagnostic, Diagnostics};
 
 type LintRule = fn(&Subject) -> Vec<Finding>;

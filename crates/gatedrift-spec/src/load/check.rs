@@ -8,7 +8,7 @@ use crate::model::{
     Bar, Check, Control, Counted, EventKind, Gate, Measure, Rule, Selector, Sequential,
     TrackerRule, why_never_a_program,
 };
-use crate::source::name::{named};
+use crate::source::name::named;
 use crate::source::{Diagnostic, Place, Placed};
 
 /// The reserved id of the recorder's self-test.

@@ -5,8 +5,8 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use crate::model::{Plugin, Skill};
-use crate::source::spelling::{not_one_of};
 use crate::source::path::{absolute, shown};
+use crate::source::spelling::not_one_of;
 use crate::source::{Diagnostic, Source};
 
 impl Plugin {

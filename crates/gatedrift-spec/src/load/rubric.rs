@@ -9,7 +9,7 @@ use super::check::Setting;
 use crate::load::file::{CheckTable, RubricFile};
 use crate::model::{Check, Rubric, RubricRule};
 use crate::source::name::{check_unique, is_path};
-use crate::source::spelling::{not_one_of};
+use crate::source::spelling::not_one_of;
 use crate::source::{Diagnostic, Diagnostics, Place, Placed, Source};
 
 const BUILT_IN: [(&str, &str); 2] = [

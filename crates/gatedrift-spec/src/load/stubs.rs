@@ -5,8 +5,8 @@ use gatedrift_calls::{PackSource, Problem, Setup, Stubs};
 
 use super::layers::Layers;
 use crate::model::Plugin;
-use crate::source::name::{is_path};
-use crate::source::spelling::{not_one_of};
+use crate::source::name::is_path;
+use crate::source::spelling::not_one_of;
 use crate::source::{Diagnostic, Diagnostics, Place, Placed, Source};
 
 pub(super) struct Stubbing {

@@ -5,8 +5,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::discover::{self, Candidate};
 use super::scenario::Draft;
 use crate::model::Scenario;
-use crate::source::spelling::{not_one_of};
 use crate::source::path::shown;
+use crate::source::spelling::not_one_of;
 use crate::source::{Diagnostics, Placed};
 
 impl Scenario {

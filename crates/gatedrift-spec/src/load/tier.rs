@@ -6,7 +6,7 @@ use gatedrift_host::{Settings, adapter};
 use super::argv;
 use crate::load::file::TierTable;
 use crate::model::{Tier, UserCommand};
-use crate::source::name::{named};
+use crate::source::name::named;
 use crate::source::{Diagnostic, Place, Placed};
 
 /// What a table is for.

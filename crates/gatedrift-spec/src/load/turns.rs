@@ -8,7 +8,7 @@ use regex::{Captures, Regex};
 
 use super::layers::{Layer, Layers};
 use crate::model::SimulatedUser;
-use crate::source::spelling::{did_you_mean};
+use crate::source::spelling::did_you_mean;
 use crate::source::{Diagnostic, Diagnostics, Place, Placed, Source};
 
 /// The one fault of loading that `lint` reports as a finding, since an import can leave it.

@@ -31,5 +31,4 @@ impl Source {
     pub(crate) fn outline(&self) -> &toml::Table {
         self.outline.get_or_init(|| self.text.parse().unwrap_or_default())
     }
-
 }

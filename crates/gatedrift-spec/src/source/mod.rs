@@ -11,8 +11,8 @@ pub(crate) mod spelling;
 mod text;
 
 pub use diagnostic::{Diagnostic, Diagnostics};
+pub use file::Source;
 pub use place::Place;
 pub(crate) use place::Placed;
-pub(crate) use text::read_input;
-pub use file::Source;
 pub use text::is_scenario_or_matrix;
+pub(crate) use text::read_input;

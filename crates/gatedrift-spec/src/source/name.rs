@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-
 use super::{Diagnostic, Diagnostics, Place};
 
 /// An id or a name may be any text that is not blank.
@@ -28,4 +27,3 @@ pub(crate) fn check_unique<'a>(
 pub(crate) fn is_path(name: &str) -> bool {
     name.contains('/') || name.ends_with(".toml")
 }
-

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use toml::de::{DeTable, DeValue};
 
-use super::spelling::{did_you_mean};
 use super::path::{absolute, inside_workspace, shown};
+use super::spelling::did_you_mean;
 use super::{Diagnostic, Source};
 
 /// A value in a TOML file, by the keys that lead to it.

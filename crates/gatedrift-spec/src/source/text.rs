@@ -7,8 +7,8 @@ use camino::Utf8Path;
 use gatedrift_archive::read_at_most;
 use serde::de::DeserializeOwned;
 
-use super::spelling::did_you_mean;
 use super::path::absolute;
+use super::spelling::did_you_mean;
 use super::{Diagnostic, Place, Source};
 
 /// The most that is read of a scenario, a prompt, an attachment or any other single input.

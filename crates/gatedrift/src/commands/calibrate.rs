@@ -9,7 +9,7 @@ use gatedrift_run::{Examiner, FenceMode};
 use gatedrift_spec::{Check, Matrix, Rubric, Rule, Samples, Subject};
 
 use super::check::Checks;
-use super::run::fence_mode;
+use super::flags::fence_mode;
 use crate::exit::{Exit, Failure};
 use crate::output;
 

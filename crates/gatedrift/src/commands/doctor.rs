@@ -19,7 +19,7 @@ pub(crate) struct Args {
     #[arg(long = "tier", value_name = "T", requires = "matrix")]
     tiers: Vec<String>,
     /// The containment to check under, as for `run`
-    #[arg(long, default_value = "auto", value_parser = super::run::fence_mode())]
+    #[arg(long, default_value = "auto", value_parser = super::flags::fence_mode())]
     fence: FenceMode,
 }
 

@@ -7,7 +7,7 @@ use gatedrift_archive::Lock;
 use gatedrift_run::{Examiner, FenceMode, Obtained, Plan, Ran};
 
 use super::check::{self, Checks};
-use super::run::{dollars, fence_mode};
+use super::flags::{dollars, fence_mode};
 use crate::exit::{Exit, Failure};
 use crate::output;
 

@@ -8,6 +8,7 @@ mod classify;
 mod compare;
 mod completions;
 mod doctor;
+mod flags;
 mod import;
 mod init;
 mod judge;

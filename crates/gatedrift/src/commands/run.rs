@@ -3,12 +3,12 @@
 use std::num::NonZeroUsize;
 
 use camino::Utf8PathBuf;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gatedrift_archive::{Archive, Shard};
 use gatedrift_assess::Assessor;
 use gatedrift_run::{End, FenceMode, Options, Plan, Ran};
 use gatedrift_spec::Matrix;
 
+use super::flags::{dollars, fence_mode};
 use super::{check, judge};
 use crate::campaigns::{self, CAMPAIGNS};
 use crate::estimate::Estimate;
@@ -77,21 +77,6 @@ pub(super) struct CampaignArgs {
     /// Print the plan, and spend nothing
     #[arg(long)]
     pub(super) dry_run: bool,
-}
-
-pub(super) fn fence_mode() -> impl TypedValueParser<Value = FenceMode> {
-    PossibleValuesParser::new(["auto", "on", "off"]).map(|mode| match &*mode {
-        "on" => FenceMode::On,
-        "off" => FenceMode::Off,
-        _ => FenceMode::Auto,
-    })
-}
-
-pub(super) fn dollars(text: &str) -> Result<f64, &'static str> {
-    let amount = text.trim_start_matches('$').parse().ok();
-    amount
-        .filter(|usd: &f64| usd.is_finite() && *usd > 0.0)
-        .ok_or("expected an amount above 0, such as 2.50")
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {

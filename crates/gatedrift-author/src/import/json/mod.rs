@@ -12,8 +12,8 @@ use serde_json::Value;
 
 use self::layout::{PROMPT, TURNS};
 use super::case::{Case, EvalSet, Notes};
-use super::faults::sift;
 use super::enclosing::enclosing;
+use super::faults::sift;
 use super::keys::Keys;
 use super::tested::Tested;
 use crate::emit::slug;

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::{Expect, LABEL, Sample, Subject, TRANSCRIPT, archive_of, transcript};
-use crate::source::name::{named};
+use crate::source::name::named;
 use crate::source::path::shown;
 use crate::source::{Diagnostic, Place, Placed, Source};
 

@@ -8,7 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
 use crate::model::Speaker;
-use crate::source::spelling::{not_one_of};
+use crate::source::spelling::not_one_of;
 use crate::source::{Diagnostic, Diagnostics, Place, Placed};
 
 /// Every labelled folder under some roots.
