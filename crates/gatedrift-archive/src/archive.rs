@@ -250,7 +250,7 @@ impl Archive {
     }
 }
 
-fn tree_dir(root: &Utf8Path, digest: &Digest) -> Utf8PathBuf {
+pub(crate) fn tree_dir(root: &Utf8Path, digest: &Digest) -> Utf8PathBuf {
     root.join(INPUTS).join(digest.short())
 }
 

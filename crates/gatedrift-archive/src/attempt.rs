@@ -158,6 +158,14 @@ pub struct Seals {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SetupChanges {
+    /// The files and links that it made or changed, which the archive keeps among its inputs.
+    pub files: Digest,
+    pub empty_dirs: Vec<String>,
+    pub removed: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attempt {
     /// A resumed or reused campaign can hold attempts of several formats. Only `legacy` code asks.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -175,6 +183,9 @@ pub struct Attempt {
     /// What the simulated user's model used, a request at a time.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub user_usage: Vec<Usage>,
+    /// What the scenario's `setup` did before the agent started.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setup: Option<SetupChanges>,
     /// How the workspace differs from its start, by path.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub changes: BTreeMap<String, Change>,

@@ -1,5 +1,6 @@
 //! `campaign.json`: the plan, written before the first trial.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
@@ -133,6 +134,9 @@ pub struct ScenarioPlan {
     pub skills: Vec<SkillPlan>,
     /// The workspace's files at the start, without the skill; the archive holds a copy.
     pub fixture: Digest,
+    /// The digest of each package folder that the workspace borrows, by its path. There is no copy.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub packages: BTreeMap<String, Digest>,
     /// Everything that the user says, or is briefed to say.
     pub prompt: Digest,
     /// The packs, the tracker's seed, the git history, the replies and the faults.

@@ -1,6 +1,7 @@
 //! SHA-256 digests.
 
 use std::fmt;
+use std::io::{self, BufRead, BufReader, Read};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
@@ -13,6 +14,16 @@ pub struct Digest(String);
 impl Digest {
     pub fn of_bytes(bytes: &[u8]) -> Self {
         Self::finish(Sha256::new_with_prefix(bytes))
+    }
+
+    pub fn of_reader(reader: impl Read) -> io::Result<Self> {
+        let (mut reader, mut hasher) = (BufReader::with_capacity(1 << 16, reader), Sha256::new());
+        while let read @ [_, ..] = reader.fill_buf()? {
+            hasher.update(read);
+            let length = read.len();
+            reader.consume(length);
+        }
+        Ok(Self::finish(hasher))
     }
 
     /// The digest of a value's JSON.

@@ -50,9 +50,11 @@ impl Archive {
         Self::check_vacant(out)?;
         let _lock = Lock::take(out)?;
         write_git_rules(out)?;
-        copy_folder(&self.root().join(INPUTS), &out.join(INPUTS))?;
+
         let mut halts = Vec::new();
         for shard in [self].into_iter().chain(others) {
+            // Each shard has what its own setups made.
+            copy_folder(&shard.root().join(INPUTS), &out.join(INPUTS))?;
             shard.copy_results(out)?;
             halts.extend(shard.halts().iter().map(|halt| format!("{}\n", serde_json::json!(halt))));
         }

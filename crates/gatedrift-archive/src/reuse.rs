@@ -6,11 +6,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::archive::VERDICTS;
+use crate::archive::{VERDICTS, tree_dir};
 use crate::copy::copy_folder;
 use crate::file::read_at_most;
 use crate::json::{RECORD_LIMIT, read_json, write_atomically, write_json};
-use crate::{Archive, AttemptDir, Digest, Error};
+use crate::{Archive, AttemptDir, Digest, Error, Tree};
 
 /// The file that marks an attempt as taken over.
 const MARK: &str = "reused.json";
@@ -44,7 +44,14 @@ impl Archive {
         // What a killed run left half copied.
         let _ = fs::remove_dir_all(&partial);
         copy_folder(&source.root().join(&attempt.path), &partial)?;
-        let started = source.evidence(attempt).record.map(|record| record.started);
+        let record = source.evidence(attempt).record;
+        if let Some(setup) = record.as_ref().and_then(|record| record.setup.as_ref()) {
+            let dir = tree_dir(self.root(), &setup.files);
+            if !Tree::is_stored(&dir) {
+                source.tree(&setup.files)?.store(&dir, &self.redactor())?;
+            }
+        }
+        let started = record.map(|record| record.started);
         let ran = source.reused(attempt).or(started).unwrap_or(source.campaign().started);
         write_json(&partial.join(MARK), &Mark { ran }, &self.redactor())?;
         rename(&partial, &target)

@@ -1,66 +1,70 @@
-//! What a scenario's `setup` did to the workspace, kept apart from what the agent did.
+//! What a scenario's `setup` did to the workspace, kept apart from what the agent did. Attempts
+//! that began alike share one copy.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
-use camino::Utf8Path;
+use parking_lot::Mutex;
 
-use crate::changes::{CHANGES, Change, FolderChanges, keep};
-use crate::file::{STAGING_LIMIT, read_at_most};
-use crate::json::{RECORD_LIMIT, read_json, write_json};
-use crate::tree::{is_plain_path, stored_name};
-use crate::{Digest, Error, Evidence, File, Redactor, Tree};
+use crate::archive::tree_dir;
+use crate::tree::{is_gits, is_plain_path};
+use crate::{Archive, Digest, Error, Evidence, InputCopies, SetupChanges, Tree, legacy};
 
-const DIR: &str = "setup";
-const RECORD: &str = "changes.json";
+impl Archive {
+    /// Stores how `after` differs from `before`, unless the archive has that already.
+    pub fn keep_setup(&self, before: &Tree, after: &Tree) -> Result<SetupChanges, Error> {
+        /// Two attempts may bring the same files at the same time.
+        static WRITING: Mutex<()> = Mutex::new(());
 
-type Record = (BTreeMap<String, Change>, FolderChanges);
+        let mut made = Tree::default();
+        let files = after.files().filter(|(path, file)| before.get(path) != Some(file));
+        files.for_each(|(path, file)| made.insert(path, file.clone()));
+        let links = after.links().filter(|(path, target)| before.link(path) != Some(target));
+        links.for_each(|(path, target)| made.insert_link(path, target));
+        let made = InputCopies::new(self.redactor()).redacted(&made);
+        let (dir, _writing) = (tree_dir(self.root(), &made.digest()), WRITING.lock());
+        if !Tree::is_stored(&dir) {
+            made.store(&dir, &self.redactor())?;
+        }
 
-pub(crate) fn keep_setup(
-    start: &Tree,
-    workspace: &Utf8Path,
-    attempt_dir: &Utf8Path,
-    redactor: &Redactor,
-) -> Result<(), Error> {
-    let dir = attempt_dir.join(DIR);
-    let record: Record = keep(start, workspace, &dir, redactor)?;
-    write_json(&dir.join(RECORD), &record, redactor)
+        let [(old_dirs, old), (new_dirs, new)] = [before, after].map(|tree| {
+            let entries =
+                tree.files().map(|(path, _)| path).chain(tree.links().map(|(path, _)| path));
+            (BTreeSet::from_iter(tree.dirs()), BTreeSet::from_iter(entries))
+        });
+        let removed = old_dirs.difference(&new_dirs).chain(old.difference(&new));
+        let filled = BTreeSet::from_iter(made.dirs());
+        Ok(SetupChanges {
+            files: made.digest(),
+            empty_dirs: new_dirs
+                .difference(&old_dirs)
+                .filter(|it| !filled.contains(*it))
+                .map(|it| (*it).into())
+                .collect(),
+            removed: removed.filter(|path| !is_gits(path)).map(|it| (*it).into()).collect(),
+        })
+    }
+
+    /// The workspace as the agent found it, in a scenario that has a `setup`. The error says what
+    /// is missing or damaged.
+    pub fn after_setup(&self, attempt: &Evidence, fixture: &Tree) -> Result<Tree, String> {
+        let Some(changes) = attempt.record.as_ref().and_then(|record| record.setup.as_ref()) else {
+            return legacy::setup::after(&attempt.dir, fixture);
+        };
+        let made = self.tree(&changes.files).ok().filter(|made| made.digest() == changes.files);
+        let made = made.ok_or("the archive's copy of what the setup made is damaged")?;
+        let mut tree = fixture.clone();
+        changes.removed.iter().for_each(|path| tree.remove_all(path));
+        made.files().for_each(|(path, _)| tree.remove(path));
+        tree.graft("", &made);
+        changes.empty_dirs.iter().filter(|it| is_plain_path(it)).for_each(|it| tree.insert_dir(it));
+        Ok(tree)
+    }
 }
 
 impl Evidence {
     /// Covers all that the setup did; `None` if there was none.
     pub fn setup_digest(&self) -> Option<Digest> {
-        read_at_most(self.dir.join(DIR).join(RECORD), RECORD_LIMIT)
-            .ok()
-            .map(|it| Digest::of_bytes(&it))
-    }
-
-    /// The workspace as the agent found it, in a scenario that has a `setup`. Files for which the
-    /// archive had no room are left out. The error says what is missing or damaged.
-    pub fn after_setup(&self, fixture: &Tree) -> Result<Tree, String> {
-        let dir = self.dir.join(DIR);
-        let (files, folders): Record = read_json(&dir.join(RECORD)).map_err(|it| it.to_string())?;
-        let mut tree = fixture.clone();
-        folders.removed.iter().for_each(|folder| tree.remove_all(folder));
-        folders.made.iter().filter(|it| is_plain_path(it)).for_each(|it| tree.insert_dir(it));
-        for (path, change) in files.iter().filter(|(path, _)| is_plain_path(path)) {
-            tree.remove(path);
-            match change {
-                Change::Written { sha256, executable } => {
-                    let bytes =
-                        read_at_most(dir.join(CHANGES).join(stored_name(path)), STAGING_LIMIT);
-                    let bytes = bytes.ok().filter(|bytes| Digest::of_bytes(bytes) == *sha256);
-                    let bytes = bytes.ok_or_else(|| format!("the setup's {path} is damaged"))?;
-                    tree.insert(path, File { bytes: bytes.into(), executable: *executable });
-                }
-                // A script check runs in this tree, and must not be led out of it.
-                Change::Link(target) if !target.starts_with('/') => tree.insert_link(path, target),
-                Change::Link(_) | Change::NotKept | Change::Removed => {}
-            }
-        }
-        let escapes =
-            tree.links().filter(|(path, _)| files.contains_key(*path) && tree.climbs_out(path));
-        let escapes: Vec<String> = escapes.map(|(path, _)| path.into()).collect();
-        escapes.iter().for_each(|path| tree.remove(path));
-        Ok(tree)
+        let changes = self.record.as_ref()?.setup.as_ref();
+        changes.map(Digest::of).or_else(|| legacy::setup::digest(&self.dir))
     }
 }

@@ -15,7 +15,7 @@ use crate::evidence::{CALLS, RECORD, STDERR, STREAM, TRACKER, log_bytes, sibling
 use crate::json::write_json;
 use crate::progress::{Progress, json_line};
 use crate::redact::Pieces;
-use crate::setup::keep_setup;
+
 use crate::trace::{Method, TraceLog};
 use crate::{Attempt, CallRecord, Change, Digest, Error, Redactor, Seal, Tracker, Tree};
 
@@ -166,11 +166,6 @@ impl AttemptWriter {
         workspace: &Utf8Path,
     ) -> Result<(BTreeMap<String, Change>, FolderChanges), Error> {
         changes::keep(start, workspace, &self.dir, &self.redactor)
-    }
-
-    /// Keeps what a scenario's `setup` did to `start`. See [`Evidence::after_setup`](crate::Evidence::after_setup).
-    pub fn setup_changes(&self, start: &Tree, workspace: &Utf8Path) -> Result<(), Error> {
-        keep_setup(start, workspace, &self.dir, &self.redactor)
     }
 
     /// Completes the attempt. Until this returns, readers take it for unfinished.

@@ -23,6 +23,17 @@ impl GitHub {
         }
     }
 
+    /// Makes all that exists count as seeded, so that a trial is not taken to have made it.
+    pub fn settle(&mut self) {
+        for issue in &mut self.issues {
+            issue.new = false;
+            let reviews =
+                issue.pull.iter_mut().flat_map(|pull| &mut pull.reviews).map(|it| &mut it.comment);
+            issue.comments.iter_mut().chain(reviews).for_each(|comment| comment.new = false);
+        }
+        self.projects.iter_mut().flat_map(|it| &mut it.items).for_each(|item| item.new = false);
+    }
+
     pub(super) fn tick(&mut self) -> Timestamp {
         self.journal.wrote = true;
         self.now = self.next_time();

@@ -8,11 +8,12 @@ use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_host::Launch;
 use gatedrift_stub::shim;
 
+use crate::loan::Loan;
 use crate::system::scratch;
 
 /// Where every fenced trial finds its folders. Hosts put paths in their prompts, and a random one
 /// would spoil the vendor's prompt cache from there on.
-pub(super) const FENCED_ROOT: &str = "/var/work/dev";
+pub const FENCED_ROOT: &str = "/var/work/dev";
 
 /// The folders are removed when this is dropped. Its paths are as gatedrift sees them: one that is
 /// given to the trial's programs must go through [`Self::inside`].
@@ -28,6 +29,8 @@ pub struct TrialDirs {
     pub(super) passed_on: Vec<String>,
     /// The copy of gatedrift that each shim is a hard link to.
     pub(super) binary: Utf8PathBuf,
+    /// The package folders that it has borrowed.
+    pub(super) loans: Vec<Loan>,
     pub(super) root: scratch::Dir,
     /// The same folder, as the trial's programs see it.
     pub(super) inner_root: Utf8PathBuf,
@@ -52,7 +55,7 @@ impl TrialDirs {
         rebase(path, self.root(), &self.inner_root)
     }
 
-    pub(crate) fn outside(&self, path: &Utf8Path) -> Utf8PathBuf {
+    pub fn outside(&self, path: &Utf8Path) -> Utf8PathBuf {
         rebase(path, &self.inner_root, self.root())
     }
 

@@ -6,12 +6,14 @@
 
 #[cfg(target_os = "linux")]
 mod bridge;
+mod copy;
 mod dirs;
 pub mod environment;
 mod error;
 mod fence;
 pub mod install;
 mod java;
+mod loan;
 mod machine;
 mod network_log;
 pub mod observation;
@@ -28,9 +30,10 @@ mod upstream;
 
 use std::process::ExitCode;
 
-pub use dirs::TrialDirs;
+pub use dirs::{FENCED_ROOT, TrialDirs};
 pub use error::Error;
 pub use fence::{Fence, FenceMode, FenceMounts, FenceObstacle};
+pub use loan::PackageFolder;
 pub use machine::{Machine, temp_dir};
 pub use program::{Output, Program};
 pub use recording::{Recording, RecordingPlan};
@@ -48,6 +51,8 @@ pub fn helper(started_as: &str) -> Option<ExitCode> {
         protocol::BRIDGE => Some(bridge::bridge()),
         #[cfg(target_os = "linux")]
         bridge::LAUNCHER => Some(bridge::launcher()),
+        #[cfg(target_os = "linux")]
+        loan::LENDER => Some(loan::overlay::main()),
         system::process::JANITOR => Some(system::process::janitor()),
         self_test::KNOCKER => Some(self_test::knock()),
         survey::SURVEYOR => Some(survey::survey()),

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::time::Duration;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use command_fds::{CommandFdExt, FdMapping};
 use gatedrift_archive::Ending;
 use gatedrift_archive::trace::Scope;
@@ -19,6 +19,7 @@ use super::machine::Machine;
 use super::protocol::{Abilities, BRIDGE, BridgeSettings};
 use super::proxy::Proxy;
 use crate::Error;
+use crate::loan::LENDER;
 use crate::system::Env;
 use crate::system::process::{Watch, supervise};
 
@@ -71,13 +72,11 @@ impl TrialDirs {
                     forwarded,
                     ..settings
                 };
-                let mut command = Command::new(&fence.bwrap);
-                command.args(fence.arguments(
-                    self,
-                    &program.mounts,
-                    &machine.git.program,
-                    abilities,
-                ));
+                let (mut command, mut mounts) =
+                    (self.bubblewrap(machine, &fence.bwrap), program.mounts.clone());
+                let pythons = self.loans.iter().filter_map(|loan| loan.folder.interpreter());
+                pythons.for_each(|python| mounts.add_program(machine, &python));
+                command.args(fence.arguments(self, &mounts, &machine.git.program, abilities));
                 command.arg(self.inside(&self.bin).join(BRIDGE)).arg(settings.to_argument());
                 command.arg(self.inside(&program.path));
                 command
@@ -117,6 +116,19 @@ impl TrialDirs {
                 Ok(None)
             }
         }
+    }
+
+    /// bubblewrap, started through the lender if there are overlays to mount.
+    fn bubblewrap(&self, machine: &Machine, bwrap: &Utf8Path) -> Command {
+        let overlays = Vec::from_iter(
+            self.loans.iter().filter_map(|loan| loan.overlay()).map(|[layers, _]| layers),
+        );
+        if overlays.is_empty() {
+            return Command::new(bwrap);
+        }
+        let mut command = Command::new(machine.binary());
+        command.arg0(LENDER).args(overlays).arg("--").arg(bwrap);
+        command
     }
 
     /// Runs a program that is not under test, and that can reach only the `endpoints`.

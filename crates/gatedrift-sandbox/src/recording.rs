@@ -9,7 +9,7 @@ use gatedrift_archive::trace::{Method, Scope, Watchlist};
 use gatedrift_archive::{AttemptWriter, CallLog, Ending, Fault, Tree};
 use gatedrift_calls::Stubs;
 use gatedrift_host::activity::Lineage;
-use gatedrift_stub::{Recorded, Recorder};
+use gatedrift_stub::{Recorded, Recorder, Services};
 use tokio::net::UnixListener;
 use tokio::task::{JoinHandle, JoinSet};
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -142,6 +142,11 @@ impl Recording {
     /// Gives the fake GitHub the workspace's `.git`, before the agent can change that.
     pub fn share_repository(&self, machine: &Machine, git_dir: Tree) {
         self.recorder.start_from(git_dir, machine.temp().into());
+    }
+
+    /// Gives the trial the fakes as its `setup` left them.
+    pub fn continue_from(&self, services: &Services) {
+        self.recorder.continue_from(services);
     }
 
     /// Ends the recording, and gives the number of connections that the shims made. Evidence that

@@ -4,6 +4,9 @@ use std::fs;
 use std::io;
 use std::os::unix::fs::symlink;
 
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::Tree;
 use gatedrift_calls::Stubs;
 
@@ -12,14 +15,26 @@ use super::environment;
 use super::machine::Machine;
 use super::protocol::BRIDGE;
 use crate::Error;
+use crate::copy::{Existing, copy_folder};
+use crate::loan::{Loan, PackageFolder};
 use crate::system::git::Committer;
 use crate::system::scratch;
 
 impl TrialDirs {
-    /// Without `stubs` there are no shims, as for a judge or a script.
+    /// Without `stubs` there are no shims, as for a judge.
     pub fn create(machine: &Machine, files: &Tree, stubs: Option<&Stubs>) -> Result<Self, Error> {
+        Self::for_repo(machine, files, stubs.map(Stubs::repo), stubs)
+    }
+
+    /// With `repo`, the workspace is named after it, and has a trial's paths inside the fence.
+    pub fn for_repo(
+        machine: &Machine,
+        files: &Tree,
+        repo: Option<&str>,
+        stubs: Option<&Stubs>,
+    ) -> Result<Self, Error> {
         let root = scratch::Dir::create(machine.temp(), "")?;
-        let name = stubs.and_then(|stubs| stubs.repo().rsplit('/').next());
+        let name = repo.and_then(|repo| repo.rsplit('/').next());
         let name =
             name.filter(|name| !["bin", "home", "tmp"].contains(name) && !name.starts_with('.'));
         let [workspace, home, tmp, bin] =
@@ -28,7 +43,7 @@ impl TrialDirs {
         let needs_real = |name: &String| stubs.is_some_and(|stubs| stubs.needs_real(name));
         let passed_on = tools.iter().map(|tool| tool.name.clone()).filter(needs_real).collect();
         let names = tools.iter().map(|tool| tool.name.clone()).collect();
-        let is_fenced_trial = machine.fence.is_some() && stubs.is_some();
+        let is_fenced_trial = machine.fence.is_some() && repo.is_some();
         let inner_root = if is_fenced_trial { FENCED_ROOT.into() } else { root.path().into() };
         let dirs = Self {
             workspace,
@@ -38,6 +53,7 @@ impl TrialDirs {
             tools: names,
             passed_on,
             binary: machine.binary().into(),
+            loans: Vec::new(),
             root,
             inner_root,
         };
@@ -59,6 +75,44 @@ impl TrialDirs {
         };
         furnish().map_err(Error::cannot(format!("stage a trial in {}", machine.temp())))?;
         Ok(dirs)
+    }
+
+    /// Takes the workspace, HOME and temp folder of another trial, which has the same paths inside.
+    pub fn copy_from(&self, model: &Self) -> Result<(), Error> {
+        let pairs = [
+            (&model.workspace, &self.workspace),
+            (&model.home, &self.home),
+            (&model.tmp, &self.tmp),
+        ];
+        let copy = |(from, to): (&Utf8PathBuf, &Utf8PathBuf)| {
+            copy_folder(from.as_ref(), to.as_ref(), Existing::Replace, Some)
+        };
+        pairs.into_iter().try_for_each(copy).map_err(Error::cannot("copy what the setup made"))
+    }
+
+    /// Gives the trial a package folder, in its copy of the `project` that holds the folder, and
+    /// without the `removed` paths.
+    pub fn borrow(
+        &mut self,
+        machine: &Machine,
+        folder: &Arc<PackageFolder>,
+        project: &Utf8Path,
+        removed: &[Utf8PathBuf],
+    ) -> Result<(), Error> {
+        // A skills folder may be a link.
+        let project =
+            &project.canonicalize_utf8().map_err(Error::cannot(format!("find {project}")))?;
+        self.loans.push(Loan::start(machine, folder, [project, &self.inside(project)], removed)?);
+        Ok(())
+    }
+
+    /// Leaves only the trial's own changes in the package folders, and gives the paths that it
+    /// removed from them.
+    pub fn give_back(&mut self) -> Result<Vec<Utf8PathBuf>, Error> {
+        let removed =
+            std::mem::take(&mut self.loans).into_iter().map(|loan| loan.reclaim(self.root()));
+        let removed = removed.collect::<io::Result<Vec<_>>>();
+        Ok(removed.map_err(Error::cannot("read the trial's packages"))?.concat())
     }
 
     /// A login shell rebuilds PATH from `/etc/profile`, and then reads these.

@@ -17,3 +17,4 @@ pub mod shim;
 mod tests;
 
 pub use recorder::{Loopback, Recorded, Recorder, RecorderPaths};
+pub use services::Services;

@@ -26,6 +26,8 @@ pub(crate) fn of(plan: &Plan, estimate: Option<Estimate>) -> String {
     );
     rows.extend(campaign.user.iter().map(|it| ("user", tier(it, false))));
     rows.extend(campaign.judge.iter().map(|it| ("judge", tier(it, false))));
+    rows.extend(plan.left_out().map(|note| ("left out", note)));
+    rows.extend(plan.packages().into_iter().map(|note| ("packages", note)));
     rows.push(("containment", campaign.containment.to_string()));
     rows.extend(plan.observation().into_iter().map(|how| ("observer", how)));
     rows.extend(options.max_usd.map(|usd| ("budget", format!("${usd}"))));

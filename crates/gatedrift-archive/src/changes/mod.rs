@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::ignored::IgnoreRules;
 use self::scan::{Entry, Scan};
-use crate::tree::{parents, stored_name};
+use crate::tree::{is_gits, parents, stored_name};
 use crate::{Digest, Error, Redactor, Tree};
 
 pub(crate) const CHANGES: &str = "changes";
@@ -146,10 +146,6 @@ fn folder_changes(start: &Tree, scan: &Scan) -> FolderChanges {
         removed: removed.map(|dir| (*dir).into()).collect(),
         unreadable: scan.unreadable.clone(),
     }
-}
-
-fn is_gits(path: &str) -> bool {
-    path.split('/').any(|part| part == ".git")
 }
 
 #[cfg(test)]

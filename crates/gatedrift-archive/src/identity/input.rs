@@ -57,6 +57,7 @@ pub enum Input {
     Instructions,
 
     Fixture,
+    Packages,
     Prompt,
     Stubs,
     GitHistory,
@@ -96,6 +97,7 @@ impl Display for Input {
             Self::EntryPoint => "the skill or command under test",
             Self::Instructions => "the instructions",
             Self::Fixture => "the fixture",
+            Self::Packages => "the packages",
             Self::Prompt => "the prompt",
             Self::Stubs => "the stubs",
             Self::GitHistory => "the git history",

@@ -5,6 +5,7 @@ pub(crate) mod calls;
 pub(crate) mod files;
 pub(crate) mod fingerprint;
 pub(crate) mod plan;
+pub(crate) mod setup;
 
 /// The last format that needs this module.
 pub(crate) const LAST_FORMAT: u32 = 2;

@@ -12,6 +12,7 @@ use std::sync::{Arc, OnceLock};
 use camino::Utf8Path;
 
 pub(crate) use self::store::{is_plain_path, stored_name};
+use crate::file::STAGING_LIMIT;
 use crate::{Digest, Error, File, Listing};
 
 /// Files, folders and symbolic links, by relative path. Clones share their memory until one changes.
@@ -38,6 +39,9 @@ impl PartialEq for Tree {
 impl Eq for Tree {}
 
 impl Tree {
+    /// The most bytes that one read from the user's files may hold.
+    pub const SIZE_LIMIT: u64 = STAGING_LIMIT;
+
     fn edit(&mut self) -> &mut Contents {
         let contents = Arc::make_mut(&mut self.0);
         contents.hashes.take();
@@ -130,6 +134,22 @@ impl Tree {
         self.0.links.iter().map(|(path, target)| (path.as_str(), target.as_str()))
     }
 
+    /// The same tree, but each text file and link that names the path `old` names `new` instead.
+    pub fn relocated(&self, old: &str, new: &str) -> Self {
+        let mut tree = self.clone();
+        for (path, file) in self.files() {
+            if let Some(text) = str::from_utf8(&file.bytes).ok().filter(|text| text.contains(old)) {
+                tree.insert(
+                    path,
+                    File { executable: file.executable, ..File::plain(text.replace(old, new)) },
+                );
+            }
+        }
+        let links = self.links().filter(|(_, target)| target.contains(old));
+        links.for_each(|(path, target)| tree.insert_link(path, &target.replace(old, new)));
+        tree
+    }
+
     /// The files and links in the folder `dir`, as a tree of their own.
     pub fn subtree(&self, dir: &str) -> Self {
         let (mut tree, prefix) = (Self::default(), format!("{dir}/"));
@@ -191,6 +211,10 @@ impl Tree {
 /// The folders above a relative path, from the top down.
 pub(crate) fn parents(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(slash, _)| &path[..slash])
+}
+
+pub(crate) fn is_gits(path: &str) -> bool {
+    path.split('/').any(|part| part == ".git")
 }
 
 #[cfg(test)]

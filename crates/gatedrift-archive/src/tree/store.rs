@@ -33,10 +33,15 @@ impl Tree {
         write_json(&dir.with_extension("json"), &manifest, redactor)
     }
 
+    /// The manifest is written last.
+    pub(crate) fn is_stored(dir: &Utf8Path) -> bool {
+        dir.with_extension("json").exists()
+    }
+
     /// `None` if it has no manifest.
     pub(crate) fn load(dir: &Utf8Path) -> Result<Option<Self>, Error> {
         let path = dir.with_extension("json");
-        if !path.exists() {
+        if !Self::is_stored(dir) {
             return Ok(None);
         }
         let manifest: Manifest = read_json(&path)?;

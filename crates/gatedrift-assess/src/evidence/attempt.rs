@@ -94,8 +94,10 @@ impl<'a> AttemptEvidence<'a> {
             self.evidence.record.as_ref().ok_or(OmissionCause::NotValid(StatusReason::NoRecord))?;
         let mut fixture = self.planned.fixture(self.archive)?.clone();
         if self.planned.scenario.staging.setup.is_some() {
-            fixture =
-                self.evidence.after_setup(&fixture).map_err(OmissionCause::UnreadableWorkspace)?;
+            fixture = self
+                .archive
+                .after_setup(&self.evidence, &fixture)
+                .map_err(OmissionCause::UnreadableWorkspace)?;
         }
         Ok(Workspace {
             fixture,

@@ -1,5 +1,7 @@
 //! `script` checks: what the user's program is given, and what its exit means.
 
+use std::collections::BTreeMap;
+
 use camino::Utf8Path;
 use gatedrift_archive::trace::Survey;
 use gatedrift_archive::{Change, Digest, File, Key, Tree};
@@ -20,6 +22,11 @@ const OUTPUT_LIMIT: usize = 8_000;
 /// All that one run of a script needs.
 pub struct ScriptJob {
     pub script: Script,
+    pub scenario: String,
+    /// The digest of each package folder that the workspace borrows, by its path.
+    pub packages: BTreeMap<String, Digest>,
+    /// What the setup and the agent removed, which may lie in those folders.
+    pub removed: Vec<String>,
     /// The workspace as the agent left it, but for the links that it made.
     pub workspace: Tree,
     /// Each link's path and target.
@@ -88,6 +95,7 @@ fn script_key(attempt: &AttemptEvidence, script: &Script) -> Digest {
     Key::default()
         .with("script", &script.identity.fingerprint)
         .with("fixture", &planned.plan.fixture)
+        .with("packages", &planned.plan.packages)
         .with("setup", &evidence.setup_digest())
         .with("changes", &record.map(|it| (&it.changes, &it.folders)))
         .with(
@@ -157,5 +165,12 @@ fn script_job(attempt: &AttemptEvidence, script: &Script) -> Result<ScriptJob, O
         let name = Utf8Path::new(name).file_name().unwrap_or("output");
         trial.insert(&format!("expected/{name}"), File::plain(&bytes.0));
     }
-    Ok(ScriptJob { script: script.clone(), workspace, links, trial })
+    let by_setup =
+        attempt.evidence.record.iter().flat_map(|it| &it.setup).flat_map(|it| &it.removed);
+    let by_agent =
+        end.changes.iter().filter(|(_, it)| **it == Change::Removed).map(|(path, _)| path);
+    let removed = by_setup.chain(by_agent).cloned().collect();
+    let (scenario, packages) =
+        (attempt.planned.plan.id.clone(), attempt.planned.plan.packages.clone());
+    Ok(ScriptJob { script: script.clone(), scenario, packages, removed, workspace, links, trial })
 }

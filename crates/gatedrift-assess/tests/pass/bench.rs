@@ -76,6 +76,7 @@ impl Bench {
             controls: scenario.controls(),
             skills: scenario.skill.iter().map(|it| skill(&it.name)).collect(),
             fixture: digest.clone(),
+            packages: Default::default(),
             prompt: digest.clone(),
             stubs: digest.clone(),
         });
@@ -173,6 +174,7 @@ impl Bench {
             fault: play.fault.clone(),
             turn_limit: play.turn_limit,
             user_usage: Vec::new(),
+            setup: None,
             changes,
             folders,
             earlier: writer.earlier(attempt),

@@ -1,6 +1,7 @@
 //! The folders around an eval, in which its skill and its files may be.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use gatedrift_spec::Plugin;
 
 /// How far above a file the root of its project is looked for.
 const DEEPEST: usize = 6;
@@ -19,4 +20,10 @@ pub(super) fn enclosing(file: &Utf8Path) -> Vec<Utf8PathBuf> {
         }
     }
     dirs
+}
+
+/// Whether a folder is a suite of plugin evals, by its name or by its plugin's manifest.
+pub(super) fn is_suite(dir: &Utf8Path) -> bool {
+    dir.ends_with("evals")
+        || enclosing(dir).iter().any(|it| Plugin::named_evals(it).as_deref() == Some(dir))
 }

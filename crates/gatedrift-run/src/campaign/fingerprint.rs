@@ -2,15 +2,16 @@
 
 use gatedrift_archive::{Archive, Campaign, Fingerprint, Identity, InputCopies, Subject};
 use gatedrift_host::Env;
+use gatedrift_sandbox::Git;
 use gatedrift_spec::Matrix;
 
-use crate::trial::world::World;
+use crate::trial::world::{Extent, World};
 use crate::{Error, secrets};
 
 /// What the matrix's scenarios would give a trial today, with each skill as in the working tree. It
-/// starts no process.
+/// starts git only for a `fixture_rev`, or to ask whether an ignored file is tracked.
 pub fn current_fingerprint(matrix: &Matrix) -> Result<Fingerprint, Error> {
-    let (worlds, _) = World::read_all(matrix, None, &|| ())?;
+    let (worlds, _) = World::read_all(matrix, &Git::on_path(), Extent::WorkingTree, &|| ())?;
     let copies = InputCopies::new(secrets::redactor(matrix, &user_env(), []));
     let mut fingerprint = Fingerprint::default();
     worlds.iter().for_each(|world| world.add_inputs(&mut fingerprint, &copies));

@@ -1,10 +1,34 @@
-//! What a plan will observe.
+//! What a plan will stage and observe.
 
+
+use std::sync::Arc;
+
+use gatedrift_sandbox::PackageFolder;
 use gatedrift_sandbox::observation::describe;
+
+use gatedrift_spec::path::shown;
 
 use super::plan::Plan;
 
 impl Plan {
+    /// The user's files that no trial gets.
+    pub fn left_out(&self) -> impl Iterator<Item = String> {
+        self.left_out.notes()
+    }
+
+    /// The package folders that trials borrow, and how.
+    pub fn packages(&self) -> BTreeSet<String> {
+        let all = self
+            .worlds
+            .iter()
+            .flat_map(|world| world.variants().flat_map(|it| world.packages(it).folders()));
+        let line = |folder: &Arc<PackageFolder>| {
+            let how = if folder.takes_overlay(&self.machine) { "an overlay" } else { "a copy" };
+            format!("{}, lent to each trial as {how}", shown(&folder.dir))
+        };
+        all.map(line).collect()
+    }
+
     /// How the trials' programs and edits will be observed. A line names its tiers unless it is
     /// true of all of them.
     pub fn observation(&self) -> Vec<String> {

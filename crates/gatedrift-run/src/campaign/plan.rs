@@ -22,8 +22,9 @@ use crate::host::Host;
 use crate::judging::Examiner;
 use crate::private::{absolute, private_paths};
 use crate::spending::Budget;
-use crate::trial::setup;
-use crate::trial::world::{World, describe_variants};
+use crate::trial::setup::SetUps;
+use crate::trial::stage::Stage;
+use crate::trial::world::{Extent, LeftOut, World, describe_variants};
 use crate::{Error, secrets};
 
 #[derive(Clone, Debug, Default)]
@@ -62,6 +63,8 @@ pub struct Plan {
 
     /// With a cap, the prices of each tier's tokens while a session runs.
     pub(super) live_prices: Vec<Option<Prices>>,
+    pub(super) set_ups: SetUps,
+    pub(super) left_out: LeftOut,
     warnings: Vec<String>,
     pub(crate) machine: Arc<Machine>,
 }
@@ -96,13 +99,14 @@ impl Plan {
         let logins = hosts.iter().chain(&user).chain(&judge).flat_map(|host| &host.login.secrets);
         let redactor = secrets::redactor(&matrix, &machine.env, logins);
 
-        let (mut worlds, cut_links) = World::read_all(&matrix, Some(&machine.git), on_file)?;
+        let (mut worlds, left_out) =
+            World::read_all(&matrix, &machine.git, Extent::Whole, on_file)?;
         World::build_repositories(&mut worlds, &machine)?;
         let worlds: Vec<_> = worlds.into_iter().map(Arc::new).collect();
         let mut copies = InputCopies::new(redactor.clone());
         let scenarios = worlds.iter().map(|world| world.describe(&mut copies)).collect();
 
-        let mut warnings = Vec::from_iter(cut_links_warning(&cut_links));
+        let mut warnings = Vec::from_iter(left_out.warnings());
         let (jobs, too_few_files) = open_files::fit(options.jobs);
         warnings.extend(too_few_files);
         warnings.extend(blocked_fence_warning(&machine));
@@ -114,9 +118,10 @@ impl Plan {
             }
         }
         let options = Options { jobs, ..options };
+        let mut set_ups = SetUps::default();
         let campaign = machine.block_on(async {
             let stubs = worlds.iter().map(|world| &world.stubs);
-            setup::rehearse(&machine, &worlds, &hosts, &redactor).await?;
+            set_ups = SetUps::prepare(Stage::all(&machine, &worlds, &hosts), &redactor).await?;
             Ok::<_, Error>(Campaign {
                 format: FORMAT,
                 gatedrift: env!("CARGO_PKG_VERSION").into(),
@@ -164,7 +169,8 @@ impl Plan {
         let live_prices = machine.block_on(async {
             if !options.is_rehearsal {
                 warnings.extend(
-                    preflight::prove_reach(&machine, &matrix, &worlds, &hosts, jobs).await?,
+                    preflight::prove_reach(&machine, &matrix, &worlds, &hosts, &set_ups, jobs)
+                        .await?,
                 );
             }
             let mut prices = Vec::new();
@@ -191,6 +197,8 @@ impl Plan {
             copies,
             fingerprint,
             reuse,
+            set_ups,
+            left_out,
             warnings,
             machine,
         })
@@ -254,18 +262,6 @@ impl Plan {
         };
         Ok((archive, lock))
     }
-}
-
-fn cut_links_warning(links: &BTreeSet<Utf8PathBuf>) -> Option<String> {
-    let more = match links.len() {
-        0 | 1 => String::new(),
-        count => format!(" (and {} more)", count - 1),
-    };
-    Some(format!(
-        "the link {}{more} leads out of its fixture, so it dangles in each trial; if the agent \
-         needs what it leads to, copy that into the fixture",
-        links.first()?
-    ))
 }
 
 /// Without bubblewrap the plan's row on containment says enough. With it, no fence is a surprise.

@@ -8,9 +8,10 @@ use gatedrift_archive::{Archive, Campaign, Difference, Digest, Redactor};
 use gatedrift_assess::{Assessor, Judgement, ScriptRun, Wanted};
 use gatedrift_report::InWords;
 use gatedrift_sandbox::{FenceMode, Interruption, Machine, open_files};
-use gatedrift_spec::{Matrix, Rule, Script};
+use gatedrift_spec::{Matrix, Rule, Scenario, Script};
 use tokio::task::JoinSet;
 
+use super::borrowed::Borrowed;
 use super::script;
 use super::vote::Voter;
 use crate::host::Host;
@@ -29,6 +30,7 @@ pub struct Examiner {
     pub(super) votes: u32,
     /// As they are now. Only these ever run, whatever an archive names.
     scripts: Vec<Script>,
+    scenarios: Vec<Arc<Scenario>>,
     pub(super) jobs: usize,
 }
 
@@ -81,7 +83,15 @@ impl Examiner {
             _ => None,
         });
         let votes = matrix.judge.as_ref().map_or(0, |judge| judge.votes);
-        Self { machine, redactor, judge, votes, scripts: scripts.collect(), jobs }
+        Self {
+            machine,
+            redactor,
+            judge,
+            votes,
+            scripts: scripts.collect(),
+            scenarios: matrix.scenarios.iter().cloned().map(Arc::new).collect(),
+            jobs,
+        }
     }
 
     /// Stores each verdict as it arrives. The caller holds the archive's lock.
@@ -98,6 +108,7 @@ impl Examiner {
             assessor,
             max_usd,
             voter: None,
+            borrowed: Borrowed::default(),
             budget: Budget::new(max_usd, 1),
             failures: 0,
             in_flight: JoinSet::new(),
@@ -122,6 +133,7 @@ struct Round<'a> {
     max_usd: Option<f64>,
     /// Made for the first question, since that starts the host.
     voter: Option<Arc<Voter>>,
+    borrowed: Borrowed,
     budget: Budget,
     failures: u32,
     in_flight: JoinSet<Result<(Digest, Outcome), Error>>,
@@ -150,7 +162,7 @@ impl Round<'_> {
     }
 
     async fn launch(&mut self, wanted: Wanted) -> Result<(), Error> {
-        let Examiner { machine, redactor, scripts, .. } = self.examiner;
+        let Examiner { machine, redactor, scripts, scenarios, .. } = self.examiner;
         match wanted {
             Wanted::Script { key, mut job } => {
                 let Some(now) =
@@ -160,9 +172,26 @@ impl Round<'_> {
                     return Ok(());
                 };
                 job.script = now.clone();
+                let scenario = scenarios.iter().find(|it| it.id == job.scenario).cloned();
+                let scenario = scenario.ok_or_else(|| {
+                    format!("the matrix no longer has the scenario {}", job.scenario)
+                });
+                let (packages, scenario) =
+                    match scenario.and_then(|it| Ok((self.borrowed.of(&job, &it)?, it))) {
+                        Ok(found) => found,
+                        Err(why) => {
+                            self.miss(why);
+                            return Ok(());
+                        }
+                    };
                 let (machine, redactor) = (machine.clone(), redactor.clone());
                 self.in_flight.spawn(async move {
-                    Ok((key, Outcome::Ran(script::run(&machine, &job, &redactor).await?)))
+                    Ok((
+                        key,
+                        Outcome::Ran(
+                            script::run(&machine, &job, &scenario, &packages, &redactor).await?,
+                        ),
+                    ))
                 });
             }
             Wanted::Judgement { .. } if self.failures >= PATIENCE => {

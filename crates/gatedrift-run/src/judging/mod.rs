@@ -1,5 +1,6 @@
 //! Obtains the verdicts that an archive lacks, from the judge and from the user's scripts.
 
+mod borrowed;
 mod examiner;
 mod read_watch;
 mod samples;

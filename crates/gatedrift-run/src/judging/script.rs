@@ -1,9 +1,13 @@
 //! Runs a `script` check on a copy of a trial, contained like the trial itself, with no network.
 
-use gatedrift_archive::{Ending, Redactor};
+use std::sync::Arc;
+
+use gatedrift_archive::{Ending, Redactor, Tree};
 use gatedrift_assess::{ScriptJob, ScriptRun};
 use gatedrift_host::Launch;
-use gatedrift_sandbox::{FenceMounts, Machine, Program, TrialDirs};
+use gatedrift_sandbox::{FENCED_ROOT, FenceMounts, Machine, PackageFolder, Program, TrialDirs};
+use gatedrift_spec::Scenario;
+use gatedrift_spec::path::inside_workspace;
 
 use super::read_watch::ReadWatch;
 use crate::Error;
@@ -14,6 +18,8 @@ const TRIAL: &str = "GATEDRIFT_TRIAL";
 pub(super) async fn run(
     machine: &Machine,
     job: &ScriptJob,
+    scenario: &Scenario,
+    packages: &[Arc<PackageFolder>],
     redactor: &Redactor,
 ) -> Result<ScriptRun, Error> {
     let script = &job.script;
@@ -21,7 +27,14 @@ pub(super) async fn run(
     let Some(path) = machine.which(name) else {
         return Ok(ScriptRun::new(Err(format!("did not start: `{name}` was not found")), ""));
     };
-    let dirs = TrialDirs::create(machine, &job.workspace, None)?;
+    let mut dirs =
+        TrialDirs::for_repo(machine, &Tree::default(), Some(&scenario.stubs.tracker.repo), None)?;
+    match machine.fence.is_none() && scenario.staging.setup.is_some() {
+        true => {
+            job.workspace.relocated(FENCED_ROOT, dirs.root().as_str()).write(&dirs.workspace)?
+        }
+        false => job.workspace.write(&dirs.workspace)?,
+    }
     let trial = dirs.home.join("trial");
     job.trial.write(&trial)?;
     let events = ReadWatch::start(trial.join(ScriptJob::EVENTS));
@@ -30,13 +43,19 @@ pub(super) async fn run(
         return Ok(ScriptRun::new(Err(format!("has no copy of the workspace: {error}")), ""));
     }
 
+    let workspace = dirs.workspace.clone();
+    let removed = Vec::from_iter(
+        job.removed.iter().filter_map(|it| inside_workspace(it)).map(|it| workspace.join(it)),
+    );
+    packages.iter().try_for_each(|folder| dirs.borrow(machine, folder, &workspace, &removed))?;
+
     let mut mounts = FenceMounts::default();
     mounts.add_program(machine, &path);
     script.command.files.iter().for_each(|file| mounts.add_script(machine, file));
     let program = Program {
         path,
         args: args.to_vec(),
-        env: [(TRIAL.into(), trial.into())].into(),
+        env: [(TRIAL.into(), dirs.inside(&trial).into())].into(),
         mounts,
         ..Program::default()
     };

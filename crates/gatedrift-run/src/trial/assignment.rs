@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::trace::Watchlist;
-use gatedrift_archive::{Redactor, TrialId};
+use gatedrift_archive::{Archive, Redactor, TrialId};
 use gatedrift_host::activity::Lineage;
 use gatedrift_sandbox::{Machine, RecordingPlan};
 
+use super::setup::SetUp;
+use super::stage::Stage;
 use super::world::World;
 use crate::host::Host;
 use crate::spending::Metering;
@@ -21,6 +23,10 @@ pub(crate) struct Assignment {
     /// The model that plays the user.
     pub(crate) user: Option<Arc<Host>>,
     pub(crate) redactor: Arc<Redactor>,
+    /// `None` if nothing of the attempt is kept.
+    pub(crate) archive: Option<Arc<Archive>>,
+    /// The result of the scenario's `setup`, if trials can share it.
+    pub(crate) set_up: Option<Arc<SetUp>>,
     pub(crate) watched: Watchlist,
     /// `None` without a cap on spending.
     pub(crate) metering: Option<Arc<Metering>>,
@@ -31,6 +37,11 @@ pub(crate) struct Assignment {
 }
 
 impl Assignment {
+    pub(super) fn stage(&self) -> Stage<'_> {
+        let Self { machine, world, host, trial, .. } = self;
+        Stage { machine, world, host, variant: trial.variant.as_deref() }
+    }
+
     pub(super) fn recording_plan(&self) -> RecordingPlan<'_> {
         let tier = &self.host.tier;
         RecordingPlan {

@@ -6,5 +6,7 @@ mod conversation;
 mod full_disk;
 mod metered;
 pub(crate) mod setup;
+pub(crate) mod stage;
+mod start;
 mod user;
 pub(crate) mod world;

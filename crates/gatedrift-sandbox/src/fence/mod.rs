@@ -159,6 +159,12 @@ impl Fence {
         let extra = self.probed.get().map(|probed| probed.apply(abilities, &mut view));
         arguments.extend(extra.unwrap_or_default().iter().map(|&flag| flag.into()));
         arguments.extend(view.arguments());
+        for loan in &dirs.loans {
+            let bind = |[_, overlay]: [Utf8PathBuf; 2]| {
+                ["--bind".into(), overlay.into(), dirs.inside(&loan.at).into()]
+            };
+            arguments.extend(loan.overlay().into_iter().flat_map(bind));
+        }
         let [home, workspace] = [&dirs.home, &dirs.workspace].map(|dir| dirs.inside(dir));
         let place = ["--setenv", "HOME", home.as_str(), "--chdir", workspace.as_str(), "--"];
         arguments.extend(place.map(Into::into));

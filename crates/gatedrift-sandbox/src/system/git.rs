@@ -38,6 +38,12 @@ impl Git {
         Ok(git)
     }
 
+    /// The git on the user's PATH, for reading their repository. It is not started, and may be missing.
+    pub fn on_path() -> Self {
+        let program = which::which("git").ok().and_then(|it| it.try_into().ok());
+        Self { program: program.unwrap_or_else(|| "git".into()), home: "/nonexistent".into() }
+    }
+
     /// What git printed, or else why it failed.
     pub fn run(&self, dir: &Utf8Path, args: &[&str]) -> Result<Vec<u8>, String> {
         self.feed(dir, args, &|_| Ok(()))

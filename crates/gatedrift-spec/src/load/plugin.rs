@@ -5,7 +5,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use crate::model::{Plugin, Skill};
-use crate::source::path::{absolute, shown};
+use crate::source::path::{absolute, inside_workspace, shown};
 use crate::source::spelling::not_one_of;
 use crate::source::{Diagnostic, Source};
 
@@ -89,6 +89,12 @@ impl Plugin {
         let plugin = Self::load(path.ancestors().find(has_manifest)?).ok()?;
         let is_own = plugin.entry_points().any(|it| it.dir == path || it.file() == path);
         is_own.then_some(plugin)
+    }
+
+    /// The folder of evals that the manifest of the plugin in `dir` names, if it names one.
+    pub fn named_evals(dir: &Utf8Path) -> Option<Utf8PathBuf> {
+        let manifest = read_json(&dir.join(Self::MANIFESTS[0])).ok()?;
+        Some(dir.join(inside_workspace(manifest["experimental"]["evals"].as_str()?)?))
     }
 
     /// Its skills and its commands.

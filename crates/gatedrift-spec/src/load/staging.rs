@@ -1,10 +1,11 @@
 //! The keys that say what a trial is given: `skill`, `plugin`, `instructions`, `neighbours`,
-//! `setup` and `[env]`.
+//! `fixture_rev`, `include`, `setup` and `[env]`.
 
 use std::collections::BTreeMap;
 
 use super::file::{PathOrFalse, ScenarioFile};
 use super::layers::Layers;
+use super::selector;
 use crate::model::{Plugin, Skill, Staging, UserCommand};
 use crate::source::{Diagnostic, Diagnostics, Placed, Source};
 
@@ -27,14 +28,32 @@ pub(super) fn load(layers: &Layers, faults: &mut Diagnostics) -> (Option<Skill>,
     // An empty list drops a base's setup.
     let setup = setup.filter(|(words, _)| !words.is_empty());
     let setup = setup.and_then(|(words, top)| faults.note(UserCommand::load(words, top, "setup")));
+    let include = layers.all("include", |file| &file.include).into_iter();
     let staging = Staging {
         instructions: instructions.and_then(|file| faults.note(file)),
         neighbours: neighbours(layers, skill.as_ref(), plugin.as_ref(), faults),
+        fixture_rev: faults.note(fixture_rev(layers)).flatten(),
+        include: include
+            .filter_map(|it| faults.note(selector::glob(it.value, &it.place)))
+            .collect(),
         env: env(layers, faults),
         plugin,
         setup,
     };
     (skill, staging)
+}
+
+fn fixture_rev(layers: &Layers) -> Result<Option<String>, Diagnostic> {
+    let Some(Placed { value, place }) = layers.one("fixture_rev", |file| &file.fixture_rev) else {
+        return Ok(None);
+    };
+    if value.trim().is_empty() || value.starts_with('-') {
+        Err(place.error("give a git revision, such as a tag or a commit"))
+    } else if layers.one("fixture", |file| &file.fixture).is_none() {
+        Err(place.error("there is no fixture to take at this revision; add `fixture`"))
+    } else {
+        Ok(Some(value.clone()))
+    }
 }
 
 /// The nearest value of a key, unless that is `false`.

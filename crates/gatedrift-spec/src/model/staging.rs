@@ -17,6 +17,10 @@ pub struct Staging {
     pub neighbours: Vec<Skill>,
     /// The command that prepares the workspace.
     pub setup: Option<UserCommand>,
+    /// The git revision at which the fixture is taken.
+    pub fixture_rev: Option<String>,
+    /// Globs of ignored files that are staged all the same.
+    pub include: Vec<String>,
     /// Variables for the agent's commands.
     pub env: BTreeMap<String, String>,
 }

@@ -1,9 +1,10 @@
 //! The call log, with its size limit and the first reason to distrust it.
 
-use gatedrift_archive::{CallLog, CallRecord, Fault, Request, Tracker};
+use gatedrift_archive::{CallLog, CallRecord, Fault, Request};
 use gatedrift_calls::answer::Answer;
 
 use super::Recorded;
+use crate::services::Services;
 
 /// The most that a trial's log may hold, so that an agent in a loop cannot fill the disk.
 const LOG_LIMIT: usize = 256 << 20;
@@ -62,10 +63,11 @@ impl LogWriter {
         self.fault.get_or_insert(Fault::Recorder(reason.into()));
     }
 
-    pub(super) fn close(&mut self, tracker: Tracker) -> Recorded {
+    pub(super) fn close(&mut self, services: Services) -> Recorded {
         Recorded {
             calls: self.calls.take().expect("a recorder is finished once"),
-            tracker,
+            tracker: services.github.snapshot(),
+            services,
             fault: self.fault.take(),
             write_error: self.write_error.take(),
         }

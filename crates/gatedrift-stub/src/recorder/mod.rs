@@ -47,6 +47,8 @@ pub struct RecorderPaths {
 pub struct Recorded {
     pub calls: CallLog,
     pub tracker: Tracker,
+    /// The fakes as they ended. Dropping them removes the fake GitHub's repository from the disk.
+    pub services: Services,
     /// Why the log cannot be trusted to hold every call.
     pub fault: Option<gatedrift_archive::Fault>,
     /// Set beside `fault` when the cause is that the log could not be written.
@@ -122,6 +124,11 @@ impl Recorder {
         self.services.lock().github.git.objects.own_commits()
     }
 
+    /// Takes the fakes as a scenario's `setup` left them, in place of their seeds.
+    pub fn continue_from(&self, services: &Services) {
+        *self.services.lock() = services.clone();
+    }
+
     /// The turn, from 1, of the calls that arrive from now on.
     pub fn set_turn(&self, turn: u32) {
         self.turn.store(turn, Ordering::SeqCst);
@@ -160,11 +167,11 @@ impl Recorder {
         self.connections_changed.wait_while(&mut connections, |it| !it.open.is_empty());
         drop(connections);
         let mut services = self.services.lock();
-        let tracker = services.github.snapshot();
-        // This also removes the fake's repository from the disk.
+
+        let ended = services.clone();
         let repository = std::mem::take(&mut services.github.git);
         repository.objects.failure().into_iter().for_each(|why| self.log.lock().fail(why));
-        self.log.lock().close(tracker)
+        self.log.lock().close(ended)
     }
 
     /// Counts a call against the scenario's faults and fixed replies.

@@ -16,9 +16,9 @@ use super::service::Service;
 use super::store::Store;
 use super::{refusal, web};
 
-#[derive(Debug)]
-pub(crate) struct Services {
-    pub github: GitHub,
+#[derive(Clone, Debug)]
+pub struct Services {
+    pub(crate) github: GitHub,
     http: Vec<HttpReply>,
     /// By pack.
     stores: BTreeMap<String, Store>,
@@ -28,6 +28,12 @@ impl Services {
     pub(crate) fn new(setup: &Setup) -> Self {
         let github = GitHub::new(&setup.tracker);
         Self { github, http: setup.http.clone(), stores: BTreeMap::new() }
+    }
+
+    /// As a trial finds them after its `setup`.
+    pub fn settled(mut self) -> Self {
+        self.github.settle();
+        self
     }
 
     /// `call` is the request as its pack reads it, or `None` if no pack knows the tool.

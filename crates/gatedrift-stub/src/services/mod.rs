@@ -7,5 +7,5 @@ mod service;
 mod store;
 mod web;
 
-pub(crate) use self::dispatch::Services;
+pub use self::dispatch::Services;
 pub(crate) use self::intervention::{Intervention, Interventions, Treatment};

@@ -68,6 +68,7 @@ fn main() {
         ("parallel", parallel),
         ("scale", scale),
         ("fixtures", sizes::fixtures),
+        ("packages", sizes::packages),
         ("lint", sizes::lint),
         ("streams", sizes::long_streams),
         ("audit", auditing::audit),

@@ -4,7 +4,7 @@ use camino::Utf8Path;
 use gatedrift_archive::{File, Tree};
 
 use crate::meter::{measure, medians};
-use crate::table::{memory_row, ratio_row};
+use crate::table::{memory_row, ratio_row, row};
 
 /// The `file` check makes the assertion pass read the fixture too.
 const CHECKS: &str = "prompt = 'Go.'
@@ -63,6 +63,34 @@ pub(crate) fn fixtures(dir: &Utf8Path) {
     memory_row("30 scenarios that share a 20 MB fixture; one", [all, one], 150.0);
 }
 
+pub(crate) fn packages(dir: &Utf8Path) {
+    let (mut tree, dir) = (project(1, "fixture = '../fixture'"), dir.join("packages"));
+    tree.insert("fixture/.gitignore", File::plain("node_modules\n"));
+    for number in 0..2_000 {
+        let content = File::plain(format!("line of file {number}\n").repeat(200));
+        tree.insert(&format!("fixture/src/{}/{number}.js", number / 20), content);
+    }
+    let module = File::plain("module.exports = {};\n".repeat(500));
+    for number in 0..30_000 {
+        tree.insert(&format!("fixture/node_modules/{}/{number}.js", number / 10), module.clone());
+    }
+    tree.write(&dir).unwrap();
+    let copying = "for trial in 1 2 3; do cp -r fixture copy; rm -r copy; done";
+    for (fence, how, limit) in [("on", "an overlay", 0.2), ("off", "a copy", 2.0)] {
+        // The difference leaves out what a campaign does once.
+        let [many, one] =
+            [11, 1].map(|trials| run(&format!("--trials {trials} -j1 --fence {fence}")));
+        let [many, one, copies] = medians(&dir, 3, [&many, &one, copying]);
+        let work =
+            format!("A trial on 2,000 files and 300 MB of packages, as {how}; `cp -r` and `rm -r`");
+        ratio_row(&work, [(many.cpu - one.cpu) / 10.0, copies.cpu / 3.0], "s CPU", limit);
+    }
+    measure(&dir, &run("--trials 5 --out out"));
+    let archive = Tree::read(&dir.join("out"), |_| false).unwrap();
+    let size = archive.files().map(|(_, file)| file.bytes.len()).sum::<usize>() as f64 / 1e6;
+    row("Its archive, of 5 trials", [format!("{size:.0} MB"), String::new()], size, 20.0, " MB");
+}
+
 pub(crate) fn lint(dir: &Utf8Path) {
     for count in [300, 30] {
         let tree = project(count, "rubrics = ['manners']\ncontrol = 'probe'");
@@ -83,12 +111,15 @@ pub(crate) fn long_streams(dir: &Utf8Path) {
     measure(&dir, &run("--trials 100 -j2 --out out"));
     let [html, check] =
         ["report out --format html", "check out"].map(|it| format!("exec \"$GATEDRIFT\" {it}"));
-    let both = medians(&dir, 3, [&html, &check]);
+    let [html, check, jq] =
+        medians(&dir, 3, [&html, &check, "jq empty out/trials/*/*/*/stream.txt"]);
     ratio_row(
-        "HTML of 100 trials with 10 MB streams; `check`",
-        both.map(|it| it.cpu),
+        "`check` of 100 trials with 10 MB streams; `jq empty`",
+        [check.cpu, jq.cpu],
         "s CPU",
-        2.0,
+        0.5,
     );
+    let both = [html, check];
+    ratio_row("HTML of the same; `check`", both.map(|it| it.cpu), "s CPU", 2.0);
     memory_row("Its peak memory", both, 100.0);
 }

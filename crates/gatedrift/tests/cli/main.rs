@@ -58,6 +58,7 @@ mod rules;
 mod secrets;
 mod shell;
 mod shims;
+mod shipping;
 mod show;
 mod spending;
 mod staging;

@@ -11,7 +11,7 @@ use serde_json::json;
 use super::{entries, markdown, read_beside};
 use crate::emit::{can_name_a_pack, comment, guess_effect, quoted};
 use crate::import::case::Notes;
-use crate::import::enclosing::enclosing;
+use crate::import::enclosing::{enclosing, is_suite};
 use gatedrift_spec::Diagnostic;
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
@@ -34,7 +34,7 @@ struct MockTool {
 /// The mocks of the suite around a case, and the case's own over them.
 pub(super) fn servers(case: &Utf8Path, notes: &mut Notes) -> Result<Vec<MockServer>, Diagnostic> {
     let above = enclosing(case);
-    let suite = above.iter().position(|dir| dir.ends_with("evals")).unwrap_or(0);
+    let suite = above.iter().position(|dir| is_suite(dir)).unwrap_or(0);
     let dirs = above.iter().take(suite + 1).rev().map(|dir| &**dir).chain([case]);
     let mut servers: BTreeMap<String, BTreeMap<String, MockTool>> = BTreeMap::new();
     let mut listings = BTreeMap::new();

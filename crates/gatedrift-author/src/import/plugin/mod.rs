@@ -10,7 +10,7 @@ use serde_json::Value;
 use self::grader::Graders;
 use self::tools::ToolSelectors;
 use super::case::{Case, EvalSet, Notes};
-use super::enclosing::enclosing;
+use super::enclosing::{enclosing, is_suite};
 use super::faults::sift;
 use super::files::NamedFile;
 use super::keys::Keys;
@@ -46,7 +46,7 @@ pub(super) fn read(
 
 /// The `evals` folder that a case is in, or else the folder just above it.
 pub(super) fn suite_of(case: &Utf8Path) -> Utf8PathBuf {
-    let evals = enclosing(case).into_iter().find(|dir| dir.ends_with("evals"));
+    let evals = enclosing(case).into_iter().find(|dir| is_suite(dir));
     evals.unwrap_or_else(|| case.parent().unwrap_or(case).into())
 }
 

@@ -18,6 +18,7 @@ use crate::Error;
 use crate::host::{Host, on_mock};
 use crate::mock::{MockModel, Received, Script, Step};
 use crate::trial::attempt::{self, Assignment};
+use crate::trial::setup::{SetUp, SetUps};
 use crate::trial::world::World;
 
 const PROMPT: &str = "Rehearse.";
@@ -29,6 +30,7 @@ struct Proof {
     world: Arc<World>,
     host: Arc<Host>,
     variant: Option<String>,
+    set_up: Option<Arc<SetUp>>,
     /// The variant is meant to be without what is under test.
     is_without: bool,
 }
@@ -47,6 +49,7 @@ pub(crate) async fn prove_reach(
     matrix: &Matrix,
     worlds: &[Arc<World>],
     hosts: &[Arc<Host>],
+    set_ups: &SetUps,
     jobs: usize,
 ) -> Result<Vec<String>, Error> {
     let mut variants = Vec::from_iter(
@@ -69,7 +72,8 @@ pub(crate) async fn prove_reach(
             }
             for (variant, is_without) in variants.clone() {
                 let (machine, world, host) = (machine.clone(), world.clone(), host.clone());
-                running.spawn(Proof { machine, world, host, variant, is_without }.run());
+                let set_up = set_ups.of(&scenario.id, variant.as_deref(), &host.tier.name);
+                running.spawn(Proof { machine, world, host, variant, set_up, is_without }.run());
                 if running.len() >= jobs {
                     warnings.extend(running.join_next().await.into_iter().flatten());
                 }
@@ -171,6 +175,8 @@ impl Proof {
                 world.provide(path);
             }
         }
+        // A setup's result lacks any file that was provided just now.
+        let set_up = self.set_up.clone().filter(|_| world.fixture() == self.world.fixture());
         let scenario = &mut world.scenario;
         (scenario.turns, scenario.user, scenario.timeout) = (vec![prompt], None, TIMEOUT);
         let mock = MockModel::start(Script::default().on(PROMPT, steps));
@@ -186,6 +192,8 @@ impl Proof {
             user: None,
             redactor: Arc::new(Redactor::new([])),
             watched: Default::default(),
+            archive: None,
+            set_up,
             metering: None,
             trial: TrialId { scenario, tier, variant: self.variant.clone(), index: 1 },
             number: 1,

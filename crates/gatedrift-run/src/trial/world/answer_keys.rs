@@ -2,9 +2,18 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::Tree;
-use gatedrift_spec::{Matrix, is_scenario_or_matrix};
+use gatedrift_spec::{Matrix, Plugin, Rule, Scenario, is_scenario_or_matrix};
 
-use super::fixture::giveaways;
+/// A scenario's sources, but for the programs of its script checks: one that lies in the fixture
+/// or the skill belongs to it.
+pub(super) fn of_scenario(scenario: &Scenario) -> impl Iterator<Item = &Utf8PathBuf> {
+    let is_script = |path: &Utf8PathBuf| {
+        let mut rules = scenario.checks.iter().map(|check| &check.rule);
+        rules
+            .any(|rule| matches!(rule, Rule::Script(script) if script.command.files.contains(path)))
+    };
+    scenario.sources.iter().filter(move |path| !is_script(path))
+}
 
 /// The files and folders of this matrix's own evals. A folder that is `root` itself, or holds it,
 /// cannot be left out whole.
@@ -13,9 +22,9 @@ pub(super) fn of_matrix(matrix: &Matrix, root: &Utf8Path) -> Vec<Utf8PathBuf> {
     let own_files = scenarios.iter().map(|it| &it.sources[0]).chain([&matrix.path]);
     let folders = own_files.filter_map(|file| file.parent()).filter(|dir| !ships(root, dir));
     let fixtures = scenarios.iter().filter_map(|scenario| scenario.fixture.as_deref());
-    let files = scenarios.iter().flat_map(giveaways).chain([&matrix.path]);
+    let files = scenarios.iter().flat_map(of_scenario).chain([&matrix.path]);
     let folders = folders.chain(fixtures).filter(|dir| !root.starts_with(dir));
-    folders.map(Into::into).chain(files.cloned()).collect()
+    folders.map(Into::into).chain(files.cloned()).chain(Plugin::named_evals(root)).collect()
 }
 
 /// Whether a folder is part of what is being staged, though it may hold scenarios too.
@@ -42,6 +51,10 @@ pub(super) fn remove_others(tree: &mut Tree) {
         });
         if let Some(suite) = dir.ancestors().find(is_suite).or(case.filter(|it| !is_skill(it))) {
             keys.push(suite.into());
+        } else if path.ends_with("case.yaml")
+            && String::from_utf8_lossy(&file.bytes).contains("graders:")
+        {
+            keys.push(if is_skill(dir) { path } else { dir }.into());
         } else if path.ends_with("evals.json") {
             keys.push(path.into());
         } else if path.extension() == Some("toml") && is_scenario_or_matrix(&file.bytes) {

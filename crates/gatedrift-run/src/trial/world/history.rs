@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gatedrift_archive::{Digest, Error, File, Tree};
+use gatedrift_archive::{Digest, File, Tree};
 use gatedrift_calls::Stubs;
 use gatedrift_sandbox::Committer;
 use gatedrift_spec::{GitChange, Scenario};
@@ -32,7 +32,7 @@ impl History {
         scenario: &Scenario,
         stubs: &Stubs,
         fixtures: &mut Fixtures,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, String> {
         let mut files = fixtures.files(scenario)?;
         let mut apply = |edit: &GitChange, files: &mut Tree| {
             if let Some(dir) = &edit.from {
@@ -42,7 +42,7 @@ impl History {
                 files.insert(path.trim_start_matches("./"), File::plain(text));
             }
             edit.remove.iter().for_each(|path| files.remove(path.trim_start_matches("./")));
-            Ok::<_, Error>(())
+            Ok::<_, String>(())
         };
         // A stub takes the place of the real tool that the fixture has there.
         let stubbed: Vec<_> = stubs.tools().into_iter().filter_map(|tool| tool.at).collect();

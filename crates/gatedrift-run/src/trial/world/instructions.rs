@@ -10,6 +10,8 @@ use globset::Glob;
 use pulldown_cmark::{Event, Parser, Tag};
 use serde_json::Value;
 
+use super::project::Project;
+
 /// Each host's folder of rules, the end of a rule's name, and the key that limits it to some files.
 const RULES: [(&str, &str, &str); 2] =
     [(".claude/rules", ".md", "paths"), (".github/instructions", ".instructions.md", "applyTo")];
@@ -44,16 +46,20 @@ impl Instructions {
     /// `None` if the scenario tests none. `read` gives a file as one variant has it.
     pub(super) fn read(
         scenario: &Scenario,
+        project: &Project,
         read: impl Fn(&Utf8Path) -> Result<File, String>,
     ) -> Result<Option<Self>, String> {
         let Some(path) = &scenario.staging.instructions else { return Ok(None) };
         let (mut files, mut done) = (vec![(path.clone(), read(path)?)], 0);
+        let dir = path.parent().unwrap_or(path);
         for _ in 0..IMPORT_DEPTH {
             let named = files[done..].iter().flat_map(|(path, file)| imports(path, &text(file)));
             let named = Vec::from_iter(named.map(|(_, target)| target));
             done = files.len();
             for target in named {
-                if files.iter().all(|(known, _)| *known != target) {
+                if files.iter().all(|(known, _)| *known != target)
+                    && project.ships(&target, dir, &scenario.staging.include)
+                {
                     files.extend(read(&target).ok().map(|file| (target, file)));
                 }
             }

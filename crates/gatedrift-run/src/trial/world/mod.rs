@@ -5,10 +5,16 @@ mod answer_keys;
 
 mod fixture;
 mod history;
+mod ignores;
 mod import;
 pub(crate) mod instructions;
+mod left_out;
+mod own_output;
+mod packages;
 mod plugin;
+mod project;
 mod repository;
+mod revision;
 mod servers;
 mod shipped;
 mod versions;
@@ -17,7 +23,6 @@ use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use camino::Utf8PathBuf;
 use gatedrift_archive::{
     Digest, File, Fingerprint, Input, InputCopies, ScenarioPlan, SkillPlan, Subject, Tree, Value,
 };
@@ -28,7 +33,10 @@ use gatedrift_spec::{Diagnostic, Matrix, Scenario, Variant, VariantSource};
 
 use self::fixture::Fixtures;
 use self::history::History;
-pub(crate) use self::shipped::Shipped;
+pub(crate) use self::left_out::LeftOut;
+use self::packages::Packages;
+use self::project::Project;
+use self::shipped::Shipped;
 use self::versions::Versions;
 pub(crate) use self::versions::describe_variants;
 use crate::Error;
@@ -55,40 +63,60 @@ pub(crate) struct World {
     git: Tree,
     /// By variant. It is never empty.
     shipped: Vec<(Option<String>, Shipped)>,
+    /// In the same order.
+    packages: Vec<Packages>,
+}
+
+/// How much of a matrix to read.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Extent {
+    Whole,
+    /// No variants, and nothing else that would start git for every fixture.
+    WorkingTree,
 }
 
 impl World {
-    /// Reads every scenario's files, and gives the links in their fixtures that were made to dangle.
-    /// Without `git`, no process is started, and only the working tree is read.
+    /// Reads every scenario's files. `on_file` is called for each.
     pub(crate) fn read_all(
         matrix: &Matrix,
-        git: Option<&Git>,
+        git: &Git,
+        extent: Extent,
         on_file: &dyn Fn(),
-    ) -> Result<(Vec<Self>, BTreeSet<Utf8PathBuf>), Error> {
-        let (mut fixtures, mut versions) =
-            (Fixtures::new(matrix, on_file), Versions::new(matrix, git));
+    ) -> Result<(Vec<Self>, LeftOut), Error> {
+        let project = Project::new(matrix, git, on_file);
+        let (mut fixtures, mut versions) = (Fixtures::new(&project), Versions::new(&project));
+        let variants = if extent == Extent::Whole { &matrix.variants[..] } else { &[] };
         let mut worlds = Vec::new();
         for scenario in &matrix.scenarios {
             let about = |message| Diagnostic::about(&scenario.sources[0], message);
             let stubs = Stubs::new(&scenario.stubs).map_err(|problem| about(problem.message))?;
-            let history = History::new(scenario, &stubs, &mut fixtures)
-                .map_err(|error| about(error.to_string()))?;
+            let history = History::new(scenario, &stubs, &mut fixtures).map_err(about)?;
             if let Some(path) = namesake(scenario, history.files()) {
                 let message = "would stand beside the skill under test; remove it from the fixture";
                 return Err(about(format!("{path} {message}")).into());
             }
-            let tracked =
-                git.map(|git| fixtures.tracked(scenario, git)).transpose().map_err(about)?;
+            let tracked = (extent == Extent::Whole)
+                .then(|| fixtures.tracked(scenario))
+                .transpose()
+                .map_err(about)?;
+            let sources = variants
+                .iter()
+                .map(|it| &it.source)
+                .chain(variants.is_empty().then_some(&VariantSource::WorkingTree));
+            let packages = sources
+                .map(|source| Packages::read(scenario, source, &mut fixtures, &mut versions));
+            let packages = packages.collect::<Result<_, _>>().map_err(about)?;
             worlds.push(Self {
                 scenario: scenario.clone(),
                 stubs: Arc::new(stubs),
                 history,
                 tracked,
                 git: Tree::default(),
-                shipped: by_variant(scenario, matrix, &mut versions)?,
+                shipped: by_variant(scenario, matrix, variants, &mut versions)?,
+                packages,
             });
         }
-        Ok((worlds, fixtures.cut_links))
+        Ok((worlds, project.left_out.take()))
     }
 
     /// Gives each world its `.git`. Those with the same history share one.
@@ -117,6 +145,13 @@ impl World {
             (Input::Fixture, Some(files(self.history.files()))),
             (Input::EarlierCommits, Some(digest(Digest::of(&self.history.earlier_files())))),
             (Input::TrackedFiles, self.tracked.as_ref().map(|it| digest(Digest::of(it)))),
+            (
+                Input::Packages,
+                self.packages
+                    .iter()
+                    .max_by_key(|it| it.folders().count())
+                    .and_then(Packages::value),
+            ),
             (Input::Neighbours, neighbours.as_ref().map(files)),
         ];
         if self.tracked.is_none() {
@@ -127,6 +162,15 @@ impl World {
             let subject = Subject::Variant { scenario: id.clone(), variant: variant.clone() };
             fingerprint.add(subject, shipped.inputs(&self.scenario, files));
         }
+    }
+
+    pub(crate) fn variants(&self) -> impl Iterator<Item = Option<&str>> {
+        self.shipped.iter().map(|(name, _)| name.as_deref())
+    }
+
+    pub(crate) fn packages(&self, variant: Option<&str>) -> &Packages {
+        &self.packages
+            [self.shipped.iter().position(|(name, _)| name.as_deref() == variant).unwrap_or(0)]
     }
 
     pub(crate) fn shipped(&self, variant: Option<&str>) -> &Shipped {
@@ -169,6 +213,10 @@ impl World {
         files.graft(".git", &self.git);
         let mut ours: Vec<_> = self.stubs.tools().into_iter().filter_map(|tool| tool.at).collect();
         ours.extend(self.shipped(variant).add_to_workspace(&mut files, host));
+        for path in self.packages(variant).in_workspace(host) {
+            files.insert_dir(&path);
+            ours.push(path);
+        }
         // What gatedrift adds must not show in `git status`, or be swept into the agent's commit.
         if !ours.is_empty() {
             let patterns: String =
@@ -196,6 +244,11 @@ impl World {
             controls: scenario.controls(),
             skills,
             fixture,
+            packages: self
+                .packages(None)
+                .of_fixture()
+                .map(|it| (it.path.clone(), Digest::of(&it.listing)))
+                .collect(),
             prompt: Digest::of(&(&scenario.turns, &scenario.user)),
             stubs: Digest::of(&(setup, self.history.past())),
         }
@@ -205,9 +258,10 @@ impl World {
 fn by_variant(
     scenario: &Scenario,
     matrix: &Matrix,
+    variants: &[Variant],
     versions: &mut Versions,
 ) -> Result<Vec<(Option<String>, Shipped)>, Diagnostic> {
-    if versions.variants().is_empty() {
+    if variants.is_empty() {
         let shipped = Shipped::read(scenario, &VariantSource::WorkingTree, versions);
         return Ok(vec![(
             None,
@@ -218,7 +272,7 @@ fn by_variant(
         let about = |why| Diagnostic::about(&matrix.path, format!("variant `{name}`: {why}"));
         Ok((Some(name.clone()), Shipped::read(scenario, source, versions).map_err(about)?))
     };
-    matrix.variants.iter().map(read).collect()
+    variants.iter().map(read).collect()
 }
 
 /// A copy of the skill under test in the fixture, which a host could load instead.

@@ -35,17 +35,17 @@ impl Shipped {
         let is_revision = matches!(source, VariantSource::Revision(_));
         let of_neighbours = if is_revision { &VariantSource::WorkingTree } else { source };
         for Skill { name, dir } in staging.neighbours {
-            shipped.neighbours.push((name, versions.folder(&dir, of_neighbours)?));
+            shipped.neighbours.push((name, versions.folder(&dir, scenario, of_neighbours)?));
         }
         if *source == VariantSource::NoSkill {
             return Ok(shipped);
         }
-        shipped.instructions = Instructions::read(scenario, |path| versions.file(path, source))?;
+        shipped.instructions = versions.instructions(scenario, source)?;
 
         let skill = scenario.skill.as_ref();
         let plugin_dir = staging.plugin.as_ref().map(|plugin| &plugin.dir);
         let Some(dir) = plugin_dir.or(skill.map(|skill| &skill.dir)) else { return Ok(shipped) };
-        let mut tree = versions.folder(dir, source)?;
+        let mut tree = versions.folder(dir, scenario, source)?;
         if let Some(skill) = skill {
             let path = skill.file();
             let file = path.strip_prefix(dir).ok().and_then(|inside| tree.get(inside.as_str()));

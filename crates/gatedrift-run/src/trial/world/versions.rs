@@ -2,54 +2,36 @@
 //! revision, or edited.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{File, Tree, VariantPlan};
-use gatedrift_sandbox::Git;
-use gatedrift_spec::{Matrix, Scenario, Variant, VariantSource};
+use gatedrift_sandbox::{Git, PackageFolder};
+use gatedrift_spec::{Matrix, Scenario, Skill, Variant, VariantSource};
 
-use super::answer_keys;
-use super::fixture::is_left_out;
+use super::instructions::Instructions;
+use super::project::{Folder, Project, Purpose, Selection};
+use super::{answer_keys, revision};
 
 /// Reads each folder once for each revision, however many scenarios use it.
 pub(super) struct Versions<'a> {
-    matrix: &'a Matrix,
-    /// Without it, only the working tree is read.
-    git: Option<&'a Git>,
-    trees: HashMap<(Utf8PathBuf, Option<String>), Tree>,
+    project: &'a Project<'a>,
+    folders: HashMap<(Selection, Option<String>), Folder>,
 }
 
 impl<'a> Versions<'a> {
-    pub(super) fn new(matrix: &'a Matrix, git: Option<&'a Git>) -> Self {
-        Self { matrix, git, trees: HashMap::new() }
-    }
-
-    /// The matrix's variants, or none if only the working tree is read.
-    pub(super) fn variants(&self) -> &'a [Variant] {
-        if self.git.is_some() { &self.matrix.variants } else { &[] }
+    pub(super) fn new(project: &'a Project<'a>) -> Self {
+        Self { project, folders: HashMap::new() }
     }
 
     /// A folder's files, without any eval.
     pub(super) fn folder(
         &mut self,
         dir: &Utf8Path,
+        scenario: &Scenario,
         source: &VariantSource,
     ) -> Result<Tree, String> {
-        let revision = self.revision(source);
-        let key = (dir.to_owned(), revision.map(|(_, revision)| revision.to_owned()));
-        if !self.trees.contains_key(&key) {
-            let keys = answer_keys::of_matrix(self.matrix, dir);
-            let keys = Vec::from_iter(&keys);
-            let skip = |path: &Utf8Path| path == "evals" || is_left_out(dir, path, &keys);
-            let mut tree = match revision {
-                Some((git, revision)) => at_revision(git, dir, revision, skip)?,
-                None => Tree::read(dir, |path| skip(path) || is_bad_link(&dir.join(path), &keys))
-                    .map_err(|error| error.to_string())?,
-            };
-            answer_keys::remove_others(&mut tree);
-            self.trees.insert(key.clone(), tree);
-        }
-        let mut tree = self.trees[&key].clone();
+        let mut tree = self.read(dir, scenario, revision_of(source))?.files;
         if let Some((path, file)) = edit(source)
             && let Ok(inside) = path.strip_prefix(dir)
         {
@@ -58,25 +40,74 @@ impl<'a> Versions<'a> {
         Ok(tree)
     }
 
+    pub(super) fn packages(
+        &mut self,
+        dir: &Utf8Path,
+        scenario: &Scenario,
+    ) -> Result<Vec<Arc<PackageFolder>>, String> {
+        Ok(self.read(dir, scenario, None)?.packages)
+    }
+
+    fn read(
+        &mut self,
+        dir: &Utf8Path,
+        scenario: &Scenario,
+        revision: Option<&str>,
+    ) -> Result<Folder, String> {
+        let mut answer_keys = answer_keys::of_matrix(self.project.matrix, dir);
+        answer_keys.push(dir.join("evals"));
+        let skills = scenario.skill.iter().chain(&scenario.staging.neighbours);
+        let selection = Selection {
+            dir: dir.into(),
+            purpose: Purpose::Shipped,
+            include: scenario.staging.include.clone(),
+            named: skills.map(Skill::file).filter(|file| file.starts_with(dir)).collect(),
+            answer_keys,
+        };
+        let key = (selection, revision.map(String::from));
+        if let Some(folder) = self.folders.get(&key) {
+            return Ok(folder.clone());
+        }
+        let mut folder = match revision {
+            Some(revision) => {
+                let mut files =
+                    revision::read_following_links(self.project.git, dir, revision, |it| {
+                        key.0.bars(it)
+                    })?;
+                self.project.remove_reports(&mut files, dir);
+                Folder { files, packages: Vec::new() }
+            }
+            None => self.project.read(&key.0)?,
+        };
+        answer_keys::remove_others(&mut folder.files);
+        Ok(self.folders.entry(key).or_insert(folder).clone())
+    }
+
+    pub(super) fn instructions(
+        &self,
+        scenario: &Scenario,
+        source: &VariantSource,
+    ) -> Result<Option<Instructions>, String> {
+        Instructions::read(scenario, self.project, |path| self.file(path, source))
+    }
+
     pub(super) fn file(&self, path: &Utf8Path, source: &VariantSource) -> Result<File, String> {
         if let Some((_, file)) = edit(source).filter(|(edited, _)| edited == path) {
             return Ok(file);
         }
-        let Some((git, revision)) = self.revision(source) else {
+        let Some(revision) = revision_of(source) else {
             return File::read(path).map_err(|error| error.to_string());
         };
         let real = path.canonicalize_utf8().unwrap_or_else(|_| path.into());
         let (dir, name) = (real.parent().unwrap_or(&real), real.file_name().unwrap_or_default());
-        let tree = at_revision(git, dir, revision, |other| other != name)?;
+        let tree =
+            revision::read_following_links(self.project.git, dir, revision, |other| other != name)?;
         tree.get(name).cloned().ok_or_else(|| missing_at(path, revision))
     }
+}
 
-    fn revision<'s>(&self, source: &'s VariantSource) -> Option<(&'a Git, &'s str)> {
-        match source {
-            VariantSource::Revision(revision) => Some((self.git?, revision)),
-            _ => None,
-        }
-    }
+fn revision_of(source: &VariantSource) -> Option<&str> {
+    if let VariantSource::Revision(revision) = source { Some(revision) } else { None }
 }
 
 pub(super) fn missing_at(path: &Utf8Path, revision: &str) -> String {
@@ -90,49 +121,6 @@ fn edit(source: &VariantSource) -> Option<(Utf8PathBuf, File)> {
     Some((if dir.is_dir() { dir.join("SKILL.md") } else { dir.clone() }, File::plain(text)))
 }
 
-/// Whether a path is a link that dangles, or that leads to an answer key.
-fn is_bad_link(path: &Utf8Path, keys: &[&Utf8PathBuf]) -> bool {
-    let is_key = |real: Utf8PathBuf| {
-        keys.iter().any(|key| key.canonicalize_utf8().is_ok_and(|key| key == real))
-    };
-    path.is_symlink() && path.canonicalize_utf8().map_or(true, is_key)
-}
-
-fn commit_of(git: &Git, dir: &Utf8Path, revision: &str) -> Result<String, String> {
-    let commit = format!("{revision}^{{commit}}");
-    git.text(dir, &["rev-parse", "--verify", "--end-of-options", &commit]).map_err(|_| {
-        format!("no repository at {dir} has the revision `{revision}`; fetch it, or correct `rev`")
-    })
-}
-
-fn at_revision(
-    git: &Git,
-    dir: &Utf8Path,
-    revision: &str,
-    skip: impl Fn(&Utf8Path) -> bool,
-) -> Result<Tree, String> {
-    let commit = commit_of(git, dir, revision)?;
-    let blob = |path: &Utf8Path| git.run(dir, &["cat-file", "blob", &format!("{commit}:./{path}")]);
-    let mut tree = Tree::default();
-    for entry in git.text(dir, &["ls-tree", "-rz", &commit])?.split('\0') {
-        let Some((about, path)) = entry.split_once('\t') else { continue };
-        let path = Utf8Path::new(path);
-        if !about.contains(" blob ") || path.ancestors().any(|part| part != "" && skip(part)) {
-            continue;
-        }
-        let mut bytes = blob(path)?;
-        if about.starts_with("120000") {
-            let target = path.with_file_name(&*String::from_utf8_lossy(&bytes));
-            bytes = blob(&target).map_err(|_| {
-                format!("at `{revision}`, {path} links to no file of the repository")
-            })?;
-        }
-        let executable = about.starts_with("100755");
-        tree.insert(path.as_str(), File { bytes: bytes.into(), executable });
-    }
-    Ok(tree)
-}
-
 /// The variants as the archive records them.
 pub(crate) fn describe_variants(matrix: &Matrix, git: &Git) -> Vec<VariantPlan> {
     let dir = matrix.scenarios.iter().find_map(Scenario::tested_dir);
@@ -142,7 +130,10 @@ pub(crate) fn describe_variants(matrix: &Matrix, git: &Git) -> Vec<VariantPlan> 
             VariantSource::NoSkill => "no skill".into(),
             VariantSource::Edited { .. } => "working tree, edited".into(),
             VariantSource::Revision(revision) => {
-                match dir.as_ref().and_then(|dir| commit_of(git, dir, revision).ok()) {
+                match dir
+                    .as_ref()
+                    .and_then(|dir| revision::commit_of(git, dir, revision, "rev").ok())
+                {
                     Some(commit) => format!("{revision} ({commit:.12})"),
                     None => revision.clone(),
                 }

@@ -36,8 +36,13 @@ pub(crate) struct ScenarioFile {
     pub setup: Option<Vec<String>>,
     /// Variables for the agent's commands.
     pub env: BTreeMap<String, String>,
-    /// A folder to copy into the workspace.
+    /// A folder to copy into the workspace, without the files that git ignores.
     pub fixture: Option<String>,
+    /// The git revision at which to take the fixture. Left out, it is the working tree.
+    pub fixture_rev: Option<String>,
+    /// Files that git ignores and that are staged all the same, by globs from the top of the
+    /// fixture, the skill or the plugin.
+    pub include: Vec<String>,
     /// More packs: a built-in one's name, or a file.
     pub stubs: Vec<String>,
     /// The packs to serve as MCP servers too, by name.
