@@ -245,7 +245,7 @@ impl Run<'_> {
             host: host.clone(),
             user: plan.user.clone(),
             redactor: plan.redactor.clone(),
-            archive: Arc::new(self.archive.clone()),
+            archive: Some(Arc::new(self.archive.clone())),
             set_up: plan.set_ups.of(&id.scenario, id.variant.as_deref(), &id.tier),
             watched: Scenario::watchlist_in(plan.scenarios(), &id.scenario),
             trial: id.clone(),
