@@ -1,6 +1,6 @@
 //! What a plan will stage and observe.
 
-
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use gatedrift_sandbox::PackageFolder;

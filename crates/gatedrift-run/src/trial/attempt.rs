@@ -71,14 +71,15 @@ pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
             ConversationEnd::Fault(fault) => (false, Some(fault)),
         };
         let earlier = writer.earlier(job.number);
-writer.finish(&Attempt {
+        writer.finish(&Attempt {
             format: Some(FORMAT),
             trial: job.trial.clone(),
             attempt: job.number,
             started,
             elapsed_ms,
             turns: log.turns,
-            fault: full_disk.map(Fault::DiskFull).or(recorded.fault).or(fault), earlier,
+            fault: full_disk.map(Fault::DiskFull).or(recorded.fault).or(fault),
+            earlier,
             turn_limit,
             user_usage: log.user_usage,
             setup,
