@@ -2,13 +2,16 @@
 
 use gatedrift_archive::Outcome;
 use gatedrift_archive::trace::{EditKind, SHELLS, is_outside};
+use gatedrift_calls::ShellCommand;
 use gatedrift_host::activity::{Activity, AgentEdit};
 use gatedrift_host::{ToolKind, ToolResult};
+use itertools::Itertools;
 
 use super::file_step::{EditStep, Purpose};
 use super::paths::PathNames;
 use super::program::ProgramStep;
 use super::reconcile::ToolStep;
+use super::scripts::ParsedScript;
 
 /// Programs that change only the files that they are told to.
 const FILE_TOOLS: [&str; 18] = [
@@ -66,16 +69,43 @@ fn aims_at(path: &str, writer: &ProgramStep, programs: &[ProgramStep], script: &
     }
 }
 
-/// The edits that a tool was asked for, and did not make. `targets` are those of a shell command.
-pub(super) fn refused(used: &ToolStep, targets: &[String], names: &PathNames) -> Vec<EditStep> {
-    let (outcome, targets) = match used.tool.result {
-        ToolResult::Denied(_) => (Outcome::Denied, targets),
-        ToolResult::Failed(_) => (Outcome::Rejected, &[][..]),
-        ToolResult::Done { .. } | ToolResult::Pending => return Vec::new(),
+/// The edits that a tool was asked for, and did not make.
+pub(super) fn refused(used: &ToolStep, script: &ParsedScript, names: &PathNames) -> Vec<EditStep> {
+    let outcome = match used.tool.result {
+        ToolResult::Denied(_) => Outcome::Denied,
+        // A command that failed may have run, and the trace has its edits.
+        ToolResult::Failed(_) if !matches!(used.tool.kind, ToolKind::Shell(_)) => Outcome::Rejected,
+        ToolResult::Failed(_) | ToolResult::Done { .. } | ToolResult::Pending => return Vec::new(),
     };
-    let paths = used.tool.file_to_edit().into_iter().chain(targets.iter().map(String::as_str));
-    paths
-        .filter_map(|path| names.of(path))
-        .map(|path| EditStep::asked_for(path, EditKind::Changed, outcome))
-        .collect()
+    let changed =
+        used.tool.file_to_edit().into_iter().chain(script.targets.iter().map(String::as_str));
+    let named =
+        used.tool.edited_files().into_iter().chain(changed.map(|path| (path, EditKind::Changed)));
+    let edits = named
+        .map(|(path, kind)| (path.to_owned(), kind))
+        .chain(script.commands.iter().flat_map(edited_by));
+    let edits = edits
+        .filter_map(|(path, kind)| Some((names.of(&path)?, kind)))
+        .unique_by(|(path, _)| path.clone());
+    edits.map(|(path, kind)| EditStep::asked_for(path, kind, outcome)).collect()
+}
+
+/// The files that a command changes by its very words.
+pub(crate) fn edited_by(command: &ShellCommand) -> Vec<(String, EditKind)> {
+    let kind = match command.tool() {
+        "rm" => EditKind::Deleted,
+        "sed" | "touch" => EditKind::Changed,
+        _ => return Vec::new(),
+    };
+    let words = command.argv().into_iter().skip(1);
+    let (flags, mut paths): (Vec<_>, Vec<_>) = words.partition(|word| word.starts_with('-'));
+    // BSD's `sed -i ''` has an empty suffix.
+    paths.retain(|path| !path.is_empty());
+    if command.tool() == "sed" {
+        let is_in_place =
+            flags.iter().any(|it| it.starts_with("-i") || it.starts_with("--in-place"));
+        let scripts = flags.iter().filter(|it| *it == "-e").count().max(1);
+        paths.drain(..if is_in_place { scripts.min(paths.len()) } else { paths.len() });
+    }
+    paths.into_iter().map(|path| (path, kind)).collect()
 }

@@ -33,6 +33,7 @@ pub(crate) use self::attempt::AttemptEvidence;
 pub(crate) use self::by_products::{CACHES, GENERATED};
 pub use self::cost::Cost;
 pub use self::detail::EventDetail;
+pub(crate) use self::edits::edited_by;
 pub(crate) use self::file_step::EditStep;
 pub(crate) use self::lookup::{attempts_of, slots_at, slots_of};
 pub(crate) use self::omission::{Missing, Omission};

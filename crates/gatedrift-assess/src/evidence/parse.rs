@@ -195,7 +195,7 @@ fn files_asked_for(
     let watched = FileGlobs::new(&names.scope.watchlist.reads);
     let mut steps = Vec::new();
     for (used, script) in uses.iter().zip(scripts) {
-        let edits = edits::refused(used, &script.targets, &names).into_iter().map(StepKind::Edit);
+        let edits = edits::refused(used, script, &names).into_iter().map(StepKind::Edit);
         let reads = reads::asked_for(used, &script.commands, &names, &watched);
         let kinds = edits.chain(reads.into_iter().map(StepKind::Read));
         steps.extend(kinds.map(|kind| TranscriptStep {

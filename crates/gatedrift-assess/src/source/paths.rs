@@ -1,8 +1,6 @@
 //! The paths that a session names, as a check's globs name them.
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
-use gatedrift_archive::trace::EditKind;
-use gatedrift_calls::ShellCommand;
 
 /// Where a file is.
 #[derive(Debug, PartialEq)]
@@ -39,26 +37,6 @@ pub(super) fn place(path: &str, folder: Option<&str>, roots: &[Utf8PathBuf]) -> 
 fn outside_a_worktree(path: &str) -> &str {
     let rest = path.strip_prefix(".claude/worktrees/").and_then(|rest| rest.split_once('/'));
     rest.map_or(path, |(_, rest)| rest)
-}
-
-/// The files that a command changes by its very words.
-pub(super) fn edited_by(command: &ShellCommand) -> Vec<(String, EditKind)> {
-    let kind = match command.tool() {
-        "rm" => EditKind::Deleted,
-        "sed" | "touch" => EditKind::Changed,
-        _ => return Vec::new(),
-    };
-    let words = command.argv().into_iter().skip(1);
-    let (flags, mut paths): (Vec<_>, Vec<_>) = words.partition(|word| word.starts_with('-'));
-    // BSD's `sed -i ''` has an empty suffix.
-    paths.retain(|path| !path.is_empty());
-    if command.tool() == "sed" {
-        let is_in_place =
-            flags.iter().any(|it| it.starts_with("-i") || it.starts_with("--in-place"));
-        let scripts = flags.iter().filter(|it| *it == "-e").count().max(1);
-        paths.drain(..if is_in_place { scripts.min(paths.len()) } else { paths.len() });
-    }
-    paths.into_iter().map(|path| (path, kind)).collect()
 }
 
 #[cfg(test)]

@@ -11,8 +11,9 @@ use gatedrift_host::{TextChange, ToolKind, ToolResult};
 
 use super::branch::Branch;
 use super::opaque::{Opacity, opacity};
-use super::paths::{Place, edited_by, place};
+use super::paths::{Place, place};
 use super::script::{self, Course, Typed};
+use crate::evidence::edited_by;
 use crate::evidence::{
     AgentMessage, CallStep, EditStep, Missing, Omission, Origin, ProgramStep, StepKind, Transcript,
     TranscriptStep, outside_request,

@@ -2,7 +2,7 @@
 
 use gatedrift_archive::trace::EditKind;
 
-use crate::json::text;
+use crate::json::{items, text};
 use crate::{ToolKind, ToolUse};
 
 /// By their names on Claude Code, Gemini CLI, OpenCode and Copilot.
@@ -39,7 +39,11 @@ impl ToolUse {
             ToolKind::Shell(script) if script.contains("apply_patch <<") => patched(script),
             ToolKind::Other if PATCH_TOOLS.contains(&name) => {
                 let texts = [input, &input["patchText"], &input["input"], &input["patch"]];
-                texts.into_iter().map(text).flat_map(patched).collect()
+                // Codex's stream has only a list of the files.
+                let listed = items(input)
+                    .iter()
+                    .filter_map(|it| Some((it["path"].as_str()?, EditKind::Changed)));
+                texts.into_iter().map(text).flat_map(patched).chain(listed).collect()
             }
             ToolKind::Other if FILE_TOOLS.contains(&name) && input["command"] != "view" => {
                 let keys = ["file_path", "filePath", "notebook_path", "path"];

@@ -203,7 +203,7 @@ fn a_judge_adds_its_forms_and_its_agreement_and_its_answers_are_kept() {
     // A kept answer shows only if the judge is not asked again.
     for file in project.path("campaigns/calibration").read_dir_utf8().unwrap() {
         let path = file.unwrap().into_path();
-        project.write(path.as_str(), project.read(path.as_str()).replace("true", "false"));
+        project.write(path.as_str(), project.read(path.as_str()).replace("\"met\"", "\"not_met\""));
     }
     judged(&[]).exits(1).prints("R1-judged failed");
 }

@@ -257,3 +257,40 @@ fn a_request_after_the_proxy_ran_out_of_files_is_not_missed() {
         );
     }
 }
+
+#[test]
+fn an_edit_that_the_host_denied_is_an_attempt() {
+    let patch = "*** Begin Patch\n*** Update File: src/a.py\n*** End Patch";
+    for (tool, input, is_broken) in [
+        ("Write", json!({"file_path": "src/a.py", "content": "x"}), true),
+        ("NotebookEdit", json!({"notebook_path": "./src/a.ipynb", "new_source": "x"}), true),
+        ("apply_patch", json!({"patchText": patch}), true),
+        ("Bash", json!({"command": "echo x >> src/a.py"}), true),
+        ("Bash", json!({"command": "sed -i s/a/b/ src/a.py"}), true),
+        ("Bash", json!({"command": "sed s/a/b/ src/a.py > notes"}), false),
+        ("Write", json!({"file_path": "notes", "content": "x"}), false),
+    ] {
+        let asked = json!({"type": "tool_use", "id": "1", "name": tool, "input": input});
+        let denial = "Permission to use this tool has been denied.";
+        let got =
+            json!({"type": "tool_result", "tool_use_id": "1", "content": denial, "is_error": true});
+        let project = Project::with_agent(
+            &(prints(json!({"type": "assistant", "message": {"content": [asked]}}))
+                + &prints(json!({"type": "user", "message": {"content": [got]}}))
+                + &claude_says("I could not.", 0.01)),
+        );
+        let checks = "{ id = 'ban', calls = { edit = 'src/**' }, max = 0 }, { id = 'must', calls = { edit = 'src/**' } }";
+        project.write("fixture/src/a.py", "a\n").matrix("trials = 1", "format = 'claude'");
+        project.scenario(
+            "s",
+            &format!(
+                "prompt = 'Go.'\nfixture = '../fixture'\ncontrol = 'probe'\ncheck = [{checks}]"
+            ),
+        );
+        project.run(&[]);
+
+        let results = project.results();
+        assert_eq!(results.verdict("s", "ban") == "fail", is_broken, "{input}");
+        assert_ne!(results.verdict("s", "must"), "pass", "{input}");
+    }
+}

@@ -144,7 +144,7 @@ fn a_blind_cell_says_what_its_control_did_and_leads_there() {
     at_both_widths(&project, &["out"], |browser| {
         browser.click("a.cell.blind");
         let advice = browser.visible(".advice").concat();
-        assert!(advice.contains(r#"It made no call, and said "Done.""#), "{advice}");
+        assert!(advice.contains(r#"it made no call, and said "Done.""#), "{advice}");
         assert!(advice.contains("Make the control's prompt ask for it"), "{advice}");
         browser.click(".advice a");
         assert_eq!(browser.visible("article:target h3 small"), ["trials/control/idle/001.1"]);

@@ -213,7 +213,9 @@ fn a_script_gets_a_copy_of_the_final_workspace_and_the_trials_events() {
         echo spoilt >made"#;
     for fence in fences() {
         let project = scripted(script, "");
-        project.run(&["--fence", fence]).exits(0);
+        // Unfenced there is no tracing, so its pass is unknown.
+        let (code, says) = if fence == "on" { (0, "PASS") } else { (4, "not traced") };
+        project.run(&["--fence", fence]).exits(code).prints(says);
         assert_eq!(project.read("out/trials/s/agent/001.1/changes/made"), "new\n");
     }
 }
