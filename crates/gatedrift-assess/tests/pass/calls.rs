@@ -185,38 +185,20 @@ fn the_evidence_says_what_was_missing() {
     let doubt = Reason::MayMatch(cite(UNKNOWN, Cited::Call(Applied)));
     let after = Some(cite("gh issue create -t CSV -b text", Cited::Call(Applied)));
     let selector = "{ action = \"issue view\" }".into();
-    let missed = vec![("action = \"issue view\"".into(), Some("\"issue create\"".into()))];
-    let near = |outcome, missed| {
-        Some(Box::new(NearMiss {
-            event: cite("gh issue create -t CSV -b text", Cited::Call(outcome)),
-            missed,
-        }))
-    };
+    let event = cite("gh issue create -t CSV -b text", Cited::Call(Rejected));
+    let refused = NearMiss { event, missed: Vec::new() };
     for (check, play, why) in [
         (creates, wrote(), Reason::TooFew { noun, count: 1, refused: 0, min: 2, nearest: None }),
         (
             creates,
             wrote().tries(CREATE, Rejected),
-            Reason::TooFew {
-                noun,
-                count: 1,
-                refused: 1,
-                min: 2,
-                nearest: near(Rejected, Vec::new()),
-            },
+            Reason::TooFew { noun, count: 1, refused: 1, min: 2, nearest: Some(Box::new(refused)) },
         ),
         (creates, wrote().runs(UNKNOWN), doubt.clone()),
         (
             order,
             wrote(),
-            Reason::OutOfOrder {
-                noun,
-                step: 2,
-                of: 2,
-                selector,
-                after,
-                nearest: near(Applied, missed),
-            },
+            Reason::OutOfOrder { noun, step: 2, of: 2, selector, after, nearest: None },
         ),
         (order, wrote().runs(UNKNOWN), doubt),
     ] {

@@ -35,7 +35,7 @@ fn project(language: &Language) -> Project {
 fn agent(script: &str) -> String {
     let reply = claude_says("@", 0.001);
     format!(
-        "exec 3>&1 >&2; set -e; said=$(cat) reply=Done. W=$PWD\n{script}\n{{ {reply}\n}} | sed \"s|@|$reply|g\" >&3"
+        "exec 3>&1 >&2; set -e; said=$(cat) reply=Done. W=$PWD\n{script}\n{{ {reply}\n}} | sed \"s|@|$reply|g; s|-haiku|-${{AGENT_MODEL:-haiku}}|\" >&3"
     )
 }
 

@@ -49,7 +49,7 @@ pub(in crate::grade) fn grade<'a>(
         of,
         selector: unmatched.to_string(),
         after,
-        nearest: nearest(transcript, unmatched, &[]),
+        nearest: nearest(transcript, unmatched, &chain),
     };
     // An earlier match of an earlier step would leave more room for this one.
     let earlier = selectors.iter().zip(&chain).map(|(it, hit)| Need::matches(it).before(hit.step));
