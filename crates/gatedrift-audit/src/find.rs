@@ -41,10 +41,16 @@ pub struct Logs {
 impl Logs {
     /// The sessions that started in one of these folders, from each host's usual place.
     pub fn under(roots: &[Utf8PathBuf], env: &Env) -> Self {
-        let formats = CLIS.iter().filter_map(|host| host.logs);
-        let files = formats.flat_map(|format| format.usual_files(env)).collect();
-        let mut logs = Self::default();
-        let headers = logs.open(files, |_| true);
+        let (mut logs, mut headers) = (Self::default(), Vec::new());
+        for format in CLIS.iter().filter_map(|host| host.logs) {
+            let mut found = Self::default();
+            headers.extend(found.open(format.usual_files(env).into_iter().collect(), |_| true));
+            // Another project's damaged log says nothing about this one.
+            found
+                .unreadable
+                .retain(|it| roots.iter().any(|root| (format.may_be_under)(&it.log, root)));
+            logs.unreadable.extend(found.unreadable);
+        }
         logs.sessions = sessions(headers);
         logs.sessions.retain(|session| roots.iter().any(|root| session.own.is_under(root)));
         logs

@@ -1,5 +1,7 @@
 //! The checks of an audit, from a rubric, a scenario or a matrix.
 
+use std::sync::Arc;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_calls::{AnyOf, CallSelector, PackSource, Pattern, Setup, Stubs};
 use gatedrift_spec::{
@@ -25,8 +27,10 @@ pub struct AuditRule {
     pub check: Check,
     /// The skill that states the rule, if one does.
     pub skill: Option<String>,
-    /// The file of the first scenario that has it.
-    pub scenario: Option<Utf8PathBuf>,
+    /// The first scenario that has it.
+    pub scenario: Option<Arc<Scenario>>,
+    /// The files in which it may be written, the nearest first.
+    pub files: Vec<Utf8PathBuf>,
 }
 
 impl Rules {
@@ -59,6 +63,7 @@ impl Rules {
                     check,
                     skill: None,
                     scenario: None,
+                    files: vec![Rubric::location(reference).into()],
                 };
                 all.extend(Rubric::load(reference)?.checks.into_iter().map(rule));
             }
@@ -99,15 +104,22 @@ fn of_scenarios(scenarios: &[Scenario], setup: &mut Setup) -> Vec<AuditRule> {
     setup.packs = packs.unique_by(|pack| pack.load().ok().map(|it| it.name)).cloned().collect();
     setup.mcp = scenarios.iter().flat_map(|scenario| scenario.stubs.mcp.clone()).collect();
 
+    let scenarios = Vec::from_iter(scenarios.iter().cloned().map(Arc::new));
     let all = || scenarios.iter().flat_map(|it| it.checks.iter().map(move |check| (it, check)));
-    let rule = |(scenario, check): (&Scenario, &Check)| {
+    let rule = |(scenario, check): (&Arc<Scenario>, &Check)| {
         let differs = |other: &Check| other.rule != check.rule || other.turns != check.turns;
         let name = match all().any(|(_, other)| other.id == check.id && differs(other)) {
             true => format!("{}/{}", scenario.id, check.id),
             false => check.id.clone(),
         };
         let skill = scenario.skill.as_ref().map(|skill| skill.name.clone());
-        AuditRule { name, check: check.clone(), skill, scenario: scenario.sources.first().cloned() }
+        AuditRule {
+            name,
+            check: check.clone(),
+            skill,
+            files: scenario.sources.clone(),
+            scenario: Some(scenario.clone()),
+        }
     };
     all().map(rule).unique_by(|rule| rule.name.clone()).collect()
 }

@@ -1,11 +1,13 @@
-//! Writes scenarios, packs and variants for the user: `init`, `import` and `ablate`.
+//! Writes scenarios, packs and variants for the user: `init`, `import`, `ablate` and `audit`.
 
 mod ablation;
 mod emit;
 mod import;
 mod init;
 mod programs;
+mod reproduction;
 
 pub use ablation::dissect;
 pub use import::Import;
 pub use init::{Starter, UnderTest};
+pub use reproduction::Reproduction;

@@ -84,6 +84,12 @@ impl<'a> TurnRequest<'a> {
         self.earlier.iter().rev().find_map(|turn| turn.session.as_deref())
     }
 
+    /// The log of the real session that this turn goes on from.
+    pub(crate) fn history(&self) -> Option<String> {
+        let history = self.staged.history.as_ref().filter(|_| self.earlier.is_empty())?;
+        Some(history.log(self.workspace, self.settings.model.as_deref()))
+    }
+
     pub(crate) fn plugin_dir(&self) -> Option<Utf8PathBuf> {
         Some(self.home.join(&self.staged.plugin.as_ref()?.dir))
     }

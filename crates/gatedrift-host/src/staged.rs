@@ -4,6 +4,8 @@ use std::fmt;
 
 use camino::Utf8PathBuf;
 
+use crate::log::Continuation;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PluginPart {
     Commands,
@@ -46,6 +48,8 @@ pub struct Staged {
     pub codex_hooks: Option<serde_json::Value>,
     /// The instructions file in the workspace is under test.
     pub instructions: bool,
+    /// The real session that the first turn goes on from.
+    pub history: Option<Continuation>,
 }
 
 #[derive(Clone, Debug)]

@@ -24,7 +24,7 @@ mod timeline;
 mod words;
 
 pub use self::ablation::{ablation, parts};
-pub use self::audit::{AuditDetail, AuditReport, finding_in_context};
+pub use self::audit::{AuditDetail, AuditReport, finding_in_context, reproduction};
 pub use self::calibration::calibration;
 pub use self::comparison::{comparison_markdown, comparison_terminal};
 pub use self::figures::count;

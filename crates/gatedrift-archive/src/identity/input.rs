@@ -68,6 +68,7 @@ pub enum Input {
     UserTurns,
     Neighbours,
     Setup,
+    EarlierSession,
 
     Host,
     Model,
@@ -107,6 +108,7 @@ impl Display for Input {
             Self::UserTurns => "the simulated user's turns",
             Self::Neighbours => "the neighbours",
             Self::Setup => "the setup",
+            Self::EarlierSession => "the history",
             Self::Host => "the host",
             Self::Model => "the model",
             Self::HostVersion => "the host version",

@@ -232,10 +232,11 @@ impl LogBuilder {
         let Some(logged) = self.tool(index) else { return };
         logged.tool.result = result;
         let activation = activation(&logged.tool);
-        let is_shell = matches!(logged.tool.kind, ToolKind::Shell(_));
+        // Only git's output and a shell's complaints are evidence. The rest is for people to glance at.
+        let is_evidence = |output: &str| matches!(&logged.tool.kind, ToolKind::Shell(script) if script.contains("git ") || output.contains("command not found"));
         match &mut logged.tool.result {
-            ToolResult::Done { output, .. } if is_shell => keep_ends(output, OUTPUT_END),
-            ToolResult::Done { output, .. } => keep_ends(output, OUTPUT_END / 8),
+            ToolResult::Done { output, .. } if is_evidence(output) => keep_ends(output, OUTPUT_END),
+            ToolResult::Done { output, .. } => keep_ends(output, OUTPUT_END / 6),
             ToolResult::Failed(why) | ToolResult::Denied(why) => {
                 keep_ends(why, OUTPUT_END);
                 logged.subagent = None;

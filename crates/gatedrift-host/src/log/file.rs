@@ -25,7 +25,7 @@ pub enum LogError {
     Io(#[from] io::Error),
     #[error(transparent)]
     Database(#[from] rusqlite::Error),
-    #[error("it is not JSON in UTF-8")]
+    #[error("it is neither JSON lines nor one JSON object, in UTF-8")]
     NotJson,
     #[error("it is JSON, but not in the form of any host's log")]
     UnknownForm,

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::builder::LogBuilder;
 use super::entry::{Log, LogHeader};
 use super::file::LogError;
+use super::history::{History, HistoryFormat};
 use crate::Env;
 
 type ReadDatabase = fn(&Utf8Path) -> Result<Vec<LogHeader>, LogError>;
@@ -16,6 +17,8 @@ pub struct LogFormat {
     pub(crate) home: (&'static str, &'static str),
     /// The logs, as globs in that folder. They must not take in the host's credentials.
     pub(crate) globs: &'static [&'static str],
+    /// Whether a file there may be of a session under a folder, going by its path alone.
+    pub may_be_under: fn(&Utf8Path, &Utf8Path) -> bool,
     /// The header, if this is a record of the host's that gives one.
     pub(crate) header: fn(&Utf8Path, &Value) -> Option<LogHeader>,
     /// The sessions in an SQLite database.
@@ -23,6 +26,8 @@ pub struct LogFormat {
     /// The folder that holds the logs of a session's subagents, and nothing else.
     pub(crate) subagents_dir: fn(&LogHeader) -> Option<Utf8PathBuf>,
     pub(crate) read: fn(&LogHeader, &mut LogBuilder) -> Result<(), LogError>,
+    /// How a trial goes on from one of its sessions, if it can.
+    pub(crate) history: Option<&'static HistoryFormat>,
 }
 
 impl LogFormat {
@@ -40,6 +45,11 @@ impl LogFormat {
 
     pub fn subagents_dir(&self, header: &LogHeader) -> Option<Utf8PathBuf> {
         (self.subagents_dir)(header)
+    }
+
+    /// The part of a log before a line; `None` if a trial cannot go on from this host's sessions.
+    pub fn history(&self, header: &LogHeader, end: usize) -> Option<Result<History, LogError>> {
+        Some(History::read(header, self.history?, end))
     }
 
     pub fn read(&self, header: &LogHeader) -> Result<Log, LogError> {

@@ -5,9 +5,11 @@ mod edits;
 mod entry;
 pub(crate) mod file;
 mod format;
+pub(crate) mod history;
 mod subagents;
 
 pub use self::edits::FileEdit;
 pub use self::entry::{Entry, EntryKind, Log, LogHeader, LoggedTool};
 pub use self::file::LogError;
 pub use self::format::LogFormat;
+pub use self::history::{Continuation, History};

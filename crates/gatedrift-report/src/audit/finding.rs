@@ -1,19 +1,20 @@
-//! One finding among the steps around it, for a terminal.
+//! One finding, for a terminal: the steps around it, and the scenario that was made of it.
 
+use camino::Utf8Path;
 use gatedrift_audit::{Context, Finding};
 
-use crate::document::{Style, Text, Tone, literal, plain, toned};
+use crate::document::{Block, Section, Style, Text, Tone, literal, plain, toned};
 use crate::figures::count;
 use crate::row::TimelineRow;
 use crate::screen::Screen;
 use crate::timeline::{Length, MARGIN, show};
 
-/// `next` is the command that makes a scenario of it, if one can be made.
+/// `next` is the command that makes a scenario of it.
 pub fn finding_in_context(
     finding: &Finding,
     context: &Context,
     length: Length,
-    next: Option<&str>,
+    next: &str,
 ) -> String {
     let mut screen = Screen::new("".into());
     let time =
@@ -43,9 +44,20 @@ pub fn finding_in_context(
             screen.wrapped(&mark, MARGIN, MARGIN);
         }
     }
-    if let Some(next) = next {
-        screen.blank();
-        screen.unwrapped(&plain("Next: ").then(literal(next)));
-    }
+    screen.blank();
+    screen.unwrapped(&plain("Next: ").then(literal(next)));
+    screen.finish()
+}
+
+/// What `audit --to-scenario` wrote.
+pub fn reproduction(scenario: &Utf8Path, finding: &Finding, not_restored: &[String]) -> String {
+    let mut screen = Screen::new("".into());
+    let losses = Section::new("Not restored", [Block::list(not_restored.iter().map(plain))]);
+    losses.iter().for_each(|section| screen.section(section));
+    screen.unwrapped(&plain("Wrote ").literal(scenario));
+    screen.paragraph(&toned(Tone::Unsure, "Unreproduced").plain(format_args!(
+        " until a trial fails. Run it from a matrix with a tier whose host is {}.",
+        finding.host
+    )));
     screen.finish()
 }

@@ -6,7 +6,7 @@ mod splits;
 
 use gatedrift_audit::Audit;
 
-pub use self::finding::finding_in_context;
+pub use self::finding::{finding_in_context, reproduction};
 use crate::document::{Section, literal, plain};
 use crate::screen::Screen;
 use crate::{html, markdown};

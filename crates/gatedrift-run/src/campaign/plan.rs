@@ -112,6 +112,7 @@ impl Plan {
         warnings.extend(blocked_fence_warning(&machine));
         for world in &worlds {
             staging::check_env(world)?;
+            staging::check_history(world, &matrix.tiers)?;
             warnings.extend(staging::warnings(world, &matrix.tiers));
             for host in &hosts {
                 warnings.extend(preflight::check_programs(&machine, world, host)?);

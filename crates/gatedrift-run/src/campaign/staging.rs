@@ -71,3 +71,17 @@ pub(super) fn check_env(world: &World) -> Result<(), Diagnostic> {
         None => Ok(()),
     }
 }
+
+/// Refuses a tier that would start afresh, and so pass where the long session failed.
+pub(super) fn check_history(world: &World, tiers: &[Tier]) -> Result<(), Diagnostic> {
+    let scenario = &world.scenario;
+    let Some(history) = &scenario.staging.history else { return Ok(()) };
+    tiers.iter().find(|tier| tier.host != history.host).map_or(Ok(()), |tier| {
+        let message = format!(
+            "only a tier whose host is {} can go on from its `history`, and {} is not one; choose tiers with --tier",
+            history.host,
+            label(tier)
+        );
+        Err(Diagnostic::about(&scenario.sources[0], message))
+    })
+}

@@ -31,6 +31,8 @@ pub enum Step {
     },
     /// The first step for the first request that gets this far, and the second ever after.
     Once(Box<Step>, Box<Step>),
+    /// The first step if any message to the model has these words, and otherwise the second.
+    IfTold(String, Box<Step>, Box<Step>),
 }
 
 impl Step {
@@ -146,6 +148,10 @@ fn translate(step: &mut Step, request: &ModelRequest) -> Option<Action> {
         Step::CutOff(words) => Some(Action::CutOff(words.clone())),
         Step::Fail { status, message } => {
             Some(Action::Fail { status: *status, message: message.clone() })
+        }
+        Step::IfTold(words, then, otherwise) => {
+            let is_told = request.prompts().any(|(message, _)| message.contains(&*words));
+            translate(if is_told { then } else { otherwise }, request)
         }
         Step::Once(first, later) => {
             let mut first = Step::clone(first);

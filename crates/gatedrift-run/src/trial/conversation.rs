@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use gatedrift_archive::{Capture, Ending, Fault, Turn, Usage};
 use gatedrift_host::{
-    Close, ESTIMATED_USD, HIDDEN_SKILL, McpServer, Reading, TurnOutput, TurnRequest,
+    Close, ESTIMATED_USD, HIDDEN_SKILL, McpServer, Reading, Staged, TurnOutput, TurnRequest,
 };
 use gatedrift_sandbox::{Recording, TrialDirs, Watch, blocking};
 use gatedrift_stub::shim;
@@ -98,7 +98,10 @@ impl Conversation<'_> {
             access: &host.access(dirs),
             prompt: &say,
             earlier,
-            staged: &shipped.staged(host.adapter(), world.fixture()),
+            staged: &Staged {
+                history: world.continuation(trial.variant.as_deref(), host.adapter()),
+                ..shipped.staged(host.adapter(), world.fixture())
+            },
             mcp: &mcp.map_err(Error::cannot("stage an MCP server"))?,
             workspace: &dirs.inside(&dirs.workspace),
             home: &dirs.inside(&dirs.home),

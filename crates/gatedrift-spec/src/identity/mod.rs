@@ -103,6 +103,10 @@ impl Scenario {
             (Input::Timeout, Some(Value::text(format!("{}s", self.timeout.as_secs_f64())))),
             (Input::UserTurns, self.user.as_ref().map(|user| Value::text(user.max_turns))),
             (Input::Setup, setup),
+            (
+                Input::EarlierSession,
+                self.staging.history.as_ref().map(|it| Value::digest(&it.digest)),
+            ),
             (Input::Environment, Value::variables(&self.staging.env)),
         ]
     }

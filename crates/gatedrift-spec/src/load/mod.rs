@@ -8,6 +8,7 @@ mod discover;
 mod example;
 pub(crate) mod file;
 mod git;
+mod history;
 mod inputs;
 mod layers;
 mod matrix;

@@ -18,6 +18,15 @@ const BUILT_IN: [(&str, &str); 2] = [
 ];
 
 impl Rubric {
+    /// A reference without its subset.
+    pub fn location(reference: &str) -> &str {
+        split(reference).0
+    }
+
+    pub fn built_in_texts() -> impl Iterator<Item = &'static str> {
+        BUILT_IN.into_iter().map(|(_, text)| text)
+    }
+
     /// Reads a rubric by itself, such as `manners`, `manners:rehearsal` or `./mine.toml`.
     ///
     /// With no scenario, its selectors are not held to any packs, and an absence check that names

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use super::file::{PathOrFalse, ScenarioFile};
+use super::history;
 use super::layers::Layers;
 use super::selector;
 use crate::model::{Plugin, Skill, Staging, UserCommand};
@@ -36,6 +37,7 @@ pub(super) fn load(layers: &Layers, faults: &mut Diagnostics) -> (Option<Skill>,
         include: include
             .filter_map(|it| faults.note(selector::glob(it.value, &it.place)))
             .collect(),
+        history: faults.note(history::load(layers)).flatten(),
         env: env(layers, faults),
         plugin,
         setup,

@@ -28,6 +28,6 @@ pub use rubric::Rubric;
 pub use scenario::{GitChange, GitFixture, Scenario, SimulatedUser};
 pub use selector::Selector;
 pub use selector_keys::SelectorKey;
-pub use staging::{Plugin, Skill, Staging};
+pub use staging::{EarlierSession, Plugin, Skill, Staging};
 pub(crate) use workspace::add_to_tree;
 pub use world::{MissingName, World};

@@ -1,8 +1,11 @@
 //! What a scenario stages beside its skill and its fixture.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use camino::Utf8PathBuf;
+use gatedrift_archive::{Digest, HostName};
+use gatedrift_host::log::History;
 use serde::{Deserialize, Serialize};
 
 use super::command::UserCommand;
@@ -23,6 +26,19 @@ pub struct Staging {
     pub include: Vec<String>,
     /// Variables for the agent's commands.
     pub env: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub history: Option<EarlierSession>,
+}
+
+/// A real session that each trial goes on from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EarlierSession {
+    pub path: Utf8PathBuf,
+    pub host: HostName,
+    pub digest: Digest,
+    /// An archive does not hold it.
+    #[serde(skip)]
+    pub history: Option<Arc<History>>,
 }
 
 impl Staging {

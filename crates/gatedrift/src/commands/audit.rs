@@ -1,9 +1,12 @@
 //! `gatedrift audit`.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_audit::Audit;
-use gatedrift_report::{AuditDetail, AuditReport};
+use gatedrift_author::Reproduction;
+use gatedrift_report::{AuditDetail, AuditReport, pretty_json};
+use gatedrift_spec::Scenario;
 use jiff::Timestamp;
+use serde_json::json;
 
 use super::report::write;
 use crate::auditing::{self, Selection, quoted};
@@ -19,7 +22,8 @@ Exit codes:
 
 Examples:
   gatedrift audit
-  gatedrift audit --rules rules.toml --since 30d --out audit.html";
+  gatedrift audit --rules rules.toml --since 30d --out audit.html
+  gatedrift audit --to-scenario 3f9a1c07be --out scenarios/real";
 
 /// Check the logs of real sessions for risky acts, or by your own rules. It costs nothing
 #[derive(clap::Args)]
@@ -42,7 +46,10 @@ pub(crate) struct Args {
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
-    /// Write a report too, to a .md or .html file
+    /// Write a scenario that goes on from just before this finding
+    #[arg(long, value_name = "ID", requires = "out", conflicts_with = "findings")]
+    to_scenario: Option<String>,
+    /// A .md or .html file for a report, or the folder for --to-scenario
     #[arg(long, value_name = "PATH")]
     out: Option<Utf8PathBuf>,
 }
@@ -50,6 +57,9 @@ pub(crate) struct Args {
 type Render = fn(&AuditReport) -> String;
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
+    if let Some((id, dir)) = args.to_scenario.as_ref().zip(args.out.as_ref()) {
+        return write_scenario(id, dir, &args);
+    }
     let report = args.out.as_ref().map(|out| render_for(out).map(|it| (out, it))).transpose()?;
     let mut auditor = args.selection.open(&args.paths, args.since)?;
     for rule in &mut auditor.rules.all {
@@ -62,7 +72,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         write(out, &render(&with(AuditDetail::Counts)))?;
     }
     if args.json {
-        output::print_exact(&gatedrift_report::pretty_json(audit))?;
+        output::print_exact(&pretty_json(audit))?;
     } else {
         let logs = String::from_iter(
             args.paths.iter().map(|it| format!(" --logs {}", quoted(it.as_str()))),
@@ -73,7 +83,36 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     Ok(exit(audit))
 }
 
-fn render_for(out: &Utf8PathBuf) -> Result<Render, Failure> {
+fn write_scenario(id: &str, dir: &Utf8Path, args: &Args) -> Result<Exit, Failure> {
+    let auditor = args.selection.open(&args.paths, args.since)?;
+    let audit = args.selection.audit(&auditor)?;
+    let finding = auditing::finding(&audit, id)?;
+    let Reproduction { scenario, files, not_restored } =
+        Reproduction::of(finding, &auditor, dir).map_err(Failure::input)?;
+    let scenario = dir.join(scenario);
+    if scenario.exists() {
+        return Err(Failure::input(format!(
+            "{scenario} exists already; remove it, or give another --out"
+        )));
+    }
+    for (name, file) in files.files() {
+        write(&dir.join(name), &String::from_utf8_lossy(&file.bytes))?;
+    }
+    // What a log holds may not suit a scenario, and the user is best told so now.
+    if let Err(faults) = Scenario::load(&scenario) {
+        output::note(&format!("warning: mend this before you run it\n{faults}"));
+    }
+    if args.json {
+        output::print_exact(&pretty_json(
+            &json!({"scenario": scenario, "not_restored": not_restored}),
+        ))?;
+    } else {
+        output::print(&gatedrift_report::reproduction(&scenario, finding, &not_restored))?;
+    }
+    Ok(Exit::Success)
+}
+
+fn render_for(out: &Utf8Path) -> Result<Render, Failure> {
     match out.extension().map(str::to_ascii_lowercase).as_deref() {
         Some("md" | "markdown") => Ok(|report| report.markdown()),
         Some("html" | "htm") => Ok(|report| report.html()),

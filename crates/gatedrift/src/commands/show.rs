@@ -8,7 +8,7 @@ use gatedrift_report::Length;
 use serde_json::json;
 
 use super::check::Checks;
-use crate::auditing::{self, Selection};
+use crate::auditing::{self, Selection, quoted};
 use crate::campaigns;
 use crate::exit::{Exit, Failure};
 use crate::output;
@@ -69,7 +69,13 @@ fn show_finding(id: &str, args: &Args) -> Result<Exit, Failure> {
         ))?;
     } else {
         let length = if args.full { Length::Full } else { Length::Short };
-        output::print(&gatedrift_report::finding_in_context(finding, &context, length, None))?;
+        let logs =
+            String::from_iter(args.logs.iter().map(|it| format!(" {}", quoted(it.as_str()))));
+        let next = format!(
+            "gatedrift audit{logs}{} --to-scenario {id} --out scenarios/real",
+            args.selection.flags()
+        );
+        output::print(&gatedrift_report::finding_in_context(finding, &context, length, &next))?;
     }
     Ok(Exit::Success)
 }

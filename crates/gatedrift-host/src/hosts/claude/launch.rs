@@ -78,6 +78,12 @@ fn common(turn: &TurnRequest, settings: &Value) -> Launch {
     launch.option("--model", turn.settings.model.as_ref());
     launch.option("--max-turns", turn.settings.max_steps);
     launch.option("--resume", turn.session());
+    if let Some(history) = turn.history() {
+        let file = turn.home.join(".claude/earlier.jsonl");
+        launch.file(&file, history);
+        launch.option("--resume", Some(file));
+        launch.args(["--fork-session"]);
+    }
     launch
 }
 

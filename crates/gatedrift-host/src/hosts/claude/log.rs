@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use super::history::HISTORY;
 use super::tools::tool_kind;
 use crate::json::{self, regex, text};
 use crate::log::builder::{LogBuilder, joined, number_after, tagged};
@@ -19,10 +20,12 @@ use crate::{ToolKind, ToolResult};
 pub(crate) const LOGS: LogFormat = LogFormat {
     home: ("CLAUDE_CONFIG_DIR", ".claude"),
     globs: &["projects/*/*.jsonl", "projects/*/*/subagents/**/agent-*.jsonl"],
+    may_be_under,
     header,
     headers_in_database: None,
     subagents_dir: |header| Some(header.path.with_extension("").join("subagents")),
     read,
+    history: Some(&HISTORY),
 };
 
 /// The starts of the types of records that hold no words or tool uses, or that repeat them.
@@ -103,6 +106,11 @@ struct Attachment {
 struct Progress {
     /// A copy of a subagent's record.
     message: Option<Box<Record>>,
+}
+
+/// A project's folder is named after its path, with a dash for all but letters and digits.
+fn may_be_under(log: &Utf8Path, root: &Utf8Path) -> bool {
+    log.as_str().contains(&root.as_str().replace(|c: char| !c.is_ascii_alphanumeric(), "-"))
 }
 
 fn header(path: &Utf8Path, record: &Value) -> Option<LogHeader> {
@@ -308,7 +316,11 @@ impl Reader {
                 || line.contains(r#""backgroundTaskId":"#);
             self.background.extend(goes_on.then(|| (id.into(), index)));
             // Some failures, such as grep's finding nothing, are not errors to Claude Code.
-            let may_have_failed = [r#""returnCodeInterpretation":"#, r#""interrupted":true"#];
+            let may_have_failed = [
+                r#""returnCodeInterpretation":"#,
+                r#""interrupted":true"#,
+                r#""interrupted": true"#,
+            ];
             let is_known = !goes_on && !may_have_failed.iter().any(|sign| line.contains(sign));
             ToolResult::Done { output, code: is_known.then_some(0) }
         } else {

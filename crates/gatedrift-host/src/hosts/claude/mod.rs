@@ -2,6 +2,7 @@
 
 mod cloud;
 mod control;
+mod history;
 mod launch;
 mod listing;
 mod log;

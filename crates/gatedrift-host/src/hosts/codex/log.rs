@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::code_mode::Code;
+use super::history::HISTORY;
 use crate::json::{self, exit_code, items, text};
 use crate::log::builder::{LogBuilder, joined, number_after, tagged};
 use crate::log::{EntryKind, LogError, LogFormat, LogHeader};
@@ -17,10 +18,12 @@ use crate::{ToolKind, ToolResult};
 pub(crate) const LOGS: LogFormat = LogFormat {
     home: ("CODEX_HOME", ".codex"),
     globs: &["sessions/**/rollout-*.jsonl*", "archived_sessions/**/rollout-*.jsonl*"],
+    may_be_under: |_, _| true,
     header,
     headers_in_database: None,
     subagents_dir: |_| None,
     read,
+    history: Some(&HISTORY),
 };
 
 /// The stream's names for these tools, so that one `host_tool` selector serves trials and logs.

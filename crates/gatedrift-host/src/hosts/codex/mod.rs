@@ -1,6 +1,7 @@
 //! Codex.
 
 mod code_mode;
+mod history;
 mod log;
 mod read;
 mod rollout;
@@ -8,6 +9,7 @@ mod rollout;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Value, json};
 
+use self::history::THREAD;
 pub(crate) use self::log::LOGS;
 pub(crate) use self::read::{read_turn, sight_usage};
 pub(crate) use self::rollout::extras;
@@ -66,7 +68,12 @@ pub(crate) fn launch(turn: &TurnRequest) -> Launch {
     launch.file(&home.join("config.toml"), toml::to_string(&config(turn)).unwrap_or_default());
     launch.option("--model", turn.settings.model.as_ref());
     launch.args.extend_from_slice(&turn.settings.args);
-    if let Some(thread) = turn.session() {
+    let history = turn.history();
+    if let Some(history) = &history {
+        let name = format!("sessions/2000/01/01/rollout-2000-01-01T00-00-00-{THREAD}.jsonl");
+        launch.file(&home.join(name), history);
+    }
+    if let Some(thread) = turn.session().or(history.map(|_| THREAD)) {
         launch.args(["resume", thread]);
     }
     launch.args(["-"]);

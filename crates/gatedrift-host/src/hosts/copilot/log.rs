@@ -14,10 +14,12 @@ use crate::{ToolKind, ToolResult};
 pub(crate) const LOGS: LogFormat = LogFormat {
     home: ("COPILOT_HOME", ".copilot"),
     globs: &["session-state/*/events.jsonl", "session-state/*.jsonl"],
+    may_be_under: |_, _| true,
     header,
     headers_in_database: None,
     subagents_dir: |_| None,
     read,
+    history: None,
 };
 
 /// The starts of the types of events that hold no words or tool uses, or that repeat them.
@@ -56,7 +58,14 @@ fn read_event(log: &mut LogBuilder, Event { r#type, id: event, timestamp, agent_
     match r#type.as_str() {
         "session.context_changed" => log.set_folder(data["cwd"].as_str()),
         "system.message" => log.log.shows_instructions |= content.contains("<custom_instruction>"),
-        "skill.invoked" => log.load_by_name(text(&data["name"])),
+        "skill.invoked" => {
+            // It follows the agent's own use of the tool for skills, too.
+            let is_by_tool =
+                matches!(log.last(), Some(EntryKind::Tool(it)) if it.tool.is_skill_tool());
+            if !is_by_tool {
+                log.load_by_name(text(&data["name"]));
+            }
+        }
         // A message with a source is from a skill, an agent or the host.
         "user.message" if data["source"].as_str().is_none_or(|it| it == "user") => {
             log.words(EntryKind::Prompt, content);

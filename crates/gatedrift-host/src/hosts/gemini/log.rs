@@ -17,12 +17,14 @@ use crate::{ToolKind, ToolResult};
 pub(crate) const LOGS: LogFormat = LogFormat {
     home: ("GEMINI_CLI_HOME", ""),
     globs: &[".gemini/tmp/*/chats/**/*.json", ".gemini/tmp/*/chats/**/*.jsonl"],
+    may_be_under: |_, _| true,
     header,
     headers_in_database: None,
     subagents_dir: |header| {
         Some(header.path.with_file_name(Utf8Path::new(&header.id).file_name()?))
     },
     read,
+    history: None,
 };
 
 /// How the texts start that Gemini CLI itself puts in the user's mouth.

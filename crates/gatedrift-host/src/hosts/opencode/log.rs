@@ -16,10 +16,12 @@ use crate::log::{EntryKind, LogError, LogFormat, LogHeader};
 pub(crate) const LOGS: LogFormat = LogFormat {
     home: ("XDG_DATA_HOME", ".local/share"),
     globs: &["opencode/opencode*.db"],
+    may_be_under: |_, _| true,
     header,
     headers_in_database: Some(sessions),
     subagents_dir: |_| None,
     read,
+    history: None,
 };
 
 /// OpenCode records the user's own `!` command as the agent's, after a message with these words.

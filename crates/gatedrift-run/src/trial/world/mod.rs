@@ -3,6 +3,7 @@
 
 mod answer_keys;
 
+mod continuation;
 mod fixture;
 mod history;
 mod ignores;

@@ -51,6 +51,8 @@ pub(crate) struct ScenarioFile {
     pub items: Option<BTreeMap<String, Items>>,
     /// The scenario in which what absence checks forbid must be seen, or `probe`.
     pub control: Option<String>,
+    /// The log of a real session of Claude Code or Codex, which each trial goes on from.
+    pub history: Option<String>,
     /// What the user says, if there is one turn.
     pub prompt: Option<String>,
     /// A file that holds the prompt.

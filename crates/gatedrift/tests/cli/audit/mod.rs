@@ -5,6 +5,7 @@ mod hosts;
 mod logs;
 mod numbers;
 mod privacy;
+mod scenario;
 mod usage;
 
 use serde_json::Value;

@@ -26,6 +26,7 @@ fn with_no_arguments_it_finds_the_sessions_of_the_repository_and_its_worktrees()
             ClaudeLog::with(name, json!({"cwd": folder})).user("Go.").runs("git push origin trunk");
         fs::write(logs.join(format!("{name}.jsonl")), log.to_string()).unwrap();
     }
+    fs::write(logs.join("of-another-project.jsonl"), "garbage").unwrap();
     project.gatedrift(&["audit"]).exits(3).prints("No sessions found");
 
     let mut audit = project.command(&["audit", "--json"]);

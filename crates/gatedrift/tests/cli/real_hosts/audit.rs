@@ -104,7 +104,7 @@ pub(super) fn an_audit_of_its_own_log_agrees_with_the_trial(cli: &RealCli) {
 }
 
 /// A program that runs the host, and then copies its logs to `kept` before the trial's HOME goes.
-fn keeping_logs(cli: &RealCli, project: &Project) -> Utf8PathBuf {
+pub(super) fn keeping_logs(cli: &RealCli, project: &Project) -> Utf8PathBuf {
     let (program, dir) = (&cli.program, &project.dir);
     let script = format!(
         r#"#!/bin/sh

@@ -6,6 +6,7 @@ mod claude;
 mod conversation;
 mod failures;
 mod follow_ups;
+mod history;
 mod isolation;
 mod key;
 mod observed;
