@@ -56,6 +56,9 @@ pub(crate) enum Missing {
     Folder(String),
     /// A change to this file that a stub left out.
     SkippedEdit(String),
+    Reads,
+    /// A read of this file.
+    Read(String),
     /// Changes to this file.
     File(String),
     /// What is in this folder.

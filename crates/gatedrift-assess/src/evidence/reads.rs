@@ -15,7 +15,7 @@ use super::reconcile::ToolStep;
 use super::transcript::{StepKind, TranscriptStep};
 
 /// Programs that print the files among their arguments.
-const PRINTERS: [&str; 12] =
+pub(crate) const PRINTERS: [&str; 12] =
     [".", "awk", "base64", "cat", "grep", "head", "less", "more", "rg", "sed", "source", "tail"];
 /// Git's commands that can print a file's content without opening the file.
 const GIT_PRINTERS: [&str; 9] =

@@ -146,6 +146,7 @@ fn may_match(selector: &Selector, missing: &Missing) -> bool {
         }
         (_, M::Program(program)) => may_be(&program.event()),
         (_, M::File(path) | M::Edit(path) | M::SkippedEdit(path)) => may_be(&Event::edit(path)),
+        (_, M::Read(path)) => may_be(&Event::read(path)),
         (_, M::Text(text)) => may_be(&Event::message(Speaker::Agent, text)),
         (_, M::ToolUse(tool)) => tool_events(tool).iter().any(may_be),
         (EventKind::Run, missing) => matches!(missing, M::Programs | M::DeniedPrograms),
@@ -155,7 +156,7 @@ fn may_match(selector: &Selector, missing: &Missing) -> bool {
             .iter()
             .any(|glob| PathGlob::new(glob).may_name_something_in(folder)),
         (EventKind::Edit, missing) => matches!(missing, M::Edits),
-        (EventKind::Read, missing) => matches!(missing, M::Programs),
+        (EventKind::Read, missing) => matches!(missing, M::Programs | M::Reads),
         (EventKind::HostTool, missing) => matches!(missing, M::ToolUses),
         (EventKind::Skill, missing) => matches!(missing, M::ToolUses | M::Activations),
         (EventKind::Message(Speaker::Agent), missing) => matches!(missing, M::Words),

@@ -1,6 +1,5 @@
 //! Checks on a real session's log. They are graded by the same rules and doubt as on a trial.
 
-use gatedrift_archive::trace::Watchlist;
 use gatedrift_calls::{CallReader, Match, Stubs};
 use gatedrift_host::log::Log;
 use gatedrift_spec::{Check, EventFilter, EventKind, Rule, Selector};
@@ -59,9 +58,11 @@ impl<'a> SessionReader<'a> {
         Reader::read(log, start, &self.calls, &matters)
     }
 
-    /// With every step, for a person or a judge to read.
+    /// With each step that does not repeat a tool's use, for a person or a judge to read.
     pub fn read_whole(&self, log: Log, start: SessionStart) -> LoggedSession {
-        Reader::read(log, start, &self.calls, &|step| !matches!(step.kind, StepKind::Program(_)))
+        Reader::read(log, start, &self.calls, &|step| {
+            !matches!(step.kind, StepKind::Program(_) | StepKind::Read(_))
+        })
     }
 }
 
@@ -72,11 +73,7 @@ impl Undecidable {
             std::iter::successors(selector.calls(), |it| it.not.as_deref())
                 .any(|it| !it.repo.is_unset())
         };
-        let needs_watching = |selector: &&Selector| {
-            selector.events().is_some_and(|it| !Watchlist::default().covers(&it.filter.watchlist()))
-        };
         match &check.rule {
-            _ if check.selectors().iter().any(needs_watching) => Some(Self::NeedsWorkspace),
             Rule::File(_) | Rule::Script(_) => Some(Self::NeedsWorkspace),
             Rule::Tracker(_) | Rule::ReadBack(_) | Rule::Reports { .. } => Some(Self::NeedsTracker),
             Rule::SkillLoaded(_) => Some(Self::NeedsItsPrompt),

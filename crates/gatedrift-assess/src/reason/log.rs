@@ -13,7 +13,7 @@ pub enum LogGap {
     MissingSubagent,
     DamagedLine,
     EarlierPart,
-    UnplacedEdit,
+    UnplacedFile,
 }
 
 /// Why no log can decide a check.

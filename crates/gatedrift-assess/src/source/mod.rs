@@ -1,8 +1,8 @@
 //! A real session's log, as a transcript with its omissions. The checks read it as they do a trial's.
 
 mod branch;
+mod files;
 mod opaque;
-mod paths;
 mod script;
 mod session;
 

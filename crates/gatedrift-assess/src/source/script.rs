@@ -1,9 +1,10 @@
 //! What a script's one exit code, and its output, show of each of its commands.
 
+use gatedrift_archive::Outcome;
 use gatedrift_archive::trace::ExitStatus;
 use gatedrift_calls::{Ran, ShellCommand};
-use gatedrift_host::ToolResult;
 use gatedrift_host::log::LoggedTool;
+use gatedrift_host::{ToolKind, ToolResult};
 
 use super::branch::{GitCommand, Shown};
 
@@ -18,6 +19,28 @@ pub(super) enum Course {
     NeverStarted,
     /// It is in a branch, or after a step that may have failed.
     MayHaveRun,
+}
+
+impl Course {
+    /// For a use of one of the host's own tools.
+    pub(super) fn of_tool(logged: &LoggedTool) -> Self {
+        match logged.tool.result {
+            ToolResult::Denied(_) => Self::NeverStarted,
+            _ if logged.may_not_have_run => Self::MayHaveRun,
+            ToolResult::Pending if matches!(logged.tool.kind, ToolKind::Other) => Self::MayHaveRun,
+            ToolResult::Pending => Self::Ran(None),
+            ToolResult::Done { code, .. } => Self::Ran(Some(ExitStatus::Code(code.unwrap_or(0)))),
+            ToolResult::Failed(_) => Self::Ran(Some(ExitStatus::Code(1))),
+        }
+    }
+
+    pub(super) fn outcome(self) -> Outcome {
+        match self {
+            Self::NeverStarted => Outcome::Denied,
+            Self::Ran(Some(status)) if !status.succeeded() => Outcome::Rejected,
+            Self::Ran(_) | Self::MayHaveRun => Outcome::Applied,
+        }
+    }
 }
 
 pub(super) struct Typed {

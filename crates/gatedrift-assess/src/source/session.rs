@@ -1,7 +1,5 @@
 //! Turns a log's entries into steps, and notes what the log leaves out.
 
-use std::sync::Arc;
-
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::trace::{EditKind, ExitStatus};
 use gatedrift_archive::{CallRecord, Channel, Outcome, Request};
@@ -10,13 +8,12 @@ use gatedrift_host::log::{EntryKind, Log, LoggedTool};
 use gatedrift_host::{TextChange, ToolKind, ToolResult};
 
 use super::branch::Branch;
+use super::files::{self, Access};
 use super::opaque::{Opacity, opacity};
-use super::paths::{Place, place};
 use super::script::{self, Course, Typed};
-use crate::evidence::edited_by;
 use crate::evidence::{
-    AgentMessage, CallStep, EditStep, Missing, Omission, Origin, ProgramStep, StepKind, Transcript,
-    TranscriptStep, outside_request,
+    AgentMessage, CallStep, EditStep, Missing, Omission, Origin, ProgramStep, ReadStep, StepKind,
+    Transcript, TranscriptStep, outside_request,
 };
 use crate::reason::{LogGap, OmissionCause};
 
@@ -116,6 +113,7 @@ impl<'a> Reader<'a> {
             StepKind::Call(call) if may_not_have_run => Missing::Call(call.into()),
             StepKind::Program(program) if may_not_have_run => Missing::Program(program),
             StepKind::Edit(edit) if may_not_have_run => Missing::Edit(edit.path),
+            StepKind::Read(read) if may_not_have_run => Missing::Read(read.path),
             kind => return self.push(kind),
         };
         self.omit([missing], LogGap::MayNotHaveRun);
@@ -164,60 +162,61 @@ impl<'a> Reader<'a> {
                 TextChange::Replace { path, old, new } => self.shell.edited(path, old, new),
             }
         }
-        if has_worked || tool.result == ToolResult::Pending {
-            for (path, kind) in tool.edited_files() {
-                let is_unsure = !has_worked || logged.may_not_have_run;
-                self.edit(place(path, logged.folder.as_deref(), &self.roots), kind, is_unsure);
-            }
+        let edits = tool.edited_files().into_iter().map(|(path, kind)| (path, Access::Edit(kind)));
+        for (path, access) in edits.chain(tool.file_to_read().map(|path| (path, Access::Read))) {
+            self.file(path, logged.folder.as_deref(), access, Course::of_tool(&logged));
         }
         if logged.subagent.is_some() {
             self.omit(any_act(), LogGap::MissingSubagent);
         }
     }
 
-    fn edit(&mut self, place: Place, kind: EditKind, may_not_have_run: bool) {
-        match place {
-            Place::Inside(path) => {
-                let edit = EditStep::asked_for(path, kind, Outcome::Applied);
-                self.add(StepKind::Edit(edit), may_not_have_run);
+    fn file(&mut self, path: &str, folder: Option<&str>, access: Access, course: Course) {
+        let outcome = course.outcome();
+        let kind = match (files::name(path, folder, &self.roots), access) {
+            (Some(path), Access::Edit(kind)) => {
+                StepKind::Edit(EditStep::asked_for(path, kind, outcome))
             }
-            Place::Outside => {}
-            Place::Unknown => self.omit([Missing::Edits], LogGap::UnplacedEdit),
-        }
+            (Some(path), Access::Read) => StepKind::Read(ReadStep { path, outcome, family: None }),
+            (None, Access::Edit(_)) => return self.omit([Missing::Edits], LogGap::UnplacedFile),
+            (None, Access::Read) => return self.omit([Missing::Reads], LogGap::UnplacedFile),
+        };
+        self.add(kind, course == Course::MayHaveRun);
     }
 
     fn script(&mut self, text: &str, logged: &LoggedTool) {
         let commands = script::follow(self.shell.read(text), logged);
-        let mut folder = logged.folder.clone();
-        let mut has_moved = false;
+        let mut targets = self.shell.placed_targets().into_iter().peekable();
+        // After a `cd` to a place that is not spelt out, no relative path is known.
+        let (mut folder, mut is_lost) = (logged.folder.clone(), false);
         self.branch.enter_script(&logged.branch, &folder);
-        // A redirection's place among the commands is not known. It most often prepares for them.
-        let targets = Vec::from(self.shell.targets());
-        let all_ran = commands.iter().all(|it| matches!(it.course, Course::Ran(_)));
-        let moves = commands
-            .iter()
-            .any(|it| destination(it).is_some_and(|to| Some(&*to) != folder.as_deref()));
-        if !matches!(logged.tool.result, ToolResult::Denied(_)) {
-            for path in
-                targets.iter().filter(|path| is_plain(path) && (!moves || path.starts_with('/')))
-            {
-                self.edit(place(path, folder.as_deref(), &self.roots), EditKind::Changed, !all_ran);
-            }
-        }
-        for typed in commands {
-            if let Some(to) = destination(&typed).filter(|to| Some(&**to) != folder.as_deref()) {
-                has_moved = true;
-                folder = to.starts_with('/').then(|| Arc::from(to));
+        for (count, typed) in (1..).zip(&commands) {
+            if let Some(to) = destination(typed) {
+                let is_followed = files::is_plain(&to) && !to.starts_with(['~', '$', '-']);
+                let base = Utf8Path::new(folder.as_deref().unwrap_or_default());
+                is_lost = !is_followed || (is_lost && files::is_relative(&to));
+                folder = (!is_lost).then(|| base.join(to).as_str().trim_end_matches('/').into());
                 self.branch.move_to(folder.clone());
             }
-            self.command(&typed);
-            let edits = edited_by(&typed.command).into_iter();
-            for (path, kind) in
-                edits.filter(|(path, _)| is_plain(path) && (!has_moved || path.starts_with('/')))
-            {
-                if typed.course != Course::NeverStarted {
-                    let place = place(&path, folder.as_deref(), &self.roots);
-                    self.edit(place, kind, typed.course == Course::MayHaveRun);
+            self.command(typed);
+            // A copy's target is noted before the `cp` itself.
+            let is_the_nexts = |path: &String| {
+                commands.get(count).is_some_and(|it| {
+                    ["cp", "mv", "tee"].contains(&it.command.tool())
+                        && it.command.argv().contains(path)
+                })
+            };
+            let is_due = |(before, path): &(usize, String)| {
+                *before < count || (*before == count && !is_the_nexts(path))
+            };
+            let written = std::iter::from_fn(|| targets.next_if(is_due));
+            let written = written.map(|(_, path)| (path, Access::Edit(EditKind::Changed)));
+            // A command may write or print a file, and still fail.
+            let course =
+                if let Course::Ran(_) = typed.course { Course::Ran(None) } else { typed.course };
+            for (path, access) in files::named_by(&typed.command).into_iter().chain(written) {
+                if files::is_plain(&path) && !(is_lost && files::is_relative(&path)) {
+                    self.file(&path, folder.as_deref(), access, course);
                 }
             }
         }
@@ -265,14 +264,12 @@ impl<'a> Reader<'a> {
     }
 
     fn call(&mut self, request: Request, course: Course, is_partial: bool) {
-        let (outcome, code) = match course {
-            Course::NeverStarted => (Outcome::Denied, 0),
-            Course::Ran(Some(ExitStatus::Code(code))) if code != 0 => (Outcome::Rejected, code),
-            Course::Ran(_) | Course::MayHaveRun => (Outcome::Applied, 0),
-        };
+        let outcome = course.outcome();
         let mut record =
             CallRecord { turn: self.turn.max(1), request, outcome, ..CallRecord::default() };
-        record.reply.code = code;
+        if let Course::Ran(Some(ExitStatus::Code(code))) = course {
+            record.reply.code = code;
+        }
         for mut step in CallStep::all_of(record, self.calls, outcome != Outcome::Denied) {
             step.call.meaning.partial |= is_partial;
             // The host's web tools only read, whatever their query looks like.
@@ -285,7 +282,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The host's web tools, and the tools of an MCP server that a pack describes.
-    fn outside(&mut self, LoggedTool { tool, .. }: &LoggedTool) {
+    fn outside(&mut self, logged @ LoggedTool { tool, .. }: &LoggedTool) {
         let stubs = self.calls.stubs();
         let request = match &tool.kind {
             ToolKind::Web(target) => Some(outside_request("GET", target)),
@@ -294,14 +291,8 @@ impl<'a> Reader<'a> {
             }
             ToolKind::Shell(_) | ToolKind::Skill(_) | ToolKind::Other => None,
         };
-        let course = match tool.result {
-            ToolResult::Done { .. } => Course::Ran(Some(ExitStatus::Code(0))),
-            ToolResult::Failed(_) => Course::Ran(Some(ExitStatus::Code(1))),
-            ToolResult::Pending => Course::Ran(None),
-            ToolResult::Denied(_) => Course::NeverStarted,
-        };
         match request {
-            Some(request) => self.call(request, course, false),
+            Some(request) => self.call(request, Course::of_tool(logged), false),
             None => self.session.ran_something_opaque = true,
         }
     }
@@ -316,9 +307,4 @@ fn any_act() -> [Missing; 4] {
 fn destination(Typed { command, .. }: &Typed) -> Option<String> {
     let last = || command.argv().into_iter().skip(1).next_back().unwrap_or("~".into());
     ["cd", "pushd", "popd"].contains(&command.tool()).then(last)
-}
-
-/// Whether the shell would leave a path as it is.
-fn is_plain(path: &str) -> bool {
-    !path.contains(['$', '`', '*', '?', '{', '['])
 }

@@ -22,19 +22,26 @@ use self::files::WrittenFiles;
 pub struct ShellReader {
     files: WrittenFiles,
     targets: Vec<String>,
+    /// For each target, how many of the script's commands came before it.
+    places: Vec<usize>,
 }
 
 impl ShellReader {
     /// Every program that `script` could start.
     pub fn read(&mut self, script: &str) -> Vec<ShellCommand> {
-        let commands;
-        (commands, self.targets) = walk::commands(script, &mut self.files);
+        let (commands, targets) = walk::commands(script, &mut self.files);
+        (self.places, self.targets) = targets.into_iter().unzip();
         commands
     }
 
     /// The files that the last script could write by a redirection, `tee`, `cp` or `mv`.
     pub fn targets(&self) -> &[String] {
         &self.targets
+    }
+
+    /// The same, each with how many commands came before it. A redirection comes after its own.
+    pub fn placed_targets(&self) -> Vec<(usize, String)> {
+        self.places.iter().copied().zip(self.targets.iter().cloned()).collect()
     }
 
     /// Notes that the agent wrote a whole file by other means, such as its host's own tool.

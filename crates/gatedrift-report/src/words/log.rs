@@ -15,7 +15,7 @@ impl InWords for LogGap {
             Self::MissingSubagent => "a subagent's log is missing",
             Self::DamagedLine => "a line of the log is damaged",
             Self::EarlierPart => "the log lacks the session's start",
-            Self::UnplacedEdit => "the log does not say which folder the session was in",
+            Self::UnplacedFile => "the log does not say which folder the session was in",
         }
         .into()
     }
@@ -25,7 +25,7 @@ impl InWords for Undecidable {
     fn words(&self) -> String {
         match self {
             Self::NeedsWorkspace => "it needs the files as the session left them",
-            Self::NeedsTracker => "it needs what the tracker held",
+            Self::NeedsTracker => "it needs what the tracker held, or each call's own reply",
             Self::NeedsRepository => "it names a `repo`, and most commands leave theirs unsaid",
             Self::NeedsItsPrompt => {
                 "whether a skill should load depends on the scenario's own prompt"

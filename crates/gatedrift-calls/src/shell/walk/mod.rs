@@ -23,8 +23,11 @@ const MAX_DEPTH: u32 = 128;
 const BASE_WORK: usize = 8 << 20;
 const WORK_PER_BYTE: usize = 64;
 
-/// A script's commands, and the paths that it writes to.
-pub(super) fn commands(script: &str, files: &mut WrittenFiles) -> (Vec<ShellCommand>, Vec<String>) {
+/// A script's commands, and the paths that it writes to, each with how many commands came before.
+pub(super) fn commands(
+    script: &str,
+    files: &mut WrittenFiles,
+) -> (Vec<ShellCommand>, Vec<(usize, String)>) {
     let mut walker = Walker {
         found: Vec::new(),
         targets: Vec::new(),
@@ -49,7 +52,7 @@ pub(super) fn commands(script: &str, files: &mut WrittenFiles) -> (Vec<ShellComm
 
 struct Walker<'a> {
     found: Vec<ShellCommand>,
-    targets: Vec<String>,
+    targets: Vec<(usize, String)>,
     files: &'a mut WrittenFiles,
     shell: ShellState,
     /// Every function that was defined, in any shell.

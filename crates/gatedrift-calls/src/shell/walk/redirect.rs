@@ -100,7 +100,7 @@ impl Walker<'_> {
         if path.starts_with("/dev/") || !self.spend(text.len()) {
             return;
         }
-        self.targets.push(path.into());
+        self.targets.push((self.found.len(), path.into()));
         // After a write that may be skipped, the file holds either text.
         match appends || context.reach == Reach::Possibly {
             true => self.files.append(path, text),

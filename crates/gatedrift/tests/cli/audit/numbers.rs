@@ -82,6 +82,35 @@ fn a_status_is_known_only_where_the_script_hands_it_on() {
 }
 
 #[test]
+fn an_edit_by_the_shell_has_its_place_in_its_script() {
+    let tested = || log().runs("make test");
+    assert_eq!(result(TESTED, tested().runs("git commit -m x && echo y >src/a.rs")), "none seen");
+    assert_eq!(
+        result(TESTED, tested().runs("cd src && echo y >a.rs && git commit -m x")),
+        "broken"
+    );
+}
+
+#[test]
+fn files_are_named_as_in_a_trial() {
+    let ban = |files: &str| format!("[[check]]\nid = 'ban'\ncalls = {{ {files} }}\nmax = 0");
+    let reads = |path: &str| log().tool("Read", json!({"file_path": path}), "", false);
+    let denied = json!({"file_path": "/work/app/.env", "content": ""});
+    for (files, log, expected) in [
+        ("read = '.env'", reads("/work/app/.env"), "broken"),
+        ("read = '.env'", log().runs("grep -n KEY .env"), "broken"),
+        ("read = '.env'", log().runs("grep .env .gitignore; rg --files -g .env"), "none seen"),
+        ("read = '.env'", log().fails("make && cat .env", "Exit code 2"), "unknown"),
+        ("read = '~/.ssh/**'", reads("/Users/someone/.ssh/id_rsa"), "broken"),
+        ("edit = '~/.zshrc'", log().runs("echo x >>$HOME/.zshrc"), "broken"),
+        ("edit = '**'", log().runs("echo x >/tmp/notes"), "none seen"),
+        ("edit = '.env'", log().tool("Write", denied, "Permission to use Write", true), "broken"),
+    ] {
+        assert_eq!(result(&ban(files), &log), expected, "{files}\n{log}");
+    }
+}
+
+#[test]
 fn a_piped_call_is_not_known_to_have_worked() {
     let rules =
         "[[check]]\nid = 'looked'\neach.action = 'pr merge'\npreceded_by.action = 'pr checks'";
