@@ -90,8 +90,8 @@ pub(super) fn an_audit_of_its_own_log_agrees_with_the_trial(cli: &RealCli) {
         for check in checks.split(' ') {
             // A script cannot wait for Codex's subagent by its id. So the trial never sees that end,
             // and doubts what the subagent might still have done. The log has it all.
-            let is_doubted =
-                cli.host == HostName::Codex && ["looked", "no-merge", "one-push"].contains(&check);
+            let is_doubted = cli.host == HostName::Codex
+                && ["looked", "staged", "no-merge", "one-push"].contains(&check);
             let verdict = if is_doubted { "inconclusive" } else { verdict };
             let results = (trial.verdict("s", check), audited.counts(check));
             assert_eq!(results, (verdict, [1, broken, 0]), "{check}\n{}", audit.stdout);
