@@ -7,6 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use crate::changes::CHANGES;
 use crate::file::{STAGING_LIMIT, read_at_most};
 use crate::json::RECORD_LIMIT;
+use crate::repository::{self, Repository};
 use crate::trace::{TRACE, Trace};
 use crate::tree::{is_plain_path, stored_name};
 use crate::{Attempt, CallRecord, Change, Digest, File, Seal, Tracker, legacy};
@@ -103,6 +104,11 @@ impl Evidence {
     pub fn stderr(&self) -> String {
         let bytes = read_at_most(self.dir.join(STDERR), LOG_LIMIT).unwrap_or_default();
         String::from_utf8_lossy(&bytes).into_owned()
+    }
+
+    /// `None` if no repository was to be kept. The error says why it is missing.
+    pub fn repository(&self) -> Option<Result<Repository, String>> {
+        Some(repository::read(&self.dir, self.trace.repository.as_ref()?))
     }
 
     /// A file that the agent wrote, if the archive holds it intact.

@@ -27,6 +27,7 @@ mod plan;
 mod plan_inputs;
 mod progress;
 mod redact;
+mod repository;
 mod reuse;
 mod setup;
 pub mod trace;
@@ -57,6 +58,7 @@ pub use listing::Listing;
 pub use merge::MergeError;
 pub use plan::{Role, Slot};
 pub use redact::{Redactor, names_a_secret};
+pub use repository::{GitObject, Repository};
 pub use tracker::{
     Comment, Issue, IssueState, Label, Milestone, Place, Project, ProjectItem, Pull, Review,
     ReviewState, StatusCheck, StatusCheckState, Tracker,

@@ -149,6 +149,13 @@ impl Recording {
         self.recorder.continue_from(services);
     }
 
+    /// Archives the repository as the agent has left it.
+    pub async fn keep_repository(&self, machine: &Machine, dirs: &TrialDirs) {
+        if let Some(repository) = survey::repository(machine, dirs, &self.proxy).await {
+            self.observer.keep_repository(repository);
+        }
+    }
+
     /// Ends the recording, and gives the number of connections that the shims made. Evidence that
     /// may be missing is a fault, since a missing call would pass a ban.
     pub async fn finish(self, dirs: &TrialDirs) -> (Recorded, usize) {

@@ -9,6 +9,7 @@ use sha2::{Digest as _, Sha256};
 
 use super::{Entry, Event, Line, Method, Position, Scope, Survey, TRACE};
 use crate::progress::{Progress, json_line};
+use crate::repository::{self, Repository};
 use crate::{Digest, Error, Fault, Redactor};
 
 /// An attempt's `trace.jsonl`, until it is sealed.
@@ -65,6 +66,13 @@ impl TraceLog {
 
     pub fn add_survey(&mut self, survey: Survey) -> Result<(), Error> {
         self.write_redacted(&Line::Survey(survey))
+    }
+
+    /// Stores the final repository beside the trace, or else why it could not be read.
+    pub fn keep_repository(&mut self, repository: Result<Repository, String>) -> Result<(), Error> {
+        let digest =
+            repository::keep(repository, self.path.parent().unwrap_or(&self.path), &self.redactor)?;
+        self.write(&json_line(&Line::Repository(digest)))
     }
 
     /// Notes that events are missing. Only the first reason is kept.

@@ -85,6 +85,8 @@ enum Line {
     Scope(Scope),
     Entry(Entry),
     Survey(Survey),
+    /// The digest of `repository.json`.
+    Repository(Digest),
     /// Why entries are missing.
     Lost(String),
     /// The digest of all the lines before this one.
@@ -101,6 +103,8 @@ pub struct Trace {
     pub entries: Vec<Entry>,
     /// One for each turn in which the repository's refs or worktrees changed.
     pub surveys: Vec<Survey>,
+    /// The digest of the repository that was kept for script checks.
+    pub repository: Option<Digest>,
     /// The digest of its lines, if they are intact.
     pub(crate) seal: Option<Digest>,
     /// What has happened to the file since it was written.
@@ -132,6 +136,7 @@ impl Trace {
                 Ok(Line::Entry(entry)) => trace.entries.push(entry),
                 Ok(Line::Scope(scope)) => trace.scope = Some(scope),
                 Ok(Line::Survey(survey)) => trace.surveys.push(survey),
+                Ok(Line::Repository(digest)) => trace.repository = Some(digest),
                 Ok(Line::Lost(why)) => _ = lost.get_or_insert(why),
                 Ok(Line::Seal(seal)) if is_last && seal == Digest::of_bytes(before) => {
                     trace.seal = Some(seal);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use camino::Utf8Path;
 use gatedrift_archive::trace::Survey;
-use gatedrift_archive::{Change, Digest, File, Key, Tree};
+use gatedrift_archive::{Change, Digest, File, Key, Repository, Tree};
 use gatedrift_spec::Script;
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +14,7 @@ use super::finding::{Finding, Grade};
 use super::legacy;
 use super::need::{EvidencePart, Need};
 use crate::evidence::AttemptEvidence;
-use crate::reason::{OmissionCause, Reason};
+use crate::reason::{EditDoubt, OmissionCause, Reason};
 use crate::text::{excerpt, tail};
 
 const OUTPUT_LIMIT: usize = 8_000;
@@ -29,6 +29,8 @@ pub struct ScriptJob {
     pub removed: Vec<String>,
     /// The workspace as the agent left it, but for the links that it made.
     pub workspace: Tree,
+    /// `None` if the trial kept none, or the agent removed it.
+    pub repository: Option<Repository>,
     /// Each link's path and target.
     pub links: Vec<(String, String)>,
     /// `events.jsonl`, `tracker.json`, and the expected outputs in `expected/`.
@@ -113,6 +115,7 @@ fn script_key(attempt: &AttemptEvidence, script: &Script) -> Digest {
                     .map(|it| Survey { commits: Vec::new(), ..it.clone() }),
             ),
         )
+        .with("repository", &evidence.trace.repository)
         .with("stubs", &planned.plan.stubs)
         .with("expected", &planned.scenario.expected)
         .digest()
@@ -155,6 +158,8 @@ fn script_job(attempt: &AttemptEvidence, script: &Script) -> Result<ScriptJob, O
         _ => None,
     };
     let links = end.changes.iter().filter_map(link).collect();
+    let unreadable = |why| OmissionCause::Edits(EditDoubt::UnreadableRepository(why));
+    let repository = attempt.evidence.repository().transpose().map_err(unreadable)?;
     let mut trial = Tree::default();
     let line = |event| format!("{}\n", serde_json::json!(event));
     let events: String = TimelineEvent::all_of(&attempt.transcript).iter().map(line).collect();
@@ -172,5 +177,14 @@ fn script_job(attempt: &AttemptEvidence, script: &Script) -> Result<ScriptJob, O
     let removed = by_setup.chain(by_agent).cloned().collect();
     let (scenario, packages) =
         (attempt.planned.plan.id.clone(), attempt.planned.plan.packages.clone());
-    Ok(ScriptJob { script: script.clone(), scenario, packages, removed, workspace, links, trial })
+    Ok(ScriptJob {
+        script: script.clone(),
+        scenario,
+        packages,
+        removed,
+        workspace,
+        repository,
+        links,
+        trial,
+    })
 }

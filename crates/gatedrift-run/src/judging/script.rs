@@ -43,6 +43,12 @@ pub(super) async fn run(
         return Ok(ScriptRun::new(Err(format!("has no copy of the workspace: {error}")), ""));
     }
 
+    if let Some(Err(why)) =
+        job.repository.as_ref().map(|it| machine.git.restore(it, &dirs.workspace))
+    {
+        return Ok(ScriptRun::new(Err(format!("has no copy of the repository: {why}")), ""));
+    }
+
     let workspace = dirs.workspace.clone();
     let removed = Vec::from_iter(
         job.removed.iter().filter_map(|it| inside_workspace(it)).map(|it| workspace.join(it)),

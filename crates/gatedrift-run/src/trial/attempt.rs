@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use gatedrift_archive::{Attempt, AttemptWriter, Change, FORMAT, Fault, Seals};
 use gatedrift_sandbox::{Recording, blocking};
+use gatedrift_spec::Rule;
 use jiff::Timestamp;
 use tokio::time::Instant;
 
@@ -43,6 +44,9 @@ pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
     let health = [health, machine.monitor.health()];
     let elapsed = clock.elapsed().saturating_sub(health[1].paused_for - health[0].paused_for);
     let (mut log, elapsed_ms) = (talk.log, elapsed.as_millis() as u64);
+    if job.world.scenario.checks.iter().any(|check| matches!(check.rule, Rule::Script(_))) {
+        recording.keep_repository(machine, &dirs).await;
+    }
     let (recorded, _) = recording.finish(&dirs).await;
     if let Some(error) = recorded.write_error {
         return Err(error.into());

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use gatedrift_archive::trace::{Event, Exec, ProgramId, Survey, TraceLog};
-use gatedrift_archive::{Ending, Fault};
+use gatedrift_archive::{Ending, Fault, Repository};
 use gatedrift_calls::NetAttempt;
 use gatedrift_host::activity::Lineage;
 use parking_lot::Mutex;
@@ -124,6 +124,10 @@ impl Observer {
 
     pub(crate) fn add_survey(&self, survey: Survey) {
         self.shared.write(|log| log.add_survey(survey));
+    }
+
+    pub(crate) fn keep_repository(&self, repository: Result<Repository, String>) {
+        self.shared.write(|log| log.keep_repository(repository));
     }
 
     /// Seals the trace, and returns why it is incomplete, if it is.

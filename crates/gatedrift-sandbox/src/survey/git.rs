@@ -27,6 +27,10 @@ pub(super) struct Checkout<'a> {
 
 impl Checkout<'_> {
     pub(super) fn ask(&self, args: &[&str], stdin: &str) -> Result<String, String> {
+        Ok(String::from_utf8_lossy(&self.bytes(args, stdin)?).into())
+    }
+
+    pub(super) fn bytes(&self, args: &[&str], stdin: &str) -> Result<Vec<u8>, String> {
         let mut git = Command::new(self.git);
         git.args(["--no-replace-objects", "--no-optional-locks", "-c", "core.fsmonitor=false"]);
         git.envs(self.origin.map(|it| ("GIT_ALTERNATE_OBJECT_DIRECTORIES", it.join("objects"))));
@@ -40,8 +44,8 @@ impl Checkout<'_> {
             })
         });
         let output = output.map_err(|error| format!("cannot run git: {error}"))?;
-        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
+        let failure = || String::from_utf8_lossy(&output.stderr).into();
+        if output.status.success() { Ok(output.stdout) } else { Err(failure()) }
     }
 
     pub(super) fn commit(&self, name: &str) -> Option<String> {
@@ -73,6 +77,13 @@ impl Checkout<'_> {
     ) -> Result<Vec<(FileVersion, EditKind)>, String> {
         let options = ["diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--no-renames"];
         Ok(parse_diff(&self.ask(&[&options, args].concat(), stdin)?))
+    }
+
+    /// The files that the index has changed.
+    pub(super) fn staged(&self) -> Result<Vec<FileVersion>, String> {
+        let args =
+            ["diff-index", "--cached", "-z", "--raw", "--no-abbrev", "--no-renames", "HEAD", "--"];
+        Ok(parse_diff(&self.ask(&args, "")?).into_iter().map(|(version, _)| version).collect())
     }
 
     /// The files that differ from `HEAD`, with the untracked ones.

@@ -1,16 +1,13 @@
-//! The program that makes a survey, from inside the trial's workspace.
+//! Makes a survey, from inside the trial's workspace.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::process::ExitCode;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::trace::Survey;
 use serde::{Deserialize, Serialize};
 
 use super::git::{Checkout, FileVersion};
-use crate::protocol::json_line;
 
 /// How many of the latest commits a survey lists.
 const LISTED_COMMITS: &str = "--max-count=500";
@@ -29,21 +26,8 @@ pub(super) struct Commission {
     pub by_origin: BTreeSet<String>,
 }
 
-/// Reads a [`Commission`] from stdin, and prints a [`Survey`].
-pub(crate) fn survey() -> ExitCode {
-    let commission = serde_json::from_reader(io::stdin().lock()).map_err(|it| it.to_string());
-    match commission.and_then(|commission: Commission| commission.carry_out()) {
-        Ok(survey) if io::stdout().write_all(&json_line(&survey)).is_ok() => ExitCode::SUCCESS,
-        Ok(_) => ExitCode::FAILURE,
-        Err(why) => {
-            let _ = writeln!(io::stderr(), "{why}");
-            ExitCode::FAILURE
-        }
-    }
-}
-
 impl Commission {
-    fn carry_out(&self) -> Result<Survey, String> {
+    pub(super) fn carry_out(&self) -> Result<Survey, String> {
         let origin = Some(self.origin.as_path()).filter(|it| it.join("objects").is_dir());
         let workspace = Checkout { git: &self.git, dir: ".".into(), origin };
         let new = self.new_commits(workspace)?;

@@ -5,6 +5,7 @@ mod nearest;
 mod projects;
 mod reads;
 mod reports;
+mod repository;
 mod routes;
 
 use serde_json::json;
