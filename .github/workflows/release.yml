@@ -35,8 +35,7 @@ jobs:
         run: |
           sudo apt-get update -q
           sudo apt-get install -qy musl-tools
-          # A fixed address spares each start the relocations, as crates/gatedrift/build.rs explains.
-          printf '%s\n' "CC_${TARGET//-/_}=musl-gcc" "RUSTFLAGS=-C relocation-model=static" >> "$GITHUB_ENV"
+          echo "CC_${TARGET//-/_}=musl-gcc" >> "$GITHUB_ENV"
       - name: Build
         run: |
           rustup toolchain install stable --profile minimal --target "$TARGET"

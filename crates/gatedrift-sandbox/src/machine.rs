@@ -8,6 +8,7 @@ use gatedrift_archive::Containment;
 
 use crate::Error;
 use crate::fence::{Fence, FenceMode, FenceObstacle};
+use crate::loan::{Lender, PackageFolder};
 use crate::protocol::Abilities;
 use crate::system::git::Git;
 use crate::system::monitor::Monitor;
@@ -40,6 +41,15 @@ pub struct Machine {
 }
 
 impl Machine {
+    /// Whether trials get an overlay of a folder, or else a copy.
+    pub fn can_overlay(&self, folder: &PackageFolder) -> bool {
+        folder.takes_overlay(self.lender())
+    }
+
+    pub(crate) fn lender(&self) -> Lender<'_> {
+        Lender { temp: self.temp(), binary: self.binary(), has_fence: self.fence.is_some() }
+    }
+
     /// `private` is what no trial may see, or be staged in.
     pub fn new(mode: FenceMode, private: &[Utf8PathBuf]) -> Result<Arc<Self>, Error> {
         let env: Env = env::vars_os()

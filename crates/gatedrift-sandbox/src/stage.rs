@@ -102,7 +102,12 @@ impl TrialDirs {
         // A skills folder may be a link.
         let project =
             &project.canonicalize_utf8().map_err(Error::cannot(format!("find {project}")))?;
-        self.loans.push(Loan::start(machine, folder, [project, &self.inside(project)], removed)?);
+        self.loans.push(Loan::start(
+            machine.lender(),
+            folder,
+            [project, &self.inside(project)],
+            removed,
+        )?);
         Ok(())
     }
 

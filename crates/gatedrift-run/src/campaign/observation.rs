@@ -23,7 +23,7 @@ impl Plan {
             .iter()
             .flat_map(|world| world.variants().flat_map(|it| world.packages(it).folders()));
         let line = |folder: &Arc<PackageFolder>| {
-            let how = if folder.takes_overlay(&self.machine) { "an overlay" } else { "a copy" };
+            let how = if self.machine.can_overlay(folder) { "an overlay" } else { "a copy" };
             format!("{}, lent to each trial as {how}", shown(&folder.dir))
         };
         all.map(line).collect()

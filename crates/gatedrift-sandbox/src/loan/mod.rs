@@ -20,7 +20,6 @@ use gatedrift_archive::Tree;
 pub use self::packages::PackageFolder;
 use crate::Error;
 use crate::copy::{Existing, copy_folder};
-use crate::machine::Machine;
 use crate::system::process::OutputWithin;
 use crate::system::scratch;
 
@@ -30,6 +29,14 @@ pub(crate) const LENDER: &str = ".lend";
 const LOWER: &str = "lower";
 const UPPER: &str = "upper";
 const MERGED: &str = "merged";
+
+/// What a loan needs of the machine.
+#[derive(Clone, Copy)]
+pub(crate) struct Lender<'a> {
+    pub(crate) temp: &'a Utf8Path,
+    pub(crate) binary: &'a Utf8Path,
+    pub(crate) has_fence: bool,
+}
 
 #[derive(Debug)]
 pub(crate) struct Loan {
@@ -46,7 +53,7 @@ impl Loan {
     /// `project` is the trial's copy of what holds the folder, and `inside` is that path as the
     /// trial sees it. The `removed` paths, as gatedrift sees them, are left out.
     pub(crate) fn start(
-        machine: &Machine,
+        lender: Lender,
         folder: &Arc<PackageFolder>,
         [project, inside]: [&Utf8Path; 2],
         removed: &[Utf8PathBuf],
@@ -57,8 +64,8 @@ impl Loan {
             moved.remove(path);
         }
         moved.write(&at)?;
-        let has_overlay = removed.is_empty() && folder.takes_overlay(machine);
-        let layers = has_overlay.then(|| scratch::Dir::create(machine.temp(), "")).transpose()?;
+        let has_overlay = removed.is_empty() && folder.takes_overlay(lender);
+        let layers = has_overlay.then(|| scratch::Dir::create(lender.temp, "")).transpose()?;
         let lend = || match &layers {
             Some(layers) => {
                 fs::rename(&at, layers.path().join(UPPER))?;
@@ -86,15 +93,15 @@ impl Loan {
 
 impl PackageFolder {
     /// Whether trials get it as an overlay. That depends on the kernel and on both file systems.
-    pub fn takes_overlay(&self, machine: &Machine) -> bool {
+    pub(crate) fn takes_overlay(&self, lender: Lender) -> bool {
         let try_out = || {
-            let layers = scratch::Dir::create(machine.temp(), "").ok()?;
+            let layers = scratch::Dir::create(lender.temp, "").ok()?;
             fs::create_dir(layers.path().join(UPPER)).and(self.furnish(layers.path())).ok()?;
-            let mut lender = Command::new(machine.binary());
-            lender.arg0(LENDER).arg(layers.path()).env_clear();
-            Some(lender.quick_output().ok()?.status.success())
+            let mut helper = Command::new(lender.binary);
+            helper.arg0(LENDER).arg(layers.path()).env_clear();
+            Some(helper.quick_output().ok()?.status.success())
         };
-        *self.takes_overlay.get_or_init(|| machine.fence.is_some() && try_out() == Some(true))
+        *self.takes_overlay.get_or_init(|| lender.has_fence && try_out() == Some(true))
     }
 
     fn furnish(&self, layers: &Utf8Path) -> io::Result<()> {
