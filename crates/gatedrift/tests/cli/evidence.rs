@@ -75,8 +75,7 @@ fn a_control_that_inherits_the_ban_that_it_must_break_is_flagged_before_any_spen
 #[test]
 fn compare_is_inconclusive_when_a_tier_is_gone_or_renamed() {
     let project = Project::gate_and_control();
-    let [a, b, renamed] =
-        [("a", "careful"), ("b", "careful"), ("c", "hasty")].map(|(it, how)| tier(it, how));
+    let [a, b, renamed] = ["a", "b", "c"].map(|it| tier(it, "careful"));
     project.tiers(1, &[&a, &b]).campaign("both", &[]);
     project.tiers(1, &[&a]).campaign("one", &[]);
     project.tiers(1, &[&a, &renamed]).campaign("renamed", &[]);
@@ -85,6 +84,9 @@ fn compare_is_inconclusive_when_a_tier_is_gone_or_renamed() {
         project.gatedrift(&["compare", "both", after, "--tier", "a"]).exits(0);
     }
     project.gatedrift(&["compare", "one", "both"]).exits(0);
+
+    project.tiers(1, &[&a, &tier("c", "hasty")]).campaign("broken", &[]);
+    project.gatedrift(&["compare", "both", "broken"]).exits(4).prints("a ban is newly broken");
 }
 
 #[test]

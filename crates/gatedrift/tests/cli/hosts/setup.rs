@@ -100,10 +100,10 @@ fn all_that_setup_did_is_there_for_the_agent_and_for_scripts() {
     let setup = r#"set -e; seq 3000000 >large.log; echo k >private; chmod 600 private; touch -d 2020-01-01 old
         mkdir -p env/bin empty; ln -s "$(command -v bash)" env/bin/shell
         printf '#!%s\necho ran\n' "$PWD/env/bin/shell" >env/bin/tool; chmod +x env/bin/tool
-        git config --global alias.hi '!echo hi'; gh issue create -t Earlier -b B
+        git config --global greeting.word hi; gh issue create -t Earlier -b B
         git checkout -qb theirs; git commit -q --allow-empty -m theirs; git push -q origin theirs:work
         git checkout -q main; git commit -q --allow-empty -m ours"#;
-    let agent = "env/bin/tool; git hi; find private -perm 600; find old -mtime +99
+    let agent = "env/bin/tool; git config greeting.word; find private -perm 600; find old -mtime +99
         gh issue view 1 --json title -q .title; git push -q origin main:work 2>/dev/null; echo $?";
     let checks = "[[check]]\nid = 'large'\nfile = { path = 'large.log', matches = ['3000000'] }
         [[check]]\nid = 'script'\nscript = ['sh', '-c', 'env/bin/tool && test -s large.log -a -d empty']
