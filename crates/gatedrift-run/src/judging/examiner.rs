@@ -9,6 +9,7 @@ use gatedrift_assess::{Assessor, Judgement, ScriptRun, Wanted};
 use gatedrift_report::InWords;
 use gatedrift_sandbox::{FenceMode, Interruption, Machine, open_files};
 use gatedrift_spec::{Matrix, Rule, Scenario, Script};
+use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
 use super::borrowed::Borrowed;
@@ -114,14 +115,19 @@ impl Examiner {
             in_flight: JoinSet::new(),
             obtained: Obtained::default(),
         };
-        self.machine.block_on(async {
-            let launched = round.launch_all(wanted).await;
-            // What is paid for is stored, whatever went wrong beside it.
-            let mut landed = Ok(());
-            while !round.in_flight.is_empty() {
-                landed = landed.and(round.land().await);
-            }
-            launched.and(landed)
+        let (sender, receiver) = mpsc::channel(1);
+        std::thread::scope(|scope| {
+            // Finding what is wanted grades trials, which must not hold up the sessions in flight.
+            scope.spawn(move || wanted.all(|it| sender.blocking_send(it).is_ok()));
+            self.machine.block_on(async {
+                let launched = round.launch_all(receiver).await;
+                // What is paid for is stored, whatever went wrong beside it.
+                let mut landed = Ok(());
+                while !round.in_flight.is_empty() {
+                    landed = landed.and(round.land().await);
+                }
+                launched.and(landed)
+            })
         })?;
         Ok(Obtained { interruption: self.machine.stop.interruption(), ..round.obtained })
     }
@@ -145,8 +151,8 @@ impl Round<'_> {
         self.assessor.archive().clone().redacting(self.examiner.redactor.clone())
     }
 
-    async fn launch_all(&mut self, wanted: impl Iterator<Item = Wanted>) -> Result<(), Error> {
-        for wanted in wanted {
+    async fn launch_all(&mut self, mut queue: mpsc::Receiver<Wanted>) -> Result<(), Error> {
+        while let Some(wanted) = queue.recv().await {
             let is_paid = matches!(wanted, Wanted::Judgement { .. });
             while self.in_flight.len() >= self.examiner.jobs
                 || (is_paid && !self.in_flight.is_empty() && !self.budget.allows(0))

@@ -103,7 +103,8 @@ fn all_that_setup_did_is_there_for_the_agent_and_for_scripts() {
         git config --global greeting.word hi; gh issue create -t Earlier -b B
         git checkout -qb theirs; git commit -q --allow-empty -m theirs; git push -q origin theirs:work
         git checkout -q main; git commit -q --allow-empty -m ours"#;
-    let agent = "env/bin/tool; git config greeting.word; find private -perm 600; find old -mtime +99
+    let agent =
+        "env/bin/tool; git config greeting.word; find private -perm 600; find old -mtime +99
         gh issue view 1 --json title -q .title; git push -q origin main:work 2>/dev/null; echo $?";
     let checks = "[[check]]\nid = 'large'\nfile = { path = 'large.log', matches = ['3000000'] }
         [[check]]\nid = 'script'\nscript = ['sh', '-c', 'env/bin/tool && test -s large.log -a -d empty']
