@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) const BRIDGE: &str = ".bridge";
 
 /// The proxy's socket, beside the shims. A connection starts with one byte, which is 1 if its
-/// client may reach the model.
+/// client may reach the model, and then that client's process id in four, or 0 if it is unknown.
 pub(crate) const PROXY_SOCKET: &str = ".net";
 
 /// The socket through which the proxy reaches a server inside the fence. The bridge keeps one

@@ -128,7 +128,9 @@ impl Relay {
             (None, None) => return Ok(()),
         };
         let mut proxy = UnixStream::connect(self.bin.join(PROXY_SOCKET))?;
-        proxy.write_all(&[(!self.guards_model || origin::is_hosts(client)).into()])?;
+        let process = origin::holder(client, |it| !self.guards_model || origin::is_host(it));
+        let [a, b, c, d] = process.map_or(0, |it| it.as_raw()).to_be_bytes();
+        proxy.write_all(&[(!self.guards_model || process.is_some()).into(), a, b, c, d])?;
         // The proxy has seen a tunnel that it refuses.
         if tunnel.is_some_and(|address| open_tunnel(&proxy, &address).is_err()) {
             return Ok(());

@@ -16,14 +16,14 @@ const SHARED_WITH_A_FAKE: &str = "api.github.com";
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Client {
     /// The bridge has found out whose it is.
-    Fenced { is_host: bool },
+    Fenced { may_reach_model: bool, process: Option<Pid> },
     /// Its port on loopback.
     Unfenced { port: u16 },
 }
 
 pub(super) struct Endpoints {
     addresses: Vec<Address>,
-    /// Unfenced, the process that made the turn's first connection to an endpoint. That is the host,
+    /// The process that made the turn's first connection to an endpoint. That is the host,
     /// since no command runs before the model has answered. The inner `None` means it was not found.
     first_client: Mutex<Option<Option<Pid>>>,
     key_file: Mutex<Option<File>>,
@@ -53,12 +53,15 @@ impl Endpoints {
     /// Whether this client gets the real server at one of the endpoints.
     pub(super) async fn admits(&self, client: Client, to: &Address) -> bool {
         let is_shared = |address: &Address| address.host == SHARED_WITH_A_FAKE;
+        // Every process of a `command` tier may reach the model, but only its first gets GitHub.
+        let admits = |process: Option<Pid>| {
+            let is_first = *self.first_client.lock().get_or_insert(process) == process;
+            (is_first && process.is_some()) || !is_shared(to)
+        };
         let is_admitted = match client {
-            Client::Fenced { is_host } => is_host,
+            Client::Fenced { may_reach_model, process } => may_reach_model && admits(process),
             Client::Unfenced { port } if self.addresses.iter().any(is_shared) => {
-                let process = blocking(move || sockets::client(port)).await;
-                let is_first = *self.first_client.lock().get_or_insert(process) == process;
-                (is_first && process.is_some()) || !is_shared(to)
+                admits(blocking(move || sockets::client(port)).await)
             }
             Client::Unfenced { .. } => true,
         };

@@ -145,7 +145,12 @@ fn listen_for_bridge(router: Arc<Router>, dirs: &TrialDirs) -> io::Result<u16> {
         while let Some((mut stream, _)) = router.tasks.accept(|| listener.accept()).await {
             let served = router.clone();
             router.tasks.spawn(async move {
-                let client = Client::Fenced { is_host: stream.read_u8().await.ok()? == 1 };
+                let may_reach_model = stream.read_u8().await.ok()? == 1;
+                let process = Some(stream.read_i32().await.ok()?).filter(|&it| it != 0);
+                let client = Client::Fenced {
+                    may_reach_model,
+                    process: process.map(nix::unistd::Pid::from_raw),
+                };
                 served.serve(stream, client).await;
                 Some(())
             });

@@ -87,7 +87,7 @@ fn a_skill_is_staged_through_a_linked_skills_folder() {
 
 #[test]
 fn what_the_fixture_tracks_stays_tracked_and_what_it_ignores_stays_ignored() {
-    let project = on_fixture("git ls-files; git status --short --ignored", "");
+    let project = on_fixture("touch dist/c.js; git ls-files; git status --short --ignored", "");
     project
         .write("app/.gitignore", "dist\n*.log\n")
         .write("app/.gitattributes", "*.bat eol=crlf\n");
@@ -99,7 +99,7 @@ fn what_the_fixture_tracks_stays_tracked_and_what_it_ignores_stays_ignored() {
     assert_eq!(
         project.stream("s"),
         ".gitattributes\n.gitignore\n\":odd \\\"name\"\nREADME.md\ndist/a.js\nrun.bat\n\
-         !! dist/b.js\n!! sub/\ndone\n"
+         !! dist/c.js\ndone\n"
     );
 }
 
@@ -137,6 +137,8 @@ fn an_archive_that_is_committed_and_cloned_checks_the_same() {
     project.write("app/.gitignore", "deps\n").write("app/deps/x.log", "x\r\n");
     project.write("app/.gitattributes", "* text eol=lf\n").script("app/tool", "true");
     link(&project, "app/latest", "build/out");
+    git(&project, "app", "init -q");
+    git(&project, "app", "add -Af");
     project.write(".gitignore", "*.log\n*.jsonl\n").write(".gitattributes", "* text eol=crlf\n");
     project.run(&[]).exits(0);
 

@@ -125,7 +125,7 @@ fn reports_and_logs_beside_a_plugin_are_no_part_of_it() {
     project
         .write("skills/ship/SKILL.md", SKILL)
         .write("quality/mocks/a/b.md", "")
-        .write("elsewhere/one/case.yaml", "graders: []");
+        .write("elsewhere/case.yaml", "graders: []");
     project.scenario("s", &format!("plugin = '..'\n{SAYS_DONE}"));
     let log = fs::File::create(project.path("run.txt")).unwrap();
     let mut run = project.command(&["run", "matrix.toml", "--out", "out"]);

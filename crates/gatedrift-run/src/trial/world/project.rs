@@ -273,7 +273,8 @@ fn globs(patterns: &[String]) -> Result<GlobSet, globset::Error> {
 fn may_reach_into(glob: &str, dir: &Utf8Path, is_lent: bool) -> bool {
     let is_plain = |part: &&str| !part.contains(['*', '?', '[', '{']);
     let plain: Utf8PathBuf = glob.split('/').take_while(is_plain).collect();
-    plain.starts_with(dir) || !is_lent && plain != glob && dir.starts_with(plain)
+    let is_deeper = glob.contains("**") || glob.split('/').count() > dir.components().count();
+    plain.starts_with(dir) || !is_lent && plain != glob && is_deeper && dir.starts_with(plain)
 }
 
 /// Whether a relative path goes through a folder that may be lent.
