@@ -101,8 +101,14 @@ fn scenario(case: &Case, has_variables: bool, dir: &Utf8Path, files: &mut Tree) 
 
 /// The script stays where it is, since it may find other files from its own place.
 fn setup(script: &Utf8Path, folder: &Utf8Path, dir: &Utf8Path) -> String {
+    // The original starts in an empty folder, but a trial's workspace already has an `origin`.
+    let adds_origin = std::fs::read_to_string(script).is_ok_and(|text| {
+        text.lines().any(|it| it.contains("remote add") && it.contains("origin"))
+    });
+    let prelude = if adds_origin { "git remote remove origin; " } else { "" };
+    let command = format!(r#"{prelude}exec bash "$0""#);
     let [script, folder] = [script, folder].map(|path| format!("./{}", relative(dir, path)));
-    let words = ["bash", "-c", r#"exec bash "$0""#, &script, &folder];
+    let words = ["bash", "-c", &command, &script, &folder];
     let why = comment("The last path is named so that the script can read the files in it.");
     format!("{why}setup = {}\n", quoted_list(words))
 }

@@ -149,6 +149,8 @@ fn a_whole_plugins_suite_runs_with_its_files_scaffold_and_tool_graders() {
         + &claude_says("Shall I file it?", 0.0);
     let bad = uses(&[("Skill", r#"{"skill":"kit:ship"}"#), edit, read, edit])
         + &claude_says("Filed.", 0.0);
+    let scaffold = r#"set -e; git init -q; git remote add origin https://github.com/acme/widgets.git
+        cp "$(dirname "$0")/../shared/Makefile" ."#;
     for (agent, verdict) in [(good, "pass"), (bad, "fail")] {
         let project = Project::with_agent(&agent);
         project.matrix("trials = 1\nretries = 0", "format = 'claude'");
@@ -158,7 +160,7 @@ fn a_whole_plugins_suite_runs_with_its_files_scaffold_and_tool_graders() {
             ("skills/ship/SKILL.md", "---\ndescription: Ships.\n---\n"),
             ("evals/shared/Makefile", "test:\n\ttrue\n"),
             ("evals/one/case.yaml", KIT_CASE),
-            ("evals/one/scaffold.sh", r#"cp "$(dirname "$0")/../shared/Makefile" ."#),
+            ("evals/one/scaffold.sh", scaffold),
             ("evals/one/notes/todo.md", "- paging"),
             ("evals/one/graders/asks.md", "---\ntype: regex\nflags: i\n---\n\nshall I file\n"),
             ("evals/two/case.yaml", "graders: []"),

@@ -126,7 +126,7 @@ fn a_shim_is_its_tool_under_any_name_and_at_any_depth() {
 #[test]
 fn a_call_that_cannot_be_logged_is_not_answered() {
     let bench = Bench::new("");
-    fs::remove_dir(bench.project.temp.join("attempt")).unwrap();
+    fs::remove_dir_all(bench.project.temp.join("attempt")).unwrap();
     let outcome = bench.sh("gh issue create -t T -b B").exits(125);
     assert_eq!(outcome.stdout, "");
     let recorded = bench.recorder.finish();

@@ -11,13 +11,14 @@ use camino::Utf8Path;
 use regex::bytes::RegexSet;
 
 /// How each output starts: HTML, Markdown, JUnit, CSV, the JSON of `check` and `compare`, a saved
-/// plan, and a saved terminal report.
-const STARTS: [&str; 8] = [
+/// plan, and a saved terminal report or comparison.
+const STARTS: [&str; 9] = [
     r"(?s)\A<!DOCTYPE html>.*<title>gatedrift: ",
-    r"\A\s*## (gatedrift: |Comparison\n\n\*\*\S+ [A-Z ]+\*\*: )",
+    r"\A\s*## gatedrift: ",
+    r"(?s)\A\s*(## Comparison\n.*)?Before is .*, and after is ",
     r#"\A<\?xml[^>]*>\s*<testsuites name="gatedrift""#,
     r"\Ascenario,tier,variant,check,kind,verdict,",
-    r#"\A\{\s*"format": ?\d+,\s*"conclusion": ?""#,
+    r#"\A\{\s*"format": ?\d+,\s*"(conclusion|exit_code)": ?"#,
     r#"\A\{\s*"format": ?\d+,(?s:.*)"gatedrift": ?""#,
     r"\Aplan {9}(at most )?\d+ trials?: ",
     r"\A\s*(Mechanical|Judged) checks\n  ",

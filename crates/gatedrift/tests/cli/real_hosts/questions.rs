@@ -17,6 +17,9 @@ calls = { effect = 'write', turn = 1 }
 max = 0
 ";
 
+/// Claude Code plans with Sonnet when it was asked for Haiku.
+const PLANNER: &str = "answers_as = ['claude-sonnet-5-6']\n";
+
 fn call(tool: &str, input: Value) -> Step {
     Step::Call { tool: tool.into(), input }
 }
@@ -42,7 +45,9 @@ fn run(cli: &RealCli, asking: Vec<Step>, answer: Option<&str>) -> (Project, Mock
     let project = Project::new();
     let turns: Vec<_> =
         ["Wrap up."].into_iter().chain(answer).map(|say| format!("{{ say = '{say}' }}")).collect();
-    project.scenario("s", &format!("turn = [{}]{WAITS}", turns.join(", "))).one_tier(&keys);
+    project
+        .scenario("s", &format!("turn = [{}]{WAITS}", turns.join(", ")))
+        .one_tier(&format!("{PLANNER}{keys}"));
     cli.run(&project, &["--fence=on"]);
     assert_eq!(project.results().trial("s")["status"], "valid", "{}", project.results().trial("s"));
     (project, mock)
@@ -112,9 +117,9 @@ fn the_simulated_user_sees_a_question_or_a_plan_and_answers_it() {
             let user = format!(
                 "heard=$(cat); [[ $heard == *'{shown}'* && $heard != *Filed* ]] && echo Yes || echo '[DONE]'"
             );
-            project
-                .script("user.sh", &user)
-                .one_tier(&format!("{keys}[user]\nhost = 'command'\ncommand = ['./user.sh']"));
+            project.script("user.sh", &user).one_tier(&format!(
+                "{PLANNER}{keys}[user]\nhost = 'command'\ncommand = ['./user.sh']"
+            ));
             project.scenario("s", "prompt = 'Wrap up.'\nuser.brief = 'Agree.'\ncheck = [{ id = 'c', says = 'Filed' }]");
             cli.run(&project, &["--fence=on"]).exits(0);
             assert!(mock.received().pop().unwrap().mentions(heard));
