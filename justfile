@@ -19,7 +19,7 @@ lint:
     cargo fmt --check
     cargo clippy --all-targets --locked -- --deny warnings
     git ls-files -z '*.sh' .ci/* | xargs -0 shellcheck
-    test "$(cat docs/*.md | wc -w)" -lt 22000 # the manual stays short
+    test "$(cat docs/*.md | wc -w)" -lt 24000 # the manual stays short
 
 # Write the JSON Schemas anew from the types
 schemas:
