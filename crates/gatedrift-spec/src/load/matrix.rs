@@ -9,8 +9,8 @@ use super::discover::FileKind;
 use super::scenario::Draft;
 use super::tier::{self, Part};
 use super::{discover, suite};
-use crate::load::file::{MatrixFile, VariantTable};
-use crate::model::{Judge, Matrix, Tier, Variant, VariantSource};
+use crate::load::file::{ContainerTable, MatrixFile, VariantTable};
+use crate::model::{Container, Judge, Matrix, Tier, Variant, VariantSource};
 use crate::source::name::{check_unique, named};
 use crate::source::{Diagnostic, Diagnostics, Place, Placed, Source};
 
@@ -39,6 +39,7 @@ impl Matrix {
                 Ok(Judge { tier: tier::load(value, &place, Part::Judge)?, votes })
             });
         let user = file.user.as_ref().map(|user| tier::load(user, &top.key("user"), Part::User));
+        let container = file.container.as_ref().map(|it| container(it, &top.key("container")));
         let trials = within(file.trials.unwrap_or(5), 1..=1_000_000, &top.key("trials"));
         let retries = within(file.retries.unwrap_or(2), 0..=100, &top.key("retries"));
         let matrix = Self {
@@ -51,6 +52,7 @@ impl Matrix {
             variants: variants(&file, &top, &mut faults),
             judge: judge.and_then(|judge| faults.note(judge)),
             user: user.and_then(|user| faults.note(user)),
+            container: container.and_then(|container| faults.note(container)),
         };
         Ok((matrix, drafts, faults))
     }
@@ -123,6 +125,18 @@ fn variant(variant: &VariantTable, table: &Place) -> Result<Variant, Diagnostic>
     // Without the skill, checks are meant to fail.
     let advisory = variant.advisory.unwrap_or(source == VariantSource::NoSkill);
     Ok(Variant { name: named(&variant.name, &table.key("name"))?, source, advisory })
+}
+
+fn container(container: &ContainerTable, table: &Place) -> Result<Container, Diagnostic> {
+    let is_name = |name: &str| {
+        name.starts_with(|c: char| c.is_ascii_alphanumeric()) && !name.contains(char::is_whitespace)
+    };
+    match (&container.file, &container.image) {
+        (Some(file), None) => table.key("file").file(file).map(Container::File),
+        (None, Some(name)) if is_name(name) => Ok(Container::Image(name.clone())),
+        (None, Some(_)) => Err(table.key("image").error("name an image, such as \"agents:1.2\"")),
+        _ => Err(table.error("give one of `file` and `image`")),
+    }
 }
 
 fn within(number: u32, range: RangeInclusive<u32>, place: &Place) -> Result<u32, Diagnostic> {

@@ -25,6 +25,14 @@ pub struct Matrix {
     pub variants: Vec<Variant>,
     pub judge: Option<Judge>,
     pub user: Option<Tier>,
+    pub container: Option<Container>,
+}
+
+/// Where the image for `--fence container` comes from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Container {
+    File(Utf8PathBuf),
+    Image(String),
 }
 
 impl Matrix {

@@ -23,7 +23,7 @@ pub use check::{
 pub use command::UserCommand;
 pub(crate) use event::why_never_a_program;
 pub use event::{Event, EventFilter, EventKind, EventMatcher, EventSelector, Speaker};
-pub use matrix::{Judge, Matrix, Tier, Variant, VariantSource, matching};
+pub use matrix::{Container, Judge, Matrix, Tier, Variant, VariantSource, matching};
 pub use rubric::Rubric;
 pub use scenario::{GitChange, GitFixture, Scenario, SimulatedUser};
 pub use selector::Selector;

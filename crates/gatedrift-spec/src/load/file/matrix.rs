@@ -30,6 +30,18 @@ pub(crate) struct MatrixFile {
     pub judge: Option<TierTable>,
     /// The model that plays the user.
     pub user: Option<TierTable>,
+    /// The Linux container for `--fence container`.
+    pub container: Option<ContainerTable>,
+}
+
+/// One of `file` and `image`.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ContainerTable {
+    /// A Containerfile. Its folder is the build's context.
+    pub file: Option<String>,
+    /// An image that the engine has, or can pull.
+    pub image: Option<String>,
 }
 
 /// A host, a model and settings.

@@ -8,7 +8,7 @@ mod selector;
 mod timeout;
 
 pub(crate) use check::{CheckTable, MeasureTable};
-pub(crate) use matrix::{MatrixFile, TierTable, VariantTable};
+pub(crate) use matrix::{ContainerTable, MatrixFile, TierTable, VariantTable};
 pub(crate) use rubric::RubricFile;
 pub use scenario::InputRole;
 pub(crate) use scenario::{InputTable, PathOrFalse, ScenarioFile};
