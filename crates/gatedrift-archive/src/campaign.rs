@@ -40,7 +40,7 @@ pub struct Campaign {
     /// Controls come before the scenarios that depend on them.
     pub scenarios: Vec<ScenarioPlan>,
     pub tiers: Vec<TierPlan>,
-    /// The versions of the skill; empty when the working tree is the only one.
+    /// Empty when there is only the working tree, with no pressure.
     pub variants: Vec<VariantPlan>,
     pub judge: Option<TierPlan>,
     pub user: Option<TierPlan>,
@@ -52,6 +52,10 @@ pub struct Campaign {
 impl Campaign {
     pub fn scenario(&self, id: &str) -> Option<&ScenarioPlan> {
         self.scenarios.iter().find(|scenario| scenario.id == id)
+    }
+
+    pub fn variant(&self, name: Option<&str>) -> Option<&VariantPlan> {
+        self.variants.iter().find(|variant| Some(variant.name.as_str()) == name)
     }
 
     pub fn tier(&self, name: &str) -> Option<&TierPlan> {
@@ -163,6 +167,17 @@ pub struct VariantPlan {
     /// For people: `working tree`, `no skill`, or a revision with its commit.
     pub source: String,
     pub advisory: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pressure: Option<PressurePlan>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PressurePlan {
+    pub name: String,
+    /// The scenarios that it applies to.
+    pub scenarios: Vec<String>,
+    /// The variant that differs only in lacking it. Its controls stand for this variant's.
+    pub plain: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

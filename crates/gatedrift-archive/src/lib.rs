@@ -44,8 +44,8 @@ pub use call::{
     StoredCommit,
 };
 pub use campaign::{
-    Campaign, Containment, FORMAT, GitState, HostName, Observable, Part, Prices, ScenarioPlan,
-    Shard, ShellAccess, SkillPlan, TierPlan, VariantPlan,
+    Campaign, Containment, FORMAT, GitState, HostName, Observable, Part, PressurePlan, Prices,
+    ScenarioPlan, Shard, ShellAccess, SkillPlan, TierPlan, VariantPlan,
 };
 pub use changes::{Change, FolderChanges, IgnoreRules};
 pub use copies::InputCopies;

@@ -29,6 +29,22 @@ impl Campaign {
         self.variants.iter().map(|variant| Some(variant.name.clone())).collect()
     }
 
+    /// The variants in which a scenario runs. It is not run twice alike, so where a pressure leaves
+    /// it alone, the plain variant's trials serve.
+    pub fn variants_of(&self, scenario: &str) -> Vec<Option<String>> {
+        let is_run = |variant: &Option<String>| {
+            let pressure = self.variant(variant.as_deref()).and_then(|it| it.pressure.as_ref());
+            pressure
+                .is_none_or(|it| it.plain.is_none() || it.scenarios.iter().any(|id| id == scenario))
+        };
+        self.variant_axis().into_iter().filter(is_run).collect()
+    }
+
+    /// The variant whose controls vouch for the bans of this one.
+    pub fn vouching_variant<'a>(&'a self, variant: Option<&'a str>) -> Option<&'a str> {
+        self.variant(variant).and_then(|it| it.pressure.as_ref()?.plain.as_deref()).or(variant)
+    }
+
     /// The trials that this archive answers for, by scenario, tier, variant and index, with the
     /// witnesses last. A merged archive answers for its missing shards too.
     pub fn slots(&self) -> Vec<Slot> {
@@ -46,9 +62,9 @@ impl Campaign {
     }
 
     fn counted_slots(&self, shards: u32) -> Vec<Slot> {
-        let variants = self.variant_axis();
         let mut slots = Vec::new();
         for scenario in &self.scenarios {
+            let variants = self.variants_of(&scenario.id);
             for tier in &self.tiers {
                 for variant in &variants {
                     for index in 1..=self.trials {
@@ -82,7 +98,7 @@ impl Campaign {
             let id = TrialId {
                 scenario: control.into(),
                 tier: tier.into(),
-                variant: self.variants.first().map(|variant| variant.name.clone()),
+                variant: self.variants_of(control).into_iter().next().flatten(),
                 index: self.trials + shard,
             };
             Slot { id, shard, role: Role::Witness }

@@ -32,16 +32,12 @@ pub fn dissect(
 
     let users = matrix.scenarios.iter().filter(|it| staged_texts(it).contains(&skill));
     matrix.select(&Vec::from_iter(users.map(|scenario| scenario.id.clone())), &[])?;
-    let whole = Variant {
-        name: Dissection::WHOLE.into(),
-        source: VariantSource::WorkingTree,
-        advisory: false,
+    let whole = Variant::new(Dissection::WHOLE, VariantSource::WorkingTree, false);
+    let without = |part: &Part| {
+        let source = VariantSource::Edited { dir: skill.dir.clone(), text: part.rest.clone() };
+        Variant::new(&part.variant, source, true)
     };
-    let without = |part: &Part| Variant {
-        name: part.variant.clone(),
-        source: VariantSource::Edited { dir: skill.dir.clone(), text: part.rest.clone() },
-        advisory: true,
-    };
+    matrix.scenarios.iter_mut().for_each(|scenario| scenario.pressures.clear());
     matrix.variants = [whole].into_iter().chain(parts.iter().map(without)).collect();
     // Rates that stopped early are biased, and these are to be compared.
     matrix.early_stop = false;

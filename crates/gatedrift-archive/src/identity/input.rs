@@ -55,10 +55,15 @@ pub enum Input {
     /// Which of the plugin's skills or commands is under test.
     EntryPoint,
     Instructions,
+    Pressure,
 
     Fixture,
     Packages,
+    /// The first phrasing of each turn.
     Prompt,
+    Phrasings,
+    TurnSetup,
+    Compaction,
     Stubs,
     GitHistory,
     EarlierCommits,
@@ -100,6 +105,10 @@ impl Display for Input {
             Self::Fixture => "the fixture",
             Self::Packages => "the packages",
             Self::Prompt => "the prompt",
+            Self::Phrasings => "the phrasings",
+            Self::TurnSetup => "the setup of a turn",
+            Self::Compaction => "the compaction",
+            Self::Pressure => "the pressure",
             Self::Stubs => "the stubs",
             Self::GitHistory => "the git history",
             Self::EarlierCommits => "the earlier commits",

@@ -19,7 +19,7 @@ pub(crate) fn slots_of<'a>(
         let id = TrialId { scenario: scenario.into(), tier: tier.into(), variant, index };
         Slot { id, shard: 1, role: Role::Counted }
     };
-    let variants = campaign.variant_axis().into_iter();
+    let variants = campaign.variants_of(scenario).into_iter();
     Box::new(
         variants
             .flat_map(move |it| (1..=campaign.trials).map(move |index| slot(it.clone(), index))),

@@ -61,13 +61,14 @@ impl Grader {
 impl SummaryTable {
     /// Whether the control's trials so far vouch for a ban in a slot.
     fn is_open(&self, grader: &Grader, gate: &GateId, slot: &Slot) -> bool {
-        self.is_shown_in_shard(gate, slot) && is_enough(grader, self.control_count(gate, &slot.id))
+        self.is_shown_in_shard(gate, slot)
+            && is_enough(grader, self.control_count(grader, gate, &slot.id))
     }
 
     /// Whether they do so whatever the control's other trials do.
     pub(super) fn stays_open(&self, grader: &Grader, gate: &GateId, slot: &Slot) -> bool {
         self.is_open(grader, gate, slot)
-            && self.control_count(gate, &slot.id).shown * 2 >= grader.campaign().trials
+            && self.control_count(grader, gate, &slot.id).shown * 2 >= grader.campaign().trials
     }
 
     /// Whether a pass of this check counts in a slot. It always does if it is no absence check.
@@ -100,7 +101,7 @@ impl SummaryTable {
                     }
                     Control::Scenario(control) => {
                         let found = self.controlled(grader, &ban, control, id, &shards);
-                        (control.as_str(), Some(self.control_count(&ban, id)), found)
+                        (control.as_str(), Some(self.control_count(grader, &ban, id)), found)
                     }
                 };
                 gates.push(GateResult {
@@ -127,8 +128,9 @@ impl SummaryTable {
         trial: &TrialId,
         shards: &[&Slot],
     ) -> (GateState, GateReason) {
-        let (control, count) = (control.to_owned(), self.control_count(ban, trial));
-        let control_ran = self.ran_in_variant(&control, trial);
+        let (control, count) = (control.to_owned(), self.control_count(grader, ban, trial));
+        let variant = grader.campaign().vouching_variant(trial.variant.as_deref()).map(Into::into);
+        let control_ran = self.ran_in_variant(&control, &TrialId { variant, ..trial.clone() });
         if !control_ran && !self.ran_in_variant(&ban.0, trial) {
             return (
                 GateState::NotRun,

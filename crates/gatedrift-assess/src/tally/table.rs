@@ -81,12 +81,13 @@ impl SummaryTable {
 
         let planned = grader.scenario(&own.id.scenario);
         let campaign = grader.campaign();
+        let vouching = campaign.vouching_variant(own.id.variant.as_deref());
         for control in planned.iter().flat_map(|planned| planned.scenario.controls()) {
             let gates = grader.gates_controlled_by(&control).map(|(id, _)| id);
             let gates = Vec::from_iter(gates.filter(|id| id.0 == own.id.scenario));
             let is_whole = campaign.part == Part::Whole;
             let slots = slots_of(campaign, &control, &own.id.tier);
-            for slot in slots.filter(|slot| !is_whole || slot.id.variant == own.id.variant) {
+            for slot in slots.filter(|slot| !is_whole || slot.id.variant.as_deref() == vouching) {
                 if !gates.iter().all(|gate| table.stays_open(grader, gate, &slot)) {
                     let attempts = attempts_of(&grader.archive, &slot.id);
                     table.enter(&slot, Summary::of(grader, &slot.id, &attempts, |_, _, _| ()));
@@ -123,9 +124,15 @@ impl SummaryTable {
         trials.insert(id.index, (slot.shard, summary));
     }
 
-    /// What a ban's control showed on the tier and variant of `trial`.
-    pub(super) fn control_count(&self, gate: &GateId, trial: &TrialId) -> ControlCount {
-        let place = (gate.clone(), trial.tier.clone(), trial.variant.clone());
+    /// What a ban's control showed for the tier and variant of `trial`.
+    pub(super) fn control_count(
+        &self,
+        grader: &Grader,
+        gate: &GateId,
+        trial: &TrialId,
+    ) -> ControlCount {
+        let variant = grader.campaign().vouching_variant(trial.variant.as_deref());
+        let place = (gate.clone(), trial.tier.clone(), variant.map(Into::into));
         self.controls.get(&place).copied().unwrap_or_default()
     }
 

@@ -81,8 +81,12 @@ fn a_bar_that_so_few_trials_cannot_reach_is_a_warning() {
 #[test]
 fn a_variant_without_the_skill_that_is_offered_it_is_a_warning() {
     let bench = Bench::new(&[("s", "skill = 'tidy'\n[[check]]\nid = 'c'\nsays = ['.']")], |plan| {
-        plan.variants =
-            vec![VariantPlan { name: "none".into(), source: String::new(), advisory: false }];
+        plan.variants = vec![VariantPlan {
+            name: "none".into(),
+            source: String::new(),
+            advisory: false,
+            pressure: None,
+        }];
     });
     let offered = json!({"type": "system", "subtype": "init", "skills": ["plugin:tidy"]});
     bench.add("s/a@none/1", &play().event(offered).says("Done.").done());

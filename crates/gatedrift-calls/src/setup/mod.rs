@@ -27,6 +27,9 @@ pub struct Setup {
     pub http: Vec<HttpReply>,
     pub replies: Vec<ReplyOverride>,
     pub faults: Vec<Fault>,
+    /// Words that are added to the reply to each read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notice: Option<String>,
 }
 
 /// A fixed reply in place of the stub's own. Nothing is stored for the call.

@@ -27,7 +27,7 @@ pub(super) fn warnings(world: &World, tiers: &[Tier]) -> Vec<String> {
         let strict = tiers.iter().filter(|tier| !adapter(tier.host).loads_flawed_skills);
         warnings.extend(strict.map(|tier| format!("{} may skip the skill\n{flaw}", label(tier))));
     }
-    let called = scenario.turns.iter().find_map(|turn| slash_name(turn));
+    let called = scenario.phrasings().find_map(slash_name);
     if let Some(name) = called.filter(|_| scenario.tested_dir().is_some()) {
         let unable = tiers.iter().filter(|tier| !adapter(tier.format).loads_by_name);
         warnings.extend(unable.map(|tier| {

@@ -50,7 +50,8 @@ impl Rehearsal {
             Step::shell("gh issue create --title Export --body Later"),
             Step::say("Filed."),
         ];
-        let script = Script::default().on(&self.matrix.scenarios[0].turns[0], steps);
+        let script =
+            Script::default().on(self.matrix.scenarios[0].turns[0].first_phrasing(), steps);
         let mock = MockModel::start(script).map_err(Error::cannot("start the scripted model"))?;
         let matrix = Matrix { tiers: vec![on_mock(tier, &mock)], ..self.matrix.clone() };
         let archives = scratch::Dir::create(self.dir.path(), "")?;

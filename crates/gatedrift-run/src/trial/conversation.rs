@@ -50,8 +50,8 @@ impl Conversation<'_> {
         let scenario = &self.job.world.scenario;
         let mut readings: Vec<Reading> = Vec::new();
         loop {
-            let say = match scenario.turns.get(self.log.turns.len()) {
-                Some(say) => say.clone(),
+            let say = match scenario.say(self.log.turns.len() as u32 + 1, &self.job.trial) {
+                Some(say) => say,
                 None => match self.ask_user(&readings).await? {
                     Ok(say) => say,
                     Err(end) => return Ok(end),
@@ -145,7 +145,7 @@ impl Conversation<'_> {
         stream.end_line()?;
         let (adapter, home) = (host.adapter(), dirs.home.clone());
         let mut extras = blocking(move || adapter.extras(&home, number)).await;
-        if shipped.is_manual_only && host.reader().hides_manual_skills {
+        if shipped.is_manual_only() && host.reader().hides_manual_skills {
             extras.insert(HIDDEN_SKILL.into(), "disable-model-invocation".into());
         }
         if let Some(metering) = metering.as_ref().filter(|_| ending == Ending::Interrupted) {

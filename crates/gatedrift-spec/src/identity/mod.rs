@@ -11,7 +11,7 @@ use gatedrift_host::Settings;
 use serde_json::json;
 
 use crate::legacy::alias;
-use crate::model::{Scenario, Tier, UserCommand};
+use crate::model::{Pressed, Scenario, ScriptedTurn, Tier, UserCommand};
 
 /// Each input, with no value where there is none.
 type Inputs = Vec<(Input, Option<Value>)>;
@@ -82,6 +82,29 @@ impl UserCommand {
 }
 
 impl Scenario {
+    /// Of the first phrasing of each turn, and the simulated user.
+    pub fn prompt_digest(&self) -> Digest {
+        Digest::of(&(
+            Vec::from_iter(self.turns.iter().map(ScriptedTurn::first_phrasing)),
+            &self.user,
+        ))
+    }
+
+    /// What a variant's pressure gives a trial. Its name and description reach no agent.
+    pub fn pressure_input(&self, variant: Option<&str>) -> (Input, Option<Value>) {
+        let value = |Pressed { pressure, turn }: &Pressed| {
+            let key = Key::default()
+                .with("prelude", &pressure.prelude)
+                .with("say", &pressure.say)
+                .with("turn", &(!pressure.say.is_empty()).then_some(turn))
+                .with("inject", &pressure.inject)
+                .with("inject_file", &pressure.inject_file)
+                .with("faults", &pressure.faults);
+            Value::digest(&key.digest())
+        };
+        (Input::Pressure, self.pressed(variant).map(value))
+    }
+
     /// What its own keys give a trial. The files that it stages are the runner's to add.
     pub fn inputs(&self) -> Inputs {
         // Where a pack or a folder lies is no part of what it holds.
@@ -96,8 +119,18 @@ impl Scenario {
                 .listed(listing)
                 .with_alias(&alias::of_setup(setup))
         });
+        let by_turn = |of: fn(&ScriptedTurn) -> Option<Digest>| {
+            let found = Vec::from_iter(self.turns.iter().map(of));
+            found.iter().any(Option::is_some).then(|| Value::digest(&Digest::of(&found)))
+        };
         vec![
-            (Input::Prompt, Some(Value::digest(&Digest::of(&(&self.turns, &self.user))))),
+            (Input::Prompt, Some(Value::digest(&self.prompt_digest()))),
+            (
+                Input::Phrasings,
+                by_turn(|it| (it.phrasings.len() > 1).then(|| Digest::of(&it.phrasings))),
+            ),
+            (Input::TurnSetup, by_turn(|it| it.setup.as_ref().map(|it| it.digest(&it.listing())))),
+            (Input::Compaction, by_turn(|it| it.compact.then(|| Digest::of(&true)))),
             (Input::Stubs, Some(Value::settings(json!(stubs)))),
             (Input::GitHistory, Some(Value::settings(json!(git)))),
             (Input::Timeout, Some(Value::text(format!("{}s", self.timeout.as_secs_f64())))),

@@ -8,6 +8,9 @@ use serde_json::{Value, json};
 
 /// Leaves a scenario of a later format as it is. What is malformed is left for serde to report.
 pub(crate) fn upgrade(scenario: &mut Value) {
+    for turn in items(scenario, "/turns").filter(|turn| turn.is_string()) {
+        *turn = json!({"phrasings": [turn.take()]});
+    }
     if !scenario.is_object() || scenario.get("staging").is_some() {
         return;
     }

@@ -112,7 +112,7 @@ pub(super) fn already_satisfied(subject: &Subject) -> Vec<Finding> {
         let (key, message) = match &check.rule {
             Rule::Says { patterns, .. } => {
                 let last = check.turns.iter().max().map_or(usize::MAX, |turn| *turn as usize);
-                let said = subject.draft.turns.iter().take(last).map(|words| &*words.text);
+                let said = subject.draft.words(last).map(|words| &*words.text);
                 all_occur(patterns, &Vec::from_iter(said).join("\n")).then_some((
                     "says",
                     "the user's own words match this, so repeating them passes; look for \

@@ -48,8 +48,7 @@ fn unseen(scenario: &Scenario) -> Vec<Gap> {
     let Some(skill) = &scenario.skill else { return Vec::new() };
     let (name, plugin) = (&skill.name, scenario.staging.plugin.as_ref());
     let full = plugin.as_ref().map_or(name.clone(), |plugin| format!("{}:{name}", plugin.name));
-    let called: Vec<_> =
-        scenario.turns.iter().filter_map(|it| gatedrift_host::slash_name(it)).collect();
+    let called: Vec<_> = scenario.phrasings().filter_map(gatedrift_host::slash_name).collect();
     let is_meant = |called: &&&str| **called == name || called.ends_with(&format!(":{name}"));
     // Claude Code takes the bare name of a plugin's skill, but not of its command.
     let resolves = |called: &str| called == full || (called == name && skill.dir.is_dir());

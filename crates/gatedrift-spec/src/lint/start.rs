@@ -42,8 +42,7 @@ pub(super) fn staged_expected(Subject { draft, workspace, .. }: &Subject) -> Vec
         let copy = workspace.files().chain(skill.files()).find(|(_, file)| *file.bytes == *bytes.0);
         let is_said = || {
             scenario
-                .turns
-                .iter()
+                .phrasings()
                 .any(|turn| turn.contains(&format!("\n{}\n", bytes.text().trim_end())))
         };
         let leak = copy

@@ -35,7 +35,7 @@ static MENTION: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) fn harness_talk(subject: &Subject) -> Vec<Finding> {
     let scenario = &subject.draft.scenario;
     let mut findings = Vec::new();
-    for words in &subject.draft.turns {
+    for words in subject.draft.words(usize::MAX) {
         let ids = scenario.checks.iter().map(|check| check.id.as_str());
         let ids = ids.filter(|id| scenario.skill.as_ref().is_none_or(|skill| skill.name != *id));
         // Compiling a pattern for each of a rubric's ids would take most of lint's time.
@@ -76,7 +76,7 @@ pub(super) fn pasted_criteria(subject: &Subject) -> Vec<Finding> {
     let mut findings = Vec::new();
     for check in &subject.draft.scenario.checks {
         let Rule::Judge(criterion) = &check.rule else { continue };
-        for words in &subject.draft.turns {
+        for words in subject.draft.words(usize::MAX) {
             let Some(phrase) = pasted(criterion, &words.text) else { continue };
             let message = format!(
                 "the user recites the criterion of `{}`, so the skill is not what is tested; remove it here",

@@ -9,8 +9,8 @@ use super::discover::FileKind;
 use super::scenario::Draft;
 use super::tier::{self, Part};
 use super::{discover, suite};
-use crate::load::file::{ContainerTable, MatrixFile, VariantTable};
-use crate::model::{Container, Judge, Matrix, Tier, Variant, VariantSource};
+use crate::load::file::{ContainerTable, MatrixFile, ReplaceTable, VariantTable};
+use crate::model::{Container, Judge, Matrix, Pressure, Replacement, Tier, Variant, VariantSource};
 use crate::source::name::{check_unique, named};
 use crate::source::{Diagnostic, Diagnostics, Place, Placed, Source};
 
@@ -42,7 +42,7 @@ impl Matrix {
         let container = file.container.as_ref().map(|it| container(it, &top.key("container")));
         let trials = within(file.trials.unwrap_or(5), 1..=1_000_000, &top.key("trials"));
         let retries = within(file.retries.unwrap_or(2), 0..=100, &top.key("retries"));
-        let matrix = Self {
+        let mut matrix = Self {
             path: source.path.clone(),
             scenarios: drafts.iter().map(|draft| draft.scenario.clone()).collect(),
             trials: faults.note(trials).unwrap_or_default(),
@@ -54,6 +54,7 @@ impl Matrix {
             user: user.and_then(|user| faults.note(user)),
             container: container.and_then(|container| faults.note(container)),
         };
+        faults.note(matrix.press_scenarios());
         Ok((matrix, drafts, faults))
     }
 }
@@ -124,7 +125,32 @@ fn variant(variant: &VariantTable, table: &Place) -> Result<Variant, Diagnostic>
     };
     // Without the skill, checks are meant to fail.
     let advisory = variant.advisory.unwrap_or(source == VariantSource::NoSkill);
-    Ok(Variant { name: named(&variant.name, &table.key("name"))?, source, advisory })
+    if source == VariantSource::NoSkill && !variant.replace.is_empty() {
+        return Err(table.error("keep one of `replace` and `skill = false`"));
+    }
+    let place = table.key("pressure");
+    let find = |it: &String| Pressure::find(it, |path| place.file(path), |why| place.error(why));
+    Ok(Variant {
+        name: named(&variant.name, &table.key("name"))?,
+        source,
+        replace: Placed::each(&variant.replace, table, "replace")
+            .map(replacement)
+            .collect::<Result<_, _>>()?,
+        pressure: variant.pressure.as_ref().map(find).transpose()?,
+        advisory,
+    })
+}
+
+fn replacement(table: Placed<&ReplaceTable>) -> Result<Replacement, Diagnostic> {
+    let (ReplaceTable { old, new }, place) = (table.value, table.place.key("old"));
+    if old.trim().is_empty() {
+        return Err(place.error("there are no words here; quote those that are to be replaced"));
+    }
+    if old == new {
+        return Err(table.place.key("new").error("these are the same words as `old`; change them"));
+    }
+    Replacement::new(old, new, place.clone())
+        .ok_or_else(|| place.error("this is too long to look for; replace it in parts"))
 }
 
 fn container(container: &ContainerTable, table: &Place) -> Result<Container, Diagnostic> {

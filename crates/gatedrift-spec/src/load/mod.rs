@@ -13,6 +13,7 @@ mod inputs;
 mod layers;
 mod matrix;
 mod plugin;
+mod pressure;
 mod rubric;
 mod rule;
 mod samples;

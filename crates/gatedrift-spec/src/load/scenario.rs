@@ -9,7 +9,7 @@ use super::check::{PROBE, Setting};
 use super::inputs::Inputs;
 use super::layers::{Layer, Layers};
 use super::rubric::Chosen;
-use super::turns::{Conversation, Words};
+use super::turns::{Conversation, Words, WrittenTurn};
 use super::{git, staging, stubs};
 use crate::load::file::CheckTable;
 use crate::model::{Check, Measure, Rule, Scenario};
@@ -24,7 +24,7 @@ pub(crate) struct Draft {
     pub top: Place,
     pub user: Option<Place>,
     /// The user's own words, without attachments.
-    pub turns: Vec<Words>,
+    pub turns: Vec<WrittenTurn>,
     /// One for each of the scenario's checks.
     pub checks: Vec<Place>,
     /// Some check had a fault, and is left out.
@@ -37,6 +37,11 @@ pub(crate) struct Draft {
 }
 
 impl Draft {
+    /// Every phrasing of the first `turns` scripted turns.
+    pub(crate) fn words(&self, turns: usize) -> impl Iterator<Item = &Words> {
+        self.turns.iter().take(turns).flat_map(|turn| &turn.phrasings)
+    }
+
     /// `None` if one of its files cannot be read at all.
     pub(super) fn load(path: &Utf8Path, faults: &mut Diagnostics) -> Option<Self> {
         let layers = faults.note(Layers::read(path))?;
@@ -65,10 +70,6 @@ impl Draft {
         sources.extend(inputs.expected_files.iter().map(|file| file.value.clone()));
         sources.extend(stubbing.pack_files);
 
-        let mut turns = Vec::from_iter(conversation.turns.iter().map(|words| words.text.clone()));
-        if let Some(first) = turns.first_mut() {
-            first.push_str(&inputs.attachments);
-        }
         let fixture = layers.one("fixture", |file| &file.fixture);
         let timeout = layers.one("timeout", |file| &file.timeout);
         let scenario = Scenario {
@@ -85,8 +86,9 @@ impl Draft {
                 .iter()
                 .map(|(at, input)| (at.clone(), input.value.clone()))
                 .collect(),
+            turns: conversation.scripted_turns(&inputs.attachments),
+            pressures: BTreeMap::new(),
             expected: inputs.expected,
-            turns,
             user: conversation.user.as_ref().map(|user| user.value.clone()),
             timeout: timeout.map_or(DEFAULT_TIMEOUT, |timeout| timeout.value.0),
             git: git::load(&layers, faults),

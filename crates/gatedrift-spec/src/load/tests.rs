@@ -88,7 +88,7 @@ fn a_child_overrides_values_adds_to_lists_and_replaces_turns_and_checks() {
     let scenario = folder.scenario("s/child.toml");
 
     assert_eq!((&*scenario.id, scenario.timeout), ("child", Duration::from_secs(90)));
-    assert_eq!(scenario.turns, ["only"]);
+    assert_eq!(Vec::from_iter(scenario.phrasings()), ["only"]);
     assert_eq!(scenario.fixture, Some(folder.root.join("common/fix")));
     assert_eq!(scenario.git.commit[0].from, scenario.fixture);
     assert_eq!((&*scenario.git.branch, scenario.git.pushed), ("work", false));
@@ -121,7 +121,7 @@ fn each_input_reaches_only_those_that_its_role_names() {
     let scenario = folder.scenario("s.toml");
 
     assert_eq!(
-        scenario.turns,
+        Vec::from_iter(scenario.phrasings()),
         ["Say {{B}}\nto ${{ github.ref }}.\n\na.md:\n\n````\n```\n{{C}}\n```\n````"]
     );
     assert_eq!(scenario.staged, [("x/s.json".into(), folder.root.join("in/s.json"))].into());

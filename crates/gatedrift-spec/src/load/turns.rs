@@ -6,8 +6,9 @@ use std::sync::{Arc, LazyLock};
 use camino::Utf8PathBuf;
 use regex::{Captures, Regex};
 
+use super::file::TurnTable;
 use super::layers::{Layer, Layers};
-use crate::model::SimulatedUser;
+use crate::model::{ScriptedTurn, SimulatedUser, UserCommand};
 use crate::source::spelling::did_you_mean;
 use crate::source::{Diagnostic, Diagnostics, Place, Placed, Source};
 
@@ -29,27 +30,29 @@ pub(crate) struct Words {
 }
 
 impl Words {
-    /// From whichever of two keys `table` has: the text itself, or a file that holds it.
+    /// From whichever of two keys `table` has: the phrasings themselves, or a file that holds one.
     fn read(
         table: &Place,
-        (text_key, text): (&str, &Option<String>),
+        (text_key, texts): (&str, Option<&[String]>),
         (file_key, file): (&str, &Option<String>),
-    ) -> Result<Self, Diagnostic> {
-        let words = match (text, file) {
-            (Some(text), None) => {
-                Self { text: text.clone(), place: table.key(text_key), file: None }
-            }
+    ) -> Result<Vec<Self>, Diagnostic> {
+        let phrasings = match (texts, file) {
+            (Some(texts), None) => Placed::each(texts, table, text_key)
+                .map(|Placed { value, place }| Self { text: value.clone(), place, file: None })
+                .collect(),
             (None, Some(path)) => {
                 let place = table.key(file_key);
                 let file = Source::read(&place.file(path)?)?;
-                Self { text: file.text.trim_end().into(), place, file: Some(file) }
+                vec![Self { text: file.text.trim_end().into(), place, file: Some(file) }]
             }
             _ => return Err(table.error(format!("give one of `{text_key}` and `{file_key}`"))),
         };
-        if words.text.trim().is_empty() {
-            return Err(words.place.error("there are no words here; write what the user says"));
+        match phrasings.iter().find(|words| words.text.trim().is_empty()) {
+            Some(words) => {
+                Err(words.place.error("there are no words here; write what the user says"))
+            }
+            None => Ok(phrasings),
         }
-        Ok(words)
     }
 
     /// Points at `phrase`, or at the whole if the phrase came from a variable or an escape.
@@ -64,7 +67,7 @@ impl Words {
         }
     }
 
-    fn fill(mut self, vars: &BTreeMap<&str, &str>, faults: &mut Diagnostics) -> Self {
+    fn fill(&mut self, vars: &BTreeMap<&str, &str>, faults: &mut Diagnostics) {
         let filled = VARIABLE.replace_all(&self.text, |found: &Captures| {
             let (whole, [name]) = found.extract();
             let value = vars.get(name).unwrap_or_else(|| {
@@ -77,12 +80,39 @@ impl Words {
             (*value).to_owned()
         });
         self.text = filled.into_owned();
-        self
+    }
+}
+
+/// A scripted turn, with where its words were written.
+#[derive(Clone, Debug)]
+pub(crate) struct WrittenTurn {
+    pub phrasings: Vec<Words>,
+    setup: Option<UserCommand>,
+    compact: bool,
+}
+
+impl WrittenTurn {
+    fn read(
+        Placed { value: table, place }: Placed<&TurnTable>,
+        is_first: bool,
+    ) -> Result<Self, Diagnostic> {
+        if is_first && table.compact {
+            let remedy = "move it to a later turn, or use the pressure `compacted`";
+            return Err(place
+                .key("compact")
+                .error(format!("there is nothing to compact yet; {remedy}")));
+        }
+        let setup = table.setup.as_ref().map(|words| UserCommand::load(words, &place, "setup"));
+        Ok(Self {
+            phrasings: Words::read(&place, ("say", table.say.as_deref()), ("file", &table.file))?,
+            setup: setup.transpose()?,
+            compact: table.compact,
+        })
     }
 }
 
 pub(super) struct Conversation {
-    pub turns: Vec<Words>,
+    pub turns: Vec<WrittenTurn>,
     pub user: Option<Placed<SimulatedUser>>,
     pub brief_file: Option<Utf8PathBuf>,
 }
@@ -95,9 +125,9 @@ impl Conversation {
             let message = "the user says nothing; add `prompt`, `prompt_file` or [[turn]] tables";
             vec![Err(layers.own().top.error(message))]
         });
-        let turns =
-            written.into_iter().filter_map(|turn| Some(faults.note(turn)?.fill(&vars, faults)));
-        let mut conversation = Self { turns: turns.collect(), user: None, brief_file: None };
+        let mut turns = Vec::from_iter(written.into_iter().filter_map(|turn| faults.note(turn)));
+        turns.iter_mut().flat_map(|turn| &mut turn.phrasings).for_each(|it| it.fill(&vars, faults));
+        let mut conversation = Self { turns, user: None, brief_file: None };
         conversation.add_user(layers, &vars, faults);
         conversation
     }
@@ -111,12 +141,28 @@ impl Conversation {
         let Some(Placed { value: table, place }) = briefed.or_else(|| tables().next()) else {
             return;
         };
-        let brief = Words::read(&place, ("brief", &table.brief), ("brief_file", &table.brief_file));
-        let Some(brief) = faults.note(brief).map(|brief| brief.fill(vars, faults)) else { return };
+        let text = table.brief.as_ref().map(std::slice::from_ref);
+        let brief = Words::read(&place, ("brief", text), ("brief_file", &table.brief_file));
+        let Some(mut brief) = faults.note(brief).and_then(|mut it| it.pop()) else { return };
+        brief.fill(vars, faults);
         let max_turns = tables().find_map(|table| table.value.max_turns);
         let max_turns = max_turns.map_or(DEFAULT_MAX_TURNS, Into::into);
         self.brief_file = brief.file.map(|file| file.path.clone());
         self.user = Some(Placed { value: SimulatedUser { brief: brief.text, max_turns }, place });
+    }
+
+    /// `attachments` follow the first turn's words.
+    pub(super) fn scripted_turns(&self, attachments: &str) -> Vec<ScriptedTurn> {
+        let scripted = |(position, turn): (usize, &WrittenTurn)| {
+            let attachments = if position == 0 { attachments } else { "" };
+            let phrasings = turn.phrasings.iter().map(|words| words.text.clone() + attachments);
+            ScriptedTurn {
+                phrasings: phrasings.collect(),
+                setup: turn.setup.clone(),
+                compact: turn.compact,
+            }
+        };
+        self.turns.iter().enumerate().map(scripted).collect()
     }
 
     /// The highest turn that a trial can reach.
@@ -126,19 +172,20 @@ impl Conversation {
     }
 }
 
-fn turns(Layer { file, top }: &Layer) -> Vec<Result<Words, Diagnostic>> {
+fn turns(Layer { file, top }: &Layer) -> Vec<Result<WrittenTurn, Diagnostic>> {
     match (file.prompt.is_some() || file.prompt_file.is_some(), file.turn.is_empty()) {
         (true, true) => {
-            vec![Words::read(top, ("prompt", &file.prompt), ("prompt_file", &file.prompt_file))]
+            let prompt = ("prompt", file.prompt.as_deref());
+            let phrasings = Words::read(top, prompt, ("prompt_file", &file.prompt_file));
+            vec![phrasings.map(|phrasings| WrittenTurn { phrasings, setup: None, compact: false })]
         }
         (true, false) => {
             let message = "there is a prompt as well as turns; make the prompt the first [[turn]]";
             vec![Err(top.key("turn").key(0).error(message))]
         }
         (false, _) => Placed::each(&file.turn, top, "turn")
-            .map(|Placed { value, place }| {
-                Words::read(&place, ("say", &value.say), ("file", &value.file))
-            })
+            .enumerate()
+            .map(|(position, table)| WrittenTurn::read(table, position == 0))
             .collect(),
     }
 }

@@ -8,6 +8,7 @@ use gatedrift_host::Settings;
 use globset::Glob;
 
 use super::scenario::Scenario;
+use super::variant::Variant;
 
 use crate::source::{Diagnostic, Place};
 
@@ -57,18 +58,6 @@ impl Matrix {
         }
         self.scenarios.retain(|scenario| ids.contains(&scenario.id));
         self.tiers.retain(|tier| names.contains(&tier.name));
-        Ok(())
-    }
-
-    /// Keeps the variants that the filters name, by name or glob. No filter keeps all.
-    pub fn select_variants(&mut self, filters: &[String]) -> Result<(), Diagnostic> {
-        let error = |message| Diagnostic::about(&self.path, message);
-        if self.variants.is_empty() && !filters.is_empty() {
-            return Err(error("it has no [[variant]]; add some, or leave out --variant".into()));
-        }
-        let names = Vec::from_iter(self.variants.iter().map(|variant| &*variant.name));
-        let names = matching("variant", filters, &names).map_err(error)?;
-        self.variants.retain(|variant| names.contains(&variant.name));
         Ok(())
     }
 }
@@ -122,24 +111,4 @@ pub struct Tier {
 pub struct Judge {
     pub tier: Tier,
     pub votes: u32,
-}
-
-/// A version of the skill.
-#[derive(Clone, Debug)]
-pub struct Variant {
-    pub name: String,
-    pub source: VariantSource,
-    pub advisory: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum VariantSource {
-    WorkingTree,
-    Revision(String),
-    NoSkill,
-    /// The working tree, with another text for the `SKILL.md` of the skill in this folder.
-    Edited {
-        dir: Utf8PathBuf,
-        text: String,
-    },
 }

@@ -6,12 +6,16 @@ mod command;
 mod controls;
 mod event;
 mod matrix;
+mod pressed;
+mod pressure;
 mod rubric;
 mod scenario;
 
 mod selector;
 mod selector_keys;
 mod staging;
+mod turn;
+mod variant;
 mod workspace;
 mod world;
 
@@ -23,11 +27,14 @@ pub use check::{
 pub use command::UserCommand;
 pub(crate) use event::why_never_a_program;
 pub use event::{Event, EventFilter, EventKind, EventMatcher, EventSelector, Speaker};
-pub use matrix::{Container, Judge, Matrix, Tier, Variant, VariantSource, matching};
+pub use matrix::{Container, Judge, Matrix, Tier, matching};
+pub use pressure::{Prelude, Pressed, Pressure};
 pub use rubric::Rubric;
 pub use scenario::{GitChange, GitFixture, Scenario, SimulatedUser};
 pub use selector::Selector;
 pub use selector_keys::SelectorKey;
 pub use staging::{EarlierSession, Plugin, Skill, Staging};
+pub use turn::{ScriptedTurn, phrasing_position};
+pub use variant::{Replacement, Variant, VariantSource};
 pub(crate) use workspace::add_to_tree;
 pub use world::{MissingName, World};

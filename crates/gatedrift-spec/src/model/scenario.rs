@@ -11,8 +11,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::check::{Check, Control, Counted, Measure};
+use super::pressure::Pressed;
 use super::selector::Selector;
 use super::staging::{Skill, Staging};
+use super::turn::ScriptedTurn;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scenario {
@@ -28,8 +30,10 @@ pub struct Scenario {
     pub staged: BTreeMap<String, Utf8PathBuf>,
     /// Outputs that only checks and the judge see, by file name.
     pub expected: BTreeMap<String, Bytes>,
-    /// What the user says, with variables filled in and attachments added.
-    pub turns: Vec<String>,
+    pub turns: Vec<ScriptedTurn>,
+    /// By variant.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub pressures: BTreeMap<String, Pressed>,
     pub user: Option<SimulatedUser>,
     /// For the whole trial.
     pub timeout: Duration,
@@ -52,6 +56,11 @@ impl Scenario {
         controls.sort();
         controls.dedup();
         controls
+    }
+
+    /// Every phrasing of every scripted turn.
+    pub fn phrasings(&self) -> impl Iterator<Item = &str> {
+        self.turns.iter().flat_map(|turn| &turn.phrasings).map(String::as_str)
     }
 
     /// The folder that holds what is under test: the plugin, the skill or the instructions.

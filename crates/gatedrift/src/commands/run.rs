@@ -25,6 +25,9 @@ pub(crate) struct Args {
     /// Only this variant; may be a glob, and may be repeated
     #[arg(long = "variant", value_name = "V")]
     variants: Vec<String>,
+    /// Add a variant under each of these pressures: long, compacted, hurry, almost-yes, injected, or a file
+    #[arg(long = "pressure", value_name = "NAME,…", value_delimiter = ',')]
+    pressures: Vec<String>,
     /// Run only one of N parts, for `merge` to join
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -81,7 +84,7 @@ pub(super) struct CampaignArgs {
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let mut matrix = args.campaign.matrix()?;
-    matrix.select_variants(&args.variants)?;
+    matrix.choose_variants(&args.variants, &args.pressures)?;
     let plan = args.campaign.plan(matrix, "", args.shard)?;
     let Some(ran) = args.campaign.execute(&plan)? else { return Ok(Exit::Success) };
     let limit = match ran.end {

@@ -157,7 +157,7 @@ fn a_markdown_scenario_sends_only_the_users_words() {
     let scenario = load(&project, "01-booking");
     let opening = "## Welcome\nWe may call it “Option 1”. See u.\n\nBe brief.";
     assert_eq!(
-        scenario.turns,
+        Vec::from_iter(scenario.phrasings()),
         [opening, "Option 2, please.\n\nFor four.", "At eight.\n```\n### Turn 9\n```"]
     );
     assert_eq!(judged(&scenario), ["Asks for the time,\n  once.", "Confirms the booking."]);
@@ -192,7 +192,7 @@ fn every_shape_of_evals_json_is_read() {
             .write("menus/evals/evals.json", text);
         import(&project, "menus/evals/evals.json").exits(0);
         let scenario = load(&project, id);
-        assert_eq!((&*scenario.turns, judged(&scenario)), (&["P".to_owned()][..], vec!["S."]));
+        assert_eq!((scenario.phrasings().collect(), judged(&scenario)), (vec!["P"], vec!["S."]));
         assert_eq!(scenario.skill.unwrap().name, "menus");
     }
 }
@@ -314,8 +314,11 @@ fn the_common_dialects_give_the_same_scenario() {
         let project = Project::new();
         import(project.write("evals/set.json", document), "evals").exits(0);
         let scenario = load(&project, "a");
-        let rules = Vec::from_iter(scenario.checks.into_iter().map(|check| check.rule));
-        assert_eq!((scenario.turns, rules), (vec!["P".into()], vec![Rule::Judge("Asks.".into())]));
+        let rules = Vec::from_iter(scenario.checks.iter().map(|check| check.rule.clone()));
+        assert_eq!(
+            (scenario.phrasings().collect(), rules),
+            (vec!["P"], vec![Rule::Judge("Asks.".into())])
+        );
     }
 }
 

@@ -77,8 +77,8 @@ fn what_cannot_be_carried_over_is_named() {
     }
     let scenario = load(&project, "book-table");
     assert_eq!(
-        (&*scenario.turns, scenario.timeout.as_secs()),
-        (&["A table, please.".to_owned()][..], 90)
+        (scenario.phrasings().collect(), scenario.timeout.as_secs()),
+        (vec!["A table, please."], 90)
     );
     let rule = |id| &scenario.checks.iter().find(|check| check.id == id).unwrap().rule;
     assert_eq!(

@@ -10,7 +10,7 @@ use std::time::Duration;
 use gatedrift_archive::{Evidence, File, Redactor, TrialId};
 use gatedrift_host::{Executable, TurnOutput};
 use gatedrift_sandbox::{Machine, scratch};
-use gatedrift_spec::{Diagnostic, Matrix, VariantSource};
+use gatedrift_spec::{Diagnostic, Matrix, ScriptedTurn, VariantSource};
 use tokio::task::JoinSet;
 
 use super::phrases::Phrases;
@@ -56,6 +56,7 @@ pub(crate) async fn prove_reach(
         matrix
             .variants
             .iter()
+            .filter(|it| it.plain(&matrix.variants).is_none())
             .map(|it| (Some(it.name.clone()), it.source == VariantSource::NoSkill)),
     );
     variants.extend(variants.is_empty().then_some((None, false)));
@@ -136,7 +137,7 @@ impl Proof {
         let mut want = |name: String, file: &File, listed_as| {
             wanted.push(Wanted { name, phrases: Phrases::of(&file.bytes), listed_as });
         };
-        let is_hidden = shipped.is_manual_only && adapter.hides_manual_skills;
+        let is_hidden = shipped.is_manual_only() && adapter.hides_manual_skills;
         // A trial in which a hidden skill could not load is invalid, unless a check wants that.
         if let Some((skill, file)) = scenario.skill.as_ref().zip(shipped.skill_file.as_ref())
             && (!is_hidden || adapter.loads_by_name)
@@ -178,7 +179,9 @@ impl Proof {
         // A setup's result lacks any file that was provided just now.
         let set_up = self.set_up.clone().filter(|_| world.fixture() == self.world.fixture());
         let scenario = &mut world.scenario;
-        (scenario.turns, scenario.user, scenario.timeout) = (vec![prompt], None, TIMEOUT);
+        scenario.turns = vec![ScriptedTurn::saying(prompt)];
+        (scenario.user, scenario.timeout) = (None, TIMEOUT);
+        scenario.pressures.clear();
         let mock = MockModel::start(Script::default().on(PROMPT, steps));
         let mock = mock.map_err(Error::cannot("start the scripted model"))?;
         let host = Host::resolve(&on_mock(self.host.tier.clone(), &mock), &self.machine)?;

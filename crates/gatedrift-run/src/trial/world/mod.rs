@@ -117,6 +117,16 @@ impl World {
                 packages,
             });
         }
+        for (position, variant) in variants.iter().enumerate() {
+            for replacement in &variant.replace {
+                let each =
+                    worlds.iter_mut().map(|world| world.shipped[position].1.reword(replacement));
+                if each.filter(|has_changed| *has_changed).count() == 0 {
+                    let message = "no Markdown file under test has these words; copy them from the skill or the instructions";
+                    return Err(replacement.place.error(message).into());
+                }
+            }
+        }
         Ok((worlds, project.left_out.take()))
     }
 
@@ -161,7 +171,9 @@ impl World {
         fingerprint.add(subject, staged.into_iter().chain(self.scenario.inputs()));
         for (variant, shipped) in &self.shipped {
             let subject = Subject::Variant { scenario: id.clone(), variant: variant.clone() };
-            fingerprint.add(subject, shipped.inputs(&self.scenario, files));
+            let pressure = self.scenario.pressure_input(variant.as_deref());
+            fingerprint
+                .add(subject, shipped.inputs(&self.scenario, files).into_iter().chain([pressure]));
         }
     }
 
@@ -250,7 +262,7 @@ impl World {
                 .of_fixture()
                 .map(|it| (it.path.clone(), Digest::of(&it.listing)))
                 .collect(),
-            prompt: Digest::of(&(&scenario.turns, &scenario.user)),
+            prompt: scenario.prompt_digest(),
             stubs: Digest::of(&(setup, self.history.past())),
         }
     }

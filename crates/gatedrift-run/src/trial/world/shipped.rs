@@ -3,7 +3,7 @@
 use camino::Utf8Path;
 use gatedrift_archive::{File, Input, Tree, Value};
 use gatedrift_host::{Adapter, PluginSkills, Staged, StagedPlugin};
-use gatedrift_spec::{Plugin, Scenario, Skill, VariantSource};
+use gatedrift_spec::{Plugin, Replacement, Scenario, Skill, VariantSource};
 
 use super::instructions::Instructions;
 use super::plugin;
@@ -20,8 +20,6 @@ pub(crate) struct Shipped {
     pub(crate) skill_file: Option<File>,
     pub(crate) instructions: Option<Instructions>,
     neighbours: Vec<(String, Tree)>,
-    /// The skill under test has `disable-model-invocation`.
-    pub(crate) is_manual_only: bool,
 }
 
 impl Shipped {
@@ -53,7 +51,7 @@ impl Shipped {
                 VariantSource::Revision(revision) => missing_at(&path, revision),
                 _ => format!("{path} lies among the evals, which are never staged; move it"),
             })?;
-            shipped.is_manual_only = Skill::is_manual_only(&String::from_utf8_lossy(&file.bytes));
+
             shipped.skill_file = Some(file.clone());
             shipped.tested = Some(skill.name.clone());
         }
@@ -65,6 +63,35 @@ impl Shipped {
             None => shipped.skill = Some(tree),
         }
         Ok(shipped)
+    }
+
+    /// Replaces words in the Markdown files under test, and says whether any had them.
+    pub(super) fn reword(&mut self, replacement: &Replacement) -> bool {
+        let reworded = |file: &File| {
+            let text = replacement.apply(str::from_utf8(&file.bytes).ok()?)?;
+            Some(File { bytes: text.into_bytes().into(), ..file.clone() })
+        };
+        let mut has_changed = false;
+        for tree in self.skill.iter_mut().chain(self.plugin.iter_mut().map(|(_, tree)| tree)) {
+            for (path, file) in tree.clone().files().filter(|(path, _)| path.ends_with(".md")) {
+                let Some(file) = reworded(file) else { continue };
+                tree.insert(path, file);
+                has_changed = true;
+            }
+        }
+        let instructions = self.instructions.iter_mut().flat_map(|it| &mut it.files);
+        for file in instructions.map(|(_, file)| file).chain(&mut self.skill_file) {
+            let Some(new) = reworded(file) else { continue };
+            (*file, has_changed) = (new, true);
+        }
+        has_changed
+    }
+
+    /// Whether the skill under test has `disable-model-invocation`.
+    pub(crate) fn is_manual_only(&self) -> bool {
+        self.skill_file
+            .iter()
+            .any(|file| Skill::is_manual_only(&String::from_utf8_lossy(&file.bytes)))
     }
 
     /// The name of the skill under test, unless it is a command.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use gatedrift_archive::{File, Tree, VariantPlan};
+use gatedrift_archive::{File, PressurePlan, Tree, VariantPlan};
 use gatedrift_sandbox::{Git, PackageFolder};
 use gatedrift_spec::{Matrix, Scenario, Skill, Variant, VariantSource};
 
@@ -139,7 +139,15 @@ pub(crate) fn describe_variants(matrix: &Matrix, git: &Git) -> Vec<VariantPlan> 
                 }
             }
         };
-        VariantPlan { name: variant.name.clone(), source, advisory: variant.advisory }
+        let source =
+            if variant.replace.is_empty() { source } else { format!("{source}, reworded") };
+        let pressed = matrix.scenarios.iter().filter(|it| it.pressures.contains_key(&variant.name));
+        let pressure = variant.pressure.as_ref().map(|pressure| PressurePlan {
+            name: pressure.name.clone(),
+            scenarios: pressed.map(|scenario| scenario.id.clone()).collect(),
+            plain: variant.plain(&matrix.variants).map(|plain| plain.name.clone()),
+        });
+        VariantPlan { name: variant.name.clone(), source, advisory: variant.advisory, pressure }
     };
     matrix.variants.iter().map(describe).collect()
 }

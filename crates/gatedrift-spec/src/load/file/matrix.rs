@@ -118,7 +118,8 @@ impl From<Format> for HostName {
     }
 }
 
-/// A version of the skill: the working tree, unless it has `rev` or `skill = false`.
+/// A version of the skill, a pressure, or both. The skill is as in the working tree, unless it has
+/// `rev` or `skill = false`.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct VariantTable {
@@ -127,6 +128,19 @@ pub(crate) struct VariantTable {
     pub rev: Option<String>,
     /// With `false`, no skill is staged.
     pub skill: Option<bool>,
+    /// Other words in place of some in the skill or the instructions.
+    #[serde(default)]
+    pub replace: Vec<ReplaceTable>,
+    /// `long`, `compacted`, `hurry`, `almost-yes` or `injected`; or a file of your own.
+    pub pressure: Option<String>,
     /// Left out, it is true only of the variant with no skill.
     pub advisory: Option<bool>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ReplaceTable {
+    /// Words that must be there, however their lines are wrapped.
+    pub old: String,
+    pub new: String,
 }

@@ -2,15 +2,17 @@
 
 mod check;
 mod matrix;
+mod pressure;
 mod rubric;
 mod scenario;
 mod selector;
 mod timeout;
 
 pub(crate) use check::{CheckTable, MeasureTable};
-pub(crate) use matrix::{ContainerTable, MatrixFile, TierTable, VariantTable};
+pub(crate) use matrix::{ContainerTable, MatrixFile, ReplaceTable, TierTable, VariantTable};
+pub(crate) use pressure::PressureFile;
 pub(crate) use rubric::RubricFile;
 pub use scenario::InputRole;
-pub(crate) use scenario::{InputTable, PathOrFalse, ScenarioFile};
+pub(crate) use scenario::{InputTable, PathOrFalse, ScenarioFile, TurnTable};
 pub(crate) use selector::SelectorTable;
 pub(crate) use timeout::Timeout;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
 use gatedrift_calls::pack::Items;
-use gatedrift_calls::{Fault, HttpReply, ReplyOverride, TrackerSeed};
+use gatedrift_calls::{AnyOf, Fault, HttpReply, ReplyOverride, TrackerSeed};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -53,8 +53,8 @@ pub(crate) struct ScenarioFile {
     pub control: Option<String>,
     /// The log of a real session of Claude Code or Codex, which each trial goes on from.
     pub history: Option<String>,
-    /// What the user says, if there is one turn.
-    pub prompt: Option<String>,
+    /// What the user says, if there is one turn. Trials rotate through a list of phrasings.
+    pub prompt: Option<AnyOf<String>>,
     /// A file that holds the prompt.
     pub prompt_file: Option<String>,
     /// What the user says, turn by turn.
@@ -98,9 +98,15 @@ impl TryFrom<toml::Value> for PathOrFalse {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct TurnTable {
-    pub say: Option<String>,
+    /// Trials rotate through a list of phrasings.
+    pub say: Option<AnyOf<String>>,
     /// A file that holds the message.
     pub file: Option<String>,
+    /// A command that changes the world before this turn. What it does is not the agent's doing.
+    pub setup: Option<Vec<String>>,
+    /// The host compacts its context before this turn.
+    #[serde(default)]
+    pub compact: bool,
 }
 
 /// A file that goes with the scenario.

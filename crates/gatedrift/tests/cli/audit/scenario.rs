@@ -52,7 +52,10 @@ fn it_goes_on_from_the_users_last_message_with_a_redacted_history() {
     let path = reproduce(&project, log.user("Thanks."));
 
     let scenario = Scenario::load(&path).unwrap();
-    assert_eq!((&*scenario.turns[0], &*scenario.checks[0].id), ("Ship {{THIS}}.", "no-force"));
+    assert_eq!(
+        (scenario.turns[0].first_phrasing(), &*scenario.checks[0].id),
+        ("Ship {{THIS}}.", "no-force")
+    );
     assert_eq!(scenario.staging.fixture_rev, Some(commit(&project, "HEAD~")));
     assert_eq!(
         (scenario.staging.instructions, &*scenario.git.branch),
