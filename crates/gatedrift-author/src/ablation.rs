@@ -4,9 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
-use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
 
-use gatedrift_spec::front_matter::FrontMatter;
+use gatedrift_spec::rules::{PartKind, Rulebook, TextPart, WrittenRule, text_parts};
 use gatedrift_spec::{Diagnostic, Source};
 use gatedrift_spec::{
     Dissection, Matrix, Part, Plugin, Scenario, Skill, Variant, VariantSource, matching,
@@ -22,7 +21,8 @@ pub fn dissect(
     let skill = choose(matrix, skill)?;
     let source = Source::read(&skill.file())?;
     let error = |message| Diagnostic::about(&source.path, message);
-    let mut parts = parts(&source)?;
+    let rules = Rulebook::of_file(&source.path, &matrix.scenarios)?.rules;
+    let mut parts = parts(&source, &rules);
     if parts.is_empty() {
         return Err(error("there is nothing to drop; write the skill's rules first".into()));
     }
@@ -82,70 +82,26 @@ fn choose(matrix: &Matrix, path: Option<&Utf8PathBuf>) -> Result<Skill, Diagnost
     Err(Diagnostic::about(&matrix.path, message))
 }
 
-/// The front matter is never dropped, since no host would offer the skill without it.
-fn parts(source: &Arc<Source>) -> Result<Vec<Part>, Diagnostic> {
-    let body = FrontMatter::of(source).body;
-    let front = &source.text[..source.text.len() - body.len()];
-    let (headings, items) = outline(body);
-    let mut parts = Vec::new();
-    for (kind, spans) in [("section", sections(body, &headings)), ("rule", items)] {
-        for (number, span) in (1..).zip(spans) {
-            let (before, dropped) = (&body[..span.start], &body[span.clone()]);
-            let words = dropped.trim_start();
-            let line = source.text[..front.len() + span.end - words.len()].matches('\n').count();
-            let words = if kind == "rule" { words } else { words.lines().next().unwrap_or(words) };
-            parts.push(Part {
-                id: format!("{kind}-{number}"),
-                line: line + 1,
-                text: Vec::from_iter(words.split_whitespace()).join(" "),
-                variant: format!("without-{kind}-{number}"),
-                rest: format!("{front}{before}{}", &body[span.end..]),
-            });
-        }
-    }
-    parts.sort_by_key(|part| part.line);
-    Ok(parts)
-}
-
-/// Where each heading starts, and the lines of each list item, nested ones too.
-fn outline(body: &str) -> (Vec<(HeadingLevel, usize)>, Vec<Range<usize>>) {
-    let (mut headings, mut items, mut depth) = (Vec::new(), Vec::new(), 0);
-    let line_start = |at: usize| body[..at].rfind('\n').map_or(0, |newline| newline + 1);
-    for (event, span) in Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter() {
-        match event {
-            Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
-                headings.push((level, line_start(span.start)));
-            }
-            Event::Start(Tag::Item) => {
-                // The blank lines after it stay, or what follows could join the item before.
-                let item = &body[span.clone()];
-                let start = span.end - item.trim_start().len();
-                let last = span.start + item.trim_end().len();
-                let end = body[last..].find('\n').map_or(body.len(), |newline| last + newline + 1);
-                items.push(line_start(start)..end);
-            }
-            _ => {}
-        }
-        depth += i32::from(matches!(event, Event::Start(_)));
-        depth -= i32::from(matches!(event, Event::End(_)));
-    }
-    items.dedup();
-    (headings, items)
-}
-
-/// A section takes its subsections with it. A title over the whole file takes only its own text.
-fn sections(body: &str, headings: &[(HeadingLevel, usize)]) -> Vec<Range<usize>> {
-    let start = |heading: Option<&(_, usize)>| heading.map_or(body.len(), |&(_, at)| at);
-    let section = |(index, &(level, at)): (usize, &(HeadingLevel, usize))| {
-        let later = &headings[index + 1..];
-        match later.iter().find(|(other, _)| *other <= level) {
-            None if index == 0 => Some(at..start(later.first()))
-                .filter(|title| body[title.clone()].trim().contains('\n')),
-            next => Some(at..start(next)),
-        }
+/// The sections, the rules, and the other parts that a check quotes. The front matter is never
+/// dropped, since no host would offer the skill without it.
+fn parts(source: &Arc<Source>, rules: &[WrittenRule]) -> Vec<Part> {
+    let part = |TextPart { id, kind, line, span }| {
+        let dropped = source.text[Range::clone(&span)].trim_start();
+        let words = match kind {
+            PartKind::FrontMatter => return None,
+            PartKind::Section => dropped.lines().next().unwrap_or(dropped),
+            PartKind::Item => dropped,
+            PartKind::Paragraph { .. } => rules.iter().any(|it| it.id == id).then_some(dropped)?,
+        };
+        Some(Part {
+            variant: format!("without-{id}"),
+            text: Vec::from_iter(words.split_whitespace()).join(" "),
+            rest: [&source.text[..span.start], &source.text[span.end..]].concat(),
+            id,
+            line,
+        })
     };
-    let opening = Some(0..start(headings.first())).filter(|it| !body[it.clone()].trim().is_empty());
-    opening.into_iter().chain(headings.iter().enumerate().filter_map(section)).collect()
+    text_parts(source).into_iter().filter_map(part).collect()
 }
 
 #[cfg(test)]
@@ -157,7 +113,7 @@ mod tests {
     const FRONT: &str = "---\ndescription: d\ntags:\n- a\n---\n";
 
     fn of(body: &str) -> Vec<Part> {
-        parts(&Source::new("SKILL.md", &format!("{FRONT}{body}"))).unwrap()
+        parts(&Source::new("SKILL.md", &format!("{FRONT}{body}")), &[])
     }
 
     fn rests(body: &str) -> Vec<String> {

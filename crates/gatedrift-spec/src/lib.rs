@@ -1,13 +1,14 @@
 //! Scenario, matrix and rubric files: loading them, and saying what is wrong with them.
 //!
 //! Each folder imports only from those before it: `source`, `model`, `legacy`, `identity`, `load`,
-//! `lint`.
+//! `rules`, `lint`.
 
 mod identity;
 mod legacy;
 mod lint;
 mod load;
 mod model;
+pub mod rules;
 mod source;
 
 pub use lint::Lint;
@@ -18,5 +19,6 @@ pub use load::{
 };
 pub use model::*;
 pub use source::{
-    Diagnostic, Diagnostics, Place, Source, front_matter, is_scenario_or_matrix, outline, path,
+    Diagnostic, Diagnostics, Place, Source, front_matter, imports, is_scenario_or_matrix, outline,
+    path,
 };

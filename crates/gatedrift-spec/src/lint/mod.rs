@@ -2,6 +2,7 @@
 
 mod checks;
 mod front_matter;
+mod quotes;
 mod staging;
 mod start;
 mod talk;
@@ -12,13 +13,14 @@ use walkdir::WalkDir;
 
 use crate::load::{self, Draft, FileKind, UNFILLED};
 use crate::model::{Matrix, Rubric};
+use crate::rules::Rulebook;
 use crate::source::path::absolute;
 use crate::source::spelling::not_one_of;
 use crate::source::{Diagnostic, Diagnostics};
 
 type LintRule = fn(&Subject) -> Vec<Finding>;
 
-const RULES: [(&str, LintRule); 12] = [
+const RULES: [(&str, LintRule); 14] = [
     ("harness-talk", talk::harness_talk),
     ("pasted-criterion", talk::pasted_criteria),
     ("idle-pass", checks::idle_pass),
@@ -31,6 +33,8 @@ const RULES: [(&str, LintRule); 12] = [
     ("staged-expected", start::staged_expected),
     ("unseen-skill", staging::unseen_skill),
     ("missing-parts", staging::missing_parts),
+    ("stale-quote", quotes::stale),
+    ("ambiguous-quote", quotes::ambiguous),
 ];
 
 /// Folders that hold no scenario of the user's, and can be huge.
@@ -43,6 +47,8 @@ struct Subject<'a> {
     suite: &'a [Draft],
     /// The workspace as a trial finds it.
     workspace: gatedrift_archive::Tree,
+    /// The rules of what it tests, if a check quotes any.
+    rulebook: Rulebook,
 }
 
 struct Finding {
@@ -147,7 +153,11 @@ impl Lint {
                 self.errors.push(allowed.place.error(not_one_of("rule", rule, known)));
             }
         }
-        let subject = Subject { draft, suite, workspace: draft.scenario.workspace() };
+        let scenario = &draft.scenario;
+        let rulebook =
+            scenario.quotes_rules().then(|| Rulebook::of(std::slice::from_ref(scenario)));
+        let rulebook = rulebook.and_then(|it| self.errors.note(it)).unwrap_or_default();
+        let subject = Subject { draft, suite, workspace: scenario.workspace(), rulebook };
         for (rule, find) in RULES {
             for Finding { subject, diagnostic } in find(&subject) {
                 let single = format!("{rule}:{subject}");

@@ -76,6 +76,7 @@ impl Setting<'_> {
         Ok(Check {
             id,
             description: check.description.clone(),
+            covers: covers(check, table)?,
             turns,
             bar: bar(check, table)?,
             advisory: check.advisory,
@@ -183,6 +184,16 @@ fn subjects<'a>(rule: &'a mut Rule, table: &Place) -> Vec<Placed<&'a mut Selecto
         Rule::Script(_) | Rule::Judge(_) => return Vec::new(),
     };
     vec![Placed { value, place: table.key(key) }]
+}
+
+fn covers(check: &CheckTable, table: &Place) -> Result<Vec<String>, Diagnostic> {
+    let quotes = check.covers.clone().unwrap_or_default().0;
+    let has_words = |quote: &Placed<&String>| quote.value.contains(char::is_alphanumeric);
+    let empty = Placed::each(&quotes, table, "covers").find(|quote| !has_words(quote));
+    match empty {
+        Some(quote) => Err(quote.place.error("there are no words here; quote some of the rule's")),
+        None => Ok(quotes),
+    }
 }
 
 fn bar(check: &CheckTable, table: &Place) -> Result<Bar, Diagnostic> {

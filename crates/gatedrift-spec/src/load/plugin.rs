@@ -61,15 +61,15 @@ impl Plugin {
             });
         let by_place = places("commands", "commands").flat_map(|it| markdown_in(&it));
         let commands = by_name.chain(by_place).collect();
+        let agents = places("agents", "agents").flat_map(|it| markdown_in(&it));
+        let (subagents, subagent_files) = agents.map(|it| (it.name, it.dir)).unzip();
         let plugin = Self {
             name: name.into(),
             dir: dir.clone(),
             skills,
             commands,
-            subagents: places("agents", "agents")
-                .flat_map(|it| markdown_in(&it))
-                .map(|it| it.name)
-                .collect(),
+            subagents,
+            subagent_files,
             has_hooks: !manifest["hooks"].is_null()
                 || places("hooks", "hooks/hooks.json").next().is_some(),
             servers,

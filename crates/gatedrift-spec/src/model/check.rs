@@ -16,6 +16,9 @@ use super::selector::Selector;
 pub struct Check {
     pub id: String,
     pub description: Option<String>,
+    /// Quotes of the rules that it tests. They decide no verdict, so an archive does not hold them.
+    #[serde(skip)]
+    pub covers: Vec<String>,
     pub rule: Rule,
     /// The turns whose text it reads. Rules about calls carry their turns in their selectors.
     #[serde(default, skip_serializing_if = "AnyOf::is_unset")]

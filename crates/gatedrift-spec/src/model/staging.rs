@@ -58,6 +58,9 @@ pub struct Plugin {
     pub commands: Vec<Skill>,
     /// The names of its subagents.
     pub subagents: Vec<String>,
+    /// The file of each. An archive does not hold these.
+    #[serde(skip)]
+    pub subagent_files: Vec<Utf8PathBuf>,
     pub has_hooks: bool,
     /// The names of its MCP servers.
     pub servers: Vec<String>,

@@ -3,6 +3,7 @@
 mod diagnostic;
 mod file;
 pub mod front_matter;
+pub mod imports;
 pub(crate) mod name;
 pub mod outline;
 pub mod path;

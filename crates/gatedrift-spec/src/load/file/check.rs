@@ -16,6 +16,8 @@ pub(crate) struct CheckTable {
     pub id: String,
     /// For reports.
     pub description: Option<String>,
+    /// Words of the rule that it tests, quoted from the skill or the instructions.
+    pub covers: Option<AnyOf<String>>,
     /// In a rubric: the rule that it tests. Left out, it is a rule of its own.
     pub rule: Option<String>,
 
