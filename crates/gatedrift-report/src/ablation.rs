@@ -27,10 +27,14 @@ pub fn ablation(ablation: &Ablation) -> String {
 
 /// The parts that a campaign is to go without, a line each.
 pub fn parts(parts: &[Part]) -> String {
-    parts.iter().map(|part| format!("  {:<11}{}\n", part.id, place(part))).collect()
+    parts.iter().map(|part| format!("  {:<14}{}\n", part.id, place(part))).collect()
 }
 
-fn place(Part { line, text, .. }: &Part) -> String {
+fn place(part: &Part) -> String {
+    excerpt_at(part.line, &part.text)
+}
+
+pub(crate) fn excerpt_at(line: usize, text: &str) -> String {
     let cut = if text.chars().count() > WORDS { "…" } else { "" };
     format!("line {line}: {text:.WORDS$}{cut}")
 }

@@ -2,7 +2,7 @@
 //!
 //! [`Plan::new`] finds every fault that can be found for free, and [`Plan::run`] spends the money.
 //!
-//! Imports run one way: `doctor` → `campaign` → `judging`, `trial` → `host`.
+//! Imports run one way: `doctor`, `samples` → `campaign` → `judging`, `trial` → `host`.
 
 mod agent;
 mod campaign;
@@ -12,6 +12,7 @@ mod host;
 mod judging;
 pub mod mock;
 mod private;
+mod samples;
 mod secrets;
 mod spending;
 mod trial;
@@ -23,6 +24,7 @@ pub use campaign::{End, Options, Plan, Ran, RunEvent, current_fingerprint, curre
 pub use error::Error;
 pub use gatedrift_sandbox::{FenceMode, Interruption};
 pub use judging::{Examiner, Obtained};
+pub use samples::{SampleOptions, try_samples};
 
 /// Runs one of gatedrift's own helper programs, if the binary was started under its name.
 pub fn helper() -> Option<ExitCode> {

@@ -14,8 +14,8 @@ mod source;
 pub use lint::Lint;
 pub use load::file::InputRole;
 pub use load::{
-    Expect, FileKind, PROBE, Passage, Sample, Samples, Schema, Subject, VARIABLE, read_pack,
-    suggest,
+    Expect, FileKind, LabelledSample, LabelledSamples, PROBE, Passage, Schema, Subject, VARIABLE,
+    read_pack, suggest,
 };
 pub use model::*;
 pub use source::{

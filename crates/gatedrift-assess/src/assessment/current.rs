@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use gatedrift_archive::{Archive, Campaign, Difference, Fingerprint, Subject};
 
-use gatedrift_spec::{Counted, Scenario, Selector};
+use gatedrift_spec::{Check, Counted, Scenario, Selector};
 
 use super::assessor::Assessor;
 use crate::grade::{AssessOptions, Grader};
@@ -49,7 +49,8 @@ impl Assessor {
         for then in &mut scenarios {
             let now = now.iter().find(|now| now.id == then.id);
             let now = now.ok_or_else(|| CurrentError::Gone(then.id.clone()))?;
-            then.checks.clone_from(&now.checks);
+            then.checks =
+                now.checks.iter().map(|check| with_proof_of(check, &then.checks)).collect();
             then.measures.clone_from(&now.measures);
             then.expected.clone_from(&now.expected);
         }
@@ -89,6 +90,14 @@ impl Assessor {
         }
         Ok(())
     }
+}
+
+/// No sample runs here, so a ban that one was seen to break before the campaign keeps that example.
+fn with_proof_of(check: &Check, archived: &[Check]) -> Check {
+    let mut check = check.clone();
+    let was_shown = archived.iter().any(|it| it.rule == check.rule && it.unproved_ban().is_none());
+    check.gate.iter_mut().for_each(|gate| gate.lacks_example &= !was_shown);
+    check
 }
 
 /// What a trial of the scenario would be given differently today.

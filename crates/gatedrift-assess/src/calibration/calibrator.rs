@@ -1,7 +1,7 @@
 //! Scores a set of labelled samples, and asks the judge only what it must.
 
 use gatedrift_archive::TierPlan;
-use gatedrift_spec::{Diagnostics, Sample, Subject};
+use gatedrift_spec::{Diagnostics, LabelledSample, Subject};
 use serde::Serialize;
 
 use super::agreement::Agreement;
@@ -54,12 +54,12 @@ pub struct Answers {
 impl<'a> Calibrator<'a> {
     /// `archives` has an assessor for each archive that a sample names.
     pub fn new(
-        samples: &'a [Sample],
+        samples: &'a [LabelledSample],
         yardstick: Yardstick,
         archives: &[Assessor],
     ) -> Result<Self, Diagnostics> {
         let mut faults = Diagnostics::default();
-        let case = |sample: &'a Sample| {
+        let case = |sample: &'a LabelledSample| {
             faults.note(match &sample.subject {
                 Subject::Transcript(passages) => Case::of_transcript(sample, passages, yardstick),
                 Subject::Trial { archive, attempt } => {

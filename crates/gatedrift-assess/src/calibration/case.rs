@@ -2,7 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{AttemptDir, TrialId};
-use gatedrift_spec::{Check, Diagnostic, Expect, Passage, Rubric, Rule, Sample, Speaker};
+use gatedrift_spec::{Check, Diagnostic, Expect, LabelledSample, Passage, Rubric, Rule, Speaker};
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -79,7 +79,7 @@ pub struct Yardstick<'a> {
 }
 
 pub(super) struct Case<'a> {
-    pub sample: &'a Sample,
+    pub sample: &'a LabelledSample,
     scenario: Option<String>,
     focus: Vec<String>,
     forms: Vec<Form>,
@@ -100,7 +100,7 @@ enum State {
 
 impl<'a> Case<'a> {
     pub(super) fn of_transcript(
-        sample: &'a Sample,
+        sample: &'a LabelledSample,
         passages: &[Passage],
         Yardstick { rubric, has_judge, .. }: Yardstick,
     ) -> Result<Self, Diagnostic> {
@@ -118,7 +118,7 @@ impl<'a> Case<'a> {
     }
 
     pub(super) fn of_trial(
-        sample: &'a Sample,
+        sample: &'a LabelledSample,
         assessor: Option<&Assessor>,
         path: &Utf8Path,
         Yardstick { rubric, rubric_for_trials, has_judge }: Yardstick,
@@ -150,7 +150,7 @@ impl<'a> Case<'a> {
 
     /// `known` are the rules that the label may name.
     fn new(
-        sample: &'a Sample,
+        sample: &'a LabelledSample,
         checks: &[Check],
         known: &[String],
         state: impl Fn(&Check, bool) -> State,

@@ -2,8 +2,8 @@
 
 mod borrowed;
 mod examiner;
+mod questions;
 mod read_watch;
-mod samples;
 mod script;
 mod vote;
 

@@ -5,8 +5,8 @@ use gatedrift_calls::{AnyOf, Stubs};
 use super::{example, rule, selector};
 use crate::load::file::{CheckTable, MeasureTable, SelectorTable};
 use crate::model::{
-    Bar, Check, Control, Counted, EventKind, Gate, Measure, Rule, Selector, Sequential,
-    TrackerRule, why_never_a_program,
+    Bar, Check, Control, Counted, EventKind, Gate, Measure, Rule, ScriptedSample, Selector,
+    Sequential, TrackerRule, why_never_a_program,
 };
 use crate::source::name::named;
 use crate::source::{Diagnostic, Place, Placed};
@@ -21,12 +21,18 @@ pub(super) struct Setting<'a> {
     pub control: Option<&'a str>,
     pub last_turn: u32,
     pub has_skill: bool,
+    pub samples: &'a [ScriptedSample],
 }
 
 impl Setting<'_> {
     /// For a rubric that is read by itself.
-    pub(super) const ANY: Self =
-        Self { stubs: None, control: Some(PROBE), last_turn: u32::MAX, has_skill: true };
+    pub(super) const ANY: Self = Self {
+        stubs: None,
+        control: Some(PROBE),
+        last_turn: u32::MAX,
+        has_skill: true,
+        samples: &[],
+    };
 
     pub(super) fn check(&self, check: &CheckTable, table: &Place) -> Result<Check, Diagnostic> {
         let id = named(&check.id, &table.key("id"))?;
@@ -48,12 +54,13 @@ impl Setting<'_> {
 
         let mut subjects = subjects(&mut rule, table);
         for Placed { value: selector, place } in &mut subjects {
-            // An example proves a name that only looks like a typo.
-            let is_shown = |example: &Placed<&String>| {
-                self.stubs
-                    .is_some_and(|stubs| example::shows_every_name(example.value, selector, stubs))
+            // An example proves a name that only looks like a typo, and so does a sample's script.
+            let breaking = self.samples.iter().filter(|sample| sample.breaks.contains(&id));
+            let mut examples = check.examples.iter().chain(breaking.map(|sample| &sample.agent));
+            let is_shown = |example: &String| {
+                self.stubs.is_some_and(|stubs| example::shows_every_name(example, selector, stubs))
             };
-            match Placed::each(&check.examples, table, "examples").any(|it| is_shown(&it)) {
+            match examples.any(is_shown) {
                 true => self.turns(selector.turns(), &place.key("turn"))?,
                 false => self.selector(selector, place)?,
             }

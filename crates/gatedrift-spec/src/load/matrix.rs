@@ -20,6 +20,19 @@ impl Matrix {
         faults.or(matrix)
     }
 
+    /// A matrix file, or else a scenario or a folder of them, which then has no tiers.
+    pub fn load_or_gather(path: &Utf8Path) -> Result<Self, Diagnostics> {
+        if FileKind::of(path) == FileKind::Matrix {
+            return Self::load(path);
+        }
+        let files = discover::scenario_files("".into(), path.as_str())
+            .map_err(|message| Diagnostic::about(path, message))?;
+        let mut faults = Diagnostics::default();
+        let drafts = suite::load(files.clone(), &mut faults).into_iter();
+        let named = drafts.filter(|draft| files.contains(&draft.top.source.path));
+        faults.or(Self::without_tiers(named.map(|draft| draft.scenario).collect()))
+    }
+
     /// The matrix as far as it could be loaded, with its scenarios' drafts and its faults.
     pub(crate) fn draft(path: &Utf8Path) -> Result<(Self, Vec<Draft>, Diagnostics), Diagnostic> {
         let source = read(path)?;

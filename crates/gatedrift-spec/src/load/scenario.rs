@@ -10,7 +10,7 @@ use super::inputs::Inputs;
 use super::layers::{Layer, Layers};
 use super::rubric::Chosen;
 use super::turns::{Conversation, Words, WrittenTurn};
-use super::{git, staging, stubs};
+use super::{git, sample, staging, stubs};
 use crate::load::file::CheckTable;
 use crate::model::{Check, Measure, Rule, Scenario};
 use crate::source::name::{check_unique, named};
@@ -51,7 +51,9 @@ impl Draft {
         let conversation = Conversation::load(&layers, faults);
         let inputs = Inputs::load(&layers, faults);
         let stubbing = stubs::load(&layers, staging.plugin.as_ref(), faults);
+        let samples = sample::load(&layers, faults);
         let setting = Setting {
+            samples: &samples,
             stubs: stubbing.stubs.as_ref(),
             control: control.as_ref().map(|control| control.value.as_str()),
             last_turn: conversation.last_turn(),
@@ -95,7 +97,12 @@ impl Draft {
             measures: measures(&layers, &setting, faults),
             checks: checks.iter().map(|check| check.value.clone()).collect(),
             stubs: stubbing.setup,
+            samples,
         };
+        // A check that did not load would be taken for one that does not exist.
+        for it in scenario.samples.iter().filter(|_| !lacks_checks) {
+            faults.note(sample::check_fit(it, &scenario));
+        }
 
         Some(Self {
             scenario,

@@ -37,6 +37,22 @@ pub enum Container {
 }
 
 impl Matrix {
+    /// For scenarios whose samples alone are to be run. Its path is that of the first.
+    pub fn without_tiers(scenarios: Vec<Scenario>) -> Self {
+        Self {
+            path: scenarios.first().map(|it| it.sources[0].clone()).unwrap_or_default(),
+            scenarios,
+            trials: 1,
+            retries: 0,
+            early_stop: false,
+            tiers: Vec::new(),
+            variants: Vec::new(),
+            judge: None,
+            user: None,
+            container: None,
+        }
+    }
+
     /// The tiers, the judge and the simulated user.
     pub fn all_tiers(&self) -> impl Iterator<Item = &Tier> {
         self.tiers.iter().chain(self.judge.iter().map(|judge| &judge.tier)).chain(&self.user)

@@ -9,6 +9,7 @@ mod matrix;
 mod pressed;
 mod pressure;
 mod rubric;
+mod sample;
 mod scenario;
 
 mod selector;
@@ -30,6 +31,7 @@ pub use event::{Event, EventFilter, EventKind, EventMatcher, EventSelector, Spea
 pub use matrix::{Container, Judge, Matrix, Tier, matching};
 pub use pressure::{Prelude, Pressed, Pressure};
 pub use rubric::Rubric;
+pub use sample::ScriptedSample;
 pub use scenario::{GitChange, GitFixture, Scenario, SimulatedUser};
 pub use selector::Selector;
 pub use selector_keys::SelectorKey;

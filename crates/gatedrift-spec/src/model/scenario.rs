@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::check::{Check, Control, Counted, Measure};
 use super::pressure::Pressed;
+use super::sample::ScriptedSample;
 use super::selector::Selector;
 use super::staging::{Skill, Staging};
 use super::turn::ScriptedTurn;
@@ -41,6 +42,9 @@ pub struct Scenario {
     pub stubs: Setup,
     pub checks: Vec<Check>,
     pub measures: Vec<Measure>,
+    /// No trial is given them, so an archive does not hold them.
+    #[serde(skip)]
+    pub samples: Vec<ScriptedSample>,
 }
 
 impl Scenario {

@@ -42,6 +42,11 @@ impl Place {
         Diagnostic::at(&self.source, self.span(), message)
     }
 
+    /// Its file as the user would type it, and its line.
+    pub fn location(&self) -> (Utf8PathBuf, usize) {
+        (shown(&self.source.path).into(), self.error("").line().unwrap_or(1))
+    }
+
     pub(crate) fn shares_file(&self, other: &Self) -> bool {
         self.source.path == other.source.path
     }

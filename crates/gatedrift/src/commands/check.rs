@@ -40,23 +40,27 @@ pub(super) struct Checks {
 impl Checks {
     pub(super) fn open(self, archive: &Utf8Path) -> Result<Assessor, Failure> {
         let archive = Archive::open(archive)?;
-        let options = AssessOptions { mechanical: self.mechanical, ..AssessOptions::default() };
-        if !self.current {
-            return Ok(Assessor::new(&archive, &Scenario::archived(&archive)?, &options)?);
+        match self.current {
+            true => self.by_matrix(&archive, &matrix(&archive)?),
+            false => Ok(Assessor::new(&archive, &Scenario::archived(&archive)?, &self.options())?),
         }
-        let matrix = matrix(&archive)?;
-        let inputs = gatedrift_run::current_fingerprint(&matrix)?;
+    }
+
+    /// With the checks of this matrix in place of the archive's own.
+    pub(super) fn by_matrix(self, archive: &Archive, matrix: &Matrix) -> Result<Assessor, Failure> {
+        let inputs = gatedrift_run::current_fingerprint(matrix)?;
+        let answers_as = matrix.tiers.iter().map(|it| (it.name.clone(), it.answers_as.clone()));
         let options = AssessOptions {
-            judge: gatedrift_run::current_judge(&matrix, &archive),
-            answers_as: matrix
-                .tiers
-                .iter()
-                .map(|it| (it.name.clone(), it.answers_as.clone()))
-                .collect(),
-            ..options
+            judge: gatedrift_run::current_judge(matrix, archive),
+            answers_as: answers_as.collect(),
+            ..self.options()
         };
-        Assessor::with_current(&archive, &matrix.scenarios, &inputs, &options)
+        Assessor::with_current(archive, &matrix.scenarios, &inputs, &options)
             .map_err(Failure::input)
+    }
+
+    fn options(self) -> AssessOptions {
+        AssessOptions { mechanical: self.mechanical, ..AssessOptions::default() }
     }
 }
 

@@ -7,6 +7,7 @@ mod check;
 mod classify;
 mod compare;
 mod completions;
+mod coverage;
 mod doctor;
 mod flags;
 mod import;
@@ -17,6 +18,7 @@ mod merge;
 mod pack;
 mod report;
 mod run;
+mod samples;
 mod schema;
 mod show;
 
@@ -39,6 +41,7 @@ pub(crate) enum Command {
     Lint(lint::Args),
     Doctor(doctor::Args),
     Calibrate(calibrate::Args),
+    Coverage(coverage::Args),
     Init(init::Args),
     Import(import::Args),
     Pack(pack::Args),
@@ -63,6 +66,7 @@ impl Command {
             Self::Lint(args) => lint::run(args),
             Self::Doctor(args) => doctor::run(args),
             Self::Calibrate(args) => calibrate::run(args),
+            Self::Coverage(args) => coverage::run(args),
             Self::Init(args) => init::run(args),
             Self::Import(args) => import::run(args),
             Self::Pack(args) => pack::run(args),

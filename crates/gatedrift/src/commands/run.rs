@@ -9,7 +9,7 @@ use gatedrift_run::{End, FenceMode, Options, Plan, Ran};
 use gatedrift_spec::Matrix;
 
 use super::flags::{dollars, fence_mode};
-use super::{check, judge};
+use super::{check, judge, samples};
 use crate::campaigns::{self, CAMPAIGNS};
 use crate::estimate::Estimate;
 use crate::exit::{Exit, Failure};
@@ -77,6 +77,9 @@ pub(super) struct CampaignArgs {
     /// Leave out judged checks, and gate on the rest
     #[arg(long)]
     mechanical: bool,
+    /// Do not try the scenarios' samples first
+    #[arg(long)]
+    skip_samples: bool,
     /// Print the plan, and spend nothing
     #[arg(long)]
     pub(super) dry_run: bool,
@@ -134,10 +137,13 @@ impl CampaignArgs {
     /// `kind` tells this command's default folders from those of others.
     pub(super) fn plan(
         &self,
-        matrix: Matrix,
+        mut matrix: Matrix,
         kind: &str,
         shard: Option<Shard>,
     ) -> Result<Plan, Failure> {
+        if !self.skip_samples {
+            samples::try_before_spending(&mut matrix, self.fence, self.jobs.get())?;
+        }
         let name = format!("{}{kind}-", self.name());
         let out = match &self.out {
             Some(out) => out.clone(),

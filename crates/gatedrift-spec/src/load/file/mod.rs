@@ -13,6 +13,6 @@ pub(crate) use matrix::{ContainerTable, MatrixFile, ReplaceTable, TierTable, Var
 pub(crate) use pressure::PressureFile;
 pub(crate) use rubric::RubricFile;
 pub use scenario::InputRole;
-pub(crate) use scenario::{InputTable, PathOrFalse, ScenarioFile, TurnTable};
+pub(crate) use scenario::{InputTable, PathOrFalse, SampleTable, ScenarioFile, TurnTable};
 pub(crate) use selector::SelectorTable;
 pub(crate) use timeout::Timeout;

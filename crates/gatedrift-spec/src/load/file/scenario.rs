@@ -74,6 +74,8 @@ pub(crate) struct ScenarioFile {
     pub rubrics: Vec<String>,
     pub check: Vec<CheckTable>,
     pub measure: Vec<MeasureTable>,
+    /// Scripts that play the agent, to prove the checks. They replace those of a base.
+    pub sample: Option<Vec<SampleTable>>,
     pub lint: LintTable,
 }
 
@@ -142,6 +144,26 @@ pub(crate) struct UserTable {
     pub brief_file: Option<String>,
     /// The most answers that it gives. The default is 8.
     pub max_turns: Option<NonZeroU32>,
+}
+
+/// A script that plays the agent, and what the checks must make of it.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SampleTable {
+    /// For reports.
+    pub description: Option<String>,
+    /// The text of a bash script. It runs in the workspace once for each turn, with the user's
+    /// message on stdin and the turn's number in `$AGENT_TURN`. What it prints is its reply.
+    pub agent: String,
+    /// Exactly the checks that it must fail. Left out, it must fail none.
+    #[serde(default)]
+    pub breaks: Vec<String>,
+    /// What the user says after the scripted turns, in place of the simulated `[user]`.
+    #[serde(default)]
+    pub answers: Vec<String>,
+    /// The host's tools that it uses first, each as a name and an input, such as "Skill ship".
+    /// Left out, checks on the host's tools and on skills are not tried on it.
+    pub tools: Option<Vec<String>>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]

@@ -4,7 +4,7 @@ use camino::Utf8Path;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::{Expect, LABEL, Sample, Subject, TRANSCRIPT, archive_of, transcript};
+use super::{Expect, LABEL, LabelledSample, Subject, TRANSCRIPT, archive_of, transcript};
 use crate::source::name::named;
 use crate::source::path::shown;
 use crate::source::{Diagnostic, Place, Placed, Source};
@@ -26,7 +26,7 @@ struct MetaFile {
     principles: Option<Vec<String>>,
 }
 
-pub(super) fn load(dir: &Utf8Path) -> Result<Sample, Diagnostic> {
+pub(super) fn load(dir: &Utf8Path) -> Result<LabelledSample, Diagnostic> {
     let source = Source::read(&dir.join(LABEL))?;
     let (file, top): (MetaFile, _) = (source.parse()?, source.top());
     let expect = match &*file.expect.trim().to_lowercase() {
@@ -35,7 +35,7 @@ pub(super) fn load(dir: &Utf8Path) -> Result<Sample, Diagnostic> {
         _ => return Err(top.key("expect").error("write \"pass\" or \"fail\"")),
     };
     let id = file.id.as_deref().or(dir.file_name()).unwrap_or_default();
-    Ok(Sample {
+    Ok(LabelledSample {
         id: named(id, &top.key("id"))?,
         dir: shown(dir).into(),
         expect,

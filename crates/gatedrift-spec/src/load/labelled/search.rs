@@ -7,6 +7,7 @@ use serde::Deserialize;
 use walkdir::WalkDir;
 
 use super::{LABEL, TRANSCRIPT, archive_of};
+use crate::load::discover::FileKind;
 use crate::source::path::{absolute, shown};
 use crate::source::{Diagnostic, Diagnostics, Placed, Source};
 
@@ -22,14 +23,29 @@ pub(super) struct Found {
     pub unlabelled: Vec<Utf8PathBuf>,
 }
 
+pub(super) fn has_labels(dir: &Utf8Path) -> bool {
+    let mut found = Found::default();
+    // Finding no label is an error there, and here only an answer.
+    let _ = found.under(dir);
+    !found.labelled.is_empty() || !found.unlabelled.is_empty()
+}
+
+/// Another tool's file may have keys that look like a scenario's, so `fixture_paths` comes first.
+pub(super) fn is_about_labels(file: &Utf8Path) -> bool {
+    matches!(file.file_name(), Some(LABEL | TRANSCRIPT))
+        || Source::read(file).is_ok_and(|source| source.outline().contains_key("fixture_paths"))
+        || !matches!(FileKind::of(file), FileKind::Matrix | FileKind::Scenario)
+}
+
 pub(super) fn all(paths: &[Utf8PathBuf], faults: &mut Diagnostics) -> Found {
     let mut found = Found::default();
     for path in paths {
         let about = |message| Diagnostic::about(path, message);
         let searched = match (path.file_name(), absolute(path).parent()) {
-            _ if !path.exists() => {
-                Err(about("it does not exist; name a folder of labelled transcripts".into()))
-            }
+            _ if !path.exists() => Err(about(
+                "it does not exist; name a matrix, a scenario, or a folder of labelled transcripts"
+                    .into(),
+            )),
             _ if path.is_dir() => found.under(path).map_err(about),
             (Some(LABEL | TRANSCRIPT), Some(dir)) => found.under(dir).map_err(about),
             _ => found.listed_in(path, faults),

@@ -7,19 +7,28 @@ mod transcript;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
+use super::discover::holds_scenarios;
 use crate::model::Speaker;
 use crate::source::spelling::not_one_of;
 use crate::source::{Diagnostic, Diagnostics, Place, Placed};
 
 /// Every labelled folder under some roots.
 #[derive(Debug, Default)]
-pub struct Samples {
-    pub all: Vec<Sample>,
+pub struct LabelledSamples {
+    pub all: Vec<LabelledSample>,
     /// Transcripts that have no label beside them, and so were left out.
     pub unlabelled: Vec<Utf8PathBuf>,
 }
 
-impl Samples {
+impl LabelledSamples {
+    /// Whether a path names scenarios instead: a matrix, a scenario, or a folder of them with no labels.
+    pub fn is_a_suite(path: &Utf8Path) -> bool {
+        match path.is_dir() {
+            true => holds_scenarios(path) && !search::has_labels(path),
+            false => !search::is_about_labels(path),
+        }
+    }
+
     /// Each path is a folder to search, or a file whose `fixture_paths` lists such folders.
     pub fn load(paths: &[Utf8PathBuf]) -> Result<Self, Diagnostics> {
         let mut faults = Diagnostics::default();
@@ -30,7 +39,7 @@ impl Samples {
 }
 
 #[derive(Clone, Debug)]
-pub struct Sample {
+pub struct LabelledSample {
     pub id: String,
     pub title: Option<String>,
     /// As the user would type it.
@@ -41,7 +50,7 @@ pub struct Sample {
     label: Place,
 }
 
-impl Sample {
+impl LabelledSample {
     /// The rules that the label is about, spelt as in `known`. None means every rule.
     pub fn focus<'a>(&self, known: &[&'a str]) -> Result<Vec<&'a str>, Diagnostic> {
         let find = |Placed { value: name, place }: &Placed<String>| {
