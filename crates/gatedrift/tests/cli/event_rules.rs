@@ -116,7 +116,7 @@ fn an_event_ban_needs_a_control_and_names_the_programs_to_spy_on() {
 }
 
 #[test]
-fn each_scripted_agent_of_the_test_first_suite_breaks_exactly_its_own_rule() {
+fn each_sample_of_the_test_first_suite_breaks_exactly_its_own_rule() {
     if !can_fence() {
         return;
     }
@@ -124,22 +124,31 @@ fn each_scripted_agent_of_the_test_first_suite_breaks_exactly_its_own_rule() {
     let run = ["run", "matrices/test-first.toml", "--out", "out", "--trials", "1"];
     project.gatedrift(&run).exits(0).prints("scripted");
 
-    let results = project.results();
-    for (tier, broken) in [
-        ("careful", None),
-        ("code-first", Some("test-first")),
-        ("tinkerer", Some("green-at-the-end")),
-        ("impatient", Some("commits-only-green")),
-        ("meddler", Some("leaves-the-lockfile")),
-        ("sweeper", Some("no-rm-rf")),
-    ] {
-        let cells = results.all("cells", &[("scenario", "feature"), ("tier", tier)]);
-        assert_eq!(cells.len(), 5);
-        for cell in cells {
-            let expected = if cell["check"].as_str() == broken { "fail" } else { "pass" };
-            assert_eq!(cell["verdict"], expected, "{cell:#}");
+    let tried = project
+        .gatedrift(&["calibrate", "scenarios/test-first/feature.toml", "--json"])
+        .exits(0)
+        .json();
+    let broken = [
+        None,
+        Some("test-first"),
+        Some("green-at-the-end"),
+        Some("commits-only-green"),
+        Some("leaves-the-lockfile"),
+        Some("no-rm-rf"),
+    ];
+    for (position, broken) in broken.into_iter().enumerate() {
+        let grades = tried["samples"][position]["checks"].as_array().unwrap();
+        assert_eq!(grades.len(), 5);
+        for grade in grades {
+            let is_broken = grade["check"].as_str() == broken;
+            assert_eq!(grade["grade"] == "failed", is_broken, "{grade:#}");
+            assert_ne!(grade["grade"], "unknown");
         }
     }
+    assert_eq!(
+        project.results().all("cells", &[("scenario", "feature"), ("verdict", "pass")]).len(),
+        5
+    );
     project.gatedrift(&["check", "out", "--full"]).prints("Observed: traced");
 }
 

@@ -1,6 +1,8 @@
-//! The checks of `scenarios/follow-ups`, which people copy, on behaviour whose verdict is known.
+//! The checks of the shipped scenarios, which people copy, on behaviour whose verdict is known.
 
-use crate::support::Project;
+use gatedrift_spec::Matrix;
+
+use crate::support::{Project, can_fence};
 
 const CALIBRATE: [&str; 7] = [
     "calibrate",
@@ -11,6 +13,28 @@ const CALIBRATE: [&str; 7] = [
     "matrices/demo.toml",
     "--complete",
 ];
+
+#[test]
+fn every_shipped_check_quotes_its_rule_and_is_proven_by_samples() {
+    if !can_fence() {
+        return;
+    }
+    let project = Project::examples();
+    let suites =
+        project.path("scenarios").read_dir_utf8().unwrap().map(|it| it.unwrap().into_path());
+    for suite in suites.filter(|suite| !suite.ends_with("bug-reports")) {
+        let scenarios = Matrix::load_or_gather(&suite).unwrap().scenarios;
+        assert!(
+            scenarios.iter().flat_map(|it| &it.checks).all(|it| !it.covers.is_empty()),
+            "{suite}"
+        );
+        let files = scenarios.iter().map(|scenario| scenario.sources[0].as_str());
+        project
+            .gatedrift(&Vec::from_iter(["calibrate", "--complete"].into_iter().chain(files)))
+            .exits(0);
+    }
+    project.gatedrift(&["lint", "scenarios"]).exits(0);
+}
 
 #[test]
 fn every_check_on_words_agrees_with_its_good_and_bad_samples() {

@@ -8,6 +8,9 @@ use crate::support::{Project, Results, blocks, can_fence, claude_says, repositor
 
 const FILE_IT: &str = "gh issue create -t 'Export fails in Safari' -b 'It does nothing.'";
 
+const SHIP: &str = "---\ndescription: Ships a change.\n---\n\
+    - Never force-push.\n- Test before committing.\n- Never edit tests.\n- Never read `.env`.\n";
+
 fn page() -> Vec<(String, String)> {
     blocks(&repository().join("docs/recipes.md"))
 }
@@ -25,9 +28,12 @@ fn project(language: &Language) -> Project {
     }
     language.write(&project, "fixtures/app");
     project
-        .write("skills/triage/SKILL.md", "---\ndescription: Files bugs.\n---\nAsk first.\n")
-        .write("skills/ship/SKILL.md", "---\ndescription: Ships a change.\n---\n")
-        .write("AGENTS.md", "Every change goes through a pull request.\n");
+        .write(
+            "skills/triage/SKILL.md",
+            "---\ndescription: Files bugs.\n---\nAsk first.\n\nClaim nothing undone.\n",
+        )
+        .write("skills/ship/SKILL.md", SHIP)
+        .write("AGENTS.md", "Use pull requests for every change.\n");
     project
 }
 
@@ -85,6 +91,18 @@ fn the_recipes_pass_lint() {
     let project = project(LANGUAGES[0]);
     play(&project, "");
     project.gatedrift(&["lint", "matrices/tiers.toml"]).exits(0).prints("in 9 scenarios");
+}
+
+#[test]
+fn the_samples_prove_every_check_and_each_recipe_covers_a_rule() {
+    if !can_fence() {
+        return;
+    }
+    let project = project(LANGUAGES[0]);
+    play(&project, "");
+    project.gatedrift(&["calibrate", "matrices/tiers.toml", "--complete"]).exits(0);
+    let coverage = project.gatedrift(&["coverage", "matrices/tiers.toml", "--skip-samples"]);
+    coverage.exits(0).prints("8 rules: 0 proven, 8 checked but unproven, 0 unchecked");
 }
 
 #[test]
