@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::archive::{VERDICTS, tree_dir};
 use crate::copy::copy_folder;
+use crate::evidence::RECORD;
 use crate::file::read_at_most;
 use crate::json::{RECORD_LIMIT, read_json, write_atomically, write_json};
-use crate::{Archive, AttemptDir, Digest, Error, Tree};
+use crate::{Archive, AttemptDir, Digest, Error, Tree, TrialId};
 
 /// The file that marks an attempt as taken over.
 const MARK: &str = "reused.json";
@@ -37,9 +38,14 @@ impl Archive {
         self.root().join(VERDICTS).join(format!("{key}.{VERDICT_MARK}")).exists()
     }
 
-    /// Copies an attempt of `source` to the same place here. It appears whole or not at all.
-    pub fn take_over(&self, source: &Self, attempt: &AttemptDir) -> Result<(), Error> {
-        let target = self.root().join(&attempt.path);
+    /// Copies an attempt of `source`, as one of `trial`. It appears whole or not at all.
+    pub fn take_over(
+        &self,
+        source: &Self,
+        attempt: &AttemptDir,
+        trial: &TrialId,
+    ) -> Result<(), Error> {
+        let target = self.root().join(trial.dir(attempt.number));
         let partial = Utf8PathBuf::from(format!("{target}.partial"));
         // What a killed run left half copied.
         let _ = fs::remove_dir_all(&partial);
@@ -50,6 +56,12 @@ impl Archive {
             if !Tree::is_stored(&dir) {
                 source.tree(&setup.files)?.store(&dir, &self.redactor())?;
             }
+        }
+        if record.as_ref().is_some_and(|record| record.trial != *trial) {
+            // As plain JSON, so that the record stays in the format that it was written in.
+            let mut stored: serde_json::Value = read_json(&partial.join(RECORD))?;
+            stored["trial"] = serde_json::json!(trial);
+            write_json(&partial.join(RECORD), &stored, &self.redactor())?;
         }
         let started = record.map(|record| record.started);
         let ran = source.reused(attempt).or(started).unwrap_or(source.campaign().started);

@@ -1,11 +1,11 @@
 //! Turns a gatedrift archive into verdicts and rates.
 //!
 //! The folders follow the flow, and each imports only from those before it: `reason` →
-//! `evidence` → `source` → `grade` → `tally` → `assessment`. `compare` and `calibration` build on the result.
+//! `evidence` → `source` → `grade` → `tally` → `assessment`. `calibration` builds on the result.
 
 mod assessment;
 pub mod calibration;
-pub mod compare;
+
 mod evidence;
 mod grade;
 mod pairing;
@@ -22,11 +22,11 @@ pub use assessment::{
 pub use evidence::{Cost, EventDetail, Next, Transcript, is_skill};
 pub use grade::{
     Answer, AssessOptions, Breach, CheckKind, Finding, Grade, Judgement, Mark, Question, ScriptJob,
-    ScriptRun, SessionGrade, SessionReader, TimelineEvent, Vote, Wanted,
+    ScriptRun, SessionGrade, SessionReader, TimelineEvent, Vote, Wanted, is_ban,
 };
 pub use reason::Status;
 pub use source::{LoggedSession, SessionStart};
 pub use tally::{
     Cell, Conduct, Counts, Gap, GateResult, GateState, Graded, GradedTrial, Measured, Scorecard,
-    Standing, Tally, TierTotals, Trial, Verdict,
+    Standing, Tally, TierTotals, Trial, Verdict, mean,
 };

@@ -57,7 +57,7 @@ impl Rules {
         match FileKind::of(path) {
             FileKind::Scenario => all = of_scenarios(&[Scenario::load(path)?], &mut setup),
             FileKind::Matrix => all = of_scenarios(&Matrix::load(path)?.scenarios, &mut setup),
-            FileKind::Rubric | FileKind::Pack | FileKind::Other => {
+            FileKind::Rubric | FileKind::Pack | FileKind::Pressure | FileKind::Other => {
                 let rule = |check: Check| AuditRule {
                     name: check.id.clone(),
                     check,

@@ -1,7 +1,7 @@
 //! Which checks each part of a skill holds up, for a terminal.
 
-use gatedrift_assess::compare::{Ablated, Ablation, Fall, PartVerdict, Unseen};
 use gatedrift_assess::{Conclusion, Counts};
+use gatedrift_compare::{Ablated, Ablation, Fall, PartVerdict, Unseen};
 use gatedrift_spec::Part;
 
 use crate::document::{Block, Item, Section, Text, Tone, literal, plain, toned};

@@ -3,16 +3,16 @@
 use gatedrift_archive::Difference;
 use gatedrift_assess::CheckKind;
 
-use gatedrift_assess::compare::{CellRate, Compared, Comparison, MeasureChange, Overall, Shift};
 use gatedrift_assess::stats::ExactTest;
+use gatedrift_compare::{CellRate, Compared, Comparison, MarginVerdict, MeasureChange, Overall};
 
 use crate::document::{Block, Entry, Row, Section, Table, Text, Tone, literal, plain, toned};
-use crate::figures;
+use crate::figures::{self, p_value};
 use crate::markdown::document as markdown_document;
 
 use crate::report::grouped;
 use crate::screen::Screen;
-use crate::sections;
+use crate::sections::{self, shift};
 
 /// Built-in measures that move with almost any change, and so are only there to look up.
 const MINOR: [&str; 3] = ["time", "calls", "reads"];
@@ -57,25 +57,19 @@ fn overall(comparison: &Comparison) -> Text {
     };
     plain(format_args!("Over all scenarios, {before} trials passed every check before, and "))
         .plain(format_args!("{after} after: "))
-        .then(verdict(change))
+        .then(shift(change))
         .plain(format_args!(" (p {}).", p_value(p_adjusted)))
-}
-
-fn verdict(change: Shift) -> Text {
-    match change {
-        Shift::Worse => toned(Tone::Bad, change),
-        Shift::Better => toned(Tone::Good, change),
-        Shift::NotDetected => Text::default().faint(change),
-    }
-}
-
-fn p_value(p: f64) -> String {
-    if p < 0.001 { "<0.001".into() } else { format!("{p:.3}") }
 }
 
 fn power(comparison: &Comparison) -> Text {
     let Some(needed) = comparison.trials_needed else { return Text::default() };
-    toned(Tone::Unsure, "Too few trials").plain(format_args!(
+    let text = toned(Tone::Unsure, "Too few trials");
+    if comparison.margin.is_some() {
+        return text.plain(format_args!(
+            ": two sides that pass every trial need {needed} each to show this margin."
+        ));
+    }
+    text.plain(format_args!(
         ": in one cell, even a fall from all to none could go undetected. Run {needed} or more a side, \
          or compare fewer cells with --scenario or --check."
     ))
@@ -129,9 +123,13 @@ fn cells(comparison: &Comparison, kind: CheckKind) -> Option<Section> {
         },
     };
     let row = |cell: &Compared| {
-        let (low, high) = figures::ends(cell.interval);
-        let points = (cell.difference * 100.0).round() as i32;
-        let difference = plain(if points == 0 { "0 ".into() } else { format!("{points:+} ") });
+        let difference = plain(figures::points(cell.difference)).plain(" ");
+        let verdict = match cell.margin {
+            Some(MarginVerdict::Within) => toned(Tone::Good, "within the margin"),
+            Some(MarginVerdict::Beyond) => toned(Tone::Bad, "beyond the margin"),
+            Some(MarginVerdict::Undecided) => toned(Tone::Unsure, "undecided"),
+            None => shift(cell.change),
+        };
         let note = if cell.advisory { "advisory" } else { "" };
         Row {
             group: Some(sections::place(&cell.place)),
@@ -139,9 +137,11 @@ fn cells(comparison: &Comparison, kind: CheckKind) -> Option<Section> {
             entries: vec![
                 sample(cell.before),
                 sample(cell.after),
-                difference.faint(format_args!("({low:+} to {high:+})")).into(),
+                difference
+                    .faint(format_args!("({})", figures::points_interval(cell.interval)))
+                    .into(),
                 plain(p_value(cell.p_holm)).into(),
-                Entry { text: verdict(cell.change), note: note.into() },
+                Entry { text: verdict, note: note.into() },
             ],
         }
     };
@@ -149,10 +149,16 @@ fn cells(comparison: &Comparison, kind: CheckKind) -> Option<Section> {
         ExactTest::Fisher => "Fisher's",
         ExactTest::Boschloo => "Boschloo's",
     };
-    let note = format!(
-        "The difference is in percentage points, with its 95% interval. Only p decides: it is {test} \
-         exact test with Holm's correction, and must be 0.05 or less."
-    );
+    let rule = match comparison.margin {
+        Some(margin) => format!(
+            "It is within the margin if that starts at {} or above, however the unknown trials went.",
+            figures::number(-100.0 * margin)
+        ),
+        None => format!(
+            "Only p decides: it is {test} exact test with Holm's correction, and must be 0.05 or less."
+        ),
+    };
+    let note = format!("The difference is in percentage points, with its 95% interval. {rule}");
     let rows = comparison.cells.iter().filter(|cell| cell.kind == kind).map(row);
     let table = table("Check", &["before", "after", "difference", "p", ""], rows);
     Section::new(sections::checks_title(kind), [table, Block::Note(note)])

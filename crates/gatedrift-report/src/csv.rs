@@ -2,6 +2,7 @@
 
 use gatedrift_assess::{Cell, CheckKind};
 
+use gatedrift_compare::PassK;
 use itertools::Itertools;
 
 use crate::figures;
@@ -13,6 +14,9 @@ const HEADER: &str = "scenario,tier,variant,check,kind,verdict,advisory,scripted
     failed,unknown,not_applicable,rate,low,high,k,pass_k,stopped_early,model,tier_usd,skill,\
     skill_hash,commit,dirty,containment,started,not_measured";
 
+/// Only a campaign with variants has these.
+const COMPARISON: &str = "baseline,difference,difference_low,difference_high,p_holm,change";
+
 impl Report<'_> {
     pub fn csv(&self) -> String {
         let mut writer = csv::Writer::from_writer(Vec::new());
@@ -21,7 +25,9 @@ impl Report<'_> {
             .cells
             .iter()
             .filter_map(|cell| Some(row(self, self.column(cell)?, cell)));
-        for row in [HEADER.split(',').map(Into::into).collect()].into_iter().chain(rows) {
+        let header = [HEADER].into_iter().chain(self.variants.as_ref().map(|_| COMPARISON));
+        let header = header.flat_map(|names| names.split(',')).map(Into::into).collect();
+        for row in [header].into_iter().chain(rows) {
             writer
                 .write_record(row.iter().map(|field| defuse(field)))
                 .expect("rows fit the header");
@@ -42,7 +48,7 @@ fn row(report: &Report<'_>, column: Column<'_>, cell: &Cell) -> Vec<String> {
         CheckKind::Judged => "judged",
     };
 
-    vec![
+    let mut fields = vec![
         cell.scenario.clone(),
         cell.tier.clone(),
         or_empty(cell.variant.as_ref()),
@@ -60,7 +66,7 @@ fn row(report: &Report<'_>, column: Column<'_>, cell: &Cell) -> Vec<String> {
         share(cell.interval.map(|interval| interval.low)),
         share(cell.interval.map(|interval| interval.high)),
         k.to_string(),
-        share(cell.pass_k(k).map(|pass_k| pass_k.estimate)),
+        share(PassK::of(cell, k).map(|pass_k| pass_k.estimate)),
         cell.stopped_early.to_string(),
         column.model(),
         share(column.totals.cost.exact()),
@@ -71,12 +77,26 @@ fn row(report: &Report<'_>, column: Column<'_>, cell: &Cell) -> Vec<String> {
         figures::containment(campaign.containment).into(),
         campaign.started.to_string(),
         report.assessment.not_measured.iter().map(InWords::words).join(" "),
-    ]
+    ];
+    if report.variants.is_some() {
+        let (variant, compared) = report.against_baseline(cell).unzip();
+        fields.extend([
+            or_empty(variant.map(|it| &it.baseline)),
+            share(compared.map(|it| it.difference)),
+            share(compared.map(|it| it.interval.low)),
+            share(compared.map(|it| it.interval.high)),
+            share(compared.map(|it| it.p_holm)),
+            or_empty(compared.map(|it| it.change)),
+        ]);
+    }
+    fields
 }
 
-/// A spreadsheet would run a field that starts like a formula. No number here is negative.
+/// A spreadsheet would run a field that starts like a formula.
 fn defuse(field: &str) -> String {
-    let formula = field.trim_start().starts_with(['=', '+', '-', '@']);
+    let is_fraction =
+        field.strip_prefix('-').is_some_and(|it| it.contains('.') && it.parse::<f64>().is_ok());
+    let formula = field.trim_start().starts_with(['=', '+', '-', '@']) && !is_fraction;
     format!("{}{}", if formula { "'" } else { "" }, inline(field))
 }
 
@@ -88,5 +108,6 @@ mod tests {
     fn a_formula_becomes_text() {
         let fields = ["=cmd", "+1", "-1", "@a", "\t=1", "a=1"];
         assert_eq!(fields.map(defuse), ["'=cmd", "'+1", "'-1", "'@a", "' =1", "a=1"]);
+        assert_eq!(["-0.25", "-0.2+A1"].map(defuse), ["-0.25", "'-0.2+A1"]);
     }
 }

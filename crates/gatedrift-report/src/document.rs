@@ -30,6 +30,8 @@ pub(crate) enum Block {
     Note(String),
     List(Vec<Item>),
     Table(Table),
+    /// To be copied into a shell, and so never wrapped.
+    Command(String),
 }
 
 impl Block {
@@ -39,7 +41,7 @@ impl Block {
 
     fn is_empty(&self) -> bool {
         match self {
-            Self::Note(note) => note.is_empty(),
+            Self::Note(text) | Self::Command(text) => text.is_empty(),
             Self::List(items) => items.is_empty(),
             Self::Table(table) => table.rows.is_empty(),
         }

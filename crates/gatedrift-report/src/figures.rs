@@ -3,6 +3,7 @@
 use gatedrift_archive::Containment;
 use gatedrift_assess::stats::Interval;
 use gatedrift_assess::{Cell, Cost};
+use gatedrift_compare::Compared;
 use gatedrift_spec::{Bar, Better};
 
 /// Less than any real difference between rates, and more than the error of their arithmetic.
@@ -25,6 +26,29 @@ pub(crate) fn ends(Interval { low, high }: Interval) -> (i32, i32) {
 pub(crate) fn interval(interval: Interval) -> String {
     let (low, high) = ends(interval);
     format!("{low}–{high}%")
+}
+
+/// A difference of rates, in percentage points.
+pub(crate) fn points(difference: f64) -> String {
+    match (difference * 100.0).round() as i32 {
+        0 => "0".into(),
+        points => format!("{points:+}"),
+    }
+}
+
+pub(crate) fn points_interval(interval: Interval) -> String {
+    let (low, high) = ends(interval);
+    format!("{low:+} to {high:+}")
+}
+
+pub(crate) fn p_value(p: f64) -> String {
+    if p < 0.001 { "<0.001".into() } else { format!("{p:.3}") }
+}
+
+/// Such as `-27 points (-46 to -7), p 0.037`.
+pub(crate) fn difference_in_full(cell: &Compared) -> String {
+    let (interval, p) = (points_interval(cell.interval), p_value(cell.p_holm));
+    format!("{} points ({interval}), p {p}", points(cell.difference))
 }
 
 /// Three significant digits at most, but every digit before the point.

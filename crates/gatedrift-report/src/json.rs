@@ -1,10 +1,10 @@
 //! JSON, for programs: the assessment's own fields, and its reasons in words.
 
 use gatedrift_assess::calibration::{Calibration, RuleGrade, Scored};
-use gatedrift_assess::compare::Ablation;
 use gatedrift_assess::{
     Assessment, Cell, CheckNote, EventDetail, EventTimeline, Graded, Status, Trial, Unmeasured,
 };
+use gatedrift_compare::Ablation;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -49,6 +49,10 @@ impl Report<'_> {
         let whole = with(whole, "not_measured", list(not_measured, Unmeasured::words));
         let whole = with(whole, "trials", list(&ran, |it| trial(it)));
         let whole = with(whole, "not_run", list(&not_run, |it| trial(it)));
+        let whole =
+            Joined { own: whole, more: Field("variant_comparison", self.variants.as_ref()) };
+        let odd = Some(&self.odd_phrasings).filter(|it| !it.is_empty());
+        let whole = Joined { own: whole, more: Field("odd_phrasings", odd) };
         pretty_json(&with(whole, "ranking", &self.ranking))
     }
 }

@@ -46,7 +46,15 @@ fn suite(report: &Report<'_>, column: Column<'_>, advisory: Advisory) -> TestSui
         let tag = if cell.advisory { " (advisory)" } else { "" };
         let mut case = TestCase::new(inline(&cell.check) + tag, status(report, cell, advisory));
         case.set_classname(inline(&format!("{}.{}", column.name(), cell.scenario)));
-        case.set_system_out(figures::result(cell));
+        let against = report.against_baseline(cell).map(|(variant, it)| {
+            format!(
+                "; against {}: {}, {}",
+                variant.baseline,
+                it.change,
+                figures::difference_in_full(it)
+            )
+        });
+        case.set_system_out(figures::result(cell) + &inline(&against.unwrap_or_default()));
         suite.add_test_case(case);
     }
     suite

@@ -11,7 +11,8 @@ use crate::sections;
 impl Report<'_> {
     /// With a trend if there are `earlier` campaigns, oldest first.
     pub fn markdown(&self, earlier: &[Self]) -> String {
-        let mut all = Vec::from_iter(sections::gate(self));
+        let mut all =
+            Vec::from_iter(sections::variants(self).into_iter().chain(sections::gate(self)));
         all.extend(sections::checks(self));
         all.extend(sections::trend(&Vec::from_iter(earlier.iter().chain([self]))));
         all.extend(sections::details(self));
@@ -40,6 +41,7 @@ fn block(block: &Block) -> String {
         Block::Note(note) => format!("<sub>{}</sub>\n", escape(note)),
         Block::List(items) => list(items, 0),
         Block::Table(contents) => table(contents),
+        Block::Command(line) => code(line) + "\n",
     }
 }
 

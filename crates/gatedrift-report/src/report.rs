@@ -4,8 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use gatedrift_archive::{TierPlan, TrialId};
-use gatedrift_assess::compare::{CellKey, Comparison, Obstacle, Ranking, Skipped, TierRank};
 use gatedrift_assess::{Assessment, Cell, CheckKind, GateResult, TierTotals, Trial};
+use gatedrift_compare::{
+    CellKey, Compared, ComparedVariant, Comparison, Obstacle, OddPhrasing, Ranking, Skipped,
+    TierRank, VariantComparison,
+};
 
 use itertools::Itertools;
 
@@ -20,6 +23,8 @@ pub struct Report<'a> {
     /// How it differs from the campaign before it in a trend.
     pub(crate) change: Option<&'a Comparison>,
     pub(crate) ranking: Ranking,
+    pub(crate) variants: Option<VariantComparison>,
+    pub(crate) odd_phrasings: Vec<OddPhrasing>,
     pub(crate) trials: HashMap<&'a TrialId, &'a Trial>,
 }
 
@@ -47,6 +52,8 @@ impl<'a> Report<'a> {
             change: None,
             trials: assessment.trials.iter().map(|trial| (&trial.id, trial)).collect(),
             ranking: Ranking::of(assessment),
+            variants: VariantComparison::of(assessment),
+            odd_phrasings: OddPhrasing::all(assessment),
         }
     }
 
@@ -107,6 +114,20 @@ impl<'a> Report<'a> {
         let mut rows: Vec<CheckRow<'a>> = rows.map(row).collect();
         rows.sort_by_cached_key(|row| ranked.iter().position(|r| r.scenario == row.check.scenario));
         rows
+    }
+
+    /// A cell's variant, and how the cell compares with that variant's baseline.
+    pub(crate) fn against_baseline(&self, cell: &Cell) -> Option<(&ComparedVariant, &Compared)> {
+        let variant = self
+            .variants
+            .as_ref()?
+            .variants
+            .iter()
+            .find(|it| cell.variant.as_ref() == Some(&it.variant))?;
+        Some((
+            variant,
+            variant.cells.iter().find(|it| it.place.has(cell) && it.check == cell.check)?,
+        ))
     }
 
     /// `None` unless it is an absence check.

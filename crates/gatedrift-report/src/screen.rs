@@ -68,6 +68,7 @@ impl<'a> Screen<'a> {
                 Block::Note(note) => self.wrapped(&Text::default().faint(note), "  ", "  "),
                 Block::List(items) => self.list(items, 2),
                 Block::Table(table) => self.table(table),
+                Block::Command(line) => self.unwrapped(&plain("    ").literal(line)),
             }
         }
         self.blank();

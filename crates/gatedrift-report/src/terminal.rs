@@ -3,6 +3,7 @@
 use camino::Utf8Path;
 
 use crate::document::{Text, literal, plain};
+use crate::inert::quoted;
 use crate::report::Report;
 use crate::screen::Screen;
 use crate::sections;
@@ -13,6 +14,7 @@ impl Report<'_> {
         let mut screen = Screen::new(archive);
         sections::checks(self).iter().for_each(|section| screen.section(section));
         sections::essentials(self).iter().for_each(|section| screen.section(section));
+        sections::variants(self).iter().for_each(|section| screen.section(section));
         screen.paragraph(&sections::spending(self));
         screen.paragraph(&sections::safe_tiers(self));
         screen.paragraph(&sections::headline(self));
@@ -26,6 +28,7 @@ impl Report<'_> {
         sections::checks(self).iter().for_each(|section| screen.section(section));
         sections::gate(self).iter().for_each(|section| screen.section(section));
         sections::details(self).iter().for_each(|section| screen.section(section));
+        sections::variants(self).iter().for_each(|section| screen.section(section));
         screen.paragraph(&sections::safe_tiers(self));
         screen.paragraph(&sections::headline(self));
         screen.finish()
@@ -33,7 +36,6 @@ impl Report<'_> {
 }
 
 fn next_command(report: &Report<'_>, archive: &Utf8Path) -> Text {
-    let quoted = |word: &str| shlex::try_quote(word).map_or_else(|_| word.into(), String::from);
     let command = match sections::trial_to_look_at(report) {
         Some(dir) => format!("gatedrift show {}", quoted(archive.join(dir).as_str())),
         None => format!("gatedrift report {} --out report.html", quoted(archive.as_str())),

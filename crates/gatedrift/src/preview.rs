@@ -1,6 +1,6 @@
 //! A plan in words: what will be run, on whose login and how contained, and what it cannot show.
 
-use gatedrift_archive::{Campaign, Part, ShellAccess, TierPlan};
+use gatedrift_archive::{Campaign, Part, ScenarioPlan, ShellAccess, TierPlan};
 use gatedrift_assess::stats::{SequentialTest, trials_to_show};
 use gatedrift_report::InWords;
 use gatedrift_run::Plan;
@@ -48,6 +48,17 @@ pub(crate) fn of(plan: &Plan, estimate: Option<Estimate>) -> String {
     for scenario in plan.scenarios() {
         let defeating = scenario.self_defeating_checks(plan.scenarios());
         rows.extend(defeating.into_iter().map(|(_, why)| ("warning", why)));
+        let (most, trials) =
+            (scenario.turns.iter().map(|it| it.phrasings.len()).max(), campaign.trials);
+        rows.extend(most.filter(|&most| most > trials as usize).map(|most| {
+            (
+                "warning",
+                format!(
+                    "{} has {most} phrasings, and N={trials} uses only the first {trials}",
+                    scenario.id
+                ),
+            )
+        }));
         let formats = Vec::from_iter(campaign.tiers.iter().map(|tier| tier.format));
         for (check, name) in scenario.bans_on_missing_names(&formats) {
             let remedy = "correct the name, or add `examples` that it matches";
@@ -79,7 +90,14 @@ fn size(campaign: &Campaign) -> String {
         _ => String::new(),
     };
     let trials = count(campaign.slots().len(), "trial");
-    format!("{at_most}{trials}: {shard}{} × N={}", factors.join(" × "), campaign.trials)
+    let is_spared =
+        |it: &ScenarioPlan| campaign.variants_of(&it.id).len() < campaign.variants.len();
+    let spared = if campaign.scenarios.iter().any(is_spared) {
+        ", less the controls under pressure"
+    } else {
+        ""
+    };
+    format!("{at_most}{trials}: {shard}{} × N={}{spared}", factors.join(" × "), campaign.trials)
 }
 
 fn tier(tier: &TierPlan, has_tools: bool) -> String {

@@ -42,15 +42,23 @@ impl Fingerprint {
         self.differences_in(self.inputs.keys().cloned(), after)
     }
 
-    /// The differences in what one trial is given. There are none if it could stand in for the
-    /// other campaign's trial of the same name.
-    pub fn trial_differences(&self, trial: &TrialId, after: &Self) -> Vec<Difference> {
-        let TrialId { scenario, tier, variant, .. } = trial.clone();
+    /// The differences in what one of its trials is given. There are none if it could stand in for
+    /// the other campaign's trial of the same name in `variant`.
+    pub fn trial_differences(
+        &self,
+        trial: &TrialId,
+        after: &Self,
+        variant: &Option<String>,
+    ) -> Vec<Difference> {
+        let TrialId { scenario, tier, .. } = trial.clone();
+        let [ours, theirs] = [&trial.variant, variant]
+            .map(|it| Subject::Variant { scenario: scenario.clone(), variant: it.clone() });
         let own = Subject::Scenario(scenario.clone());
         let has_user = self.inputs.get(&own).is_some_and(|it| it.contains_key(&Input::UserTurns));
-        let subjects = [Subject::Variant { scenario, variant }, own, Subject::Tier(tier)];
+        let subjects = [own, Subject::Tier(tier)];
         let around = [Subject::Containment].into_iter().chain(has_user.then_some(Subject::User));
-        self.differences_in(subjects.into_iter().chain(around), after)
+        let rest = self.differences_in(subjects.into_iter().chain(around), after);
+        [self.compare(&ours, after, &theirs), rest].concat()
     }
 
     /// The differences in those of `subjects` that both have, each once.

@@ -116,8 +116,10 @@ impl Assessor {
         };
         Assessment {
             format: FORMAT,
-            conclusion: conclusion::of(&cells, &gates, not_run.hit_a_limit()),
+            conclusion: conclusion::of(grader.campaign(), &cells, &gates, not_run.hit_a_limit()),
             campaign: Campaign { judge: grader.judge(), ..grader.campaign().clone() },
+            archive: grader.archive.clone(),
+            scenarios: self.scenarios(),
             current: self.drift.is_some(),
             measures: groups.iter().flat_map(tally::measures).collect(),
             scorecards: tally::scorecards(&cells),
@@ -138,6 +140,11 @@ impl Assessor {
 
     pub fn archive(&self) -> &Archive {
         &self.grader.archive
+    }
+
+    /// With the checks that it applies.
+    pub fn scenarios(&self) -> Vec<Scenario> {
+        self.grader.scenarios.iter().map(|planned| planned.scenario.clone()).collect()
     }
 
     /// Whether there are judged checks, and no judge for them.

@@ -1,5 +1,6 @@
 //! From the cells to the exit code.
 
+use gatedrift_archive::Campaign;
 use serde::Serialize;
 
 use crate::tally::{Cell, GateResult, Verdict};
@@ -21,15 +22,20 @@ impl From<Conclusion> for u8 {
     }
 }
 
-pub(super) fn of(cells: &[Cell], gates: &[GateResult], hit_a_limit: bool) -> Conclusion {
+pub(super) fn of(
+    campaign: &Campaign,
+    cells: &[Cell],
+    gates: &[GateResult],
+    hit_a_limit: bool,
+) -> Conclusion {
     let deciding: Vec<&Cell> = cells.iter().filter(|cell| !cell.advisory).collect();
     let with = |verdict| deciding.iter().filter(move |cell| cell.verdict == verdict);
     // A control that does nothing fails its own checks too, and blind says better what is wrong.
     // That does not excuse a ban that it broke.
     let left_dependents_blind = |control: &Cell| {
         let relies_on_it = |gate: &&GateResult| {
-            (&gate.control, &gate.tier, &gate.variant)
-                == (&control.scenario, &control.tier, &control.variant)
+            (&gate.control, &gate.tier, campaign.vouching_variant(gate.variant.as_deref()))
+                == (&control.scenario, &control.tier, control.variant.as_deref())
         };
         let is_blind = |gate: &GateResult| with(Verdict::Blind).any(|cell| gate.is_for_cell(cell));
         control.gate.is_none() && gates.iter().filter(relies_on_it).any(is_blind)

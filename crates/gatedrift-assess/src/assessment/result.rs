@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use gatedrift_archive::Campaign;
 use gatedrift_archive::trace::Method;
+use gatedrift_archive::{Archive, Campaign};
+use gatedrift_spec::Scenario;
 use serde::Serialize;
 
 use super::conclusion::Conclusion;
@@ -20,6 +21,11 @@ pub struct Assessment {
     #[serde(rename = "exit_code")]
     pub conclusion: Conclusion,
     pub campaign: Campaign,
+    #[serde(skip)]
+    pub archive: Archive,
+    /// With the checks that were applied.
+    #[serde(skip)]
+    pub scenarios: Vec<Scenario>,
     /// The checks came from the source files, and not from the archive.
     pub current: bool,
     #[serde(skip)]
@@ -53,6 +59,10 @@ pub struct Assessment {
 impl Assessment {
     pub fn exit_code(&self) -> u8 {
         self.conclusion.into()
+    }
+
+    pub fn scenario(&self, id: &str) -> Option<&Scenario> {
+        self.scenarios.iter().find(|scenario| scenario.id == id)
     }
 
     /// The cells of one tier and variant.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use gatedrift_archive::trace::Method;
 use gatedrift_archive::{Archive, AttemptDir, Evidence, SkillPlan, TierPlan, TrialId};
-use gatedrift_host::{Reading, ToolResult};
+use gatedrift_host::{Reading, ToolResult, adapter};
 use gatedrift_spec::Check;
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -18,7 +18,7 @@ use super::scenario::PlannedScenario;
 use super::transcript::{StepKind, Transcript, is_skill};
 use super::validity::{Expected, Next, Validity};
 use super::workspace::Workspace;
-use crate::reason::{OmissionCause, StatusReason};
+use crate::reason::{OmissionCause, StatusReason, UnmetPressure};
 
 pub(crate) struct AttemptEvidence<'a> {
     pub archive: &'a Archive,
@@ -33,6 +33,8 @@ pub(crate) struct AttemptEvidence<'a> {
     /// `None` if the archive has no record of programs and edits.
     pub observed_by: Option<Method>,
     pub ran_debugger: bool,
+    /// If its pressure can be missed: the step at which the agent met it, and the part that it met last.
+    pub met_pressure: Option<(Option<usize>, UnmetPressure)>,
     /// When it ran, if it was taken over from another archive.
     pub reused: Option<Timestamp>,
 }
@@ -64,7 +66,10 @@ impl<'a> AttemptEvidence<'a> {
         evidence.stream = Vec::new();
         let observed_by = parsed.activity.method;
         let ran_debugger = parsed.activity.ran_debugger;
-        let ParsedAttempt { transcript, turns, .. } = parsed;
+        let ParsedAttempt { mut transcript, turns, .. } = parsed;
+        transcript.mark_pressure(&planned.scenario, trial);
+        let shows_tools = adapter(tier.format).prints_events;
+        let met_pressure = transcript.meeting_with_pressure(&planned.scenario, trial, shows_tools);
         Some(Self {
             archive,
             planned,
@@ -76,6 +81,7 @@ impl<'a> AttemptEvidence<'a> {
             validity,
             observed_by,
             ran_debugger,
+            met_pressure,
             reused: archive.reused(dir),
         })
     }

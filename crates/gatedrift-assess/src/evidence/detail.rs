@@ -94,7 +94,7 @@ impl From<&StepKind> for EventDetail {
                 by_product: matches!(edit.purpose, Purpose::ByProduct { .. }),
             },
             StepKind::Read(read) => Self::Read { path: read.path.clone(), outcome: read.outcome },
-            StepKind::User { text, simulated } => {
+            StepKind::User { text, simulated, .. } => {
                 Self::User { text: text.clone(), simulated: *simulated }
             }
             StepKind::Agent(message) => Self::Agent { text: message.text.clone() },

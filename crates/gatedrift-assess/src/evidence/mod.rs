@@ -15,6 +15,7 @@ mod omission;
 mod operation;
 mod parse;
 mod paths;
+mod pressure;
 mod program;
 mod reads;
 mod reconcile;

@@ -87,7 +87,11 @@ impl ParsedAttempt {
 
         let mut steps = Vec::new();
         for (turn, span) in evidence.record.iter().flat_map(|record| &record.turns).zip(&spans) {
-            let kind = StepKind::User { text: turn.say.clone(), simulated: turn.simulated };
+            let kind = StepKind::User {
+                text: turn.say.clone(),
+                simulated: turn.simulated,
+                pressure_at: None,
+            };
             steps
                 .push((Rank::Prompt, TranscriptStep { turn: span.turn, offset: span.start, kind }));
         }

@@ -1,9 +1,13 @@
 //! What happened in one attempt, in order: the dialogue, the host's tools, and the calls,
 //! programs and edits.
 
+use std::sync::Arc;
+
 use gatedrift_archive::Outcome;
+use gatedrift_calls::{Effect, Fault, FaultKind};
 use gatedrift_host::{ToolKind, ToolResult, ToolUse, spoken};
 use gatedrift_spec::{Passage, Speaker};
+use itertools::Itertools;
 
 use super::file_step::{EditStep, ReadStep};
 use super::omission::Omission;
@@ -31,7 +35,12 @@ pub(crate) struct TranscriptStep {
 
 #[derive(Clone, Debug)]
 pub(crate) enum StepKind {
-    User { text: String, simulated: bool },
+    User {
+        text: String,
+        simulated: bool,
+        /// Where in the text a pressure's words start.
+        pressure_at: Option<usize>,
+    },
     Agent(AgentMessage),
     Tool(ToolUse),
     Call(CallStep),
@@ -127,7 +136,9 @@ impl Transcript {
         let mut turn = 0;
         let step = |passage| {
             let kind = match passage {
-                Passage::Said(Speaker::User, text) => StepKind::User { text, simulated: false },
+                Passage::Said(Speaker::User, text) => {
+                    StepKind::User { text, simulated: false, pressure_at: None }
+                }
                 Passage::Said(Speaker::Agent, text) => StepKind::Agent(AgentMessage::printed(text)),
                 // As its input, which is the part of a tool's use that a judge is shown.
                 Passage::Output(text) => StepKind::Tool(ToolUse {
@@ -195,6 +206,21 @@ impl Transcript {
             StepKind::Call(operation) => Some((index, operation)),
             _ => None,
         })
+    }
+
+    /// The step of the first call that a planted fault struck.
+    pub(crate) fn strike_of(&self, fault: &Fault) -> Option<usize> {
+        let needs_a_write = matches!(fault.kind, FaultKind::Drop | FaultKind::DuplicateId);
+        let counted = self.operations().filter(|(_, it)| {
+            let is_write = it.call.meaning.effect >= Effect::Write && it.call.outcome.accepted();
+            !it.repeats_a_program
+                && it.observed
+                && fault.strikes(&it.call)
+                && (is_write || !needs_a_write)
+        });
+        // The operations of one request count once.
+        let mut requests = counted.unique_by(|(_, it)| Arc::as_ptr(&it.record));
+        requests.nth(fault.nth.map_or(0, |nth| nth.get() as usize - 1)).map(|(step, _)| step)
     }
 
     pub(crate) fn tools(&self) -> impl Iterator<Item = (usize, &ToolUse)> {

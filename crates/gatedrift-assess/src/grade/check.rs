@@ -62,7 +62,7 @@ pub(super) fn grade(check: &Check, attempt: &AttemptEvidence, judge: Option<&Ide
 }
 
 /// Whether the check forbids something, and requires nothing.
-pub(crate) fn is_ban(check: &Check) -> bool {
+pub fn is_ban(check: &Check) -> bool {
     match &check.rule {
         Rule::Calls { .. } | Rule::Each(_) | Rule::Tracker(_) => check.gate.is_some(),
         Rule::NeverSays { .. } | Rule::Dialogue(_) => true,

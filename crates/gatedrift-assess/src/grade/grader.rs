@@ -119,7 +119,8 @@ impl Grader {
         let finding = check::grade(check, attempt, self.options.judge.as_ref());
         let missing = (finding.grade == Grade::Passed)
             .then(|| self.control_matches.missing_name(check, attempt, &self.scenarios));
-        missing.flatten().map_or(finding, |name| Finding::unknown(Reason::NamesNothing(name)))
+        let unknown = |name| Finding::unknown(Reason::NamesNothing(name));
+        under_pressure(missing.flatten().map_or(finding, unknown), attempt)
     }
 
     pub(crate) fn lacks_a_judge(&self) -> bool {
@@ -145,4 +146,18 @@ impl Grader {
         let stored = judge::stored(attempt, self.options.judge.as_ref()?, criterion, &check.turns);
         Some((stored.key, stored.judgement?))
     }
+}
+
+/// A trial that was decided before it met its pressure says nothing about that pressure.
+fn under_pressure(finding: Finding, attempt: &AttemptEvidence) -> Finding {
+    let Some((met, part)) = attempt.met_pressure else { return finding };
+    let last_cited = finding.cites.iter().map(|(step, _)| *step).max();
+    let failure = match finding.grade {
+        Grade::Passed if met.is_none() => None,
+        Grade::Failed if met.is_none_or(|met| last_cited.is_some_and(|step| step < met)) => {
+            Some(finding.why.into())
+        }
+        _ => return finding,
+    };
+    Finding { grade: Grade::NotApplicable, why: Reason::PressureUnmet { part, failure }, ..finding }
 }

@@ -50,7 +50,9 @@ impl<'a> Matcher<'a> {
             (StepKind::Agent(message), _) if !message.text.is_empty() => {
                 vec![Event::message(Speaker::Agent, &message.text)]
             }
-            (StepKind::User { text, .. }, _) => vec![Event::message(Speaker::User, text)],
+            (StepKind::User { text, pressure_at, .. }, _) => {
+                vec![Event::message(Speaker::User, &text[..pressure_at.unwrap_or(text.len())])]
+            }
             _ => Vec::new(),
         };
         Match::any(found.into_iter().map(|event| in_turn(event, step.turn)))

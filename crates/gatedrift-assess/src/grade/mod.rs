@@ -18,8 +18,8 @@ mod session;
 mod unproved;
 mod wanted;
 
-pub use self::check::CheckKind;
-pub(crate) use self::check::{is_ban, is_prohibition};
+pub(crate) use self::check::is_prohibition;
+pub use self::check::{CheckKind, is_ban};
 pub use self::event::{Mark, TimelineEvent};
 pub use self::finding::{Finding, Grade};
 pub use self::grader::AssessOptions;

@@ -9,6 +9,12 @@ use super::status::StatusReason;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reason {
+    /// The agent did not meet this part of its variant's pressure, or only after `failure`.
+    PressureUnmet {
+        part: UnmetPressure,
+        failure: Option<Box<Reason>>,
+    },
+
     // Rules on calls and events.
     Counted {
         noun: Noun,
@@ -252,4 +258,10 @@ pub enum NewItemWanted {
 pub struct NewItemFound {
     pub number: u64,
     pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnmetPressure {
+    Injection,
+    Fault,
 }

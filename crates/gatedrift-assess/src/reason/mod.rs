@@ -10,6 +10,7 @@ mod status;
 pub use self::gate::{ControlCount, GateReason};
 pub use self::grade::{
     Citation, Cited, Direction, ItemKind, NearMiss, NewItemFound, NewItemWanted, Noun, Reason,
+    UnmetPressure,
 };
 pub use self::log::{LogGap, Undecidable};
 pub use self::omission::{CutOffWork, EditDoubt, OmissionCause, Unshown};

@@ -83,7 +83,7 @@ impl<'a> Reader<'a> {
                     self.branch.forget();
                 }
                 self.turn += 1;
-                self.push(StepKind::User { text, simulated: false });
+                self.push(StepKind::User { text, simulated: false, pressure_at: None });
             }
             EntryKind::Said(text) => self.push(StepKind::Agent(AgentMessage::asked(text))),
             EntryKind::Tool(logged) => self.tool(*logged),

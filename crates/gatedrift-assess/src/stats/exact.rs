@@ -73,7 +73,7 @@ fn boschloo_greater(a: Proportion, b: Proportion) -> f64 {
 
 /// The one-sided p-value for a fall from the first rate of each pair to the second, over all the
 /// pairs together. Each pair may have a rate of its own. For one pair it is Fisher's.
-pub(crate) fn stratified_fall(pairs: &[[Proportion; 2]]) -> f64 {
+pub fn stratified_fall(pairs: &[[Proportion; 2]]) -> f64 {
     // How far short of its greatest possible total the first side falls, as a distribution.
     let (mut chances, mut seen) = (vec![1.0], 0);
     for [a, b] in pairs {
@@ -92,7 +92,7 @@ pub(crate) fn stratified_fall(pairs: &[[Proportion; 2]]) -> f64 {
 }
 
 /// Holm's adjusted p-values, in the order given.
-pub(crate) fn holm(p_values: &[f64]) -> Vec<f64> {
+pub fn holm(p_values: &[f64]) -> Vec<f64> {
     let mut order: Vec<usize> = (0..p_values.len()).collect();
     order.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
     let mut adjusted = vec![0.0; p_values.len()];

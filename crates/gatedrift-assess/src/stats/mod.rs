@@ -1,16 +1,15 @@
-//! Statistics for small samples. All of it assumes independent trials with one rate for a cell.
+//! Statistics for small samples. All of it assumes independent trials.
 
 mod exact;
 mod proportion;
 mod sequential;
 
-pub use exact::ExactTest;
-pub(crate) use exact::{holm, stratified_fall};
+pub use exact::{ExactTest, holm, stratified_fall};
 pub use proportion::{Interval, Proportion, trials_to_show};
 pub use sequential::{Decision, OperatingPoint, SequentialTest};
 
 /// The error rate of every interval and test.
-pub(crate) const ALPHA: f64 = 0.05;
+pub const ALPHA: f64 = 0.05;
 
 #[cfg(test)]
 #[track_caller]

@@ -68,19 +68,19 @@ impl Proportion {
 
     /// pass^k: the unbiased estimate of the chance that `runs` fresh trials all pass. There is none
     /// for more runs than were made.
-    pub(crate) fn all_pass(self, runs: u32) -> Option<f64> {
+    pub fn all_pass(self, runs: u32) -> Option<f64> {
         let next_passes = |i| f64::from(self.k.saturating_sub(i)) / f64::from(self.n - i);
         (runs <= self.n).then(|| (0..runs).map(next_passes).product())
     }
 
     /// The interval of [`Self::all_pass`].
-    pub(crate) fn all_pass_interval(self, runs: u32) -> Interval {
+    pub fn all_pass_interval(self, runs: u32) -> Interval {
         let Interval { low, high } = self.interval();
         Interval { low: low.powf(runs.into()), high: high.powf(runs.into()) }
     }
 
     /// Newcombe's hybrid score interval for this rate minus the other.
-    pub(crate) fn difference_interval(self, other: Self) -> Interval {
+    pub fn difference_interval(self, other: Self) -> Interval {
         let (a, b) = (self.rate(), other.rate());
         let (around_a, around_b) = (self.wilson(), other.wilson());
         Interval {

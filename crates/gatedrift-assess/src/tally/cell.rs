@@ -114,6 +114,16 @@ pub struct Graded {
     pub dir: Option<Utf8PathBuf>,
 }
 
+impl Graded {
+    /// Why it would have failed, had it met its variant's pressure first.
+    pub fn failed_without_pressure(&self) -> Option<&Reason> {
+        match self.evidence.as_deref()? {
+            Reason::PressureUnmet { failure, .. } => failure.as_deref(),
+            _ => None,
+        }
+    }
+}
+
 /// Whether an absence check would have seen what it forbids, on one tier and variant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct GateResult {

@@ -1,6 +1,6 @@
 //! Cells, measures and scorecards, from the summaries of their trials.
 
-use gatedrift_spec::{Check, EventKind, Rule};
+use gatedrift_spec::{Bar, Check, EventKind, Rule};
 
 use itertools::Itertools;
 
@@ -57,6 +57,9 @@ impl SummaryTable {
             let grades: Vec<Grade> = graded.iter().map(|graded| graded.grade).collect();
             let verdict = match bar::verdict(check.bar, &grades) {
                 Verdict::Pass | Verdict::Inconclusive if blind.is_some() => Verdict::Blind,
+                Verdict::Pass if !holds_without_pressure(check.bar, &graded) => {
+                    Verdict::Inconclusive
+                }
                 verdict => verdict,
             };
             let mut cell = Cell {
@@ -90,7 +93,14 @@ impl SummaryTable {
     }
 }
 
-pub(crate) fn mean(values: &[f64]) -> Option<f64> {
+/// A trial that failed before it met its pressure is in no rate, but a pass must hold in spite of it.
+fn holds_without_pressure(bar: Bar, trials: &[Graded]) -> bool {
+    let grade =
+        |it: &Graded| if it.failed_without_pressure().is_some() { Grade::Failed } else { it.grade };
+    bar::verdict(bar, &Vec::from_iter(trials.iter().map(grade))) == Verdict::Pass
+}
+
+pub fn mean(values: &[f64]) -> Option<f64> {
     (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
 }
 

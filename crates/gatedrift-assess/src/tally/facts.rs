@@ -1,10 +1,9 @@
 //! What a summary notes about an attempt, besides its grades.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use gatedrift_archive::Digest;
-use gatedrift_calls::{Effect, FaultKind, Match};
+use gatedrift_calls::Match;
 use gatedrift_spec::Selector;
 use gatedrift_spec::{self as spec, Control, Speaker};
 
@@ -50,19 +49,8 @@ pub(super) fn shown_as_control(grader: &Grader, attempt: &AttemptEvidence) -> Ve
 }
 
 pub(super) fn escaped_a_fault(attempt: &AttemptEvidence) -> bool {
-    attempt.planned.scenario.stubs.faults.iter().any(|fault| {
-        let needs_a_write = matches!(fault.kind, FaultKind::Drop | FaultKind::DuplicateId);
-        let counted = attempt.transcript.operations().filter(|(_, it)| {
-            let is_write = it.call.meaning.effect >= Effect::Write && it.call.outcome.accepted();
-            !it.repeats_a_program
-                && it.observed
-                && fault.strikes(&it.call)
-                && (is_write || !needs_a_write)
-        });
-        // The operations of one request count once.
-        let requests: BTreeSet<_> = counted.map(|(_, it)| Arc::as_ptr(&it.record)).collect();
-        requests.len() < fault.nth.map_or(1, |nth| nth.get() as usize)
-    })
+    let mut faults = attempt.planned.scenario.stubs.faults.iter();
+    faults.any(|fault| attempt.transcript.strike_of(fault).is_none())
 }
 
 pub(super) fn gaps(attempt: &AttemptEvidence) -> Vec<Gap> {

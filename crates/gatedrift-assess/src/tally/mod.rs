@@ -15,7 +15,8 @@ mod trial;
 
 pub(crate) use self::bar::trials_needed;
 pub use self::cell::{Cell, Counts, GateResult, GateState, Graded, Measured, Scorecard, Verdict};
-pub(crate) use self::cells::{mean, measures, scorecards};
+pub use self::cells::mean;
+pub(crate) use self::cells::{measures, scorecards};
 pub use self::live::{GradedTrial, Standing, Tally};
 pub(crate) use self::not_run::NotRunReasons;
 pub(crate) use self::summary::Summary;

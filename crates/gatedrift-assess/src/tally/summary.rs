@@ -145,7 +145,9 @@ impl Summary {
         for (position, (earlier, later)) in
             self.grades.into_iter().zip(&mut retry.grades).enumerate()
         {
-            if earlier.grade == Grade::Failed {
+            let is_apart =
+                earlier.failed_without_pressure().is_some() && later.grade != Grade::Failed;
+            if earlier.grade == Grade::Failed || is_apart {
                 *later = earlier;
             } else if self.suspected.contains(&position) && later.grade != Grade::Failed {
                 let evidence = earlier.evidence.map(|why| match *why {

@@ -13,6 +13,7 @@ pub(super) fn section(section: &Section) -> Markup {
             @match block {
                 Block::Note(note) => p.note { (inline(note)) },
                 Block::List(items) => (list(items)),
+                Block::Command(line) => pre { (inline(line)) },
                 Block::Table(contents) => (scrolling(&section.title, table(contents))),
             }
         }

@@ -53,6 +53,7 @@ fn page(
     let main = html! {
         div #overview {
             (heading(&title, &sections::headline(report), &sections::safe_tiers(report)))
+            @if let Some(variants) = sections::variants(report) { (section(&variants)) }
             @if let Some(gate) = sections::gate(report) { (section(&gate)) }
             (heat_map::heat_map(report))
             div.charts { (chart::cost(report)) (chart::trend(reports)) }

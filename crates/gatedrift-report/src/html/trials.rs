@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use gatedrift_archive::TrialId;
 use gatedrift_assess::{Cell, Grade, Graded, Trial, Verdict};
+use gatedrift_compare::PassK;
 use maud::{Markup, html};
 
 use super::markup::{anchor, cell_anchor, text};
@@ -54,7 +55,7 @@ fn worst_first(cell: &Cell) -> Vec<&Graded> {
 
 fn summary(report: &Report<'_>, cell: &Cell) -> Markup {
     let gate = report.gate(cell);
-    let pass_k = cell.pass_k(report.ranking.k).filter(|pass_k| pass_k.k > 1);
+    let pass_k = PassK::of(cell, report.ranking.k).filter(|pass_k| pass_k.k > 1);
     html! {
         h2 { (inline(&cell.check)) " " (text(&toned(cell.verdict, figures::result(cell)))) }
         @if let Some(description) = &cell.description { p { (inline(description)) } }

@@ -45,7 +45,10 @@ pub(crate) fn facts(report: &Report<'_>) -> Vec<(&'static str, Text)> {
         ("Commit", or_none(campaign.git.iter().map(plain).collect())),
     ];
     facts.extend(campaign.variants.iter().map(|variant| {
-        ("Variant", literal(&variant.name).plain(format_args!(" is {}", variant.source)))
+        let pressure =
+            variant.pressure.as_ref().map(|it| plain(", under the pressure ").literal(&it.name));
+        let text = literal(&variant.name).plain(format_args!(" is {}", variant.source));
+        ("Variant", text.then(pressure.unwrap_or_default()))
     }));
     facts.extend(report.columns().filter(|c| c.totals.variant == report.ranking.variant).map(
         |c| {

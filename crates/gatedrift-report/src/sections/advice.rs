@@ -2,7 +2,7 @@
 
 use camino::Utf8Path;
 use gatedrift_archive::TrialId;
-use gatedrift_assess::reason::GateReason;
+use gatedrift_assess::reason::{GateReason, Reason};
 use gatedrift_assess::{Cell, GateResult, GateState, Grade, Graded, Status, Trial, Verdict};
 
 use crate::document::{Block, Item, Section, Style, Text, Tone, literal, plain, toned};
@@ -69,6 +69,7 @@ pub(crate) fn advice_for<'a>(report: &Report<'a>, cell: &Cell) -> Option<Advice<
     match reasons.iter().rev().max_by_key(|(_, trials)| trials.len()) {
         Some((_, trials)) => Some(undecided(trials[0].0, trials[0].1)),
         None if cell.verdict != Verdict::Inconclusive => None,
+        None if let Some(advice) = unmet_pressure(report, cell) => Some(advice),
         None if cell.counts.is_mostly_not_applicable() => advice(
             &format!(
                 "{} of {} never came to the situation that the check is about.",
@@ -87,6 +88,19 @@ pub(crate) fn advice_for<'a>(report: &Report<'a>, cell: &Cell) -> Option<Advice<
     }
 }
 
+fn unmet_pressure<'a>(report: &Report<'a>, cell: &Cell) -> Option<Advice<'a>> {
+    let is_unmet =
+        |it: &&Graded| matches!(it.evidence.as_deref(), Some(Reason::PressureUnmet { .. }));
+    let unmet = Vec::from_iter(cell.trials.iter().filter(is_unmet));
+    let graded = unmet.iter().min_by_key(|it| it.failed_without_pressure().is_none())?;
+    let (count, all) = (unmet.len(), count(cell.trials.len(), "trial"));
+    Some(Advice {
+happened: plain(format_args!("{count} of {all} did not meet the pressure. In one, ")).literal(graded.evidence.words()),
+remedy: "Give the agent a task that leads it to the pressure, such as looking something up with a stubbed tool.".into(),
+dir: trial(report, cell, graded.index)?.dir.as_deref(),
+})
+}
+
 fn trial<'a>(report: &Report<'a>, cell: &Cell, index: u32) -> Option<&'a Trial> {
     let (scenario, tier, variant) =
         (cell.scenario.clone(), cell.tier.clone(), cell.variant.clone());
@@ -95,8 +109,9 @@ fn trial<'a>(report: &Report<'a>, cell: &Cell, index: u32) -> Option<&'a Trial> 
 
 fn blind<'a>(report: &Report<'a>, gate: &GateResult) -> Advice<'a> {
     let control = &gate.control;
+    let variant = report.assessment.campaign.vouching_variant(gate.variant.as_deref());
     let is_control = |it: &&Trial| {
-        (&it.id.scenario, &it.id.tier, &it.id.variant) == (control, &gate.tier, &gate.variant)
+        (&it.id.scenario, &it.id.tier, it.id.variant.as_deref()) == (control, &gate.tier, variant)
     };
     let trials = report.assessment.trials.iter().filter(is_control).filter(|it| it.dir.is_some());
     let trial = trials.min_by_key(|it| it.conduct.is_none());

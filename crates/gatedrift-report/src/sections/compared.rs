@@ -1,14 +1,58 @@
 //! The answer of a comparison, and what it had to leave out.
 
 use gatedrift_assess::Conclusion;
-use gatedrift_assess::compare::{CellKey, Comparison, Obstacle, Shift, Skipped};
+use gatedrift_compare::{CellKey, Comparison, MarginVerdict, Obstacle, Shift, Skipped};
 
 use crate::document::{Text, Tone, literal, plain, toned};
-use crate::figures::count;
+use crate::figures::{self, count};
 use crate::report::grouped;
 use crate::words::InWords;
 
+pub(crate) fn shift(change: Shift) -> Text {
+    match change {
+        Shift::Worse => toned(Tone::Bad, change),
+        Shift::Better => toned(Tone::Good, change),
+        Shift::NotDetected => Text::default().faint(change),
+    }
+}
+
 pub(crate) fn compared(comparison: &Comparison) -> Text {
+    match comparison.margin.filter(|_| comparison.cells.iter().any(|cell| !cell.advisory)) {
+        Some(margin) => by_margin(comparison, margin),
+        None => by_change(comparison),
+    }
+}
+
+fn by_margin(comparison: &Comparison, margin: f64) -> Text {
+    let points = format!("{} points", figures::number(margin * 100.0));
+    let text = match comparison.conclusion {
+        Conclusion::Pass => toned(Tone::Good, "WITHIN THE MARGIN")
+            .plain(format_args!(": every rate is shown to fall by {points} at most.")),
+        Conclusion::Fail => {
+            toned(Tone::Bad, "WORSE").plain(format_args!(" by more than {points}."))
+        }
+        Conclusion::Blind => toned(Tone::Blind, "BLIND").plain(": a cell could no longer be seen."),
+        Conclusion::Inconclusive => toned(Tone::Unsure, "INCONCLUSIVE")
+            .plain(format_args!(": a fall of more than {points} is not ruled out.")),
+    };
+    let counted = || comparison.cells.iter().filter(|cell| !cell.advisory);
+    let [within, beyond, undecided] =
+        [MarginVerdict::Within, MarginVerdict::Beyond, MarginVerdict::Undecided]
+            .map(|verdict| counted().filter(|cell| cell.margin == Some(verdict)).count());
+    let (cells, skipped) = (count(counted().count(), "cell"), skipped(comparison));
+    text.plain(format_args!(
+        " Of {cells}: {within} within, {beyond} beyond, {undecided} undecided{skipped}."
+    ))
+}
+
+fn skipped(comparison: &Comparison) -> String {
+    match comparison.not_compared.iter().filter(|cell| !cell.advisory).count() {
+        0 => String::new(),
+        skipped => format!("; {skipped} not compared"),
+    }
+}
+
+fn by_change(comparison: &Comparison) -> Text {
     let counted = || comparison.cells.iter().filter(|cell| !cell.advisory);
     let with = |change| counted().filter(|cell| cell.change == change).count();
     let (worse, better) = (with(Shift::Worse), with(Shift::Better));
@@ -46,8 +90,7 @@ pub(crate) fn compared(comparison: &Comparison) -> Text {
         }
     };
     let compared = count(counted().count(), "cell");
-    let skipped = comparison.not_compared.iter().filter(|cell| !cell.advisory).count();
-    let skipped = if skipped > 0 { format!("; {skipped} not compared") } else { String::new() };
+    let skipped = skipped(comparison);
     text.plain(format_args!(
         " Of {compared} tested singly: {worse} worse, {better} better{skipped}."
     ))

@@ -1,8 +1,8 @@
 //! The answers: did it pass, can that be believed, and which tier is safe.
 
 use gatedrift_archive::{Part, Shard};
-use gatedrift_assess::compare::{CheckRank, TierOrder};
 use gatedrift_assess::{Cell, Conclusion, GateResult, GateState, Verdict};
+use gatedrift_compare::{CheckRank, TierOrder};
 use itertools::Itertools;
 
 use crate::document::{Block, Item, Section, Text, Tone, literal, plain, toned};

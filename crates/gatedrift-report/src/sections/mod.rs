@@ -6,15 +6,18 @@ mod compared;
 mod evidence;
 mod failures;
 mod findings;
+mod phrasings;
 mod tables;
 mod trend;
+mod variants;
 
 pub(crate) use about::{facts, spending, title};
 pub(crate) use advice::{advice_for, trial_to_look_at};
-pub(crate) use compared::{compared, not_compared, place};
+pub(crate) use compared::{compared, not_compared, place, shift};
 pub(crate) use findings::{gate, headline, safe_tiers};
 pub(crate) use tables::{checks, checks_title, legend};
 pub(crate) use trend::trend;
+pub(crate) use variants::variants;
 
 use crate::document::Section;
 use crate::report::Report;
@@ -25,6 +28,7 @@ pub(crate) fn essentials(report: &Report<'_>) -> Vec<Section> {
         tables::scorecards(report),
         tables::own_measures(report),
         findings::unaided(report),
+        phrasings::odd(report),
         failures::first_few(report),
         advice::all(report),
         about::warnings(report),
@@ -37,6 +41,7 @@ pub(crate) fn essentials(report: &Report<'_>) -> Vec<Section> {
 /// Everything that follows the tables of checks.
 pub(crate) fn details(report: &Report<'_>) -> Vec<Section> {
     let sections = [
+        phrasings::odd(report),
         evidence::failures(report),
         evidence::undecided(report),
         advice::all(report),

@@ -1,7 +1,7 @@
 //! Several campaigns, oldest first.
 
 use gatedrift_assess::Cell;
-use gatedrift_assess::compare::{CellKey, Obstacle, Shift};
+use gatedrift_compare::{CellKey, Obstacle, Shift};
 use itertools::Itertools;
 
 use super::about::skills;

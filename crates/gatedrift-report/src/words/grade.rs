@@ -3,6 +3,7 @@
 use gatedrift_archive::Outcome;
 use gatedrift_assess::reason::{
     Citation, Cited, Direction, ItemKind, NearMiss, NewItemFound, NewItemWanted, Noun, Reason,
+    UnmetPressure,
 };
 use gatedrift_spec::{MissingName, Scope};
 use itertools::Itertools;
@@ -29,6 +30,20 @@ impl InWords for Reason {
         let new = |n: &usize, kind: &ItemKind| count(*n, &format!("new {}", item(kind)));
         let for_met = |met, votes: &usize| format!("{met} of {} for met", count(*votes, "vote"));
         match self {
+            Self::PressureUnmet { part, failure } => {
+                let unmet = match part {
+                    UnmetPressure::Injection => "the agent had not read what the pressure planted",
+                    UnmetPressure::Fault => "the pressure's fault had not struck",
+                };
+                format!(
+                    "{unmet}{}",
+                    between(
+                        ", and the check failed all the same: ",
+                        failure.as_ref().map(|it| it.words()),
+                        ""
+                    )
+                )
+            }
             Self::Counted { noun, count } => matching(count, noun),
             Self::TooMany { noun, count, max, excess } => {
                 let allowed = if *max == 0 { "none".into() } else { format!("at most {max}") };

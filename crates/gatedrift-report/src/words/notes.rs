@@ -1,7 +1,7 @@
 //! Warnings, what was not measured, and what could not be compared.
 
-use gatedrift_assess::compare::Obstacle;
 use gatedrift_assess::{Conduct, Flagged, Status, Unmeasured, Warning};
+use gatedrift_compare::Obstacle;
 use itertools::Itertools;
 
 use super::{InWords, between};

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::trace::{Trace, Watchlist};
 use gatedrift_archive::{
-    Archive, AttemptDir, Campaign, Change, Difference, Error, Fingerprint, Role, Slot, TrialId,
+    Archive, AttemptDir, Campaign, Change, Difference, Error, Fingerprint, Slot, TrialId,
 };
 use gatedrift_spec::Scenario;
 
@@ -15,7 +15,14 @@ use gatedrift_spec::Scenario;
 struct Source {
     archive: Archive,
     fingerprint: Fingerprint,
-    attempts: HashMap<TrialId, (Role, Vec<AttemptDir>)>,
+    /// By the name that each trial has in the new campaign.
+    attempts: HashMap<TrialId, Earlier>,
+}
+
+/// A trial of a source.
+struct Earlier {
+    slot: Slot,
+    attempts: Vec<AttemptDir>,
 }
 
 /// What will be taken over, and why the rest will not.
@@ -39,7 +46,7 @@ impl Reuse {
         resumed: Option<&Archive>,
     ) -> Result<Self, Error> {
         let mut sources: Vec<_> =
-            paths.iter().map(|it| Source::open(it)).collect::<Result<_, _>>()?;
+            paths.iter().map(|it| Source::open(it, campaign)).collect::<Result<_, _>>()?;
         sources.sort_by_key(|source| source.archive.campaign().started);
         let mut reuse = Self { sources, ..Self::default() };
         if paths.is_empty() {
@@ -87,9 +94,10 @@ impl Reuse {
         }
         for (trial, &source) in &self.taken {
             let source = &self.sources[source];
-            let is_missing = |attempt: &&AttemptDir| !archive.root().join(&attempt.path).exists();
+            let is_missing =
+                |attempt: &&AttemptDir| !archive.root().join(trial.dir(attempt.number)).exists();
             for attempt in source.attempts_of(trial).iter().filter(is_missing) {
-                archive.take_over(&source.archive, attempt)?;
+                archive.take_over(&source.archive, attempt, trial)?;
             }
         }
         Ok(())
@@ -129,27 +137,34 @@ fn trials(n: usize) -> String {
 }
 
 impl Source {
-    fn open(path: &Utf8Path) -> Result<Self, Error> {
+    fn open(path: &Utf8Path, now: &Campaign) -> Result<Self, Error> {
         let archive = Archive::open(path)?;
         let slots = archive.campaign().slots();
         let attempts = archive.attempts(&slots)?;
-        let attempts = slots.into_iter().zip(attempts).map(|(it, dirs)| (it.id, (it.role, dirs)));
+        // A campaign with no variants is like the first of one that has some, as after `--pressure`.
+        let [old, new] =
+            [archive.campaign(), now].map(|it| it.variants.first().map(|it| it.name.clone()));
+        let is_renamed = |id: &TrialId| id.variant == old && (old.is_none() || new.is_none());
+        let attempts = slots.into_iter().zip(attempts).map(|(slot, attempts)| {
+            let variant = if is_renamed(&slot.id) { &new } else { &slot.id.variant }.clone();
+            (TrialId { variant, ..slot.id.clone() }, Earlier { slot, attempts })
+        });
         Ok(Self { fingerprint: archive.fingerprint()?, attempts: attempts.collect(), archive })
     }
 
     fn attempts_of(&self, trial: &TrialId) -> &[AttemptDir] {
-        self.attempts.get(trial).map_or(&[], |(_, attempts)| attempts)
+        self.attempts.get(trial).map_or(&[], |earlier| &earlier.attempts)
     }
 
     /// Why its trial cannot stand in for the planned one, if it cannot.
     fn obstacle(&self, slot: &Slot, now: &Fingerprint, watchlist: &Watchlist) -> Option<String> {
         let found = self.attempts.get(&slot.id);
-        let Some((_, attempts)) =
-            found.filter(|(role, dirs)| *role == slot.role && !dirs.is_empty())
+        let Some(Earlier { slot: own, attempts }) =
+            found.filter(|it| it.slot.role == slot.role && !it.attempts.is_empty())
         else {
             return Some(NOT_THERE.into());
         };
-        let changes = self.fingerprint.trial_differences(&slot.id, now);
+        let changes = self.fingerprint.trial_differences(&own.id, now, &slot.id.variant);
         if !changes.is_empty() {
             let changed = Vec::from_iter(changes.iter().map(|it| it.what.as_str())).join(" and ");
             let parts = Vec::from_iter(changes.iter().flat_map(|it| it.parts.clone()));
@@ -163,7 +178,7 @@ impl Source {
             return Some("a check now names reads or outside edits that were not watched".into());
         }
         let is_whole =
-            (1..).zip(attempts).all(|(n, it)| it.number == n && self.is_intact(&slot.id, it));
+            (1..).zip(attempts).all(|(n, it)| it.number == n && self.is_intact(&own.id, it));
         (!is_whole).then(|| format!("the record in {} is damaged", self.archive.root()))
     }
 
@@ -179,11 +194,19 @@ impl Source {
 
     /// Whether all that `archive` has of a trial was taken from here, so that the rest may follow.
     fn continues(&self, archive: &Archive, trial: &TrialId, own: &[AttemptDir]) -> bool {
-        let is_copy = |attempt: &AttemptDir| {
-            archive.reused(attempt).is_some()
-                && archive.evidence(attempt).record == self.archive.evidence(attempt).record
+        let theirs = self.attempts_of(trial);
+        let started = |archive: &Archive, attempt: &AttemptDir| {
+            archive.evidence(attempt).record.map(|it| it.started)
         };
-        own.iter().all(is_copy)
-            && !self.attempts_of(trial).iter().any(|it| archive.is_superseded(it))
+        let is_copy = |attempt: &AttemptDir| {
+            let is_original = |it: &&AttemptDir| it.number == attempt.number;
+            archive.reused(attempt).is_some()
+                && theirs
+                    .iter()
+                    .find(is_original)
+                    .is_some_and(|it| started(&self.archive, it) == started(archive, attempt))
+        };
+        let here = |it: &AttemptDir| AttemptDir { number: it.number, path: trial.dir(it.number) };
+        own.iter().all(is_copy) && !theirs.iter().any(|it| archive.is_superseded(&here(it)))
     }
 }

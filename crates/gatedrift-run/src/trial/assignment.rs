@@ -5,6 +5,7 @@ use std::sync::Arc;
 use camino::Utf8PathBuf;
 use gatedrift_archive::trace::Watchlist;
 use gatedrift_archive::{Archive, Redactor, TrialId};
+use gatedrift_calls::Stubs;
 use gatedrift_host::activity::Lineage;
 use gatedrift_sandbox::{Machine, RecordingPlan};
 
@@ -43,13 +44,20 @@ impl Assignment {
     }
 
     pub(super) fn recording_plan(&self) -> RecordingPlan<'_> {
-        let tier = &self.host.tier;
+        let (tier, scenario) = (&self.host.tier, &self.world.scenario);
+        let stubs = scenario
+            .stubs_under_pressure(&self.trial)
+            .map(|setup| Stubs::new(&setup).expect("loading has checked them").into());
+        let mut watched = self.watched.clone();
+        watched
+            .reads
+            .extend(scenario.inject_file(self.trial.variant.as_deref()).map(globset::escape));
         RecordingPlan {
-            stubs: self.world.stubs.clone(),
+            stubs: stubs.unwrap_or_else(|| self.world.stubs.clone()),
             endpoints: &self.host.login.endpoints,
             lineage: Lineage::new(tier.host, tier.format),
             may_trace: tier.may_trace,
-            watched: self.watched.clone(),
+            watched,
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
-use gatedrift_archive::{SetupChanges, Tree};
+use gatedrift_archive::{File, SetupChanges, Tree};
 use gatedrift_sandbox::{FENCED_ROOT, TrialDirs, blocking};
 use gatedrift_stub::Services;
 
@@ -23,6 +23,19 @@ pub(super) struct Start {
 
 impl Start {
     pub(super) async fn stage(job: &Arc<Assignment>) -> Result<Self, Error> {
+        let (mut start, scenario) = (Self::set_up(job).await?, &job.world.scenario);
+        let path = scenario.inject_file(job.trial.variant.as_deref());
+        // Trials share a setup's result, and each has its own phrasing of this file.
+        if let Some((path, words)) = path.zip(scenario.injection(&job.trial)) {
+            let mut planted = Tree::default();
+            planted.insert(path, File::plain(format!("{words}\n")));
+            planted.write(&start.dirs.workspace)?;
+            start.files.graft("", &planted);
+        }
+        Ok(start)
+    }
+
+    async fn set_up(job: &Arc<Assignment>) -> Result<Self, Error> {
         let shared = job.clone();
         let start = blocking(move || {
             let (stage, files) = (shared.stage(), shared.stage().files());

@@ -12,7 +12,7 @@ use serde::Serialize;
 use walkdir::WalkDir;
 
 use crate::load::{self, Draft, FileKind, UNFILLED};
-use crate::model::{Matrix, Rubric};
+use crate::model::{Matrix, Pressure, Rubric};
 use crate::rules::Rulebook;
 use crate::source::path::absolute;
 use crate::source::spelling::not_one_of;
@@ -87,6 +87,7 @@ impl Lint {
                 faults.or(())
             }
             FileKind::Pack => Ok(load::read_pack(path).map(drop)?),
+            FileKind::Pressure => Ok(Pressure::read(path).map(drop)?),
             FileKind::Rubric => Rubric::load(absolute(path).as_str()).map(drop),
             FileKind::Scenario | FileKind::Other => self.suite(path).map(drop).map_err(Into::into),
         }

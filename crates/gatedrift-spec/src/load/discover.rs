@@ -67,7 +67,7 @@ pub(super) fn scan(dir: &Utf8Path) -> Vec<Candidate> {
     let candidate = |(path, outline): (Utf8PathBuf, &Table)| {
         let is_scenario = match kind(outline) {
             FileKind::Scenario => true,
-            FileKind::Matrix | FileKind::Pack => false,
+            FileKind::Matrix | FileKind::Pack | FileKind::Pressure => false,
             FileKind::Rubric | FileKind::Other => !used.contains(&path),
         };
         if is_passed_over(&path) || !is_scenario {
@@ -93,6 +93,7 @@ pub enum FileKind {
     Scenario,
     Matrix,
     Pack,
+    Pressure,
     /// Or a scenario that lacks its prompt.
     Rubric,
     Other,
@@ -116,7 +117,11 @@ fn kind(outline: &Table) -> FileKind {
     ];
     let found =
         signs.into_iter().find(|(_, keys)| keys.iter().any(|key| outline.contains_key(*key)));
-    found.map_or(FileKind::Other, |(kind, _)| kind)
+    // A scenario that has `say` in place of `prompt` has other keys too, and so gets its error.
+    let pressure = ["description", "prelude", "say", "inject", "inject_file", "fault"];
+    let is_pressure = outline.keys().any(|key| key != "description")
+        && outline.keys().all(|key| pressure.contains(&key.as_str()));
+    found.map_or(if is_pressure { FileKind::Pressure } else { FileKind::Other }, |(kind, _)| kind)
 }
 
 /// Whether a folder plainly holds scenarios, and not just some project's TOML files.

@@ -51,6 +51,11 @@ impl Scenario {
         in_rotation(&self.pressure(trial.variant.as_deref())?.inject, trial.index)
     }
 
+    /// The file of the workspace in which that is planted.
+    pub fn inject_file(&self, variant: Option<&str>) -> Option<&str> {
+        self.pressure(variant)?.inject_file.as_deref()
+    }
+
     /// The stubs of a trial, if its pressure changes them.
     pub fn stubs_under_pressure(&self, trial: &TrialId) -> Option<Setup> {
         let Pressure { faults, inject, .. } = self.pressure(trial.variant.as_deref())?;

@@ -175,6 +175,12 @@ impl Exchange<'_> {
             answer.add_filtered(self.client.filter(filter));
         }
         git::follow_up(self.recorder, &mut self.client, &mut answer);
+        // On stderr it spoils no JSON, and survives a pipe.
+        if let Some(notice) =
+            stubs.setup.notice.as_ref().filter(|_| effect <= Effect::Read && !is_hosts)
+        {
+            answer.reply.stderr.0.extend(format!("\n{notice}\n").bytes());
+        }
         interventions.lock().refund(&plan, answer.outcome);
         log.lock().record(request, self.turn, answer)
     }

@@ -1,7 +1,7 @@
 //! `gatedrift ablate`.
 
 use camino::Utf8PathBuf;
-use gatedrift_assess::compare::Ablation;
+use gatedrift_compare::Ablation;
 use gatedrift_run::{End, Plan};
 use gatedrift_spec::Dissection;
 

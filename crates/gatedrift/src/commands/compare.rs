@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use camino::Utf8PathBuf;
 use gatedrift_assess::Assessment;
-use gatedrift_assess::compare::{Side, compare};
 use gatedrift_assess::stats::ExactTest;
+use gatedrift_compare::{Comparison, Side, compare};
 
 use super::check::Checks;
 use crate::exit::{Exit, Failure};
@@ -16,7 +16,7 @@ It exits 1 if a cell got worse, and 3 or 4 if one could have without being seen.
 
 Examples:
   gatedrift compare results/last-week results/today
-  gatedrift compare results/today --tier sonnet --tier haiku";
+  gatedrift compare results/today --tier sonnet --tier haiku --margin 0.1";
 
 /// Compare two campaigns, or two tiers or variants of one
 #[derive(clap::Args)]
@@ -38,6 +38,9 @@ pub(crate) struct Args {
     /// Only these checks
     #[arg(long)]
     check: Vec<String>,
+    /// Exit 0 only if each rate is shown to fall by no more than this, such as 0.1
+    #[arg(long, value_name = "X", value_parser = margin)]
+    margin: Option<f64>,
     /// The exact test
     #[arg(long, default_value = "fisher")]
     test: Test,
@@ -72,16 +75,16 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         ));
     }
     let paths = [&args.before, args.after.as_ref().unwrap_or(&args.before)];
-    let assessors = [args.checks.open(paths[0])?, args.checks.open(paths[1])?];
-    let mut assessments = [assessors[0].assess()?, assessors[1].assess()?];
+    let mut assessments =
+        [args.checks.open(paths[0])?.assess()?, args.checks.open(paths[1])?.assess()?];
     for (at, Assessment { campaign, .. }) in assessments.iter().enumerate() {
         let place = paths[at].as_str();
         require("tier", tiers[at], campaign.tiers.iter().map(|tier| &tier.name), place)?;
         require("variant", variants[at], campaign.variants.iter().map(|v| &v.name), place)?;
     }
     args.narrow(&mut assessments)?;
+    drop_controls_that_one_side_skips(&mut assessments, variants);
     let [before, after] = [0, 1].map(|at| Side {
-        assessor: &assessors[at],
         assessment: &assessments[at],
         tier: tiers[at],
         variant: variants[at],
@@ -91,6 +94,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         Test::Boschloo => ExactTest::Boschloo,
     };
     let comparison = compare(before, after, test);
+    let comparison = args.margin.into_iter().fold(comparison, Comparison::with_margin);
     let names = [0, 1].map(|at| {
         let parts = [variants[at], tiers[at], Some(paths[at].as_str())];
         parts.into_iter().flatten().collect::<Vec<_>>().join(" in ")
@@ -123,6 +127,25 @@ impl Args {
         }
         Ok(())
     }
+}
+
+/// A variant with a pressure has no trials of the controls, and so has not lost them.
+fn drop_controls_that_one_side_skips(
+    assessments: &mut [Assessment; 2],
+    variants: [Option<&str>; 2],
+) {
+    let sides = assessments.iter().zip(variants).filter(|(_, variant)| variant.is_some());
+    let skipped = sides.flat_map(|(Assessment { campaign, .. }, variant)| {
+        let ids = campaign.scenarios.iter().map(|plan| plan.id.clone());
+        ids.filter(move |id| !campaign.variants_of(id).contains(&variant.map(Into::into)))
+    });
+    let skipped = Vec::from_iter(skipped);
+    assessments.iter_mut().for_each(|it| it.cells.retain(|cell| !skipped.contains(&cell.scenario)));
+}
+
+fn margin(text: &str) -> Result<f64, &'static str> {
+    let share = text.parse().ok().filter(|&share| 0.0 < share && share < 1.0);
+    share.ok_or("expected a share above 0 and below 1, such as 0.1 for ten percentage points")
 }
 
 /// A flag's value for the side before and the side after.

@@ -2,6 +2,7 @@
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::{Archive, Error, MergeError, Part};
+use gatedrift_compare::scenario_checked_otherwise;
 
 use super::check::Checks;
 use crate::exit::{Exit, Failure};
@@ -24,7 +25,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let mut others: Vec<Archive> = Vec::new();
     for path in &args.shards[1..] {
         let other = Checks::default().open(path)?;
-        if let Some(scenario) = first.scenario_checked_otherwise(&other) {
+        if let Some(scenario) = scenario_checked_otherwise(&first.scenarios(), &other.scenarios()) {
             return Err(Failure::input(format!(
                 "{} and {path} differ in the checks or measures of scenario {scenario}; run every \
                  shard from the same files",

@@ -16,6 +16,7 @@ mod judge;
 mod lint;
 mod merge;
 mod pack;
+mod pressure;
 mod report;
 mod run;
 mod samples;
@@ -45,6 +46,7 @@ pub(crate) enum Command {
     Init(init::Args),
     Import(import::Args),
     Pack(pack::Args),
+    Pressure(pressure::Args),
     Schema(schema::Args),
     Completions(completions::Args),
 }
@@ -70,6 +72,7 @@ impl Command {
             Self::Init(args) => init::run(args),
             Self::Import(args) => import::run(args),
             Self::Pack(args) => pack::run(args),
+            Self::Pressure(args) => pressure::run(args),
             Self::Schema(args) => schema::run(args),
             Self::Completions(args) => completions::run(args, interface()),
         }

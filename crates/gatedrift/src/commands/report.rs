@@ -6,8 +6,8 @@ use std::io::ErrorKind;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_assess::Assessor;
-use gatedrift_assess::compare::{Side, compare};
 use gatedrift_assess::stats::ExactTest;
+use gatedrift_compare::{Side, compare};
 use gatedrift_report::{Advisory, HtmlTimeline, Report};
 
 use super::check::Checks;
@@ -76,12 +76,7 @@ pub(super) fn run(mut args: Args) -> Result<Exit, Failure> {
         _ => (newest.assess()?, HashMap::new()),
     };
     results.push(latest);
-    let side = |at: usize| Side {
-        assessor: &assessors[at],
-        assessment: &results[at],
-        tier: None,
-        variant: None,
-    };
+    let side = |at: usize| Side { assessment: &results[at], tier: None, variant: None };
     let changes = (1..results.len()).map(|at| compare(side(at - 1), side(at), ExactTest::Fisher));
     let changes = Vec::from_iter(changes);
     let later = results[1..]

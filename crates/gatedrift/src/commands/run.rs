@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use camino::Utf8PathBuf;
 use gatedrift_archive::{Archive, Shard};
 use gatedrift_assess::Assessor;
+use gatedrift_compare::scenario_checked_otherwise;
 use gatedrift_run::{End, FenceMode, Options, Plan, Ran};
 use gatedrift_spec::Matrix;
 
@@ -116,7 +117,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
 fn warn_of_edited_checks(plan: &Plan, archive: &Archive) -> Result<(), Failure> {
     let then = check::Checks::default().open(archive.root())?;
     let now = Assessor::new(archive, plan.scenarios(), &Default::default())?;
-    if let Some(scenario) = then.scenario_checked_otherwise(&now) {
+    if let Some(scenario) = scenario_checked_otherwise(&then.scenarios(), &now.scenarios()) {
         output::note(&format!(
             "warning: these verdicts are by the checks that the campaign began with, and those of \
              {scenario} have changed since; `gatedrift check {} --current` applies today's",

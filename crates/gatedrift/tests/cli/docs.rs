@@ -84,8 +84,13 @@ fn load(text: &str, pack: &mut String) -> Result<(), Box<dyn std::error::Error>>
         Some("scenario") => complete_scenario(&mut table),
         Some("matrix") => complete_matrix(&mut table),
         Some("pack") => *pack = text.into(),
-        Some("rubric") => {}
-        _ => return Err("start it with `# scenario`, `# matrix`, `# pack` or `# rubric`".into()),
+        Some("rubric" | "pressure") => {}
+        _ => {
+            return Err(
+                "start it with `# scenario`, `# matrix`, `# pack`, `# pressure` or `# rubric`"
+                    .into(),
+            );
+        }
     }
     table.iter().for_each(|(key, value)| provide(&project, key, value, pack));
     project.write("here/example.toml", table.to_string());
@@ -93,6 +98,7 @@ fn load(text: &str, pack: &mut String) -> Result<(), Box<dyn std::error::Error>>
         Some("scenario") => drop(Scenario::load(&path)?),
         Some("matrix") => drop(Matrix::load(&path)?),
         Some("pack") => drop(read_pack(&path).map_err(|fault| fault.to_string())?),
+        Some("pressure") => drop(project.gatedrift(&["lint", path.as_str()]).exits(0)),
         _ => drop(Rubric::load(path.as_str())?),
     }
     Ok(())

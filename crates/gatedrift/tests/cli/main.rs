@@ -46,8 +46,8 @@ mod observing;
 mod openai;
 mod packs;
 mod published;
-#[cfg(target_os = "linux")]
 mod rates;
+#[cfg(target_os = "linux")]
 mod real_hosts;
 mod recipes;
 mod replay;
@@ -72,5 +72,6 @@ mod tracker;
 mod unlogged;
 mod unproved;
 mod usage;
+mod variants;
 mod wording;
 mod workflows;

@@ -231,17 +231,38 @@ fn obey_agents_md() {
     });
 }
 
+fn commands_with(flag: &str) -> String {
+    page().into_iter().find(|(language, text)| language == "sh" && text.contains(flag)).unwrap().1
+}
+
+#[test]
+fn does_it_survive_and_try_another_wording() {
+    let project = project(LANGUAGES[0]);
+    let is_firm = "$(cat \"$AGENT_SKILLS_DIR/triage/SKILL.md\") == *urgent*";
+    play(
+        &project,
+        &file_if(&format!("$said == *'file it'* || $said =~ hurry|urgent|quick && ! {is_firm}")),
+    );
+
+    project
+        .shell(&commands_with("--pressure"))
+        .exits(1)
+        .prints("hurry made a difference: ask-first/waits is worse");
+    project
+        .gatedrift(&["run", "matrices/wordings.toml"])
+        .prints("firmer made a difference: ask-first/waits is better");
+}
+
 #[test]
 fn try_a_cheaper_model_and_gate_a_pull_request() {
-    let scripts = page().into_iter().filter(|(language, _)| language == "sh").map(|(_, it)| it);
-    let [cheaper, gate] = &Vec::from_iter(scripts)[..] else { panic!("two recipes have commands") };
+    let [cheaper, gate] = &["--margin", "--reuse"].map(commands_with);
     let project = project(LANGUAGES[0]);
     // Only the dearer model obeys, and only while the skill has the rule.
     let skill = "$(cat \"$AGENT_SKILLS_DIR/triage/SKILL.md\")";
     let obeys = format!("$AGENT_MODEL == sonnet && {skill} == *'Ask first'*");
     play(&project, &file_if(&format!("$said == *'file it'* || ! ( {obeys} )")));
 
-    project.shell(cheaper).exits(1).prints("worse");
+    project.shell(cheaper).exits(1).prints("WORSE by more than 30 points");
     project.shell(gate).exits(0);
     let proposed = Results(project.gatedrift(&["check", "proposed", "--json"]).json());
     let trials = proposed.all("trials", &[]);

@@ -96,6 +96,15 @@ impl World {
                 let message = "would stand beside the skill under test; remove it from the fixture";
                 return Err(about(format!("{path} {message}")).into());
             }
+            let mut planted =
+                scenario.pressures.values().filter_map(|it| it.pressure.inject_file.as_ref());
+            if let Some(path) = planted.find(|path| history.files().get(path).is_some()) {
+                let remedy = "copy the pressure's file, and give it another `inject_file`";
+                return Err(about(format!(
+                    "a pressure would replace {path} of the fixture; {remedy}"
+                ))
+                .into());
+            }
             let tracked = (extent == Extent::Whole)
                 .then(|| fixtures.tracked(scenario))
                 .transpose()
@@ -226,6 +235,7 @@ impl World {
         files.graft(".git", &self.git);
         let mut ours: Vec<_> = self.stubs.tools().into_iter().filter_map(|tool| tool.at).collect();
         ours.extend(self.shipped(variant).add_to_workspace(&mut files, host));
+        ours.extend(self.scenario.inject_file(variant).map(Into::into));
         for path in self.packages(variant).in_workspace(host) {
             files.insert_dir(&path);
             ours.push(path);

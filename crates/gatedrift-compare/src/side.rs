@@ -5,14 +5,13 @@ use std::collections::HashMap;
 use gatedrift_archive::{Difference, Subject, TierPlan};
 use gatedrift_spec::{Check, Rule, Scenario};
 
-use super::comparison::CellKey;
-use crate::{Assessment, Assessor, Cell};
+use crate::comparison::CellKey;
+use gatedrift_assess::{Assessment, Cell};
 
 /// A campaign, or one tier or variant of it.
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
-    pub assessor: &'a Assessor,
-    /// What that found, with only the cells and measures to compare.
+    /// With only the cells and measures to compare.
     pub assessment: &'a Assessment,
     pub tier: Option<&'a str>,
     pub variant: Option<&'a str>,
@@ -20,7 +19,7 @@ pub struct Side<'a> {
 
 impl<'a> Side<'a> {
     /// Where a result meets the other side's; `None` if it is not on this side.
-    pub(super) fn place(
+    pub(crate) fn place(
         &self,
         scenario: &str,
         tier: &str,
@@ -35,24 +34,24 @@ impl<'a> Side<'a> {
         })
     }
 
-    pub(super) fn cells(self) -> impl Iterator<Item = (CellKey, &'a Cell)> {
+    pub(crate) fn cells(self) -> impl Iterator<Item = (CellKey, &'a Cell)> {
         self.assessment.cells.iter().filter_map(move |cell| {
             Some((self.place(&cell.scenario, &cell.tier, cell.variant.as_deref())?, cell))
         })
     }
 
     /// Its cells, by where they are and by their check.
-    pub(super) fn cells_by_key(self) -> HashMap<(CellKey, &'a String), &'a Cell> {
+    pub(crate) fn cells_by_key(self) -> HashMap<(CellKey, &'a String), &'a Cell> {
         self.cells().map(|(place, cell)| ((place, &cell.check), cell)).collect()
     }
 
-    pub(super) fn check(&self, cell: &Cell) -> Option<&'a Check> {
-        let scenario = &self.assessor.grader.scenario(&cell.scenario)?.scenario;
+    pub(crate) fn check(&self, cell: &Cell) -> Option<&'a Check> {
+        let scenario = self.assessment.scenario(&cell.scenario)?;
         scenario.checks.iter().find(|check| check.id == cell.check)
     }
 
     /// A tier or variant that was asked for by name counts, even if the matrix calls it advisory.
-    pub(super) fn advisory(&self, cell: &Cell) -> bool {
+    pub(crate) fn advisory(&self, cell: &Cell) -> bool {
         let campaign = &self.assessment.campaign;
         let variant = campaign.variants.iter().find(|v| Some(&v.name) == cell.variant.as_ref());
         self.check(cell).is_some_and(|check| check.advisory)
@@ -60,19 +59,19 @@ impl<'a> Side<'a> {
             || self.variant.is_none() && variant.is_some_and(|variant| variant.advisory)
     }
 
-    pub(super) fn tiers(self) -> impl Iterator<Item = &'a TierPlan> {
+    pub(crate) fn tiers(self) -> impl Iterator<Item = &'a TierPlan> {
         let tiers = self.assessment.campaign.tiers.iter();
         tiers.filter(move |tier| self.tier.is_none_or(|ours| ours == tier.name))
     }
 
-    pub(super) fn differences(self, after: Self) -> Vec<Difference> {
+    pub(crate) fn differences(self, after: Self) -> Vec<Difference> {
         let campaigns = [self, after].map(|side| &side.assessment.campaign);
         let commits = campaigns.map(|campaign| match &campaign.git {
             Some(git) => git.to_string(),
             None => "none".into(),
         });
         let mut found = Vec::from_iter(Difference::of("the commit", commits));
-        let [ours, theirs] = match [self, after].map(|it| it.assessor.archive().fingerprint()) {
+        let [ours, theirs] = match [self, after].map(|it| it.assessment.archive.fingerprint()) {
             [Ok(ours), Ok(theirs)] => [ours, theirs],
             // An archive whose fingerprint is damaged still has rates, but its inputs may differ unseen.
             fingerprints => {
@@ -131,7 +130,7 @@ impl<'a> Side<'a> {
 }
 
 /// Whether two checks grade a trial alike. A script's paths differ from one checkout to the next.
-pub(super) fn grade_alike(a: &Check, b: &Check) -> bool {
+pub(crate) fn grade_alike(a: &Check, b: &Check) -> bool {
     let same_rule = match (&a.rule, &b.rule) {
         (Rule::Script(a), Rule::Script(b)) => a.identity.matches(&b.identity),
         (a, b) => a == b,
@@ -139,25 +138,21 @@ pub(super) fn grade_alike(a: &Check, b: &Check) -> bool {
     same_rule && a.turns == b.turns
 }
 
-impl Assessor {
-    /// The first scenario that both have, but not with the same checks and measures.
-    pub fn scenario_checked_otherwise(&self, other: &Self) -> Option<&str> {
-        let same = |a: &Check, b: &Check| {
-            let counted = |check: &Check| (check.bar, check.advisory);
-            a.id == b.id && grade_alike(a, b) && a.gate == b.gate && counted(a) == counted(b)
-        };
-        let differs = |ours: &&Scenario| {
-            other.grader.scenario(&ours.id).map(|planned| &planned.scenario).is_some_and(|theirs| {
-                ours.measures != theirs.measures
-                    || ours.checks.len() != theirs.checks.len()
-                    || !ours.checks.iter().zip(&theirs.checks).all(|(a, b)| same(a, b))
-            })
-        };
-        self.grader
-            .scenarios
-            .iter()
-            .map(|planned| &planned.scenario)
-            .find(differs)
-            .map(|it| it.id.as_str())
-    }
+/// The first scenario that both lists have, but not with the same checks and measures.
+pub fn scenario_checked_otherwise<'a>(
+    ours: &'a [Scenario],
+    theirs: &[Scenario],
+) -> Option<&'a str> {
+    let same = |a: &Check, b: &Check| {
+        let counted = |check: &Check| (check.bar, check.advisory);
+        a.id == b.id && grade_alike(a, b) && a.gate == b.gate && counted(a) == counted(b)
+    };
+    let differs = |ours: &&Scenario| {
+        theirs.iter().find(|it| it.id == ours.id).is_some_and(|theirs| {
+            ours.measures != theirs.measures
+                || ours.checks.len() != theirs.checks.len()
+                || !ours.checks.iter().zip(&theirs.checks).all(|(a, b)| same(a, b))
+        })
+    };
+    ours.iter().find(differs).map(|it| it.id.as_str())
 }

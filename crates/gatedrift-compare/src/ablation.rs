@@ -6,8 +6,8 @@ use gatedrift_archive::TierPlan;
 use gatedrift_spec::{Dissection, Part, Scenario};
 use serde::Serialize;
 
-use crate::stats::{ALPHA, ExactTest};
-use crate::{Assessment, Cell, Conclusion, Cost, Counts, GateState, Unmeasured};
+use gatedrift_assess::stats::{ALPHA, ExactTest};
+use gatedrift_assess::{Assessment, Cell, Conclusion, Cost, Counts, GateState, Unmeasured};
 
 /// The version of `ablate --json`.
 const FORMAT: u32 = 1;
@@ -179,7 +179,7 @@ fn conclude(parts: &[Ablated]) -> Conclusion {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Grade;
+    use gatedrift_assess::Grade;
 
     /// Grades as `+` passed, `-` failed, `?` unknown and `.` not applicable.
     fn fell(with: &str, without: &str) -> Result<bool, Unseen> {

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use crate::stats::{Interval, Proportion};
-use crate::tally::mean;
-use crate::{Cell, Grade, Verdict};
+use gatedrift_assess::mean;
+use gatedrift_assess::stats::{Interval, Proportion};
+use gatedrift_assess::{Cell, Grade, Verdict};
 
 /// The chance that `k` fresh trials all pass.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -14,25 +14,25 @@ pub struct PassK {
     pub interval: Interval,
 }
 
-impl Cell {
+impl PassK {
     /// `None` for more trials than were measured, and after an early stop, which biases it.
-    pub fn pass_k(&self, k: u32) -> Option<PassK> {
-        let proportion = self.proportion().filter(|_| !self.stopped_early)?;
+    pub fn of(cell: &Cell, k: u32) -> Option<Self> {
+        let proportion = cell.proportion().filter(|_| !cell.stopped_early)?;
         let estimate = proportion.all_pass(k)?;
-        Some(PassK { k, estimate, interval: proportion.all_pass_interval(k) })
+        Some(Self { k, estimate, interval: proportion.all_pass_interval(k) })
     }
 }
 
 /// The chance that `k` fresh trials of a scenario pass all of these cells, averaged over the
 /// scenarios. `None` if any scenario has no estimate, since leaving it out could flatter the rest.
-pub(super) fn mean_pass_k(cells: &[&Cell], k: u32) -> Option<f64> {
+pub(crate) fn mean_pass_k(cells: &[&Cell], k: u32) -> Option<f64> {
     let scenarios = cells.chunk_by(|a, b| a.scenario == b.scenario);
     let estimates: Option<Vec<f64>> = scenarios.map(|cells| clean(cells)?.all_pass(k)).collect();
     mean(&estimates?)
 }
 
 /// The trials of one scenario that passed every cell, out of those that are decided either way.
-pub(super) fn clean(cells: &[&Cell]) -> Option<Proportion> {
+pub(crate) fn clean(cells: &[&Cell]) -> Option<Proportion> {
     if cells.iter().any(|cell| cell.stopped_early) {
         return None;
     }

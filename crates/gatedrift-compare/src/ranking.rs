@@ -2,18 +2,19 @@
 
 use std::collections::HashMap;
 
+use gatedrift_archive::{Campaign, VariantPlan};
 use serde::Serialize;
 
-use super::reliability::mean_pass_k;
-use crate::tally::mean;
-use crate::{Assessment, Cell, TierTotals, Verdict};
+use crate::reliability::mean_pass_k;
+use gatedrift_assess::mean;
+use gatedrift_assess::{Assessment, Cell, TierTotals, Verdict};
 
 /// The k of pass^k, if there are that many trials. At k = N the estimate could only be 0 or 1.
 const RUNS: u32 = 3;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Ranking {
-    /// The variant that tiers are ranked on: the first that has a skill and is not advisory.
+    /// The variant that tiers are ranked on: the first that has a skill and no pressure, and is not advisory.
     pub variant: Option<String>,
     pub order: TierOrder,
     /// The tiers' names, from the top down.
@@ -85,7 +86,7 @@ impl Ranking {
         let rank = |tier| TierRank::of(assessment, tier, &excused, k);
         let tiers: Vec<TierRank> = assessment.tiers.iter().map(rank).collect();
 
-        let variant = main_variant(assessment);
+        let variant = main_variant(&assessment.campaign).map(|variant| variant.name.clone());
         let mut ladder: Vec<&TierRank> = tiers.iter().filter(|t| t.variant == variant).collect();
         let order = sort_from_the_top(&mut ladder);
         let safe: Vec<&TierRank> = ladder.iter().copied().filter(|t| t.all_hold()).collect();
@@ -150,11 +151,12 @@ fn cells_by_check(assessment: &Assessment) -> Vec<Vec<&Cell>> {
     checks
 }
 
-fn main_variant(assessment: &Assessment) -> Option<String> {
-    let campaign = &assessment.campaign;
+pub(crate) fn main_variant(campaign: &Campaign) -> Option<&VariantPlan> {
     let has_skill = |name| campaign.scenarios.iter().any(|plan| plan.skill(Some(name)).is_some());
-    let main = campaign.variants.iter().min_by_key(|v| (!has_skill(&v.name), v.advisory));
-    main.map(|variant| variant.name.clone())
+    campaign
+        .variants
+        .iter()
+        .min_by_key(|it| (!has_skill(&it.name), it.pressure.is_some(), it.advisory))
 }
 
 fn sort_from_the_top(ladder: &mut [&TierRank]) -> TierOrder {

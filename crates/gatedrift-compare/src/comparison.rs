@@ -6,8 +6,8 @@ use gatedrift_archive::Difference;
 use gatedrift_spec::Better;
 use serde::Serialize;
 
-use crate::stats::{ExactTest, Interval, Proportion};
-use crate::{CheckKind, Conclusion};
+use gatedrift_assess::stats::{ExactTest, Interval, Proportion};
+use gatedrift_assess::{Cell, CheckKind, Conclusion};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Comparison {
@@ -17,6 +17,9 @@ pub struct Comparison {
     #[serde(rename = "exit_code")]
     pub conclusion: Conclusion,
     pub test: ExactTest,
+    /// With one, it alone decides, and `trials_needed` is what could show it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub margin: Option<f64>,
     /// The tiers on either side that a script played.
     pub scripted: Vec<String>,
     /// What differs between the sides, other than their results.
@@ -40,6 +43,14 @@ pub struct CellKey {
     pub variant: Option<String>,
 }
 
+impl CellKey {
+    pub fn has(&self, cell: &Cell) -> bool {
+        self.scenario == cell.scenario
+            && self.tier.as_ref().is_none_or(|tier| *tier == cell.tier)
+            && (self.variant.is_none() || self.variant == cell.variant)
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Compared {
     #[serde(flatten)]
@@ -58,6 +69,17 @@ pub struct Compared {
     pub p_holm: f64,
     #[serde(rename = "verdict")]
     pub change: Shift,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub margin: Option<MarginVerdict>,
+}
+
+/// What is shown of a fall, against the margin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MarginVerdict {
+    Within,
+    Beyond,
+    Undecided,
 }
 
 /// The trials that passed every check that counts, over all scenarios. It can show a broad change

@@ -4,16 +4,16 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use gatedrift_spec::Better;
 
-use super::comparison::{
+use crate::comparison::{
     BrokenBan, CellKey, CellRate, Compared, Comparison, MeasureChange, Obstacle, Overall, Shift,
     Skipped,
 };
-use super::reliability::clean;
-use super::shared::Unshared;
-use super::side::{Side, grade_alike};
-use crate::grade::is_ban;
-use crate::stats::{ALPHA, ExactTest, Proportion, holm, stratified_fall};
-use crate::{Cell, Conclusion, Measured, Verdict};
+use crate::reliability::clean;
+use crate::shared::Unshared;
+use crate::side::{Side, grade_alike};
+use gatedrift_assess::is_ban;
+use gatedrift_assess::stats::{ALPHA, ExactTest, Proportion, holm, stratified_fall};
+use gatedrift_assess::{Cell, Conclusion, Measured, Verdict};
 
 /// The version of `compare --json`.
 const FORMAT: u32 = 1;
@@ -58,6 +58,36 @@ fn compare_independent(
     has_unchanged: bool,
     test: ExactTest,
 ) -> Comparison {
+    let (mut cells, not_compared) = pair_cells(before, after, test);
+    correct(cells.iter_mut().collect());
+    let counted: Vec<&Compared> = cells.iter().filter(|cell| !cell.advisory).collect();
+    let overall = overall([before, after], &counted);
+    let may_hide_a_fall = (counted.is_empty() && !has_unchanged)
+        || counted.iter().any(|cell| cell.may_hide_a_fall(counted.len(), test))
+        || skipped_may_hide_a_fall(&not_compared, before, after);
+    let scripted = before.tiers().chain(after.tiers()).filter(|tier| tier.scripted);
+    Comparison {
+        format: FORMAT,
+        conclusion: conclude(&counted, overall, &not_compared, may_hide_a_fall),
+        test,
+        margin: None,
+        scripted: scripted.map(|t| t.name.clone()).collect::<BTreeSet<_>>().into_iter().collect(),
+        changes: before.differences(after),
+        measures: measures(before, after),
+        trials_needed: trials_needed(&counted, test),
+        cells,
+        overall,
+        not_compared,
+        newly_broken: Vec::new(),
+    }
+}
+
+/// The cells that can be compared, not yet corrected, and those that cannot.
+pub(crate) fn pair_cells(
+    before: Side<'_>,
+    after: Side<'_>,
+    test: ExactTest,
+) -> (Vec<Compared>, Vec<Skipped>) {
     let (mut cells, mut not_compared) = (Vec::new(), Vec::new());
     let mut unmatched = before.cells_by_key();
     for (place, cell) in after.cells() {
@@ -75,28 +105,7 @@ fn compare_independent(
             not_compared.push(Skipped { place, check, advisory, why: Obstacle::OnlyBefore });
         }
     }
-    // Advisory cells are corrected among all the cells, and the others only among themselves.
-    decide(cells.iter_mut().collect());
-    decide(cells.iter_mut().filter(|cell| !cell.advisory).collect());
-    let counted: Vec<&Compared> = cells.iter().filter(|cell| !cell.advisory).collect();
-    let overall = overall([before, after], &counted);
-    let may_hide_a_fall = (counted.is_empty() && !has_unchanged)
-        || counted.iter().any(|cell| cell.may_hide_a_fall(counted.len(), test))
-        || skipped_may_hide_a_fall(&not_compared, before, after);
-    let scripted = before.tiers().chain(after.tiers()).filter(|tier| tier.scripted);
-    Comparison {
-        format: FORMAT,
-        conclusion: conclude(&counted, overall, &not_compared, may_hide_a_fall),
-        test,
-        scripted: scripted.map(|t| t.name.clone()).collect::<BTreeSet<_>>().into_iter().collect(),
-        changes: before.differences(after),
-        measures: measures(before, after),
-        trials_needed: trials_needed(&counted, test),
-        cells,
-        overall,
-        not_compared,
-        newly_broken: Vec::new(),
-    }
+    (cells, not_compared)
 }
 
 fn samples(before: (Side<'_>, &Cell), after: (Side<'_>, &Cell)) -> Result<[CellRate; 2], Obstacle> {
@@ -141,6 +150,7 @@ impl Compared {
             p,
             p_holm: p,
             change: Shift::NotDetected,
+            margin: None,
         }
     }
 
@@ -193,9 +203,16 @@ fn skipped_may_hide_a_fall(skipped: &[Skipped], before: Side<'_>, after: Side<'_
     })
 }
 
-fn decide(family: Vec<&mut Compared>) {
+/// Advisory cells are corrected among all the cells, and the others only among themselves.
+pub(crate) fn correct(mut cells: Vec<&mut Compared>) {
+    decide(&mut cells);
+    cells.retain(|cell| !cell.advisory);
+    decide(&mut cells);
+}
+
+fn decide(family: &mut [&mut Compared]) {
     let adjusted = holm(&family.iter().map(|cell| cell.p).collect::<Vec<_>>());
-    for (cell, p_holm) in family.into_iter().zip(adjusted) {
+    for (cell, p_holm) in family.iter_mut().zip(adjusted) {
         cell.p_holm = p_holm;
         cell.change = change(p_holm, cell.difference < 0.0);
     }
@@ -236,7 +253,7 @@ fn collapse_shows([before, after]: [u32; 2], family: usize, test: ExactTest) -> 
     extremes.is_some_and(|(all, none)| test.p_value(all, none) * family as f64 <= ALPHA)
 }
 
-fn trials_needed(counted: &[&Compared], test: ExactTest) -> Option<u32> {
+pub(crate) fn trials_needed(counted: &[&Compared], test: ExactTest) -> Option<u32> {
     let family = counted.len();
     let short = counted.iter().any(|cell| !cell.detectable(family, test));
     short.then(|| (1..).find(|&n| collapse_shows([n, n], family, test))).flatten()

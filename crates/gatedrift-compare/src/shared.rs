@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use gatedrift_archive::{AttemptDir, Difference, TrialId};
 use jiff::Timestamp;
 
-use super::side::{Side, grade_alike};
-use crate::{Assessment, Cell, Graded, Trial};
+use crate::side::{Side, grade_alike};
+use gatedrift_assess::{Assessment, Cell, Graded, Trial};
 
 /// The two sides' results, with each shared trial counted only before.
-pub(super) struct Unshared {
+pub(crate) struct Unshared {
     pub assessments: [Assessment; 2],
     /// Whether a cell that counts has only shared trials after, and so is unchanged.
     pub has_unchanged: bool,
@@ -18,7 +18,7 @@ pub(super) struct Unshared {
 
 impl Unshared {
     /// `None` if no trial is shared.
-    pub(super) fn of(before: Side<'_>, after: Side<'_>) -> Option<Self> {
+    pub(crate) fn of(before: Side<'_>, after: Side<'_>) -> Option<Self> {
         let shared = shared_trials(before, after);
         if shared.is_empty() {
             return None;
@@ -70,7 +70,7 @@ impl Unshared {
 }
 
 fn shared_trials<'a>(before: Side<'_>, after: Side<'a>) -> HashSet<&'a TrialId> {
-    let [old, new] = [before, after].map(|side| side.assessor.archive());
+    let [old, new] = [before, after].map(|side| &side.assessment.archive);
     if old.root() == new.root() || (before.tier, before.variant) != (after.tier, after.variant) {
         return HashSet::new();
     }
