@@ -101,16 +101,14 @@ fn entry(report: &Report<'_>, cell: &Cell) -> Entry {
     let Some((_, compared)) = report.against_baseline(cell) else {
         return Entry { text: rate, note: caveats };
     };
-    let mut text = rate.plain(format_args!(" {}", figures::points(compared.difference)));
+    let (points, interval) =
+        (figures::points(compared.difference), figures::points_interval(compared.interval));
+    let mut text = rate.plain(format_args!(", {points} ")).faint(format_args!("({interval})"));
     if compared.change != Shift::NotDetected {
         text = text.plain(" ").then(shift(compared.change));
     }
-    let (interval, p) =
-        (figures::points_interval(compared.interval), figures::p_value(compared.p_holm));
-    Entry {
-        text,
-        note: [interval, format!("p {p}"), caveats].iter().filter(|it| !it.is_empty()).join(", "),
-    }
+    let notes = [format!("p {}", figures::p_value(compared.p_holm)), caveats];
+    Entry { text, note: notes.iter().filter(|it| !it.is_empty()).join(", ") }
 }
 
 fn what_changed(report: &Report<'_>, variant: &ComparedVariant) -> Item {
@@ -141,12 +139,10 @@ fn what_changed(report: &Report<'_>, variant: &ComparedVariant) -> Item {
 fn edit(FileEdit { path, removed, added }: &FileEdit) -> Vec<Item> {
     let lines = |verb: &str, lines: &[String]| {
         let quotes = lines.iter().take(SHOWN).map(|line| literal(Limit::QUOTE.clip(line)));
-        let more = (lines.len() > SHOWN)
-            .then(|| plain(format!("and {}", count(lines.len() - SHOWN, "more line"))));
-        (!lines.is_empty()).then(|| literal(path).plain(verb).list(quotes.chain(more)))
+        let more = (lines.len() > SHOWN).then(|| plain(count(lines.len() - SHOWN, "more line")));
+        Vec::from_iter(quotes.chain(more).map(|words| literal(path).plain(verb).then(words)))
     };
-    let found =
-        Vec::from_iter(lines(" loses ", removed).into_iter().chain(lines(" gains ", added)));
+    let found = [lines(" loses: ", removed), lines(" gains: ", added)].concat();
     let found = if found.is_empty() { vec![literal(path).plain(" differs")] } else { found };
     found.into_iter().map(Item::from).collect()
 }

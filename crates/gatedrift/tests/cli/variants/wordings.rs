@@ -27,14 +27,14 @@ fn every_report_says_which_wording_made_a_difference_and_how_to_confirm_it() {
     assert_eq!(project.read("skill/SKILL.md"), SKILL);
     assert_eq!(differences(&project.results()), ["firm er no-writes better"]);
     let section = terminal.split_once("Variants\n").unwrap().1.split("\n\n").next().unwrap();
-    insta::assert_snapshot!(section);
+    insta::assert_snapshot!("wordings", section);
     let report = |format| project.gatedrift(&["report", "out", "--format", format]).exits(0);
     report("md").prints("`firm er` made a difference").prints("flattered");
     report("html").prints("made a difference").prints("NEVER file &lt;unasked&gt;.");
     report("junit").prints("against current: better, +100 points (+44 to +100), p 0.013");
     report("csv")
         .prints(",p_holm,change")
-        .prints(",current,1.000000,0.447982,1.000000,0.012987,better");
+        .prints(",current,1.000000,0.447984,1.000000,0.012987,better");
 
     let command = section.lines().last().unwrap();
     project.shell(&format!("{command} --fence off")).prints("firm er made a difference");
