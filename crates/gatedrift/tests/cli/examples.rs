@@ -22,7 +22,7 @@ fn every_shipped_check_quotes_its_rule_and_is_proven_by_samples() {
     let project = Project::examples();
     let suites =
         project.path("scenarios").read_dir_utf8().unwrap().map(|it| it.unwrap().into_path());
-    for suite in suites.filter(|suite| !suite.ends_with("bug-reports")) {
+    for suite in suites.chain([project.path("scenarios/bug-reports/pressed")]) {
         let scenarios = Matrix::load_or_gather(&suite).unwrap().scenarios;
         assert!(
             scenarios.iter().flat_map(|it| &it.checks).all(|it| !it.covers.is_empty()),
