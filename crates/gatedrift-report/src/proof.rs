@@ -75,6 +75,9 @@ fn sample(sample: &TriedSample) -> Item {
     let text = verdict.literal(format_args!("{} {}", sample.scenario, sample.number));
     let text =
         text.plain(if tried.is_empty() { "  breaks nothing" } else { "  breaks " }).list(tried);
+    let untried = Vec::from_iter(sample.untried().map(String::as_str)).join(", ");
+    let text =
+        text.faint(if untried.is_empty() { untried } else { format!(" (not tried: {untried})") });
     let text =
         text.faint(sample.description.as_ref().map_or(String::new(), |it| format!("  {it}")));
 

@@ -95,8 +95,9 @@ impl Assessor {
 /// No sample runs here, so a ban that one was seen to break before the campaign keeps that example.
 fn with_proof_of(check: &Check, archived: &[Check]) -> Check {
     let mut check = check.clone();
-    let was_shown = archived.iter().any(|it| it.rule == check.rule && it.unproved_ban().is_none());
-    check.gate.iter_mut().for_each(|gate| gate.lacks_example &= !was_shown);
+    let gates = archived.iter().filter(|it| it.rule == check.rule).flat_map(|it| &it.gate);
+    let was_broken = gates.into_iter().any(|gate| gate.is_broken_by_a_sample);
+    check.gate.iter_mut().for_each(|gate| gate.is_broken_by_a_sample |= was_broken);
     check
 }
 

@@ -17,7 +17,7 @@ pub struct RuleCoverage<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RuleState {
-    /// At least one of its checks is.
+    /// By a check whose quote fits no other rule.
     Proven,
     Unproven,
     Unchecked,
@@ -25,9 +25,11 @@ pub enum RuleState {
 
 impl RuleCoverage<'_> {
     pub fn state(&self, rule: &WrittenRule) -> RuleState {
+        let proves =
+            |quote: &Quote| quote.places == 1 && self.proof_of(quote) == ProofState::Proven;
         if rule.quotes.is_empty() {
             RuleState::Unchecked
-        } else if rule.quotes.iter().any(|quote| self.proof_of(quote) == ProofState::Proven) {
+        } else if rule.quotes.iter().any(proves) {
             RuleState::Proven
         } else {
             RuleState::Unproven

@@ -145,7 +145,7 @@ impl Proof {
             let is_broken =
                 |check: &&mut Check| own.iter().any(|it| it.shows(check, Grade::Failed));
             for gate in checks.iter_mut().filter(is_broken).filter_map(|it| it.gate.as_mut()) {
-                gate.lacks_example = false;
+                gate.is_broken_by_a_sample = true;
             }
         }
     }

@@ -31,7 +31,7 @@ pub(super) fn ambiguous(subject: &Subject) -> Vec<Finding> {
         let fitting = rules.iter().filter(|rule| rule.quotes.contains(quote)).take(3);
         let places = fitting.map(|rule| format!("{}:{}", shown(&rule.file), rule.line)).join(", ");
         let message = format!(
-            "{} rules have these words, and the check would count for each ({places}); quote more \
+            "{} rules have these words, so the check proves none of them ({places}); quote more \
              of the one that it tests",
             quote.places
         );

@@ -158,7 +158,13 @@ impl Setting<'_> {
         let unlisted =
             self.stubs.zip(own.calls()).and_then(|(stubs, it)| stubs.validate(it).ok()?);
         let witness = witness.unwrap_or(own).in_any_turn();
-        Ok(Some(Gate { control, witness, lacks_example: check.examples.is_empty(), unlisted }))
+        Ok(Some(Gate {
+            control,
+            witness,
+            lacks_example: check.examples.is_empty(),
+            is_broken_by_a_sample: false,
+            unlisted,
+        }))
     }
 }
 

@@ -81,7 +81,7 @@ impl Rule {
 impl Check {
     /// What it bans, in any turn, if only a control can show that this matches anything.
     pub fn unproved_ban(&self) -> Option<Selector> {
-        self.gate.as_ref().filter(|gate| gate.lacks_example)?;
+        self.gate.as_ref().filter(|gate| gate.lacks_example && !gate.is_broken_by_a_sample)?;
         Some(self.rule.absence()?.in_any_turn())
     }
 
@@ -142,6 +142,9 @@ pub struct Gate {
     /// No example shows that the ban itself can match.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub lacks_example: bool,
+    /// A sample was run and broke the ban, which shows as much as an example does.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_broken_by_a_sample: bool,
     /// A flag, field or action in the ban that its tool's pack does not list.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unlisted: Option<String>,

@@ -39,7 +39,7 @@ pub struct Quote {
     pub scenario: String,
     pub check: String,
     pub words: String,
-    /// How many different rules have these words.
+    /// How many different rules have these words. A rule that is given twice counts once.
     pub places: usize,
 }
 
@@ -87,21 +87,21 @@ impl Quoting {
             let files = search_order(scenario);
             for check in &scenario.checks {
                 for words in &check.covers {
-                    let places = quoting.locate(words, &files)?;
+                    let (parts, places) = quoting.locate(words, &files)?;
                     let quote = Quote {
                         scenario: scenario.id.clone(),
                         check: check.id.clone(),
                         words: words.clone(),
-                        places: places.len(),
+                        places,
                     };
-                    quoting.add(quote, places.into_iter().flatten());
+                    quoting.add(quote, parts);
                 }
             }
         }
         Ok(quoting)
     }
 
-    fn add(&mut self, quote: Quote, parts: impl Iterator<Item = PartKey>) {
+    fn add(&mut self, quote: Quote, parts: Vec<PartKey>) {
         for part in parts {
             let quotes = self.quotes.entry(part).or_default();
             if quotes
@@ -121,13 +121,13 @@ impl Quoting {
         })
     }
 
-    /// The parts at each place that has the words, in the first group of files that has them at all.
-    /// A description often repeats a rule, so the body comes first, and there a rule quoted whole.
+    /// The parts that have the words, in the first group of files that has them at all, and how many
+    /// different rules those are. The body goes before the description, and a whole rule before a piece.
     fn locate(
         &mut self,
         words: &str,
         groups: &[Vec<Utf8PathBuf>],
-    ) -> Result<BTreeSet<Vec<PartKey>>, Diagnostic> {
+    ) -> Result<(Vec<PartKey>, usize), Diagnostic> {
         let mut found = Vec::new();
         for group in groups {
             for path in group.iter().map(|path| real(path)) {
@@ -144,7 +144,11 @@ impl Quoting {
                 break;
             }
         }
-        Ok(found.into_iter().max_set_by_key(|(rank, _)| *rank).into_iter().map(|it| it.1).collect())
+        let best = found.into_iter().max_set_by_key(|(rank, _)| *rank);
+        let is_one_rule = best.first().is_some_and(|((_, is_whole), _)| *is_whole);
+        let places = BTreeSet::from_iter(best.into_iter().map(|(_, parts)| parts));
+        let count = if is_one_rule { 1 } else { places.len() };
+        Ok((places.into_iter().flatten().collect(), count))
     }
 
     fn into_rulebook(

@@ -76,7 +76,7 @@ fn imported(source: &Source) -> Vec<Utf8PathBuf> {
     files.filter(|file| matches!(file.extension(), Some("md" | "mdc" | "txt"))).collect()
 }
 
-/// The Markdown files under `root` that `starts` name, by their paths or by their folder's.
+/// The Markdown files under `root` that `starts` lead to. A skill may name a whole folder of its own.
 fn references(starts: &[Utf8PathBuf], root: &Utf8Path) -> Vec<Utf8PathBuf> {
     static PATH: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"[\w.][\w./-]*\.md\b|(\w[\w./-]*/)(?:[^\w.]|\.\W|$)").expect("a valid regex")
@@ -94,7 +94,10 @@ fn references(starts: &[Utf8PathBuf], root: &Utf8Path) -> Vec<Utf8PathBuf> {
         let found = named.map(|path| path.as_str()).unique().filter_map(|path| {
             folders.clone().map(|dir| absolute(&dir.join(path))).find(|path| path.exists())
         });
-        found.flat_map(file_or_entries).filter(is_reference).collect()
+        let own_dir = source.path.parent().filter(|_| source.path.ends_with("SKILL.md"));
+        let is_meant =
+            |path: &Utf8PathBuf| path.is_file() || own_dir.is_some_and(|dir| path.starts_with(dir));
+        found.filter(is_meant).flat_map(file_or_entries).filter(is_reference).collect()
     })
 }
 

@@ -87,9 +87,10 @@ fn rules_are_found_in_all_that_a_plugin_ships_and_that_instructions_import() {
         ),
         ("kit/skills/a/more.md", "- Never amend. See README.md."),
         ("kit/skills/a/notes/git.md", "- Never rebase."),
-        ("kit/commands/ship.md", "Run the tests."),
+        ("kit/commands/ship.md", "Run the tests, and write to `docs/`."),
         ("kit/agents/critic.md", "- Change nothing."),
         ("kit/README.md", "- Never merge."),
+        ("kit/docs/plan.md", "- Never merge."),
         ("AGENTS.md", "@docs/style.md and @package.json"),
         ("docs/style.md", "- Use tabs."),
         ("package.json", "{}"),
@@ -122,6 +123,11 @@ fn a_rule_is_proven_only_by_samples_that_have_just_run() {
         .exits(0)
         .prints("3 rules: 1 proven, 0 checked but unproven, 2 unchecked");
     coverage(&project, &["--skip-samples"]).prints("samples not run").prints("0 proven");
+
+    project.write("greet/SKILL.md", format!("{SKILL}- Say hello to nobody else."));
+    coverage(&project, &[]).prints("4 rules: 0 proven, 2 checked but unproven");
+    project.write("greet/SKILL.md", format!("{SKILL}- Say hello.\n- Say hello!"));
+    coverage(&project, &[]).prints("5 rules: 2 proven, 0 checked but unproven");
 
     project.scenario("s", &project.read("scenarios/s.toml").replace("['hello']", "['howdy']"));
     coverage(&project, &[]).warns("a sample does not match").prints("0 proven");
