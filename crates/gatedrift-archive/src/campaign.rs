@@ -169,6 +169,9 @@ pub struct VariantPlan {
     pub advisory: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pressure: Option<PressurePlan>,
+    /// The only scenarios that it runs, with their controls. `None` is all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scenarios: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Campaign, Part, TrialId};
+use crate::{Campaign, Part, TrialId, VariantPlan};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -32,10 +32,16 @@ impl Campaign {
     /// The variants in which a scenario runs. It is not run twice alike, so where a pressure leaves
     /// it alone, the plain variant's trials serve.
     pub fn variants_of(&self, scenario: &str) -> Vec<Option<String>> {
+        let lists_it = |ids: &Vec<String>| ids.iter().any(|id| id == scenario);
         let is_run = |variant: &Option<String>| {
-            let pressure = self.variant(variant.as_deref()).and_then(|it| it.pressure.as_ref());
-            pressure
-                .is_none_or(|it| it.plain.is_none() || it.scenarios.iter().any(|id| id == scenario))
+            self.variant(variant.as_deref()).is_none_or(
+                |VariantPlan { pressure, scenarios, .. }| {
+                    scenarios.as_ref().is_none_or(lists_it)
+                        && pressure
+                            .as_ref()
+                            .is_none_or(|it| it.plain.is_none() || lists_it(&it.scenarios))
+                },
+            )
         };
         self.variant_axis().into_iter().filter(is_run).collect()
     }

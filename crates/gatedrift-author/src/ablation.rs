@@ -4,12 +4,22 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
+use itertools::Itertools;
 
-use gatedrift_spec::rules::{PartKind, Rulebook, TextPart, WrittenRule, text_parts};
+use gatedrift_spec::rules::{PartKind, Rulebook, TextPart, WrittenRule, rule_files, text_parts};
 use gatedrift_spec::{Diagnostic, Source};
 use gatedrift_spec::{
     Dissection, Matrix, Part, Plugin, Scenario, Skill, Variant, VariantSource, matching,
 };
+
+/// Which parts to drop, and on which scenarios.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Breadth {
+    /// Every part, on every scenario.
+    Everything,
+    /// Only the rules that a check covers, each on the scenarios that have such a check.
+    Covered,
+}
 
 /// Makes `matrix` one with a variant for the whole skill, and one without each part that
 /// `filters` name; none names all. `skill` is needed only where it has several.
@@ -17,6 +27,7 @@ pub fn dissect(
     matrix: &mut Matrix,
     skill: Option<&Utf8PathBuf>,
     filters: &[String],
+    breadth: Breadth,
 ) -> Result<Dissection, Diagnostic> {
     let skill = choose(matrix, skill)?;
     let source = Source::read(&skill.file())?;
@@ -30,15 +41,36 @@ pub fn dissect(
     let kept = matching("part", filters, &ids).map_err(error)?;
     parts.retain(|part| kept.contains(&part.id));
 
-    let users = matrix.scenarios.iter().filter(|it| staged_texts(it).contains(&skill));
-    matrix.select(&Vec::from_iter(users.map(|scenario| scenario.id.clone())), &[])?;
+    let covering = |part: &Part| {
+        let quotes = rules.iter().filter(|rule| rule.id == part.id).flat_map(|rule| &rule.quotes);
+        Vec::from_iter(quotes.map(|quote| quote.scenario.clone()))
+    };
+    let users = match breadth {
+        Breadth::Everything => {
+            let users = matrix.scenarios.iter().filter(|it| staged_texts(it).contains(&skill));
+            Vec::from_iter(users.map(|scenario| scenario.id.clone()))
+        }
+        Breadth::Covered => {
+            parts.retain(|part| !covering(part).is_empty());
+            parts.iter().flat_map(covering).unique().collect()
+        }
+    };
+    if parts.is_empty() {
+        return Err(error(
+            "no check covers any of these parts; add `covers` to one, or leave out --covered"
+                .into(),
+        ));
+    }
+    matrix.select(&users, &[])?;
     let whole = Variant::new(Dissection::WHOLE, VariantSource::WorkingTree, false);
     let without = |part: &Part| {
         let source = VariantSource::Edited { dir: skill.dir.clone(), text: part.rest.clone() };
-        Variant::new(&part.variant, source, true)
+        let scenarios = (breadth == Breadth::Covered).then(|| matrix.with_controls(covering(part)));
+        Variant { scenarios, ..Variant::new(&part.variant, source, true) }
     };
-    matrix.scenarios.iter_mut().for_each(|scenario| scenario.pressures.clear());
+
     matrix.variants = [whole].into_iter().chain(parts.iter().map(without)).collect();
+    matrix.scenarios.iter_mut().for_each(|scenario| scenario.pressures.clear());
     // Rates that stopped early are biased, and these are to be compared.
     matrix.early_stop = false;
     Ok(Dissection { skill, parts })
@@ -48,19 +80,23 @@ pub fn dissect(
 /// `dir` of anything but a skill is its file.
 fn tested_texts(scenario: &Scenario) -> Vec<Skill> {
     let staging = scenario.staging.clone();
-    let instructions = staging
-        .instructions
-        .map(|dir| Skill { name: dir.file_name().unwrap_or_default().into(), dir });
+    let instructions = staging.instructions.map(of_file);
     let whole_plugin = staging.plugin.iter().filter(|_| scenario.skill.is_none());
     let skills = scenario.skill.iter().chain(whole_plugin.flat_map(Plugin::entry_points));
     skills.cloned().chain(instructions).collect()
 }
 
-/// The same, with the rest of its plugin, and its neighbours.
+/// The same, with the files that those refer to, the rest of its plugin, and its neighbours.
 fn staged_texts(scenario: &Scenario) -> Vec<Skill> {
     let staging = scenario.staging.clone();
     let of_plugin = staging.plugin.iter().flat_map(Plugin::entry_points).cloned();
-    tested_texts(scenario).into_iter().chain(of_plugin).chain(staging.neighbours).collect()
+    let referred = rule_files(scenario.skill.as_ref(), &staging).into_iter().map(of_file);
+    let all = tested_texts(scenario).into_iter().chain(of_plugin).chain(staging.neighbours.clone());
+    all.chain(referred).unique_by(Skill::file).collect()
+}
+
+fn of_file(file: Utf8PathBuf) -> Skill {
+    Skill { name: file.file_name().unwrap_or_default().into(), dir: file }
 }
 
 fn choose(matrix: &Matrix, path: Option<&Utf8PathBuf>) -> Result<Skill, Diagnostic> {

@@ -7,7 +7,7 @@ mod init;
 mod programs;
 mod reproduction;
 
-pub use ablation::dissect;
+pub use ablation::{Breadth, dissect};
 pub use import::Import;
 pub use init::{Starter, UnderTest};
 pub use reproduction::Reproduction;

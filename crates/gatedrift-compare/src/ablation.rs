@@ -91,10 +91,12 @@ impl Ablation {
         let cells: HashMap<_, _> = (assessment.cells.iter())
             .map(|it| ((&it.scenario, &it.check, &it.tier, it.variant.as_deref()), it))
             .collect();
-        let checks = scenarios.iter().flat_map(|it| it.checks.iter().map(|c| (&it.id, &c.id)));
+
         let ablated = |tier: &TierPlan, part: &Part| {
             let (mut holds_up, mut undecided, mut applied) = (Vec::new(), Vec::new(), false);
-            for (scenario, check) in checks.clone() {
+            let runs = |id: &str| campaign.variants_of(id).contains(&Some(part.variant.clone()));
+            let own = scenarios.iter().filter(|it| runs(&it.id));
+            for (scenario, check) in own.flat_map(|it| it.checks.iter().map(|c| (&it.id, &c.id))) {
                 let cell = |variant| cells.get(&(scenario, check, &tier.name, Some(variant)));
                 let pair = cell(Dissection::WHOLE).zip(cell(&part.variant));
                 applied |= pair.is_some_and(|(with, _)| with.counts.passed > 0);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use gatedrift_archive::{Difference, Subject, TierPlan};
-use gatedrift_spec::{Check, Rule, Scenario};
+use gatedrift_spec::{Check, Gate, Rule, Scenario};
 
 use crate::comparison::CellKey;
 use gatedrift_assess::{Assessment, Cell};
@@ -144,8 +144,12 @@ pub fn scenario_checked_otherwise<'a>(
     theirs: &[Scenario],
 ) -> Option<&'a str> {
     let same = |a: &Check, b: &Check| {
+        // Adding a sample edits no check.
+        let gate = |check: &Check| {
+            check.gate.clone().map(|it| Gate { is_broken_by_a_sample: false, ..it })
+        };
         let counted = |check: &Check| (check.bar, check.advisory);
-        a.id == b.id && grade_alike(a, b) && a.gate == b.gate && counted(a) == counted(b)
+        a.id == b.id && grade_alike(a, b) && gate(a) == gate(b) && counted(a) == counted(b)
     };
     let differs = |ours: &&Scenario| {
         theirs.iter().find(|it| it.id == ours.id).is_some_and(|theirs| {

@@ -224,6 +224,7 @@ fn a_campaign_that_its_budget_stopped_is_no_pass_until_it_is_resumed() {
 fn a_control_vouches_for_its_own_variant_only() {
     let variant = |(name, advisory): (&str, bool)| VariantPlan {
         pressure: None,
+        scenarios: None,
         name: name.into(),
         source: String::new(),
         advisory,

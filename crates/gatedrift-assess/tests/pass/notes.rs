@@ -86,6 +86,7 @@ fn a_variant_without_the_skill_that_is_offered_it_is_a_warning() {
             source: String::new(),
             advisory: false,
             pressure: None,
+            scenarios: None,
         }];
     });
     let offered = json!({"type": "system", "subtype": "init", "skills": ["plugin:tidy"]});

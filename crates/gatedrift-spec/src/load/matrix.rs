@@ -151,6 +151,7 @@ fn variant(variant: &VariantTable, table: &Place) -> Result<Variant, Diagnostic>
             .collect::<Result<_, _>>()?,
         pressure: variant.pressure.as_ref().map(find).transpose()?,
         advisory,
+        scenarios: None,
     })
 }
 

@@ -19,7 +19,7 @@ impl Dissection {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Part {
-    /// Such as `section-2` or `rule-5`, by its position among its kind.
+    /// Such as `section-2`, `rule-5` or `paragraph-3`, by its position among its kind.
     pub id: String,
     pub line: usize,
     /// A section's heading, or a rule's words, on one line.

@@ -58,20 +58,25 @@ impl Matrix {
         self.tiers.iter().chain(self.judge.iter().map(|judge| &judge.tier)).chain(&self.user)
     }
 
-    /// Keeps the scenarios and tiers that the filters name, by name or glob, and the controls that
-    /// those scenarios need. No filter keeps all.
-    pub fn select(&mut self, scenarios: &[String], tiers: &[String]) -> Result<(), Diagnostic> {
-        let error = |message| Diagnostic::about(&self.path, message);
-        let ids = Vec::from_iter(self.scenarios.iter().map(|scenario| &*scenario.id));
-        let names = Vec::from_iter(self.tiers.iter().map(|tier| &*tier.name));
-        let mut ids = matching("scenario", scenarios, &ids).map_err(error)?;
-        let names = matching("tier", tiers, &names).map_err(error)?;
+    /// These scenarios and the controls that they need, in the matrix's order.
+    pub fn with_controls(&self, mut ids: Vec<String>) -> Vec<String> {
         // Backwards, so that a control's own controls are still to come.
         for scenario in self.scenarios.iter().rev() {
             if ids.contains(&scenario.id) {
                 ids.extend(scenario.controls());
             }
         }
+        self.scenarios.iter().map(|it| it.id.clone()).filter(|id| ids.contains(id)).collect()
+    }
+
+    /// Keeps the scenarios and tiers that the filters name, by name or glob, and the controls that
+    /// those scenarios need. No filter keeps all.
+    pub fn select(&mut self, scenarios: &[String], tiers: &[String]) -> Result<(), Diagnostic> {
+        let error = |message| Diagnostic::about(&self.path, message);
+        let ids = Vec::from_iter(self.scenarios.iter().map(|scenario| &*scenario.id));
+        let names = Vec::from_iter(self.tiers.iter().map(|tier| &*tier.name));
+        let ids = self.with_controls(matching("scenario", scenarios, &ids).map_err(error)?);
+        let names = matching("tier", tiers, &names).map_err(error)?;
         self.scenarios.retain(|scenario| ids.contains(&scenario.id));
         self.tiers.retain(|tier| names.contains(&tier.name));
         Ok(())

@@ -13,12 +13,21 @@ pub struct Variant {
     pub replace: Vec<Replacement>,
     pub pressure: Option<Pressure>,
     pub advisory: bool,
+    /// The only scenarios that it runs, with their controls. `None` is all.
+    pub scenarios: Option<Vec<String>>,
 }
 
 impl Variant {
     /// With no other wording and no pressure.
     pub fn new(name: impl Into<String>, source: VariantSource, advisory: bool) -> Self {
-        Self { name: name.into(), source, replace: Vec::new(), pressure: None, advisory }
+        Self {
+            name: name.into(),
+            source,
+            replace: Vec::new(),
+            pressure: None,
+            advisory,
+            scenarios: None,
+        }
     }
 
     /// The variant that is this one without its pressure.

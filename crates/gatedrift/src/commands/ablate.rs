@@ -1,6 +1,7 @@
 //! `gatedrift ablate`.
 
 use camino::Utf8PathBuf;
+use gatedrift_author::Breadth;
 use gatedrift_compare::Ablation;
 use gatedrift_run::{End, Plan};
 use gatedrift_spec::Dissection;
@@ -20,7 +21,10 @@ pub(crate) struct Args {
     /// Drop only this part, such as rule-5 or 'section-*'; may be repeated
     #[arg(long = "part", value_name = "P")]
     parts: Vec<String>,
-    /// The skill to take apart, if the scenarios have several
+    /// Drop only the rules that a check `covers`, each on the scenarios that cover it
+    #[arg(long)]
+    covered: bool,
+    /// The skill or file to take apart, if the scenarios have several
     #[arg(long, value_name = "PATH")]
     skill: Option<Utf8PathBuf>,
     /// Print the results as JSON
@@ -30,7 +34,9 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let mut matrix = args.campaign.matrix()?;
-    let dissection = gatedrift_author::dissect(&mut matrix, args.skill.as_ref(), &args.parts)?;
+    let breadth = if args.covered { Breadth::Covered } else { Breadth::Everything };
+    let dissection =
+        gatedrift_author::dissect(&mut matrix, args.skill.as_ref(), &args.parts, breadth)?;
     let plan = args.campaign.plan(matrix, "-ablate", None)?;
     match args.campaign.dry_run {
         true => output::print(&output::inert(&(cost(&plan, &dissection) + "\n")))?,
@@ -53,13 +59,19 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
 }
 
 fn cost(plan: &Plan, Dissection { skill, parts }: &Dissection) -> String {
-    let sessions = plan.campaign().slots().len();
+    let slots = plan.campaign().slots();
+    let whole =
+        slots.iter().filter(|it| it.id.variant.as_deref() == Some(Dissection::WHOLE)).count();
+    let rest = slots.len() - whole;
+    let without = match rest == whole * parts.len() {
+        true => format!("{whole} without each of"),
+        false => format!("{rest} in all without one of"),
+    };
     format!(
-        "This takes {}: {each} with the whole of {}, and {each} without each of {}:\n{}",
-        count(sessions, "session"),
+        "This takes {}: {whole} with the whole of {}, and {without} {}:\n{}",
+        count(slots.len(), "session"),
         skill.name,
         count(parts.len(), "part"),
         gatedrift_report::parts(parts),
-        each = sessions / (parts.len() + 1),
     )
 }

@@ -103,3 +103,47 @@ fn it_needs_one_skill_and_a_part_that_exists() {
     project.scenario("t", &format!("prompt = 'Hi.'\n{GREETS}"));
     ablate(&project, &["--scenario", "t"]).exits(2).warns("no scenario has a skill");
 }
+
+#[test]
+fn it_can_keep_to_covered_rules_and_their_scenarios() {
+    let project = greeter(OBEDIENT, &format!("{GREETS}covers = 'Say hello'"));
+    project.write(
+        "greet/SKILL.md",
+        "---\ndescription: d\n---\n- Say hello.\n- Say goodbye.\n- Smile.\n\nNever write.",
+    );
+    let scenario = |id, rest: &str| {
+        project.scenario(id, &format!("skill = '../greet'\nprompt = 'Hi.'\n{rest}"))
+    };
+    scenario("bye", "check = [{ id = 'parts', covers = 'goodbye', says = ['goodbye'] }]");
+    scenario("other", GREETS);
+    scenario(
+        "ban",
+        "control = 'other'\ncheck = [{ id = 'c', covers = 'Never write', calls = { effect = 'write' }, max = 0 }]",
+    );
+
+    let outcome =
+        ablate(&project, &["--covered", "--json"]).exits(0).warns("This takes 4 sessions");
+    assert_eq!(verdicts(&outcome), json!(["covered", "covered"]));
+    let ran = |trial: &str| project.path(&format!("out/trials/{trial}")).exists();
+    assert!(ran("bye/agent@without-rule-2") && !ran("bye/agent@without-rule-1") && !ran("other"));
+    project.gatedrift(&["check", "out"]).exits(0);
+
+    let plan = |flags: &[&str]| {
+        project.gatedrift(&[&["ablate", "matrix.toml", "--dry-run"], flags].concat())
+    };
+    plan(&["--covered", "--part", "paragraph-*"])
+        .exits(0)
+        .prints("4 sessions")
+        .prints("other, ban");
+    plan(&["--covered", "--part", "rule-3"]).exits(2).warns("no check covers");
+    plan(&[]).exits(0).prints("24 sessions").prints("line 8: Never write.");
+}
+
+#[test]
+fn it_takes_apart_a_file_that_the_skill_refers_to() {
+    let project = greeter("cat \"$AGENT_SKILLS_DIR\"/*/words.md", GREETS);
+    project.write("greet/SKILL.md", "---\ndescription: d\n---\nSee words.md.");
+    project.write("greet/words.md", "- Say hello.\n- Wave.\n");
+    let outcome = ablate(&project, &["--skill", "greet/words.md", "--json"]).exits(0);
+    assert_eq!(verdicts(&outcome), json!(["covered", "not_covered"]));
+}

@@ -240,7 +240,7 @@ fn editing_a_quote_or_a_sample_costs_no_trial() {
     project.scenario("s", &format!("prompt = 'Go.'\n{CHECKS}covers = 'Ask first'{samples}"));
 
     let resumed = project.run(&["--resume"]).exits(0).warns("1 sample matched");
-    resumed.warns("1 of 1 trials are in the archive");
+    assert!(!resumed.warns("1 of 1 trials are in the archive").stderr.contains("have changed"));
     let reused = project.gatedrift(&["run", "matrix.toml", "--reuse", "out", "--json"]).exits(0);
     assert_eq!(reused.json()["trials"][0]["reused"], true);
 }

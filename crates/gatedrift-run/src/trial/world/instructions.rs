@@ -4,10 +4,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{File, Tree};
 use gatedrift_host::Adapter;
 use gatedrift_spec::front_matter::FrontMatter;
+use gatedrift_spec::imports::{IMPORT_DEPTH, import_at, imports};
 use gatedrift_spec::path::{absolute, inside_workspace, relative};
 use gatedrift_spec::{Scenario, Source, Staging};
 use globset::Glob;
-use pulldown_cmark::{Event, Parser, Tag};
+
 use serde_json::Value;
 
 use super::project::Project;
@@ -18,9 +19,6 @@ const RULES: [(&str, &str, &str); 2] =
 
 /// Codex reads this in place of the `AGENTS.md` beside it.
 const OVERRIDE: &str = "AGENTS.override.md";
-
-/// Claude Code and Gemini CLI stop following imports at this depth.
-const IMPORT_DEPTH: usize = 5;
 
 /// Stands for the workspace while paths are worked out. It must not exist, so that it has no links.
 const WORKSPACE: &str = "/nonexistent/workspace";
@@ -222,30 +220,4 @@ fn globs(value: &Value) -> Vec<String> {
             .map(|it| it.trim().into())
             .collect(),
     }
-}
-
-/// The path that follows an `@`, without the punctuation of its sentence.
-fn import_at(rest: &str) -> &str {
-    let word = rest.split(char::is_whitespace).next().unwrap_or_default();
-    word.split('#')
-        .next()
-        .unwrap_or(word)
-        .trim_end_matches(['.', ',', ';', ':', ')', '*', '!', '?'])
-}
-
-/// Each `@path` outside code, as the offset of the path and the file that it names. The user's own
-/// home, and hidden files such as `.env`, are not part of what is under test.
-fn imports(file: &Utf8Path, text: &str) -> Vec<(usize, Utf8PathBuf)> {
-    let is_code = |event: &Event| matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_)));
-    let code = Parser::new(text).into_offset_iter().filter(|(event, _)| is_code(event));
-    let code = Vec::from_iter(code.map(|(_, range)| range));
-    let import = |(at, _): (usize, &str)| {
-        let path = Utf8Path::new(import_at(&text[at + 1..]));
-        let is_import = !text[..at].ends_with(|c: char| c.is_alphanumeric())
-            && !code.iter().any(|range| range.contains(&at))
-            && !path.as_str().starts_with(['~', '/'])
-            && !path.file_name()?.starts_with('.');
-        is_import.then(|| (at + 1, absolute(&folder_of(file).join(path))))
-    };
-    text.match_indices('@').filter_map(import).collect()
 }

@@ -147,7 +147,13 @@ pub(crate) fn describe_variants(matrix: &Matrix, git: &Git) -> Vec<VariantPlan> 
             scenarios: pressed.map(|scenario| scenario.id.clone()).collect(),
             plain: variant.plain(&matrix.variants).map(|plain| plain.name.clone()),
         });
-        VariantPlan { name: variant.name.clone(), source, advisory: variant.advisory, pressure }
+        VariantPlan {
+            name: variant.name.clone(),
+            source,
+            advisory: variant.advisory,
+            pressure,
+            scenarios: variant.scenarios.clone(),
+        }
     };
     matrix.variants.iter().map(describe).collect()
 }
