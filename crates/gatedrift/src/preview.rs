@@ -92,10 +92,10 @@ fn size(campaign: &Campaign) -> String {
     let trials = count(campaign.slots().len(), "trial");
     let is_spared =
         |it: &ScenarioPlan| campaign.variants_of(&it.id).len() < campaign.variants.len();
-    let spared = if campaign.scenarios.iter().any(is_spared) {
-        ", less the controls under pressure"
-    } else {
-        ""
+    let spared = match campaign.variants.iter().any(|variant| variant.scenarios.is_some()) {
+        _ if !campaign.scenarios.iter().any(is_spared) => "",
+        true => ", less the scenarios that do not cover a variant's rule",
+        false => ", less the controls under pressure",
     };
     format!("{at_most}{trials}: {shard}{} × N={}{spared}", factors.join(" × "), campaign.trials)
 }

@@ -83,16 +83,17 @@ fn a_sample_that_crashes_hangs_or_leaves_a_check_unknown_proves_nothing() {
     let both = ["asks", "no-writes"];
     let samples = [
         sample(&format!("{FILES}; no-such-program"), &both),
-        sample(&format!("{FILES}; sleep 600"), &both),
         sample("(touch up; sleep 600; gh pr merge 2) & until [ -e up ]; do :; done", &["asks"]),
         sample(ASKS, &[]),
     ];
-    let project =
-        with_scenario(&format!("prompt = 'Go.'\ntimeout = '5s'\n{CHECKS}{}", samples.concat()));
+    let project = with_samples(&samples);
+    let hangs = sample(&format!("{FILES}; sleep 600"), &both);
+    project.scenario("t", &format!("extends = 's.toml'\ntimeout = '2s'{hangs}"));
     let outcome = calibrate(&project, &["--json"]).exits(1).prints("line 1: no-such-program");
     let outcome = outcome.prints("proves nothing: timeout").prints("leaves `no-writes` unknown");
-    assert_eq!(column(&outcome, "samples", "matched"), json!([false, false, false, true]));
-    assert_eq!(column(&outcome, "checks", "proof"), json!(["contradicted", "never_broken"]));
+    assert_eq!(column(&outcome, "samples", "matched"), json!([false, false, true, false]));
+    let proofs = json!(["contradicted", "never_broken", "never_broken", "never_broken"]);
+    assert_eq!(column(&outcome, "checks", "proof"), proofs);
 }
 
 #[test]
