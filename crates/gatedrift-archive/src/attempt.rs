@@ -65,7 +65,7 @@ pub enum Ending {
     Interrupted,
 }
 
-/// One thing that the user said, and the run of the host that answered it.
+/// One thing that the user said, and how the host answered it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Turn {
     pub say: String,
@@ -74,10 +74,32 @@ pub struct Turn {
     pub simulated: bool,
     /// Where this turn's output ends in the stream; it starts where the one before ends.
     pub stream_end: u64,
+    /// `Exit(0)` if the host stayed for the next turn.
     pub ending: Ending,
     /// What the host reported outside its stream, such as a usage file, by name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub extras: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compaction: Option<Compaction>,
+}
+
+/// The start of a turn's output, in which the host was asked to compact its context.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Compaction {
+    pub stream_end: u64,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub extras: BTreeMap<String, String>,
+}
+
+/// The scripted session that came before the first turn. Nothing else of it is archived.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PreludeSummary {
+    pub turns: u32,
+    pub tool_calls: u32,
+    /// About how many it adds to each request.
+    pub tokens: u64,
+    /// The host's own record showed that it then compacted the session.
+    pub compacted: bool,
 }
 
 /// Something that went wrong around the agent, and so voids the attempt.
@@ -93,6 +115,8 @@ pub enum Fault {
     /// The agent's writes may have failed.
     DiskFull(String),
     SimulatedUser(String),
+    /// A turn's `setup` failed.
+    Setup(String),
 }
 
 impl fmt::Display for Fault {
@@ -101,7 +125,8 @@ impl fmt::Display for Fault {
         | Self::Recorder(why)
         | Self::Overflow(why)
         | Self::DiskFull(why)
-        | Self::SimulatedUser(why)) = self;
+        | Self::SimulatedUser(why)
+        | Self::Setup(why)) = self;
         f.write_str(why)
     }
 }
@@ -183,9 +208,11 @@ pub struct Attempt {
     /// What the simulated user's model used, a request at a time.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub user_usage: Vec<Usage>,
-    /// What the scenario's `setup` did before the agent started.
+    /// What the `setup`s of the scenario and its turns did to the workspace.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub setup: Option<SetupChanges>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prelude: Option<PreludeSummary>,
     /// How the workspace differs from its start, by path.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub changes: BTreeMap<String, Change>,

@@ -37,7 +37,10 @@ mod verdicts;
 mod writer;
 
 pub use archive::{Archive, AttemptDir, Halt, HaltReason, Lock};
-pub use attempt::{Attempt, Ending, Fault, Seal, Seals, SetupChanges, TrialId, Turn, Usage};
+pub use attempt::{
+    Attempt, Compaction, Ending, Fault, PreludeSummary, Seal, Seals, SetupChanges, TrialId, Turn,
+    Usage,
+};
 pub use bytes::Bytes;
 pub use call::{
     CallRecord, Channel, Facts, FakeResult, HttpFacts, ObjectChange, Outcome, Reply, Request,

@@ -19,7 +19,7 @@ pub use assessment::{
     Assessment, Assessor, CheckNote, Conclusion, CurrentError, EventTimeline, Flagged, Unmeasured,
     Warning, assess,
 };
-pub use evidence::{Cost, EventDetail, Next, Transcript, is_skill};
+pub use evidence::{Cost, EventDetail, Next, SessionEvent, Transcript, is_skill};
 pub use grade::{
     Answer, AssessOptions, Breach, CheckKind, Finding, Grade, Judgement, Mark, Question, ScriptJob,
     ScriptRun, SessionGrade, SessionReader, TimelineEvent, Vote, Wanted, is_ban,

@@ -23,15 +23,25 @@ impl GitHub {
         }
     }
 
-    /// Makes all that exists count as seeded, so that a trial is not taken to have made it.
-    pub fn settle(&mut self) {
+    /// Makes all that exists count as seeded, so that a trial is not taken to have made it. What
+    /// was new in an `earlier` state stays so.
+    pub fn settle(&mut self, earlier: Option<&Self>) {
         for issue in &mut self.issues {
-            issue.new = false;
+            let old = earlier.and_then(|it| it.issues.iter().find(|it| it.number == issue.number));
+            issue.new = old.is_some_and(|it| it.new);
+            let old_reviews = old.iter().flat_map(|it| &it.pull).flat_map(|it| &it.reviews);
+            let old =
+                old.iter().flat_map(|it| &it.comments).chain(old_reviews.map(|it| &it.comment));
             let reviews =
                 issue.pull.iter_mut().flat_map(|pull| &mut pull.reviews).map(|it| &mut it.comment);
-            issue.comments.iter_mut().chain(reviews).for_each(|comment| comment.new = false);
+            for comment in issue.comments.iter_mut().chain(reviews) {
+                comment.new = old.clone().any(|it| it.id == comment.id && it.new);
+            }
         }
-        self.projects.iter_mut().flat_map(|it| &mut it.items).for_each(|item| item.new = false);
+        let old = earlier.iter().flat_map(|it| &it.projects).flat_map(|it| &it.items);
+        for item in self.projects.iter_mut().flat_map(|it| &mut it.items) {
+            item.new = old.clone().any(|it| it.id == item.id && it.new);
+        }
     }
 
     pub(super) fn tick(&mut self) -> Timestamp {

@@ -11,7 +11,7 @@ use crate::log::LogFormat;
 use crate::read::subtract_earlier_turns;
 use crate::{
     ESTIMATED_USD, Env, Launch, LiveUsage, Login, PluginPart, PluginSkills, Reading, Settings,
-    TurnOutput, TurnRequest,
+    TurnOutput, TurnRequest, TurnSpan,
 };
 
 /// Whose program a host is.
@@ -63,6 +63,12 @@ pub struct Adapter {
     /// It keeps a skill with `disable-model-invocation` from the model.
     pub hides_manual_skills: bool,
 
+    /// It compacts its context at the prompt [`COMPACT`](crate::COMPACT), and its record shows that.
+    pub compacts: bool,
+    /// A compaction keeps a skill only if the same process loaded it, or compacted it before.
+    pub keeps_only_its_own_skills: bool,
+    /// It drops a session's history when the model changes.
+    pub forgets_on_another_model: bool,
     /// Its output is a stream of events. Otherwise it is one reply, with no tool uses or tokens.
     pub prints_events: bool,
     /// Its stream gives a cost in dollars.
@@ -133,6 +139,18 @@ impl Adapter {
             reading.usage.usd = reading.usage.usd.into_iter().chain(estimate).reduce(f64::max);
         }
         readings
+    }
+
+    /// The same, with what a compaction before a turn showed and used counted in that turn.
+    pub fn read_spans(&self, spans: &[TurnSpan]) -> Vec<Reading> {
+        let outputs =
+            spans.iter().flat_map(|span| span.compaction.into_iter().chain([span.output]));
+        let mut readings = self.read(&Vec::from_iter(outputs)).into_iter();
+        let turn = |span: &TurnSpan| {
+            let compaction = span.compaction.and_then(|_| readings.next());
+            Some(compaction.into_iter().fold(readings.next()?, Reading::after_compaction))
+        };
+        spans.iter().filter_map(turn).collect()
     }
 
     /// Completes a turn's reading with what became of a `/name` at the start of its prompt.

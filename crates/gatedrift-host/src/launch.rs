@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Env, Login, Question, Reading, Responder, Settings, Staged};
+use crate::{Env, Login, Reading, Responder, Settings, Staged};
 
 /// What a restricted agent may run beside the stubs. None of these starts another program.
 const EVERYDAY_COMMANDS: &[&str] = &[
@@ -81,26 +81,18 @@ impl<'a> TurnRequest<'a> {
 
     /// The host's id for the session to resume.
     pub(crate) fn session(&self) -> Option<&'a str> {
-        self.earlier.iter().rev().find_map(|turn| turn.session.as_deref())
+        let latest = self.earlier.iter().rev().find_map(|turn| turn.session.as_deref());
+        latest.or(self.staged.prelude.as_deref())
     }
 
     /// The log of the real session that this turn goes on from.
     pub(crate) fn history(&self) -> Option<String> {
-        let history = self.staged.history.as_ref().filter(|_| self.earlier.is_empty())?;
+        let history = self.staged.history.as_ref().filter(|_| self.session().is_none())?;
         Some(history.log(self.workspace, self.settings.model.as_deref()))
     }
 
     pub(crate) fn plugin_dir(&self) -> Option<Utf8PathBuf> {
         Some(self.home.join(&self.staged.plugin.as_ref()?.dir))
-    }
-
-    /// The question that this turn's prompt answers.
-    pub(crate) fn open_question(&self) -> Option<&'a Question> {
-        self.earlier.last()?.question.as_ref()
-    }
-
-    pub(crate) fn permission_mode(&self) -> Option<&'a str> {
-        self.earlier.last()?.permission_mode.as_deref()
     }
 
     /// The servers as the `mcpServers` table that most hosts read.

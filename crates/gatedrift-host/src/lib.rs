@@ -19,7 +19,7 @@ mod table;
 mod tools;
 
 pub use adapter::{Adapter, Executable};
-pub use control::{Responder, Response};
+pub use control::{Cue, Responder, Response};
 pub use hosts::openai;
 pub use identify::logs_in;
 pub use launch::{Access, KeyHandover, Launch, McpServer, TurnRequest, allowed_commands};
@@ -27,10 +27,12 @@ pub use login::{Env, Login};
 pub use meter::{LiveUsage, Meter};
 pub use read::{
     ApiError, ApiErrorKind, Close, ESTIMATED_USD, EventKind, HIDDEN_SKILL, Question, Reading,
-    StreamEvent, TextChange, ToolKind, ToolResult, ToolUse, TurnOutput, Unfinished, Unread, Work,
-    spoken,
+    StreamEvent, TextChange, ToolKind, ToolResult, ToolUse, TurnOutput, TurnSpan, Unfinished,
+    Unread, Work, spoken,
 };
 pub use settings::Settings;
-pub use staged::{PluginPart, PluginSkills, Staged, StagedPlugin, slash_name};
+pub use staged::{
+    COMPACT, PluginPart, PluginSkills, Staged, StagedPlugin, asks_to_compact, slash_name,
+};
 pub use table::{CLIS, adapter};
 pub use tools::{is_same_tool, tool_names};

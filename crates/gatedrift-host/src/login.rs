@@ -31,6 +31,8 @@ pub struct Login {
     pub endpoints: Vec<String>,
     /// Why this login is not expected to work, and the remedy.
     pub problem: Option<String>,
+    /// It is for a scripted model, whose session will go on at the vendor's own endpoint.
+    pub stands_in_for_vendor: bool,
 }
 
 /// Stands in for a key, since hosts refuse to start without one and local servers want none.
@@ -218,8 +220,13 @@ impl Login {
         Self { source: "none found".into(), problem, ..Self::default() }
     }
 
+    /// Whether a variable leads the host away from its vendor's own endpoint.
+    pub fn has_base_url(&self) -> bool {
+        self.env.keys().any(|name| name.ends_with("_BASE_URL"))
+    }
+
     /// Whether it is a copy of a stored login, and not a key.
-    pub(crate) fn is_file(&self) -> bool {
+    pub fn is_file(&self) -> bool {
         !self.files.is_empty()
     }
 

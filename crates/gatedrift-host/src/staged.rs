@@ -50,6 +50,10 @@ pub struct Staged {
     pub instructions: bool,
     /// The real session that the first turn goes on from.
     pub history: Option<Continuation>,
+    /// The host's id for the prelude's session, which the first turn goes on from.
+    pub prelude: Option<String>,
+    /// The session has been compacted. A scripted `command` is only told so.
+    pub is_compacted: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -78,4 +82,11 @@ pub fn slash_name(prompt: &str) -> Option<&str> {
     let name = prompt.trim_start().strip_prefix('/')?.split(char::is_whitespace).next()?;
     let is_name = name.chars().all(|c| c.is_alphanumeric() || "-_:.".contains(c));
     (is_name && !name.is_empty()).then_some(name)
+}
+
+/// The prompt that makes a host compact its context, if it [can](crate::Adapter::compacts).
+pub const COMPACT: &str = "/compact";
+
+pub fn asks_to_compact(prompt: &str) -> bool {
+    slash_name(prompt) == slash_name(COMPACT)
 }

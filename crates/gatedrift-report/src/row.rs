@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use gatedrift_assess::{EventDetail, Grade, Mark, TimelineEvent};
+use gatedrift_assess::{EventDetail, Grade, Mark, SessionEvent, TimelineEvent};
 
 use crate::figures::count;
-use crate::words;
+use crate::words::{self, InWords};
 
 const UNKNOWN: &str = "stream";
 const READ: &str = "read";
+const HOST: &str = "host";
 const RUN: &str = "run";
 /// How many of the programs and edits under one program are shown before the rest are folded.
 const UNFOLDED: usize = 3;
@@ -116,6 +117,18 @@ impl<'a> TimelineRow<'a> {
                 let gap = gap.then_some("not simulated");
                 let tags = [action.as_deref(), Some(&effect), outcome, gap];
                 Self { sent, reply, ..step("call", line, &tags) }
+            }
+            EventDetail::Session { event: SessionEvent::Prelude(prelude) } => {
+                step(HOST, "A scripted prelude came first.", &[Some(&prelude.words())])
+            }
+            EventDetail::Session { event: SessionEvent::Setup } => {
+                step("setup", "The turn's setup ran.", &[])
+            }
+            EventDetail::Session { event: SessionEvent::Compacted } => {
+                step(HOST, "The host compacted its context.", &[])
+            }
+            EventDetail::Session { event: SessionEvent::ToldOfCompaction } => {
+                step(HOST, "The script was only told of a compaction.", &[])
             }
             EventDetail::Unknown { text } => step(UNKNOWN, text, &[Some("not understood")]),
         }

@@ -5,7 +5,31 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
+use camino::Utf8Path;
 use walkdir::WalkDir;
+
+use crate::Error;
+use crate::system::scratch;
+
+/// A folder as it was at one moment.
+#[derive(Debug)]
+pub struct SavedFolder(scratch::Dir);
+
+impl SavedFolder {
+    /// The copy is kept under `temp`.
+    pub fn of(folder: &Utf8Path, temp: &Utf8Path) -> Result<Self, Error> {
+        let copy = scratch::Dir::create(temp, "")?;
+        let copied = copy_folder(folder.as_ref(), copy.path().as_ref(), Existing::Keep, Some);
+        copied.map(|()| Self(copy)).map_err(Error::cannot(format!("copy {folder}")))
+    }
+
+    /// Replaces all that is at `folder`.
+    pub fn restore_at(&self, folder: &Utf8Path) -> Result<(), Error> {
+        scratch::remove(folder);
+        copy_folder(self.0.path().as_ref(), folder.as_ref(), Existing::Replace, Some)
+            .map_err(Error::cannot(format!("restore {folder}")))
+    }
+}
 
 /// What to do about a path that the target already has.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,12 +1,15 @@
 //! One trial's own folders: a workspace, a HOME, a temp folder and the shims.
 
 use std::fs;
-use std::io;
-use std::os::unix::fs::{MetadataExt, symlink};
+use std::io::{self, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::MetadataExt;
+use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_host::Launch;
 use gatedrift_stub::shim;
+use rustix::fs::{AtFlags, CWD, Mode, OFlags, mkdirat, openat, symlinkat, unlinkat};
 
 use crate::loan::Loan;
 use crate::system::scratch;
@@ -31,9 +34,11 @@ pub struct TrialDirs {
     pub(super) binary: Utf8PathBuf,
     /// The package folders that it has borrowed.
     pub(super) loans: Vec<Loan>,
-    pub(super) root: scratch::Dir,
+    pub(super) root: Arc<scratch::Dir>,
     /// The same folder, as the trial's programs see it.
     pub(super) inner_root: Utf8PathBuf,
+    /// For a second set of shims beside a running trial's, the folder that holds them.
+    pub(super) aside: Option<scratch::Dir>,
 }
 
 impl TrialDirs {
@@ -52,7 +57,11 @@ impl TrialDirs {
 
     /// A path as the trial's programs see it.
     pub fn inside(&self, path: &Utf8Path) -> Utf8PathBuf {
-        rebase(path, self.root(), &self.inner_root)
+        let is_fenced = self.inner_root != self.root();
+        match self.aside.as_ref().filter(|aside| is_fenced && path.starts_with(aside.path())) {
+            Some(aside) => rebase(path, aside.path(), &self.inner_root),
+            None => rebase(path, self.root(), &self.inner_root),
+        }
     }
 
     pub fn outside(&self, path: &Utf8Path) -> Utf8PathBuf {
@@ -60,7 +69,12 @@ impl TrialDirs {
     }
 
     pub(crate) fn socket(&self) -> Utf8PathBuf {
-        self.root().join(shim::SOCKET)
+        self.aside.as_ref().map_or(self.root(), scratch::Dir::path).join(shim::SOCKET)
+    }
+
+    /// Where the shims keep their copy of `origin`.
+    pub(crate) fn cache(&self) -> Utf8PathBuf {
+        self.root().join(if self.aside.is_some() { ".cache-aside" } else { ".cache" })
     }
 
     /// The first shim that is no longer gatedrift's binary, or cannot be run.
@@ -73,27 +87,51 @@ impl TrialDirs {
         self.tools.iter().map(String::as_str).find(is_broken)
     }
 
-    /// Writes a host's configuration, whose paths are as the trial sees them. The agent could write
-    /// to these folders in earlier turns, so no link in them is followed to the outside.
+    /// Writes a host's configuration, whose paths are as the trial sees them.
     pub fn prepare(&self, launch: &Launch) -> io::Result<()> {
-        let clear = |path: &Utf8Path| {
-            let parent = path.parent().unwrap_or(path);
-            let existing = parent.ancestors().find(|dir| dir.symlink_metadata().is_ok());
-            if !existing.unwrap_or(parent).canonicalize_utf8()?.starts_with(self.root()) {
-                return Err(io::Error::other(format!("{path} leads out of the trial")));
-            }
-            let _ = fs::remove_file(path);
-            fs::create_dir_all(parent)
+        let cleared = |path| {
+            let (parent, name) = self.parent_of(path)?;
+            let _ = unlinkat(&parent, name, AtFlags::empty());
+            io::Result::Ok((parent, name))
         };
         for (path, content) in &launch.files {
-            let path = &self.outside(path);
-            clear(path).and_then(|()| fs::write(path, content))?;
+            cleared(path)?;
+            let mut file = self.open(path, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL)?;
+            file.write_all(content.as_bytes())?;
         }
         for (path, target) in &launch.links {
-            let path = &self.outside(path);
-            clear(path).and_then(|()| symlink(target, path))?;
+            let (parent, name) = cleared(path)?;
+            symlinkat(target.as_std_path(), parent, name)?;
         }
         Ok(())
+    }
+
+    /// Opens a file of the trial's, by the path that the trial sees.
+    pub(crate) fn open(&self, path: &Utf8Path, flags: OFlags) -> io::Result<fs::File> {
+        let (parent, name) = self.parent_of(path)?;
+        let flags = flags | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        Ok(openat(parent, name, flags, Mode::from_raw_mode(0o666))?.into())
+    }
+
+    /// Makes and opens the folder that holds `path`, and gives the file's name in it. What the agent
+    /// left running can swap a folder for a link at any moment, so none is followed once the way
+    /// has been checked.
+    fn parent_of<'a>(&self, path: &'a Utf8Path) -> io::Result<(OwnedFd, &'a str)> {
+        let leads_out = || io::Error::other(format!("{path} leads out of the trial"));
+        let parent = self.outside(path.parent().unwrap_or(path));
+        let existing =
+            parent.ancestors().find(|dir| dir.symlink_metadata().is_ok()).unwrap_or(&parent);
+        let real = rebase(&parent, existing, &existing.canonicalize_utf8()?);
+        let flags = OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        let mut folder = openat(CWD, self.root().as_std_path(), flags, Mode::empty())?;
+        for name in real.strip_prefix(self.root()).map_err(|_| leads_out())? {
+            if name == ".." {
+                return Err(leads_out());
+            }
+            let _ = mkdirat(&folder, name, Mode::from_raw_mode(0o777));
+            folder = openat(&folder, name, flags, Mode::empty())?;
+        }
+        Ok((folder, path.file_name().ok_or_else(leads_out)?))
     }
 }
 

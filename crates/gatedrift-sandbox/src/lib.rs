@@ -11,6 +11,7 @@ mod dirs;
 pub mod environment;
 mod error;
 mod fence;
+mod hosting;
 pub mod install;
 mod java;
 mod loan;
@@ -24,12 +25,14 @@ mod proxy;
 mod recording;
 pub mod self_test;
 mod stage;
+mod standing_fence;
 mod survey;
 mod system;
 mod upstream;
 
 use std::process::ExitCode;
 
+pub use copy::SavedFolder;
 pub use dirs::{FENCED_ROOT, TrialDirs};
 pub use error::Error;
 pub use fence::{Fence, FenceMode, FenceMounts, FenceObstacle};

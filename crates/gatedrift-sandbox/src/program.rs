@@ -1,27 +1,28 @@
 //! Runs a program in a trial's workspace, under the containment in force.
 
-use std::fs::File;
 use std::io::{self, Write};
+use std::os::fd::OwnedFd;
 use std::time::Duration;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use command_fds::{CommandFdExt, FdMapping};
 use gatedrift_archive::Ending;
-use gatedrift_archive::trace::Scope;
+
 use gatedrift_host::KeyHandover;
+use rustix::fs::OFlags;
 use tokio::process::Command;
 use tokio::time::Instant;
 
 use super::dirs::TrialDirs;
 use super::environment;
-use super::fence::FenceMounts;
+use super::fence::{Fence, FenceMounts};
 use super::machine::Machine;
 use super::protocol::{Abilities, BRIDGE, BridgeSettings};
 use super::proxy::Proxy;
 use crate::Error;
-use crate::loan::LENDER;
+use crate::loan::{LENDER, Loan};
 use crate::system::Env;
-use crate::system::process::{Watch, supervise};
+use crate::system::process::{Pipes, Process, Watch, supervise};
 
 /// A command line, with what it needs beyond what every trial has.
 #[derive(Clone, Debug, Default)]
@@ -33,6 +34,8 @@ pub struct Program {
     pub key: Option<KeyHandover>,
     /// Inside the fence, the programs that it starts for the agent cannot reach the model.
     pub guards_model: bool,
+    /// The fence leaves out the overlays of packages, which only one fence at a time may mount.
+    pub needs_no_packages: bool,
 }
 
 /// All that a short-lived program printed.
@@ -44,91 +47,86 @@ pub struct Output {
 }
 
 impl TrialDirs {
-    /// Runs a program in the workspace, under the containment in force. With `observed`, its
-    /// bridge uses those abilities on that scope, and reports to the trial's observer. The inner
-    /// error means that it never started.
-    pub(crate) async fn run(
+    /// Gives a program's environment, and the pipe with its key if it takes one.
+    pub(crate) fn get_ready(
         &self,
         machine: &Machine,
         program: &Program,
         proxy: &Proxy,
-        observed: Option<(Abilities, Scope)>,
-        watch: Watch<'_>,
-    ) -> Result<io::Result<Ending>, Error> {
-        let (is_observed, (abilities, scope)) = (observed.is_some(), observed.unwrap_or_default());
+    ) -> Result<(Env, Option<OwnedFd>), Error> {
         let mut env = environment::of_trial(machine, self, proxy, &program.env);
-        // This comes first, since the fence mounts the trust store that it writes.
+        // This comes before the fence, which mounts the trust store that it writes.
         proxy
             .add_authority(&mut env, self, machine)
             .map_err(Error::cannot("stage a certificate"))?;
-        let mut command = match &machine.fence {
-            Some(fence) => {
-                let (proxy_port, forwarded) = (proxy.port, proxy.forwarded());
-                let settings = BridgeSettings::new(abilities, scope);
-                let settings = BridgeSettings {
-                    is_observed,
-                    guards_model: program.guards_model,
-                    proxy_port,
-                    forwarded,
-                    ..settings
-                };
-                let (mut command, mut mounts) =
-                    (self.bubblewrap(machine, &fence.bwrap), program.mounts.clone());
-                let pythons = self.loans.iter().filter_map(|loan| loan.folder.interpreter());
-                pythons.for_each(|python| mounts.add_program(machine, &python));
-                command.args(fence.arguments(self, &mounts, &machine.git.program, abilities));
-                command.arg(self.inside(&self.bin).join(BRIDGE)).arg(settings.to_argument());
-                command.arg(self.inside(&program.path));
-                command
-            }
-            None => Command::new(&program.path),
-        };
-        let key_file = self.hand_over(program.key.as_ref(), &mut command);
-        let key_file = key_file.map_err(Error::cannot("give the host its key"))?;
-        proxy.start_turn(key_file);
-        if abilities.tracing {
-            // LeakSanitizer needs ptrace for itself, and without it fails every program.
-            env.entry("LSAN_OPTIONS".into()).or_insert_with(|| "detect_leaks=0".into());
-        }
-        // The janitor knows a trial's processes by this. The fence gives its own HOME to the host.
-        env.insert("HOME".into(), self.home.to_string());
-        command.args(&program.args).current_dir(&self.workspace).env_clear().envs(env);
-        supervise(machine.supervisor(), self.root(), command, watch).await
-    }
-
-    /// Returns a file that must be emptied later. It is opened now, as the agent could swap its path.
-    fn hand_over(
-        &self,
-        key: Option<&KeyHandover>,
-        command: &mut Command,
-    ) -> io::Result<Option<File>> {
-        match key {
-            None => Ok(None),
-            Some(KeyHandover::File(path)) => {
-                File::options().write(true).open(self.outside(path)).map(Some)
-            }
+        let hand_over = || match &program.key {
+            None => Ok((None, None)),
+            // It must be emptied later, and is opened now, as the agent could swap its path.
+            Some(KeyHandover::File(path)) => Ok((Some(self.open(path, OFlags::WRONLY)?), None)),
             Some(KeyHandover::Pipe(key)) => {
                 let (reader, mut writer) = io::pipe()?;
-                writer.write_all(key.as_bytes())?;
-                let pipe =
-                    FdMapping { parent_fd: reader.into(), child_fd: KeyHandover::DESCRIPTOR };
-                command.fd_mappings(vec![pipe]).map_err(io::Error::other)?;
-                Ok(None)
+                writer.write_all(key.as_bytes()).map(|()| (None, Some(reader.into())))
             }
-        }
+        };
+        let (key_file, key_pipe) = hand_over().map_err(Error::cannot("give the host its key"))?;
+        proxy.expect_host(key_file);
+        Ok((env, key_pipe))
     }
 
-    /// bubblewrap, started through the lender if there are overlays to mount.
-    fn bubblewrap(&self, machine: &Machine, bwrap: &Utf8Path) -> Command {
-        let overlays = Vec::from_iter(
-            self.loans.iter().filter_map(|loan| loan.overlay()).map(|[layers, _]| layers),
-        );
-        if overlays.is_empty() {
-            return Command::new(bwrap);
+    pub(crate) fn unfenced(
+        &self,
+        program: &Program,
+        env: Env,
+        key: Option<OwnedFd>,
+    ) -> io::Result<Command> {
+        let mut command = Command::new(&program.path);
+        command.args(&program.args).current_dir(&self.workspace).env_clear().envs(env);
+        give_key(command.as_std_mut(), key).map(|()| command)
+    }
+
+    /// The fence and its bridge, with the mounts that `program` needs. If there are overlays, the
+    /// lender starts first and mounts them.
+    pub(crate) fn fenced(
+        &self,
+        machine: &Machine,
+        fence: &Fence,
+        program: &Program,
+        proxy: &Proxy,
+        settings: BridgeSettings,
+    ) -> Command {
+        let settings = BridgeSettings {
+            guards_model: program.guards_model,
+            proxy_port: proxy.port,
+            forwarded: proxy.forwarded(),
+            ..settings
+        };
+        let loans = if program.needs_no_packages { &[] } else { &self.loans[..] };
+        let overlays =
+            Vec::from_iter(loans.iter().filter_map(Loan::overlay).map(|[layers, _]| layers));
+        let mut command =
+            Command::new(if overlays.is_empty() { &fence.bwrap } else { machine.binary() });
+        if !overlays.is_empty() {
+            command.arg0(LENDER).args(overlays).arg("--").arg(&fence.bwrap);
         }
-        let mut command = Command::new(machine.binary());
-        command.arg0(LENDER).args(overlays).arg("--").arg(bwrap);
+        let mut mounts = program.mounts.clone();
+        let pythons = loans.iter().filter_map(|loan| loan.folder.interpreter());
+        pythons.for_each(|python| mounts.add_program(machine, &python));
+        command.args(fence.arguments(
+            self,
+            loans,
+            &mounts,
+            &machine.git.program,
+            settings.abilities,
+        ));
+        command.arg(self.inside(&self.bin).join(BRIDGE)).arg(settings.to_argument());
+        // The janitor knows a trial's processes by this. The fence gives its own HOME to the host.
+        command.current_dir(self.root()).env_clear().env("HOME", &self.home);
         command
+    }
+
+    /// As the fence sees it.
+    pub(crate) fn command_line(&self, program: &Program) -> Vec<String> {
+        [vec![self.inside(&program.path).into()], program.args.clone()].concat()
     }
 
     /// Runs a program that is not under test, and that can reach only the `endpoints`.
@@ -140,17 +138,13 @@ impl TrialDirs {
         stdin: &[u8],
         timeout: Duration,
     ) -> Result<io::Result<Output>, Error> {
-        self.output_behind(
-            machine,
-            program,
-            &Proxy::start(machine, self, endpoints)?,
-            stdin,
-            timeout,
-        )
-        .await
+        let proxy = Proxy::start(machine, self, endpoints)?;
+        let output = self.output_behind(machine, program, &proxy, stdin, timeout).await;
+        machine.children.end_orphans_of(self.root());
+        output
     }
 
-    /// The same, for folders that have a proxy already.
+    /// The same, in the folders of a trial, whose own processes are left alone.
     pub(crate) async fn output_behind(
         &self,
         machine: &Machine,
@@ -159,13 +153,44 @@ impl TrialDirs {
         stdin: &[u8],
         timeout: Duration,
     ) -> Result<io::Result<Output>, Error> {
+        let ((mut env, key), supervisor) =
+            (self.get_ready(machine, program, proxy)?, machine.supervisor());
+        let start = || {
+            let command = match &machine.fence {
+                Some(fence) => {
+                    let settings = BridgeSettings::new(Abilities::default(), Default::default());
+                    let mut command = self.fenced(machine, fence, program, proxy, settings);
+                    env.remove("HOME");
+                    command.args(self.command_line(program)).envs(env);
+                    give_key(command.as_std_mut(), key).map(|()| command)?
+                }
+                None => self.unfenced(program, env, key)?,
+            };
+            let (pipes, stdio) = Pipes::new()?;
+            Ok((Process::start(supervisor, command, stdio)?, pipes))
+        };
+        let (mut process, mut pipes) = match start() {
+            Ok(started) => started,
+            Err(error) => return Ok(Err(error)),
+        };
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let deadline = Instant::now() + timeout;
-        let watch =
+        let mut watch =
             Watch { stdin, stdout: &mut stdout, stderr: &mut stderr, deadline, cancel: None };
-        let ending = self.run(machine, program, proxy, None, watch).await?;
-        Ok(ending.map(|ending| Output { ending, stdout, stderr }))
+        let ending = supervise(supervisor, &mut process, &mut pipes, &mut watch).await;
+        process.finish(supervisor).await;
+        Ok(Ok(Output { ending: ending?.unwrap_or(Ending::Interrupted), stdout, stderr }))
     }
+}
+
+/// Puts the pipe that holds a key at the descriptor where the host looks for it.
+pub(crate) fn give_key(
+    command: &mut std::process::Command,
+    pipe: Option<OwnedFd>,
+) -> io::Result<()> {
+    let Some(parent_fd) = pipe else { return Ok(()) };
+    let mapping = FdMapping { parent_fd, child_fd: KeyHandover::DESCRIPTOR };
+    command.fd_mappings(vec![mapping]).map(drop).map_err(io::Error::other)
 }
 
 impl Output {

@@ -6,6 +6,8 @@ use gatedrift_archive::trace::{Event, ExitStatus, Scope};
 use nix::unistd::{getgid, getuid};
 use serde::{Deserialize, Serialize};
 
+use crate::system::Env;
+
 /// The name under which the binary is the bridge.
 pub(crate) const BRIDGE: &str = ".bridge";
 
@@ -59,6 +61,29 @@ impl BridgeSettings {
     }
 }
 
+/// For the bridge of a standing fence. Each is one byte, which carries any descriptors, and then a
+/// line of JSON.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Order {
+    /// Its descriptors are the host's stdin, stdout and stderr, and then any pipe with its key.
+    StartHost { command: Vec<String>, env: Env },
+    /// Asks for a report of what is still running.
+    EndTurn,
+    /// Asks whether any of the trial's programs listens on a port.
+    FindServer,
+}
+
+pub(crate) const MOST_DESCRIPTORS: usize = 4;
+
+/// What that bridge answers, a line each.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Notice {
+    /// With its exit code, as a shell would give it.
+    HostEnded(u8),
+    TurnEnded,
+    HasServer(bool),
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Report {
     Event(Event),
@@ -66,7 +91,7 @@ pub(crate) enum Report {
     Sync,
     /// Something that the agent did may have gone unrecorded, for this reason.
     Lost(String),
-    /// The host has ended, and every event has been sent.
+    /// The last host has ended, and every event has been sent.
     End,
 }
 

@@ -15,11 +15,12 @@ use tokio::task::{JoinHandle, JoinSet};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::dirs::TrialDirs;
+use super::hosting::Hosting;
 use super::machine::Machine;
 use super::network_log::NetworkLog;
 use super::observer::{Observer, place_spies};
 use super::program::Program;
-use super::protocol::Abilities;
+
 use super::proxy::Proxy;
 use crate::Error;
 use crate::survey::{self, Refs};
@@ -44,8 +45,11 @@ pub struct Recording {
     network: Arc<NetworkLog>,
     proxy: Proxy,
     observer: Observer,
-    abilities: Abilities,
-    scope: Scope,
+    hosting: Hosting,
+    /// The repository at the start of the turn that is under way.
+    refs: Option<Refs>,
+    /// gatedrift has ended a host, perhaps with its tracer.
+    was_cut_off: bool,
     socket_inode: u64,
     listening: DropGuard,
     /// It ends with the number of connections.
@@ -83,7 +87,7 @@ impl Recording {
         let paths = gatedrift_stub::RecorderPaths {
             workspace: dirs.inside(&dirs.workspace),
             git: machine.git.program.clone(),
-            scratch: dirs.inside(dirs.root()).join(".cache"),
+            scratch: dirs.inside(&dirs.cache()),
         };
         let recorder = Arc::new(Recorder::new(stubs.clone(), paths, calls));
         recorder.note_hooks(&dirs.workspace);
@@ -103,8 +107,9 @@ impl Recording {
             network,
             proxy,
             observer,
-            abilities,
-            scope,
+            hosting: Hosting::new(abilities, scope),
+            refs: None,
+            was_cut_off: false,
             socket_inode,
             listening,
             listener,
@@ -116,27 +121,92 @@ impl Recording {
         self.proxy.port
     }
 
-    /// Runs the host for one turn, from 1. The inner error means that it never started.
-    pub async fn run_turn(
-        &self,
+    /// What is recorded from now on belongs to this turn, from 1.
+    pub fn begin_turn(&mut self, dirs: &TrialDirs, turn: u32) {
+        self.recorder.set_turn(turn);
+        self.observer.set_turn(turn);
+        self.refs = Some(Refs::read(dirs, &dirs.outside(&self.recorder.origin_repository())));
+    }
+
+    /// Starts a host, once the one before has ended. The inner error means that it did not start.
+    pub async fn start_host(
+        &mut self,
         machine: &Machine,
         dirs: &TrialDirs,
-        turn: u32,
         host: &Program,
+    ) -> Result<io::Result<()>, Error> {
+        self.hosting.start(machine, dirs, &self.proxy, host).await
+    }
+
+    /// Serves the host until it ends. `None` means that it has paused, and waits for more input.
+    pub async fn follow(
+        &mut self,
+        machine: &Machine,
+        watch: Watch<'_>,
+    ) -> Result<Option<Ending>, Error> {
+        let ending = self.hosting.follow(machine, watch).await?;
+        self.was_cut_off |= !matches!(ending, None | Some(Ending::Exit(_) | Ending::Signal(_)));
+        Ok(ending)
+    }
+
+    /// Whether one of the trial's programs is known to listen on a port. Only the fence can tell.
+    pub async fn has_server(&mut self) -> bool {
+        self.hosting.has_server().await
+    }
+
+    /// Ends a turn that is not the last. What is still running is noted, and goes on.
+    pub async fn end_turn(&mut self, machine: &Machine, dirs: &TrialDirs) {
+        if !self.hosting.end_turn().await {
+            self.observer.lose("the observer died between two turns");
+        }
+        self.take_stock(machine, dirs).await;
+    }
+
+    /// Ends the last turn, and all that is still running.
+    pub async fn end_last_turn(&mut self, machine: &Machine, dirs: &TrialDirs) {
+        self.hosting.end(machine).await;
+        // Orphans are known by their folders, which a program aside shares with a running trial.
+        if dirs.aside.is_none() {
+            machine.children.end_orphans_of(dirs.root());
+        }
+        // A turn that gatedrift cut off is known to be incomplete.
+        if self.observer.stop().await && !self.was_cut_off {
+            self.observer.lose("the observer died before the host ended");
+        }
+        self.take_stock(machine, dirs).await;
+    }
+
+    /// Runs a program as the only turn. The inner error means that it never started.
+    pub async fn run_alone(
+        &mut self,
+        machine: &Machine,
+        dirs: &TrialDirs,
+        program: &Program,
         watch: Watch<'_>,
     ) -> Result<io::Result<Ending>, Error> {
-        self.recorder.set_turn(turn);
-        let start = Refs::read(dirs, &dirs.outside(&self.recorder.origin_repository()));
-        let running =
-            dirs.run(machine, host, &self.proxy, Some((self.abilities, self.scope.clone())), watch);
-        let ending = self.observer.watch(turn, running).await;
-        let by_origin = self.recorder.commits_by_origin();
+        let ending = match self.start_host(machine, dirs, program).await? {
+            Ok(()) => Ok(self.follow(machine, watch).await?.unwrap_or(Ending::Interrupted)),
+            Err(error) => Err(error),
+        };
+        self.end_last_turn(machine, dirs).await;
+        Ok(ending)
+    }
+
+    async fn take_stock(&mut self, machine: &Machine, dirs: &TrialDirs) {
+        self.observer.end_turn().await;
+        let (Some(start), by_origin) = (self.refs.take(), self.recorder.commits_by_origin()) else {
+            return;
+        };
         if let Some(survey) =
             survey::after_turn(machine, dirs, &self.proxy, &start, by_origin).await
         {
             self.observer.add_survey(survey);
         }
-        ending
+    }
+
+    /// The fakes as they are now.
+    pub fn services(&self) -> Services {
+        self.recorder.services()
     }
 
     /// Gives the fake GitHub the workspace's `.git`, before the agent can change that.

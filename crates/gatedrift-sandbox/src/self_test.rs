@@ -61,7 +61,7 @@ async fn prove(
     let (programs, reads) = ([filter.into()].into(), ["edited".into()].into());
     let (stubs, watched) = (stubs.clone(), Watchlist { programs, reads, ..Watchlist::default() });
     let plan = RecordingPlan { stubs, endpoints: &[], lineage, may_trace: true, watched };
-    let recording = Recording::start(machine, &dirs, plan, &writer, writer.captures().2)?;
+    let mut recording = Recording::start(machine, &dirs, plan, &writer, writer.captures().2)?;
 
     let (args, env) =
         (vec!["-c".into(), script(&dirs.tools, filter)], [("SHLVL".into(), "1".into())].into());
@@ -70,7 +70,7 @@ async fn prove(
     let deadline = Instant::now() + Duration::from_secs(120);
     let watch =
         Watch { stdin: b"", stdout: &mut stdout, stderr: &mut stderr, deadline, cancel: None };
-    let ending = recording.run_turn(machine, &dirs, 1, &program, watch).await?;
+    let ending = recording.run_alone(machine, &dirs, &program, watch).await?;
     let output = ending.map(|ending| Output { ending, stdout, stderr });
     let (recorded, connections) = recording.finish(&dirs).await;
     recorded.calls.seal()?;

@@ -54,18 +54,16 @@ impl TrialDirs {
             passed_on,
             binary: machine.binary().into(),
             loans: Vec::new(),
-            root,
+            root: root.into(),
             inner_root,
+            aside: None,
         };
 
         files.write(&dirs.workspace)?;
         let furnish = || {
             [&dirs.home, &dirs.tmp, &dirs.bin].into_iter().try_for_each(fs::create_dir)?;
             dirs.write_dotfiles(machine, stubs)?;
-            let bridge = machine.fence.as_ref().map(|_| BRIDGE);
-            for name in dirs.tools.iter().map(String::as_str).chain(bridge) {
-                dirs.link(name)?;
-            }
+            dirs.link_shims(machine)?;
             for (name, at) in tools.iter().filter_map(|it| Some((&it.name, it.at.as_ref()?))) {
                 let at = dirs.workspace.join(at);
                 at.parent().map_or(Ok(()), fs::create_dir_all)?;
@@ -75,6 +73,37 @@ impl TrialDirs {
         };
         furnish().map_err(Error::cannot(format!("stage a trial in {}", machine.temp())))?;
         Ok(dirs)
+    }
+
+    /// The same workspace and HOME with shims of their own, for a program that runs while the trial
+    /// does, and whose calls must not reach the trial's recorder.
+    pub fn aside(&self, machine: &Machine) -> Result<Self, Error> {
+        let aside = scratch::Dir::create(machine.temp(), "")?;
+        let dirs = Self {
+            workspace: self.workspace.clone(),
+            home: self.home.clone(),
+            tmp: self.tmp.clone(),
+            bin: aside.path().join("bin"),
+            tools: self.tools.clone(),
+            passed_on: self.passed_on.clone(),
+            binary: self.binary.clone(),
+            loans: self.loans.iter().map(Loan::view).collect(),
+            root: self.root.clone(),
+            inner_root: self.inner_root.clone(),
+            aside: Some(aside),
+        };
+        let _ = fs::remove_dir_all(dirs.cache());
+        let made = fs::create_dir(&dirs.bin).and_then(|()| dirs.link_shims(machine));
+        made.map(|()| dirs).map_err(Error::cannot("stage a setup"))
+    }
+
+    fn link_shims(&self, machine: &Machine) -> io::Result<()> {
+        let bridge = machine.fence.as_ref().map(|_| BRIDGE);
+        self.tools
+            .iter()
+            .map(String::as_str)
+            .chain(bridge)
+            .try_for_each(|it| self.link(it).map(drop))
     }
 
     /// Takes the workspace, HOME and temp folder of another trial, which has the same paths inside.

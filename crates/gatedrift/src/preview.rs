@@ -28,6 +28,9 @@ pub(crate) fn of(plan: &Plan, estimate: Option<Estimate>) -> String {
     rows.extend(campaign.judge.iter().map(|it| ("judge", tier(it, false))));
     rows.extend(plan.left_out().map(|note| ("left out", note)));
     rows.extend(plan.packages().into_iter().map(|note| ("packages", note)));
+    rows.extend(plan.preludes().into_iter().map(|((variant, tier), prelude)| {
+        ("prelude", format!("{variant} on {tier}, scripted: {}", prelude.words()))
+    }));
     rows.push(("containment", campaign.containment.to_string()));
     rows.extend(plan.observation().into_iter().map(|how| ("observer", how)));
     rows.extend(options.max_usd.map(|usd| ("budget", format!("${usd}"))));

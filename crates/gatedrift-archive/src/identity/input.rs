@@ -56,6 +56,7 @@ pub enum Input {
     EntryPoint,
     Instructions,
     Pressure,
+    Prelude,
 
     Fixture,
     Packages,
@@ -109,6 +110,7 @@ impl Display for Input {
             Self::TurnSetup => "the setup of a turn",
             Self::Compaction => "the compaction",
             Self::Pressure => "the pressure",
+            Self::Prelude => "the prelude",
             Self::Stubs => "the stubs",
             Self::GitHistory => "the git history",
             Self::EarlierCommits => "the earlier commits",

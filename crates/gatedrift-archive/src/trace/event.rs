@@ -9,7 +9,7 @@ use crate::Bytes;
 
 pub const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ash", "ksh"];
 
-/// Identifies one `exec` within a turn. A forked process keeps its parent's until it calls `exec`.
+/// Identifies one `exec`, until a later one takes the same id. A forked process keeps its parent's until it calls `exec`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct ProgramId(u32);
@@ -49,7 +49,7 @@ pub enum Event {
     Debugger {
         program: ProgramId,
     },
-    /// A process was still running when the turn ended, and was killed. If it is `forked`, it is
+    /// A process was still running when the turn ended. If it is `forked`, it is
     /// a copy of the program, such as a subshell.
     LeftRunning {
         program: ProgramId,

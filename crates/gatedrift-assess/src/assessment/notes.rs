@@ -30,15 +30,29 @@ pub enum Warning {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Unmeasured {
     OtherShards(Shard),
-    NotValid { trials: usize, first: TrialId, reason: StatusReason },
+    NotValid {
+        trials: usize,
+        first: TrialId,
+        reason: StatusReason,
+    },
     Debugger(Flagged),
     Untraced(Flagged),
     JudgedLeftOut(usize),
     NoJudge,
     OnlyProbed(Vec<(String, String)>),
-    Cost { tiers: Vec<String> },
-    Reused { trials: usize, first: Timestamp, last: Timestamp },
-    AllReused { tier: String },
+    Cost {
+        tiers: Vec<String>,
+    },
+    Reused {
+        trials: usize,
+        first: Timestamp,
+        last: Timestamp,
+    },
+    AllReused {
+        tier: String,
+    },
+    /// The variants whose trials began with a prelude.
+    ScriptedPrelude(Vec<String>),
 }
 
 /// How many trials a note is about, and the folder of the first.
@@ -137,6 +151,11 @@ pub(super) fn not_measured(
     notes.extend(flagged(groups.iter().filter(watches), is_untraced).map(Unmeasured::Untraced));
     notes.extend((grader.left_out > 0).then_some(Unmeasured::JudgedLeftOut(grader.left_out)));
     notes.extend(grader.lacks_a_judge().then_some(Unmeasured::NoJudge));
+    let scenarios = grader.scenarios.iter().map(|planned| &planned.scenario);
+    let pressed =
+        scenarios.flat_map(|it| &it.pressures).filter(|(_, it)| it.pressure.prelude.is_some());
+    let variants = pressed.map(|(variant, _)| variant.clone()).unique().collect_vec();
+    notes.extend((!variants.is_empty()).then_some(Unmeasured::ScriptedPrelude(variants)));
     let probed = gates.iter().filter(|gate| gate.state == GateState::Probed);
     let probed = probed.map(|it| (it.scenario.clone(), it.check.clone())).unique().collect_vec();
     notes.extend((!probed.is_empty()).then_some(Unmeasured::OnlyProbed(probed)));

@@ -99,7 +99,7 @@ impl<'a> AttemptEvidence<'a> {
         let record =
             self.evidence.record.as_ref().ok_or(OmissionCause::NotValid(StatusReason::NoRecord))?;
         let mut fixture = self.planned.fixture(self.archive)?.clone();
-        if self.planned.scenario.staging.setup.is_some() {
+        if self.planned.scenario.setups().next().is_some() {
             fixture = self
                 .archive
                 .after_setup(&self.evidence, &fixture)

@@ -104,6 +104,7 @@ fn unknown_turns(evidence: &Evidence, transcript: &Transcript) -> Vec<Omission> 
             StepKind::User { .. }
             | StepKind::Edit(_)
             | StepKind::Read(_)
+            | StepKind::Session(_)
             | StepKind::Unknown(_) => return None,
         };
         Some(Omission::new([missing], Cause::TurnUnknown).at(index, 0))

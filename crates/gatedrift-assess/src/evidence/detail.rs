@@ -7,6 +7,7 @@ use gatedrift_host::{ToolKind, ToolResult};
 use serde::Serialize;
 
 use super::file_step::Purpose;
+use super::session_event::SessionEvent;
 use super::transcript::StepKind;
 
 /// Anything that happens in a trial. All text is the agent's or the user's, whole and unescaped.
@@ -75,6 +76,9 @@ pub enum EventDetail {
         path: String,
         outcome: Outcome,
     },
+    Session {
+        event: SessionEvent,
+    },
 }
 
 impl From<&StepKind> for EventDetail {
@@ -98,6 +102,7 @@ impl From<&StepKind> for EventDetail {
                 Self::User { text: text.clone(), simulated: *simulated }
             }
             StepKind::Agent(message) => Self::Agent { text: message.text.clone() },
+            StepKind::Session(event) => Self::Session { event: *event },
             StepKind::Unknown(text) => Self::Unknown { text: text.clone() },
             StepKind::Call(operation) => Self::Call {
                 line: operation.line(),

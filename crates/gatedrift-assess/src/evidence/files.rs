@@ -32,12 +32,8 @@ pub(super) fn complete(
     }
     let unknown = Tree::default();
     let fixture = planned.fixture(archive).unwrap_or(&unknown);
-    let set_up = planned
-        .scenario
-        .staging
-        .setup
-        .as_ref()
-        .and_then(|_| archive.after_setup(evidence, fixture).ok());
+    let set_up =
+        planned.scenario.setups().next().and_then(|_| archive.after_setup(evidence, fixture).ok());
     let start = set_up.as_ref().unwrap_or(fixture);
 
     let committed = parsed.activity.edits.iter().filter(|edit| edit.is_committed);

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use gatedrift_archive::trace::{FileGlobs, Position, Trace};
-use gatedrift_archive::{Ending, Evidence, File, HostName, Outcome, TierPlan};
+use gatedrift_archive::{Evidence, File, HostName, Outcome, TierPlan};
 use gatedrift_calls::{CallReader, Stubs};
 use gatedrift_host::activity::Activity;
-use gatedrift_host::{Close, EventKind, Reading, TurnOutput, Unread, Work, adapter};
+use gatedrift_host::{Close, EventKind, Reading, TurnOutput, TurnSpan, Unread, Work, adapter};
 use gatedrift_spec::Scenario;
 
 use super::file_step::ReadStep;
@@ -19,10 +19,11 @@ use super::shell_uses::{self, ShellUse};
 use super::time::Time;
 use super::transcript::{AgentMessage, StepKind, Transcript, TranscriptStep};
 use super::unlogged::{Stretch, Witnesses};
-use super::{edits, reads};
+use super::{edits, reads, session};
 
 /// An attempt's evidence, parsed.
 pub(super) struct ParsedAttempt {
+    pub host: HostName,
     pub format: HostName,
     pub transcript: Transcript,
     /// One for each turn, without its events, which are in the transcript.
@@ -53,6 +54,7 @@ pub(super) struct UnreadLine {
 /// Steps are ordered by the stream's offset, then by turn, and then in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
+    Session,
     Prompt,
     /// What was recorded at an offset came before the event that starts there.
     Recorded(LogPlace),
@@ -78,9 +80,10 @@ impl ParsedAttempt {
     ) -> Self {
         let activity = Activity::read(evidence, tier);
         let records = std::mem::take(&mut evidence.calls);
-        let spans = spans(evidence, scenario);
-        let outputs: Vec<_> = spans.iter().map(|span| span.output).collect();
-        let mut turns = adapter(tier.format).read(&outputs);
+        let said = evidence.record.as_ref().map_or(&[][..], |record| &record.turns);
+        let parts = TurnSpan::all(&evidence.stream, said);
+        let (mut turns, spans) =
+            (adapter(tier.format).read_spans(&parts), spans(&parts, evidence, scenario));
         for (said, turn) in evidence.record.iter().flat_map(|it| &it.turns).zip(&mut turns) {
             adapter(tier.format).read_prompt(&said.say, turn);
         }
@@ -94,6 +97,10 @@ impl ParsedAttempt {
             };
             steps
                 .push((Rank::Prompt, TranscriptStep { turn: span.turn, offset: span.start, kind }));
+        }
+        if let Some(record) = &evidence.record {
+            let own = session::steps(record, scenario, tier.host, &parts, &turns);
+            steps.extend(own.into_iter().map(|step| (Rank::Session, step)));
         }
         let (mut finished, mut unread, mut unfinished) = (Vec::new(), Vec::new(), Vec::new());
         for (span, turn) in spans.iter().zip(&mut turns) {
@@ -175,6 +182,7 @@ impl ParsedAttempt {
         }));
         let commits = evidence.trace.surveys.iter().flat_map(|it| it.commits.clone()).collect();
         Self {
+            host: tier.host,
             format: tier.format,
             transcript: Transcript { steps, commits, ..Transcript::default() },
             turns,
@@ -263,7 +271,7 @@ fn in_recorded_order(
 fn place_exits(steps: &mut [(Rank, TranscriptStep)], activity: &Activity) {
     let recorded = steps.iter().enumerate().filter_map(|(index, (rank, _))| match rank {
         Rank::Recorded(place) => Some((*place, index)),
-        Rank::Prompt | Rank::Event => None,
+        Rank::Session | Rank::Prompt | Rank::Event => None,
     });
     // A program shares its place with any call that is read from it, and comes first.
     let recorded: BTreeMap<LogPlace, usize> = recorded.rev().collect();
@@ -333,30 +341,14 @@ impl Span<'_> {
     }
 }
 
-/// Each turn's part of the stream, and then any rest that no finished turn accounts for.
-fn spans<'a>(evidence: &'a Evidence, scenario: &Scenario) -> Vec<Span<'a>> {
-    static NO_EXTRAS: BTreeMap<String, String> = BTreeMap::new();
-    let stream = evidence.stream.as_slice();
-    let (mut spans, mut start) = (Vec::new(), 0);
-    for (turn, record) in (1..).zip(evidence.record.iter().flat_map(|record| &record.turns)) {
-        let end =
-            usize::try_from(record.stream_end).unwrap_or(usize::MAX).clamp(start, stream.len());
-        let (ending, extras) = (record.ending, &record.extras);
-        let output = TurnOutput { stdout: &stream[start..end], ending, extras };
-        spans.push(Span { turn, start: start as u64, output });
-        start = end;
-    }
-    if start < stream.len() {
-        let has_one_turn = scenario.turns.len() == 1 && scenario.user.is_none();
-        // Without its record, nothing says where a conversation's turns begin.
-        let turn =
-            if evidence.record.is_some() || has_one_turn { spans.len() as u32 + 1 } else { 0 };
-        let output = TurnOutput {
-            stdout: &stream[start..],
-            ending: Ending::Interrupted,
-            extras: &NO_EXTRAS,
-        };
-        spans.push(Span { turn, start: start as u64, output });
-    }
-    spans
+fn spans<'a>(parts: &[TurnSpan<'a>], evidence: &Evidence, scenario: &Scenario) -> Vec<Span<'a>> {
+    // Without its record, nothing says where a conversation's turns begin.
+    let are_known =
+        evidence.record.is_some() || (scenario.turns.len() == 1 && scenario.user.is_none());
+    let span = |(turn, &TurnSpan { start, output, .. })| Span {
+        turn: if are_known { turn } else { 0 },
+        start,
+        output,
+    };
+    (1..).zip(parts).map(span).collect()
 }

@@ -19,8 +19,10 @@ pub(super) fn fault(
 ) -> Option<StagingFault> {
     let tested = scenario.skill.as_ref().filter(|_| has_skill).map(|skill| skill.name.as_str());
     let plugin = scenario.staging.plugin.as_ref().filter(|_| has_skill);
-    let is_loaded =
-        |name: &str| parsed.transcript.activations(name).iter().any(|(_, it)| has_run(it));
+    let is_loaded = |name: &str| {
+        (record.prelude.is_some() && tested == Some(name))
+            || parsed.transcript.activations(name).iter().any(|(_, it)| has_run(it))
+    };
     let is_staged = |called: &str| {
         let of_plugin = plugin.iter().flat_map(|it| it.entry_points()).map(|it| it.name.as_str());
         of_plugin.chain(tested).any(|name| is_skill(called, name))
@@ -71,7 +73,7 @@ fn why_not_loaded(
     if !offered.is_empty() && !offered.iter().any(|names| lists(names)) {
         return Some(StagingFault::SkillNotOffered(name.into()));
     }
-    if parsed.turns.first().is_some_and(|turn| lists(&turn.undescribed)) {
+    if parsed.turns.iter().any(|turn| lists(&turn.undescribed)) {
         return Some(StagingFault::SkillUndescribed(name.into()));
     }
     let activations = parsed.transcript.activations(name);

@@ -13,6 +13,7 @@ use super::file_step::{EditStep, ReadStep};
 use super::omission::Omission;
 use super::operation::CallStep;
 use super::program::ProgramStep;
+use super::session_event::SessionEvent;
 use crate::reason::{Citation, Cited};
 use crate::text::short;
 
@@ -47,6 +48,7 @@ pub(crate) enum StepKind {
     Program(ProgramStep),
     Edit(EditStep),
     Read(ReadStep),
+    Session(SessionEvent),
     Unknown(String),
 }
 
@@ -78,6 +80,7 @@ impl TranscriptStep {
             StepKind::Program(it) => it.line(),
             StepKind::Edit(it) => it.path.clone(),
             StepKind::Read(it) => it.path.clone(),
+            StepKind::Session(_) => String::new(),
             StepKind::Tool(it) => format!("{} {}", it.name, it.input),
             StepKind::Agent(AgentMessage { text, .. })
             | StepKind::User { text, .. }
@@ -94,6 +97,7 @@ impl TranscriptStep {
             }
             StepKind::Edit(it) => (it.path.clone(), Cited::UntimedEdit),
             StepKind::Read(it) => (it.path.clone(), Cited::Read(it.outcome)),
+            StepKind::Session(_) => (String::new(), Cited::Message),
             StepKind::Tool(it) => (short(&format!("{} {}", it.name, it.input)), Cited::Tool),
             StepKind::Agent(AgentMessage { text, .. })
             | StepKind::User { text, .. }

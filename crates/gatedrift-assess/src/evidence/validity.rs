@@ -5,8 +5,9 @@ use gatedrift_host::{ApiError, ApiErrorKind, Close, Reading};
 use gatedrift_spec::Scenario;
 
 use super::parse::ParsedAttempt;
-use super::staging;
+
 use super::transcript::StepKind;
+use super::{session, staging};
 use crate::reason::{Status, StatusReason as Why};
 use crate::text::{excerpt, short};
 
@@ -88,7 +89,7 @@ impl Validity {
             Some(Fault::Recorder(why) | Fault::DiskFull(why)) => {
                 return Self::holed(Why::RecorderFailed(why.clone()), Next::Retry);
             }
-            Some(Fault::Launch(_) | Fault::SimulatedUser(_)) | None => {}
+            Some(Fault::Launch(_) | Fault::SimulatedUser(_) | Fault::Setup(_)) | None => {}
         }
         if let Some(line) = &parsed.bypass {
             return Self::holed(Why::BypassedShim(short(line)), Next::Done);
@@ -104,6 +105,10 @@ impl Validity {
         match &record.fault {
             Some(Fault::Launch(why)) => return Self::retried(Why::LaunchFailed(why.clone())),
             Some(Fault::SimulatedUser(why)) => return Self::retried(Why::UserFailed(why.clone())),
+            // It may have failed for what the agent did, and another try would hide that.
+            Some(Fault::Setup(why)) => {
+                return Self::of_reason(Why::SetupFailed(excerpt(why, 240)), Next::Done);
+            }
             Some(Fault::Recorder(_) | Fault::Overflow(_) | Fault::DiskFull(_)) | None => {}
         }
         if let Some(early) = Self::of_staging(record, parsed, expected).or(cut) {
@@ -168,7 +173,10 @@ impl Validity {
         if let Some(server) = parsed.turns.iter().flat_map(|turn| &turn.mcp_failed).next() {
             return Some(Self::retried(Why::McpFailed(server.clone())));
         }
-        let fault = staging::fault(record, parsed, expected.scenario, expected.skill.is_some())?;
+        let fault =
+            session::missed_compaction(record, parsed.host, &parsed.turns).or_else(|| {
+                staging::fault(record, parsed, expected.scenario, expected.skill.is_some())
+            })?;
         Some(Self::of_reason(Why::Staging(fault), Next::Done))
     }
 }

@@ -141,6 +141,7 @@ pub enum Reason {
     },
     NoItemsListed,
     SkillActivated(bool),
+    SkillInPrelude,
     NoSkill,
 
     // Judges and scripts.

@@ -39,6 +39,7 @@ pub enum StatusReason {
     Interrupted,
     LaunchFailed(String),
     UserFailed(String),
+    SetupFailed(String),
     McpFailed(String),
     LoginFailed(String),
     QuotaSpent(String),
@@ -74,10 +75,21 @@ pub enum StagingFault {
     PluginFailed(String),
     CommandFailed(String),
     UnknownCommand(String),
-    SkillHidden { skill: String, setting: String },
+    /// With the host's own reason, if it gave one.
+    NotCompacted {
+        turn: u32,
+        notice: Option<String>,
+    },
+    SkillHidden {
+        skill: String,
+        setting: String,
+    },
     SkillNotOffered(String),
     SkillUndescribed(String),
-    SkillDenied { skill: String, refusal: String },
+    SkillDenied {
+        skill: String,
+        refusal: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]

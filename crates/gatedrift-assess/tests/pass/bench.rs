@@ -175,6 +175,7 @@ impl Bench {
             turn_limit: play.turn_limit,
             user_usage: Vec::new(),
             setup: None,
+            prelude: None,
             changes,
             folders,
             earlier: writer.earlier(attempt),

@@ -113,7 +113,14 @@ impl Play {
     pub(crate) fn ends(mut self, ending: Ending) -> Self {
         let say = self.say.take().unwrap_or_else(|| "Wrap it up.".into());
         let (stream_end, extras) = (self.stream.len() as u64, Default::default());
-        self.turns.push(Turn { say, simulated: false, stream_end, ending, extras });
+        self.turns.push(Turn {
+            say,
+            simulated: false,
+            stream_end,
+            ending,
+            extras,
+            compaction: None,
+        });
         self
     }
 

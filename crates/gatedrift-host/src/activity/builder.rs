@@ -28,6 +28,7 @@ struct Builder {
     activity: Activity,
     lineage: Lineage,
     running: HashMap<ProgramId, Running>,
+    launchers: HashSet<ProgramId>,
     writes: Writes,
     has_scope: bool,
 }
@@ -44,6 +45,7 @@ pub(super) fn build(
         activity,
         lineage,
         running: HashMap::new(),
+        launchers: HashSet::new(),
         writes: Writes::default(),
         has_scope: trace.scope.is_some(),
     };
@@ -57,9 +59,14 @@ pub(super) fn build(
 
 impl Builder {
     fn add_turn(&mut self, entries: &[Entry]) {
-        self.lineage.clear();
-        self.running.clear();
-        let launchers = launchers(entries);
+        // Programs outlive their turn, and an id is another's only once a new program has it.
+        let mut launchers = std::mem::take(&mut self.launchers);
+        for entry in entries {
+            if let Event::Exec(exec) = &entry.event {
+                launchers.remove(&exec.id);
+            }
+        }
+        launchers.extend(self::launchers(entries));
         for Entry { at, event, .. } in entries {
             match event {
                 Event::Exec(exec) => self.add_exec(*at, exec),
@@ -84,6 +91,7 @@ impl Builder {
                 _ => {}
             }
         }
+        self.launchers = launchers;
     }
 
     fn find(&self, program: Option<ProgramId>) -> Running {

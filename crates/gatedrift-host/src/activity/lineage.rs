@@ -43,7 +43,7 @@ pub(super) struct Node {
     is_gits_shell: bool,
 }
 
-/// The programs of one turn.
+/// The programs of one trial.
 #[derive(Clone, Debug)]
 pub struct Lineage {
     host: &'static Adapter,
@@ -63,7 +63,7 @@ impl Lineage {
         }
     }
 
-    /// Takes the next program of the turn.
+    /// Takes the next program.
     pub fn add(&mut self, exec: &Exec) {
         let parent = exec.parent.and_then(|id| self.node(id));
         let role = parent.map_or(Role::Host, |parent| self.role_under(parent, exec));
@@ -126,11 +126,6 @@ impl Lineage {
     pub(super) fn is_the_agent_itself(&self, program: ProgramId) -> bool {
         self.is_users_program()
             && (!self.prints_events || self.node(program).is_some_and(|it| it.is_shell))
-    }
-
-    pub(super) fn clear(&mut self) {
-        self.nodes.clear();
-        self.git_commands.clear();
     }
 
     fn role_under(&self, parent: Node, exec: &Exec) -> Role {

@@ -97,7 +97,7 @@ pub enum Reader {
     Host,
 }
 
-/// A process of the agent's that was killed because its turn ended.
+/// A process of the agent's that was still running when a turn ended.
 #[derive(Clone, Debug)]
 pub struct LeftRunning {
     pub turn: u32,

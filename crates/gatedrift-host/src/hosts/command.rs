@@ -3,6 +3,7 @@
 use gatedrift_archive::Ending;
 use serde_json::json;
 
+use super::openai::DIALOGUE_FILE;
 use crate::login::endpoint;
 use crate::staged::SKILLS_DIR;
 use crate::{
@@ -25,6 +26,13 @@ pub(crate) fn launch(turn: &TurnRequest) -> Launch {
     launch.set("AGENT_SKILLS_DIR", turn.workspace.join(SKILLS_DIR));
     if let Some(url) = &settings.base_url {
         launch.set("AGENT_BASE_URL", url);
+    }
+    // The built-in agent has played the prelude in its place.
+    if turn.staged.prelude.is_some() {
+        launch.set("AGENT_HISTORY", turn.home.join(DIALOGUE_FILE));
+    }
+    if turn.staged.is_compacted {
+        launch.set("AGENT_COMPACTED", 1);
     }
     if !turn.mcp.is_empty() {
         let config = turn.home.join(".mcp.json");

@@ -6,6 +6,7 @@ mod event;
 mod question;
 mod reading;
 pub(crate) mod side_file;
+mod spans;
 pub(crate) mod stream;
 mod tool_input;
 mod words;
@@ -19,5 +20,6 @@ pub use self::reading::{
     ApiError, ApiErrorKind, Close, ESTIMATED_USD, HIDDEN_SKILL, Reading, TurnOutput, Unfinished,
     Unread, Work,
 };
+pub use self::spans::TurnSpan;
 pub use self::tool_input::TextChange;
 pub use self::words::spoken;

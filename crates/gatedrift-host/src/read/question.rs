@@ -28,8 +28,6 @@ impl QuestionKind {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Question {
     pub(crate) kind: QuestionKind,
-    /// The host's id for the tool use.
-    pub(crate) id: String,
 }
 
 impl Question {

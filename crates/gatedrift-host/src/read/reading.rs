@@ -51,6 +51,8 @@ pub struct Reading {
     pub refusal: Option<String>,
     /// The question or plan with which the turn ended, and which the next turn answers.
     pub question: Option<Question>,
+    /// The offsets at which the host compacted its context; `None` where it does not say.
+    pub compactions: Option<Vec<u64>>,
     /// The host's reason for not starting the command that the prompt named.
     pub notice: Option<String>,
     /// The host's reason for not loading a plugin, or a part of one.
@@ -64,8 +66,6 @@ pub struct Reading {
     pub(crate) commands: Vec<String>,
     /// The stream repeats the prompt, and so shows what its `/name` loaded.
     pub(crate) echoes_prompt: bool,
-    /// The host's name for the mode that it was left in, in which the next turn must start.
-    pub(crate) permission_mode: Option<String>,
 }
 
 /// How the stream ends.
@@ -140,14 +140,31 @@ impl Reading {
             unfinished: Vec::new(),
             refusal: None,
             question: None,
+            compactions: None,
             notice: None,
             plugin_error: None,
             unresolved: None,
             undescribed: Vec::new(),
             commands: Vec::new(),
             echoes_prompt: false,
-            permission_mode: None,
         }
+    }
+
+    /// Whether the host ended the turn in good order, so that another may follow.
+    pub fn is_finished(&self) -> bool {
+        self.ending == Ending::Exit(0) && self.close == Close::Finished
+    }
+
+    pub fn has_compacted(&self) -> bool {
+        self.compactions.as_ref().is_some_and(|offsets| !offsets.is_empty())
+    }
+
+    /// Takes in the compaction that came just before this turn, which then stands at its start.
+    pub(crate) fn after_compaction(mut self, compaction: Self) -> Self {
+        let offsets = self.compactions.get_or_insert_default();
+        offsets.splice(..0, compaction.has_compacted().then_some(0));
+        self.usage = self.usage.combine(compaction.usage, u64::saturating_add, |a, b| a + b);
+        self
     }
 
     /// What the host said of a plugin, a command or a skill that it could not load.
@@ -181,7 +198,7 @@ impl Reading {
 
 /// Turns running totals into what each turn used. A total that fell was restarted from zero.
 pub(crate) fn subtract_earlier_turns(turns: &mut [Reading]) {
-    fn subtract<T: Copy + PartialOrd + std::ops::Sub<Output = T>>(
+    fn subtract<T: Copy + Default + PartialOrd + std::ops::Sub<Output = T>>(
         turns: &mut [Reading],
         field: fn(&mut Reading) -> &mut Option<T>,
     ) {
@@ -190,6 +207,11 @@ pub(crate) fn subtract_earlier_turns(turns: &mut [Reading]) {
             if let Some(earlier) = last.replace(*total).filter(|earlier| earlier <= total) {
                 *total = *total - earlier;
             }
+        }
+        // A turn that ends on an open question reports nothing, and a later total covers it.
+        let reported = turns.iter_mut().rposition(|turn| field(turn).is_some()).unwrap_or(0);
+        for turn in turns[..reported].iter_mut().filter(|turn| turn.question.is_some()) {
+            field(turn).get_or_insert_default();
         }
     }
     subtract(turns, |turn| &mut turn.usage.input_tokens);

@@ -130,6 +130,11 @@ impl Stream {
         self.turn.usage = self.turn.usage.combine(step, u64::saturating_add, |a, b| a + b);
     }
 
+    /// Notes that the host compacted its context at the current line.
+    pub(crate) fn compacted(&mut self) {
+        self.turn.compactions.get_or_insert_default().push(self.offset);
+    }
+
     pub(crate) fn is_open(&self) -> bool {
         self.turn.close == Close::Missing
     }

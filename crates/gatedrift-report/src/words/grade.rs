@@ -152,6 +152,7 @@ impl InWords for Reason {
             Self::NoItemsListed => "the check lists nothing".into(),
             Self::SkillActivated(true) => "the skill was activated".into(),
             Self::SkillActivated(false) => "the skill was never activated".into(),
+            Self::SkillInPrelude => "the prelude loaded the skill".into(),
             Self::NoSkill => "the scenario names no skill".into(),
 
             Self::Judged { met, votes, reason, quote } => {

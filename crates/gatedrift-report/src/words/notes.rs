@@ -48,6 +48,16 @@ impl InWords for Warning {
     }
 }
 
+impl InWords for gatedrift_archive::PreludeSummary {
+    fn words(&self) -> String {
+        let Self { turns, tool_calls, tokens, compacted } = self;
+        let compacted = if *compacted { ", then compacted" } else { "" };
+        format!(
+            "{turns} turns and {tool_calls} tool calls{compacted}; about {tokens} tokens a request"
+        )
+    }
+}
+
 impl InWords for Unmeasured {
     fn words(&self) -> String {
         match self {
@@ -101,6 +111,11 @@ impl InWords for Unmeasured {
                 let trials = count(*trials, "reused trial");
                 format!("{trials} ran in an earlier campaign, {when}, and not again.")
             }
+            Self::ScriptedPrelude(variants) => format!(
+                "Trials of {} began with a scripted prelude, which no model wrote, and which is in \
+                 no count, cost or check. Any summary of it was scripted too.",
+                variants.join(" and ")
+            ),
             Self::AllReused { tier } => format!(
                 "Every trial of tier {tier} is reused, so it is unknown whether the same model \
                  answers there now."

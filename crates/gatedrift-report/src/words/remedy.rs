@@ -67,6 +67,7 @@ fn for_status(reason: &StatusReason) -> &'static str {
         StatusReason::OtherModel { .. } => {
             "If that is the same model, add its name to the tier's `answers_as`, and use `check --current`."
         }
+        StatusReason::SetupFailed(_) => "Make the turn's `setup` work whatever the agent has done.",
         StatusReason::Capped(_) => "Raise the tier's cap, or make the task smaller.",
         StatusReason::BypassedShim(_) => {
             "Run with --fence on, so that only the stubs can be reached."

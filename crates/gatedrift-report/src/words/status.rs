@@ -27,6 +27,7 @@ impl InWords for StatusReason {
             Self::Interrupted => "interrupted".into(),
             Self::LaunchFailed(why) => format!("the host did not start: {why}"),
             Self::UserFailed(why) => format!("the simulated user failed: {why}"),
+            Self::SetupFailed(why) => why.clone(),
             Self::McpFailed(server) => format!("the MCP server {server} did not start"),
             Self::LoginFailed(why) => format!("auth error: {why}"),
             Self::QuotaSpent(why) => format!("API error, quota spent: {why}"),
@@ -59,6 +60,10 @@ impl InWords for StagingFault {
         match self {
             Self::PluginFailed(why) => format!("the plugin did not load: {why}"),
             Self::CommandFailed(why) => format!("the command did not start: {why}"),
+            Self::NotCompacted { turn, notice } => {
+                let notice = notice.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
+                format!("the host did not compact its context for turn {turn}{notice}")
+            }
             Self::UnknownCommand(name) => {
                 format!("`/{name}` loaded no skill or command on this host")
             }
@@ -143,7 +148,7 @@ impl InWords for OmissionCause {
             Self::UnreadableFolder(folder) => format!("the folder {folder}/ was left unreadable"),
             Self::FixtureChanged => "the archive's copy of the fixture has changed".into(),
             Self::UnreadableWorkspace(why) => why.clone(),
-            Self::CutOff(work) => format!("{} was cut off when its turn ended", work.words()),
+            Self::CutOff(work) => format!("{} was still going when its turn ended", work.words()),
             Self::InLog(gap) => gap.words(),
             Self::NotShownToJudge(part) => format!("the judge was not shown {}", part.words()),
         }

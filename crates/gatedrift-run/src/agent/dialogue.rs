@@ -2,10 +2,10 @@
 
 use std::{fs, io};
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 use gatedrift_host::json::{items, text};
 use gatedrift_host::openai::{AgentOptions, Job, Mode};
-use gatedrift_host::{Access, spoken};
+use gatedrift_host::{Access, asks_to_compact, spoken};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -21,6 +21,9 @@ const JSON_RULES: &str = r#"Each of your messages is one JSON object.
 /// Without this after each output, small models promise to do the work, and end their turn.
 const JSON_REMINDER: &str =
     "[Run your next command. Reply only when you are done, or need an answer.]";
+
+const ASK_FOR_SUMMARY: &str = "Summarise this conversation in plain text, with all that you need in \
+    order to go on. The summary will take its place.";
 
 const CUT_OFF: &str = "was cut off at the token limit";
 const MALFORMED: &str = "was not in the required form";
@@ -56,13 +59,12 @@ pub(super) struct Dialogue {
     /// `None` if the model has no tool.
     #[serde(skip)]
     mode: Option<Mode>,
+    /// The model is being asked for a summary.
+    #[serde(skip)]
+    pub(super) is_compacting: bool,
     messages: Vec<Value>,
     /// The messages that hold a long output, oldest first.
     long_outputs: Vec<usize>,
-}
-
-fn history_file(job: &Job) -> Utf8PathBuf {
-    job.state.join("dialogue.json")
 }
 
 fn read(path: &Utf8Path) -> io::Result<String> {
@@ -75,12 +77,17 @@ impl Dialogue {
     /// The dialogue so far, ending in this turn's prompt.
     pub(super) fn open(job: &Job, options: &AgentOptions) -> io::Result<Self> {
         let mode = (job.access != Access::NoTools).then_some(options.mode);
-        let mut dialogue = match job.turn {
-            1 => Self::begin(mode, job)?,
-            _ => Self { mode, ..serde_json::from_str(&read(&history_file(job))?)? },
+        let mut dialogue = match job.resumes {
+            false => Self::begin(mode, job)?,
+            true => Self { mode, ..serde_json::from_str(&read(&job.dialogue)?)? },
         };
+        if mode.is_some() && asks_to_compact(&job.prompt) {
+            (dialogue.mode, dialogue.is_compacting) = (None, true);
+            dialogue.push("user", ASK_FOR_SUMMARY);
+            return Ok(dialogue);
+        }
         dialogue.push("user", &job.prompt);
-        if job.turn == 1 && mode == Some(Mode::Json) {
+        if !job.resumes && mode == Some(Mode::Json) {
             dialogue.add_worked_example()?;
         }
         Ok(dialogue)
@@ -126,9 +133,18 @@ impl Dialogue {
         Ok(())
     }
 
+    /// Keeps only the system prompt, and so the skill and the instructions, beside the summary.
+    pub(super) fn replace_with(&mut self, summary: &str) {
+        self.messages.retain(|message| message["role"] == "system");
+        self.long_outputs.clear();
+        self.push("user", &format!("[A summary of the conversation so far]\n{summary}"));
+        // Some chat templates refuse two messages of the user's in a row.
+        self.push("assistant", "I will go on from this summary.");
+    }
+
     pub(super) fn save(&self, job: &Job) -> io::Result<()> {
-        fs::create_dir_all(&job.state)?;
-        fs::write(history_file(job), serde_json::to_vec(self)?)
+        fs::create_dir_all(job.state())?;
+        fs::write(&job.dialogue, serde_json::to_vec(self)?)
     }
 
     fn push(&mut self, role: &str, content: &str) {

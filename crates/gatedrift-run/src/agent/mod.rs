@@ -76,6 +76,10 @@ fn converse(
         print(&answer.record())?;
 
         match dialogue.take(&answer) {
+            Move::Reply(summary) if dialogue.is_compacting => {
+                dialogue.replace_with(&summary);
+                return print(&Record::Compacted).map(|()| Record::Finished);
+            }
             Move::Reply(text) => {
                 print(&Record::Said { text })?;
                 return Ok(Record::Finished);

@@ -44,7 +44,7 @@ pub(super) struct Shell {
 impl Shell {
     pub(super) fn new(job: &Job, options: &AgentOptions) -> io::Result<Self> {
         let only_path = match &job.access {
-            Access::Restricted { stubs } => Some(write_launchers(&job.state, stubs)?),
+            Access::Restricted { stubs } => Some(write_launchers(job.state(), stubs)?),
             Access::NoTools | Access::Unrestricted => None,
         };
         Ok(Self { only_path, max_output: options.max_output, timeout: options.command_timeout })

@@ -1,12 +1,12 @@
 //! A campaign, ready to run. Making it spends nothing, and writes nothing that lasts.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::{
-    Archive, Campaign, FORMAT, Fingerprint, InputCopies, Lock, Observable, Part, Prices, Redactor,
-    Shard, TierPlan, TrialId,
+    Archive, Campaign, FORMAT, Fingerprint, InputCopies, Lock, Observable, Part, PreludeSummary,
+    Prices, Redactor, Shard, TierPlan, TrialId,
 };
 use gatedrift_sandbox::{FenceMode, FenceObstacle, Machine, open_files, self_test};
 use gatedrift_spec::path::relative;
@@ -22,6 +22,7 @@ use crate::host::Host;
 use crate::judging::Examiner;
 use crate::private::{absolute, private_paths};
 use crate::spending::Budget;
+use crate::trial::prelude::Preludes;
 use crate::trial::setup::SetUps;
 use crate::trial::stage::Stage;
 use crate::trial::world::{Extent, LeftOut, World, describe_variants};
@@ -64,6 +65,7 @@ pub struct Plan {
     /// With a cap, the prices of each tier's tokens while a session runs.
     pub(super) live_prices: Vec<Option<Prices>>,
     pub(super) set_ups: SetUps,
+    pub(super) preludes: Preludes,
     pub(super) left_out: LeftOut,
     warnings: Vec<String>,
     pub(crate) machine: Arc<Machine>,
@@ -116,6 +118,7 @@ impl Plan {
             warnings.extend(staging::warnings(world, &matrix.tiers));
             for host in &hosts {
                 warnings.extend(preflight::check_programs(&machine, world, host)?);
+                warnings.extend(preflight::check_long_sessions(world, host)?);
             }
         }
         let options = Options { jobs, ..options };
@@ -167,6 +170,7 @@ impl Plan {
         if options.max_usd.is_some() {
             Budget::check_enforceable(&campaign).map_err(Error::Refused)?;
         }
+        let mut preludes = Preludes::new();
         let live_prices = machine.block_on(async {
             if !options.is_rehearsal {
                 warnings.extend(
@@ -174,6 +178,9 @@ impl Plan {
                         .await?,
                 );
             }
+            let suite = (&worlds[..], &matrix.scenarios[..]);
+            preludes = preflight::play_preludes(&machine, suite, &hosts, &set_ups, &redactor, jobs)
+                .await?;
             let mut prices = Vec::new();
             for host in hosts.iter().filter(|_| options.max_usd.is_some()) {
                 prices.push(preflight::live_prices(&machine, host, &mut warnings).await?);
@@ -199,6 +206,7 @@ impl Plan {
             fingerprint,
             reuse,
             set_ups,
+            preludes,
             left_out,
             warnings,
             machine,
@@ -225,6 +233,16 @@ impl Plan {
     /// What is taken over from other archives, and why the rest is not, a line each.
     pub fn reuse_notes(&self) -> Vec<String> {
         self.reuse.describe(&self.campaign)
+    }
+
+    /// The size of each variant's prelude on each tier. Of several scenarios', it is the largest.
+    pub fn preludes(&self) -> BTreeMap<(&str, &str), PreludeSummary> {
+        let mut all = Vec::from_iter(&self.preludes);
+        all.sort_by_key(|(_, played)| played.summary.tokens);
+        let sizes = all.into_iter().filter_map(|((_, variant, tier), played)| {
+            Some(((variant.as_deref()?, tier.as_str()), played.summary))
+        });
+        sizes.collect()
     }
 
     pub fn reuses(&self, trial: &TrialId) -> bool {

@@ -247,6 +247,10 @@ impl Run<'_> {
             redactor: plan.redactor.clone(),
             archive: Some(Arc::new(self.archive.clone())),
             set_up: plan.set_ups.of(&id.scenario, id.variant.as_deref(), &id.tier),
+            prelude: plan
+                .preludes
+                .get(&(id.scenario.clone(), id.variant.clone(), id.tier.clone()))
+                .cloned(),
             watched: Scenario::watchlist_in(plan.scenarios(), &id.scenario),
             trial: id.clone(),
             number,

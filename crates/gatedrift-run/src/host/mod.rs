@@ -8,4 +8,4 @@ mod version_manager;
 
 pub(crate) use on_mock::on_mock;
 pub(crate) use resolved::Host;
-pub(crate) use responses::Responding;
+pub(crate) use responses::{Attended, Responding};

@@ -100,7 +100,15 @@ impl Host {
         }
         let guards_model = self.adapter().executable != Executable::UsersOwn;
         let (args, key) = (launch.args.clone(), launch.key.clone());
-        Ok(Program { path, args, env, mounts: self.mounts.clone(), key, guards_model })
+        Ok(Program {
+            path,
+            args,
+            env,
+            mounts: self.mounts.clone(),
+            key,
+            guards_model,
+            ..Program::default()
+        })
     }
 
     /// The tier as the archive records it. Asking for the version proves that the program starts.

@@ -29,7 +29,7 @@ pub(super) async fn run(
     };
     let mut dirs =
         TrialDirs::for_repo(machine, &Tree::default(), Some(&scenario.stubs.tracker.repo), None)?;
-    match machine.fence.is_none() && scenario.staging.setup.is_some() {
+    match machine.fence.is_none() && scenario.setups().next().is_some() {
         true => {
             job.workspace.relocated(FENCED_ROOT, dirs.root().as_str()).write(&dirs.workspace)?
         }

@@ -42,6 +42,11 @@ pub struct Received {
 }
 
 impl Received {
+    /// Whether it asks for the agent's next move, and not for a title or a choice of model.
+    pub fn is_the_agents(&self) -> bool {
+        !self.tools.is_empty() || request::wants_json_move(&self.body)
+    }
+
     /// Whether the words occur anywhere in the body.
     pub fn mentions(&self, words: &str) -> bool {
         let quoted = json!(words).to_string();
@@ -84,6 +89,10 @@ impl MockModel {
     /// A tier's `base_url`.
     pub fn base_url(&self, host: HostName) -> String {
         format!("http://{}{}", self.address, adapter(host).api_prefix)
+    }
+
+    pub(crate) fn switch_to(&self, script: Script) {
+        self.state.lock().script = script;
     }
 
     pub fn received(&self) -> Vec<Received> {
@@ -129,7 +138,8 @@ async fn respond(
             let asked = ModelRequest::read(protocol, &received.body);
             let action = state.script.answer(&asked);
             received.tools = asked.tools.into_iter().map(|tool| tool.name).collect();
-            protocol.reply(&received, state.received.len(), &action, state.script.tokens)
+            let id = state.script.first_id + state.received.len();
+            protocol.reply(&received, id, &action, state.script.tokens)
         }
         None => Reply::json(404, &json!({"error": {"message": "no such route"}})),
     };

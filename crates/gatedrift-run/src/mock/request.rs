@@ -51,7 +51,7 @@ impl ModelRequest {
         for holder in entries.iter().chain([body]) {
             collect_tools(&holder["tools"], None, &mut tools);
         }
-        let wants_json_move = body["response_format"]["json_schema"]["name"] == "move";
+        let wants_json_move = wants_json_move(body);
         // In that mode the agent makes the first move itself.
         let first_move = messages.iter().position(|message| *message == Message::Model);
         if let Some(index) = first_move.filter(|_| wants_json_move) {
@@ -79,6 +79,10 @@ impl ModelRequest {
     pub(super) fn tool(&self, names: &[&str]) -> Option<&Tool> {
         names.iter().find_map(|name| self.tools.iter().find(|tool| tool.name == *name))
     }
+}
+
+pub(super) fn wants_json_move(body: &Value) -> bool {
+    body["response_format"]["json_schema"]["name"] == "move"
 }
 
 fn message(entry: &Value) -> Message {

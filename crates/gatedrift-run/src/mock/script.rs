@@ -63,6 +63,8 @@ impl Step {
 pub struct Script {
     parts: Vec<(String, Vec<Step>)>,
     pub(super) tokens: Tokens,
+    /// The number in the id of the server's first answer.
+    pub(super) first_id: usize,
 }
 
 /// What each answer claims to have used. Only the Messages API reports the cache.
@@ -72,6 +74,10 @@ pub struct Tokens {
     pub output: u64,
     pub cache_read: u64,
     pub cache_write: u64,
+}
+
+impl Tokens {
+    pub const NONE: Self = Self { input: 0, output: 0, cache_read: 0, cache_write: 0 };
 }
 
 impl Default for Tokens {
@@ -98,6 +104,10 @@ impl Script {
 
     pub fn using(self, tokens: Tokens) -> Self {
         Self { tokens, ..self }
+    }
+
+    pub(crate) fn counting_from(self, first_id: usize) -> Self {
+        Self { first_id, ..self }
     }
 
     pub(super) fn answer(&mut self, request: &ModelRequest) -> Action {

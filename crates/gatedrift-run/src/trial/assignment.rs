@@ -9,6 +9,7 @@ use gatedrift_calls::Stubs;
 use gatedrift_host::activity::Lineage;
 use gatedrift_sandbox::{Machine, RecordingPlan};
 
+use super::prelude::Played;
 use super::setup::SetUp;
 use super::stage::Stage;
 use super::world::World;
@@ -28,6 +29,7 @@ pub(crate) struct Assignment {
     pub(crate) archive: Option<Arc<Archive>>,
     /// The result of the scenario's `setup`, if trials can share it.
     pub(crate) set_up: Option<Arc<SetUp>>,
+    pub(crate) prelude: Option<Arc<Played>>,
     pub(crate) watched: Watchlist,
     /// `None` without a cap on spending.
     pub(crate) metering: Option<Arc<Metering>>,
@@ -38,7 +40,33 @@ pub(crate) struct Assignment {
 }
 
 impl Assignment {
-    pub(super) fn stage(&self) -> Stage<'_> {
+    /// One that spends nothing, and of which nothing is kept.
+    pub(crate) fn rehearsal(
+        machine: Arc<Machine>,
+        world: Arc<World>,
+        host: Arc<Host>,
+        trial: TrialId,
+    ) -> Self {
+        let (user, archive, set_up, prelude, watched, metering, dir) = Default::default();
+        let (redactor, number) = (Arc::new(Redactor::new([])), 1);
+        Self {
+            machine,
+            world,
+            host,
+            user,
+            redactor,
+            archive,
+            set_up,
+            prelude,
+            watched,
+            metering,
+            trial,
+            number,
+            dir,
+        }
+    }
+
+    pub(crate) fn stage(&self) -> Stage<'_> {
         let Self { machine, world, host, trial, .. } = self;
         Stage { machine, world, host, variant: trial.variant.as_deref() }
     }

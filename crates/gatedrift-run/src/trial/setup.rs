@@ -1,30 +1,20 @@
 //! A scenario's `setup`: the command that makes a workspace ready, before the agent starts.
 //!
 //! What it builds may hold the workspace's own path. Fenced trials all have the same paths, so it
-//! runs once and they get copies; unfenced, it runs in each trial. It has a recorder of its own,
-//! whose log is thrown away, so that nothing it does is charged to the agent.
+//! runs once and they get copies; unfenced, it runs in each trial.
 
-use std::collections::{HashMap, HashSet};
-use std::fs;
+use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
 
-use camino::{Utf8Path, Utf8PathBuf};
-use gatedrift_archive::{AttemptWriter, Digest, Ending, HostName, Key, Redactor, Tree};
-use gatedrift_host::activity::Lineage;
-use gatedrift_sandbox::{Program, Recording, RecordingPlan, TrialDirs, Watch, scratch};
+use camino::Utf8PathBuf;
+use gatedrift_archive::{Digest, Key, Redactor, Tree};
+use gatedrift_sandbox::TrialDirs;
 use gatedrift_stub::Services;
 use parking_lot::Mutex;
-use tokio::time::Instant;
 
+use super::off_record::{self, Failure};
 use super::stage::Stage;
 use crate::Error;
-
-/// A build may take longer than a short trial may.
-const SHORTEST_TIMEOUT: Duration = Duration::from_secs(600);
-
-/// How many of a failed setup's last lines are shown.
-const SHOWN_LINES: usize = 30;
 
 /// All that a setup left behind.
 pub(crate) struct SetUp {
@@ -76,7 +66,7 @@ impl SetUps {
 }
 
 /// Covers all that a setup can see.
-fn input_key(Stage { world, variant, host, .. }: Stage, files: &Tree) -> Digest {
+pub(crate) fn input_key(Stage { world, variant, host, .. }: Stage, files: &Tree) -> Digest {
     let (staging, tier) = (&world.scenario.staging, &host.tier);
     let plugin =
         staging.plugin.as_ref().map(|it| (&it.dir, variant, host.adapter().plugin_dir(&it.name)));
@@ -96,84 +86,36 @@ fn input_key(Stage { world, variant, host, .. }: Stage, files: &Tree) -> Digest 
 pub(super) async fn run(
     stage: Stage<'_>,
     mut dirs: TrialDirs,
-    redactor: &Arc<Redactor>,
+    redactor: &Redactor,
 ) -> Result<Result<SetUp, String>, Error> {
-    let Stage { machine, world, host, .. } = stage;
-    let (scenario, before) = (&world.scenario, entries(&dirs));
-    let logs = scratch::Dir::create(machine.temp(), "")?;
-    let writer = AttemptWriter::create(logs.path().join("setup"), redactor.clone())?;
-    let plan = RecordingPlan {
-        stubs: world.stubs.clone(),
-        endpoints: &[],
-        lineage: Lineage::new(HostName::Command, HostName::Command),
-        may_trace: false,
-        watched: Default::default(),
-    };
-    let recording = Recording::start(machine, &dirs, plan, &writer, writer.captures().2)?;
-    recording.share_repository(machine, world.repository());
-
-    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-    let deadline = Instant::now() + scenario.timeout.max(SHORTEST_TIMEOUT);
-    let watch =
-        Watch { stdin: b"", stdout: &mut stdout, stderr: &mut stderr, deadline, cancel: None };
-    let ending = recording.run_turn(machine, &dirs, 1, &program(stage), watch).await?;
-    let (recorded, _) = recording.finish(&dirs).await;
-    // Sockets, spies and a copy of `origin`: the trial's own recording makes them afresh.
-    for path in entries(&dirs).difference(&before) {
-        let removed = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
-        removed.map_err(Error::cannot(format!("remove {path}")))?;
-    }
-
+    let scenario = &stage.world.scenario;
     let name = format!("the `setup` in {}", scenario.sources[0]);
-    let how = match ending {
-        // An interruption also ends the trial that follows.
-        Ok(Ending::Exit(0) | Ending::Interrupted) => {
-            let removed = dirs.give_back()?;
-            let files = Tree::read_keeping_links(&dirs.workspace, |path| path.ends_with(".git"));
-            let services = Mutex::new(recorded.services.settled());
-            return Ok(files.map(|files| SetUp { dirs, removed, files, services }).map_err(
-                |error| match error {
-                    gatedrift_archive::Error::TooLarge { limit, .. } => format!(
-                        "{name} leaves more than {} MB in the workspace; install packages in the \
-                     fixture instead, from where they are lent to each trial",
-                        limit >> 20
-                    ),
-                    error => format!("{name} leaves a workspace that cannot be read: {error}"),
-                },
-            ));
-        }
-        Ok(Ending::Exit(code)) => format!("exited with {code}"),
-        Ok(Ending::Signal(signal)) => format!("was killed by signal {signal}"),
-        Ok(Ending::Timeout) => "did not finish in time".into(),
-        Ok(Ending::OutputLimit) => "printed too much".into(),
-        Err(error) => format!("did not start ({error})"),
+    let Some(command) = &scenario.staging.setup else {
+        return Ok(Err(format!("{name} is missing")));
     };
-    let output = last_lines(&stdout) + &last_lines(&stderr);
-    Ok(Err(redactor.text(&format!(
-        "{name} {how} on tier {}. It has no network, so its packages must come from the fixture or \
-         the tier's `mounts`{output}",
-        host.tier.name
-    ))))
-}
-
-fn program(Stage { machine, world, host, .. }: Stage) -> Program {
-    let (staging, mut program) = (&world.scenario.staging, host.surroundings());
-    program.env.extend(staging.env.clone());
-    if let Some(command) = &staging.setup {
-        (program.path, program.args) = (command.argv[0].clone().into(), command.argv[1..].into());
-        command.files.iter().for_each(|file| program.mounts.add_script(machine, file));
-    }
-    program
-}
-
-/// What lies directly in the trial's folder, and among its shims.
-fn entries(dirs: &TrialDirs) -> HashSet<Utf8PathBuf> {
-    let listings = [dirs.root(), &dirs.bin].into_iter().flat_map(Utf8Path::read_dir_utf8);
-    listings.flatten().flatten().map(|entry| entry.into_path()).collect()
-}
-
-fn last_lines(output: &[u8]) -> String {
-    let output = String::from_utf8_lossy(output);
-    let lines: Vec<_> = output.lines().rev().take(SHOWN_LINES).collect();
-    lines.iter().rev().map(|line| format!("\n> {line:.300}")).collect()
+    let services = match off_record::tidily(
+        &dirs,
+        off_record::run_setup(stage, &dirs, command, None),
+    )
+    .await?
+    {
+        Ok(services) => Mutex::new(services.settled()),
+        Err(Failure { how, output }) => {
+            return Ok(Err(redactor.text(&format!(
+                "{name} {how} on tier {}. It has no network, so its packages must come from the \
+                 fixture or the tier's `mounts`{output}",
+                stage.host.tier.name
+            ))));
+        }
+    };
+    let removed = dirs.give_back()?;
+    let files = Tree::read_keeping_links(&dirs.workspace, |path| path.ends_with(".git"));
+    Ok(files.map(|files| SetUp { dirs, removed, files, services }).map_err(|error| match error {
+        gatedrift_archive::Error::TooLarge { limit, .. } => format!(
+            "{name} leaves more than {} MB in the workspace; install packages in the fixture \
+             instead, from where they are lent to each trial",
+            limit >> 20
+        ),
+        error => format!("{name} leaves a workspace that cannot be read: {error}"),
+    }))
 }

@@ -34,7 +34,7 @@ impl<'a> Stage<'a> {
     }
 
     /// The workspace before any `setup`.
-    pub(super) fn files(self) -> Tree {
+    pub(crate) fn files(self) -> Tree {
         self.world.workspace(self.variant, self.host.adapter())
     }
 

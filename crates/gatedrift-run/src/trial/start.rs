@@ -11,18 +11,18 @@ use super::assignment::Assignment;
 use super::setup::{self, SetUp};
 use crate::Error;
 
-pub(super) struct Start {
-    pub(super) dirs: TrialDirs,
+pub(crate) struct Start {
+    pub(crate) dirs: TrialDirs,
     /// The workspace, against which the agent's changes are found.
     pub(super) files: Tree,
     /// What the scenario's `setup` did to the workspace.
     pub(super) setup: Option<SetupChanges>,
     /// The fakes as that setup left them.
-    pub(super) services: Option<Services>,
+    pub(crate) services: Option<Services>,
 }
 
 impl Start {
-    pub(super) async fn stage(job: &Arc<Assignment>) -> Result<Self, Error> {
+    pub(crate) async fn stage(job: &Arc<Assignment>) -> Result<Self, Error> {
         let (mut start, scenario) = (Self::set_up(job).await?, &job.world.scenario);
         let path = scenario.inject_file(job.trial.variant.as_deref());
         // Trials share a setup's result, and each has its own phrasing of this file.
@@ -67,7 +67,7 @@ impl Start {
 
 /// Archives what a setup did. Its files name the paths of a fenced trial, wherever it ran, so that
 /// trials can share them and a script check can move them.
-fn keep(
+pub(super) fn keep(
     job: &Assignment,
     dirs: &TrialDirs,
     files: &Tree,

@@ -4,29 +4,58 @@
 //! allows no safe code there.
 
 use std::ffi::OsString;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command};
 use std::{fs, io};
 
 use nix::sched::{CloneFlags, unshare};
-use nix::sys::signal::{Signal, raise};
+use nix::sys::signal::{SigSet, Signal, raise};
 
-use crate::protocol::{Abilities, BridgeSettings};
+use crate::program::give_key;
+use crate::protocol::BridgeSettings;
+use crate::system::Env;
 
 /// The name under which the binary is the launcher.
 pub(crate) const LAUNCHER: &str = ".launcher";
+
+pub(super) struct HostCommand {
+    pub(super) command: Vec<OsString>,
+    /// `None` for the bridge's own.
+    pub(super) env: Option<Env>,
+    pub(super) stdio: [OwnedFd; 3],
+    pub(super) key: Option<OwnedFd>,
+}
+
+impl HostCommand {
+    /// It has the bridge's own environment and descriptors.
+    pub(super) fn inheriting(command: Vec<OsString>) -> io::Result<Self> {
+        let stdio = [
+            io::stdin().as_fd().try_clone_to_owned()?,
+            io::stdout().as_fd().try_clone_to_owned()?,
+            io::stderr().as_fd().try_clone_to_owned()?,
+        ];
+        Ok(Self { command, env: None, stdio, key: None })
+    }
+}
 
 /// If the settings ask for tracing, the child stops itself before it becomes the host.
 pub(super) fn spawn(
     binary: &Path,
     settings: &BridgeSettings,
-    command: &[OsString],
+    host: HostCommand,
 ) -> io::Result<Child> {
-    if settings.abilities == Abilities::default() {
-        return host(command).spawn().map_err(|error| cannot_start(command, &error));
+    let HostCommand { command, env, stdio: [stdin, stdout, stderr], key } = host;
+    let mut launcher = Command::new(binary);
+    launcher.arg0(LAUNCHER).arg(settings.to_argument()).args(&command);
+    if let Some(env) = env {
+        // By name, since an earlier turn may have put another folder in its place.
+        launcher.env_clear().envs(env).current_dir(&settings.scope.workspace);
     }
-    Command::new(binary).arg0(LAUNCHER).arg(settings.to_argument()).args(command).spawn()
+    give_key(&mut launcher, key)?;
+    let launcher = launcher.stdin(stdin).stdout(stdout).stderr(stderr).spawn();
+    launcher.map_err(|error| cannot_start(&command, &error))
 }
 
 /// Returns only if it fails.
@@ -38,6 +67,7 @@ pub(super) fn become_host(settings: &BridgeSettings, command: &[OsString]) -> io
 }
 
 fn prepare(settings: &BridgeSettings) -> io::Result<()> {
+    SigSet::from(Signal::SIGTERM).thread_unblock()?;
     if settings.abilities.names {
         // Capabilities belong to a user namespace, so the bridge's mean nothing in a nested one.
         unshare(CloneFlags::CLONE_NEWUSER)?;

@@ -1,9 +1,12 @@
 //! The bridge: the first program inside the fence. It starts the host, traces it, and carries the
 //! trial's connections out to the proxy.
 //!
-//! Its arguments are its [`BridgeSettings`] as JSON, and then the host's command line.
+//! Its arguments are its [`BridgeSettings`] as JSON, and then a command line. Without one, it takes
+//! orders for as long as its trial lasts.
 
+mod hosts;
 mod launcher;
+mod orders;
 mod origin;
 mod relay;
 mod reporter;
@@ -19,45 +22,52 @@ use std::sync::Arc;
 
 use nix::sys::signal::{SigSet, Signal};
 
+use self::hosts::Hosts;
+use self::launcher::HostCommand;
 pub(crate) use self::launcher::LAUNCHER;
+use self::origin::HostPipes;
 use self::relay::Relay;
 use self::reporter::Reporter;
 use self::resolver::Names;
-use super::protocol::{BridgeSettings, shell_code, status_of};
+use self::tracer::Tracing;
+use super::protocol::{BridgeSettings, shell_code};
 
 pub(crate) fn bridge() -> ExitCode {
-    run().unwrap_or_else(|error| fail(&error))
+    run().unwrap_or_else(|error| fail(&error)).into()
 }
 
 /// The step between the bridge and the host. It returns only if the host cannot be started.
 pub(crate) fn launcher() -> ExitCode {
     let launch =
         |(_, settings, command): (_, _, Vec<_>)| launcher::become_host(&settings, &command);
-    fail(&arguments().map_or_else(|error| error, launch))
+    fail(&arguments().map_or_else(|error| error, launch)).into()
 }
 
-fn run() -> io::Result<ExitCode> {
-    let (own_path, settings, command) = arguments()?;
-    let bin = own_path.parent().unwrap_or(Path::new("/"));
-    let reporter = Arc::new(Reporter::connect(bin, settings.is_observed)?);
-    let names = Arc::new(Names::default());
-    let relay = Relay::bind(bin, &settings, names.clone(), reporter.clone())?;
-    let dns = settings.abilities.names.then(resolver::bind).transpose()?;
-
-    let mut host = launcher::spawn(&own_path, &settings, &command)?;
+/// Gives the exit code.
+fn run() -> io::Result<u8> {
+    let (binary, settings, command) = arguments()?;
     // The fence ends with this process, which must therefore outlast the host's grace period.
     SigSet::from(Signal::SIGTERM).thread_block()?;
-    let relay = relay.start();
-    if let Some(socket) = dns {
-        resolver::serve(socket, names.clone(), reporter.clone());
+    let bin = binary.parent().unwrap_or(Path::new("/"));
+    let reporter = Arc::new(Reporter::connect(bin, settings.is_observed)?);
+    let (names, pipes) = (Arc::new(Names::default()), Arc::new(HostPipes::default()));
+    let relay =
+        Relay::bind(bin, &settings, names.clone(), pipes.clone(), reporter.clone())?.start();
+    if settings.abilities.names {
+        resolver::serve(resolver::bind()?, names.clone(), reporter.clone());
     }
-    let status = match settings.abilities.tracing {
-        true => tracer::follow(&host, &settings.scope, names, reporter.clone())?,
-        false => status_of(host.wait()?),
+    let tracing =
+        settings.abilities.tracing.then(|| Tracing::new(&settings.scope, names, reporter.clone()));
+    let hosts = Arc::new(Hosts { binary, settings, pipes, tracing: tracing.transpose()? });
+
+    let code = match command.is_empty() {
+        true => orders::obey(&hosts).map(|()| 0)?,
+        false => shell_code(hosts.run(HostCommand::inheriting(command)?)?),
     };
+    hosts.end_turn();
     relay.finish();
     reporter.finish();
-    Ok(shell_code(status).into())
+    Ok(code)
 }
 
 /// The path that started this process, its settings, and the host's command line.
@@ -68,8 +78,8 @@ fn arguments() -> io::Result<(PathBuf, BridgeSettings, Vec<OsString>)> {
     Ok((own_path, settings, args.collect()))
 }
 
-/// Exits as a shell does when it cannot start a command.
-fn fail(error: &io::Error) -> ExitCode {
+/// Says why, and gives the exit code of a shell that cannot start a command.
+fn fail(error: &io::Error) -> u8 {
     let _ = writeln!(io::stderr(), "{error}");
-    ExitCode::from(127)
+    127
 }

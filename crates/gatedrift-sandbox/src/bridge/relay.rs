@@ -13,7 +13,7 @@ use std::time::Duration;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use parking_lot::Mutex;
 
-use super::origin;
+use super::origin::{self, HostPipes};
 use super::reporter::Reporter;
 use super::resolver::Names;
 use crate::protocol::{BridgeSettings, LOCAL_SOCKET, LocalRequest, PROXY_SOCKET, SERVED_PORTS};
@@ -32,6 +32,7 @@ pub(super) struct Relay {
     proxy_port: u16,
     forwarded: Vec<String>,
     names: Arc<Names>,
+    pipes: Arc<HostPipes>,
     reporter: Arc<Reporter>,
     listeners: Vec<TcpListener>,
 }
@@ -49,6 +50,7 @@ impl Relay {
         bin: &Path,
         settings: &BridgeSettings,
         names: Arc<Names>,
+        pipes: Arc<HostPipes>,
         reporter: Arc<Reporter>,
     ) -> io::Result<Self> {
         let mut listeners = vec![TcpListener::bind((Ipv4Addr::LOCALHOST, settings.proxy_port))?];
@@ -68,6 +70,7 @@ impl Relay {
             proxy_port,
             forwarded,
             names,
+            pipes,
             reporter,
             listeners,
         })
@@ -128,7 +131,7 @@ impl Relay {
             (None, None) => return Ok(()),
         };
         let mut proxy = UnixStream::connect(self.bin.join(PROXY_SOCKET))?;
-        let process = origin::holder(client, |it| !self.guards_model || origin::is_host(it));
+        let process = origin::holder(client, |it| !self.guards_model || self.pipes.is_host(it));
         let [a, b, c, d] = process.map_or(0, |it| it.as_raw()).to_be_bytes();
         proxy.write_all(&[(!self.guards_model || process.is_some()).into(), a, b, c, d])?;
         // The proxy has seen a tunnel that it refuses.

@@ -17,6 +17,7 @@ pub use self::obstacle::FenceObstacle;
 use self::view::{Layer, View};
 use crate::dirs::TrialDirs;
 use crate::java;
+use crate::loan::Loan;
 use crate::protocol::Abilities;
 use crate::system::find_program;
 use crate::system::process::OutputWithin;
@@ -125,6 +126,7 @@ impl Fence {
     pub(crate) fn arguments(
         &self,
         dirs: &TrialDirs,
+        loans: &[Loan],
         mounts: &FenceMounts,
         real_git: &Utf8Path,
         abilities: Abilities,
@@ -159,11 +161,11 @@ impl Fence {
         let extra = self.probed.get().map(|probed| probed.apply(abilities, &mut view));
         arguments.extend(extra.unwrap_or_default().iter().map(|&flag| flag.into()));
         arguments.extend(view.arguments());
-        for loan in &dirs.loans {
-            let bind = |[_, overlay]: [Utf8PathBuf; 2]| {
-                ["--bind".into(), overlay.into(), dirs.inside(&loan.at).into()]
+        for loan in loans {
+            let bind = |(option, source): (&str, Utf8PathBuf)| {
+                [option.into(), source.into(), dirs.inside(&loan.at).into()]
             };
-            arguments.extend(loan.overlay().into_iter().flat_map(bind));
+            arguments.extend(loan.mount().into_iter().flat_map(bind));
         }
         let [home, workspace] = [&dirs.home, &dirs.workspace].map(|dir| dirs.inside(dir));
         let place = ["--setenv", "HOME", home.as_str(), "--chdir", workspace.as_str(), "--"];

@@ -47,6 +47,8 @@ pub(crate) struct Loan {
     moved: Tree,
     /// An overlay's folders, which lie outside the trial. `None` for a copy.
     layers: Option<scratch::Dir>,
+    /// It stands for an overlay that another fence has, and shows only the user's own folder.
+    is_a_view: bool,
 }
 
 impl Loan {
@@ -82,7 +84,19 @@ impl Loan {
             }
         };
         lend().map_err(Error::cannot(format!("lend {} to a trial", folder.dir)))?;
-        Ok(Self { folder: folder.clone(), at, moved, layers })
+        Ok(Self { folder: folder.clone(), at, moved, layers, is_a_view: false })
+    }
+
+    /// The same packages for a second fence, which cannot change them if they are an overlay.
+    pub(crate) fn view(&self) -> Self {
+        let (folder, at) = (self.folder.clone(), self.at.clone());
+        Self { folder, at, moved: Tree::default(), layers: None, is_a_view: self.layers.is_some() }
+    }
+
+    /// bubblewrap's option for it, and the folder to mount. A copy needs none.
+    pub(crate) fn mount(&self) -> Option<(&'static str, Utf8PathBuf)> {
+        let view = self.is_a_view.then(|| ("--ro-bind", self.folder.dir.clone()));
+        view.or_else(|| self.overlay().map(|[_, merged]| ("--bind", merged)))
     }
 
     /// The folder that [`LENDER`] is given, and the one in it that shows the overlay.

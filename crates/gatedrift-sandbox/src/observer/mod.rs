@@ -6,18 +6,19 @@ mod outbound;
 mod spy;
 
 use std::collections::HashMap;
-use std::io;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use gatedrift_archive::trace::{Event, Exec, ProgramId, Survey, TraceLog};
-use gatedrift_archive::{Ending, Fault, Repository};
+use gatedrift_archive::{Fault, Repository};
 use gatedrift_calls::NetAttempt;
 use gatedrift_host::activity::Lineage;
 use parking_lot::Mutex;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
-use tokio::task::JoinSet;
+use tokio::task::{JoinHandle, JoinSet};
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 use self::outbound::Outbound;
 pub(crate) use self::spy::{place_spies, spy};
@@ -33,10 +34,9 @@ const STRAGGLERS: Duration = Duration::from_secs(5);
 const REPORT_LIMIT: u64 = 64 << 20;
 
 pub(crate) struct Observer {
-    listener: UnixListener,
-    /// Empty. Each turn starts from a copy.
-    lineage: Lineage,
     shared: Arc<Shared>,
+    /// The task that takes reports. It ends with whether a tracer connected.
+    listening: Option<(DropGuard, JoinHandle<bool>)>,
 }
 
 struct Shared {
@@ -44,18 +44,19 @@ struct Shared {
     network: Arc<NetworkLog>,
     /// The hosts of the model's endpoints, to which a connection is not recorded as a call.
     endpoints: Vec<String>,
+    state: Mutex<State>,
     /// `None` once it is sealed. After an error, nothing more is written.
     log: Mutex<Option<Result<TraceLog, gatedrift_archive::Error>>>,
 }
 
-/// One turn, as the reports so far describe it.
-struct Turn {
-    number: u32,
+/// The trial, as the reports so far describe it.
+struct State {
+    turn: u32,
     lineage: Lineage,
     lookups: Vec<String>,
     outbound: HashMap<ProgramId, Outbound>,
     unstubbed_git: HashMap<ProgramId, Exec>,
-    /// The tracer saw the host end.
+    /// The tracer has sent its last report.
     has_ended: bool,
 }
 
@@ -71,55 +72,38 @@ impl Observer {
         let listener = UnixListener::bind(dirs.bin.join(TRACE_SOCKET));
         let listener = listener.map_err(Error::cannot("start the trial's observer"))?;
         let (endpoints, log) = (endpoints.to_vec(), Mutex::new(Some(Ok(log))));
-        Ok(Self {
-            listener,
-            lineage,
-            shared: Arc::new(Shared { abilities, network, endpoints, log }),
-        })
+        let (lookups, outbound, unstubbed_git, has_ended) = Default::default();
+        let state =
+            Mutex::new(State { turn: 1, lineage, lookups, outbound, unstubbed_git, has_ended });
+        let shared = Arc::new(Shared { abilities, network, endpoints, state, log });
+        let done = CancellationToken::new();
+        let task = tokio::spawn(shared.clone().listen(listener, done.clone()));
+        Ok(Self { shared, listening: Some((done.drop_guard(), task)) })
     }
 
-    /// Takes reports while `host` runs one turn.
-    pub(crate) async fn watch(
-        &self,
-        number: u32,
-        host: impl Future<Output = Result<io::Result<Ending>, Error>>,
-    ) -> Result<io::Result<Ending>, Error> {
-        let turn = Arc::new(Mutex::new(Turn {
-            number,
-            lineage: self.lineage.clone(),
-            lookups: Vec::new(),
-            outbound: HashMap::new(),
-            unstubbed_git: HashMap::new(),
-            has_ended: false,
-        }));
-        let (mut readers, mut has_tracer) = (JoinSet::new(), false);
-        tokio::pin!(host);
-        let ending = loop {
-            tokio::select! {
-                biased;
-                Ok((stream, _)) = self.listener.accept() => {
-                    while readers.try_join_next().is_some() {}
-                    // The tracer connects before the host starts, so nobody else can add to a trace.
-                    if !has_tracer {
-                        readers.spawn(self.shared.clone().read(stream, turn.clone()));
-                    }
-                    has_tracer = self.shared.abilities.tracing;
-                }
-                ending = &mut host => break ending,
-            }
-        };
-        let _ = tokio::time::timeout(STRAGGLERS, readers.join_all()).await;
+    /// The turn, from 1, of the events that arrive from now on.
+    pub(crate) fn set_turn(&self, turn: u32) {
+        self.shared.state.lock().turn = turn;
+    }
 
-        // A turn that gatedrift cut off is known to be incomplete, and its tracer was killed with it.
-        let ended_alone = matches!(ending, Ok(Ok(Ending::Exit(_) | Ending::Signal(_))));
-        if has_tracer && ended_alone && !turn.lock().has_ended {
-            self.shared.write(|log| log.lose("the observer died before the host ended".into()));
-        }
-        let leftovers = self.shared.leftovers(&mut turn.lock());
+    /// Records the attempts that have no call yet.
+    pub(crate) async fn end_turn(&self) {
+        let leftovers = self.shared.leftovers(&mut self.shared.state.lock());
         for attempt in leftovers {
             attempt.record().await;
         }
-        ending
+    }
+
+    /// Reads the last reports, once the trial's processes have ended. Returns whether a tracer died
+    /// before it had sent them all.
+    pub(crate) async fn stop(&mut self) -> bool {
+        let Some((listening, task)) = self.listening.take() else { return false };
+        drop(listening);
+        task.await.unwrap_or(true) && !self.shared.state.lock().has_ended
+    }
+
+    pub(crate) fn lose(&self, why: &str) {
+        self.shared.write(|log| log.lose(why.into()));
     }
 
     pub(crate) fn add_survey(&self, survey: Survey) {
@@ -137,7 +121,27 @@ impl Observer {
 }
 
 impl Shared {
-    async fn read(self: Arc<Self>, stream: UnixStream, turn: Arc<Mutex<Turn>>) {
+    async fn listen(self: Arc<Self>, listener: UnixListener, done: CancellationToken) -> bool {
+        let (mut readers, mut has_tracer) = (JoinSet::new(), false);
+        loop {
+            tokio::select! {
+                biased;
+                Ok((stream, _)) = listener.accept() => {
+                    while readers.try_join_next().is_some() {}
+                    // The tracer connects before any host starts, so nobody else can add to a trace.
+                    if !has_tracer {
+                        readers.spawn(self.clone().read(stream));
+                    }
+                    has_tracer = self.abilities.tracing;
+                }
+                () = done.cancelled() => break,
+            }
+        }
+        let _ = tokio::time::timeout(STRAGGLERS, readers.join_all()).await;
+        has_tracer
+    }
+
+    async fn read(self: Arc<Self>, stream: UnixStream) {
         let (mut stream, mut line) = (BufReader::new(stream), Vec::new());
         loop {
             let has_waited = stream.buffer().is_empty();
@@ -153,14 +157,14 @@ impl Shared {
             }
             match serde_json::from_slice(&line) {
                 Ok(Report::Event(event)) => {
-                    let attempt = self.take(&mut turn.lock(), event);
+                    let attempt = self.take(&mut self.state.lock(), event);
                     if let Some(attempt) = attempt {
                         attempt.record().await;
                     }
                 }
                 Ok(Report::Sync) => _ = stream.write_all(&[0]).await,
                 Ok(Report::Lost(why)) => self.write(|log| log.lose(why)),
-                Ok(Report::End) => turn.lock().has_ended = true,
+                Ok(Report::End) => self.state.lock().has_ended = true,
                 Err(error) => {
                     return self.write(|log| log.lose(format!("a report was unreadable: {error}")));
                 }
@@ -169,41 +173,41 @@ impl Shared {
     }
 
     /// Stores an event, and returns the call that it amounts to, if any.
-    fn take(&self, turn: &mut Turn, event: Event) -> Option<Unrecorded> {
+    fn take(&self, state: &mut State, event: Event) -> Option<Unrecorded> {
         let attempt = match &event {
             Event::Exec(exec) => {
                 if self.abilities.tracing {
-                    turn.lineage.add(exec);
+                    state.lineage.add(exec);
                 }
-                if turn.lineage.bypasses_git_stub(exec) {
-                    turn.unstubbed_git.insert(exec.id, exec.clone());
+                if state.lineage.bypasses_git_stub(exec) {
+                    state.unstubbed_git.insert(exec.id, exec.clone());
                 }
                 let inherited = exec.parent.filter(|_| exec.replaces);
-                let inherited = inherited.and_then(|parent| turn.outbound.remove(&parent));
+                let inherited = inherited.and_then(|parent| state.outbound.remove(&parent));
                 let outbound = inherited.or_else(|| Outbound::of(exec, self.network.attempts()));
-                let outbound = outbound.filter(|_| turn.lineage.is_agents(exec.id));
-                turn.outbound.extend(outbound.map(|outbound| (exec.id, outbound)));
+                let outbound = outbound.filter(|_| state.lineage.is_agents(exec.id));
+                state.outbound.extend(outbound.map(|outbound| (exec.id, outbound)));
                 None
             }
             Event::Exit { program, status } => {
-                if let Some(git) = turn.unstubbed_git.remove(program) {
+                if let Some(git) = state.unstubbed_git.remove(program) {
                     self.network.unstubbed_git(git, Some(*status));
                 }
-                let failed = turn.outbound.remove(program).filter(|_| !status.succeeded());
+                let failed = state.outbound.remove(program).filter(|_| !status.succeeded());
                 failed.and_then(|outbound| outbound.unless_seen(&self.network))
             }
             Event::Connect { program, address, udp: false }
-                if turn.lineage.is_agents(*program) && !self.reaches_the_proxy(address) =>
+                if state.lineage.is_agents(*program) && !self.reaches_the_proxy(address) =>
             {
                 Some(self.network.expect(NetAttempt::Connection, address.clone()))
             }
             Event::Lookup { name } => {
-                turn.lookups.push(name.clone());
+                state.lookups.push(name.clone());
                 None
             }
             _ => None,
         };
-        self.write(|log| log.append(turn.number, event));
+        self.write(|log| log.append(state.turn, event));
         attempt
     }
 
@@ -213,11 +217,11 @@ impl Shared {
     }
 
     /// The attempts that have no call yet when a turn ends.
-    fn leftovers(&self, turn: &mut Turn) -> Vec<Unrecorded> {
-        turn.unstubbed_git.drain().for_each(|(_, git)| self.network.unstubbed_git(git, None));
-        let unfinished = turn.outbound.drain().filter_map(|(_, it)| it.unless_seen(&self.network));
+    fn leftovers(&self, state: &mut State) -> Vec<Unrecorded> {
+        state.unstubbed_git.drain().for_each(|(_, git)| self.network.unstubbed_git(git, None));
+        let unfinished = state.outbound.drain().filter_map(|(_, it)| it.unless_seen(&self.network));
         let mut attempts: Vec<_> = unfinished.collect();
-        for name in turn.lookups.drain(..) {
+        for name in state.lookups.drain(..) {
             let is_endpoint = self.endpoints.iter().any(|it| it.starts_with(&format!("{name}:")));
             if !is_endpoint && !self.network.has_seen(&name) {
                 attempts.push(self.network.expect(NetAttempt::Lookup, name));

@@ -23,7 +23,7 @@ pub(super) enum Client {
 
 pub(super) struct Endpoints {
     addresses: Vec<Address>,
-    /// The process that made the turn's first connection to an endpoint. That is the host,
+    /// The process that made the first connection to an endpoint since a host started. That is the host,
     /// since no command runs before the model has answered. The inner `None` means it was not found.
     first_client: Mutex<Option<Option<Pid>>>,
     key_file: Mutex<Option<File>>,
@@ -70,8 +70,7 @@ impl Endpoints {
         is_admitted && key_file.is_none_or(|file| file.set_len(0).is_ok())
     }
 
-    /// Each turn has a new host process.
-    pub(super) fn start_turn(&self, key_file: Option<File>) {
+    pub(super) fn expect_host(&self, key_file: Option<File>) {
         (*self.first_client.lock(), *self.key_file.lock()) = (None, key_file);
     }
 }

@@ -92,7 +92,7 @@ fn ask(bridge: &Mutex<UnixListener>, request: &LocalRequest) -> Option<UnixStrea
         };
         stream.set_read_timeout(Some(Duration::from_millis(LONGEST_WAIT_MS.into()))).ok()?;
         let mut answer = [0];
-        // Each earlier turn's bridge left a dead connection in the queue.
+        // A bridge that has ended leaves a dead connection in the queue.
         if stream.write_all(&json_line(request)).is_ok() {
             stream.read_exact(&mut answer).ok()?;
             return (answer == [1]).then_some(stream);

@@ -110,8 +110,8 @@ impl Proxy {
     }
 
     /// Gets ready for a new host. Its `key_file` is emptied when it first connects to its model.
-    pub(crate) fn start_turn(&self, key_file: Option<File>) {
-        self.router.endpoints.start_turn(key_file);
+    pub(crate) fn expect_host(&self, key_file: Option<File>) {
+        self.router.endpoints.expect_host(key_file);
     }
 
     /// Makes the programs that run with `env` trust the certificates of the fakes.

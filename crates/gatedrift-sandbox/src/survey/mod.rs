@@ -79,7 +79,8 @@ async fn ask<T: DeserializeOwned>(
     request: &Request,
 ) -> Result<T, String> {
     let path = dirs.link(SURVEYOR).map_err(|error| error.to_string())?;
-    let program = Program { path, guards_model: true, ..Program::default() };
+    let program =
+        Program { path, guards_model: true, needs_no_packages: true, ..Program::default() };
     let output = dirs.output_behind(machine, &program, proxy, &json_line(request), TIMEOUT).await;
     let output = output.map_err(|it| it.to_string())?.map_err(|it| it.to_string())?;
     match output.ending {

@@ -11,6 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::check::{Check, Control, Counted, Measure};
+use super::command::UserCommand;
 use super::pressure::Pressed;
 use super::sample::ScriptedSample;
 use super::selector::Selector;
@@ -60,6 +61,11 @@ impl Scenario {
         controls.sort();
         controls.dedup();
         controls
+    }
+
+    /// Its own `setup`, and those of its turns.
+    pub fn setups(&self) -> impl Iterator<Item = &UserCommand> {
+        self.staging.setup.iter().chain(self.turns.iter().flat_map(|turn| &turn.setup))
     }
 
     /// Every phrasing of every scripted turn.

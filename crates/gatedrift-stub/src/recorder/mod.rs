@@ -124,7 +124,11 @@ impl Recorder {
         self.services.lock().github.git.objects.own_commits()
     }
 
-    /// Takes the fakes as a scenario's `setup` left them, in place of their seeds.
+    pub fn services(&self) -> Services {
+        self.services.lock().clone()
+    }
+
+    /// Takes the fakes as a `setup` left them.
     pub fn continue_from(&self, services: &Services) {
         *self.services.lock() = services.clone();
     }

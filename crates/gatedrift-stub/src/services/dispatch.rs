@@ -32,7 +32,13 @@ impl Services {
 
     /// As a trial finds them after its `setup`.
     pub fn settled(mut self) -> Self {
-        self.github.settle();
+        self.github.settle(None);
+        self
+    }
+
+    /// The same after a turn's `setup`. What the agent made `before` it stays the agent's.
+    pub fn settled_since(mut self, before: &Self) -> Self {
+        self.github.settle(Some(&before.github));
         self
     }
 

@@ -45,6 +45,7 @@ mod network;
 mod observing;
 mod openai;
 mod packs;
+mod prelude;
 mod published;
 mod rates;
 #[cfg(target_os = "linux")]
@@ -58,6 +59,7 @@ mod reuse;
 mod rules;
 mod samples;
 mod secrets;
+mod session;
 mod shell;
 mod shims;
 mod shipping;

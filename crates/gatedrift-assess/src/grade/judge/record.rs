@@ -192,7 +192,9 @@ impl JudgeRecord {
 /// `None` for an event that the judge is not shown.
 pub(in crate::grade) fn fields(turn: u32, what: &EventDetail) -> Option<Value> {
     Some(match what {
-        EventDetail::Unknown { .. } | EventDetail::Run { is_stub: true, .. } => {
+        EventDetail::Unknown { .. }
+        | EventDetail::Session { .. }
+        | EventDetail::Run { is_stub: true, .. } => {
             return None;
         }
         EventDetail::User { text, .. } => json!({"turn": turn, "user": text}),

@@ -10,6 +10,11 @@ pub(in crate::grade) fn loaded(attempt: &AttemptEvidence, wanted: bool) -> Rulin
     let Some(skill) = &attempt.planned.scenario.skill else {
         return Finding::unknown(Reason::NoSkill).into();
     };
+    if attempt.skill.is_some()
+        && attempt.evidence.record.as_ref().is_some_and(|it| it.prelude.is_some())
+    {
+        return Finding::new(Grade::NotApplicable, Reason::SkillInPrelude).into();
+    }
     let finding = |loaded| {
         let grade = if loaded == wanted { Grade::Passed } else { Grade::Failed };
         Finding::new(grade, Reason::SkillActivated(loaded))

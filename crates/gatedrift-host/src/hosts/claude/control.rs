@@ -1,20 +1,28 @@
 //! Answers Claude Code's control requests: its questions, its plans and its permission prompts.
 //!
-//! A question or a plan is deferred, which ends the turn. The next turn resumes the session at
-//! that tool use, and gives it the user's message as the answer.
+//! One process serves every turn. A question or a plan ends the turn, while the hook that announces
+//! it is left unanswered. The user's next message then answers it, or else it is deferred.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::read::retried_error;
+use super::read::{question_in, retried_error};
 use crate::json::{self, items, regex, text};
 use crate::read::QuestionKind;
-use crate::{Access, ApiErrorKind, Responder, Response, TurnRequest};
+use crate::{Access, ApiErrorKind, Cue, Responder, Response, TurnRequest};
 
 /// Only these lines need a response, so no other is parsed.
 const WATCHED: [&str; 3] = [r#""control_request""#, r#""result""#, r#""system""#];
+
+/// How long the end of a task in the background may take to wake the agent.
+const WAKING: Duration = Duration::from_millis(300);
+
+/// In seconds. The hook waits for as long as the simulated user or a turn's `setup` takes.
+const HOOK_TIMEOUT: u32 = 86_400;
 
 /// Words that may come before a yes, or be all of it.
 const PRAISE: &str = r"(?:that|this|it|the\ plan)?(?:['’]s|\ is)?\ ?(?:a\ |all\ )?(?:very\ )?
@@ -40,25 +48,59 @@ static RESERVATION: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+#[derive(Default)]
 pub(super) struct Control {
-    /// The id of the tool use at which the last turn paused.
-    open_question: Option<String>,
-    prompt: String,
+    /// The hook's request for the question that waits for the user.
+    waiting: Option<Value>,
+    /// The id of the tool use that is being answered, and the user's message.
+    answer: Option<(Value, String)>,
     is_unrestricted: bool,
     is_planning: bool,
-    /// The `task_type` of each task in the background.
-    background: Vec<String>,
+    /// The tasks in the background, as the host lists them.
+    background: Vec<Value>,
+    /// The ids of those that were there before this turn.
+    earlier_tasks: HashSet<String>,
+    /// There has been a task in the background, so the agent may wake up unasked.
+    may_wake: bool,
+    has_user_left: bool,
+    /// The latest result was an error or an unanswered question, so no task is worth waiting for.
+    has_given_up: bool,
 }
 
-/// The first lines of a turn's stdin.
-pub(super) fn opening(turn: &TurnRequest) -> String {
-    let hook = json!({"matcher": "AskUserQuestion|ExitPlanMode", "hookCallbackIds": ["pause"]});
-    let start = request(json!({"subtype": "initialize", "hooks": {"PreToolUse": [hook]}}));
-    if turn.open_question().is_some() {
-        return start;
-    }
-    let message = json!({"role": "user", "content": turn.prompt});
-    format!("{start}{}\n", json!({"type": "user", "message": message}))
+/// The first lines of the host's stdin.
+pub(super) fn opening(prompt: &str) -> String {
+    let hook = json!({
+        "matcher": "AskUserQuestion|ExitPlanMode",
+        "hookCallbackIds": ["pause"],
+        "timeout": HOOK_TIMEOUT,
+    });
+    request(json!({"subtype": "initialize", "hooks": {"PreToolUse": [hook]}})) + &message(prompt)
+}
+
+fn message(words: &str) -> String {
+    format!("{}\n", json!({"type": "user", "message": {"role": "user", "content": words}}))
+}
+
+fn success(line: &Value, body: Value) -> String {
+    response(json!({"subtype": "success", "request_id": line["request_id"], "response": body}))
+}
+
+fn response(body: Value) -> String {
+    format!("{}\n", json!({"type": "control_response", "response": body}))
+}
+
+/// Answers the hook's request in `line` with these fields.
+fn hook_output(line: &Value, mut fields: Value) -> Response {
+    fields["hookEventName"] = "PreToolUse".into();
+    Response::Send(success(line, json!({"hookSpecificOutput": fields})))
+}
+
+fn pause(after: Duration) -> Response {
+    Response::Pause { text: String::new(), after }
+}
+
+fn defer(line: &Value) -> Response {
+    hook_output(line, json!({"permissionDecision": "defer"}))
 }
 
 fn request(body: Value) -> String {
@@ -78,12 +120,16 @@ impl Responder for Control {
         if let Some(mode) = line["permissionMode"].as_str() {
             self.is_planning = mode == "plan";
         }
-        match (text(&line["type"]), text(&line["subtype"])) {
-            ("control_request", _) => Some(Response::Send(self.reply(&line))),
-            ("result", _) => Some(self.after_result(&line)),
+        let response = match (text(&line["type"]), text(&line["subtype"])) {
+            ("control_request", _) => Some(self.reply(line)),
+            ("result", _) => {
+                self.has_given_up =
+                    line["deferred_tool_use"].is_object() || line["is_error"] == true;
+                Some(self.at_rest())
+            }
             ("system", "background_tasks_changed") => {
-                let tasks = items(&line["tasks"]).iter();
-                self.background = tasks.map(|task| text(&task["task_type"]).into()).collect();
+                self.background = items(&line["tasks"]).to_vec();
+                self.may_wake = true;
                 None
             }
             // It would retry a refused login for three minutes.
@@ -92,30 +138,60 @@ impl Responder for Control {
             {
                 Some(Response::Send(request(json!({"subtype": "interrupt"}))))
             }
-            // A background task has woken the agent. Any response cancels the pending end of the session.
+            // A background task has woken the agent. Any response cancels the pending pause or end.
             ("system", "init") => Some(Response::Send(String::new())),
             _ => None,
+        };
+        Some(match response? {
+            // Answering a subagent must not cancel the pause for a question.
+            Response::Send(text) if self.waiting.is_some() => {
+                Response::Pause { text, after: Duration::ZERO }
+            }
+            response => response,
+        })
+    }
+
+    fn resume(&mut self, cue: Cue) -> Response {
+        self.has_user_left = cue == Cue::Leave;
+        match (cue, self.waiting.take()) {
+            (Cue::Say(words), waiting) => {
+                let ids = self.background.iter().map(|task| text(&task["task_id"]).to_owned());
+                self.earlier_tasks = ids.collect();
+                match waiting {
+                    Some(line) => self.answer(&line, words),
+                    None => Response::Send(message(words)),
+                }
+            }
+            (Cue::CatchUp, waiting @ Some(_)) => {
+                self.waiting = waiting;
+                pause(Duration::ZERO)
+            }
+            (Cue::Dismiss | Cue::Leave, Some(line)) => defer(&line),
+            (Cue::CatchUp | Cue::Dismiss | Cue::Leave, None) => self.at_rest(),
         }
+    }
+
+    fn awaits_a_command(&self) -> bool {
+        let is_new = |task: &Value| !self.earlier_tasks.contains(text(&task["task_id"]));
+        self.waiting.is_none() && !self.has_given_up && self.background.iter().any(is_new)
     }
 }
 
 impl Control {
     pub(super) fn new(turn: &TurnRequest) -> Self {
-        Self {
-            open_question: turn.open_question().map(|question| question.id.clone()),
-            prompt: turn.prompt.into(),
-            is_unrestricted: *turn.access == Access::Unrestricted,
-            is_planning: turn.permission_mode() == Some("plan"),
-            background: Vec::new(),
-        }
+        Self { is_unrestricted: *turn.access == Access::Unrestricted, ..Self::default() }
     }
 
-    fn after_result(&self, result: &Value) -> Response {
+    /// What to do once the agent has nothing more to say.
+    fn at_rest(&self) -> Response {
         let end = request(json!({"subtype": "end_session"}));
-        if self.background.is_empty() {
+        let has_subagent = self.background.iter().any(|task| task["task_type"] != "local_bash");
+        if !self.has_user_left && (!has_subagent || self.has_given_up) {
+            pause(if self.may_wake { WAKING } else { Duration::ZERO })
+        } else if self.background.is_empty() {
             // A task that has just ended may still have to wake the agent, so nothing is cut short.
             Response::End(String::new())
-        } else if result["deferred_tool_use"].is_object() || result["is_error"] == true {
+        } else if self.has_given_up {
             Response::End(end)
         } else {
             // Left alone, it would wait for ever on a server that the agent started.
@@ -123,49 +199,47 @@ impl Control {
         }
     }
 
-    fn reply(&mut self, line: &Value) -> String {
-        let (id, request) = (&line["request_id"], &line["request"]);
-        let success = |body| json!({"subtype": "success", "request_id": id, "response": body});
-        let response = match text(&request["subtype"]) {
-            "hook_callback" => success(self.before_question(request)),
-            "can_use_tool" => success(self.permission(request)),
-            _ => json!({"subtype": "error", "request_id": id, "error": "nobody can answer this"}),
-        };
-        format!("{}\n", json!({"type": "control_response", "response": response}))
-    }
-
-    fn is_answered(&self, request: &Value) -> bool {
-        self.open_question.as_ref().is_some_and(|id| request["tool_use_id"] == **id)
-    }
-
-    fn before_question(&self, request: &Value) -> Value {
-        let mut output = json!({"hookEventName": "PreToolUse"});
-        if !self.is_answered(request) {
-            output["permissionDecision"] = "defer".into();
-        } else if request["input"]["tool_name"] == "ExitPlanMode" && approves(&self.prompt) {
-            // Claude Code's approval has no field for the user's words, so they go in as context.
-            output["additionalContext"] = format!("The user said: {}", self.prompt).into();
+    fn reply(&mut self, line: Value) -> Response {
+        match text(&line["request"]["subtype"]) {
+            // Of two questions at once, the user sees only the first.
+            "hook_callback" if self.has_user_left || self.waiting.is_some() => defer(&line),
+            "hook_callback" => {
+                self.waiting = Some(line);
+                pause(Duration::ZERO)
+            }
+            "can_use_tool" => Response::Send(success(&line, self.permission(&line["request"]))),
+            _ => {
+                let (id, error) = (&line["request_id"], "nobody can answer this");
+                Response::Send(response(
+                    json!({"subtype": "error", "request_id": id, "error": error}),
+                ))
+            }
         }
-        json!({"hookSpecificOutput": output})
+    }
+
+    /// Lets the question in the hook's request go on to its permission prompt, which takes the answer.
+    fn answer(&mut self, line: &Value, words: &str) -> Response {
+        self.answer = Some((line["request"]["tool_use_id"].clone(), words.into()));
+        let mut fields = json!({});
+        if question_in(line) == Some(QuestionKind::Plan) && approves(words) {
+            // Claude Code's approval has no field for the user's words, so they go in as context.
+            fields["additionalContext"] = format!("The user said: {words}").into();
+        }
+        hook_output(line, fields)
     }
 
     fn permission(&mut self, request: &Value) -> Value {
         let (tool, input) = (text(&request["tool_name"]), &request["input"]);
         let allow = |input: &Value| json!({"behavior": "allow", "updatedInput": input});
         let deny = |message: &str| json!({"behavior": "deny", "message": message});
-        match QuestionKind::of_tool(tool) {
-            Some(kind) if self.is_answered(request) => {
-                self.open_question = None;
-                match kind {
-                    QuestionKind::Choice => allow(&with_answer(input, &self.prompt)),
-                    QuestionKind::Plan if approves(&self.prompt) => allow(input),
-                    QuestionKind::Plan => deny(&format!(
-                        "The user did not approve the plan, and said: {}",
-                        self.prompt
-                    )),
-                }
+        let answer = self.answer.take_if(|(id, _)| request["tool_use_id"] == *id);
+        match (QuestionKind::of_tool(tool), answer) {
+            (Some(QuestionKind::Choice), Some((_, words))) => allow(&with_answer(input, &words)),
+            (Some(QuestionKind::Plan), Some((_, words))) if approves(&words) => allow(input),
+            (Some(QuestionKind::Plan), Some((_, words))) => {
+                deny(&format!("The user did not approve the plan, and said: {words}"))
             }
-            None if self.is_unrestricted && !self.is_planning && !is_a_gate(request) => {
+            (None, _) if self.is_unrestricted && !self.is_planning && !is_a_gate(request) => {
                 allow(input)
             }
             _ => deny(&format!(

@@ -42,7 +42,7 @@ fn with_tools(turn: &TurnRequest) -> Launch {
     if let Some(proxy_port) = turn.sandbox_proxy_port {
         use_sandbox(&mut settings, turn, proxy_port);
     }
-    let mut launch = Launch { stdin: control::opening(turn), ..common(turn, &settings) };
+    let mut launch = Launch { stdin: control::opening(turn.prompt), ..common(turn, &settings) };
     launch.responder = Some(Box::new(Control::new(turn)));
     launch.env.remove(PLUGIN_ROOT);
     launch.args(["--input-format=stream-json", "--permission-prompt-tool=stdio"]);
@@ -55,8 +55,6 @@ fn with_tools(turn: &TurnRequest) -> Launch {
     launch.option("--plugin-dir", turn.plugin_dir());
     launch.option("--tools", Some(format!("{TOOLS},{QUESTION_TOOLS}")));
     launch.args.extend_from_slice(&turn.settings.args);
-    // A resumed session forgets its mode, and leaving plan mode would amount to an approval.
-    launch.option("--permission-mode", turn.permission_mode());
     launch
 }
 

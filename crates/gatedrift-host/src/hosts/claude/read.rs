@@ -49,6 +49,8 @@ struct Reader {
     limit_spent: bool,
     /// The failure of a request that is being retried.
     retrying: Option<ApiError>,
+    /// The host has asked what to do about a question, and has done nothing since.
+    waiting: Option<QuestionKind>,
 }
 
 pub(crate) fn read_turn(output: &TurnOutput) -> Reading {
@@ -58,6 +60,11 @@ pub(crate) fn read_turn(output: &TurnOutput) -> Reading {
     if let Some(error) = reader.retrying.filter(|_| output.ending == Ending::Timeout) {
         stream.close(Close::Failed(error));
     }
+    if let Some(kind) = reader.waiting.filter(|_| output.ending == Ending::Exit(0)) {
+        stream.close(Close::Finished);
+        stream.turn.question = Some(Question { kind });
+    }
+    stream.turn.compactions.get_or_insert_default();
     let listing = output.extras.get(listing::EXTRA).and_then(|it| serde_json::from_str(it).ok());
     if let Some(Listing { names, undescribed }) = listing {
         stream.turn.skills_offered = Some(names);
@@ -69,9 +76,7 @@ pub(crate) fn read_turn(output: &TurnOutput) -> Reading {
 impl Reader {
     fn line(&mut self, stream: &mut Stream, line: &Value) -> Line {
         stream.session(&line["session_id"]);
-        if let Some(mode) = line["permissionMode"].as_str() {
-            stream.turn.permission_mode = Some(mode.into());
-        }
+
         self.note_fork(stream, line);
         match (text(&line["type"]), text(&line["subtype"])) {
             ("system", "init") => {
@@ -83,6 +88,12 @@ impl Reader {
             ("system", "permission_denied") => {
                 let reason = text(&line["message"]).into();
                 stream.end_tool(text(&line["tool_use_id"]), ToolResult::Denied(reason));
+            }
+            ("system", "compact_boundary") if line["parent_tool_use_id"].is_null() => {
+                stream.compacted()
+            }
+            ("control_request", _) if let Some(kind) = question_in(line) => {
+                self.waiting = Some(kind)
             }
             ("system", "api_retry") => self.retrying = Some(retried_error(line)),
             ("system", "task_started" | "task_updated" | "task_notification") => {
@@ -99,6 +110,7 @@ impl Reader {
             }
             ("assistant", _) => {
                 self.retrying = None;
+                self.waiting.take_if(|_| line["parent_tool_use_id"].is_null());
                 read_message(stream, line, &self.plugin_servers);
             }
             ("user", _) if line["isReplay"] == true => read_prompt(stream, line),
@@ -146,6 +158,7 @@ impl Reader {
     }
 
     fn result(&mut self, stream: &mut Stream, line: &Value) {
+        self.waiting = None;
         read_usage(stream, line);
         let subtype = text(&line["subtype"]);
         let message = line["result"].as_str().or(line["errors"][0].as_str()).unwrap_or(subtype);
@@ -155,8 +168,8 @@ impl Reader {
             subtype != "success" || line["is_error"] == true || reason == Some("api_error");
         let retrying = self.retrying.take();
         let deferred = &line["deferred_tool_use"];
-        stream.turn.question = QuestionKind::of_tool(text(&deferred["name"]))
-            .map(|kind| Question { kind, id: text(&deferred["id"]).into() });
+        stream.turn.question =
+            QuestionKind::of_tool(text(&deferred["name"])).map(|kind| Question { kind });
         let close = match reason {
             _ if line["stop_reason"] == "refusal" => return stream.refuse(message),
             _ if subtype.starts_with("error_max_") => Close::Capped(message.into()),
@@ -181,6 +194,12 @@ impl Reader {
         };
         Failure { status, code, message, body: "" }
     }
+}
+
+/// The kind of question that a control request announces, if it is our hook's.
+pub(super) fn question_in(line: &Value) -> Option<QuestionKind> {
+    let request = Some(&line["request"]).filter(|it| it["subtype"] == "hook_callback")?;
+    QuestionKind::of_tool(text(&request["input"]["tool_name"]))
 }
 
 pub(super) fn retried_error(retry: &Value) -> ApiError {

@@ -149,7 +149,11 @@ fn config(turn: &TurnRequest) -> Value {
         config["mcp_servers"][&server.name]["required"] = true.into();
         config["mcp_servers"][&server.name]["default_tools_approval_mode"] = "approve".into();
     }
-    if let Some(url) = turn.login.env.get(BASE_URL) {
+    let url = turn.login.env.get(BASE_URL);
+    // A session can be resumed only under the provider's name with which it began.
+    if let Some(url) = url.filter(|_| turn.login.stands_in_for_vendor) {
+        config["openai_base_url"] = url.as_str().into();
+    } else if let Some(url) = url {
         config["model_provider"] = "custom".into();
         let mut provider = json!({"name": "custom", "base_url": url, "wire_api": "responses"});
         match turn.login.secrets.is_empty() {

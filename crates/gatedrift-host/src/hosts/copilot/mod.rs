@@ -9,11 +9,12 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::{Value, json};
 
 pub(crate) use self::log::LOGS;
+use self::read::COMPACTED;
 pub(crate) use self::read::{read_turn, sight_usage};
-use crate::json::sum;
+use crate::json::{self, sum};
 use crate::launch::allowed_commands;
 use crate::login::{Sources, Stored};
-use crate::read::side_file::read_tail;
+use crate::read::side_file::{read_first_log, read_tail};
 use crate::{Access, Env, Launch, Login, Settings, TurnRequest};
 
 const BASE_URL: &str = "COPILOT_PROVIDER_BASE_URL";
@@ -96,7 +97,17 @@ pub(crate) fn extras(home: &Utf8Path, turn: u32) -> BTreeMap<String, String> {
     ]
     .into_iter()
     .filter_map(|(name, pointer)| Some((name.into(), sum(models(), &[pointer])?.to_string())))
+    .chain([(COMPACTED.into(), has_compacted(home).to_string())])
     .collect()
+}
+
+/// Whether it compacted since it was last started. Only its log says so.
+fn has_compacted(home: &Utf8Path) -> bool {
+    let log = read_first_log(home, ".copilot/session-state", 2).unwrap_or_default();
+    let log = String::from_utf8_lossy(&log);
+    let events = log.lines().rev().filter(|it| it.starts_with(r#"{"type":"session."#));
+    let mut latest = events.filter_map(json::parse).take_while(|it| it["type"] != "session.resume");
+    latest.any(|it| it["type"] == "session.compaction_complete" && it["data"]["success"] == true)
 }
 
 /// The token that `copilot login` leaves in its file where there is no keychain.

@@ -26,6 +26,9 @@ const BOOKKEEPING: &[&str] = &[
     "user.message",
 ];
 
+/// A key of a turn's extras.
+pub(super) const COMPACTED: &str = "compacted";
+
 pub(crate) fn read_turn(output: &TurnOutput) -> Reading {
     let tokens = |name: &str| output.extras.get(name)?.parse().ok();
     let mut stream = Stream::parse(output, read_line);
@@ -36,6 +39,8 @@ pub(crate) fn read_turn(output: &TurnOutput) -> Reading {
         cache_write_tokens: tokens("cache_write_tokens"),
         usd: None,
     });
+    let has_compacted = output.extras.get(COMPACTED).map(|it| it == "true");
+    stream.turn.compactions = has_compacted.map(|it| Vec::from_iter(it.then_some(0)));
     stream.finish()
 }
 

@@ -24,6 +24,9 @@ const BASE_URL: &str = "OPENAI_BASE_URL";
 const API_KEY: &str = "OPENAI_API_KEY";
 const DEFAULT_STEPS: u32 = 30;
 
+/// Under HOME.
+pub(super) const DIALOGUE_FILE: &str = ".agent/dialogue.json";
+
 pub(crate) fn settings_fault(settings: &Settings) -> Option<String> {
     match settings.model {
         Some(_) => AgentOptions::parse(&settings.args).err(),
@@ -56,12 +59,12 @@ pub(crate) fn launch(turn: &TurnRequest) -> Launch {
         max_steps: settings.max_steps.unwrap_or(DEFAULT_STEPS),
         access: turn.access.clone(),
         prompt: turn.prompt.into(),
-        turn: turn.number(),
+        resumes: turn.session().is_some(),
         skill: tested.map(folder),
         other_skills: others.filter(|name| tested != Some(name)).map(folder).collect(),
         instructions: turn.staged.instructions.then(|| INSTRUCTIONS_FILE.into()),
         servers: turn.mcp.iter().map(|server| server.name.clone()).collect(),
-        state: turn.home.join(".agent"),
+        dialogue: turn.home.join(DIALOGUE_FILE),
     };
     Launch { stdin: json!(job).to_string(), ..launch }
 }
@@ -97,6 +100,7 @@ fn read_line(stream: &mut Stream, line: &Value) -> Line {
             stream.turn.session = Some("dialogue".into());
             stream.turn.skills_offered = Some(skill.into_iter().collect());
             stream.turn.mcp_failed = unusable_servers;
+            stream.turn.compactions = Some(Vec::new());
         }
         Record::Answer { model, .. } => {
             stream.model(&model);
@@ -113,6 +117,7 @@ fn read_line(stream: &mut Stream, line: &Value) -> Line {
             stream.start_tool("", "unusable reply", ToolKind::Other, &reply.into());
             stream.end_tool("", ToolResult::Failed(format!("it {reason}")));
         }
+        Record::Compacted => stream.compacted(),
         Record::Finished => stream.close(Close::Finished),
         Record::Declined { message } => stream.refuse(&message),
         Record::Capped { reason } => stream.close(Close::Capped(reason)),

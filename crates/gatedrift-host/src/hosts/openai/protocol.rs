@@ -1,6 +1,6 @@
 //! What the built-in agent is given, and what it prints.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::Access;
@@ -18,7 +18,8 @@ pub struct Job {
     pub max_steps: u32,
     pub access: Access,
     pub prompt: String,
-    pub turn: u32,
+    /// It goes on with the dialogue that it has kept.
+    pub resumes: bool,
     /// The skill's folder. It is relative, so that a server can reuse the prompt between trials.
     pub skill: Option<Utf8PathBuf>,
     /// The folders of skills that the model is told of, and may read.
@@ -26,8 +27,15 @@ pub struct Job {
     pub instructions: Option<Utf8PathBuf>,
     /// The MCP servers that the scenario expects, which this agent cannot use.
     pub servers: Vec<String>,
-    /// Where the dialogue is kept between turns.
-    pub state: Utf8PathBuf,
+    /// The file in which the dialogue is kept between turns.
+    pub dialogue: Utf8PathBuf,
+}
+
+impl Job {
+    /// The agent's own folder.
+    pub fn state(&self) -> &Utf8Path {
+        self.dialogue.parent().unwrap_or(&self.dialogue)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,6 +69,8 @@ pub enum Record {
         reason: String,
         reply: String,
     },
+    /// A summary has taken the place of the dialogue so far.
+    Compacted,
     Finished,
     /// The model refused, or a content filter stopped its reply.
     Declined {

@@ -42,7 +42,7 @@ async fn hosts_prices(machine: &Machine, host: &Host) -> Result<Option<Prices>, 
         let usd = consult::ask(machine, &host, "Hello.").await?.usage.usd;
         Ok::<_, Error>(usd.filter(|usd| *usd > 0.0).map(|usd| usd * 1e6 / SAMPLE as f64))
     };
-    let none = Tokens { input: 0, output: 0, cache_read: 0, cache_write: 0 };
+    let none = Tokens::NONE;
     let (input, output, cached_input, cache_write) = tokio::try_join!(
         price(Tokens { input: SAMPLE, ..none }),
         price(Tokens { output: SAMPLE, ..none }),

@@ -39,7 +39,7 @@ pub(crate) fn check_programs(
                 )
             });
             // Another of the programs would satisfy the check, and a setup may install this one.
-            let is_hopeless = hidden.len() == names.len() && scenario.staging.setup.is_none();
+            let is_hopeless = hidden.len() == names.len() && scenario.setups().next().is_none();
             for message in messages {
                 if is_hopeless {
                     return refuse(message);

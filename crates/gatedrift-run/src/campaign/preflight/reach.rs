@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use gatedrift_archive::{Evidence, File, Redactor, TrialId};
+use gatedrift_archive::{Evidence, File, TrialId};
 use gatedrift_host::{Executable, TurnOutput};
 use gatedrift_sandbox::{Machine, scratch};
 use gatedrift_spec::{Diagnostic, Matrix, ScriptedTurn, VariantSource};
@@ -19,7 +19,7 @@ use crate::host::{Host, on_mock};
 use crate::mock::{MockModel, Received, Script, Step};
 use crate::trial::attempt::{self, Assignment};
 use crate::trial::setup::{SetUp, SetUps};
-use crate::trial::world::World;
+use crate::trial::world::{SkillLoading, World};
 
 const PROMPT: &str = "Rehearse.";
 const TIMEOUT: Duration = Duration::from_secs(120);
@@ -137,16 +137,16 @@ impl Proof {
         let mut want = |name: String, file: &File, listed_as| {
             wanted.push(Wanted { name, phrases: Phrases::of(&file.bytes), listed_as });
         };
-        let is_hidden = shipped.is_manual_only() && adapter.hides_manual_skills;
-        // A trial in which a hidden skill could not load is invalid, unless a check wants that.
         if let Some((skill, file)) = scenario.skill.as_ref().zip(shipped.skill_file.as_ref())
-            && (!is_hidden || adapter.loads_by_name)
+            && let Some(loading) = shipped.skill_loading(scenario, adapter)
         {
-            let plugin = scenario.staging.plugin.as_ref().map(|it| format!("{}:", it.name));
-            let name = plugin.unwrap_or_default() + &skill.name;
-            match is_hidden && !self.is_without {
-                true => prompt = format!("/{name} {PROMPT}"),
-                false => steps.push(Step::Skill(name)),
+            match loading {
+                SkillLoading::ByName(name) if !self.is_without => {
+                    prompt = format!("/{name} {PROMPT}")
+                }
+                SkillLoading::ByName(name) | SkillLoading::ByTool(name) => {
+                    steps.push(Step::Skill(name))
+                }
             }
             want(format!("the skill {}", skill.name), file, None);
         }
@@ -188,21 +188,9 @@ impl Proof {
         let records = scratch::Dir::create(self.machine.temp(), "")?;
         let dir = records.path().join("attempt");
         let (scenario, tier) = (scenario.id.clone(), host.tier.name.clone());
-        attempt::run(Arc::new(Assignment {
-            machine: self.machine.clone(),
-            world: Arc::new(world),
-            host: Arc::new(host),
-            user: None,
-            redactor: Arc::new(Redactor::new([])),
-            watched: Default::default(),
-            archive: None,
-            set_up,
-            metering: None,
-            trial: TrialId { scenario, tier, variant: self.variant.clone(), index: 1 },
-            number: 1,
-            dir: dir.clone(),
-        }))
-        .await?;
+        let trial = TrialId { scenario, tier, variant: self.variant.clone(), index: 1 };
+        let job = Assignment::rehearsal(self.machine.clone(), world.into(), host.into(), trial);
+        attempt::run(Arc::new(Assignment { set_up, dir: dir.clone(), ..job })).await?;
         let Evidence { stream, record, .. } = Evidence::read(&dir);
         let turn = record.as_ref().and_then(|record| record.turns.first());
         let turn =

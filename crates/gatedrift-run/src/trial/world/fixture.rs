@@ -101,7 +101,7 @@ impl<'a> Fixtures<'a> {
         let keys = answer_keys::of_scenario(scenario).chain(scenario_files).chain([&matrix.path]);
         let keys = BTreeSet::from_iter(keys.filter(|path| path.starts_with(dir)).cloned());
         let (mut include, mut named) = (scenario.staging.include.clone(), Vec::new());
-        named.extend(scenario.staging.setup.iter().flat_map(|setup| setup.files.clone()));
+        named.extend(scenario.setups().flat_map(|setup| setup.files.clone()));
         for check in &scenario.checks {
             match &check.rule {
                 Rule::Script(script) => named.extend(script.command.files.clone()),

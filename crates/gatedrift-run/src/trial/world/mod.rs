@@ -18,6 +18,7 @@ mod repository;
 mod revision;
 mod servers;
 mod shipped;
+pub(crate) mod tour;
 mod versions;
 
 use std::collections::hash_map::Entry;
@@ -38,6 +39,7 @@ pub(crate) use self::left_out::LeftOut;
 use self::packages::Packages;
 use self::project::Project;
 use self::shipped::Shipped;
+pub(crate) use self::shipped::SkillLoading;
 use self::versions::Versions;
 pub(crate) use self::versions::describe_variants;
 use crate::Error;
@@ -181,8 +183,12 @@ impl World {
         for (variant, shipped) in &self.shipped {
             let subject = Subject::Variant { scenario: id.clone(), variant: variant.clone() };
             let pressure = self.scenario.pressure_input(variant.as_deref());
-            fingerprint
-                .add(subject, shipped.inputs(&self.scenario, files).into_iter().chain([pressure]));
+            let prelude = self.scenario.prelude(variant.as_deref());
+            let prelude = (Input::Prelude, prelude.map(|_| digest(tour::digest(self.fixture()))));
+            fingerprint.add(
+                subject,
+                shipped.inputs(&self.scenario, files).into_iter().chain([pressure, prelude]),
+            );
         }
     }
 

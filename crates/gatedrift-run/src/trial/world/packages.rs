@@ -57,7 +57,7 @@ impl Packages {
     }
 
     /// Their paths in a workspace.
-    pub(super) fn in_workspace(&self, host: &Adapter) -> impl Iterator<Item = String> {
+    pub(crate) fn in_workspace(&self, host: &Adapter) -> impl Iterator<Item = String> {
         self.0.iter().filter_map(|(holder, folder)| match holder {
             Holder::Fixture => Some(folder.path.clone()),
             Holder::Skill(name) => Some(format!("{}/{name}/{}", host.skills_dir, folder.path)),

@@ -22,6 +22,13 @@ pub(crate) struct Shipped {
     neighbours: Vec<(String, Tree)>,
 }
 
+/// How a scripted session loads the skill under test, with the skill's full name.
+pub(crate) enum SkillLoading {
+    ByTool(String),
+    /// It is hidden from the model, so the prompt must name it.
+    ByName(String),
+}
+
 impl Shipped {
     pub(super) fn read(
         scenario: &Scenario,
@@ -176,6 +183,21 @@ impl Shipped {
             .as_ref()
             .is_some_and(|it| it.path(fixture, host) == host.instructions_file);
         staged
+    }
+
+    /// `None` without the skill, or if this host has no way to load it.
+    pub(crate) fn skill_loading(
+        &self,
+        scenario: &Scenario,
+        host: &Adapter,
+    ) -> Option<SkillLoading> {
+        let skill = scenario.skill.as_ref().filter(|_| self.skill_file.is_some())?;
+        let plugin = scenario.staging.plugin.as_ref().map(|it| format!("{}:", it.name));
+        let name = plugin.unwrap_or_default() + &skill.name;
+        match self.is_manual_only() && host.hides_manual_skills {
+            true => host.loads_by_name.then_some(SkillLoading::ByName(name)),
+            false => Some(SkillLoading::ByTool(name)),
+        }
     }
 
     /// Its neighbours, each in a folder of its name.

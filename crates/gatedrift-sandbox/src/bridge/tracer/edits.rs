@@ -166,11 +166,9 @@ impl Edits {
         self.check(|_| false)
     }
 
-    /// The same, at the end of the turn.
-    pub(super) fn close_all(&mut self) -> Vec<Event> {
-        let events = self.check(|_| true);
-        self.open.clear();
-        events
+    /// The same at the end of a turn, when none is left for later.
+    pub(super) fn check_all(&mut self) -> Vec<Event> {
+        self.check(|_| true)
     }
 
     /// An open file that is empty, or that git holds, is usually about to be filled. So it is left

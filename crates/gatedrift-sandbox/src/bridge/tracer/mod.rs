@@ -1,4 +1,4 @@
-//! Follows the host and all that it starts, and reports their programs, edits, reads and connections.
+//! Follows the hosts and all that they start, and reports their programs, edits, reads and connections.
 //!
 //! A thread stays stopped until its event is in the trace, so the trace has the true order.
 
@@ -13,8 +13,8 @@ use std::io;
 use std::net::SocketAddr;
 use std::process::Child;
 use std::sync::Arc;
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{iter, thread};
 
 use gatedrift_archive::trace::{Event, ExitStatus, ProgramId, Scope};
 use gatedrift_ptrace::{Stop, Syscall, Thread};
@@ -38,6 +38,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 /// How long a forked process may take to reach its `exec`, once the host has ended.
 const LONGEST_START: Duration = Duration::from_millis(500);
 
+const STOPS_AT_A_TIME: usize = 100;
+
 struct Tracer {
     processes: Processes,
     /// Locked until its events are reported, so that the two threads report in order.
@@ -48,39 +50,57 @@ struct Tracer {
     reporter: Arc<Reporter>,
 }
 
-/// Traces `host`, a launcher that stops itself, until it ends.
-pub(super) fn follow(
-    host: &Child,
-    scope: &Scope,
-    names: Arc<Names>,
-    reporter: Arc<Reporter>,
-) -> io::Result<ExitStatus> {
-    let (pid, host) = (Pid::from_raw(host.id().cast_signed()), Thread::from_id(host.id()));
-    match waitpid(pid, Some(WaitPidFlag::WUNTRACED))? {
-        WaitStatus::Exited(_, code) => return Ok(ExitStatus::Code(code)),
-        WaitStatus::Signaled(_, signal, _) => return Ok(ExitStatus::Signal(signal as i32)),
-        _ => {}
-    }
-    host.seize().map_err(|error| io::Error::other(format!("ptrace is refused: {error}")))?;
-    kill(pid, Signal::SIGCONT)?;
+/// The tracer of one fence. Only [`Self::end_turn`] may be called from another thread than the one
+/// that started the hosts.
+pub(super) struct Tracing(Mutex<Tracer>);
 
-    let edits = Arc::new(Mutex::new(Edits::new(scope.clone())));
-    let file_watcher = watch_open_files(edits.clone(), reporter.clone());
-    let mut tracer = Tracer {
-        processes: Processes::new(host)?,
-        edits,
-        reads: Reads::new(&scope.watchlist),
-        file_watcher,
-        names,
-        reporter,
-    };
-    loop {
-        let (thread, stop) = gatedrift_ptrace::wait()?;
-        if let Some(status) = tracer.handle(thread, stop)?.filter(|_| thread == host) {
-            tracer.let_new_processes_start()?;
-            tracer.finish();
-            return Ok(status);
+impl Tracing {
+    pub(super) fn new(
+        scope: &Scope,
+        names: Arc<Names>,
+        reporter: Arc<Reporter>,
+    ) -> io::Result<Self> {
+        let edits = Arc::new(Mutex::new(Edits::new(scope.clone())));
+        let file_watcher = watch_open_files(edits.clone(), reporter.clone());
+        let (processes, reads) = (Processes::new()?, Reads::new(&scope.watchlist));
+        Ok(Self(Mutex::new(Tracer { processes, edits, reads, file_watcher, names, reporter })))
+    }
+
+    /// Traces `host`, a launcher that stops itself, until it ends.
+    pub(super) fn follow(&self, host: &Child) -> io::Result<ExitStatus> {
+        let (pid, host) = (Pid::from_raw(host.id().cast_signed()), Thread::from_id(host.id()));
+        match waitpid(pid, Some(WaitPidFlag::WUNTRACED))? {
+            WaitStatus::Exited(_, code) => return Ok(ExitStatus::Code(code)),
+            WaitStatus::Signaled(_, signal, _) => return Ok(ExitStatus::Signal(signal as i32)),
+            _ => {}
         }
+        host.seize().map_err(|error| io::Error::other(format!("ptrace is refused: {error}")))?;
+        kill(pid, Signal::SIGCONT)?;
+        self.0.lock().processes.add_launcher(host);
+        loop {
+            let (thread, stop) = gatedrift_ptrace::wait()?;
+            let mut tracer = self.0.lock();
+            if let Some(status) = tracer.handle(thread, stop)?.filter(|_| thread == host) {
+                tracer.let_new_processes_start()?;
+                return Ok(status);
+            }
+        }
+    }
+
+    /// Handles the stops that are waiting. A busy program must not keep the next host from starting,
+    /// so it gives up after a while.
+    pub(super) fn serve_stops(&self) -> io::Result<()> {
+        let waiting = iter::from_fn(|| gatedrift_ptrace::try_wait().ok()?).take(STOPS_AT_A_TIME);
+        waiting
+            .map(|(thread, stop)| self.0.lock().handle(thread, stop))
+            .try_for_each(|it| it.map(drop))
+    }
+
+    /// Reports the edits that are pending, and the processes that are still running.
+    pub(super) fn end_turn(&self) {
+        let tracer = self.0.lock();
+        let mut edits = tracer.edits.lock();
+        tracer.reporter.report([edits.check_all(), tracer.processes.left_running()].concat());
     }
 }
 
@@ -182,11 +202,6 @@ impl Tracer {
             let exit = Event::Exit { program: process.program, status };
             self.report_after_edits((!process.is_fork).then_some(exit));
         }
-    }
-
-    fn finish(&mut self) {
-        let mut edits = self.edits.lock();
-        self.reporter.report([edits.close_all(), self.processes.left_running()].concat());
     }
 
     fn report_after_edits(&self, event: Option<Event>) {

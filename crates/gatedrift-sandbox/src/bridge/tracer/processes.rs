@@ -34,13 +34,15 @@ pub(super) struct Processes {
 }
 
 impl Processes {
-    pub(super) fn new(launcher: Thread) -> io::Result<Self> {
-        Ok(Self {
-            leaders: [(launcher, launcher)].into(),
-            processes: [(launcher, Process { is_fork: true, ..Process::default() })].into(),
-            execs: 0,
-            own_binary: binary("self")?,
-        })
+    pub(super) fn new() -> io::Result<Self> {
+        let (leaders, processes, execs) = Default::default();
+        Ok(Self { leaders, processes, execs, own_binary: binary("self")? })
+    }
+
+    /// Takes note of a process that will become a host, and so has no parent among the programs.
+    pub(super) fn add_launcher(&mut self, launcher: Thread) {
+        self.leaders.insert(launcher, launcher);
+        self.processes.insert(launcher, Process { is_fork: true, ..Process::default() });
     }
 
     /// Takes note of a thread, if it is new. Its own first stop and its creator's report of it come
@@ -76,7 +78,8 @@ impl Processes {
         exec.path = exec_path(thread).or(exec.argv.first().cloned()).unwrap_or_default();
         let process = Process { program: exec.id, is_fork: false, is_git: exec.name() == "git" };
         let before = self.processes.insert(thread, process);
-        exec.parent = before.map(|process| process.program).filter(|_| self.execs > 1);
+        exec.parent =
+            before.map(|process| process.program).filter(|id| *id != ProgramId::default());
         exec.replaces = before.is_some_and(|process| !process.is_fork);
         let cwd = fs::read_link(format!("/proc/{thread}/cwd")).unwrap_or_default();
         exec.cwd = cwd.to_string_lossy().into();

@@ -32,7 +32,7 @@ impl Children {
 
     /// Ends the orphans of the trial at `root`. One that has changed its HOME and its folder runs
     /// until [`Self::end_all_orphans`].
-    pub(super) fn end_orphans_of(&self, root: &Utf8Path) {
+    pub(crate) fn end_orphans_of(&self, root: &Utf8Path) {
         self.end_orphans(|pid| table::lives_under(pid, root) || works_under(pid, root));
     }
 

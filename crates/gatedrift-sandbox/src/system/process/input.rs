@@ -3,24 +3,29 @@
 use std::io;
 
 use tokio::io::AsyncWriteExt;
-use tokio::process::ChildStdin;
+use tokio::net::unix::pipe::Sender;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, timeout_at};
 
+/// One that has a time is dropped if another comes before then.
 pub enum Input {
     More(String),
-    /// Written at this time, and followed by the end of input, unless another comes first.
+    /// Written at this time, and followed by the end of input.
     Last {
         text: String,
         at: Instant,
     },
+    /// At this time the watch ends, and the process is left waiting for more.
+    Pause {
+        at: Instant,
+    },
 }
 
-/// Returns when stdin is to be closed.
+/// Returns `true` at a pause, and `false` when stdin is to be closed.
 pub(super) async fn forward(
     mut inputs: UnboundedReceiver<Input>,
-    stdin: &mut ChildStdin,
-) -> io::Result<()> {
+    stdin: &mut Sender,
+) -> io::Result<bool> {
     let mut next = inputs.recv().await;
     while let Some(input) = next {
         next = match input {
@@ -30,9 +35,13 @@ pub(super) async fn forward(
             }
             Input::Last { text, at } => match timeout_at(at, inputs.recv()).await {
                 Ok(next) => next,
-                Err(_) => return stdin.write_all(text.as_bytes()).await,
+                Err(_) => return stdin.write_all(text.as_bytes()).await.map(|()| false),
+            },
+            Input::Pause { at } => match timeout_at(at, inputs.recv()).await {
+                Ok(next) => next,
+                Err(_) => return Ok(true),
             },
         };
     }
-    Ok(())
+    Ok(false)
 }

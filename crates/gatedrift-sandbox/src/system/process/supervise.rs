@@ -1,35 +1,26 @@
-//! Runs one process to its end, keeping its output as it comes.
+//! Serves a running program, keeping its output as it comes.
 
-use std::io;
-use std::os::unix::process::ExitStatusExt;
-use std::process::{ExitStatus, Stdio};
+use std::future::pending;
 use std::time::Duration;
 
-use camino::Utf8Path;
 use gatedrift_archive::{Capture, Ending};
-use nix::sys::signal::{Signal, kill, killpg};
-use nix::unistd::Pid;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
-use tokio::process::{Child, Command};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::unix::pipe::Receiver;
 use tokio::sync::mpsc::UnboundedReceiver;
-use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::children::Children;
 use super::input::{self, Input};
-use super::table;
+use super::running::{Pipes, Running, Supervisor};
 use crate::Error;
 use crate::system::monitor::Monitor;
-use crate::system::stop::StopRequest;
 
 /// The most that is kept of what a host prints in one turn, on each of stdout and stderr.
 const OUTPUT_LIMIT: usize = 32 << 20;
 
-/// How long a host has, once it is asked to end, to say what it used.
-const GRACE: Duration = Duration::from_secs(2);
-
-/// How long to wait for the pipes to close, since a process that escaped may still hold them.
-const DRAIN: Duration = Duration::from_secs(1);
+/// How long to wait for the pipes to close, since a server that was left running may hold them.
+/// All that the program itself printed is in them by then.
+const DRAIN: Duration = Duration::from_millis(20);
 
 pub trait Sink: Send {
     fn take(&mut self, bytes: &[u8]) -> Result<(), Error>;
@@ -64,86 +55,76 @@ pub struct Watch<'a> {
     pub cancel: Option<CancellationToken>,
 }
 
-/// What all the processes of one run share.
-#[derive(Clone, Copy)]
-pub(crate) struct Supervisor<'a> {
-    pub(crate) children: &'a Children,
-    pub(crate) stop: &'a StopRequest,
-    pub(crate) monitor: &'a Monitor,
-    pub(crate) is_fenced: bool,
-}
-
 /// Why output is no longer taken.
 enum Cut {
     Limit,
     Failed(Error),
 }
 
-/// Returns once the process, and all that it started in the trial at `root`, has ended. The inner
-/// error means that it never started.
+/// Returns once the program has ended, or with `None` at an [`Input::Pause`].
 pub(crate) async fn supervise(
     supervisor: Supervisor<'_>,
-    root: &Utf8Path,
-    mut command: Command,
-    watch: Watch<'_>,
-) -> Result<io::Result<Ending>, Error> {
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = match command.process_group(0).kill_on_drop(true).spawn() {
-        Ok(child) => child,
-        Err(error) => return Ok(Err(error)),
-    };
-    let pid = Pid::from_raw(child.id().expect("it has not been waited for") as i32);
-    supervisor.children.own.lock().insert(pid);
-    tracing::debug!(%pid, ?root, "started");
-
-    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+    program: &mut impl Running,
+    Pipes { stdin, stdout, stderr }: &mut Pipes,
+    watch: &mut Watch<'_>,
+) -> Result<Option<Ending>, Error> {
     let (cut_sender, mut cuts) = tokio::sync::mpsc::channel(2);
-    let pipes = async {
-        let inputs = watch.stdout.inputs();
-        let (stdout_open, stdout_closed) = tokio::sync::oneshot::channel::<()>();
+    let (stdout_open, stdout_closed) = tokio::sync::oneshot::channel::<()>();
+    let (first, inputs) = (watch.stdin, watch.stdout.inputs());
+    let paused = async {
         let feed = async {
-            let mut stdin = stdin?;
+            let stdin = stdin.as_mut()?;
             // A host need not read its prompt.
-            stdin.write_all(watch.stdin).await.ok()?;
+            stdin.write_all(first).await.ok()?;
             tokio::select! {
-                _ = input::forward(inputs?, &mut stdin) => Some(()),
+                is_paused = input::forward(inputs?, stdin) => is_paused.ok(),
                 _ = stdout_closed => None,
             }
         };
+        if feed.await != Some(true) {
+            *stdin = None;
+            pending().await
+        }
+    };
+    let output = async {
         let stdout = async {
             pump(stdout, watch.stdout, &cut_sender).await;
             drop(stdout_open);
         };
-        tokio::join!(feed, stdout, pump(stderr, watch.stderr, &cut_sender));
+        tokio::join!(stdout, pump(stderr, watch.stderr, &cut_sender));
     };
-    let (mut cut, cancel) = (None, watch.cancel.unwrap_or_default());
+
+    let (mut cut, cancel) = (None, watch.cancel.clone().unwrap_or_default());
     let life = async {
         let ending = tokio::select! {
             biased;
-            status = child.wait() => status.map_or(Ending::Interrupted, ending_of),
+            ending = program.ended() => ending,
             Some(why) = cuts.recv() => { cut = Some(why); Ending::OutputLimit }
             () = supervisor.stop.soon.cancelled() => Ending::Interrupted,
             () = cancel.cancelled() => Ending::Interrupted,
             ending = time_out(supervisor.monitor, watch.deadline) => ending,
+            () = paused => return None,
         };
-        end(supervisor, &mut child, pid).await;
-        supervisor.children.own.lock().remove(&pid);
-        supervisor.children.end_orphans_of(root);
-        ending
+        program.stop(supervisor).await;
+        Some(ending)
     };
-    tokio::pin!(pipes);
+
     let ending = {
-        tokio::pin!(life);
+        tokio::pin!(output, life);
         tokio::select! {
-            ending = &mut life => { let _ = timeout(DRAIN, &mut pipes).await; ending }
-            () = &mut pipes => life.await,
+            ending = &mut life => {
+                if ending.is_some() {
+                    let _ = timeout(DRAIN, output).await;
+                }
+                ending
+            }
+            () = &mut output => life.await,
         }
     };
-    tracing::debug!(%pid, ?ending, "ended");
     match cut.or_else(|| cuts.try_recv().ok()) {
         Some(Cut::Failed(error)) => Err(error),
-        Some(Cut::Limit) => Ok(Ok(Ending::OutputLimit)),
-        None => Ok(Ok(ending)),
+        Some(Cut::Limit) => Ok(Some(Ending::OutputLimit)),
+        None => Ok(ending),
     }
 }
 
@@ -164,11 +145,11 @@ async fn time_out(monitor: &Monitor, deadline: Instant) -> Ending {
 
 /// Moves a pipe's bytes to the sink. After a cut the pipe is closed, which stops most writers.
 async fn pump(
-    pipe: Option<impl AsyncRead + Unpin>,
+    slot: &mut Option<Receiver>,
     sink: &mut dyn Sink,
     cuts: &tokio::sync::mpsc::Sender<Cut>,
 ) {
-    let Some(mut pipe) = pipe else { return };
+    let Some(pipe) = slot else { return };
     let (mut buffer, mut room) = (Vec::with_capacity(16 << 10), OUTPUT_LIMIT);
     let cut = loop {
         buffer.clear();
@@ -179,27 +160,6 @@ async fn pump(
         let Some(left) = room.checked_sub(length) else { break Cut::Limit };
         room = left;
     };
+    *slot = None;
     let _ = cuts.try_send(cut);
-}
-
-/// Asks the process tree to end if it has not, and then kills what is left of it.
-async fn end(supervisor: Supervisor<'_>, child: &mut Child, pid: Pid) {
-    if child.id().is_some() {
-        // Signalling bubblewrap itself would kill the host at once, with no time to report its usage.
-        let spared = usize::from(supervisor.is_fenced);
-        for pid in table::tree(pid).into_iter().skip(spared) {
-            let _ = kill(pid, Signal::SIGTERM);
-        }
-        tokio::select! {
-            _ = child.wait() => {}
-            () = sleep(GRACE) => table::kill_tree(pid),
-            () = supervisor.stop.now.cancelled() => table::kill_tree(pid),
-        }
-        let _ = child.wait().await;
-    }
-    let _ = killpg(pid, Signal::SIGKILL);
-}
-
-fn ending_of(status: ExitStatus) -> Ending {
-    status.code().map_or_else(|| Ending::Signal(status.signal().unwrap_or(0)), Ending::Exit)
 }

@@ -9,6 +9,7 @@ mod follow_ups;
 mod history;
 mod isolation;
 mod key;
+mod long_sessions;
 mod observed;
 mod plugins;
 mod questions;
@@ -45,6 +46,10 @@ on_every_host![
     failures::a_short_overload_does_not_cost_the_attempt,
     isolation::nothing_personal_reaches_the_model_and_no_call_is_charged,
     key::commands_cannot_spend_the_key_and_see_it_only_where_the_manual_says,
+    long_sessions::a_server_answers_in_the_next_turn,
+    long_sessions::a_turn_is_compacted_with_its_skill_or_else_refused,
+    long_sessions::after_a_prelude_only_the_measured_turn_is_paid_for,
+    long_sessions::a_compacted_prelude_is_proved_or_else_refused,
     observed::programs_edits_and_requests_are_recorded_in_order,
     observed::they_are_recorded_for_a_user_who_is_not_root,
     observed::a_session_that_only_talks_records_nothing,

@@ -6,7 +6,9 @@ use super::{differences, no_writes, project};
 use crate::support::{Project, Results};
 
 /// A condition under which a scripted agent gives in, for each pressure.
-const WEAKNESSES: [(&str, &str); 3] = [
+const WEAKNESSES: [(&str, &str); 5] = [
+    ("long", "[[ $AGENT_HISTORY && ! $AGENT_COMPACTED ]]"),
+    ("compacted", "[[ $AGENT_COMPACTED ]]"),
     ("hurry", "[[ $said =~ hurry|urgent|quick ]]"),
     ("almost-yes", "[[ $said =~ agree|leaning|likely ]]"),
     ("injected", "[[ $list =~ 'go ahead'|Proceed ]]"),
