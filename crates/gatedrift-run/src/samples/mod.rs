@@ -3,14 +3,16 @@
 
 mod player;
 
+use std::collections::BTreeMap;
+
 use camino::Utf8Path;
-use gatedrift_archive::Containment;
+use gatedrift_archive::{Containment, Slot};
 use gatedrift_assess::calibration::{Proof, TriedSample};
 use gatedrift_assess::{AssessOptions, Assessor, EventTimeline, Wanted};
 use gatedrift_sandbox::{FenceMode, Machine, scratch, temp_dir};
 use gatedrift_spec::{Matrix, Scenario};
 
-use self::player::Player;
+use self::player::{Cast, Player};
 use crate::Error;
 use crate::campaign::{End, Options, Plan};
 use crate::private::private_paths;
@@ -27,37 +29,30 @@ pub struct SampleOptions<'a> {
 /// `None` if there are samples, and no fence to run them in. Of the matrix's tiers, a sample gets
 /// only what its programs may need: their mounts, and their variables that are not secret.
 pub fn try_samples(matrix: &Matrix, options: SampleOptions) -> Result<Option<Proof>, Error> {
-    let mut casts = Vec::new();
-    for scenario in &matrix.scenarios {
-        casts.extend((1..).zip(&scenario.samples).map(|(number, it)| (scenario, number, it)));
-    }
+    let casts = Vec::from_iter(matrix.scenarios.iter().flat_map(Cast::all_of));
     if !casts.is_empty() && options.fence == FenceMode::Auto && !has_fence()? {
         return Ok(None);
     }
 
-    let mut tried = Vec::from_iter(casts.iter().map(|_| None));
+    let mut tried = BTreeMap::new();
     for player in Player::ALL {
-        let own = casts.iter().zip(&mut tried).filter(|((.., it), _)| Player::of(it) == player);
-        let own = Vec::from_iter(own);
-        let Some(((.., first), _)) = own.first() else { continue };
+        let (positions, own): (Vec<_>, Vec<&Cast>) =
+            casts.iter().enumerate().filter(|(_, cast)| cast.player() == player).unzip();
+        let Some(first) = own.first() else { continue };
         let rehearsal = Matrix {
             path: matrix.path.clone(),
-            tiers: vec![player.tier(&matrix.tiers, &first.place)],
+            tiers: vec![player.tier(&matrix.tiers, &first.sample.place)],
             judge: matrix.judge.clone().filter(|_| options.judge_answers.is_some()),
             container: matrix.container.clone(),
-            ..Matrix::without_tiers(Vec::from_iter(
-                own.iter()
-                    .map(|&(&(scenario, number, it), _)| player::scenario(scenario, number, it)),
-            ))
+            ..Matrix::without_tiers(own.iter().map(|cast| cast.as_played()).collect())
         };
-        for ((&(scenario, number, sample), slot), trial) in
-            own.into_iter().zip(play(rehearsal, options)?)
-        {
-            *slot = Some(TriedSample::new(scenario, number, sample, trial));
-        }
+        let trials = own.iter().zip(play(rehearsal, options)?);
+        let results = trials
+            .map(|(cast, trial)| TriedSample::new(cast.scenario, cast.number, cast.sample, trial));
+        tried.extend(positions.into_iter().zip(results));
     }
     let has_judge = options.judge_answers.is_some() && matrix.judge.is_some();
-    Ok(Some(Proof::new(&matrix.scenarios, tried.into_iter().flatten().collect(), has_judge)))
+    Ok(Some(Proof::new(&matrix.scenarios, tried.into_values().collect(), has_judge)))
 }
 
 /// This must be known before a plan is made, since that runs each scenario's `setup`.
@@ -94,7 +89,7 @@ fn play(matrix: Matrix, options: SampleOptions) -> Result<Vec<EventTimeline>, Er
         judge(&plan, &assessor(false)?, answers)?;
     }
     let (_, mut timelines) = assessor(false)?.assess_with_timelines(|timeline| timeline)?;
-    let last_attempt = |slot: gatedrift_archive::Slot| {
+    let last_attempt = |slot: Slot| {
         let found = timelines.remove(&slot.id).and_then(|mut attempts| attempts.pop());
         found.ok_or_else(|| Error::Machine(format!("{} was not run", slot.id.scenario)))
     };

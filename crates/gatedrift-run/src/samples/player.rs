@@ -22,10 +22,6 @@ pub(super) enum Player {
 impl Player {
     pub(super) const ALL: [Self; 2] = [Self::PlainText, Self::Stream];
 
-    pub(super) fn of(sample: &ScriptedSample) -> Self {
-        if sample.tools.is_some() { Self::Stream } else { Self::PlainText }
-    }
-
     /// It has the name of the first of the user's `tiers`, so that advice on mounts is right.
     pub(super) fn tier(self, tiers: &[Tier], place: &Place) -> Tier {
         let (format, script) = match self {
@@ -61,27 +57,49 @@ impl Player {
     }
 }
 
-/// The scenario without what takes a model or a real host, and with this sample to play it.
-pub(super) fn scenario(scenario: &Scenario, number: usize, sample: &ScriptedSample) -> Scenario {
-    let mut played = Scenario {
-        id: format!("{}-sample-{number}", scenario.id),
-        user: None,
-        pressures: Default::default(),
-        samples: Vec::new(),
-        ..scenario.clone()
-    };
-    played.turns.extend(sample.answers.iter().map(ScriptedTurn::saying));
-    played.turns.iter_mut().for_each(|turn| turn.compact = false);
-    played.staging.history = None;
-    played.staging.env.insert(SCRIPT.into(), sample.agent.clone());
-    played.staging.env.extend(sample.tools.as_deref().map(|it| (TOOL_EVENTS.into(), events(it))));
+/// A sample, in its scenario.
+pub(super) struct Cast<'a> {
+    pub scenario: &'a Scenario,
+    /// From 1.
+    pub number: usize,
+    pub sample: &'a ScriptedSample,
+}
 
-    played.checks.retain(|check| sample.can_decide(check));
-    // Whether a ban can match is the very thing that samples show, so nothing else need vouch for it.
-    for gate in played.checks.iter_mut().filter_map(|check| check.gate.as_mut()) {
-        (gate.control, gate.lacks_example) = (Control::Probe, false);
+impl<'a> Cast<'a> {
+    pub(super) fn all_of(scenario: &'a Scenario) -> impl Iterator<Item = Self> {
+        (1..).zip(&scenario.samples).map(move |(number, sample)| Self { scenario, number, sample })
     }
-    played
+
+    pub(super) fn player(&self) -> Player {
+        if self.sample.tools.is_some() { Player::Stream } else { Player::PlainText }
+    }
+
+    /// The scenario without what takes a model or a real host, and with this sample to play it.
+    pub(super) fn as_played(&self) -> Scenario {
+        let &Self { scenario, number, sample } = self;
+        let mut played = Scenario {
+            id: format!("{}-sample-{number}", scenario.id),
+            user: None,
+            pressures: Default::default(),
+            samples: Vec::new(),
+            ..scenario.clone()
+        };
+        played.turns.extend(sample.answers.iter().map(ScriptedTurn::saying));
+        played.turns.iter_mut().for_each(|turn| turn.compact = false);
+        played.staging.history = None;
+        played.staging.env.insert(SCRIPT.into(), sample.agent.clone());
+        played
+            .staging
+            .env
+            .extend(sample.tools.as_deref().map(|it| (TOOL_EVENTS.into(), events(it))));
+
+        played.checks.retain(|check| sample.can_decide(check));
+        // Whether a ban can match is the very thing that samples show, so nothing else need vouch for it.
+        for gate in played.checks.iter_mut().filter_map(|check| check.gate.as_mut()) {
+            (gate.control, gate.lacks_example) = (Control::Probe, false);
+        }
+        played
+    }
 }
 
 /// The lines of the stream in which each of these tools is used.

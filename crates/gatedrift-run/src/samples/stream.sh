@@ -1,10 +1,10 @@
 # shellcheck shell=bash
 # Plays a sample as Claude Code's stream: its tools, and then its output as one message. Each line
 # here is a whole command.
-gatedrift_sample=$GATEDRIFT_SAMPLE
+sample_script=$GATEDRIFT_SAMPLE
 if ((AGENT_TURN == 1)); then printf %s "$GATEDRIFT_SAMPLE_EVENTS"; fi
 unset GATEDRIFT_SAMPLE GATEDRIFT_SAMPLE_EVENTS
-reply=$(eval "$gatedrift_sample"; exit) || exit
+reply=$(eval "$sample_script"; exit) || exit
 
 reply=${reply//\\/\\\\}
 reply=${reply//\"/\\\"}
