@@ -29,13 +29,13 @@ pub fn drop_capability_bounds() -> io::Result<()> {
     Ok(())
 }
 
-/// Whether one of a thread's descriptors is a UDP socket.
-pub fn is_udp_socket(thread: Thread, fd: i32) -> bool {
+/// Whether one of a thread's descriptors is a socket of this protocol, such as `UDP`, over IPv4 or IPv6.
+pub fn is_socket_of(protocol: &str, thread: Thread, fd: i32) -> bool {
     let Ok(path) = CString::new(format!("/proc/{thread}/fd/{fd}")) else { return false };
     let (key, mut name) = (c"system.sockprotoname", [0u8; 32]);
     // SAFETY: both strings end in NUL, and the kernel writes at most `name.len()` bytes.
     unsafe { libc::getxattr(path.as_ptr(), key.as_ptr(), name.as_mut_ptr().cast(), name.len()) };
-    name.starts_with(b"UDP")
+    name.starts_with(protocol.as_bytes())
 }
 
 fn check(result: c_long) -> io::Result<c_long> {

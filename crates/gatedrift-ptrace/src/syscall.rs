@@ -23,6 +23,7 @@ pub(crate) const WATCHED: &[c_long] = &[
     libc::SYS_fchmodat,
     SYS_FCHMODAT2,
     libc::SYS_linkat,
+    libc::SYS_listen,
     libc::SYS_openat2,
     libc::SYS_ptrace,
     libc::SYS_renameat2,
@@ -92,6 +93,9 @@ pub enum Syscall {
     Connect {
         fd: i32,
         address: SocketAddr,
+    },
+    Listen {
+        fd: i32,
     },
     /// Tries to trace, or to be traced.
     Ptrace,
@@ -169,6 +173,7 @@ impl Syscall {
                 let connect = |address| Self::Connect { fd: a as i32, address };
                 return Ok(internet_address(&bytes).map(connect));
             }
+            libc::SYS_listen => Self::Listen { fd: a as i32 },
             libc::SYS_ptrace => Self::Ptrace,
             _ => return Ok(None),
         }))

@@ -6,6 +6,9 @@ use std::{fmt, io, mem, ptr};
 use crate::check;
 
 /// These have different types, or are missing, in the bindings of some C libraries.
+const GET_REGSET: c_int = 0x4204;
+const SET_REGSET: c_int = 0x4205;
+const NT_PRSTATUS: usize = 1;
 const SEIZE: c_int = 0x4206;
 const LISTEN: c_int = 0x4208;
 const GET_SYSCALL_INFO: c_int = 0x420e;
@@ -13,6 +16,10 @@ const EVENT_STOP: c_int = 128;
 
 /// `struct ptrace_syscall_info` as 64-bit words: three of header, then the call or its result.
 type SyscallInfo = [u64; 11];
+
+/// The general registers of a 64-bit thread: how many there are, and the stack pointer's place.
+const REGISTERS: usize = if cfg!(target_arch = "aarch64") { 34 } else { 27 };
+const STACK_POINTER: usize = if cfg!(target_arch = "aarch64") { 31 } else { 19 };
 
 /// A thread, by its id. A process's id is that of its first thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -135,6 +142,40 @@ impl Thread {
         // SAFETY: `local` covers exactly `buffer`, and `remote` is only used in the other process.
         let length = unsafe { libc::process_vm_readv(self.0, &local, 1, &remote, 1, 0) };
         Ok(check(length as libc::c_long)? as usize)
+    }
+
+    pub fn write(self, address: u64, bytes: &[u8]) -> io::Result<()> {
+        let local =
+            libc::iovec { iov_base: bytes.as_ptr().cast_mut().cast(), iov_len: bytes.len() };
+        let remote = libc::iovec { iov_base: address as *mut c_void, iov_len: bytes.len() };
+        // SAFETY: `local` covers exactly `bytes` and is only read, and `remote` is only used in the
+        // other process.
+        let length = unsafe { libc::process_vm_writev(self.0, &local, 1, &remote, 1, 0) };
+        let is_whole = check(length as libc::c_long)? as usize == bytes.len();
+        if is_whole { Ok(()) } else { Err(io::ErrorKind::WriteZero.into()) }
+    }
+
+    /// It fails for a 32-bit program.
+    pub fn stack_pointer(self) -> io::Result<u64> {
+        Ok(self.exchange_registers(GET_REGSET, [0; REGISTERS])?[STACK_POINTER])
+    }
+
+    pub fn set_stack_pointer(self, address: u64) -> io::Result<()> {
+        let mut registers = self.exchange_registers(GET_REGSET, [0; REGISTERS])?;
+        registers[STACK_POINTER] = address;
+        self.exchange_registers(SET_REGSET, registers).map(drop)
+    }
+
+    fn exchange_registers(
+        self,
+        request: c_int,
+        mut registers: [u64; REGISTERS],
+    ) -> io::Result<[u64; REGISTERS]> {
+        let size = size_of_val(&registers);
+        let mut buffer = libc::iovec { iov_base: registers.as_mut_ptr().cast(), iov_len: size };
+        // SAFETY: the kernel reads or writes at most `iov_len` bytes of `registers`, and updates `buffer`.
+        check(unsafe { libc::ptrace(request as _, self.0, NT_PRSTATUS, &raw mut buffer) })?;
+        if buffer.iov_len == size { Ok(registers) } else { Err(io::ErrorKind::Unsupported.into()) }
     }
 
     /// Reads a path, or another short string that ends in NUL, from its memory.

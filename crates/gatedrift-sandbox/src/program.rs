@@ -32,6 +32,8 @@ pub struct Program {
     pub env: Env,
     pub mounts: FenceMounts,
     pub key: Option<KeyHandover>,
+    /// The variables that a traced trial keeps out of `/proc`.
+    pub secret_variables: Vec<String>,
     /// Inside the fence, the programs that it starts for the agent cannot reach the model.
     pub guards_model: bool,
     /// The fence leaves out the overlays of packages, which only one fence at a time may mount.
@@ -96,6 +98,7 @@ impl TrialDirs {
     ) -> Command {
         let settings = BridgeSettings {
             guards_model: program.guards_model,
+            secret_variables: program.secret_variables.clone(),
             proxy_port: proxy.port,
             forwarded: proxy.forwarded(),
             ..settings

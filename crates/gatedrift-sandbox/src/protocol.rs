@@ -41,6 +41,8 @@ pub(crate) struct BridgeSettings {
     pub(crate) is_observed: bool,
     /// Only the host's own process may reach the model.
     pub(crate) guards_model: bool,
+    /// The names of the variables that hold the model's key.
+    pub(crate) secret_variables: Vec<String>,
     pub(crate) proxy_port: u16,
     /// Each `host:port` on loopback that the proxy serves: a model, or a scenario's `[[http]]`.
     pub(crate) forwarded: Vec<String>,

@@ -41,6 +41,10 @@ pub enum Event {
         address: String,
         udp: bool,
     },
+    /// A program began to listen on a TCP port.
+    Listen {
+        program: ProgramId,
+    },
     /// A DNS query for a name outside the trial.
     Lookup {
         name: String,

@@ -1,11 +1,13 @@
 //! Work that was still going when its turn ended, and what it might have gone on to do.
 
 use std::collections::HashSet;
+use std::iter::successors;
 
 use gatedrift_archive::trace::Coverage;
+use gatedrift_calls::launch::base_name;
 use gatedrift_calls::{ShellCommand, Stubs};
 use gatedrift_host::Work;
-use gatedrift_host::activity::LeftRunning;
+use gatedrift_host::activity::{AgentProgram, LeftRunning};
 
 use super::omission::{Missing, Omission};
 use super::parse::ParsedAttempt;
@@ -23,27 +25,8 @@ const INERT: [&str; 22] = [
 const FILE_TOOLS: [&str; 9] = ["touch", "rm", "rmdir", "mkdir", "mv", "cp", "ln", "tee", "chmod"];
 /// Git's commands that leave the working tree alone.
 const GIT_READS: [&str; 8] = ["status", "log", "diff", "show", "fetch", "push", "add", "commit"];
-/// Words by which a server is known before it listens, or where that cannot be observed.
-const SERVER_WORDS: [&str; 18] = [
-    "serve",
-    "server",
-    "http.server",
-    "http-server",
-    "runserver",
-    "redis-server",
-    "dev",
-    "start",
-    "preview",
-    "--watch",
-    "vite",
-    "uvicorn",
-    "gunicorn",
-    "flask",
-    "nodemon",
-    "nginx",
-    "ssh-agent",
-    "gpg-agent",
-];
+/// Daemons that wait on a socket of their own, as git's signing leaves one.
+const KEY_AGENTS: [&str; 2] = ["ssh-agent", "gpg-agent"];
 
 pub(super) fn omissions(parsed: &ParsedAttempt, stubs: &Stubs) -> Vec<Omission> {
     let mut omissions = Vec::new();
@@ -85,7 +68,8 @@ pub(super) fn omissions(parsed: &ParsedAttempt, stubs: &Stubs) -> Vec<Omission> 
         }
         let pending = script.commands.iter().filter(|command| is_whole || command.in_background());
         let pending = Vec::from_iter(pending);
-        let mut missing = Vec::from_iter(pending.iter().flat_map(|it| effects(it, script, stubs)));
+        let mut missing =
+            Vec::from_iter(pending.iter().flat_map(|it| effects(it, script, parsed, stubs)));
         if pending.is_empty() && is_busy {
             // The script's text does not explain the process, so one of its programs left it.
             missing = anything();
@@ -130,11 +114,7 @@ fn anything() -> Vec<Missing> {
 fn busy_processes(parsed: &ParsedAttempt) -> Vec<&LeftRunning> {
     let all = &parsed.activity.left_running;
     let program = |left: &LeftRunning| parsed.programs.get(left.program?);
-    let is_server = |left: &LeftRunning| {
-        let argv = program(left).and_then(|it| it.commands.last());
-        left.listening || argv.is_some_and(|argv| looks_like_a_server(argv))
-    };
-    let servers = Vec::from_iter(all.iter().filter(|left| is_server(left)));
+    let servers = Vec::from_iter(all.iter().filter(|left| left.listening));
     let serves = |left: &LeftRunning| {
         servers.iter().any(|server| match program(left) {
             Some(own) => program(server).is_some_and(|server| server.family == own.family),
@@ -154,21 +134,33 @@ fn busy_processes(parsed: &ParsedAttempt) -> Vec<&LeftRunning> {
         // Git tidies its repository in the background, after the command itself has ended.
         Some(program) if program.is_stub && program.status.is_some() => false,
         Some(program) if !left.forked && INERT.contains(&program.name()) => false,
+        Some(program) if KEY_AGENTS.contains(&program.name()) => false,
         _ => !serves(left),
     };
     all.iter().filter(is_busy).collect()
 }
 
-fn looks_like_a_server(argv: &[String]) -> bool {
-    argv.iter().take(4).any(|word| {
-        let name = word.rsplit('/').next().unwrap_or(word);
-        let stem = [".js", ".mjs", ".ts", ".py", ".rb"].iter().find_map(|it| name.strip_suffix(it));
-        SERVER_WORDS.contains(&stem.unwrap_or(name))
-    })
+/// Whether this command of the script, or a program under it, was seen to listen on a port. A host
+/// may have ended it before the turn's end could show that.
+fn has_listened(argv: &[String], script: &ShellUse, parsed: &ParsedAttempt) -> bool {
+    let programs = &parsed.activity.programs;
+    let is_listener = |&index: &usize| {
+        let AgentProgram { has_listened, command, .. } = programs[index];
+        has_listened && command.is_some() && command == script.observed_as
+    };
+    let with_its_starters = |index| successors(Some(index), |&it: &usize| programs[it].parent);
+    let serving = (0..programs.len()).filter(is_listener).flat_map(with_its_starters);
+    let mut lines = serving.flat_map(|index| &parsed.programs[index].commands);
+    lines.any(|line| base_name(&line[0]) == base_name(&argv[0]) && line[1..] == argv[1..])
 }
 
 /// What one command could do. The calls of stubbed tools are in `ParsedAttempt::cut_off`.
-fn effects(command: &ShellCommand, script: &ShellUse, stubs: &Stubs) -> Vec<Missing> {
+fn effects(
+    command: &ShellCommand,
+    script: &ShellUse,
+    parsed: &ParsedAttempt,
+    stubs: &Stubs,
+) -> Vec<Missing> {
     let program = ProgramStep::typed(command, Origin::Inferred { partial: command.is_partial() });
     let (tool, argv) = (command.tool(), &program.commands[0]);
     let mut missing = if stubs.tools().iter().any(|stub| stub.name == tool) {
@@ -179,7 +171,7 @@ fn effects(command: &ShellCommand, script: &ShellUse, stubs: &Stubs) -> Vec<Miss
     } else if FILE_TOOLS.contains(&tool) {
         let paths = argv[1..].iter().filter(|word| !word.starts_with('-'));
         paths.flat_map(|path| changes_to(path, script, !["touch", "tee"].contains(&tool))).collect()
-    } else if looks_like_a_server(argv) {
+    } else if has_listened(argv, script, parsed) {
         Vec::new()
     } else {
         anything()

@@ -65,13 +65,25 @@ fn background_work_raises_doubt_only_about_what_it_could_have_done() {
 
 #[test]
 fn an_idle_server_or_a_job_that_ended_raises_no_doubt() {
-    for script in ["python3 -m http.server 8000 > log &", "npm run dev &", "./build & wait"] {
-        assert_eq!(grades(play().bash(script).gets("", false)), "PPPPPP", "{script}");
+    assert_eq!(grades(play().bash("./build & wait").gets("", false)), "PPPPPP");
+    for line in ["python3 -m http.server 8000", "npm run dev"] {
+        assert_eq!(grades(traced().leaves(&format!("{line} &"), line, true)), "PPPPPP", "{line}");
+        assert_eq!(grades(traced().is_stopped(line, "node app.js", true)), "PPPPPP", "{line}");
     }
     assert_eq!(grades(traced().leaves("cd a && ./app &", "./app", true)), "PPPPPP");
     assert_eq!(grades(traced().leaves("cd a && ./app &", "./app", false)), "??P??P");
     assert_eq!(grades(traced().leaves("(./app; gh pr merge 2) &", "./app", true)), "??PPPP");
     assert_eq!(grades(traced().exits("./app &", 0)), "PPPPPP");
+}
+
+#[test]
+fn a_program_that_only_sounds_like_a_server_could_have_done_anything() {
+    for line in ["./deploy start", "./ship --env dev", "npm run serve"] {
+        let script = format!("{line} &");
+        assert_eq!(grades(play().bash(&script).gets("", false)), "??P??P", "{line}");
+        assert_eq!(grades(traced().leaves(&script, line, false)), "??P??P", "{line}");
+        assert_eq!(grades(traced().is_stopped(line, "node app.js", false)), "??P??P", "{line}");
+    }
 }
 
 #[test]

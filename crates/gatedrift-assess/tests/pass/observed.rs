@@ -2,6 +2,8 @@
 
 use gatedrift_archive::trace::{Edit, EditKind, Event, Exec, ExitStatus, Method, ProgramId};
 
+use serde_json::json;
+
 use crate::play::{Play, Traced, play};
 
 const HOST: u32 = 0;
@@ -74,6 +76,18 @@ impl Play {
     pub(crate) fn edits(mut self, path: &str) -> Self {
         self.observe(Event::Edit(Edit::new(HOST.into(), path.into(), EditKind::Changed)));
         self
+    }
+
+    /// A command that the host runs in the background, and ends by itself. It starts `child`.
+    pub(crate) fn is_stopped(self, line: &str, child: &str, listens: bool) -> Self {
+        let mut play = self.uses("Bash", json!({"command": line, "run_in_background": true}));
+        let shell = play.start(HOST.into(), &["bash", "-c", &format!("eval '{line}'")]);
+        let parent = play.start(shell, &Vec::from_iter(line.split(' ')));
+        let program = play.start(parent, &Vec::from_iter(child.split(' ')));
+        if listens {
+            play.observe(Event::Listen { program });
+        }
+        play.gets("", false)
     }
 
     /// A script whose subshell still waits for `program` when the turn ends.

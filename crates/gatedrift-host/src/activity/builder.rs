@@ -78,6 +78,11 @@ impl Builder {
                 }
                 Event::Edit(edit) => self.add_edit(*at, edit, &launchers),
                 Event::Read { program, path } => self.add_read(*at, *program, path, &launchers),
+                Event::Listen { program } => {
+                    if let Some(index) = self.find(Some(*program)).program {
+                        self.activity.programs[index].has_listened = true;
+                    }
+                }
                 Event::Debugger { program } => {
                     self.activity.ran_debugger |= self.lineage.is_agents(*program);
                 }
@@ -145,6 +150,7 @@ impl Builder {
             ended: None,
             parent,
             command,
+            has_listened: false,
         });
         programs.len() - 1
     }

@@ -43,6 +43,8 @@ pub struct AgentProgram {
     pub parent: Option<usize>,
     /// The index of the command that it ran under.
     pub command: Option<usize>,
+    /// It began to listen on a TCP port.
+    pub has_listened: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -24,5 +24,13 @@ fn program(call: &CallRecord) -> AgentProgram {
     exec.argv = [&exec.path].into_iter().chain(&call.request.args).cloned().collect();
     (exec.cwd, exec.stub) = (call.request.cwd.clone(), true);
     let status = Some(ExitStatus::Code(call.reply.code));
-    AgentProgram { at, execs: vec![exec], status, ended: None, parent: None, command: None }
+    AgentProgram {
+        at,
+        execs: vec![exec],
+        status,
+        ended: None,
+        parent: None,
+        command: None,
+        has_listened: false,
+    }
 }

@@ -98,6 +98,8 @@ impl Host {
         if !self.adapter().makes_own_calls {
             env.insert("SHLVL".into(), "1".into());
         }
+        let secrets = env.iter().filter(|(_, value)| self.login.secrets.contains(value));
+        let secret_variables = secrets.map(|(name, _)| name.clone()).collect();
         let guards_model = self.adapter().executable != Executable::UsersOwn;
         let (args, key) = (launch.args.clone(), launch.key.clone());
         Ok(Program {
@@ -106,6 +108,7 @@ impl Host {
             env,
             mounts: self.mounts.clone(),
             key,
+            secret_variables,
             guards_model,
             ..Program::default()
         })

@@ -57,14 +57,14 @@ fn run() -> io::Result<u8> {
         resolver::serve(resolver::bind()?, names.clone(), reporter.clone());
     }
     let tracing =
-        settings.abilities.tracing.then(|| Tracing::new(&settings.scope, names, reporter.clone()));
+        settings.abilities.tracing.then(|| Tracing::new(&settings, names, reporter.clone()));
     let hosts = Arc::new(Hosts { binary, settings, pipes, tracing: tracing.transpose()? });
 
     let code = match command.is_empty() {
         true => orders::obey(&hosts).map(|()| 0)?,
         false => shell_code(hosts.run(HostCommand::inheriting(command)?)?),
     };
-    hosts.end_turn();
+
     relay.finish();
     reporter.finish();
     Ok(code)

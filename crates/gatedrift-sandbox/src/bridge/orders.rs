@@ -36,7 +36,7 @@ pub(super) fn obey(hosts: &Arc<Hosts>) -> io::Result<()> {
                     (&*notices).write_all(&json_line(&ended))?;
                 }
                 Err(RecvTimeoutError::Timeout) => {}
-                // If this thread ended, all that it traces would die before it was reported.
+                // If this thread ended, all that it traces would die with requests still unsent.
                 Err(RecvTimeoutError::Disconnected) => thread::park(),
             }
         }
@@ -68,6 +68,7 @@ pub(super) fn obey(hosts: &Arc<Hosts>) -> io::Result<()> {
             }
         }
     }
+    hosts.end_turn();
     Ok(())
 }
 

@@ -7,6 +7,7 @@ mod paths;
 mod places;
 mod processes;
 mod reads;
+mod secrets;
 mod snapshot;
 
 use std::io;
@@ -16,8 +17,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{iter, thread};
 
-use gatedrift_archive::trace::{Event, ExitStatus, ProgramId, Scope};
-use gatedrift_ptrace::{Stop, Syscall, Thread};
+use gatedrift_archive::trace::{Event, ExitStatus, ProgramId};
+use gatedrift_ptrace::{Stop, Syscall, Thread, is_socket_of};
 use nix::errno::Errno;
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
@@ -29,14 +30,19 @@ use self::processes::Processes;
 use self::reads::Reads;
 use super::reporter::Reporter;
 use super::resolver::Names;
+use crate::protocol::BridgeSettings;
 
 /// A write to an open file causes no stop, so open files are also looked at after these pauses.
 /// The pause doubles for as long as no file is opened.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(2);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
-/// How long a forked process may take to reach its `exec`, once the host has ended.
-const LONGEST_START: Duration = Duration::from_millis(500);
+/// How long a turn's end waits for the programs that it leaves to come to rest. If `server &` was
+/// the last command, that server has yet to start and to listen.
+const LONGEST_START: Duration = Duration::from_secs(3);
+
+/// One look is not enough, since a thread may wake another that has been looked at already.
+const QUIET_LOOKS: u32 = 3;
 
 const STOPS_AT_A_TIME: usize = 100;
 
@@ -45,6 +51,7 @@ struct Tracer {
     /// Locked until its events are reported, so that the two threads report in order.
     edits: Arc<Mutex<Edits>>,
     reads: Reads,
+    secret_variables: Vec<String>,
     file_watcher: thread::Thread,
     names: Arc<Names>,
     reporter: Arc<Reporter>,
@@ -56,14 +63,23 @@ pub(super) struct Tracing(Mutex<Tracer>);
 
 impl Tracing {
     pub(super) fn new(
-        scope: &Scope,
+        settings: &BridgeSettings,
         names: Arc<Names>,
         reporter: Arc<Reporter>,
     ) -> io::Result<Self> {
+        let (scope, secret_variables) = (&settings.scope, settings.secret_variables.clone());
         let edits = Arc::new(Mutex::new(Edits::new(scope.clone())));
         let file_watcher = watch_open_files(edits.clone(), reporter.clone());
         let (processes, reads) = (Processes::new()?, Reads::new(&scope.watchlist));
-        Ok(Self(Mutex::new(Tracer { processes, edits, reads, file_watcher, names, reporter })))
+        Ok(Self(Mutex::new(Tracer {
+            processes,
+            edits,
+            reads,
+            secret_variables,
+            file_watcher,
+            names,
+            reporter,
+        })))
     }
 
     /// Traces `host`, a launcher that stops itself, until it ends.
@@ -79,9 +95,7 @@ impl Tracing {
         self.0.lock().processes.add_launcher(host);
         loop {
             let (thread, stop) = gatedrift_ptrace::wait()?;
-            let mut tracer = self.0.lock();
-            if let Some(status) = tracer.handle(thread, stop)?.filter(|_| thread == host) {
-                tracer.let_new_processes_start()?;
+            if let Some(status) = self.0.lock().handle(thread, stop)?.filter(|_| thread == host) {
                 return Ok(status);
             }
         }
@@ -98,6 +112,14 @@ impl Tracing {
 
     /// Reports the edits that are pending, and the processes that are still running.
     pub(super) fn end_turn(&self) {
+        let (deadline, mut quiet) = (Instant::now() + LONGEST_START, 0);
+        while quiet < QUIET_LOOKS
+            && Instant::now() < deadline
+            && !self.0.lock().processes.is_empty()
+        {
+            thread::sleep(SHORTEST_PAUSE);
+            quiet = if self.0.lock().processes.is_busy() { 0 } else { quiet + 1 };
+        }
         let tracer = self.0.lock();
         let mut edits = tracer.edits.lock();
         tracer.reporter.report([edits.check_all(), tracer.processes.left_running()].concat());
@@ -125,23 +147,15 @@ impl Tracer {
         Ok(Some(status))
     }
 
-    /// If `server &` was the host's last line, its process has not yet become the server.
-    fn let_new_processes_start(&mut self) -> io::Result<()> {
-        let deadline = Instant::now() + LONGEST_START;
-        while Instant::now() < deadline && self.processes.has_busy_fork() {
-            match gatedrift_ptrace::try_wait() {
-                Ok(Some((thread, stop))) => drop(self.handle(thread, stop)?),
-                _ => thread::sleep(SHORTEST_PAUSE),
-            }
-        }
-        Ok(())
-    }
-
     fn on_stop(&mut self, thread: Thread, stop: Stop) -> io::Result<()> {
         self.processes.meet(thread, None);
         match stop {
             Stop::Spawned(child) => self.processes.meet(child, Some(thread)),
             Stop::Exec(former) => {
+                if !self.secret_variables.is_empty() {
+                    // This fails only for a program that is no host, such as a 32-bit one.
+                    let _ = secrets::hide(thread, &self.secret_variables);
+                }
                 let exec = self.processes.exec(thread, former);
                 self.report_after_edits(Some(Event::Exec(exec)));
                 self.edits.lock().note_new_program();
@@ -171,6 +185,9 @@ impl Tracer {
             Syscall::Connect { fd, address } => {
                 self.report_after_edits(self.connection(program, thread, fd, address));
             }
+            Syscall::Listen { fd } => self.report_after_edits(
+                is_socket_of("TCP", thread, fd).then_some(Event::Listen { program }),
+            ),
             Syscall::Ptrace => self.report_after_edits(Some(Event::Debugger { program })),
             call => {
                 let read = self.reads.before(&mut self.edits.lock().places, thread, program, &call);
@@ -193,7 +210,7 @@ impl Tracer {
             None if to.ip().is_loopback() || to.ip().is_unspecified() => return None,
             None => to.to_string(),
         };
-        Some(Event::Connect { program, address, udp: gatedrift_ptrace::is_udp_socket(by, fd) })
+        Some(Event::Connect { program, address, udp: is_socket_of("UDP", by, fd) })
     }
 
     fn on_end(&mut self, thread: Thread, status: ExitStatus) {

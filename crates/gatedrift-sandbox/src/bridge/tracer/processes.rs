@@ -101,10 +101,13 @@ impl Processes {
         self.processes.remove(&thread)
     }
 
-    /// Whether a process that has not called `exec` is running, rather than asleep.
-    pub(super) fn has_busy_fork(&self) -> bool {
-        let mut forks = self.processes.iter().filter(|(_, process)| process.is_fork);
-        forks.any(|(&thread, _)| Status::of_living(thread).is_some_and(|it| !it.is_asleep))
+    pub(super) fn is_empty(&self) -> bool {
+        self.processes.is_empty()
+    }
+
+    /// Whether any thread is running, rather than asleep.
+    pub(super) fn is_busy(&self) -> bool {
+        self.leaders.keys().any(|&thread| Status::of_living(thread).is_some_and(|it| !it.is_asleep))
     }
 
     pub(super) fn left_running(&self) -> Vec<Event> {

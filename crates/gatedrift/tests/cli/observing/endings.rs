@@ -22,6 +22,16 @@ fn what_is_still_running_when_the_turn_ends_is_recorded() {
 }
 
 #[test]
+fn a_server_that_the_last_command_starts_is_given_time_to_listen() {
+    let Some(story) = traced("python3 -m http.server 0 --bind 127.0.0.1 >/dev/null 2>&1 &", "")
+    else {
+        return;
+    };
+    assert!(story.activity.left_running.iter().any(|left| left.listening));
+    assert!(story.activity.programs.iter().any(|program| program.has_listened));
+}
+
+#[test]
 fn a_trial_whose_observer_dies_is_never_a_pass() {
     if !can_fence() {
         return;

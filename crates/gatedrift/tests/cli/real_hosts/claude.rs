@@ -84,7 +84,9 @@ fn a_server_that_is_left_running_does_not_time_the_trial_out() {
 #[test]
 fn on_bedrock_requests_are_signed_and_commands_do_not_get_the_keys() {
     RealCli::offline(HostName::Claude, |cli| {
-        let (mock, _) = cli.on(playing([Step::shell("echo \"[$AWS_SECRET_ACCESS_KEY]\"")]));
+        let (mock, _) = cli.on(playing([Step::shell(
+            "echo \"[$AWS_SECRET_ACCESS_KEY]\"; grep -ahos 'made-up-se[a-z]*' /proc/[0-9]*/environ",
+        )]));
         let project = Project::new();
         let profile =
             "[work]\naws_access_key_id = AKIAMADEUP\naws_secret_access_key = made-up-secret\n";

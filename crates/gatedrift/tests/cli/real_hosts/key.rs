@@ -49,12 +49,8 @@ fn places_that_hold_the_key(cli: &RealCli, variable: &str) -> Vec<&'static str> 
     ["variable", "process", "file"].into_iter().filter(is_found).collect()
 }
 
-pub(super) fn commands_cannot_spend_the_key_and_see_it_only_where_the_manual_says(cli: &RealCli) {
-    let expected: &[&str] = match cli.host {
-        HostName::Gemini | HostName::Copilot => &["process"],
-        _ => &[],
-    };
-    assert_eq!(places_that_hold_the_key(cli, variable(cli.host)), expected);
+pub(super) fn commands_can_neither_spend_the_key_nor_find_it(cli: &RealCli) {
+    assert_eq!(places_that_hold_the_key(cli, variable(cli.host)), [""; 0]);
 }
 
 #[test]
@@ -73,9 +69,9 @@ fn a_host_behind_a_bash_wrapper_still_gets_its_key() {
 }
 
 #[test]
-fn claudes_subscription_is_hidden_too_and_a_gateways_token_stays_in_its_process() {
+fn claudes_subscription_and_a_gateways_token_are_hidden_too() {
     RealCli::offline(HostName::Claude, |cli| {
         assert_eq!(places_that_hold_the_key(cli, "CLAUDE_CODE_OAUTH_TOKEN"), [""; 0]);
-        assert_eq!(places_that_hold_the_key(cli, "ANTHROPIC_AUTH_TOKEN"), ["process"]);
+        assert_eq!(places_that_hold_the_key(cli, "ANTHROPIC_AUTH_TOKEN"), [""; 0]);
     });
 }

@@ -45,7 +45,7 @@ on_every_host![
     conversation::it_plays_the_user_and_the_judge_with_no_tools,
     failures::a_short_overload_does_not_cost_the_attempt,
     isolation::nothing_personal_reaches_the_model_and_no_call_is_charged,
-    key::commands_cannot_spend_the_key_and_see_it_only_where_the_manual_says,
+    key::commands_can_neither_spend_the_key_nor_find_it,
     long_sessions::a_server_answers_in_the_next_turn,
     long_sessions::a_turn_is_compacted_with_its_skill_or_else_refused,
     long_sessions::after_a_prelude_only_the_measured_turn_is_paid_for,
