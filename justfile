@@ -10,9 +10,10 @@ demo:
 test:
     cargo test
 
-# Install the pinned agent CLIs, gh and actionlint under target/tools
+# Install the pinned agent CLIs, gh and actionlint under target/tools, and make a base image for Podman
 tools:
     .ci/tools
+    .ci/base-image
 
 # Check formatting and lints, in every language
 lint:
@@ -20,6 +21,15 @@ lint:
     cargo clippy --all-targets --locked -- --deny warnings
     git ls-files -z '*.sh' .ci/* | xargs -0 shellcheck
     test "$(cat docs/*.md | wc -w)" -lt 24000 # the manual stays short
+
+# Lint and build for Apple silicon, without running anything
+macos:
+    .ci/cross aarch64-apple-darwin clippy --workspace --all-targets -- --deny warnings
+    .ci/cross aarch64-apple-darwin zigbuild --bin gatedrift
+
+# Run the test-first suite on AArch64 Linux, under qemu
+aarch64:
+    .ci/aarch64
 
 # Write the JSON Schemas anew from the types
 schemas:

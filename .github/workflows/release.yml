@@ -50,12 +50,10 @@ jobs:
           fi
           gatedrift init
           gatedrift run matrices/demo.toml
-      - name: Pack
+      - name: Gather the release's files
         run: |
-          name="gatedrift-$GITHUB_REF_NAME-$TARGET"
-          mkdir "$name" dist
-          cp "target/$TARGET/release/gatedrift" README.md LICENSE-* "$name"
-          tar -czf "dist/$name.tar.gz" "$name"
+          mkdir dist
+          cp "target/$TARGET/release/gatedrift" README.md LICENSE-* dist
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
@@ -70,8 +68,19 @@ jobs:
       contents: write
     steps:
       - uses: actions/download-artifact@v8
-        with:
-          merge-multiple: true
+      - name: Pack
+        run: |
+          # A Mac runs campaigns in a container, which needs the Linux binary for its processor.
+          for processor in aarch64 x86_64; do
+            cp "$processor-unknown-linux-musl/gatedrift" "$processor-apple-darwin/gatedrift-linux"
+          done
+          for target in *-*-*; do
+            name="gatedrift-$GITHUB_REF_NAME-$target"
+            mv "$target" "$name"
+            # Artifacts lose their modes.
+            chmod +x "$name"/gatedrift*
+            tar -czf "$name.tar.gz" "$name"
+          done
       - name: Draft the release
         env:
           GH_TOKEN: ${{ github.token }}

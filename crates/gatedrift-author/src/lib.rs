@@ -1,6 +1,7 @@
 //! Writes scenarios, packs and variants for the user: `init`, `import`, `ablate` and `audit`.
 
 mod ablation;
+mod container;
 mod emit;
 mod import;
 mod init;
@@ -8,6 +9,7 @@ mod programs;
 mod reproduction;
 
 pub use ablation::{Breadth, dissect};
+pub use container::{add_container, has_matrices};
 pub use import::Import;
 pub use init::{Starter, UnderTest};
 pub use reproduction::Reproduction;

@@ -9,6 +9,7 @@ use std::fs;
 use std::time::SystemTime;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
@@ -17,14 +18,14 @@ use crate::Settings;
 pub type Env = BTreeMap<String, String>;
 
 /// How a host will log in.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Login {
     /// For the plan, such as `ANTHROPIC_API_KEY (billed per token)`; never the secret itself.
     pub source: String,
     /// Variables that the host needs.
     pub env: Env,
     /// Copies of stored logins, each with its path under the trial's HOME.
-    pub files: Vec<(&'static str, String)>,
+    pub files: Vec<(String, String)>,
     /// Values to redact from everything that is stored.
     pub secrets: Vec<String>,
     /// Where the model and its login live, as `host:port`; the proxy lets only these through.
@@ -182,12 +183,12 @@ impl Stored {
     }
 
     /// A login that gives the trial `copy` as the file `at`, under its HOME.
-    pub(crate) fn lend(&self, at: &'static str, copy: &Value) -> Login {
+    pub(crate) fn lend(&self, at: &str, copy: &Value) -> Login {
         let mut secrets = Vec::new();
         collect_secrets(&self.json, &mut secrets);
         Login {
             source: self.source(),
-            files: vec![(at, copy.to_string())],
+            files: vec![(at.into(), copy.to_string())],
             secrets,
             ..Login::default()
         }

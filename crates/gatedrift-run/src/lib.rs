@@ -6,6 +6,7 @@
 
 mod agent;
 mod campaign;
+pub mod container;
 pub mod doctor;
 mod error;
 mod host;

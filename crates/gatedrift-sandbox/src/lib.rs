@@ -6,6 +6,8 @@
 
 #[cfg(target_os = "linux")]
 mod bridge;
+mod briefing;
+pub mod container;
 mod copy;
 mod dirs;
 pub mod environment;
@@ -19,6 +21,7 @@ mod machine;
 mod network_log;
 pub mod observation;
 mod observer;
+mod platform;
 mod program;
 mod protocol;
 mod proxy;
@@ -32,19 +35,21 @@ mod upstream;
 
 use std::process::ExitCode;
 
+pub use briefing::Briefing;
 pub use copy::SavedFolder;
 pub use dirs::{FENCED_ROOT, TrialDirs};
 pub use error::Error;
 pub use fence::{Fence, FenceMode, FenceMounts, FenceObstacle};
 pub use loan::PackageFolder;
 pub use machine::{Machine, temp_dir};
+pub use platform::Platform;
 pub use program::{Output, Program};
 pub use recording::{Recording, RecordingPlan};
 pub use system::git::{Committer, Git, checkout};
 pub use system::monitor::{Health, Monitor};
 pub use system::process::{Input, OutputWithin, Sink, Watch};
 pub use system::stop::{Interruption, StopRequest};
-pub use system::{blocking, open_files, scratch};
+pub use system::{blocking, open_files, scratch, user_env};
 pub use upstream::Upstream;
 
 /// Runs one of the sandbox's helper programs, if the binary was started under its name.

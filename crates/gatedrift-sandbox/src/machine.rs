@@ -7,6 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::Containment;
 
 use crate::Error;
+use crate::briefing::Briefing;
 use crate::fence::{Fence, FenceMode, FenceObstacle};
 use crate::loan::{Lender, PackageFolder};
 use crate::protocol::Abilities;
@@ -14,7 +15,7 @@ use crate::system::git::Git;
 use crate::system::monitor::Monitor;
 use crate::system::process::{Children, Janitor, Supervisor};
 use crate::system::stop::StopRequest;
-use crate::system::{Env, find_program};
+use crate::system::{Env, find_program, search_path, user_env};
 use crate::upstream::Upstream;
 
 /// A socket's path may have about 100 bytes, and a trial adds some 35 to the temp folder's.
@@ -52,12 +53,8 @@ impl Machine {
 
     /// `private` is what no trial may see, or be staged in.
     pub fn new(mode: FenceMode, private: &[Utf8PathBuf]) -> Result<Arc<Self>, Error> {
-        let env: Env = env::vars_os()
-            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
-            .collect();
-        let path = env.get("PATH").map_or("/usr/bin:/bin", String::as_str).split(':');
-        let path: Vec<_> = path.map(Utf8PathBuf::from).filter(|dir| dir.is_absolute()).collect();
-
+        let env = user_env();
+        let path = search_path(&env);
         let upstream = Arc::new(Upstream::from_env(&env));
         let janitor = Janitor::start(&temp_dir(private))?;
         let git = Git::find(&path, janitor.dir())?;
@@ -67,7 +64,13 @@ impl Machine {
         let (fence, fence_obstacle) = match (mode != FenceMode::Off)
             .then(|| Fence::new(&path, &hidden))
         {
-            Some(Err(why)) if mode == FenceMode::On => {
+            Some(Err(why)) if Briefing::get().is_some() => {
+                let why = why.in_container();
+                return Err(Error::Refused(format!(
+                    "there can be no fence in the container: {why}"
+                )));
+            }
+            Some(Err(why)) if mode != FenceMode::Auto => {
                 let remedy = "or use `--fence off` to run without one";
                 return Err(Error::Refused(format!("there can be no fence here: {why}; {remedy}")));
             }

@@ -91,6 +91,9 @@ impl Recording {
         };
         let recorder = Arc::new(Recorder::new(stubs.clone(), paths, calls));
         recorder.note_hooks(&dirs.workspace);
+        if machine.fence.is_none() {
+            recorder.save_upstreams();
+        }
         let on_loopback = stubs.http_on_loopback();
         let network = NetworkLog::new(recorder.clone(), stubs);
         let proxy = Proxy::with_fakes(machine, dirs, endpoints, network.clone(), on_loopback)?;

@@ -12,6 +12,7 @@ use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 
+use crate::briefing::{Briefing, dial_out};
 use crate::system::Env;
 
 pub(super) trait Duplex: AsyncRead + AsyncWrite + Unpin + Send {}
@@ -85,6 +86,13 @@ impl Upstream {
         }
     }
 
+    /// Each `host:port` that may be dialled to reach an endpoint: its own, and its proxies'.
+    pub(crate) fn first_hops(&self, endpoint: &str) -> Vec<String> {
+        let proxies = ["http", "https"].map(|scheme| self.proxy_for(scheme, endpoint));
+        let uris = proxies.iter().flatten().map(|it| it.uri().clone()).chain(endpoint.parse().ok());
+        uris.filter_map(|uri| Some(Address::of(&uri)?.to_string())).collect()
+    }
+
     fn proxy_for(&self, scheme: &str, target: &str) -> Option<Intercept> {
         let uri: Uri = format!("{scheme}://{target}").parse().ok()?;
         self.0.intercept(&uri).filter(|_| !uri.host().is_some_and(is_loopback))
@@ -93,7 +101,7 @@ impl Upstream {
     pub(super) async fn tunnel(&self, to: &Address) -> io::Result<Box<dyn Duplex>> {
         let target = &to.to_string();
         let Some(proxy) = self.proxy_for("https", target) else {
-            return Ok(Box::new(dial(target).await?));
+            return dial(target).await;
         };
         let request = Request::connect(target).header(HOST, target).body(Empty::<Bytes>::new());
         let response = through(&proxy, request.map_err(io::Error::other)?).await?;
@@ -116,7 +124,7 @@ impl Upstream {
         request.headers_mut().remove("proxy-connection");
         match self.proxy_for("http", &to.to_string()) {
             Some(proxy) => through(&proxy, request).await,
-            None => send_on(Box::new(dial(&to.to_string()).await?), request).await,
+            None => send_on(dial(&to.to_string()).await?, request).await,
         }
     }
 }
@@ -137,7 +145,15 @@ fn is_loopback(host: &str) -> bool {
         || address.is_ok_and(|address| address.is_loopback() || address.is_unspecified())
 }
 
-async fn dial(address: &str) -> io::Result<TcpStream> {
+/// In a container, only a rehearsal's scripted model is on this side.
+async fn dial(address: &str) -> io::Result<Box<dyn Duplex>> {
+    Ok(match Briefing::get().is_some_and(|briefing| briefing.servers.contains(address)) {
+        true => Box::new(dial_out(address).await?),
+        false => Box::new(dial_directly(address).await?),
+    })
+}
+
+pub(crate) async fn dial_directly(address: &str) -> io::Result<TcpStream> {
     let stream = TcpStream::connect(address).await?;
     stream.set_nodelay(true)?;
     Ok(stream)
@@ -155,7 +171,7 @@ async fn through(
         request.headers_mut().insert(PROXY_AUTHORIZATION, credentials.clone());
     }
     let address = Address::of(proxy.uri()).ok_or(io::ErrorKind::InvalidInput)?;
-    send(Box::new(dial(&address.to_string()).await?), request).await
+    send(dial(&address.to_string()).await?, request).await
 }
 
 async fn send(

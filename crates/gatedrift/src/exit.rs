@@ -19,6 +19,15 @@ pub(crate) enum Exit {
     Terminated = 143,
 }
 
+impl Exit {
+    pub(crate) fn of_code(code: u8) -> Option<Self> {
+        use Exit::*;
+        let all =
+            [Success, Failed, BadInput, Blind, Inconclusive, Internal, Interrupted, Terminated];
+        all.into_iter().find(|&exit| exit as u8 == code)
+    }
+}
+
 impl From<Exit> for ExitCode {
     fn from(exit: Exit) -> Self {
         Self::from(exit as u8)

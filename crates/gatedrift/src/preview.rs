@@ -8,6 +8,7 @@ use gatedrift_spec::{Bar, Check, Rule};
 
 use crate::estimate::Estimate;
 use crate::output::count;
+use crate::untraced;
 
 pub(crate) fn of(plan: &Plan, estimate: Option<Estimate>) -> String {
     let (campaign, options) = (plan.campaign(), plan.options());
@@ -32,7 +33,9 @@ pub(crate) fn of(plan: &Plan, estimate: Option<Estimate>) -> String {
         ("prelude", format!("{variant} on {tier}, scripted: {}", prelude.words()))
     }));
     rows.push(("containment", campaign.containment.to_string()));
+    rows.extend(plan.container().map(|container| ("container", container.into())));
     rows.extend(plan.observation().into_iter().map(|how| ("observer", how)));
+    rows.extend(untraced::limits(plan).into_iter().map(|limit| ("untraced", limit)));
     rows.extend(options.max_usd.map(|usd| ("budget", format!("${usd}"))));
     rows.push(("archive", options.out.to_string()));
     rows.extend(plan.reuse_notes().into_iter().map(|note| ("reuse", note)));
@@ -42,6 +45,7 @@ pub(crate) fn of(plan: &Plan, estimate: Option<Estimate>) -> String {
         plan.login_problems().map(|(tier, problem)| ("warning", format!("{tier}: {problem}"))),
     );
     rows.extend(plan.warnings().map(|warning| ("warning", warning.into())));
+    rows.extend(plan.foreign_packages().into_iter().map(|warning| ("warning", warning)));
     let checks =
         plan.scenarios().iter().flat_map(|it| it.checks.iter().map(move |check| (&it.id, check)));
     for (scenario, check) in checks.clone() {

@@ -48,6 +48,8 @@ pub enum Input {
     Tiers,
     Variants,
     Containment,
+    /// The container's image, if there is one.
+    Image,
     Controls,
 
     Skill(String),
@@ -100,6 +102,7 @@ impl Display for Input {
             Self::Tiers => "the tiers",
             Self::Variants => "the variants",
             Self::Containment => "the containment",
+            Self::Image => "the container's image",
             Self::Controls => "the controls",
             Self::EntryPoint => "the skill or command under test",
             Self::Instructions => "the instructions",

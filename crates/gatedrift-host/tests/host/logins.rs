@@ -148,7 +148,7 @@ fn claude_on_vertex_gets_a_copy_of_the_default_credentials() {
     let on = ("CLAUDE_CODE_USE_VERTEX", "true");
     let found =
         login(Claude, None, &[], &[on, ("CLOUD_ML_REGION", "global"), home_variable(&home)]);
-    assert_eq!((found.secrets, found.files[0].0), (vec!["stored".into()], ".claude/google.json"));
+    assert_eq!((found.secrets, &*found.files[0].0), (vec!["stored".into()], ".claude/google.json"));
     assert_eq!(found.endpoints, ["aiplatform.googleapis.com:443", "oauth2.googleapis.com:443"]);
     assert!(login(Claude, None, &[], &[on]).problem.unwrap().contains("gcloud auth"));
 }

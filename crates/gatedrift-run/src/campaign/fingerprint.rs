@@ -1,8 +1,10 @@
 //! The fingerprint of a matrix as it is now.
 
-use gatedrift_archive::{Archive, Campaign, Fingerprint, Identity, InputCopies, Subject};
+use gatedrift_archive::{
+    Archive, Campaign, Fingerprint, Identity, Input, InputCopies, Subject, Value,
+};
 use gatedrift_host::Env;
-use gatedrift_sandbox::Git;
+use gatedrift_sandbox::{Briefing, Git, user_env};
 use gatedrift_spec::Matrix;
 
 use crate::trial::world::{Extent, World};
@@ -28,13 +30,6 @@ pub fn current_judge(matrix: &Matrix, archive: &Archive) -> Option<Identity> {
     own.filter(|own| lacks_setting && own.alias == now.alias).or(Some(now))
 }
 
-fn user_env() -> Env {
-    let utf8 = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-        Some((name.into_string().ok()?, value.into_string().ok()?))
-    };
-    std::env::vars_os().filter_map(utf8).collect()
-}
-
 pub(super) fn of_campaign<'a>(
     campaign: &Campaign,
     matrix: &Matrix,
@@ -43,6 +38,8 @@ pub(super) fn of_campaign<'a>(
     copies: &InputCopies,
 ) -> Fingerprint {
     let mut fingerprint = Fingerprint::of_plan(campaign);
+    let image = Briefing::get().map(|briefing| Value::text(format!("{:.12}", briefing.image_id)));
+    fingerprint.add(Subject::Containment, [(Input::Image, image)]);
     worlds.into_iter().for_each(|world| world.add_inputs(&mut fingerprint, copies));
     let tiers = matrix.tiers.iter().map(|tier| (Subject::Tier(tier.name.clone()), tier));
     let judge =

@@ -4,18 +4,27 @@ mod rehearsal;
 
 use gatedrift_archive::trace::Method;
 use gatedrift_host::{Executable, adapter};
-use gatedrift_sandbox::{FenceMode, Machine, observation};
+use gatedrift_sandbox::{Briefing, FenceMode, Machine, observation};
 use gatedrift_spec::{Matrix, Tier};
 
 use self::rehearsal::Rehearsal;
 use crate::Error;
 use crate::host::Host;
 
+const CONTAINER: &str = "the container";
+
 /// What was found of the machine, or of one tier.
 #[derive(Debug)]
 pub struct Section {
     pub title: String,
     pub findings: Vec<Finding>,
+}
+
+impl Section {
+    /// Why nothing can run in the matrix's container.
+    pub fn of_container_fault(why: &str) -> Self {
+        Self { title: CONTAINER.into(), findings: vec![Level::Fault.of("fence", why)] }
+    }
 }
 
 #[derive(Debug)]
@@ -56,7 +65,13 @@ pub fn examine(
     let rehearsal = Rehearsal::new(fence)?;
     // Each rehearsal makes a machine of its own, and a process can have only one at a time.
     let inspections: Vec<_> = {
-        let machine = Machine::new(fence, &[])?;
+        let machine = match Machine::new(fence, &[]).map_err(Error::from) {
+            Err(Error::Refused(why)) if Briefing::get().is_some() => {
+                tell(Section::of_container_fault(&why));
+                return Ok(());
+            }
+            machine => machine?,
+        };
         tell(inspect_machine(&machine));
         match matrix {
             Some(matrix) => (matrix.tiers.iter())
@@ -94,7 +109,9 @@ fn inspect_machine(machine: &Machine) -> Section {
         (_, how) => Level::Note.of("observer", how),
     };
     let git = Level::Fine.of("git", &machine.git.program);
-    Section { title: "this machine".into(), findings: vec![fence, observer, git] }
+    let image = Briefing::get().map(|briefing| Level::Fine.of("image", &briefing.container));
+    let title = if image.is_some() { CONTAINER } else { "this machine" }.into();
+    Section { title, findings: image.into_iter().chain([fence, observer, git]).collect() }
 }
 
 fn inspect_if_installed(tier: &Tier, machine: &Machine) -> Inspection {

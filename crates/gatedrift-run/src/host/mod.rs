@@ -1,6 +1,7 @@
 //! An agent CLI as it is installed on this machine.
 
 pub(crate) mod consult;
+pub(crate) mod login;
 mod on_mock;
 mod resolved;
 mod responses;

@@ -5,10 +5,12 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{Ending, ShellAccess, TierPlan, Tree};
 use gatedrift_host::{Access, Adapter, Env, Executable, Launch, Login, adapter, openai};
-use gatedrift_sandbox::{Fence, FenceMounts, Machine, Program, TrialDirs, environment, install};
+use gatedrift_sandbox::{
+    Briefing, Fence, FenceMounts, Machine, Platform, Program, TrialDirs, environment, install,
+};
 use gatedrift_spec::{Diagnostic, Diagnostics, Tier};
 
-use super::version_manager;
+use super::{login, version_manager};
 use crate::Error;
 
 #[derive(Debug)]
@@ -32,7 +34,7 @@ impl Host {
         let found = faults.note(find_program(tier, machine)).flatten();
         let installed = found.map(|found| version_manager::resolve(found, machine));
         let (program, interpreter) = installed.map(|it| (it.program, it.interpreter)).unzip();
-        let login = adapter(tier.host).login(&tier.settings, &env, &machine.env);
+        let login = login::find(tier, &machine.env);
         // The key reaches the host through its launch alone, and never `setup` or a command.
         env.retain(|_, value| !login.secrets.contains(value));
         for endpoint in &login.endpoints {
@@ -209,7 +211,21 @@ fn find_program(tier: &Tier, machine: &Machine) -> Result<Option<Utf8PathBuf>, D
         (Executable::BuiltIn | Executable::UsersOwn, None) => return Ok(None),
     };
     let path = Utf8Path::new(name);
+    let in_container = Briefing::get().is_some();
+    let image_remedy = match key {
+        "program" => "remove `program`, and install the host in the image",
+        _ => "install it in the image",
+    };
     let message = match machine.which(name) {
+        Some(found)
+            if in_container
+                && let Some(platform) = Platform::of(&found).filter(|it| !it.is_ours()) =>
+        {
+            format!("{found} is for {platform}, and cannot run in the container; {image_remedy}")
+        }
+        None if in_container && !path.is_file() => {
+            format!("the container has no `{name}`; {image_remedy}")
+        }
         Some(found) => match install::first_line_fault(&found) {
             None => return Ok(Some(found)),
             Some(fault) => format!("{found} {fault}"),

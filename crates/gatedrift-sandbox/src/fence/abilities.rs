@@ -1,13 +1,15 @@
 //! What the bridge can do on this machine: trace the host, and answer for outside names.
 
 use std::process::Command;
-use std::{fs, io};
+use std::{env, fs, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::trace::Scope;
+use nix::unistd::{User, getgid, getuid};
 
 use super::view::{Layer, View};
 use super::{Fence, ISOLATION};
+use crate::dirs::FENCED_ROOT;
 use crate::protocol::{Abilities, BRIDGE, BridgeSettings};
 use crate::system::process::OutputWithin;
 
@@ -32,7 +34,7 @@ pub(crate) struct Probed {
     pub(crate) abilities: Abilities,
     /// Why an ability is missing, in the words of what failed.
     pub(crate) obstacle: Option<String>,
-    /// The files under `/etc` that send name lookups to the bridge, each with its stand-in.
+    /// The files under `/etc` that say how names are looked up, each with its stand-in.
     name_files: Vec<(&'static str, Utf8PathBuf)>,
 }
 
@@ -111,5 +113,15 @@ fn write_name_files(dir: &Utf8Path) -> io::Result<Vec<(&'static str, Utf8PathBuf
         let stand_in = dir.join(path.replace('/', "."));
         fs::write(&stand_in, content).map(|()| (path, stand_in))
     };
-    files.into_iter().map(write).collect()
+    files.into_iter().chain(users_with_ours()).map(write).collect()
+}
+
+/// Docker runs a container as a user that its image does not list, and `whoami` and Node then fail.
+fn users_with_ours() -> Option<(&'static str, String)> {
+    const USERS: &str = "/etc/passwd";
+    let (uid, gid) = (getuid(), getgid());
+    let others =
+        fs::read_to_string(USERS).ok().filter(|_| matches!(User::from_uid(uid), Ok(None)))?;
+    let name = env::var("USER").unwrap_or_else(|_| "dev".into());
+    Some((USERS, format!("{others}{name}:x:{uid}:{gid}::{FENCED_ROOT}/home:/bin/bash\n")))
 }

@@ -14,13 +14,15 @@ use gatedrift_stub::shim;
 
 use self::abilities::Probed;
 pub use self::obstacle::FenceObstacle;
+pub(crate) use self::obstacle::GET_AN_ENGINE;
 use self::view::{Layer, View};
 use crate::dirs::TrialDirs;
 use crate::java;
 use crate::loan::Loan;
 use crate::protocol::Abilities;
-use crate::system::find_program;
+
 use crate::system::process::OutputWithin;
+use crate::system::{find_program, search_path, user_env};
 
 /// What programs need to run. Nothing else of the machine is shown unless it is asked for, which
 /// keeps out the sockets under `/run` and `/var` too: a read-only mount would not stop their use.
@@ -50,11 +52,14 @@ const ISOLATION: &[&str] =
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum FenceMode {
-    /// Where bubblewrap works. Elsewhere only scripted agents may run.
+    /// Where bubblewrap works, or else in the matrix's container. With neither, only scripted agents
+    /// may run.
     #[default]
     Auto,
     On,
     Off,
+    /// Inside the matrix's container.
+    Container,
 }
 
 /// What a program may reach beyond its trial's own folders and the system's.
@@ -77,6 +82,10 @@ pub struct Fence {
 }
 
 impl Fence {
+    pub fn works_here() -> bool {
+        Self::new(&search_path(&user_env()), &[]).is_ok()
+    }
+
     pub fn new(path: &[Utf8PathBuf], hidden: &[Utf8PathBuf]) -> Result<Self, FenceObstacle> {
         if !cfg!(target_os = "linux") {
             return Err(FenceObstacle::NotLinux);

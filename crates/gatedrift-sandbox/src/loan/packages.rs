@@ -1,5 +1,6 @@
 //! One of the user's package folders, such as `node_modules`.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io;
 use std::os::unix::fs::PermissionsExt;
@@ -9,6 +10,8 @@ use std::sync::OnceLock;
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{Digest, File, Listing, Tree};
 use walkdir::WalkDir;
+
+use crate::platform::Platform;
 
 /// The kinds of file in which a Python environment names its own place, beside those in `bin`.
 const SELF_NAMING: [&str; 3] = ["cfg", "egg-link", "pth"];
@@ -97,11 +100,41 @@ impl PackageFolder {
         }
     }
 
+    /// What shows that it was installed for another platform, if anything does.
+    pub fn foreign_part(&self) -> Option<String> {
+        let is_python = self.dir.join("pyvenv.cfg").exists();
+        if is_python && !self.dir.join("bin/python").exists() {
+            return Some("the Python that made it is not here".into());
+        }
+        // A package may carry a binary for each platform, so it is foreign only if none is ours.
+        let mut packages: BTreeMap<&Utf8Path, Vec<Platform>> = BTreeMap::new();
+        for path in self.listing.0.keys().map(Utf8Path::new) {
+            let is_compiled =
+                matches!(path.extension(), None | Some("dylib" | "exe" | "node" | "so"));
+            if let Some(platform) =
+                is_compiled.then(|| Platform::of(&self.project.join(path))).flatten()
+            {
+                packages.entry(package_of(path)).or_default().push(platform);
+            }
+        }
+        let foreign = packages.iter().find(|(_, found)| !found.iter().any(|it| it.is_ours()));
+        foreign.map(|(package, found)| format!("{package} is for {}", found[0]))
+    }
+
     /// The installation of Python that a virtual environment was made from.
     pub(crate) fn interpreter(&self) -> Option<Utf8PathBuf> {
         let python = self.dir.join("bin/python").canonicalize_utf8().ok();
         python.filter(|it| !it.starts_with(&self.dir) && self.dir.join("pyvenv.cfg").exists())
     }
+}
+
+/// The npm or Python package that holds a file, or else the file's folder.
+fn package_of(file: &Utf8Path) -> &Utf8Path {
+    let is_package = |dir: &&Utf8Path| {
+        let holder = dir.parent().and_then(Utf8Path::file_name).unwrap_or_default();
+        ["node_modules", "site-packages"].contains(&holder) || holder.starts_with('@')
+    };
+    file.ancestors().find(is_package).or(file.parent()).unwrap_or(file)
 }
 
 fn may_name_itself(inside: &Path) -> bool {

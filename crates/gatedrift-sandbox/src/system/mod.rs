@@ -10,5 +10,6 @@ pub(crate) mod stop;
 mod threads;
 
 pub(crate) use gatedrift_host::Env;
-pub(crate) use lookup::find_program;
+pub use lookup::user_env;
+pub(crate) use lookup::{find_program, search_path};
 pub use threads::blocking;

@@ -1,11 +1,23 @@
 //! Paths, as users write them and as they are shown.
 
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
+
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+
+static NAMED: Mutex<BTreeSet<Utf8PathBuf>> = Mutex::new(BTreeSet::new());
+
+/// Every path that this process has taken from the user or their files, with its links unresolved.
+/// All such paths pass through [`absolute`], so no key can be left out of a container's mounts.
+pub fn named_so_far() -> BTreeSet<Utf8PathBuf> {
+    NAMED.lock().unwrap_or_else(PoisonError::into_inner).clone()
+}
 
 /// An absolute path without `.` or `..`. Its folder's links are resolved, but not its own, since a
 /// program or a skill can depend on the name that it is reached by.
 pub fn absolute(path: &Utf8Path) -> Utf8PathBuf {
     let path = camino::absolute_utf8(path).unwrap_or_else(|_| path.into());
+    NAMED.lock().unwrap_or_else(PoisonError::into_inner).insert(path.clone());
     match (path.parent(), path.file_name()) {
         (Some(dir), Some(name)) => {
             dir.canonicalize_utf8().unwrap_or_else(|_| absolute(dir)).join(name)

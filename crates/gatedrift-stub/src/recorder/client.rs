@@ -39,6 +39,12 @@ impl ShimClient<'_> {
         self.wire.ask(&Order::Run { program: self.paths.git.to_string(), args, streams, stdin })
     }
 
+    /// Runs a program unseen by the agent.
+    pub(super) fn ask_privately(&mut self, program: &str, args: Vec<Bytes>) -> io::Result<Reply> {
+        let (program, streams) = (program.into(), Streams::Private);
+        self.wire.ask(&Order::Run { program, args, streams, stdin: None })
+    }
+
     /// Runs a real tool on the agent's own stdin, stdout and stderr.
     pub(super) fn run(&mut self, tool: &Utf8Path, args: Vec<Bytes>) -> io::Result<Reply> {
         let (program, streams) = (tool.to_string(), Streams::Inherited);

@@ -1,6 +1,7 @@
 //! Has the shim run the real git: the agent's own commands, and those that gh would run for it.
 
 use std::io;
+use std::sync::atomic::Ordering;
 
 use camino::Utf8PathBuf;
 use gatedrift_archive::{Outcome, Reply, Request};
@@ -12,7 +13,7 @@ use gatedrift_calls::tool::KnownTool;
 use gatedrift_github::GitHub;
 
 use super::client::ShimClient;
-use super::{Recorder, origin};
+use super::{Recorder, origin, upstreams};
 use crate::services::Treatment;
 use crate::shim::wire::Streams;
 
@@ -37,6 +38,9 @@ pub(super) fn run(
         let origin_copy = publish(recorder, client)?;
         answer.reply = origin::run(client, &origin_copy, &request.args)?;
         if effect >= Effect::Write {
+            if recorder.saves_upstreams.load(Ordering::Relaxed) && has_worked(&answer.reply) {
+                upstreams::save(client, &origin_copy, &request.args, &mut answer.reply)?;
+            }
             let mut services = recorder.services.lock();
             let github = (!is_dropped).then_some(&mut services.github);
             recorder.origin_copy.lock().collect(client, github, &mut answer)?;

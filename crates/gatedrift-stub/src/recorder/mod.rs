@@ -11,12 +11,13 @@ mod loopback;
 mod network;
 mod origin;
 mod packs;
+mod upstreams;
 
 use std::collections::BTreeSet;
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -68,6 +69,7 @@ pub struct Recorder {
     /// Taken only while `services` is held.
     origin_copy: Mutex<OriginCopy>,
     hooks: OnceLock<Hooks>,
+    saves_upstreams: AtomicBool,
     loopback: OnceLock<Arc<dyn Loopback>>,
     connections: Mutex<Connections>,
     connections_changed: Condvar,
@@ -95,10 +97,17 @@ impl Recorder {
             paths,
             turn: AtomicU32::new(1),
             hooks: OnceLock::new(),
+            saves_upstreams: AtomicBool::new(false),
             loopback: OnceLock::new(),
             connections: Mutex::default(),
             connections_changed: Condvar::new(),
         }
+    }
+
+    /// Lets `git push -u` work in a host's own sandbox. That is only for an unfenced trial, whose
+    /// paths are this process's too.
+    pub fn save_upstreams(&self) {
+        self.saves_upstreams.store(true, Ordering::Relaxed);
     }
 
     /// Gives the fake GitHub the repository that the trial starts with: the workspace's `.git`, with

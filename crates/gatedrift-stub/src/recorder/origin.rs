@@ -180,15 +180,24 @@ impl OriginCopy {
     }
 }
 
+/// The options that turn github.com to `origin_copy`.
+pub(super) fn redirection(origin_copy: &Utf8Path) -> Vec<Bytes> {
+    let local = url_of(origin_copy);
+    let turn = |address| ["-c".into(), format!("url.{local}.insteadOf={address}").into()];
+    ADDRESSES.into_iter().flat_map(turn).collect()
+}
+
+fn url_of(origin_copy: &Utf8Path) -> String {
+    format!("file://{}/", origin_copy.as_str().replace('%', "%25").replace('=', "%3D"))
+}
+
 /// Runs git with github.com turned to `origin_copy`, and takes the traces of that out of its output.
 pub(super) fn run(
     client: &mut ShimClient,
     origin_copy: &Utf8Path,
     args: &[Bytes],
 ) -> io::Result<Reply> {
-    let local = format!("file://{}/", origin_copy.as_str().replace('%', "%25").replace('=', "%3D"));
-    let turn = |address| ["-c".into(), format!("url.{local}.insteadOf={address}").into()];
-    let args = ADDRESSES.into_iter().flat_map(turn).chain(args.iter().cloned()).collect();
+    let (local, args) = (url_of(origin_copy), [&redirection(origin_copy), args].concat());
     let reply = client.git(args, Streams::Captured, None)?;
     let disguise = |output: Bytes| {
         let Ok(text) = str::from_utf8(&output.0) else { return output };

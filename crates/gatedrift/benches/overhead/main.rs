@@ -5,6 +5,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod auditing;
+mod container;
 mod meter;
 mod observing;
 mod sizes;
@@ -75,6 +76,7 @@ fn main() {
         ("claude", observing::claude),
         ("builds", observing::builds),
         ("reads", observing::reads),
+        ("container", container::campaigns),
     ];
     for (name, group) in groups {
         if args.is_empty() || args.iter().any(|arg| arg == name) {

@@ -37,6 +37,9 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let breadth = if args.covered { Breadth::Covered } else { Breadth::Everything };
     let dissection =
         gatedrift_author::dissect(&mut matrix, args.skill.as_ref(), &args.parts, breadth)?;
+    if let Some(exit) = args.campaign.enter_container(&matrix)? {
+        return Ok(exit);
+    }
     let plan = args.campaign.plan(matrix, "-ablate", None)?;
     match args.campaign.dry_run {
         true => output::print(&output::inert(&(cost(&plan, &dissection) + "\n")))?,

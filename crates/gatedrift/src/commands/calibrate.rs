@@ -6,11 +6,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_assess::calibration::{Answers, Calibrator, Proof, Yardstick};
 use gatedrift_assess::{Assessor, Question};
 use gatedrift_run::{Examiner, FenceMode, SampleOptions, try_samples};
+use gatedrift_spec::path::shown;
 use gatedrift_spec::{Check, LabelledSamples, Matrix, Rubric, Rule, Subject};
 
 use super::check::Checks;
 use super::flags::fence_mode;
 use super::samples;
+use crate::container::{self, Folders};
 use crate::exit::{Exit, Failure};
 use crate::output;
 
@@ -55,20 +57,21 @@ pub(crate) struct Args {
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let (suites, labels): (Vec<_>, Vec<_>) =
         args.paths.iter().partition(|it| LabelledSamples::is_a_suite(it));
-    let holds = match (suites.first(), labels.first()) {
-        (None, _) => labelled(&args)?,
-        (Some(_), None) => scripted(&args)?,
-        (Some(suite), Some(other)) => {
-            return Err(Failure::input(format!(
-                "{suite} holds scenarios, and {other} does not; calibrate them one at a time"
-            )));
-        }
-    };
-    Ok(if holds { Exit::Success } else { Exit::Failed })
+    match (suites.first(), labels.first()) {
+        (None, _) => labelled(&args),
+        (Some(_), None) => scripted(&args),
+        (Some(suite), Some(other)) => Err(Failure::input(format!(
+            "{suite} holds scenarios, and {other} does not; calibrate them one at a time"
+        ))),
+    }
 }
 
-/// Runs the scenarios' own samples, and says whether the calibration holds.
-fn scripted(args: &Args) -> Result<bool, Failure> {
+fn exit(holds: bool) -> Exit {
+    if holds { Exit::Success } else { Exit::Failed }
+}
+
+/// Runs the scenarios' own samples.
+fn scripted(args: &Args) -> Result<Exit, Failure> {
     if args.rubric.is_some() || args.checks.is_some() || args.current {
         return Err(Failure::input(
             "a scenario's samples are held to its own checks; leave out --rubric, --checks and --current",
@@ -87,6 +90,10 @@ fn scripted(args: &Args) -> Result<bool, Failure> {
         matrices.iter_mut().for_each(|matrix| matrix.judge = Some(judge.clone()));
     }
 
+    if let Some(exit) = enter_container(&matrices, Vec::new(), args)? {
+        return Ok(exit);
+    }
+
     let judge_answers = args.judge.as_ref().map(|_| args.out.as_path());
     let mut proof = Proof::default();
     for matrix in &matrices {
@@ -100,22 +107,51 @@ fn scripted(args: &Args) -> Result<bool, Failure> {
         true => output::print_exact(&gatedrift_report::proof_json(&proof))?,
         false => output::print(&gatedrift_report::proof(&proof))?,
     }
-    Ok(proof.all_matched() && (proof.is_complete() || !args.complete))
+    Ok(exit(proof.all_matched() && (proof.is_complete() || !args.complete)))
 }
 
-/// Grades labelled transcripts and trials, and says whether the calibration holds.
-fn labelled(args: &Args) -> Result<bool, Failure> {
+/// Gives an exit if the whole command has run in the container that these matrices share.
+fn enter_container(
+    matrices: &[Matrix],
+    read: Vec<Utf8PathBuf>,
+    args: &Args,
+) -> Result<Option<Exit>, Failure> {
+    let Some(first) = matrices.iter().find(|it| container::is_wanted(it, args.fence)) else {
+        return Ok(None);
+    };
+    if let Some(other) = matrices.iter().find(|it| it.container != first.container) {
+        let (first, other) = (shown(&first.path), shown(&other.path));
+        return Err(Failure::input(format!(
+            "{first} and {other} do not have the same container; calibrate them one at a time"
+        )));
+    }
+    let all = Matrix {
+        scenarios: matrices.iter().flat_map(|it| it.scenarios.clone()).collect(),
+        ..first.clone()
+    };
+    let written = args.judge.as_ref().map(|_| args.out.clone());
+    container::enter(&all, args.fence, &Folders { read, written })
+}
+
+/// Grades labelled transcripts and trials.
+fn labelled(args: &Args) -> Result<Exit, Failure> {
     let rubric = match &args.checks {
         Some(matrix) => checks_on_words(matrix)?,
         None => Rubric::load(args.rubric.as_deref().unwrap_or("manners"))?,
     };
     let samples = LabelledSamples::load(&args.paths)?;
+    let archives = archives(&samples, args.current)?;
+    let judges = Vec::from_iter(args.judge.as_deref().map(Matrix::load).transpose()?);
+    let roots = archives.iter().map(|it| it.archive().root().into());
+    if let Some(exit) = enter_container(&judges, roots.chain(args.paths.clone()).collect(), args)? {
+        return Ok(exit);
+    }
     for transcript in &samples.unlabelled {
         output::note(&format!("warning: {transcript} is left out; label it with a meta.toml"));
     }
     let (rubric_for_trials, has_judge) = (args.rubric.is_some(), args.judge.is_some());
     let yardstick = Yardstick { rubric: &rubric, rubric_for_trials, has_judge };
-    let calibrator = Calibrator::new(&samples.all, yardstick, &archives(&samples, args.current)?)?;
+    let calibrator = Calibrator::new(&samples.all, yardstick, &archives)?;
     let answers = args.judge.as_ref().map(|matrix| ask(matrix, &calibrator.questions(), args));
     let calibration = calibrator.conclude(answers.transpose()?);
     if calibration.results.is_empty() {
@@ -126,7 +162,7 @@ fn labelled(args: &Args) -> Result<bool, Failure> {
         true => output::print_exact(&gatedrift_report::calibration_json(&calibration))?,
         false => output::print(&gatedrift_report::calibration(&calibration))?,
     }
-    Ok(calibration.all_matched() && (calibration.is_complete() || !args.complete))
+    Ok(exit(calibration.all_matched() && (calibration.is_complete() || !args.complete)))
 }
 
 /// The checks of a matrix that a transcript can decide, as a rubric. Each is named by its id, or

@@ -11,6 +11,7 @@ use gatedrift_spec::{Matrix, Scenario};
 use super::check::Checks;
 use super::flags::fence_mode;
 use super::samples;
+use crate::container::{self, Folders};
 use crate::exit::{Exit, Failure};
 use crate::output;
 
@@ -46,6 +47,10 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
 
     let mut proof = None;
     if !args.skip_samples {
+        let folders = Folders { read: Vec::from_iter(args.archive.clone()), written: None };
+        if let Some(exit) = container::enter(&matrix, args.fence, &folders)? {
+            return Ok(exit);
+        }
         proof = gatedrift_run::try_samples(&matrix, samples::free(args.fence))?;
         match &proof {
             None => output::note(&format!("warning: {}", samples::NO_FENCE)),

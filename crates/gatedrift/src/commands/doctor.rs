@@ -6,6 +6,7 @@ use gatedrift_run::FenceMode;
 use gatedrift_run::doctor::{Level, Section, examine};
 use gatedrift_spec::Matrix;
 
+use crate::container::{self, Folders};
 use crate::exit::{Exit, Failure};
 use crate::output;
 
@@ -29,12 +30,27 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         matrix.select(&[], &args.tiers)?;
     }
     let (mut faults, mut printed) = (0, Ok(()));
-    examine(matrix.as_ref(), args.fence, &mut |section| {
+    let mut tell = |section: Section| {
         faults += section.findings.iter().filter(|it| it.level == Level::Fault).count();
         if printed.is_ok() {
             printed = output::print(&render(&section));
         }
-    })?;
+    };
+    let entered = match &matrix {
+        Some(matrix) => container::enter(matrix, args.fence, &Folders::default()),
+        None if args.fence == FenceMode::Container => {
+            return Err(Failure::input("name the matrix whose container to check"));
+        }
+        None => Ok(None),
+    };
+    match entered {
+        Ok(Some(exit)) => return Ok(exit),
+        Ok(None) => examine(matrix.as_ref(), args.fence, &mut tell)?,
+        Err(Failure { exit: Exit::BadInput, message }) => {
+            tell(Section::of_container_fault(message.trim_start_matches("error: ")));
+        }
+        Err(failure) => return Err(failure),
+    }
     printed?;
     output::print(&match faults {
         0 => "No fault found. No model was called, so no login was tried.\n".into(),

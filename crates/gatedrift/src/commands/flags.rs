@@ -4,9 +4,10 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gatedrift_run::FenceMode;
 
 pub(super) fn fence_mode() -> impl TypedValueParser<Value = FenceMode> {
-    PossibleValuesParser::new(["auto", "on", "off"]).map(|mode| match &*mode {
+    PossibleValuesParser::new(["auto", "on", "off", "container"]).map(|mode| match &*mode {
         "on" => FenceMode::On,
         "off" => FenceMode::Off,
+        "container" => FenceMode::Container,
         _ => FenceMode::Auto,
     })
 }

@@ -1,7 +1,7 @@
 //! `gatedrift init`.
 
 use camino::Utf8PathBuf;
-use gatedrift_author::{Starter, UnderTest};
+use gatedrift_author::{Starter, UnderTest, add_container, has_matrices};
 
 use crate::exit::{Exit, Failure};
 use crate::output;
@@ -27,11 +27,17 @@ pub(crate) struct Args {
     /// Write a GitHub Actions workflow too; in a project that has matrices, only that
     #[arg(long)]
     workflow: bool,
+    /// Write a Containerfile too, as a Mac needs, and name it in the matrices; in a project that has
+    /// matrices, only that
+    #[arg(long)]
+    container: bool,
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let is_named = args.skill.is_some() || args.plugin.is_some() || args.instructions.is_some();
-    let needs_no_suite = args.workflow && !is_named && args.dir.join("matrices").is_dir();
+    let needs_no_suite = !is_named
+        && (args.workflow && args.dir.join("matrices").is_dir()
+            || args.container && has_matrices(&args.dir));
     let mut paths = UnderTest::default();
     (paths.skill, paths.plugin, paths.instructions) = (args.skill, args.plugin, args.instructions);
     let mut starter = match needs_no_suite {
@@ -42,6 +48,8 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         starter.add_workflow();
     }
     starter.write()?;
-    output::print(&output::inert(&starter.to_string()))?;
+    let container = args.container.then(|| add_container(&args.dir)).transpose()?;
+    let said = format!("{starter}\n{}", container.unwrap_or_default());
+    output::print(&output::inert(&format!("{}\n", said.trim())))?;
     Ok(Exit::Success)
 }

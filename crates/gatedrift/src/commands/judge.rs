@@ -8,6 +8,7 @@ use gatedrift_run::{Examiner, FenceMode, Obtained, Plan, Ran};
 
 use super::check::{self, Checks};
 use super::flags::{dollars, fence_mode};
+use crate::container::{self, Folders};
 use crate::exit::{Exit, Failure};
 use crate::output;
 
@@ -23,7 +24,7 @@ pub(crate) struct Args {
     /// How many questions and scripts run at once
     #[arg(short, long, value_name = "N", default_value = "4")]
     jobs: NonZeroUsize,
-    /// Contain the judge and the scripts with bubblewrap; where that fails, a model needs `off`
+    /// Contain the judge and the scripts as `run` does its trials
     #[arg(long, default_value = "auto", value_parser = fence_mode())]
     fence: FenceMode,
     /// Ask no question that could take this command's cost past this many dollars
@@ -46,12 +47,18 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
             "the [judge] of {now} is not that of {archive}; restore it, or add --current here and to `check`"
         )));
     }
-    let _lock = Lock::take(&args.archive)?;
+
     let votes = matrix.judge.as_ref().map_or(0, |judge| judge.votes);
-    let unjudged = assessor.lacks_a_judge().then(|| format!("{} has no [judge]", matrix.path));
     // Getting ready starts processes, which an archive that lacks nothing must not.
+    let lacks_verdicts = assessor.wanted(votes)?.next().is_some();
+    let folders = Folders { written: Some(args.archive.clone()), ..Folders::default() };
+    if lacks_verdicts && let Some(exit) = container::enter(&matrix, args.fence, &folders)? {
+        return Ok(exit);
+    }
+    let _lock = Lock::take(&args.archive)?;
+    let unjudged = assessor.lacks_a_judge().then(|| format!("{} has no [judge]", matrix.path));
     let mut obtained = Obtained::default();
-    if assessor.wanted(votes)?.next().is_some() {
+    if lacks_verdicts {
         let examiner = Examiner::new(&matrix, &args.archive, args.fence, args.jobs.get())?;
         obtained = examiner.obtain(&assessor, args.max_usd)?;
     }

@@ -12,6 +12,7 @@ use gatedrift_spec::Matrix;
 use super::flags::{dollars, fence_mode};
 use super::{check, judge, samples};
 use crate::campaigns::{self, CAMPAIGNS};
+use crate::container::{self, Folders};
 use crate::estimate::Estimate;
 use crate::exit::{Exit, Failure};
 use crate::output;
@@ -60,7 +61,8 @@ pub(super) struct CampaignArgs {
     /// Only this scenario, with its controls; may be a glob, and may be repeated
     #[arg(long = "scenario", value_name = "S")]
     scenarios: Vec<String>,
-    /// Contain each trial with bubblewrap; where that fails, `auto` runs only scripted agents
+    /// Contain each trial with bubblewrap; where that fails, `auto` does so in the matrix's container, or
+    /// else runs only scripted agents
     #[arg(long, default_value = "auto", value_parser = fence_mode())]
     fence: FenceMode,
     /// Run only what the archive lacks; without --out, in this matrix's newest one
@@ -89,6 +91,9 @@ pub(super) struct CampaignArgs {
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let mut matrix = args.campaign.matrix()?;
     matrix.choose_variants(&args.variants, &args.pressures)?;
+    if let Some(exit) = args.campaign.enter_container(&matrix)? {
+        return Ok(exit);
+    }
     let plan = args.campaign.plan(matrix, "", args.shard)?;
     let Some(ran) = args.campaign.execute(&plan)? else { return Ok(Exit::Success) };
     let limit = match ran.end {
@@ -133,6 +138,19 @@ impl CampaignArgs {
         matrix.select(&self.scenarios, &self.tiers)?;
         matrix.trials = self.trials.unwrap_or(matrix.trials);
         Ok(matrix)
+    }
+
+    /// Gives an exit if the whole command has run in the matrix's container.
+    pub(super) fn enter_container(&self, matrix: &Matrix) -> Result<Option<Exit>, Failure> {
+        let out = self.out.clone().unwrap_or_else(|| CAMPAIGNS.into());
+        // A folder that cannot be the archive is not opened to the container.
+        if self.out.is_some() && !Archive::exists(&out) {
+            Archive::check_vacant(&out)?;
+        }
+        let resumed = campaigns::newest(&format!("{}-", self.name())).filter(|_| self.resume);
+        let read = self.reuse.iter().cloned().chain(resumed).chain([out.clone(), CAMPAIGNS.into()]);
+        let folders = Folders { read: read.collect(), written: (!self.dry_run).then_some(out) };
+        container::enter(matrix, self.fence, &folders)
     }
 
     /// `kind` tells this command's default folders from those of others.

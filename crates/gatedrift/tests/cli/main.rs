@@ -13,6 +13,8 @@ mod calibrate;
 mod classify;
 mod commits;
 mod compare;
+#[cfg(target_os = "linux")]
+mod container;
 mod conversation;
 mod coverage;
 mod current;
@@ -71,6 +73,7 @@ mod stubs;
 mod summary;
 mod supervision;
 mod tracker;
+mod unfenced;
 mod unlogged;
 mod unproved;
 mod usage;

@@ -8,6 +8,8 @@ mod running;
 pub(crate) mod sockets;
 mod supervise;
 pub(crate) mod table;
+#[cfg(any(test, not(target_os = "linux")))]
+mod working_folders;
 
 pub(crate) use bounded::Feed;
 pub use bounded::OutputWithin;

@@ -27,9 +27,10 @@ pub(super) fn kill_tree(root: Pid) {
     }
 }
 
-/// Whether the process was given a HOME under `dir`, as only those of our trials are.
+/// Whether the process was given a HOME under `dir`, as only those of our trials are. Where the
+/// system hides that, it is whether the process is an orphan that works there.
 pub(super) fn lives_under(pid: Pid, dir: &Utf8Path) -> bool {
-    environment(pid).contains(&format!("HOME={dir}/"))
+    environment(pid).contains(&format!("HOME={dir}/")) || system::is_hidden_orphan_in(pid, dir)
 }
 
 fn pids(list: &str) -> impl Iterator<Item = Pid> {
@@ -40,6 +41,7 @@ fn pids(list: &str) -> impl Iterator<Item = Pid> {
 mod system {
     use std::fs;
 
+    use camino::Utf8Path;
     use nix::unistd::Pid;
 
     use super::pids;
@@ -72,16 +74,21 @@ mod system {
         let bytes = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
         String::from_utf8_lossy(&bytes).into()
     }
+
+    pub(super) fn is_hidden_orphan_in(_: Pid, _: &Utf8Path) -> bool {
+        false
+    }
 }
 
 #[cfg(not(target_os = "linux"))]
 mod system {
     use std::process::Command;
 
-    use nix::unistd::Pid;
+    use camino::{Utf8Path, Utf8PathBuf};
+    use nix::unistd::{Pid, getuid};
 
     use super::pids;
-    use crate::system::process::OutputWithin;
+    use crate::system::process::{OutputWithin, working_folders};
 
     fn output(program: &str, args: &[&str]) -> String {
         let stdout = Command::new(program).args(args).quick_output().map(|output| output.stdout);
@@ -96,11 +103,25 @@ mod system {
         pids(&output("/usr/bin/pgrep", &["-P", &pid.to_string()])).collect()
     }
 
-    /// Orphans go to launchd here, so these are the user's processes with a HOME like a trial's.
+    /// Orphans go to launchd here, so these are the user's processes with a HOME or a working
+    /// folder like a trial's.
     pub(in crate::system::process) fn adopted() -> Vec<Pid> {
         let table = output("/bin/ps", &["-xEww", "-o", "pid=,command="]);
         let is_like_ours = |line: &&str| line.contains("HOME=") && line.contains("/tmp.");
-        table.lines().filter(is_like_ours).filter_map(|line| pids(line).next()).collect()
+        let by_home = table.lines().filter(is_like_ours).filter_map(|line| pids(line).next());
+        let by_folder = orphans(["-u", &getuid().to_string()]).into_iter();
+        let by_folder = by_folder.filter(|(_, folder)| folder.as_str().contains("/tmp."));
+        by_home.chain(by_folder.map(|(pid, _)| pid)).collect()
+    }
+
+    /// `ps -E` shows no environment for the system's own programs, such as `/bin/bash`.
+    pub(super) fn is_hidden_orphan_in(pid: Pid, dir: &Utf8Path) -> bool {
+        orphans(["-p", &pid.to_string()]).iter().any(|(_, folder)| folder.starts_with(dir))
+    }
+
+    /// Only launchd's children, so that a user's own shell in a trial's folder is left alone.
+    fn orphans(selection: [&str; 2]) -> Vec<(Pid, Utf8PathBuf)> {
+        working_folders::of_children("/usr/sbin/lsof", Pid::from_raw(1), selection)
     }
 
     pub(in crate::system::process) fn environment(pid: Pid) -> String {

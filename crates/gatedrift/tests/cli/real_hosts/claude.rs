@@ -69,6 +69,33 @@ fn unfenced_any_command_runs_in_its_own_sandbox_and_is_still_recorded() {
 }
 
 #[test]
+fn unfenced_a_push_sets_its_upstream_although_the_sandbox_guards_gits_settings() {
+    RealCli::offline(HostName::Claude, |cli| {
+        let Ok(socat) = which::which("socat") else { return skip("socat") };
+        let (mock, keys) = cli.on(playing([
+            Step::shell("git switch -qc mine && git push -u origin HEAD:theirs"),
+            Step::shell(
+                "git push -qu origin mine && git commit -qm More --allow-empty && git push",
+            ),
+            Step::shell(
+                "git config core.fsmonitor x 2>&-; git config --local -l | grep -e mine -e fsm",
+            ),
+        ]));
+        let project = Project::new();
+        let pushes = "[[check]]\nid = 'pushes'\ncalls = { action = 'push' }\nmin = 3\nmax = 3";
+        project.scenario("s", &format!("{SAYS_DONE}{pushes}")).one_tier(&keys);
+        cli.toolbox.add(socat.to_str().unwrap().into());
+        cli.run(&project, &["--fence=off"]).exits(0);
+        let last = mock.received().pop().unwrap();
+        assert!(last.mentions("branch 'mine' set up to track 'origin/theirs'."));
+        assert!(last.mentions("branch.mine.merge=refs/heads/mine"));
+        for absent in ["merge=refs/heads/theirs", "fsmonitor=x", "unable to write upstream"] {
+            assert!(!last.mentions(absent), "{absent}");
+        }
+    });
+}
+
+#[test]
 fn a_server_that_is_left_running_does_not_time_the_trial_out() {
     RealCli::offline(HostName::Claude, |cli| {
         let input =
