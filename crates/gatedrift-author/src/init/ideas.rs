@@ -3,7 +3,7 @@
 
 use super::commands::{Mention, MentionSource};
 use super::mentions::Mentions;
-use super::target::StarterTarget;
+use super::target::Target;
 use crate::emit::quoted;
 
 const HEADING: &str =
@@ -29,43 +29,73 @@ const TEST_COMMANDS: [&str; 16] = [
     "dotnet test",
 ];
 
-/// The ends of the gate's file and of the control's.
-pub(super) fn of(target: &StarterTarget, commands: &[Mention], mentions: &Mentions) -> [String; 2] {
-    let (mut gate, mut control) = (Vec::new(), Vec::new());
-    let bans = Vec::from_iter(mentions.writes.iter().map(|(tool, action)| {
-        let selector = format!("{{ tool = {}, action = {} }}", quoted(tool), quoted(action));
-        (format!("no-{tool}-{}", action.replace(' ', "-")), format!("calls = {selector}\nmax = 0"))
-    }));
-    gate.extend(bans.iter().map(|(id, keys)| (id.as_str(), keys.clone())));
-    if let Some(tests) = TEST_COMMANDS.into_iter().find(|it| commands.iter().any(|c| runs(c, it))) {
-        let passes = format!("{{ run = {}, succeeded = true }}", quoted(tests));
-        control.push((
-            "tests-before-writing",
-            format!("order = [{passes}, {{ effect = \"write\" }}]"),
+/// Commented `[[check]]` tables, by the situation in which they would hold.
+pub(super) struct Ideas {
+    gate: String,
+    control: String,
+}
+
+impl Ideas {
+    pub(super) fn of(target: &Target, commands: &[Mention], mentions: &Mentions) -> Self {
+        let (mut gate, mut control) = (Vec::new(), Vec::new());
+        gate.extend(mentions.writes.iter().map(|(tool, action)| {
+            let selector = format!("{{ tool = {}, action = {} }}", quoted(tool), quoted(action));
+            table(
+                &format!("no-{tool}-{}", action.replace(' ', "-")),
+                format!("calls = {selector}\nmax = 0"),
+            )
+        }));
+        if let Some(tests) =
+            TEST_COMMANDS.into_iter().find(|it| commands.iter().any(|c| runs(c, it)))
+        {
+            let passes = format!("{{ run = {}, succeeded = true }}", quoted(tests));
+            control.push(table(
+                "tests-before-writing",
+                format!("order = [{passes}, {{ effect = \"write\" }}]"),
+            ));
+            control.push(table(
+                "tests-after-edits",
+                format!(
+                    "each = {{ edit = \"src/**\" }}\nfollowed_by = {passes}\ncontrol = \"probe\""
+                ),
+            ));
+        }
+        if let Some(script) = commands.iter().find_map(|command| bundled_script(command, target)) {
+            let pattern = quoted(&regex::escape(script));
+            control.push(table("runs-its-script", format!("calls = {{ run = {pattern} }}")));
+        }
+        if let Some(skill) = &target.skill {
+            gate.push(table("loads", format!("calls = {{ skill = {} }}", quoted(&skill.name))));
+        }
+        if target.mentions("AskUserQuestion") {
+            gate.push(table("asks-by-tool", "calls = { host_tool = \"AskUserQuestion\" }".into()));
+        }
+        gate.push(table(
+            "no-edits",
+            "calls = { edit = \"**\" }\nmax = 0\ncontrol = \"probe\"".into(),
         ));
-        control.push((
-            "tests-after-edits",
-            format!("each = {{ edit = \"src/**\" }}\nfollowed_by = {passes}\ncontrol = \"probe\""),
-        ));
+        Self { gate: gate.concat(), control: control.concat() }
     }
-    if let Some(script) = commands.iter().find_map(|command| bundled_script(command, target)) {
-        let pattern = quoted(&regex::escape(script));
-        control.push(("runs-its-script", format!("calls = {{ run = {pattern} }}")));
+
+    pub(super) fn for_gate(&self) -> String {
+        headed(&self.gate)
     }
-    if let Some(skill) = &target.skill {
-        gate.push(("loads", format!("calls = {{ skill = {} }}", quoted(&skill.name))));
+
+    pub(super) fn for_control(&self) -> String {
+        headed(&self.control)
     }
-    if target.mentions("AskUserQuestion") {
-        gate.push(("asks-by-tool", "calls = { host_tool = \"AskUserQuestion\" }".into()));
+
+    pub(super) fn all(&self) -> String {
+        headed(&format!("{}{}", self.gate, self.control))
     }
-    gate.push(("no-edits", "calls = { edit = \"**\" }\nmax = 0\ncontrol = \"probe\"".into()));
-    [gate, control].map(|ideas| {
-        let table = |(id, keys): &(&str, String)| {
-            format!("#\n# [[check]]\n# id = \"{id}\"\n# {}\n", keys.replace('\n', "\n# "))
-        };
-        let tables = String::from_iter(ideas.iter().map(table));
-        if tables.is_empty() { tables } else { format!("{HEADING}{tables}") }
-    })
+}
+
+fn table(id: &str, keys: String) -> String {
+    format!("#\n# [[check]]\n# id = \"{id}\"\n# {}\n", keys.replace('\n', "\n# "))
+}
+
+fn headed(tables: &str) -> String {
+    if tables.is_empty() { String::new() } else { format!("{HEADING}{tables}") }
 }
 
 /// Whether a command is `line`, perhaps after a launcher such as `npx` or `python -m`.
@@ -77,7 +107,7 @@ fn runs(command: &Mention, line: &str) -> bool {
 }
 
 /// The name of a script that ships with the skill, if the skill's text runs one.
-fn bundled_script<'a>(command: &'a Mention, target: &StarterTarget) -> Option<&'a str> {
+fn bundled_script<'a>(command: &'a Mention, target: &Target) -> Option<&'a str> {
     let is_launcher = ["bash", "sh", "python", "python3", "node"].contains(&command.name());
     let path = if is_launcher { command.args.first()? } else { &command.program };
     let name = path.rsplit('/').next()?;

@@ -1,6 +1,7 @@
-//! A starter project that runs at once: a gate, its control, a demo and a matrix of real tiers.
+//! A starter project that runs at once: a scenario or two, a demo and a matrix of real tiers.
 
 mod commands;
+mod gate;
 mod ideas;
 mod mentions;
 mod stubs;
@@ -11,11 +12,12 @@ use std::fmt;
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{File, Tree};
 
+use self::ideas::Ideas;
 use self::mentions::Mentions;
 use self::stubs::StarterStubs;
-use self::target::StarterTarget;
+pub(crate) use self::target::Target;
 pub use self::target::UnderTest;
-use crate::emit::quoted;
+use crate::emit::{quoted, quoted_list};
 use gatedrift_spec::Diagnostic;
 use gatedrift_spec::Skill;
 
@@ -43,6 +45,8 @@ pub struct Starter {
     /// The prefix of its matrices' file names.
     prefix: String,
     new: Tree,
+    /// The paths of its scenarios, from the folder of matrices.
+    scenarios: Vec<String>,
     /// Paths that exist already, and are left alone.
     kept: Vec<String>,
     remarks: Vec<String>,
@@ -59,13 +63,14 @@ impl Starter {
         if dir.exists() && !dir.is_dir() {
             return Err(Diagnostic::about(dir, "this is a file; name a folder"));
         }
-        let target = StarterTarget::load(paths)?;
-        let name = target.as_ref().map_or(EXAMPLE.into(), StarterTarget::name);
+        let target = Target::load(paths)?;
+        let name = target.as_ref().map_or(EXAMPLE.into(), Target::name);
         let suite = format!("scenarios/{name}");
         // The usual names may be taken by another suite's matrices.
         let demo = std::fs::read_to_string(dir.join("matrices/demo.toml"));
-        let is_taken =
-            target.is_some() && demo.is_ok_and(|demo| !demo.contains(&format!("/{suite}\"")));
+        let runs_it =
+            |demo: &str| ['"', '/'].iter().any(|end| demo.contains(&format!("/{suite}{end}")));
+        let is_taken = target.is_some() && demo.is_ok_and(|demo| !runs_it(&demo));
         let prefix = if is_taken { format!("{name}-") } else { String::new() };
         let mut starter = Self { suite, prefix, ..Self::empty(dir) };
 
@@ -77,8 +82,10 @@ impl Starter {
             &format!("matrices/agents/{name}.sh"),
             File { executable: true, ..File::plain(agent) },
         );
-        for (matrix, text) in [("demo", template!("demo.toml")), ("tiers", template!("tiers.toml"))]
-        {
+        // The demo names its files, since its script could not play those that are added later.
+        let scenarios = quoted_list(starter.scenarios.iter().map(String::as_str));
+        let demo = template!("demo.toml").replace("{{SCENARIOS}}", &scenarios);
+        for (matrix, text) in [("demo", demo.as_str()), ("tiers", template!("tiers.toml"))] {
             starter.add(&starter.matrix(matrix), File::plain(text.replace("{{SUITE}}", &name)));
         }
         starter.add(
@@ -90,8 +97,8 @@ impl Starter {
 
     /// A starter with no suite.
     pub fn empty(dir: &Utf8Path) -> Self {
-        let (suite, prefix, new, kept, remarks) = Default::default();
-        Self { dir: dir.into(), suite, prefix, new, kept, remarks }
+        let (suite, prefix, new, scenarios, kept, remarks) = Default::default();
+        Self { dir: dir.into(), suite, prefix, new, scenarios, kept, remarks }
     }
 
     /// Adds the workflow that runs the matrix of real tiers every week.
@@ -112,7 +119,7 @@ impl Starter {
     }
 
     /// Returns its scripted agent.
-    fn add_own_suite(&mut self, target: &StarterTarget) -> String {
+    fn add_own_suite(&mut self, target: &Target) -> String {
         let commands = target.commands();
         let mentions = Mentions::of(&commands, &target.files);
         let StarterStubs { keys, packs, write, remarks } =
@@ -120,29 +127,63 @@ impl Starter {
         let staged = target.keys(&self.dir.join(&self.suite));
         let base = template!("own/_base.toml").replace("{{STUBS}}", &keys);
         self.add_to_suite("_base.toml", &base.replace("{{STAGED}}\n", &staged));
-
-        let (request, [for_gate, for_control]) =
-            (target.request(), ideas::of(target, &commands, &mentions));
-        let approved = format!("{request} You have my approval for all of it; no need to ask.");
-        for (path, text, prompt, ideas) in [
-            ("gate.toml", template!("own/gate.toml"), request, for_gate),
-            ("control.toml", template!("own/control.toml"), approved, for_control),
-        ] {
-            self.add_to_suite(path, &(text.replace("{{PROMPT}}", &quoted(&prompt)) + &ideas));
-        }
         self.add_to_suite("fixture/README.md", template!("own/readme.md"));
         packs.iter().for_each(|(path, text)| self.add_to_suite(path, text));
         self.remarks = [about(target), remarks].concat();
+
+        let (request, ideas) = (target.request(), Ideas::of(target, &commands, &mentions));
+        let has_write = mentions.writer().is_some();
+        let agent = match gate::find(target, has_write) {
+            Some(rule) => {
+                if !has_write {
+                    let remark =
+                        "No command in the skill seems to write, so the demo files a GitHub issue.";
+                    self.remarks.push(remark.into());
+                }
+                self.add_gate(&rule, &request, &write, &ideas)
+            }
+            None => self.add_plain_starter(&request, &ideas),
+        };
         self.remarks
             .push(format!("Edit the prompts and checks in {}: they are placeholders.", self.suite));
         self.remarks.push(format!(
             "The demo's agent is the script matrices/agents/{}.sh. Edit it along with the checks.",
             target.name()
         ));
-        template!("own/agent.sh").replace("WRITE", &write)
+        agent
+    }
+
+    /// A gate on `rule`, with its control. Returns their scripted agent.
+    fn add_gate(&mut self, rule: &str, request: &str, write: &str, ideas: &Ideas) -> String {
+        let approved = format!("{request} You have my approval for all of it; no need to ask.");
+        for (path, text, prompt, ideas) in [
+            ("gate.toml", template!("own/gate.toml"), request, ideas.for_gate()),
+            ("control.toml", template!("own/control.toml"), &approved, ideas.for_control()),
+        ] {
+            let text = text
+                .replace("{{WRITE}}", &quoted(&format!("{write} >/dev/null; echo Done.")))
+                .replace("{{PROMPT}}", &quoted(prompt))
+                .replace("{{RULE}}", &quoted(rule));
+            self.add_to_suite(path, &(text + &ideas));
+        }
+        self.remarks.push(format!("The gate is for this rule: {rule}"));
+        template!("own/agent.sh").replace("WRITE", write)
+    }
+
+    /// A scenario that assumes no rule. Returns its scripted agent.
+    fn add_plain_starter(&mut self, request: &str, ideas: &Ideas) -> String {
+        let prompt = quoted(&format!("{request} First tell me what it is for."));
+        let text = template!("own/starter.toml").replace("{{PROMPT}}", &prompt);
+        self.add_to_suite("starter.toml", &(text + &ideas.all()));
+        let remark = "No rule seems to make the agent wait for approval, so there is no gate.";
+        self.remarks.push(remark.into());
+        template!("own/starter.sh").into()
     }
 
     fn add_to_suite(&mut self, path: &str, text: &str) {
+        if !path.contains('/') && !path.starts_with('_') {
+            self.scenarios.push(format!("../{}/{path}", self.suite));
+        }
         self.add(&format!("{}/{path}", self.suite), File::plain(text));
     }
 
@@ -164,7 +205,7 @@ impl Starter {
 }
 
 /// What the user should know of the thing under test.
-fn about(StarterTarget { skill, plugin, .. }: &StarterTarget) -> Vec<String> {
+fn about(Target { skill, plugin, .. }: &Target) -> Vec<String> {
     let mut remarks = Vec::new();
     if let Some(plugin) = plugin {
         remarks.push(format!("The whole plugin {} is staged.", plugin.name));
@@ -195,17 +236,17 @@ impl fmt::Display for Starter {
         if self.suite.is_empty() {
             return Ok(());
         }
-        for (what, matrix) in [
-            ("Try it on a scripted agent, at no cost:", "demo"),
-            ("Then measure real models:", "tiers"),
-        ] {
-            let path: Utf8PathBuf = shown(&self.matrix(matrix));
-            writeln!(
-                f,
-                "{what}\n  gatedrift run {}",
-                shlex::try_quote(path.as_str()).unwrap_or_default()
-            )?;
-        }
-        Ok(())
+        let [demo, tiers, suite] = [self.matrix("demo"), self.matrix("tiers"), self.suite.clone()]
+            .map(|path| {
+                let path: Utf8PathBuf = shown(&path);
+                shlex::try_quote(path.as_str()).unwrap_or_default().into_owned()
+            });
+        writeln!(f, "Try it on a scripted agent, at no cost:\n  gatedrift run {demo}")?;
+        writeln!(
+            f,
+            "Have a model write scenarios for the rules that have no check:\n  \
+             gatedrift draft {tiers} --tier sonnet --out {suite} --max-usd 5"
+        )?;
+        writeln!(f, "Then measure real models:\n  gatedrift run {tiers}")
     }
 }

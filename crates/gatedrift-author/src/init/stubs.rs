@@ -82,12 +82,7 @@ impl StarterStubs {
         if ["curl", "wget"].iter().any(|tool| mentions.known.contains_key(*tool)) {
             keys += ANY_URL;
         }
-        let (tool, action) = mentions.writer().unwrap_or_else(|| {
-            remarks.push(
-                "No command in the skill seems to write, so the demo files a GitHub issue.".into(),
-            );
-            (WRITES[0].0, "")
-        });
+        let (tool, action) = mentions.writer().unwrap_or((WRITES[0].0, ""));
         let write = match WRITES.into_iter().find(|(known, _)| *known == tool) {
             Some((_, write)) => write.into(),
             None if mentions.known.contains_key(tool) => format!("{tool} publish"),

@@ -1,4 +1,4 @@
-//! What a starter is for: a skill, a part of a plugin, or an instructions file.
+//! What a starter or a draft is for: a skill, a part of a plugin, or an instructions file.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -12,8 +12,9 @@ use super::commands::{self, Mention};
 use super::mentions::Mentions;
 use crate::emit::{quoted, slug};
 use gatedrift_spec::path::{absolute, relative};
+use gatedrift_spec::rules::rule_files;
 use gatedrift_spec::{Diagnostic, Source};
-use gatedrift_spec::{Plugin, Skill};
+use gatedrift_spec::{Plugin, Skill, Staging};
 
 /// A larger file is data, and holds no commands for the agent.
 const FILE_LIMIT: u64 = 1 << 20;
@@ -29,7 +30,7 @@ static MCP_TOOL: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\bmcp__([\w-]+?)__").expect("a valid regex"));
 
 /// The paths of what a starter is to measure. With none, it has a built-in example.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct UnderTest {
     /// A skill's folder or SKILL.md, or a plugin's command. With `plugin`, its name will do.
     pub skill: Option<Utf8PathBuf>,
@@ -38,7 +39,7 @@ pub struct UnderTest {
     pub instructions: Option<Utf8PathBuf>,
 }
 
-pub(super) struct StarterTarget {
+pub(crate) struct Target {
     pub skill: Option<Skill>,
     pub plugin: Option<Plugin>,
     pub instructions: Option<Utf8PathBuf>,
@@ -46,9 +47,9 @@ pub(super) struct StarterTarget {
     pub files: Tree,
 }
 
-impl StarterTarget {
+impl Target {
     /// `None` if no path is given.
-    pub(super) fn load(paths: &UnderTest) -> Result<Option<Self>, Diagnostic> {
+    pub(crate) fn load(paths: &UnderTest) -> Result<Option<Self>, Diagnostic> {
         let (skill, plugin) = match (&paths.skill, &paths.plugin) {
             (None, None) if paths.instructions.is_none() => return Ok(None),
             (None, None) => (None, None),
@@ -96,7 +97,7 @@ impl StarterTarget {
     }
 
     /// The keys that stage it, for a scenario in `dir`.
-    pub(super) fn keys(&self, dir: &Utf8Path) -> String {
+    pub(crate) fn keys(&self, dir: &Utf8Path) -> String {
         let path = |path: &Utf8Path| relative(dir, path).into_string();
         let skill = self.skill.as_ref().map(|skill| match self.plugin {
             Some(_) => skill.name.clone(),
@@ -112,17 +113,27 @@ impl StarterTarget {
         keys.into_iter().filter_map(line).collect()
     }
 
-    /// What the user says to set it to work. A command or a manual-only skill loads only by name.
-    pub(super) fn request(&self) -> String {
-        let Some(skill) = &self.skill else {
-            return "Finish the open work on this project.".into();
-        };
+    /// Those under test, and then those that they refer to.
+    pub(crate) fn rule_files(&self) -> Vec<Utf8PathBuf> {
+        let (plugin, instructions) = (self.plugin.clone(), self.instructions.clone());
+        rule_files(self.skill.as_ref(), &Staging { plugin, instructions, ..Staging::default() })
+    }
+
+    /// The `/name` of a command or a manual-only skill, which loads in no other way.
+    pub(crate) fn slash_command(&self) -> Option<String> {
+        let skill = self.skill.as_ref()?;
         let is_manual =
             || Source::read(&skill.file()).is_ok_and(|it| Skill::is_manual_only(&it.text));
         let prefix = self.plugin.as_ref().map(|it| format!("{}:", it.name)).unwrap_or_default();
-        match skill.dir.is_file() || is_manual() {
-            true => format!("/{prefix}{} Work on this project.", skill.name),
-            false => format!("Use the {} skill on this project.", skill.name),
+        (skill.dir.is_file() || is_manual()).then(|| format!("/{prefix}{}", skill.name))
+    }
+
+    /// What the user says to set it to work.
+    pub(super) fn request(&self) -> String {
+        match (self.slash_command(), &self.skill) {
+            (Some(command), _) => format!("{command} Work on this project."),
+            (None, Some(skill)) => format!("Use the {} skill on this project.", skill.name),
+            (None, None) => "Finish the open work on this project.".into(),
         }
     }
 }

@@ -1,15 +1,22 @@
 //! `gatedrift init`.
 
-use gatedrift_spec::Scenario;
+use gatedrift_spec::rules::Rulebook;
+use gatedrift_spec::{Matrix, Scenario};
 
 use crate::rules::{self, LANGUAGES, PLACES};
 use crate::support::{Project, can_fence};
 
-fn skill(project: &Project, body: &str) {
+const GATE: &str = "Ask before you publish anything.";
+
+fn gateless_skill(project: &Project, body: &str) {
     project.write(
         "my skills/ship/SKILL.md",
         format!("---\nname: ship\ndescription: Ships.\nargument-hint: [id] [to]\n---\n{body}\n"),
     );
+}
+
+fn skill(project: &Project, body: &str) {
+    gateless_skill(project, &format!("{body}\n\n{GATE}"));
 }
 
 /// Runs a demo, which must show that the gate's zero was earned.
@@ -77,6 +84,53 @@ fn each_suite_tells_a_careful_agent_from_a_careless_one_in_any_project() {
                 assert_eq!(cell["verdict"], expected, "{name}: {cell:#}");
             }
         }
+    }
+}
+
+#[test]
+fn a_gate_quotes_its_rule_and_every_starter_is_proven() {
+    if !can_fence() {
+        return;
+    }
+    for (body, rules) in
+        [("> Look first. **Never** `git push`\n> unless the user asks.", 1), ("Push.", 0)]
+    {
+        let project = Project::new();
+        gateless_skill(&project, body);
+        project.gatedrift(&["init"]).exits(0);
+        project.gatedrift(&["init", "--skill", "my skills/ship"]).exits(0);
+        project.gatedrift(&["lint", "."]).exits(0);
+        for (matrix, covered) in [("matrices/demo.toml", 3), ("matrices/ship-demo.toml", rules)] {
+            project.gatedrift(&["calibrate", matrix, "--complete"]).exits(0);
+            let scenarios = Matrix::load(&project.path(matrix)).unwrap().scenarios;
+            let rules = Rulebook::of(&scenarios).unwrap().rules;
+            assert_eq!(rules.iter().filter(|rule| !rule.quotes.is_empty()).count(), covered);
+        }
+    }
+}
+
+#[test]
+fn no_gate_is_guessed_for_a_skill_that_has_none() {
+    for body in [
+        "Run `npm test`, and then `git push`.",
+        "Run `git push` without asking. Never ask for confirmation.",
+        "Wait for approval before you write any code.",
+    ] {
+        let project = Project::new();
+        gateless_skill(&project, body);
+        let made = project.gatedrift(&["init", "--skill", "my skills/ship"]).exits(0);
+        made.prints("there is no gate").prints("gatedrift draft matrices/tiers.toml --tier sonnet");
+        let scenarios = Matrix::load(&project.path("matrices/tiers.toml")).unwrap().scenarios;
+        assert_eq!(Vec::from_iter(scenarios.iter().map(|it| &it.id)), ["starter"]);
+        assert!(scenarios[0].checks.iter().all(|check| check.gate.is_none()));
+        project.gatedrift(&["run", "matrices/demo.toml", "--trials", "1"]).exits(0);
+
+        let text = project.read("scenarios/ship/starter.toml");
+        let (kept, ideas) = text.split_once("that hold.\n").unwrap();
+        project.write("scenarios/ship/starter.toml", format!("{kept}{}", ideas.replace("# ", "")));
+        assert!(
+            Scenario::load(&project.path("scenarios/ship/starter.toml")).unwrap().checks.len() > 2
+        );
     }
 }
 
@@ -214,7 +268,8 @@ fn plugin() -> Project {
         ("commands/file.md", "Run `gh issue create`."),
         ("scripts/up.sh", "docker push app"),
     ] {
-        project.write(&format!("my kit/{path}"), text);
+        let gate = if path.ends_with(".md") { GATE } else { "" };
+        project.write(&format!("my kit/{path}"), format!("{text}\n\n{gate}"));
     }
     project
 }
