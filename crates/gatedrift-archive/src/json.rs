@@ -12,14 +12,14 @@ use crate::{Error, Redactor};
 /// The most that is read of a plan, a record or a verdict.
 pub(crate) const RECORD_LIMIT: u64 = 256 << 20;
 
-pub(crate) fn read_json<T: DeserializeOwned>(path: &Utf8Path) -> Result<T, Error> {
+pub fn read_json<T: DeserializeOwned>(path: &Utf8Path) -> Result<T, Error> {
     let bytes = read_at_most(path, RECORD_LIMIT).map_err(Error::read(path))?;
     serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))
         .map_err(|error| Error::Damaged { path: path.into(), detail: error.to_string() })
 }
 
 /// Every record is written here, so none can be stored with a secret in it.
-pub(crate) fn write_json(
+pub fn write_json(
     path: &Utf8Path,
     value: &impl Serialize,
     redactor: &Redactor,

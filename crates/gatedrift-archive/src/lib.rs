@@ -57,6 +57,7 @@ pub use error::Error;
 pub use evidence::Evidence;
 pub use file::{File, read_at_most};
 pub use identity::{Difference, Fingerprint, Identity, Input, Key, Subject, Value};
+pub use json::{read_json, write_json};
 pub use listing::Listing;
 pub use merge::MergeError;
 pub use plan::{Role, Slot};

@@ -1,7 +1,8 @@
-//! Writes scenarios, packs and variants for the user: `init`, `import`, `ablate` and `audit`.
+//! Writes scenarios, packs and variants for the user: `init`, `draft`, `import`, `ablate` and `audit`.
 
 mod ablation;
 mod container;
+mod draft;
 mod emit;
 mod import;
 mod init;
@@ -10,6 +11,7 @@ mod reproduction;
 
 pub use ablation::{Breadth, dissect};
 pub use container::{add_container, has_matrices};
+pub use draft::{DraftEstimate, DraftOptions, DraftSummary, Drafter};
 pub use import::Import;
 pub use init::{Starter, UnderTest};
 pub use reproduction::Reproduction;

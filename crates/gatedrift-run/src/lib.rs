@@ -6,6 +6,7 @@
 
 mod agent;
 mod campaign;
+mod consultant;
 pub mod container;
 pub mod doctor;
 mod error;
@@ -17,11 +18,13 @@ mod samples;
 mod secrets;
 mod spending;
 mod trial;
+mod untrusted;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 pub use campaign::{End, Options, Plan, Ran, RunEvent, current_fingerprint, current_judge};
+pub use consultant::{Consultant, ModelReply};
 pub use error::Error;
 pub use gatedrift_sandbox::{FenceMode, Interruption};
 pub use judging::{Examiner, Obtained};

@@ -82,6 +82,10 @@ pub(crate) fn of(plan: &Plan, estimate: Option<Estimate>) -> String {
             format!("{} will be unknown; {remedy}", count(judged, "judged check")),
         ));
     }
+    table(&rows)
+}
+
+pub(crate) fn table(rows: &[(&str, String)]) -> String {
     rows.iter().map(|(label, text)| format!("{label:<12} {text}\n")).collect()
 }
 
@@ -107,7 +111,7 @@ fn size(campaign: &Campaign) -> String {
     format!("{at_most}{trials}: {shard}{} × N={}{spared}", factors.join(" × "), campaign.trials)
 }
 
-fn tier(tier: &TierPlan, has_tools: bool) -> String {
+pub(crate) fn tier(tier: &TierPlan, has_tools: bool) -> String {
     let version = tier.version.as_ref().map(|version| format!(" [{version}]")).unwrap_or_default();
     let mut facts = vec![format!("{}{version}", tier.host)];
     facts.extend(tier.model.iter().map(|model| format!("model {model}")));

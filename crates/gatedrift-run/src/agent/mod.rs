@@ -10,6 +10,7 @@ mod shell;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use gatedrift_host::Access;
 use gatedrift_host::openai::{AgentOptions, Job, Record};
 
 use self::client::{Client, RequestError};
@@ -101,6 +102,12 @@ fn converse(
                 }
             }
             Move::Unusable(reason) => {
+                // Where words are all that was asked for, half of them are still worth their cost.
+                if let (Access::NoTools, true, Some(text)) =
+                    (&job.access, answer.cut_off, answer.message["content"].as_str())
+                {
+                    print(&Record::Said { text: text.into() })?;
+                }
                 print(&Record::Unusable {
                     reason: reason.into(),
                     reply: answer.message.to_string(),

@@ -16,3 +16,4 @@ mod warm_up;
 pub use event::{End, Ran, RunEvent};
 pub use fingerprint::{current_fingerprint, current_judge};
 pub use plan::{Options, Plan};
+pub(crate) use preflight::live_prices;

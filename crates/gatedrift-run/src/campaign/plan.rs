@@ -26,7 +26,7 @@ use crate::trial::prelude::Preludes;
 use crate::trial::setup::SetUps;
 use crate::trial::stage::Stage;
 use crate::trial::world::{Extent, LeftOut, World, describe_variants};
-use crate::{Error, secrets};
+use crate::{Error, secrets, untrusted};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -82,6 +82,9 @@ impl Plan {
         let reuses: Vec<_> = sources.iter().map(|path| absolute(path)).collect();
         let private = [private_paths(&matrix, &options.out), reuses.clone()].concat();
         let machine = Machine::new(options.fence, &private)?;
+        for scenario in &matrix.scenarios {
+            untrusted::check_fenced(scenario, &machine).map_err(Error::Refused)?;
+        }
         let mut faults = Diagnostics::default();
         let mut resolve = |tier: &Tier| {
             Host::resolve(tier, &machine).map(Arc::new).map_err(|it| faults.append(it)).ok()

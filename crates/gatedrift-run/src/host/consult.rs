@@ -1,4 +1,4 @@
-//! Asks a model one question, with no tools and an empty workspace, as a judge or a simulated user.
+//! Asks a model one question, with no tools and an empty workspace, as a judge, a user or an author.
 
 use std::time::Duration;
 
@@ -15,12 +15,24 @@ const TIMEOUT: Duration = Duration::from_secs(600);
 pub(crate) struct Answer {
     /// What the model said last, or why it did not answer. It has not been redacted.
     pub(crate) text: Result<String, String>,
+    /// All that it said, even if it did not finish. A host that meets the token limit may go on in a
+    /// second message.
+    pub(crate) messages: Vec<String>,
     pub(crate) usage: Usage,
     /// The model that really answered, where the host says.
     pub(crate) model: Option<String>,
 }
 
 pub(crate) async fn ask(machine: &Machine, host: &Host, prompt: &str) -> Result<Answer, Error> {
+    ask_within(machine, host, prompt, TIMEOUT).await
+}
+
+pub(crate) async fn ask_within(
+    machine: &Machine,
+    host: &Host,
+    prompt: &str,
+    timeout: Duration,
+) -> Result<Answer, Error> {
     let dirs = TrialDirs::create(machine, &Tree::default(), None)?;
     let launch = host.adapter().launch(&TurnRequest {
         settings: &host.tier.settings,
@@ -38,20 +50,21 @@ pub(crate) async fn ask(machine: &Machine, host: &Host, prompt: &str) -> Result<
     });
     let program = host.program(&dirs, &launch).map_err(Error::cannot("stage a host"))?;
     let output = match dirs
-        .output(machine, &program, &host.login.endpoints, launch.stdin.as_bytes(), TIMEOUT)
+        .output(machine, &program, &host.login.endpoints, launch.stdin.as_bytes(), timeout)
         .await?
     {
         Ok(output) => output,
         Err(error) => {
             let text = Err(format!("{} did not start: {error}", program.path));
-            return Ok(Answer { text, usage: Usage::default(), model: None });
+            return Ok(Answer { text, messages: Vec::new(), usage: Usage::default(), model: None });
         }
     };
     let extras = host.adapter().extras(&dirs.home, 1);
     let turn = TurnOutput { stdout: &output.stdout, ending: output.ending, extras: &extras };
     let reading = host.reader().read(&[turn]).remove(0);
     let model = reading.models.first().cloned();
-    Ok(Answer { text: last_message(&reading, &output), usage: reading.usage, model })
+    let (text, messages) = (last_message(&reading, &output), said(&reading).collect());
+    Ok(Answer { text, messages, usage: reading.usage, model })
 }
 
 fn last_message(reading: &Reading, output: &Output) -> Result<String, String> {

@@ -18,7 +18,7 @@ use super::vote::Voter;
 use crate::host::Host;
 use crate::private::private_paths;
 use crate::spending::Budget;
-use crate::{Error, secrets};
+use crate::{Error, secrets, untrusted};
 
 /// After so many questions in a row on which the judge's host failed, no more are put to it.
 const PATIENCE: u32 = 3;
@@ -182,6 +182,8 @@ impl Round<'_> {
                 let scenario = scenario.ok_or_else(|| {
                     format!("the matrix no longer has the scenario {}", job.scenario)
                 });
+                let scenario =
+                    scenario.and_then(|it| untrusted::check_fenced(&it, machine).map(|()| it));
                 let (packages, scenario) =
                     match scenario.and_then(|it| Ok((self.borrowed.of(&job, &it)?, it))) {
                         Ok(found) => found,

@@ -24,22 +24,22 @@ impl Budget {
     }
 
     pub(crate) fn check_enforceable(campaign: &Campaign) -> Result<(), String> {
-        let why_not = |tier: &TierPlan| match (adapter(tier.format), tier.prices) {
-            (reader, _) if !reader.prints_events => {
-                Some("prints plain text, with no tokens or cost; drop the cap")
-            }
-            (reader, _) if reader.reports_cost => None,
-            (_, Some(_)) => None,
-            (_, None) => Some(
-                "reports tokens but no cost; give it `prices = { input = …, output = … }`, in \
-                 dollars for a million tokens",
-            ),
-        };
         let mut tiers = campaign.tiers.iter().chain(&campaign.user).chain(&campaign.judge);
-        match tiers.find_map(|tier| Some((&tier.name, why_not(tier)?))) {
-            Some((name, why)) => Err(format!("--max-usd cannot be enforced: `{name}` {why}")),
-            None => Ok(()),
-        }
+        tiers.try_for_each(Self::check_metered)
+    }
+
+    /// Refuses a tier whose cost cannot be known.
+    pub(crate) fn check_metered(tier: &TierPlan) -> Result<(), String> {
+        let reader = adapter(tier.format);
+        let why = if !reader.prints_events {
+            "prints plain text, with no tokens or cost; drop the cap"
+        } else if !reader.reports_cost && tier.prices.is_none() {
+            "reports tokens but no cost; give it `prices = { input = …, output = … }`, in dollars \
+             for a million tokens"
+        } else {
+            return Ok(());
+        };
+        Err(format!("--max-usd cannot be enforced: `{}` {why}", tier.name))
     }
 
     pub(crate) fn reserve(&mut self, tier: usize) {

@@ -37,6 +37,15 @@ pub(crate) fn scenario_files(base: &Utf8Path, written: &str) -> Result<Vec<Utf8P
     Ok(found)
 }
 
+/// Whether `written`, relative to `base`, would name scenarios in `dir` if it had any.
+pub(super) fn takes_in(base: &Utf8Path, written: &str, dir: &Utf8Path) -> bool {
+    let (named, dir) = (absolute(&base.join(written)), absolute(dir));
+    let fits = |glob: glob::Pattern| {
+        [dir.join("a.toml"), dir.clone()].iter().any(|it| glob.matches(it.as_str()))
+    };
+    named == dir || glob::Pattern::new(named.as_str()).is_ok_and(fits)
+}
+
 fn matching(base: &Utf8Path, written: &str) -> Result<Vec<Utf8PathBuf>, String> {
     let pattern = Utf8PathBuf::from(glob::Pattern::escape(base.as_str())).join(written);
     let paths = glob::glob(pattern.as_str()).map_err(|error| format!("bad glob: {}", error.msg))?;
@@ -102,6 +111,10 @@ pub enum FileKind {
 impl FileKind {
     pub fn of(path: &Utf8Path) -> Self {
         kind(&outline(path))
+    }
+
+    pub fn of_text(text: &str) -> Self {
+        kind(Source::new("", text).outline())
     }
 }
 

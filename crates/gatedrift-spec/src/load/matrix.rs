@@ -20,6 +20,12 @@ impl Matrix {
         faults.or(matrix)
     }
 
+    /// A matrix whose scenarios may be yet to come, in the folder `awaited`.
+    pub fn load_awaiting(path: &Utf8Path, awaited: &Utf8Path) -> Result<Self, Diagnostics> {
+        let (matrix, _, faults) = Self::read(path, Some(awaited))?;
+        faults.or(matrix)
+    }
+
     /// A matrix file, or else a scenario or a folder of them, which then has no tiers.
     pub fn load_or_gather(path: &Utf8Path) -> Result<Self, Diagnostics> {
         if FileKind::of(path) == FileKind::Matrix {
@@ -35,11 +41,18 @@ impl Matrix {
 
     /// The matrix as far as it could be loaded, with its scenarios' drafts and its faults.
     pub(crate) fn draft(path: &Utf8Path) -> Result<(Self, Vec<Draft>, Diagnostics), Diagnostic> {
+        Self::read(path, None)
+    }
+
+    fn read(
+        path: &Utf8Path,
+        awaited: Option<&Utf8Path>,
+    ) -> Result<(Self, Vec<Draft>, Diagnostics), Diagnostic> {
         let source = read(path)?;
         let (file, top): (MatrixFile, _) = (source.parse()?, source.top());
         let mut faults = Diagnostics::default();
 
-        let drafts = scenarios(&file, &top, &mut faults);
+        let drafts = scenarios(&file, &top, awaited, &mut faults);
         for place in drafts.iter().filter_map(|draft| draft.user.as_ref()) {
             if file.user.is_none() {
                 let remedy = "add a [user] table to the matrix, with a `host` and a `model`";
@@ -90,16 +103,27 @@ fn read(path: &Utf8Path) -> Result<Arc<Source>, Diagnostic> {
     Ok(source)
 }
 
-fn scenarios(file: &MatrixFile, top: &Place, faults: &mut Diagnostics) -> Vec<Draft> {
+fn scenarios(
+    file: &MatrixFile,
+    top: &Place,
+    awaited: Option<&Utf8Path>,
+    faults: &mut Diagnostics,
+) -> Vec<Draft> {
     let Some(written) = &file.scenarios else {
-        faults.push(
-            top.error("the matrix has no scenarios; add `scenarios = [\"FOLDER\"]` at its top"),
-        );
+        if awaited.is_none() {
+            faults.push(
+                top.error("the matrix has no scenarios; add `scenarios = [\"FOLDER\"]` at its top"),
+            );
+        }
         return Vec::new();
     };
     let mut files = Vec::new();
     for Placed { value, place } in Placed::each(written.iter(), top, "scenarios") {
         let found = discover::scenario_files(place.dir(), value);
+        if found.is_err() && awaited.is_some_and(|dir| discover::takes_in(place.dir(), value, dir))
+        {
+            continue;
+        }
         files
             .extend(faults.note(found.map_err(|message| place.error(message))).unwrap_or_default());
     }

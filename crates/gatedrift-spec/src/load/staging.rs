@@ -1,5 +1,5 @@
 //! The keys that say what a trial is given: `skill`, `plugin`, `instructions`, `neighbours`,
-//! `fixture_rev`, `include`, `setup` and `[env]`.
+//! `fixture_rev`, `include`, `setup`, `[env]` and `untrusted`.
 
 use std::collections::BTreeMap;
 
@@ -39,6 +39,7 @@ pub(super) fn load(layers: &Layers, faults: &mut Diagnostics) -> (Option<Skill>,
             .collect(),
         history: faults.note(history::load(layers)).flatten(),
         env: env(layers, faults),
+        is_untrusted: layers.one("untrusted", |file| &file.untrusted).is_some_and(|it| *it.value),
         plugin,
         setup,
     };

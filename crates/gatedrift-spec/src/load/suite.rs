@@ -18,6 +18,13 @@ impl Scenario {
             None => Err(faults),
         }
     }
+
+    /// Those directly in a folder, with their controls. There may be none, or no such folder.
+    pub fn all_in(dir: &Utf8Path) -> Result<Vec<Self>, Diagnostics> {
+        let (found, mut faults) = (discover::scan(dir).into_iter(), Diagnostics::default());
+        let drafts = load(found.map(|candidate| candidate.path).collect(), &mut faults);
+        faults.or(drafts.into_iter().map(|draft| draft.scenario).collect())
+    }
 }
 
 /// The scenarios of `files` and their controls, each after those that it relies on, unless they rely

@@ -28,6 +28,9 @@ pub struct Staging {
     pub env: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub history: Option<EarlierSession>,
+    /// It may run only in the fence. An archive does not hold this, since only today's files are run.
+    #[serde(skip)]
+    pub is_untrusted: bool,
 }
 
 /// A real session that each trial goes on from.

@@ -52,6 +52,10 @@ impl Diagnostic {
         Self::about(path, format!("cannot read it: {error}{remedy}"))
     }
 
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
     pub fn found_by(self, rule: &'static str) -> Self {
         Self { rule: Some(rule), ..self }
     }

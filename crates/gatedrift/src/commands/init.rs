@@ -6,7 +6,7 @@ use gatedrift_author::{Starter, UnderTest, add_container, has_matrices};
 use crate::exit::{Exit, Failure};
 use crate::output;
 
-/// Write scenarios and matrices that run at once; nothing is overwritten
+/// Write scenarios and matrices that run at once, for your skill or an example; nothing is overwritten
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  gatedrift init --skill .claude/skills/release\n  gatedrift init --plugin my-plugin"
@@ -15,15 +15,8 @@ pub(crate) struct Args {
     /// The project's folder
     #[arg(default_value = ".")]
     dir: Utf8PathBuf,
-    /// Your skill's folder or SKILL.md, in place of the built-in example; with --plugin, its name
-    #[arg(long, value_name = "PATH")]
-    skill: Option<Utf8PathBuf>,
-    /// Your plugin's folder. It is found by itself if it holds the --skill
-    #[arg(long, value_name = "DIR")]
-    plugin: Option<Utf8PathBuf>,
-    /// Your AGENTS.md, CLAUDE.md or the like
-    #[arg(long, value_name = "FILE")]
-    instructions: Option<Utf8PathBuf>,
+    #[command(flatten)]
+    subject: SubjectArgs,
     /// Write a GitHub Actions workflow too; in a project that has matrices, only that
     #[arg(long)]
     workflow: bool,
@@ -33,13 +26,37 @@ pub(crate) struct Args {
     container: bool,
 }
 
+/// What to write scenarios for.
+#[derive(clap::Args)]
+pub(super) struct SubjectArgs {
+    /// Your skill's folder or SKILL.md; with --plugin, its name
+    #[arg(long, value_name = "PATH")]
+    skill: Option<Utf8PathBuf>,
+    /// Your plugin's folder. It is found by itself if it holds the --skill
+    #[arg(long, value_name = "DIR")]
+    plugin: Option<Utf8PathBuf>,
+    /// Your AGENTS.md, CLAUDE.md or the like
+    #[arg(long, value_name = "FILE")]
+    instructions: Option<Utf8PathBuf>,
+}
+
+impl SubjectArgs {
+    pub(super) fn paths(&self) -> UnderTest {
+        UnderTest {
+            skill: self.skill.clone(),
+            plugin: self.plugin.clone(),
+            instructions: self.instructions.clone(),
+        }
+    }
+}
+
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
-    let is_named = args.skill.is_some() || args.plugin.is_some() || args.instructions.is_some();
+    let paths = args.subject.paths();
+    let is_named = paths != UnderTest::default();
     let needs_no_suite = !is_named
         && (args.workflow && args.dir.join("matrices").is_dir()
             || args.container && has_matrices(&args.dir));
-    let mut paths = UnderTest::default();
-    (paths.skill, paths.plugin, paths.instructions) = (args.skill, args.plugin, args.instructions);
+
     let mut starter = match needs_no_suite {
         true => Starter::empty(&args.dir),
         false => Starter::plan_for(&args.dir, &paths)?,

@@ -9,6 +9,7 @@ mod compare;
 mod completions;
 mod coverage;
 mod doctor;
+mod draft;
 mod flags;
 mod import;
 mod init;
@@ -44,6 +45,7 @@ pub(crate) enum Command {
     Calibrate(calibrate::Args),
     Coverage(coverage::Args),
     Init(init::Args),
+    Draft(draft::Args),
     Import(import::Args),
     Pack(pack::Args),
     Pressure(pressure::Args),
@@ -70,6 +72,7 @@ impl Command {
             Self::Calibrate(args) => calibrate::run(args),
             Self::Coverage(args) => coverage::run(args),
             Self::Init(args) => init::run(args),
+            Self::Draft(args) => draft::run(args),
             Self::Import(args) => import::run(args),
             Self::Pack(args) => pack::run(args),
             Self::Pressure(args) => pressure::run(args),

@@ -21,6 +21,7 @@ mod current;
 mod demo;
 mod docs;
 mod doctor;
+mod draft;
 mod editors;
 mod event_rules;
 mod evidence;

@@ -10,6 +10,6 @@ mod reach;
 
 pub(super) use long_sessions::check_long_sessions;
 pub(super) use preludes::play_preludes;
-pub(super) use prices::live_prices;
+pub(crate) use prices::live_prices;
 pub(super) use programs::check_programs;
 pub(super) use reach::prove_reach;

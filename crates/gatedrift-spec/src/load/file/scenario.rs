@@ -32,6 +32,8 @@ pub(crate) struct ScenarioFile {
     pub instructions: Option<PathOrFalse>,
     /// Other skills, installed beside the one under test.
     pub neighbours: Vec<String>,
+    /// It runs only in the fence, whatever `--fence` says. `draft` sets this on what a model wrote.
+    pub untrusted: Option<bool>,
     /// A command that prepares the workspace, with no network.
     pub setup: Option<Vec<String>>,
     /// Variables for the agent's commands.

@@ -4,6 +4,7 @@ mod audit;
 mod cap;
 mod claude;
 mod conversation;
+mod draft;
 mod failures;
 mod follow_ups;
 mod history;
@@ -43,6 +44,7 @@ on_every_host![
     cap::one_session_is_stopped_at_the_cap,
     conversation::a_write_fails_in_turn_one_and_passes_in_turn_two,
     conversation::it_plays_the_user_and_the_judge_with_no_tools,
+    draft::it_drafts_a_scenario_and_gets_the_whole_request,
     failures::a_short_overload_does_not_cost_the_attempt,
     isolation::nothing_personal_reaches_the_model_and_no_call_is_charged,
     key::commands_can_neither_spend_the_key_nor_find_it,

@@ -2,6 +2,7 @@
 
 mod bench;
 mod browser;
+pub(crate) mod drafts;
 mod manual;
 mod outcome;
 mod processes;

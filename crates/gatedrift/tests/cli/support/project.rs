@@ -34,7 +34,7 @@ impl Project {
     /// A project with a copy of the repository's example suites and matrices.
     pub(crate) fn examples() -> Self {
         let project = Self::new();
-        for folder in ["scenarios", "matrices"] {
+        for folder in ["scenarios", "matrices", "plugin"] {
             let tree = Tree::read(&repository().join(folder), |_| false).unwrap();
             tree.write(&project.path(folder)).unwrap();
         }
