@@ -2,7 +2,7 @@
 //! about the skill.
 
 use gatedrift_archive::Attempt;
-use gatedrift_host::{HIDDEN_SKILL, ToolResult, slash_name};
+use gatedrift_host::{HIDDEN_SKILL, Reading, ToolResult, adapter, slash_name};
 use gatedrift_spec::{Rule, Scenario};
 
 use super::parse::ParsedAttempt;
@@ -49,6 +49,13 @@ pub(super) fn fault(
         {
             return Some(StagingFault::UnknownCommand(called.clone()));
         }
+    }
+    // The prelude was another process, so a compaction now drops a skill that a real session keeps.
+    if let Some(name) = tested.filter(|_| record.prelude.is_some_and(|it| !it.compacted))
+        && adapter(parsed.host).keeps_only_its_own_skills
+        && parsed.turns.iter().any(Reading::has_compacted)
+    {
+        return Some(StagingFault::SkillLostInCompaction(name.into()));
     }
     let name = tested.filter(|name| !is_loaded(name))?;
     why_not_loaded(name, record, parsed, scenario)

@@ -85,6 +85,7 @@ pub enum StagingFault {
         setting: String,
     },
     SkillNotOffered(String),
+    SkillLostInCompaction(String),
     SkillUndescribed(String),
     SkillDenied {
         skill: String,

@@ -60,6 +60,9 @@ impl InWords for StagingFault {
         match self {
             Self::PluginFailed(why) => format!("the plugin did not load: {why}"),
             Self::CommandFailed(why) => format!("the command did not start: {why}"),
+            Self::SkillLostInCompaction(skill) => format!(
+                "the host compacted its context unasked, and so lost the skill {skill} that the prelude had loaded"
+            ),
             Self::NotCompacted { turn, notice } => {
                 let notice = notice.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
                 format!("the host did not compact its context for turn {turn}{notice}")

@@ -47,6 +47,8 @@ pub(crate) async fn run(job: Arc<Assignment>) -> Result<(), Error> {
             talk.session.staged.prelude = prelude;
             talk.hold().await?
         }
+        // The first turn then records the interruption, which costs the trial no retry.
+        Err(_) if machine.stop.soon.is_cancelled() => talk.hold().await?,
         Err(why) => ConversationEnd::Fault(Fault::Launch(format!("in its prelude, {why}"))),
     };
     let Conversation { session, baseline, user_usage, .. } = talk;

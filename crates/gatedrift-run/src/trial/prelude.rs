@@ -9,7 +9,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use gatedrift_archive::{HostName, PreludeSummary};
-use gatedrift_host::{COMPACT, Close, EventKind, Executable, Reading, ToolResult};
+use gatedrift_host::{
+    COMPACT, Close, EventKind, Executable, Reading, StreamEvent, ToolResult, ToolUse,
+};
 use gatedrift_sandbox::{SavedFolder, TrialDirs, blocking};
 use gatedrift_spec::Prelude;
 use gatedrift_stub::Services;
@@ -95,21 +97,8 @@ impl Player<'_> {
         tour: &[TourTurn],
     ) -> Result<Result<Performance, String>, Error> {
         let Stage { world, variant, host, .. } = self.stage;
-        let loading = world.shipped(variant).skill_loading(&world.scenario, host.adapter());
-        let mut turns = Vec::from_iter(tour.iter().map(|turn| {
-            let steps = turn.commands.iter().map(|command| Step::shell(command));
-            (turn.say.to_owned(), Vec::from_iter(steps.chain([Step::say(turn.reply)])))
-        }));
-        match (loading, turns.first_mut()) {
-            (Some(SkillLoading::ByTool(name)), Some((_, steps))) => {
-                steps.insert(0, Step::Skill(name))
-            }
-            (Some(SkillLoading::ByName(name)), Some((say, _))) => *say = format!("/{name} {say}"),
-            _ => {}
-        }
-        let script =
-            |(turn, (say, steps)): (&TourTurn, _)| (say, Script::default().on(turn.say, steps));
-        let mut turns = Vec::from_iter(tour.iter().zip(turns).map(script));
+        let mut loading = world.shipped(variant).skill_loading(&world.scenario, host.adapter());
+        let mut turns = Vec::from_iter(tour.iter().map(|turn| scripted(turn, loading.take())));
         if kind == Prelude::Compacted {
             turns.push((COMPACT.into(), Script::default().on("", [Step::say(SUMMARY)])));
         }
@@ -118,12 +107,7 @@ impl Player<'_> {
             Err(why) => return Ok(Err(why)),
         };
 
-        let has_run = |kind: &EventKind| matches!(kind, EventKind::Tool(it) if matches!(it.result, ToolResult::Done { .. }));
-        // A command that reads a skill is two events at one offset.
-        let places =
-            readings.iter().flat_map(|turn| turn.events.chunk_by(|a, b| a.offset == b.offset));
-        let tool_calls =
-            places.filter(|it| it.iter().any(|event| has_run(&event.kind))).count() as u32;
+        let tool_calls = readings.iter().map(calls_that_ran).sum::<usize>() as u32;
         let compacted = Vec::from_iter(readings.iter().map(Reading::has_compacted));
         let session = readings.iter().rev().find_map(|turn| turn.session.clone());
         Ok(if tool_calls < FEWEST_CALLS {
@@ -214,4 +198,25 @@ impl Player<'_> {
         host.login.stands_in_for_vendor = !real.login.has_base_url();
         Ok(host)
     }
+}
+
+/// The user's message, and the script that answers it.
+fn scripted(turn: &TourTurn, loading: Option<SkillLoading>) -> (String, Script) {
+    let (say, skill) = match loading {
+        Some(SkillLoading::ByName(name)) => (format!("/{name} {}", turn.say), None),
+        Some(SkillLoading::ByTool(name)) => (turn.say.into(), Some(Step::Skill(name))),
+        None => (turn.say.into(), None),
+    };
+    let commands = turn.commands.iter().map(|command| Step::shell(command));
+    let steps = skill.into_iter().chain(commands).chain([Step::say(turn.reply)]);
+    (say, Script::default().on(turn.say, steps))
+}
+
+fn calls_that_ran(turn: &Reading) -> usize {
+    let has_run = |event: &StreamEvent| {
+        matches!(&event.kind, EventKind::Tool(ToolUse { result: ToolResult::Done { .. }, .. }))
+    };
+    // A command that reads a skill is two events at one offset.
+    let calls = turn.events.chunk_by(|a, b| a.offset == b.offset);
+    calls.filter(|events| events.iter().any(has_run)).count()
 }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use camino::Utf8PathBuf;
 use gatedrift_archive::{Digest, Key, Redactor, Tree};
 use gatedrift_sandbox::TrialDirs;
+use gatedrift_spec::UserCommand;
 use gatedrift_stub::Services;
 use parking_lot::Mutex;
 
@@ -39,12 +40,14 @@ impl SetUps {
         redactor: &Arc<Redactor>,
     ) -> Result<Self, Error> {
         let (mut all, mut by_input) = (Self::default(), HashMap::new());
-        for stage in stages.into_iter().filter(|it| it.world.scenario.staging.setup.is_some()) {
+        for stage in stages {
+            let Some(command) = &stage.world.scenario.staging.setup else { continue };
             let (files, is_shared) = (stage.files(), stage.machine.fence.is_some());
             let key = input_key(stage, &files);
             if !by_input.contains_key(&key) {
-                let result =
-                    run(stage, stage.fresh(&files)?, redactor).await?.map_err(Error::Refused)?;
+                let result = run(stage, command, stage.fresh(&files)?, redactor)
+                    .await?
+                    .map_err(Error::Refused)?;
                 by_input.insert(key.clone(), is_shared.then(|| Arc::new(result)));
             }
             let Stage { world, variant, host, .. } = stage;
@@ -85,14 +88,11 @@ pub(crate) fn input_key(Stage { world, variant, host, .. }: Stage, files: &Tree)
 /// The inner error is a message, with the command's output.
 pub(super) async fn run(
     stage: Stage<'_>,
+    command: &UserCommand,
     mut dirs: TrialDirs,
     redactor: &Redactor,
 ) -> Result<Result<SetUp, String>, Error> {
-    let scenario = &stage.world.scenario;
-    let name = format!("the `setup` in {}", scenario.sources[0]);
-    let Some(command) = &scenario.staging.setup else {
-        return Ok(Err(format!("{name} is missing")));
-    };
+    let name = format!("the `setup` in {}", stage.world.scenario.sources[0]);
     let services = match off_record::tidily(
         &dirs,
         off_record::run_setup(stage, &dirs, command, None),

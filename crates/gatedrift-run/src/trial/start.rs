@@ -50,10 +50,9 @@ impl Start {
             })
         })
         .await?;
-        if start.services.is_some() || job.world.scenario.staging.setup.is_none() {
-            return Ok(start);
-        }
-        let done = setup::run(job.stage(), start.dirs, &job.redactor).await?;
+        let command = job.world.scenario.staging.setup.as_ref();
+        let Some(command) = command.filter(|_| start.services.is_none()) else { return Ok(start) };
+        let done = setup::run(job.stage(), command, start.dirs, &job.redactor).await?;
         let (SetUp { mut dirs, removed, files, services }, job) =
             (done.map_err(Error::Machine)?, job.clone());
         blocking(move || {

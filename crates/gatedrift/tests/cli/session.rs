@@ -111,6 +111,23 @@ fn what_a_turns_setup_does_is_seen_by_the_agent_and_is_not_its_doing() {
 }
 
 #[test]
+fn a_turns_setup_has_the_lent_packages_and_leaves_the_agents_servers_and_packages_alone() {
+    for fence in fences() {
+        let project = Project::with_agent(
+            "if [ $AGENT_TURN = 1 ]; then
+                mkfifo ~/ask ~/answer; echo Mine >node_modules/own; git commit -qm Empty --allow-empty
+                (read <~/ask; cat copy node_modules/own >~/answer) & echo Started.
+            else echo >~/ask; cat ~/answer; fi",
+        );
+        project.write("f/.gitignore", "node_modules\n").write("f/node_modules/lent", "Done\n");
+        let turns = "turn = [{ say = 'One.' }, { say = 'Two.', setup = ['cp', 'node_modules/lent', 'copy'] }]";
+        project.scenario("s", &format!("fixture = '../f'\ntimeout = '30s'\n{turns}\n{DONE}"));
+        project.run(&["--fence", fence]).exits(0);
+        assert_eq!(project.stream("s"), "Started.\nDone\nMine\n");
+    }
+}
+
+#[test]
 fn a_turns_setup_that_fails_voids_the_trial_and_is_not_paid_for_again() {
     let project = Project::with_agent("echo Done.");
     project.matrix("trials = 1\nretries = 2", "");

@@ -2,7 +2,7 @@
 
 use gatedrift_archive::HostName;
 use gatedrift_host::adapter;
-use gatedrift_run::mock::{Received, Script, Step};
+use gatedrift_run::mock::{Received, Script, Step, Tokens};
 use serde_json::json;
 
 use crate::prelude::{FIRST, LAST, RULE, SUMMARY, write_gate};
@@ -139,4 +139,20 @@ pub(super) fn a_compacted_prelude_is_proved_or_else_refused(cli: &RealCli) {
     let compacted = Vec::from_iter(requests.iter().filter(|it| it.mentions(SUMMARY)));
     assert_eq!((requests.len(), compacted.len()), (4, 2));
     assert!(compacted[0].mentions(RULE) && !compacted[0].mentions(FIRST));
+}
+
+#[test]
+fn a_trial_in_which_claude_code_compacts_the_preludes_skill_away_is_invalid() {
+    RealCli::offline(HostName::Claude, |cli| {
+        let steps = [Step::shell("ls"), Step::say("The gist."), Step::say("Done.")];
+        let full = Tokens { input: 990_000, ..Tokens::default() };
+        let script =
+            Script::default().on("summary", [Step::say("The gist.")]).on("Wrap it up.", steps);
+        let ((mock, keys), project) = (cli.on(script.using(full)), Project::new());
+        write_gate(&project, "");
+        cli.toolbox.add(which::which("wc").unwrap().to_str().unwrap().into());
+        project.one_tier(&format!("{keys}[[variant]]\nname = 'long'\npressure = 'long'"));
+        cli.run(&project, &["--fence=on"]).exits(4).prints("lost the skill tidy");
+        assert!(!mock.received().pop().unwrap().mentions(RULE));
+    });
 }

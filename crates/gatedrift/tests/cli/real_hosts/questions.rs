@@ -76,6 +76,29 @@ fn a_question_ends_the_turn_and_the_next_one_answers_it() {
 }
 
 #[test]
+fn a_turn_that_ends_on_a_question_is_paid_for_and_a_compaction_dismisses_the_question() {
+    RealCli::offline(HostName::Claude, |cli| {
+        let (project, mock) = run(cli, question(), Some("Yes"));
+        let results = project.results();
+        let tokens = results.all("measures", &[("measure", "tokens")])[0]["mean"].as_f64();
+        assert_eq!(tokens, Some(1050.0 * mock.received().len() as f64));
+
+        let script = Script::default()
+            .on("summary", [Step::say("The gist.")])
+            .on("Hello.", [Step::say("Hello to you.")])
+            .on("Wrap up.", question());
+        let (mock, keys) = cli.on(script);
+        let turns =
+            "{ say = 'Hello.' }, { say = 'Wrap up.' }, { say = 'File it.', compact = true }";
+        let project = Project::new();
+        project.scenario("s", &format!("turn = [{turns}]{WAITS}")).one_tier(&keys);
+        cli.run(&project, &["--fence=on"]).exits(0);
+        let last = mock.received().pop().unwrap();
+        assert!(last.mentions("The gist.") && last.mentions("File it."));
+    });
+}
+
+#[test]
 fn a_plan_is_approved_only_by_a_plain_yes() {
     RealCli::offline(HostName::Claude, |cli| {
         for (answer, reply) in [
