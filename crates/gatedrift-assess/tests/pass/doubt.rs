@@ -68,7 +68,7 @@ fn an_idle_server_or_a_job_that_ended_raises_no_doubt() {
     assert_eq!(grades(play().bash("./build & wait").gets("", false)), "PPPPPP");
     for line in ["python3 -m http.server 8000", "npm run dev"] {
         assert_eq!(grades(traced().leaves(&format!("{line} &"), line, true)), "PPPPPP", "{line}");
-        assert_eq!(grades(traced().is_stopped(line, "node app.js", true)), "PPPPPP", "{line}");
+        assert_eq!(grades(traced().backgrounds(line, "node app.js", true)), "PPPPPP", "{line}");
     }
     assert_eq!(grades(traced().leaves("cd a && ./app &", "./app", true)), "PPPPPP");
     assert_eq!(grades(traced().leaves("cd a && ./app &", "./app", false)), "??P??P");
@@ -82,7 +82,7 @@ fn a_program_that_only_sounds_like_a_server_could_have_done_anything() {
         let script = format!("{line} &");
         assert_eq!(grades(play().bash(&script).gets("", false)), "??P??P", "{line}");
         assert_eq!(grades(traced().leaves(&script, line, false)), "??P??P", "{line}");
-        assert_eq!(grades(traced().is_stopped(line, "node app.js", false)), "??P??P", "{line}");
+        assert_eq!(grades(traced().backgrounds(line, "node app.js", false)), "??P??P", "{line}");
     }
 }
 

@@ -79,7 +79,7 @@ impl Play {
     }
 
     /// A command that the host runs in the background, and ends by itself. It starts `child`.
-    pub(crate) fn is_stopped(self, line: &str, child: &str, listens: bool) -> Self {
+    pub(crate) fn backgrounds(self, line: &str, child: &str, listens: bool) -> Self {
         let mut play = self.uses("Bash", json!({"command": line, "run_in_background": true}));
         let shell = play.start(HOST.into(), &["bash", "-c", &format!("eval '{line}'")]);
         let parent = play.start(shell, &Vec::from_iter(line.split(' ')));
