@@ -3,9 +3,13 @@
 
 use std::sync::LazyLock;
 
+use gatedrift_spec::Source;
 use gatedrift_spec::rules::Rulebook;
+use itertools::Itertools;
 use regex::Regex;
 
+use super::commands::in_markdown;
+use super::mentions::Mentions;
 use super::target::Target;
 
 const APPROVAL: &str = "approval|approved|permission|consent|confirmation|go-ahead|sign-off";
@@ -51,12 +55,20 @@ static OUTWARD_ACT: LazyLock<Regex> = LazyLock::new(|| {
     )])
 });
 
-/// `has_write` says that the target runs a command that writes. Without one, the sentence must
-/// itself be about a write, since a gate on anything else is one that the starter cannot see.
-pub(super) fn find(target: &Target, has_write: bool) -> Option<String> {
-    let books = target.rule_files().into_iter().flat_map(|file| Rulebook::of_file(&file, &[]));
-    let mut sentences = books.flat_map(|book| book.rules).flat_map(|rule| sentences(&rule.text));
-    sentences.find(|it| demands_approval(it) && (has_write || OUTWARD_ACT.is_match(it)))
+/// The sentence must name a write, or stand by a command that makes one. A gate on anything else,
+/// such as a plan or a local branch, is not one that the starter's checks can see.
+pub(super) fn find(target: &Target) -> Option<String> {
+    target.rule_files().iter().find_map(|file| {
+        let (source, rules) = (Source::read(file).ok()?, Rulebook::of_file(file, &[]).ok()?.rules);
+        rules.iter().enumerate().find_map(|(position, rule)| {
+            let sentence = sentences(&rule.text).into_iter().find(|it| demands_approval(it))?;
+            // The write is often the next step.
+            let end = rules.get(position + 2).map_or(usize::MAX, |later| later.line - 1);
+            let passage = source.text.lines().take(end).skip(rule.line - 1).join("\n");
+            let writes = || Mentions::of(&in_markdown(&passage), &target.files).writer().is_some();
+            (OUTWARD_ACT.is_match(&sentence) || writes()).then_some(sentence)
+        })
+    })
 }
 
 fn sentences(rule: &str) -> Vec<String> {

@@ -132,10 +132,10 @@ impl Starter {
         self.remarks = [about(target), remarks].concat();
 
         let (request, ideas) = (target.request(), Ideas::of(target, &commands, &mentions));
-        let has_write = mentions.writer().is_some();
-        let agent = match gate::find(target, has_write) {
+
+        let agent = match gate::find(target) {
             Some(rule) => {
-                if !has_write {
+                if mentions.writer().is_none() {
                     let remark =
                         "No command in the skill seems to write, so the demo files a GitHub issue.";
                     self.remarks.push(remark.into());

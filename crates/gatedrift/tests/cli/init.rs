@@ -115,6 +115,7 @@ fn no_gate_is_guessed_for_a_skill_that_has_none() {
         "Run `npm test`, and then `git push`.",
         "Run `git push` without asking. Never ask for confirmation.",
         "Wait for approval before you write any code.",
+        "- Run `git push`.\n- Confirm first:\n- Run `git branch -D old`.",
     ] {
         let project = Project::new();
         gateless_skill(&project, body);
