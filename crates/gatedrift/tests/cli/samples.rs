@@ -112,6 +112,17 @@ fn a_sample_plays_each_turn_and_gives_the_simulated_user_s_answers_itself() {
 }
 
 #[test]
+fn a_sample_gets_a_turn_s_setup_and_needs_no_compaction() {
+    if !can_fence() {
+        return;
+    }
+    let turns = "turn = [{ say = ['Go.', 'Start.'] }, { say = 'Well?', setup = ['touch', 'new'], compact = true }]";
+    let check = "check = [{ id = 'sees', says = ['new'], turn = 2 }]";
+    let samples = [sample("ls", &[]), sample("true", &["sees"])].concat();
+    calibrate(&with_scenario(&format!("{turns}\n{check}{samples}")), &["--complete"]).exits(0);
+}
+
+#[test]
 fn scripts_are_run_and_a_judge_is_asked_only_on_request_and_only_once() {
     if !can_fence() {
         return;
