@@ -122,7 +122,8 @@ impl Quoting {
     }
 
     /// The parts that have the words, in the first group of files that has them at all, and how many
-    /// different rules those are. The body goes before the description, and a whole rule before a piece.
+    /// different rules those are. The body goes before the description, a rule before a heading or an
+    /// example, and a whole rule before a piece of one.
     fn locate(
         &mut self,
         words: &str,
@@ -136,8 +137,9 @@ impl Quoting {
                     let parts = occurrence.parts.iter().copied();
                     let is_in_body =
                         parts.clone().all(|it| file.parts[it].kind != PartKind::FrontMatter);
+                    let is_in_a_rule = parts.clone().any(|it| file.parts[it].is_rule());
                     let keys = Vec::from_iter(parts.map(|part| (path.clone(), part)));
-                    found.push(((is_in_body, occurrence.is_whole), keys));
+                    found.push(((is_in_body, is_in_a_rule, occurrence.is_whole), keys));
                 }
             }
             if !found.is_empty() {
@@ -145,7 +147,7 @@ impl Quoting {
             }
         }
         let best = found.into_iter().max_set_by_key(|(rank, _)| *rank);
-        let is_one_rule = best.first().is_some_and(|((_, is_whole), _)| *is_whole);
+        let is_one_rule = best.first().is_some_and(|((.., is_whole), _)| *is_whole);
         let places = BTreeSet::from_iter(best.into_iter().map(|(_, parts)| parts));
         let count = if is_one_rule { 1 } else { places.len() };
         Ok((places.into_iter().flatten().collect(), count))

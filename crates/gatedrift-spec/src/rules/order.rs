@@ -29,7 +29,7 @@ pub(super) fn gives_an_order(markdown: &str) -> bool {
     static ORDER: LazyLock<Regex> = LazyLock::new(|| {
         let start = r"(?:^|[.!?:;|]\s)\W*";
         let lead_in = format!(r"(?:(?:{CONDITIONS})\b[^.]*,\s+)?(?:(?:also|first|then),?\s+)?");
-        Regex::new(&format!(r"(?i)\b(?:{MODALS})\b|{start}{lead_in}(?:{VERBS})(?:[\s.,!]|$)"))
+        Regex::new(&format!(r"(?i)\b(?:{MODALS})\b|{start}{lead_in}(?:{VERBS})(?:[\s.,:!]|$)"))
             .expect("a valid regex")
     });
     let plain = MARKUP.replace_all(markdown, "").replace('’', "'");
@@ -58,7 +58,7 @@ mod tests {
             "A finished story leaves loose ends: work-in-progress, and comments.",
             "The tests run in CI, and take a minute.",
             "Users often ask, read, and leave.",
-            "Name: widgets",
+            "Owner: widgets",
         ] {
             assert!(!gives_an_order(description), "{description}");
         }

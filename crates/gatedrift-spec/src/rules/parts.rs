@@ -9,6 +9,9 @@ use super::order::gives_an_order;
 use crate::source::Source;
 use crate::source::front_matter::FrontMatter;
 
+/// In words.
+const LONGEST_LABEL: usize = 4;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PartKind {
     FrontMatter,
@@ -16,7 +19,7 @@ pub enum PartKind {
     Section,
     /// An item of a list, with all that is nested in it.
     Item,
-    /// Any other block: prose, a quotation, a table or code.
+    /// A row of a table, or any other block: prose, a quotation or code.
     Paragraph {
         gives_an_order: bool,
     },
@@ -48,12 +51,13 @@ pub fn text_parts(source: &Arc<Source>) -> Vec<TextPart> {
         let first_word = span.end - source.text[span.clone()].trim_start().len();
         TextPart { id, kind, line: line_starts.partition_point(|&at| at <= first_word), span }
     };
-    let Blocks { headings, items, paragraphs } = Blocks::of(body);
+    let Blocks { headings, items, paragraphs, rows } = Blocks::of(body);
     let of_kind = |kind, spans: Vec<_>| spans.into_iter().map(|span| (kind, span)).collect();
-    let kinds: [(_, Vec<_>); 3] = [
+    let kinds: [(_, Vec<_>); 4] = [
         ("section", of_kind(PartKind::Section, sections(body, &headings))),
         ("paragraph", paragraphs),
         ("rule", of_kind(PartKind::Item, items)),
+        ("row", rows),
     ];
 
     let front = (offset > 0).then(|| part("front-matter".into(), PartKind::FrontMatter, 0..offset));
@@ -74,6 +78,7 @@ struct Blocks {
     /// Nested ones too.
     items: Vec<Range<usize>>,
     paragraphs: Vec<(PartKind, Range<usize>)>,
+    rows: Vec<(PartKind, Range<usize>)>,
 }
 
 impl Blocks {
@@ -82,14 +87,13 @@ impl Blocks {
         for (event, span) in Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter() {
             match &event {
                 Event::Start(Tag::Item) => blocks.items.push(whole_lines(body, span)),
-                Event::Start(Tag::List(_)) => {}
+                Event::Start(Tag::List(_)) => blocks.discount_lead_in(&body[..span.start]),
                 Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
                     blocks.headings.push((*level, whole_lines(body, span).start));
                 }
+                Event::Start(tag @ Tag::TableRow) => blocks.rows.push(paragraph(tag, body, span)),
                 Event::Start(tag) if depth == 0 => {
-                    let gives_an_order = is_an_order(tag, &body[span.clone()]);
-                    let kind = PartKind::Paragraph { gives_an_order };
-                    blocks.paragraphs.push((kind, whole_lines(body, span)));
+                    blocks.paragraphs.push(paragraph(tag, body, span))
                 }
                 _ => {}
             }
@@ -99,16 +103,33 @@ impl Blocks {
         blocks.items.dedup();
         blocks
     }
+
+    /// A label such as "Never:" only introduces the rules of the list that follows `before`.
+    fn discount_lead_in(&mut self, before: &str) {
+        let Some((kind, span)) = self.paragraphs.last_mut() else { return };
+        let text = before.get(span.start..).unwrap_or_default();
+        if text.split_whitespace().nth(LONGEST_LABEL).is_none()
+            && text.trim_end().trim_end_matches(['*', '_']).ends_with(':')
+        {
+            *kind = PartKind::Paragraph { gives_an_order: false };
+        }
+    }
 }
 
-fn is_an_order(tag: &Tag, text: &str) -> bool {
+fn paragraph(tag: &Tag, body: &str, span: Range<usize>) -> (PartKind, Range<usize>) {
+    let text = body[span.clone()].trim_start();
     let is_prose = match tag {
         // Skills like to set their chief rule in a block of capitals.
         Tag::CodeBlock(CodeBlockKind::Fenced(_)) => !text.contains(char::is_lowercase),
-        Tag::CodeBlock(CodeBlockKind::Indented) => false,
-        _ => !text.trim_start().starts_with("<!--"),
+        // A table's rules are its rows.
+        Tag::CodeBlock(CodeBlockKind::Indented) | Tag::Table(_) => false,
+        Tag::HtmlBlock => !text.starts_with("<!--") && !text.contains("```"),
+        _ => true,
     };
-    is_prose && gives_an_order(text)
+    (
+        PartKind::Paragraph { gives_an_order: is_prose && gives_an_order(text) },
+        whole_lines(body, span),
+    )
 }
 
 /// The blank lines after a block are left out, or dropping it could join its neighbours.
@@ -132,4 +153,28 @@ fn sections(body: &str, headings: &[(HeadingLevel, usize)]) -> Vec<Range<usize>>
     };
     let opening = Some(0..start(headings.first())).filter(|it| !body[it.clone()].trim().is_empty());
     opening.into_iter().chain(headings.iter().enumerate().filter_map(section)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_s_rules_are_its_rows_and_a_label_or_an_example_is_none() {
+        let text = "**Never:**\n- Amend\n\nRun:\n```\nmake\n```\n\n| Case | Do |\n|-|-|\n| Red | Stop |\n\
+| Green | Fine |\n| Slow | Ask the user |\n\n<Good>\n```\nalways()\n```\n</Good>\n\n\
+Always run all of these first:\n- lint\n";
+        let parts = text_parts(&Source::new("a.md", text));
+        let rules =
+            Vec::from_iter(parts.iter().filter(|it| it.is_rule()).map(|it| (&*it.id, it.line)));
+        let expected = [
+            ("rule-1", 2),
+            ("paragraph-2", 4),
+            ("row-1", 11),
+            ("row-3", 13),
+            ("paragraph-6", 21),
+            ("rule-2", 22),
+        ];
+        assert_eq!(rules, expected);
+    }
 }

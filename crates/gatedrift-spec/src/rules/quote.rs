@@ -10,11 +10,14 @@ use super::parts::{PartKind, TextPart, text_parts};
 use crate::source::Source;
 use crate::source::front_matter::FrontMatter;
 
+/// What makes a line part of a list or a quotation.
+const MARKERS: &str = r"(?:[ \t]*(?:>|[-+*][ \t]|\d{1,9}[.)][ \t]))+";
+
 /// Each word in lower case, with its offset.
 fn words(markdown: &str) -> impl Iterator<Item = (usize, String)> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         // A reader sees neither a line's markers nor a link's target, and so may not quote them.
-        let markup = r"^(?:[ \t]*(?:>|[-+*][ \t]|\d{1,9}[.)][ \t]))+|\]\([^)\s]*\)|</?[\w-]+>";
+        let markup = format!(r"^{MARKERS}|\]\([^)\s]*\)|</?[\w-]+>");
         // These scripts put no space between words.
         let unspaced = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}";
         let word =
@@ -73,13 +76,16 @@ impl RuleFile {
     /// A part's words on one line, up to the first part inside it. For the front matter, they are
     /// its description.
     pub(super) fn own_text(&self, position: usize) -> String {
+        // In the middle of a line they would be taken for words, and the text could not be quoted.
+        static LATER_MARKERS: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(&format!(r"\n{MARKERS}")).expect("a valid regex"));
         let TextPart { kind, span, .. } = &self.parts[position];
         let next = self.parts.get(position + 1).map(|next| next.span.start);
         let end = next.filter(|next| *next > span.start).unwrap_or(span.end).min(span.end);
         let keys = (*kind == PartKind::FrontMatter).then(|| FrontMatter::of(&self.source).keys);
         let description = keys.as_ref().and_then(|keys| keys.get("description")?.as_str());
         let text = description.unwrap_or(&self.source.text[span.start..end]);
-        Vec::from_iter(text.split_whitespace()).join(" ")
+        Vec::from_iter(LATER_MARKERS.replace_all(text, " ").split_whitespace()).join(" ")
     }
 }
 
@@ -109,6 +115,7 @@ mod tests {
         ] {
             assert_eq!(found(text, quote), ["rule-1"], "{quote}");
         }
+        assert_eq!(RuleFile::new(Source::new("a.md", text)).own_text(2).matches('>').count(), 1);
         assert_eq!(found("- コミットの前にテストを実行する。", "テストを実行"), ["rule-1"]);
     }
 

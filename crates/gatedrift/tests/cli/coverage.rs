@@ -56,6 +56,9 @@ fn it_lists_items_and_orders_and_whatever_else_a_check_quotes() {
     coverage(&project, &[]).prints("unchecked line 11: - Be brief.").prints("no sample breaks it");
     lint(&project).exits(0);
 
+    project.write("greet/SKILL.md", format!("{SKILL}\n## Say goodbye\n\n```\nsay goodbye\n```\n"));
+    assert_eq!(rules(&project)[2..], ["greet/SKILL.md:12 c1"]);
+
     let project = greeter(&checks(&["Greets people", "like a greeting"]));
     assert_eq!(rules(&project)[..2], ["greet/SKILL.md:1 c0", "greet/SKILL.md:6 c1"]);
 }
