@@ -47,6 +47,13 @@ pub(crate) struct Target {
     pub files: Tree,
 }
 
+impl UnderTest {
+    /// Reads what it names, with any plugin around that, and says what is wrong with it.
+    pub fn check(&self) -> Result<(), Diagnostic> {
+        Target::load(self).map(drop)
+    }
+}
+
 impl Target {
     /// `None` if no path is given.
     pub(crate) fn load(paths: &UnderTest) -> Result<Option<Self>, Diagnostic> {

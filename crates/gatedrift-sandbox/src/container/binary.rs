@@ -72,8 +72,10 @@ impl Build {
                 keep(&kept, |file| io::copy(&mut fs::File::open(&shipped)?, file).map(drop))?;
             } else {
                 // It is unfit if the image has an older C library than this machine, or another.
-                if fits_engine && let Attempt::Ran(code) = run(&own)? {
-                    return Ok(code);
+                match fits_engine.then(|| run(&own)).transpose()? {
+                    Some(Attempt::Ran(code)) => return Ok(code),
+                    Some(Attempt::Unfit(why)) => tell(&format!("{own} {why}")),
+                    None => {}
                 }
                 self.compile(engine, &kept, tell)?;
             }

@@ -2,13 +2,14 @@
 
 use camino::Utf8PathBuf;
 use gatedrift_author::{DraftOptions, Drafter};
-use gatedrift_run::Error;
+use gatedrift_run::{Error, FenceMode};
 use gatedrift_spec::path::{absolute, relative, shown};
 use gatedrift_spec::{Matrix, Tier};
 
 use super::flags::dollars;
 use super::init::SubjectArgs;
 use crate::auditing::quoted;
+use crate::container::{self, Folders};
 use crate::exit::{Exit, Failure};
 use crate::{output, preview};
 
@@ -44,6 +45,9 @@ pub(crate) struct Args {
     /// Make no request that is likely to take the draft's cost past this many dollars
     #[arg(long, value_name = "X", value_parser = dollars)]
     max_usd: Option<f64>,
+    /// Where the model and what it writes are contained, as for `run`; never `off`
+    #[arg(long, default_value = "auto", value_parser = super::flags::fence_mode())]
+    fence: FenceMode,
     /// Print the plan, and spend nothing
     #[arg(long)]
     dry_run: bool,
@@ -51,6 +55,10 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let matrix = Matrix::load_awaiting(&args.matrix, &args.out)?;
+    let tier = tier(&matrix, &args)?;
+    if let Some(exit) = enter_container(&matrix, &tier, &args)? {
+        return Ok(exit);
+    }
     let options = DraftOptions {
         subject: args.subject.paths(),
         out: args.out.clone(),
@@ -58,7 +66,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         rounds: args.rounds,
         max_usd: args.max_usd,
     };
-    let drafter = Drafter::new(&matrix, &tier(&matrix, &args)?, options)?;
+    let drafter = Drafter::new(&matrix, &tier, options)?;
     let plan = plan(&drafter, &args)?;
     if args.dry_run {
         return output::print(&output::inert(&plan)).map(|()| Exit::Success);
@@ -82,6 +90,20 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         None if summary.is_fruitless() => Exit::Failed,
         None => Exit::Success,
     })
+}
+
+/// Gives an exit if the whole command has run in the matrix's container.
+fn enter_container(matrix: &Matrix, tier: &Tier, args: &Args) -> Result<Option<Exit>, Failure> {
+    if args.fence == FenceMode::Off {
+        return Err(Failure::input(
+            "what a model writes is run only in the fence; leave out --fence off",
+        ));
+    }
+    // The container gets the files that have been read.
+    args.subject.paths().check()?;
+    let written = (!args.dry_run).then(|| args.out.clone());
+    let folders = Folders { read: vec![args.out.clone()], written };
+    container::enter(&Matrix { tiers: vec![tier.clone()], ..matrix.clone() }, args.fence, &folders)
 }
 
 fn tier(matrix: &Matrix, args: &Args) -> Result<Tier, Failure> {

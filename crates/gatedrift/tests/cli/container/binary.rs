@@ -40,7 +40,11 @@ fn where_this_one_does_not_run_one_is_built_once_from_the_sources_that_it_carrie
           rmi*) exit ;;
         esac"#
     ));
-    project.run(&[]).exits(0).warns("building gatedrift for the container");
+    project
+        .run(&[])
+        .exits(0)
+        .warns("GLIBC_2.39 not found")
+        .warns("building gatedrift for the container");
     project.run(&["--resume"]).exits(0);
     assert_eq!(project.calls("build").len(), 1);
 

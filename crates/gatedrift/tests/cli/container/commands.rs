@@ -3,9 +3,12 @@
 use std::fs::File;
 use std::io::Read;
 
+use gatedrift_archive::HostName;
+use gatedrift_run::mock::MockModel;
 use nix::pty::{Winsize, openpty};
 
 use super::kit::{BASE, Contained, DONE};
+use crate::support::drafts::{DRAFT, drafting, guides_example};
 use crate::support::{Project, can_fence, tier};
 
 #[test]
@@ -68,6 +71,23 @@ fn the_judge_of_labelled_transcripts_runs_there_and_its_answers_are_kept() {
     project.gatedrift(&calibrate).exits(0);
     assert_eq!(project.calls("run").len(), 1);
     assert_ne!(project.shell("find campaigns/calibration -name '*.json'"), "");
+}
+
+#[test]
+fn draft_asks_its_model_and_tries_the_samples_there() {
+    let mock = MockModel::start(drafting(&guides_example(), "")).unwrap();
+    let url = mock.base_url(HostName::Openai);
+    let tier = format!("host = 'openai'\nmodel = 'small'\nbase_url = '{url}'");
+    let Some(project) = Contained::on_podman(Project::to_draft(&tier)) else { return };
+    project.write(
+        "matrix.toml",
+        format!("container.image = '{BASE}'\n{}", project.read("matrix.toml")),
+    );
+    project.gatedrift(&[&DRAFT[..], &["--fence=off"]].concat()).exits(2).warns("only in the fence");
+    let drafted = project.gatedrift(&[&DRAFT[..], &["--rounds=1"]].concat());
+    drafted.exits(0).prints("2 with a mechanical check");
+    assert!(project.read("drafted/typo.toml").contains("skill = \"../ship\""));
+    assert_eq!(project.calls("run").len(), 1);
 }
 
 #[test]
