@@ -25,9 +25,6 @@ use crate::system::blocking;
 use crate::system::stop::{Interruption, StopRequest};
 use crate::upstream::dial_directly;
 
-/// What both engines exit with when the fault is their own, and not that of the program.
-const ENGINE_FAILED: i32 = 125;
-
 pub(super) struct Session<'a> {
     pub(super) engine: &'a Engine,
     pub(super) image: &'a Image,
@@ -66,18 +63,31 @@ impl Session<'_> {
             _ if !theirs.is_empty() => {
                 Ok(Attempt::Unfit(format!("is version {theirs}, not {ours}")))
             }
-            _ if ending.status.code() == Some(ENGINE_FAILED) => Err(Error::Refused(format!(
-                "the container did not start: {said}\nAn engine in a virtual machine mounts only the \
-                 folders that are shared with it; your home is one"
+            _ if !self.starts_a_shell() => Err(Error::Refused(format!(
+                "the container did not start: {said}\nIf a folder is missing, move it under your home, or \
+                 have the engine's virtual machine share it"
             ))),
             _ => Ok(Attempt::Unfit(format!("does not run as version {ours} in the image: {said}"))),
         }
     }
 
-    fn command(&self, binary: &Utf8Path) -> Command {
+    /// Tells a fault of the engine from one of the binary, which their exit codes do not.
+    fn starts_a_shell(&self) -> bool {
+        let mut command = self.container();
+        command.args(["--entrypoint=/bin/sh", &self.image.id, "-c", ":"]);
+        command.output().is_ok_and(|output| output.status.success())
+    }
+
+    fn container(&self) -> Command {
         let mut command = self.engine.run();
-        command.arg("--interactive").args(self.engine.fence_flags());
+        command.args(self.engine.fence_flags());
         command.arg(format!("--volume={TEMP}")).args(&self.layout.flags);
+        command
+    }
+
+    fn command(&self, binary: &Utf8Path) -> Command {
+        let mut command = self.container();
+        command.arg("--interactive");
         command.arg(bind_flag(binary, GUEST.as_ref(), Access::Read));
         command.arg(format!("--entrypoint={GUEST}")).arg(&self.image.id);
         // In a group of its own, the engine does not get the terminal's Ctrl-C.

@@ -68,7 +68,11 @@ fn a_build_gets_the_proxy_by_name_the_certificates_and_none_of_the_project() {
 #[test]
 fn a_folder_that_its_virtual_machine_lacks_is_explained() {
     let Some(project) = Contained::with_agent("echo done") else { return };
-    project.use_docker("[[ $1 == run ]] && echo 'bind source path does not exist' >&2 && exit 125");
-    project.run(&[]).exits(2).warns("bind source path does not exist").warns("shared with it");
+    project.use_docker("[[ $1 == run ]] && echo 'bind source path does not exist' >&2 && exit 126");
+    project
+        .run(&[])
+        .exits(2)
+        .warns("bind source path does not exist")
+        .warns("virtual machine share it");
     assert!(project.calls("build").is_empty() && !project.path("out").exists());
 }
