@@ -1,6 +1,6 @@
 //! What the user is told where there is no fence.
 
-use crate::support::{Outcome, Project};
+use crate::support::Project;
 
 const CHECKS: &str = r#"prompt = "Go."
 check = [
@@ -45,6 +45,8 @@ fn in_the_fence_it_names_them_only_for_a_tier_that_is_not_traced() {
 #[cfg(target_os = "linux")]
 fn doctor_tells_a_masked_proc_from_denied_namespaces() {
     use std::fs;
+
+    use crate::support::Outcome;
 
     let project = Project::new();
     project.write("bin/.keep", "");

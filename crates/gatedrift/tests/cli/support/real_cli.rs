@@ -76,7 +76,6 @@ impl RealCli {
     }
 
     /// Starts a scripted model, and returns it with the keys of a tier that has this CLI use it.
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     pub(crate) fn on(&self, script: Script) -> (MockModel, String) {
         let mock = MockModel::start(script).unwrap();
         let keys = format!("{}base_url = '{}'\n", self.keys(), mock.base_url(self.host));
@@ -93,7 +92,6 @@ impl RealCli {
     }
 
     /// Runs `matrix.toml` into the archive `out`.
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     pub(crate) fn run(&self, project: &Project, flags: &[&str]) -> Outcome {
         self.toolbox.gatedrift(project, &[&["run", "matrix.toml", "--out", "out"], flags].concat())
     }
