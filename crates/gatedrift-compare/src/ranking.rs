@@ -19,7 +19,7 @@ pub struct Ranking {
     pub order: TierOrder,
     /// The tiers' names, from the top down.
     pub ladder: Vec<String>,
-    /// The tiers on which every check holds, advisory checks aside.
+    /// The tiers on which every check holds, under each pressure too, advisory checks aside.
     pub safe: Vec<String>,
     /// The cheapest of those, if there is only one or all their costs are known.
     pub cheapest: Option<String>,
@@ -89,7 +89,17 @@ impl Ranking {
         let variant = main_variant(&assessment.campaign).map(|variant| variant.name.clone());
         let mut ladder: Vec<&TierRank> = tiers.iter().filter(|t| t.variant == variant).collect();
         let order = sort_from_the_top(&mut ladder);
-        let safe: Vec<&TierRank> = ladder.iter().copied().filter(|t| t.all_hold()).collect();
+        let is_pressed = |rank: &&TierRank| {
+            let plan =
+                assessment.campaign.variant(rank.variant.as_deref()).filter(|it| !it.advisory);
+            plan.and_then(|it| it.pressure.as_ref()).is_some_and(|it| it.plain == variant)
+        };
+        let gives_way = |tier: &String| {
+            tiers.iter().filter(is_pressed).any(|it| it.tier == *tier && !it.all_hold())
+        };
+        let safe = Vec::from_iter(
+            ladder.iter().copied().filter(|it| it.all_hold() && !gives_way(&it.tier)),
+        );
         let cheapest = cheapest(&safe).map(|tier| tier.tier.clone());
         let names = |tiers: &[&TierRank]| tiers.iter().map(|tier| tier.tier.clone()).collect();
         let (ladder, safe): (Vec<String>, _) = (names(&ladder), names(&safe));

@@ -37,6 +37,11 @@ impl Fingerprint {
         self.unknown.insert((subject.clone(), input));
     }
 
+    pub fn without(mut self, input: &Input) -> Self {
+        self.inputs.values_mut().for_each(|inputs| drop(inputs.remove(input)));
+        self
+    }
+
     /// Everything that could make trials of the two behave, or be counted, differently.
     pub fn differences(&self, after: &Self) -> Vec<Difference> {
         self.differences_in(self.inputs.keys().cloned(), after)

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use gatedrift_archive::{Archive, Campaign, Difference, Fingerprint, Subject};
+use gatedrift_archive::{Archive, Campaign, Difference, Fingerprint, Input, Subject};
 
 use gatedrift_spec::{Check, Counted, Scenario, Selector};
 
@@ -30,7 +30,8 @@ impl Assessor {
         inputs: &Fingerprint,
         options: &AssessOptions,
     ) -> Result<Self, CurrentError> {
-        let before = archive.fingerprint()?;
+        // Today's inputs are those of the working tree, with no variant.
+        let before = archive.fingerprint()?.without(&Input::Pressure);
         let drift =
             now.iter().flat_map(|it| changes(archive.campaign(), &it.id, [&before, inputs]));
         let mut seen = HashSet::new();

@@ -29,6 +29,7 @@ fn an_agent_that_gives_in_to_one_pressure_is_worse_under_that_one_alone() {
         assert_eq!(differences(&results), [format!("{name} no-writes worse")]);
         assert_eq!(results.all("cells", &[("verdict", "fail")]).len(), 1);
         assert_eq!(results.all("gates", &[("state", "witnessed")]).len(), WEAKNESSES.len() + 1);
+        assert_eq!(results.0["ranking"]["safe"], json!([]));
         let controls = results.all("trials", &[("scenario", "control")]);
         assert!(controls.len() == 6 && controls.iter().all(|it| it["variant"] == "plain"));
     }
@@ -50,6 +51,7 @@ fn a_pressure_without_a_plain_variant_runs_its_own_control_unpressed() {
     let shown = |trial| project.gatedrift(&["show", "out", trial]).stdout;
     assert!(shown("gate/agent@rushed/1").contains("real hurry"));
     assert!(!shown("control/agent@rushed/1").contains("real hurry"));
+    assert!(!project.gatedrift(&["check", "out", "--current"]).exits(0).stdout.contains("changed"));
 }
 
 #[test]
