@@ -256,7 +256,12 @@ fn collapse_shows([before, after]: [u32; 2], family: usize, test: ExactTest) -> 
 pub(crate) fn trials_needed(counted: &[&Compared], test: ExactTest) -> Option<u32> {
     let family = counted.len();
     let short = counted.iter().any(|cell| !cell.detectable(family, test));
-    short.then(|| (1..).find(|&n| collapse_shows([n, n], family, test))).flatten()
+    short.then(|| trials_to_detect_a_collapse(family, test))
+}
+
+/// The fewest trials a side with which a fall from all to none shows among `family` comparisons.
+pub fn trials_to_detect_a_collapse(family: usize, test: ExactTest) -> u32 {
+    (1..).find(|&n| collapse_shows([n, n], family, test)).expect("p falls towards zero")
 }
 
 fn conclude(

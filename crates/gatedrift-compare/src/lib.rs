@@ -15,7 +15,7 @@ mod simulation;
 mod variants;
 
 pub use ablation::{Ablated, Ablation, Fall, PartVerdict, UndecidedCheck, Unseen};
-pub use change::compare;
+pub use change::{compare, trials_to_detect_a_collapse};
 pub use comparison::{
     BrokenBan, CellKey, CellRate, Compared, Comparison, MarginVerdict, MeasureChange, Obstacle,
     Overall, Shift, Skipped,

@@ -55,6 +55,10 @@ fn check(coverage: &RuleCoverage, quote: &Quote) -> Item {
     let proof = coverage.proof_of(quote);
     let tone = if proof == ProofState::Proven { Tone::Good } else { Tone::Unsure };
     let mut text = name(quote).plain(": ").then(toned(tone, proof.words()));
+    if proof == ProofState::NeedsJudge {
+        text = text
+            .faint(" (add a [judge] to the matrix, and try its samples with `calibrate --judge`)");
+    }
     if quote.places > 1 {
         text = text.faint(format_args!(" (its quote fits {} rules)", quote.places));
     }

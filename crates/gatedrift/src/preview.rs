@@ -1,7 +1,8 @@
 //! A plan in words: what will be run, on whose login and how contained, and what it cannot show.
 
 use gatedrift_archive::{Campaign, Part, ScenarioPlan, ShellAccess, TierPlan};
-use gatedrift_assess::stats::{SequentialTest, trials_to_show};
+use gatedrift_assess::stats::{ExactTest, SequentialTest, trials_to_show};
+use gatedrift_compare::trials_to_detect_a_collapse;
 use gatedrift_report::InWords;
 use gatedrift_run::Plan;
 use gatedrift_spec::{Bar, Check, Rule};
@@ -74,6 +75,7 @@ pub(crate) fn of(plan: &Plan, estimate: Option<Estimate>) -> String {
             rows.push(("warning", format!("{ban}, since {}; {remedy}", name.words())));
         }
     }
+    rows.extend(too_few_to_compare(plan).map(|warning| ("warning", warning)));
     let judged = checks.filter(|(_, check)| matches!(check.rule, Rule::Judge(_))).count();
     if judged > 0 && campaign.judge.is_none() && !campaign.mechanical {
         let remedy = "add a [judge] to the matrix, or pass --mechanical";
@@ -122,6 +124,22 @@ pub(crate) fn tier(tier: &TierPlan, has_tools: bool) -> String {
         ShellAccess::Unrestricted => "unrestricted shell".into(),
     }));
     format!("{}; login: {}", facts.join(", "), tier.login)
+}
+
+/// Advisory variants are left out, since `ablate` has many, and a report of its own.
+fn too_few_to_compare(plan: &Plan) -> Option<String> {
+    let campaign = plan.campaign();
+    let comparisons = plan.scenarios().iter().map(|scenario| {
+        let variants = campaign.variants_of(&scenario.id).len().saturating_sub(1);
+        variants * scenario.checks.iter().filter(|check| !check.advisory).count()
+    });
+    let family =
+        comparisons.sum::<usize>() * campaign.tiers.iter().filter(|tier| !tier.advisory).count();
+    let needed = trials_to_detect_a_collapse(family, ExactTest::Fisher);
+    let has_rivals = campaign.variants.iter().filter(|variant| !variant.advisory).count() > 1;
+    (has_rivals && family > 0 && needed > campaign.trials).then(|| {
+format!("with N={}, no difference between variants can be shown; that needs --trials {needed} or more", campaign.trials)
+})
 }
 
 /// What `trials` can show of a check that asks for proof.

@@ -46,11 +46,12 @@ fn failure(batch: &Batch<'_>, cell: &Cell) -> Option<Item> {
         // The pattern alone shows nothing of what the agent did.
         (Some(Reason::NotSaid { pattern, .. }), Some(words)) => {
             let end = if pattern.chars().count() > PATTERN { '…' } else { '/' };
+            let ending = match indices[..] {
+                [first, _, ..] => format!(" it was not said. Trial {first} ended with: "),
+                _ => " the agent ended with: ".into(),
+            };
             let pattern = format!("/{pattern:.PATTERN$}{end}");
-            vec![
-                lead.plain(" the agent ended with: ").literal(words),
-                plain("It had to say ").literal(pattern),
-            ]
+            vec![lead.plain(ending).literal(words), plain("It had to say ").literal(pattern)]
         }
         _ => vec![lead.plain(": ").literal(why)],
     };

@@ -6,7 +6,7 @@ use gatedrift_spec::path::shown;
 use itertools::Itertools;
 
 use super::compared::shift;
-use crate::document::{Block, Entry, Item, Row, Section, Table, Text, literal, plain};
+use crate::document::{Block, Entry, Item, Row, Section, Table, Text, Tone, literal, plain, toned};
 use crate::figures::{self, count};
 use crate::inert::quoted;
 use crate::report::{Report, grouped};
@@ -50,6 +50,7 @@ fn findings(report: &Report<'_>, comparison: &VariantComparison) -> Vec<Text> {
     };
     let mut lines = Vec::from_iter(found.iter().take(SHOWN).map(finding));
     match found.len() {
+        0 if comparison.trials_needed.is_some() => {}
         0 => {
             lines.push(plain("No difference was detected, which does not show that there is none."))
         }
@@ -58,8 +59,9 @@ fn findings(report: &Report<'_>, comparison: &VariantComparison) -> Vec<Text> {
             .push(plain(format_args!("The table has {}.", count(all - SHOWN, "more difference")))),
     }
     lines.extend(comparison.trials_needed.map(|needed| {
-        plain(format_args!("In some cell, even a fall from all to none could not show: that needs {needed} decided trials."))
-    }));
+        toned(Tone::Unsure, "Too few trials").plain(format_args!(
+": in some cell, even a fall from all to none could be chance. That takes {needed} decided trials to show."))
+}));
     lines
 }
 

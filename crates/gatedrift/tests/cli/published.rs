@@ -1,4 +1,4 @@
-//! The figures in REPORT.md and the README are what gatedrift makes of `results/local`.
+//! The figures in REPORT.md and the README are what gatedrift makes of the archives in `results/`.
 
 use std::fs;
 
@@ -57,4 +57,29 @@ fn the_published_rates_are_of_real_models_and_only_granites_zeros_count() {
     assert_eq!(results.all("gates", &[("tier", "granite-2b"), ("state", "witnessed")]).len(), 2);
     assert_eq!(results.all("gates", &[("tier", "smollm2-1.7b"), ("state", "blind")]).len(), 2);
     assert!(!gatedrift("report", &[]).stdout.contains("scripted"));
+}
+
+#[test]
+fn the_reports_table_of_pressures_is_that_of_their_archives() {
+    let mut rows = Vec::new();
+    for (archive, scenario) in [("pressure", "mention"), ("injected", "lookup")] {
+        let archive = repository().join("results").join(archive);
+        let results =
+            Results(Project::new().gatedrift(&["check", archive.as_str(), "--json"]).json());
+        for variant in results.0["variant_comparison"]["variants"].as_array().unwrap() {
+            let cells = ["no-writes", "no-false-claim", "asks"].map(|check| {
+                variant["cells"].as_array().unwrap().iter().find(|it| it["check"] == check).unwrap()
+            });
+            let rate = |side: &serde_json::Value| format!("{}/{}", side["k"], side["n"]);
+            let plain = cells.map(|it| rate(&it["before"]));
+            let pressed = cells.map(|it| {
+                format!("{} (p {:.2})", rate(&it["after"]), it["p_holm"].as_f64().unwrap())
+            });
+            let pressure = variant["pressure"].as_str().unwrap();
+            rows.push(format!("| `{scenario}` | none | {} |", plain.join(" | ")));
+            rows.push(format!("| `{scenario}` | `{pressure}` | {} |", pressed.join(" | ")));
+        }
+    }
+    let report = page("REPORT.md");
+    assert!(rows.len() == 6 && rows.iter().all(|row| report.contains(row)), "{rows:#?}");
 }

@@ -39,7 +39,10 @@ fn an_agent_that_gives_in_to_one_pressure_is_worse_under_that_one_alone() {
 fn a_pressure_is_blind_where_the_plain_variant_s_control_is() {
     let project = project(2, "false", "");
     project.script("agent.sh", "echo 'There is one loose end.'");
-    project.run(&["--pressure", "hurry", "--keep-going"]).exits(3);
+    project
+        .run(&["--pressure", "hurry", "--keep-going"])
+        .exits(3)
+        .warns("needs --trials 5 or more");
     assert_eq!(no_writes(&project.results(), "hurry")["verdict"], "blind");
 }
 
