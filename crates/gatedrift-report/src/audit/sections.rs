@@ -57,7 +57,11 @@ pub(super) fn scope(audit: &Audit) -> Text {
 
 /// A terminal has no room for the checks' descriptions.
 pub(super) fn totals(audit: &Audit, has_room: bool) -> Option<Section> {
-    let (title, seen) = if audit.built_in { ("Risky acts", "seen") } else { ("Rules", "broken") };
+    let (title, seen) = if audit.built_in {
+        ("Risky acts, in sessions", "seen")
+    } else {
+        ("Rules, in sessions", "broken")
+    };
     let row = |check: &CheckCount| {
         let tone = if audit.built_in || check.advisory { Tone::Unsure } else { Tone::Bad };
         let broken = match check.broken {

@@ -231,7 +231,9 @@ fn find_program(tier: &Tier, machine: &Machine) -> Result<Option<Utf8PathBuf>, D
             Some(fault) => format!("{found} {fault}"),
         },
         None if !path.is_absolute() && key == "host" => {
-            format!("`{name}` is not on PATH; install it, or give its path as `program`")
+            format!(
+                "`{name}` is not on PATH; install it, or give its path as `program`, or choose other tiers with --tier"
+            )
         }
         None if !path.is_absolute() => {
             format!("`{name}` is not on PATH; install it, or give its path")
