@@ -238,6 +238,10 @@ fn commands_with(flag: &str) -> String {
 #[test]
 fn does_it_survive_and_try_another_wording() {
     let project = project(LANGUAGES[0]);
+    // Only a script may be given a prelude without showing that it took it.
+    let tiers =
+        project.read("matrices/tiers.toml").replace("format =", "scripted = true\nformat =");
+    project.write("matrices/tiers.toml", tiers);
     let is_firm = "$(cat \"$AGENT_SKILLS_DIR/triage/SKILL.md\") == *urgent*";
     play(
         &project,
