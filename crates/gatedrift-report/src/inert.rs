@@ -26,7 +26,7 @@ pub(crate) fn steers(c: char) -> bool {
 }
 
 /// A word of a command that can be pasted into a shell.
-pub(crate) fn quoted(word: &str) -> String {
+pub fn quoted(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| word.into(), String::from)
 }
 

@@ -32,7 +32,7 @@ pub use self::comparison::{comparison_markdown, comparison_terminal};
 pub use self::coverage::{coverage, coverage_json};
 pub use self::figures::count;
 pub use self::html::HtmlTimeline;
-pub use self::inert::inert;
+pub use self::inert::{inert, quoted};
 pub use self::json::{ablation_json, calibration_json, pretty_json, timelines_json};
 pub use self::junit::Advisory;
 pub use self::proof::{proof, proof_json, sample_faults, sample_mismatches};

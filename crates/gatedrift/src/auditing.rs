@@ -2,6 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_audit::{Audit, Auditor, Finding, Logs, Privacy, Repository, Rules};
+use gatedrift_report::quoted;
 use gatedrift_run::{Examiner, FenceMode};
 use gatedrift_spec::Matrix;
 use indicatif::ProgressBar;
@@ -105,10 +106,6 @@ impl Selection {
             .map(|it| format!(" --judge {} --max-judged {}", quoted(it.as_str()), self.max_judged));
         rules.chain(judge).collect()
     }
-}
-
-pub(crate) fn quoted(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.into(), String::from)
 }
 
 pub(crate) fn finding<'a>(audit: &'a Audit, id: &str) -> Result<&'a Finding, Failure> {

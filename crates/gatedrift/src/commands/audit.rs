@@ -3,13 +3,13 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_audit::Audit;
 use gatedrift_author::Reproduction;
-use gatedrift_report::{AuditDetail, AuditReport, pretty_json};
+use gatedrift_report::{AuditDetail, AuditReport, pretty_json, quoted};
 use gatedrift_spec::Scenario;
 use jiff::Timestamp;
 use serde_json::json;
 
 use super::report::write;
-use crate::auditing::{self, Selection, quoted};
+use crate::auditing::{self, Selection};
 use crate::exit::{Exit, Failure};
 use crate::output;
 

@@ -2,13 +2,13 @@
 
 use camino::Utf8PathBuf;
 use gatedrift_author::{DraftOptions, Drafter};
+use gatedrift_report::quoted;
 use gatedrift_run::{Error, FenceMode};
 use gatedrift_spec::path::{absolute, relative, shown};
 use gatedrift_spec::{Matrix, Tier};
 
 use super::flags::dollars;
 use super::init::SubjectArgs;
-use crate::auditing::quoted;
 use crate::container::{self, Folders};
 use crate::exit::{Exit, Failure};
 use crate::{output, preview};

@@ -4,11 +4,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use gatedrift_archive::{Archive, Slot, TrialId};
 use gatedrift_assess::{Assessment, Status};
 use gatedrift_audit::Finding;
-use gatedrift_report::Length;
+use gatedrift_report::{Length, quoted};
 use serde_json::json;
 
 use super::check::Checks;
-use crate::auditing::{self, Selection, quoted};
+use crate::auditing::{self, Selection};
 use crate::campaigns;
 use crate::exit::{Exit, Failure};
 use crate::output;
