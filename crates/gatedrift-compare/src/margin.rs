@@ -57,16 +57,20 @@ fn is_within(before: CellRate, after: CellRate, margin: f64) -> bool {
     let best = Proportion::new(before.proportion.k() + before.unknown, failed(before));
     let worst = Proportion::new(after.proportion.k(), failed(after) + after.unknown);
     let pairs = [best.zip(worst), Some((before.proportion, after.proportion))];
-    pairs
-        .into_iter()
-        .flatten()
-        .all(|(before, after)| after.difference_interval(before).low >= -margin)
+    pairs.into_iter().flatten().all(|(before, after)| {
+        // With few trials the interval is too narrow, so the side after must be shown no worse at all.
+        let allowed = if are_enough(before.n().min(after.n()), margin) { margin } else { 0.0 };
+        after.difference_interval(before).low >= -allowed
+    })
 }
 
-/// The fewest trials a side that show it, if every one passes.
+/// Whether so many trials a side would show it, if every one passed.
+fn are_enough(trials: u32, margin: f64) -> bool {
+    Proportion::new(trials, 0).is_some_and(|it| it.difference_interval(it).low >= -margin)
+}
+
 fn trials_needed(margin: f64) -> Option<u32> {
-    let perfect = (1..=MOST_TRIALS).filter_map(|n| Proportion::new(n, 0));
-    perfect.into_iter().find(|it| it.difference_interval(*it).low >= -margin).map(Proportion::n)
+    (1..=MOST_TRIALS).find(|&trials| are_enough(trials, margin))
 }
 
 #[cfg(test)]
@@ -87,6 +91,13 @@ mod tests {
         assert!(!is_within(rate(30, 10, 400), rate(38, 2, 0), 0.1));
     }
 
+    #[test]
+    fn a_few_trials_pass_only_if_they_show_a_gain() {
+        assert!(!is_within(rate(0, 1, 0), rate(1, 0, 0), 0.2));
+        assert!(!is_within(rate(2, 4, 0), rate(4, 2, 0), 0.2));
+        assert!(is_within(rate(2, 8, 0), rate(10, 0, 0), 0.1));
+    }
+
     /// The share of simulated comparisons that are within the margin. Each side has a rate for each
     /// phrasing.
     fn passes(before: &[f64], after: &[f64], sizes: [u32; 2], margin: f64) -> f64 {
@@ -103,7 +114,8 @@ mod tests {
         for margin in [0.1, 0.2] {
             for before in [&[1.0][..], &[0.95], &[0.8], &[0.5], &[1.0, 0.6], &[1.0, 1.0, 0.3]] {
                 let after = Vec::from_iter(before.iter().map(|rate| rate - margin));
-                for sizes in [[6, 6], [18, 18], [36, 36], [60, 60], [12, 60], [60, 12]] {
+                let equal = [1, 3, 6, 18, 36, 60].map(|trials| [trials; 2]);
+                for sizes in equal.into_iter().chain([[12, 60], [60, 12]]) {
                     let wrong = passes(before, &after, sizes, margin);
                     assert!(wrong < 0.05, "{wrong} at {before:?}, {sizes:?} and {margin}");
                 }
